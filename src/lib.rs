@@ -1,1 +1,9 @@
+//! Runs agent CLIs as supervised, resident processes. `docs/architecture.md` explains the parts.
 
+pub mod config;
+pub mod events;
+pub mod failure;
+pub mod process;
+pub mod protocols;
+pub mod status;
+pub mod turn;

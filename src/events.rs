@@ -1,0 +1,248 @@
+//! The one event type that every protocol's wire becomes.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::failure::Failure;
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts", rename = "TurnEvent")]
+pub enum Event {
+    Text {
+        text: String,
+    },
+    Reasoning {
+        text: String,
+    },
+    /// A tool's whole state so far: once when it starts, and once when it ends.
+    Tool(Box<Tool>),
+    /// The agent waits for an [`Answer`].
+    Request(Box<Request>),
+    /// A request needs no answer any more.
+    Withdrawn {
+        id: String,
+    },
+    /// What was spent since the last usage event; a turn's usage is their sum.
+    Usage(Usage),
+    Notice(Notice),
+    /// The last event of every turn.
+    Finish(Finish),
+}
+
+impl Event {
+    pub fn notice(kind: NoticeKind, text: impl Into<String>) -> Self {
+        Self::Notice(Notice { kind, text: text.into() })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts", optional_fields)]
+pub struct Tool {
+    /// The agent's own id for the call.
+    pub id: String,
+    /// The agent's own name for the tool.
+    pub name: String,
+    pub kind: ToolKind,
+    /// One line that says what the call does.
+    pub title: String,
+    pub status: ToolStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Every file that the call touches.
+    pub paths: Vec<String>,
+    pub diffs: Vec<Diff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(type = "unknown", optional)]
+    pub input: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum ToolKind {
+    Read,
+    Search,
+    /// Writes, moves or deletes files.
+    Edit,
+    Execute,
+    Fetch,
+    /// Starts one of the agent's own subagents.
+    Delegate,
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum ToolStatus {
+    #[default]
+    Running,
+    Done,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub struct Diff {
+    pub path: String,
+    /// Absent for a new file.
+    pub old_text: Option<String>,
+    pub new_text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "events.ts", rename = "AgentRequest")]
+pub struct Request {
+    pub id: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum Subject {
+    Permission { tool: Box<Tool> },
+    Questions { questions: Vec<Question> },
+    Plan { plan: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub struct Question {
+    pub question: String,
+    pub header: Option<String>,
+    pub options: Vec<Choice>,
+    pub multi_select: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "events.ts")]
+pub struct Choice {
+    pub label: String,
+    pub description: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum Answer {
+    Allow,
+    /// Also allows the same command for the rest of the conversation. Protocols only ever see `Allow`.
+    AllowAlways,
+    /// The person said no; the agent is given `message`.
+    Deny {
+        message: Option<String>,
+    },
+    /// Nobody could be asked. It is denied, and a notice says so. Protocols only ever see `Deny`.
+    Unavailable,
+    /// Per question, the chosen labels or the typed text.
+    Chosen {
+        answers: Vec<Vec<String>>,
+    },
+}
+
+/// The counts do not overlap: `input_tokens` leaves out what was cached.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+#[ts(export, export_to = "events.ts", optional_fields)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub fn total(&self) -> u64 {
+        [self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
+            .into_iter()
+            .fold(self.input_tokens, u64::saturating_add)
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.cache_read_tokens = self.cache_read_tokens.saturating_add(more.cache_read_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(more.cache_write_tokens);
+        self.cost_usd = self.cost_usd.into_iter().chain(more.cost_usd).reduce(|sum, cost| sum + cost);
+    }
+}
+
+/// Something to tell the user that is no part of the reply.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "events.ts")]
+pub struct Notice {
+    pub kind: NoticeKind,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum NoticeKind {
+    /// The CLI retries a model request.
+    Retry,
+    /// The turn waits for a process slot or for a restart's backoff.
+    Queued,
+    /// The agent's session was rebuilt from the history.
+    Rebuilt,
+    /// A request was denied because nobody could be asked.
+    Denied,
+    /// Background work reported back; the text that follows is a newer answer.
+    Background,
+    /// Something that the agent had running was ended.
+    Evicted,
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "reason", rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum Finish {
+    Done,
+    /// The model reached its output limit.
+    MaxTokens,
+    Cancelled,
+    Failed {
+        failure: Box<Failure>,
+    },
+}
+
+impl From<Failure> for Finish {
+    fn from(failure: Failure) -> Self {
+        Self::Failed { failure: Box::new(failure) }
+    }
+}
+
+/// A model that an agent says it has.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReportedModel {
+    pub id: String,
+    pub name: String,
+    pub efforts: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub struct Image {
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}

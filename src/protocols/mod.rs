@@ -1,0 +1,183 @@
+//! Each agent's wire as a state machine: lines in, events and lines out. No I/O and no clock.
+
+pub mod acp;
+pub mod claude;
+pub mod codex;
+pub mod framing;
+pub mod one_shot;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::events::{Answer, Event, Image, ReportedModel};
+use crate::failure::{Exit, Failure};
+
+/// One value speaks to one process.
+///
+/// The caller keeps this order: `open`, `arguments`, the spawn, then `prompt` once [`Signal::Ready`] has come, and the
+/// next `prompt` only after the turn's `Finish`. A one-shot protocol is ready as soon as it is opened, and is given its
+/// only `prompt` before `arguments`.
+pub trait Protocol: Send {
+    /// Begins the handshake.
+    fn open(&mut self, out: &mut Output);
+
+    /// Arguments to append to the command: the session to resume, or a prompt that goes by argv.
+    fn arguments(&self) -> Result<Vec<String>, Failure> {
+        Ok(Vec::new())
+    }
+
+    /// Starts a turn. Exactly one `Event::Finish` ends it, unless the process ends first.
+    fn prompt(&mut self, prompt: &Prompt, tuning: &Tuning, out: &mut Output);
+
+    /// Adds a message to the running turn, whose one `Finish` then covers it. False if it cannot, and nothing was sent.
+    fn steer(&mut self, _prompt: &Prompt, _out: &mut Output) -> bool {
+        false
+    }
+
+    /// Changes the mode within a turn. It is called just before a plan's approval is answered.
+    fn retune(&mut self, _tuning: &Tuning, _out: &mut Output) {}
+
+    /// Starts a turn that compacts the session. False if it cannot, and nothing was sent.
+    fn compact(&mut self, _out: &mut Output) -> bool {
+        false
+    }
+
+    /// Interrupts all that runs or is about to, tools included, and withdraws open requests. False if only a signal can.
+    fn interrupt(&mut self, out: &mut Output) -> bool;
+
+    /// Answers an `Event::Request`. An unknown id is ignored.
+    fn answer(&mut self, _id: &str, _answer: &Answer, _out: &mut Output) {}
+
+    /// Whether `read` takes whole lines, without their ending. If not, it takes bytes as they come.
+    fn framed(&self) -> bool {
+        true
+    }
+
+    fn read(&mut self, bytes: &[u8], out: &mut Output);
+
+    /// The process has ended and all its output was read. A turn that this leaves open counts as a crash.
+    fn exited(&mut self, _exit: Exit, _stderr: &str, _out: &mut Output) {}
+}
+
+#[derive(Debug, Default)]
+pub struct Output {
+    /// For the process's stdin.
+    pub bytes: Vec<u8>,
+    /// Closes stdin after `bytes`.
+    pub close_stdin: bool,
+    pub signals: Vec<Signal>,
+}
+
+impl Output {
+    /// Writes one line of JSON.
+    pub fn send(&mut self, message: &impl Serialize) {
+        serde_json::to_writer(&mut self.bytes, message).expect("protocol messages have only string keys");
+        self.bytes.push(b'\n');
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        self.signals.push(Signal::Event(event));
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        self.signals.push(signal);
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Signal {
+    /// Belongs to the agent's own turn while one is open, else to the prompted one.
+    Event(Event),
+    /// The handshake is done.
+    Ready {
+        takes_images: bool,
+    },
+    /// The handshake failed; the process is stopped.
+    Refused(Failure),
+    /// The session to resume is gone or cannot be resumed, and no prompt has had any effect. The process is stopped, and
+    /// a new one is given the history.
+    SessionGone,
+    /// How to resume this session. It may come at any time, and again when it changes.
+    Session(Resume),
+    Models(Vec<ReportedModel>),
+    /// The agent began a turn by itself. Events up to the next `Finish` belong to it, even if a prompt is waiting.
+    OwnTurn,
+    /// The agent's background work. A subagent counts until the turn that reports its result has begun.
+    Background {
+        subagents: usize,
+        commands: usize,
+    },
+    /// The turn cannot succeed, though the CLI would go on trying. It is interrupted and ends with this failure.
+    Doomed(Failure),
+    /// The agent has dropped the running turn's prompt from its history. Comes before that turn's `Finish`.
+    Forgot,
+    /// Stray output, for diagnostics only.
+    Noise(String),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, serde::Deserialize)]
+pub struct Resume {
+    /// The agent's own session id.
+    pub id: String,
+    /// What the protocol needs to know after a restart, such as running totals.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub carry: serde_json::Value,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Prompt {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+/// What may change from turn to turn on a live process. `None` is the agent's own default, also after another value.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tuning {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// Claude's permission mode, Codex's approval policy, or an ACP mode id.
+    pub mode: Option<String>,
+    /// Codex's sandbox mode.
+    pub sandbox: Option<String>,
+    /// The agent is to plan, not act.
+    pub plan: bool,
+}
+
+/// What is fixed for the life of a process.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Setup {
+    pub wire: Wire,
+    pub cwd: PathBuf,
+    /// Added to the agent's own instructions over the wire. Claude and Codex only.
+    pub instructions: Option<String>,
+    /// The session is thrown away, so the CLI need not store it.
+    pub ephemeral: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Wire {
+    Claude,
+    Codex(codex::Options),
+    Acp(acp::Options),
+    OneShot(one_shot::Options),
+}
+
+impl Setup {
+    /// `tuning` is the first turn's, so that the session can start with it.
+    pub fn protocol(&self, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
+        match &self.wire {
+            Wire::Claude => claude::protocol(self, resume, tuning),
+            Wire::Codex(options) => codex::protocol(self, options, resume, tuning),
+            Wire::Acp(options) => acp::protocol(self, options, resume, tuning),
+            Wire::OneShot(options) => one_shot::protocol(self, options, resume, tuning),
+        }
+    }
+}
+
+impl Wire {
+    /// Whether one process serves many turns.
+    pub fn is_resident(&self) -> bool {
+        !matches!(self, Self::OneShot(_))
+    }
+}

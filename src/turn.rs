@@ -1,0 +1,91 @@
+//! What a caller asks of the supervisor.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::config::Wishes;
+use crate::events::Image;
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(export, export_to = "turn.ts", optional_fields)]
+pub struct TurnRequest {
+    /// Names the conversation. Each pair of session and route has an agent of its own.
+    pub session: String,
+    pub route: String,
+    /// The session that started this one, if any.
+    pub parent: Option<String>,
+    /// The session's working directory. Default: the host's.
+    pub cwd: Option<PathBuf>,
+    /// The conversation, oldest first. The agent is sent what it has not seen.
+    pub messages: Vec<Message>,
+    /// `messages` starts at the last one that the agent saw; earlier ones can be had on demand.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub partial: bool,
+    /// The host's system prompt and tool schemas, sent only where the route has `forwardSystemPrompt`.
+    pub system: Option<String>,
+    #[serde(default)]
+    #[ts(as = "Option<Wishes>", optional)]
+    pub wishes: Wishes,
+    /// Whether a person can answer requests. If not, they are denied at once.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub attended: bool,
+    /// Ends the turn only when the agent's own background subagents have reported.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub await_background: bool,
+    #[serde(default)]
+    #[ts(as = "Option<Purpose>", optional)]
+    pub purpose: Purpose,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "turn.ts")]
+pub enum Purpose {
+    #[default]
+    Turn,
+    /// Summarizes `messages` in a throwaway session without tools. It never waits for a process slot.
+    Summary,
+    /// Has the agent compact its own session, where it can. `messages` is ignored.
+    Compact,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(export, export_to = "turn.ts", optional_fields)]
+pub struct Message {
+    /// Stable and unique within the session. Without one, the message counts as new.
+    pub id: Option<String>,
+    #[serde(default)]
+    #[ts(as = "Option<String>", optional)]
+    /// dsh's `source.kind` (`user`, `model`, `tool`, `coordinator`...), or `source.plugin` for kind `plugin`.
+    /// Default: `user`.
+    pub source: String,
+    /// For a model's message, the route that wrote it.
+    pub route: Option<String>,
+    /// The resume state stored with a model's message.
+    #[ts(type = "unknown", optional)]
+    pub resume: Option<serde_json::Value>,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+#[ts(export, export_to = "turn.ts")]
+pub enum Part {
+    Text { text: String },
+    Image(Image),
+    ToolCall { name: String, arguments: String },
+    ToolResult { text: String },
+}
+
+impl Message {
+    pub fn user(text: impl Into<String>) -> Self {
+        Self { parts: vec![Part::Text { text: text.into() }], ..Self::default() }
+    }
+}
