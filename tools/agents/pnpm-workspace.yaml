@@ -1,0 +1,7 @@
+nodeLinker: hoisted
+allowBuilds:
+  '@anthropic-ai/claude-code': true
+  '@github/keytar': false
+  '@qwen-code/audio-capture': false
+  node-pty: false
+  opencode-ai: true
