@@ -1,0 +1,26 @@
+// How an external agent's tool call is stored in a dsh session. The web client draws cards from these types.
+
+import type { Diff, ToolKind } from "../generated/events.js";
+
+export const MIRROR_TOOL = "agent_tool";
+
+/** The call's arguments. `title` comes first because dsh's own row shows the first string. */
+export interface CardCall {
+  title: string;
+  /** The agent's own name for the tool. */
+  tool: string;
+  kind: ToolKind;
+  /** The agent's own id for the call. */
+  id: string;
+  command?: string;
+  paths?: string[];
+  diffs?: Diff[];
+  /** Only where there is no command and no diff. */
+  input?: unknown;
+}
+
+/** The result's `meta`: what was learnt after the call began. The output is the result's text. */
+export interface CardMeta extends Partial<Pick<CardCall, "title" | "command" | "paths" | "diffs">> {
+  failed: boolean;
+  exitCode?: number;
+}

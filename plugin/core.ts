@@ -1,0 +1,126 @@
+// What the three rows share. dsh keeps module state when it reloads a row, so running agents outlive a reload.
+
+import { Supervisor } from "./api.js";
+import type { Problem, Wishes } from "./generated/config.js";
+import type { Finish, Usage } from "./generated/events.js";
+import type { Happening } from "./generated/status.js";
+import { type Context, homePath, messageOf } from "./host/context.js";
+import { type Agent, followPlanMode } from "./host/session.js";
+
+/** How an external agent's turn ended. */
+export interface TurnEnd {
+  session: string;
+  route: string;
+  finish: Finish;
+  usage: Usage;
+}
+
+interface Signals {
+  happening: Happening;
+  /** Sent before dsh learns of the end. */
+  turnEnd: TurnEnd;
+  /** The routes, their models or the problems changed. */
+  change: undefined;
+}
+
+export type ChildWishes = Pick<Wishes, "persona" | "toolFilter" | "capped">;
+
+let shared: Supervisor | undefined;
+let holders = 0;
+let childWishes: ((agent: Agent) => ChildWishes | undefined) | undefined;
+const reported = new Map<string, Problem[]>();
+const listeners: { [Name in keyof Signals]: Set<(value: Signals[Name]) => void> } = {
+  happening: new Set(),
+  turnEnd: new Set(),
+  change: new Set(),
+};
+
+/** The supervisor, held until the row is unloaded. If it cannot be loaded, that is reported and there is none. */
+export function hold(ctx: Context): Supervisor | undefined {
+  try {
+    shared ??= new Supervisor({
+      stateDir: homePath(ctx, "supervisor"),
+      onHappening: (happening: Happening) => emit("happening", happening),
+    });
+  } catch (error) {
+    report("addon", [{ path: "", message: messageOf(error) }]);
+    return undefined;
+  }
+  report("addon", []);
+  const supervisor = shared;
+  followPlanMode(ctx);
+  ctx.effect(() => {
+    holders += 1;
+    return async () => {
+      holders -= 1;
+      if (holders > 0) return;
+      shared = undefined;
+      await supervisor.shutdown();
+    };
+  });
+  return supervisor;
+}
+
+/** Listens until the row is unloaded. */
+export function on<Name extends keyof Signals>(ctx: Context, name: Name, listener: (value: Signals[Name]) => void): void {
+  ctx.effect(() => {
+    listeners[name].add(listener);
+    return () => void listeners[name].delete(listener);
+  });
+}
+
+export function emit<Name extends keyof Signals>(name: Name, value: Signals[Name]): void {
+  for (const listener of listeners[name]) {
+    try {
+      listener(value);
+    } catch (error) {
+      warn(messageOf(error));
+    }
+  }
+}
+
+/** dsh shows no plugin's log, so this goes to stderr. */
+export function warn(text: string): void {
+  process.stderr.write(`dsh-supervisor: ${text}\n`);
+}
+
+export function describeProblem(source: string, { path, message }: Problem): string {
+  return [source, path, message].filter(Boolean).join(": ");
+}
+
+/** Replaces the problems of `source`, a row or a feature. New ones go to stderr; the settings page shows all. */
+export function report(source: string, found: Problem[]): void {
+  const known = new Set(reported.get(source)?.map((problem) => describeProblem(source, problem)));
+  reported.set(source, found);
+  const fresh = found.map((problem) => describeProblem(source, problem)).filter((line) => !known.has(line));
+  fresh.forEach(warn);
+  if (fresh.length > 0 || known.size !== found.length) emit("change", undefined);
+}
+
+export function problems(): (Problem & { source: string })[] {
+  return [...reported].flatMap(([source, found]) => found.map(({ path, message }) => ({ source, path, message })));
+}
+
+/** Sets up a feature. If this host cannot carry it, it is reported as off and dsh boots all the same. */
+export function feature(name: string, start: () => void): void {
+  try {
+    start();
+    report(name, []);
+  } catch (error) {
+    report(name, [{ path: "", message: `switched off: ${messageOf(error)}` }]);
+  }
+}
+
+/** Until the row is unloaded, `supply` is asked at the start of each external turn of a subagent. */
+export function supplyChildWishes(ctx: Context, supply: (agent: Agent) => ChildWishes | undefined): void {
+  ctx.effect(() => {
+    childWishes = supply;
+    return () => {
+      childWishes = undefined;
+    };
+  });
+}
+
+export function childWishesOf(agent: Agent): ChildWishes | undefined {
+  return childWishes?.(agent);
+}
