@@ -1,11 +1,11 @@
 // What the three rows share. dsh keeps module state when it reloads a row, so running agents outlive a reload.
 
-import { Supervisor } from "./api.js";
-import type { Problem, Wishes } from "./generated/config.js";
-import type { Finish, Usage } from "./generated/events.js";
-import type { Happening } from "./generated/status.js";
-import { type Context, homePath, messageOf } from "./host/context.js";
-import { type Agent, followPlanMode } from "./host/session.js";
+import { Supervisor } from "./api.ts";
+import type { Problem, Wishes } from "./generated/config.ts";
+import type { Finish, Usage } from "./generated/events.ts";
+import type { Happening } from "./generated/status.ts";
+import { type Context, homePath, messageOf } from "./host/context.ts";
+import { type Agent, followPlanMode } from "./host/session.ts";
 
 /** How an external agent's turn ended. */
 export interface TurnEnd {

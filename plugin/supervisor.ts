@@ -1,7 +1,7 @@
 // The `supervisor` row: the limits and the web pages' channel.
 
-import { hold, report } from "./core.js";
-import type { Context } from "./host/context.js";
+import { hold, report } from "./core.ts";
+import type { Context } from "./host/context.ts";
 
 export const name = "supervisor";
 

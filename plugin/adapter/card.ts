@@ -1,6 +1,6 @@
 // How an external agent's tool call is stored in a dsh session. The web client draws cards from these types.
 
-import type { Diff, ToolKind } from "../generated/events.js";
+import type { Diff, ToolKind } from "../generated/events.ts";
 
 export const MIRROR_TOOL = "agent_tool";
 

@@ -2,8 +2,8 @@
 
 import { randomUUID } from "node:crypto";
 
-import type { Access } from "../generated/config.js";
-import { type Context, service } from "./context.js";
+import type { Access } from "../generated/config.ts";
+import { type Context, service } from "./context.ts";
 
 export type Block =
   | { type: "text"; text: string }
