@@ -1,4 +1,8 @@
-//! Starts a CLI so that nothing it starts can outlive its owner.
+//! Starts a CLI so that nothing it starts can outlive its owner. `docs/processes.md` explains how.
+
+mod plan;
+#[cfg(unix)]
+mod unix;
 
 use std::collections::BTreeMap;
 use std::future::Future;
@@ -9,6 +13,9 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
+pub use self::plan::find;
+#[cfg(unix)]
+pub use self::unix::{Keeper, keep_if_asked};
 use crate::failure::{Exit, Failure};
 
 /// In an argument or a value of the environment, stands for the folder that holds [`Command::files`].

@@ -1,0 +1,78 @@
+//! Checks a command and settles all that the operating system needs to start it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Command, Env, FILES_DIR};
+use crate::failure::{Cause, Failure, Stage};
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: Env,
+    pub cwd: PathBuf,
+    pub files: Vec<(String, String)>,
+    /// Made only if there are files.
+    pub files_dir: PathBuf,
+    pub grace: Duration,
+    /// A variable of `env` whose name no other tree has. Descendants inherit it.
+    pub marker: String,
+}
+
+/// Where `program` is, by the `PATH` of `env`. A relative path counts from `cwd`.
+pub fn find(program: &str, env: &Env, cwd: &Path) -> Option<PathBuf> {
+    let is_path = |name: &str| if cfg!(windows) { name.eq_ignore_ascii_case("PATH") } else { name == "PATH" };
+    let path = env.iter().find_map(|(name, value)| is_path(name).then_some(value));
+    // A relative entry would let a repository supply the agent's program.
+    let folders = path.into_iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute());
+    which::which_in(program, std::env::join_paths(folders).ok(), cwd).ok()
+}
+
+impl Plan {
+    pub fn new(command: &Command) -> Result<Self, Failure> {
+        let cwd = std::path::absolute(&command.cwd).ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
+            let cwd = command.cwd.display();
+            refusal(Cause::Invalid, format!("the working directory `{cwd}` does not exist or is not a folder"))
+        })?;
+        let program = find(&command.program, &command.env, &cwd).ok_or_else(|| {
+            refusal(Cause::Missing, format!("the command `{}` was not found, or is not executable", command.program))
+        })?;
+
+        let id = uuid::Uuid::new_v4().simple();
+        let files_dir = std::env::temp_dir().join(format!("agent-files-{id}"));
+        let folder = files_dir.to_string_lossy();
+        let filled = |text: &str| Some(text.replace(FILES_DIR, &folder)).filter(|text| !text.contains('\0'));
+        let holds_nul = |what| refusal(Cause::Invalid, format!("{what} holds a NUL character, which cannot be passed"));
+
+        let mut args = Vec::with_capacity(command.args.len());
+        for (index, arg) in command.args.iter().enumerate() {
+            args.push(filled(arg).ok_or_else(|| holds_nul(format!("argument {}", index + 1)))?);
+        }
+        let marker = format!("AGENT_KEEPER_{id:X}");
+        let mut env = Env::from([(marker.clone(), "1".to_owned())]);
+        for (name, value) in &command.env {
+            env.insert(name.clone(), filled(value).ok_or_else(|| holds_nul(format!("the variable {name}")))?);
+        }
+        Ok(Self { program, args, env, cwd, files: command.files.clone(), files_dir, grace: command.grace, marker })
+    }
+}
+
+pub fn refusal(cause: Cause, message: String) -> Failure {
+    Failure::new(Stage::Spawn, cause, message)
+}
+
+/// `what` is `size` long where the system takes `limit`, both in `unit`.
+pub fn too_long(what: &str, size: usize, limit: usize, unit: &str) -> Failure {
+    refusal(Cause::Limit, format!("{what} is {size} {unit} long, over this system's limit of {limit} {unit}"))
+        .hint("If the command can read its prompt from stdin, set `promptVia: stdin` on the route.")
+}
+
+pub fn cannot_start(program: &Path, error: &io::Error) -> String {
+    // The file itself was there a moment ago.
+    let why = if error.kind() == io::ErrorKind::NotFound { "; is its interpreter installed?" } else { "" };
+    format!("`{}` could not be started: {error}{why}", program.display())
+}

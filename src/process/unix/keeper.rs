@@ -1,0 +1,196 @@
+//! The keeper process: starts one CLI, and ends all its descendants when it exits or the host goes.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::{AsFd, FromRawFd, RawFd};
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::time::{Duration, Instant};
+
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::socket::{SockaddrStorage, getpeername};
+use nix::unistd::{Pid, dup2_stderr, dup2_stdin, dup2_stdout, setsid};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+
+use super::lifeline::{self, KEEPER_NAME, LIFELINE_FD, Order, Report};
+use super::os;
+use super::tracker::{KILL_ROUND, Tracker};
+use crate::process::plan::{Plan, cannot_start};
+
+/// If this process was started as a keeper, does a keeper's job and exits. Call it before anything else in `main`.
+pub fn keep_if_asked() {
+    let named = std::env::args_os().next().is_some_and(|name| name.as_encoded_bytes() == KEEPER_NAME.to_bytes());
+    if named && getpeername::<SockaddrStorage>(LIFELINE_FD).is_ok() {
+        // SAFETY: the descriptor is open, and nothing else in this new process owns it.
+        let lifeline = unsafe { UnixStream::from_raw_fd(LIFELINE_FD) };
+        std::process::exit(keep(&lifeline).is_err().into());
+    }
+}
+
+fn keep(lifeline: &UnixStream) -> io::Result<()> {
+    // Nothing is started before the keeper is out of reach of all that ends the host.
+    os::become_keeper()?;
+    setsid()?;
+    close_inherited()?;
+    fcntl(lifeline, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+    let (wake, waker) = UnixStream::pair()?;
+    let signals = SignalDelivery::with_pipe(wake, waker, SignalOnly, [SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
+
+    let mut reader = BufReader::new(lifeline);
+    let mut line = Vec::new();
+    reader.read_until(b'\n', &mut line)?;
+    let plan: Plan = serde_json::from_slice(&line)?;
+    let mut keeper = Keeping {
+        lifeline,
+        host_listens: true,
+        signals,
+        forks: os::Forks::new()?,
+        tracker: Tracker::under(Pid::this(), &plan.marker),
+        cli: None,
+        order: Order::Keep,
+    };
+    keeper.obey(reader.buffer());
+    drop((reader, line));
+
+    let (grace, files_dir) = (plan.grace, plan.files_dir.clone());
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    match start(plan) {
+        Ok(pid) => {
+            keeper.cli = Some(Pid::from_raw(pid.cast_signed()));
+            keeper.report(&Report::Started(pid));
+        }
+        Err(why) => keeper.report(&Report::NotStarted(why)),
+    }
+    // From here on no error may cut the job short.
+    _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null), std::env::set_current_dir("/"));
+    keeper.watch();
+    keeper.end_tree(grace);
+    _ = fs::remove_dir_all(files_dir);
+    keeper.report(&Report::Cleared);
+    Ok(())
+}
+
+/// Closes what the host left open across `exec`.
+fn close_inherited() -> io::Result<()> {
+    let numbers = fs::read_dir(os::OPEN_DESCRIPTORS)?.flatten();
+    let numbers: Vec<RawFd> = numbers.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for fd in numbers.into_iter().filter(|fd| *fd > LIFELINE_FD) {
+        // SAFETY: this process has opened nothing yet but the listing, which is closed already.
+        unsafe { libc::close(fd) };
+    }
+    Ok(())
+}
+
+fn start(plan: Plan) -> Result<u32, String> {
+    write_files(&plan).map_err(|error| format!("`{}` could not be written: {error}", plan.files_dir.display()))?;
+    let mut command = std::process::Command::new(&plan.program);
+    // In a group of its own, a CLI that signals its group does not hit the keeper.
+    command.args(&plan.args).envs(&plan.env).current_dir(&plan.cwd).process_group(0);
+    command.spawn().map(|child| child.id()).map_err(|error| cannot_start(&plan.program, &error))
+}
+
+fn write_files(plan: &Plan) -> io::Result<()> {
+    if !plan.files.is_empty() {
+        DirBuilder::new().mode(0o700).create(&plan.files_dir)?;
+    }
+    plan.files.iter().try_for_each(|(name, content)| fs::write(plan.files_dir.join(name), content))
+}
+
+struct Keeping<'a> {
+    lifeline: &'a UnixStream,
+    host_listens: bool,
+    signals: SignalDelivery<UnixStream, SignalOnly>,
+    forks: os::Forks,
+    tracker: Tracker,
+    /// Until it has been reaped.
+    cli: Option<Pid>,
+    order: Order,
+}
+
+impl Keeping<'_> {
+    /// Returns when the tree is to end.
+    fn watch(&mut self) {
+        while self.cli.is_some() && self.order == Order::Keep {
+            self.forks.follow(&mut self.tracker);
+            os::shrink();
+            self.wait(None);
+            self.reap();
+        }
+    }
+
+    fn end_tree(&mut self, grace: Duration) {
+        if self.is_empty() {
+            return;
+        }
+        if self.order != Order::Kill {
+            self.tracker.terminate();
+        }
+        let began = Instant::now();
+        while self.order != Order::Kill && began.elapsed() < grace && !self.is_empty() {
+            self.wait(Some(grace.saturating_sub(began.elapsed())));
+        }
+        let mut round = KILL_ROUND;
+        while !self.is_empty() && !self.tracker.kill().only_out_of_reach() {
+            self.wait(Some(round));
+            // A process stuck in the kernel can take long to die.
+            round = (round * 2).min(Duration::from_millis(250));
+        }
+    }
+
+    fn is_empty(&mut self) -> bool {
+        let has_children = self.reap();
+        // Every live descendant of a subreaper is, or is below, one of its children.
+        self.forks.follow(&mut self.tracker) == 0 && !has_children
+    }
+
+    /// Whether any child is left.
+    fn reap(&mut self) -> bool {
+        loop {
+            let mut status = 0;
+            // SAFETY: `status` is valid for writing. nix's wrapper loses a child that a real-time signal ended.
+            match unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG) } {
+                0 => return true,
+                -1 => return false,
+                pid if self.cli.take_if(|cli| cli.as_raw() == pid).is_none() => {}
+                _ if libc::WIFSIGNALED(status) => self.report(&Report::Signalled(libc::WTERMSIG(status))),
+                _ => self.report(&Report::Exited(libc::WEXITSTATUS(status))),
+            }
+        }
+    }
+
+    /// Sleeps until a signal, an order or a fork.
+    fn wait(&mut self, limit: Option<Duration>) {
+        let lifeline = self.host_listens.then(|| self.lifeline.as_fd());
+        let sources = lifeline.into_iter().chain([self.signals.get_read().as_fd()]).chain(self.forks.fd());
+        let mut sources: Vec<_> = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+        // The timeout counts whole milliseconds, rounded down.
+        let timeout = limit.map(|limit| PollTimeout::try_from(limit.max(KILL_ROUND)).unwrap_or(PollTimeout::MAX));
+        _ = poll(&mut sources, timeout.unwrap_or(PollTimeout::NONE));
+
+        if self.host_listens && sources[0].any() != Some(false) {
+            let mut orders = [0; 16];
+            let count = self.lifeline.read(&mut orders).unwrap_or(0);
+            self.host_listens = count > 0;
+            self.obey(if self.host_listens { &orders[..count] } else { &[Order::Terminate as u8] });
+        }
+        if self.signals.pending().filter(|signal| *signal != SIGCHLD).count() > 0 {
+            self.obey(&[Order::Terminate as u8]);
+        }
+    }
+
+    fn obey(&mut self, orders: &[u8]) {
+        for order in orders {
+            self.order = self.order.max(if *order == Order::Kill as u8 { Order::Kill } else { Order::Terminate });
+        }
+    }
+
+    /// A host that is gone needs no report.
+    fn report(&mut self, report: &Report) {
+        _ = lifeline::line(report).map(|line| self.lifeline.write_all(&line));
+    }
+}

@@ -1,0 +1,132 @@
+//! Tells which processes belong to a keeper's tree, also once they have lost their parent.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+
+use super::os;
+
+/// The first pause between two rounds of SIGKILL.
+pub const KILL_ROUND: Duration = Duration::from_millis(1);
+
+#[derive(Debug, Clone)]
+pub struct Process {
+    pub pid: Pid,
+    pub parent: Pid,
+    pub group: Pid,
+    pub session: Pid,
+    /// On the clock of `os::now`. With the pid, it identifies the process.
+    pub started: Duration,
+    pub name: String,
+    pub zombie: bool,
+}
+
+pub struct Tracker {
+    keeper: Pid,
+    /// The start time of each member at the last look, and of former members whose session lives on.
+    known: HashMap<Pid, Duration>,
+    /// `NAME=`, where descent alone does not find every member.
+    marker: Option<String>,
+}
+
+/// What one round of SIGKILL met, zombies aside.
+#[derive(Default)]
+pub struct Round {
+    killed: usize,
+    refused: usize,
+}
+
+impl Round {
+    /// All that is left runs as another user.
+    pub fn only_out_of_reach(&self) -> bool {
+        self.killed == 0 && self.refused > 0
+    }
+}
+
+impl Tracker {
+    /// For the tree of a live keeper, which is the leader of its session.
+    pub fn under(keeper: Pid, marker: &str) -> Self {
+        let tracker = Self { keeper, known: HashMap::new(), marker: None };
+        if os::HAS_SUBREAPER { tracker } else { tracker.marked(marker) }
+    }
+
+    /// Also counts each process that has this variable in its environment.
+    pub fn marked(self, marker: &str) -> Self {
+        Self { marker: Some(format!("{marker}=")), ..self }
+    }
+
+    /// The members in `table`, parents first, without the keeper.
+    pub fn look<'a>(&mut self, table: &'a [Process]) -> Vec<&'a Process> {
+        let mut keeper_started = Duration::ZERO;
+        for process in table {
+            if process.pid == self.keeper {
+                keeper_started = process.started;
+            } else if self.known.get(&process.pid).is_some_and(|started| *started != process.started) {
+                self.known.remove(&process.pid);
+            }
+        }
+        let is_ours = |pid| pid == self.keeper || self.known.contains_key(&pid);
+        let mut members = Vec::new();
+        let mut children: HashMap<Pid, Vec<&Process>> = HashMap::new();
+        for process in table.iter().filter(|process| process.pid != self.keeper) {
+            let is_related = [process.pid, process.parent, process.session].into_iter().any(is_ours);
+            if is_related || (process.started >= keeper_started && self.is_marked(process)) {
+                members.push(process);
+            } else {
+                children.entry(process.parent).or_default().push(process);
+            }
+        }
+        let mut next = 0;
+        while let Some(member) = members.get(next) {
+            members.extend(children.remove(&member.pid).unwrap_or_default());
+            next += 1;
+        }
+        members.sort_by_key(|member| member.started);
+
+        let leaders = members.iter().filter_map(|member| Some((member.session, *self.known.get(&member.session)?)));
+        self.known = leaders.chain(members.iter().map(|member| (member.pid, member.started))).collect();
+        members
+    }
+
+    fn is_marked(&self, process: &Process) -> bool {
+        let holds = |marker: &String| memchr::memmem::find(&os::environment(process.pid), marker.as_bytes()).is_some();
+        self.marker.as_ref().is_some_and(holds)
+    }
+
+    pub fn terminate(&mut self) {
+        for member in self.look(&os::processes()) {
+            _ = kill(member.pid, Signal::SIGTERM);
+            // A stopped process acts on a signal only once it runs again.
+            _ = kill(member.pid, Signal::SIGCONT);
+        }
+    }
+
+    pub fn kill(&mut self) -> Round {
+        let mut round = Round::default();
+        for member in self.look(&os::processes()) {
+            match kill(member.pid, Signal::SIGKILL) {
+                _ if member.zombie => {}
+                Err(Errno::EPERM) => round.refused += 1,
+                _ => round.killed += 1,
+            }
+            // A signal to a group also catches what forks faster than the table can be read. Only descent proves
+            // that the whole group is ours.
+            if self.marker.is_none() && member.group != self.keeper && member.group.as_raw() > 1 {
+                _ = killpg(member.group, Signal::SIGKILL);
+            }
+        }
+        round
+    }
+
+    /// Kills until two looks in a row find nothing: one may fall between a fork and its `exec`.
+    pub fn kill_all(mut self) {
+        let mut empty_looks = 0;
+        while empty_looks < 2 {
+            empty_looks = if self.kill().killed == 0 { empty_looks + 1 } else { 0 };
+            std::thread::sleep(KILL_ROUND * 5);
+        }
+    }
+}
