@@ -1,0 +1,16 @@
+// What test files import. Code outside node:test imports the modules themselves and calls `cleanUp`.
+import { after } from 'node:test'
+import { cleanUp } from './cleanup.ts'
+
+export * from './agents.ts'
+export { defer, scratch } from './cleanup.ts'
+export { type Preset, PRESETS } from './dialects.ts'
+export * from './dsh.ts'
+export * from './mock.ts'
+export * from './paths.ts'
+export * from './processes.ts'
+export * from './session.ts'
+export * from './until.ts'
+export * from './web.ts'
+
+after(cleanUp)
