@@ -5,5 +5,6 @@ pub mod events;
 pub mod failure;
 pub mod process;
 pub mod protocols;
+pub mod roles;
 pub mod status;
 pub mod turn;

@@ -1,0 +1,299 @@
+//! The four layers: the call, the role, the default, the parent's current route.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::catalog::named;
+use super::{Catalog, ProviderInfo, Role, Roster, listed};
+use crate::config::ToolFilter;
+
+/// The routing arguments of a tool call. Blank is unset, since models fill optional fields with "".
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "roles.ts", optional_fields)]
+pub struct Call {
+    pub role: Option<String>,
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub reasoning_effort: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "roles.ts", optional_fields)]
+pub struct ParentRoute {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub reasoning_effort: Option<String>,
+    /// The parent's own route was named by a tool call.
+    pub capped: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "lowercase")]
+#[ts(export, export_to = "roles.ts")]
+pub enum Layer {
+    Call,
+    Role,
+    Fallback,
+    Default,
+    Parent,
+}
+
+/// A route that may run the task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "roles.ts")]
+pub struct Choice {
+    pub provider: String,
+    pub model: String,
+    /// The highest layer that named the provider or the model.
+    pub layer: Layer,
+    pub external: bool,
+    /// A tool call, not the user, picked the provider, so it gets no more than the calling session.
+    pub capped: bool,
+    /// Not yet checked against the model: see [`Choice::fit_effort`].
+    pub effort: Option<String>,
+    pub effort_layer: Option<Layer>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "roles.ts")]
+pub struct Delegation {
+    pub role: Option<String>,
+    /// The route, then its fallbacks. Never empty.
+    pub choices: Vec<Choice>,
+    pub persona: Option<String>,
+    pub tool_filter: Option<ToolFilter>,
+    pub timeout_ms: Option<u64>,
+    pub max_tokens: Option<u64>,
+    pub notices: Vec<String>,
+}
+
+/// The effort to send, or why none is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "roles.ts")]
+pub struct Fitted {
+    pub effort: Option<String>,
+    pub notice: Option<String>,
+}
+
+impl Choice {
+    /// An effort that the model lacks is an error if the call gave it, and is dropped if it was inherited.
+    pub fn fit_effort(&self, supported: &[String]) -> Result<Fitted, String> {
+        let (Some(effort), Some(layer)) = (&self.effort, self.effort_layer) else { return Ok(Fitted::default()) };
+        if let Some(effort) = named(supported, effort, String::as_str) {
+            return Ok(Fitted { effort: Some(effort.clone()), notice: None });
+        }
+        let Self { provider, model, .. } = self;
+        let lacks = format!("{provider}/{model} has no reasoning effort \"{effort}\" (it has: {})", listed(supported));
+        if layer == Layer::Call && self.layer != Layer::Fallback {
+            return Err(format!("{lacks}."));
+        }
+        Ok(Fitted { effort: None, notice: Some(format!("{lacks}, so the {layer}'s effort was dropped.")) })
+    }
+}
+
+/// What one layer says.
+#[derive(Clone, Copy)]
+struct Binding<'a> {
+    layer: Layer,
+    provider: Option<&'a str>,
+    model: Option<&'a str>,
+    effort: Option<&'a str>,
+}
+
+enum Unresolved {
+    /// The route does not exist, so another layer may stand in.
+    Missing(String),
+    Unclear(String),
+}
+
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+impl<'a> Binding<'a> {
+    fn new(layer: Layer, provider: &'a Option<String>, model: &'a Option<String>, effort: &'a Option<String>) -> Self {
+        Self { layer, provider: given(provider), model: given(model), effort: given(effort) }
+    }
+
+    fn names_route(&self) -> bool {
+        self.provider.is_some() || self.model.is_some()
+    }
+
+    /// This layer's model, if it was meant for `provider`.
+    fn model_for(&self, provider: &'a ProviderInfo) -> Option<&'a str> {
+        let listed = provider.lists(self.model?).map(String::as_str);
+        match self.provider {
+            Some(own) => listed.or(self.model).filter(|_| own.eq_ignore_ascii_case(&provider.id)),
+            None => listed,
+        }
+    }
+}
+
+struct Layers<'a> {
+    catalog: &'a Catalog,
+    parent: &'a ParentRoute,
+    /// Highest first.
+    bindings: [Binding<'a>; 4],
+}
+
+impl<'a> Layers<'a> {
+    /// Completes what `top` names from the layers below it.
+    fn choose(&self, top: &Binding<'a>, below: &[Binding<'a>]) -> Result<Choice, Unresolved> {
+        let (provider, model, picked_by) = match (top.provider, top.model) {
+            (Some(id), _) => {
+                let missing = || Unresolved::Missing(self.catalog.no_provider(id));
+                let provider = self.catalog.provider(id).ok_or_else(missing)?;
+                let meant = [top].into_iter().chain(below).find_map(|binding| binding.model_for(provider));
+                let model = meant.or(provider.models.first().map(String::as_str));
+                let unlisted = || Unresolved::Unclear(format!("{id} lists no models, so name one in `model`."));
+                (provider, model.ok_or_else(unlisted)?, top.layer)
+            }
+            (None, model) => self.provider_of(model.unwrap_or_default(), top.layer, below)?,
+        };
+        let effort = self.bindings.iter().find(|binding| binding.effort.is_some());
+        Ok(Choice {
+            provider: provider.id.clone(),
+            model: model.into(),
+            layer: top.layer,
+            external: provider.external,
+            capped: picked_by == Layer::Call || (picked_by == Layer::Parent && self.parent.capped == Some(true)),
+            effort: effort.and_then(|binding| binding.effort).map(Into::into),
+            effort_layer: effort.map(|binding| binding.layer),
+        })
+    }
+
+    /// Where a model named without a provider goes, and the layer that picked that provider.
+    fn provider_of(
+        &self,
+        model: &str,
+        layer: Layer,
+        below: &[Binding<'a>],
+    ) -> Result<(&'a ProviderInfo, &'a str, Layer), Unresolved> {
+        let catalog = self.catalog;
+        let next = below.iter().find_map(|binding| Some((binding, catalog.provider(binding.provider?)?)));
+        if let Some((binding, provider)) = next
+            && let Some(model) = provider.lists(model).map(String::as_str).or(binding.model.filter(|own| *own == model))
+        {
+            return Ok((provider, model, binding.layer));
+        }
+        let listing = catalog.providers.iter().filter_map(|provider| Some((provider, provider.lists(model)?)));
+        match listing.collect::<Vec<_>>().as_slice() {
+            [(provider, model)] => Ok((provider, model, layer)),
+            [] => {
+                let each = catalog.providers.iter().map(|it| format!("{} ({})", it.id, listed(&it.models)));
+                let all = listed(&each.collect::<Vec<_>>());
+                Err(Unresolved::Missing(format!("No provider lists the model \"{model}\". Name one of: {all}.")))
+            }
+            several => {
+                let ids = listed(several.iter().map(|(provider, _)| &provider.id));
+                Err(Unresolved::Unclear(format!("Several providers list the model \"{model}\". Name one of: {ids}.")))
+            }
+        }
+    }
+
+    /// A role's fallbacks that exist. Those that do not are noted.
+    fn fallbacks(&self, role: &'a Role, notices: &mut Vec<String>) -> Vec<Choice> {
+        let bindings = role.fallback.iter().map(|it| Binding::new(Layer::Fallback, &it.provider, &it.model, &None));
+        let each = bindings.filter_map(|binding| match self.choose(&binding, &self.bindings[2..]) {
+            Ok(choice) => Some(choice),
+            Err(Unresolved::Missing(why) | Unresolved::Unclear(why)) => {
+                notices.push(format!("A fallback of the role was left out. {why}"));
+                None
+            }
+        });
+        each.collect()
+    }
+
+    fn choices(&self, role: &'a Role, lenient: bool, notices: &mut Vec<String>) -> Result<Vec<Choice>, String> {
+        let mut choices = self.fallbacks(role, notices);
+        let mut skipped = Vec::new();
+        for (index, top) in self.bindings.iter().enumerate().filter(|(_, binding)| binding.names_route()) {
+            match self.choose(top, &self.bindings[index + 1..]) {
+                Ok(first) => {
+                    choices.retain(|other| (&other.provider, &other.model) != (&first.provider, &first.model));
+                    choices.insert(0, first);
+                    break;
+                }
+                Err(Unresolved::Missing(why)) if top.layer == Layer::Role && !choices.is_empty() => {
+                    skipped.push((top.layer, why));
+                    break;
+                }
+                Err(Unresolved::Missing(why)) if lenient && matches!(top.layer, Layer::Role | Layer::Default) => {
+                    skipped.push((top.layer, why));
+                }
+                Err(Unresolved::Missing(why) | Unresolved::Unclear(why)) => {
+                    return Err(format!("The {}'s route cannot be used. {why}", top.layer));
+                }
+            }
+        }
+        let Some(Choice { provider, model, .. }) = choices.first() else {
+            let reasons: String = skipped.iter().map(|(_, why)| format!(" {why}")).collect();
+            return Err(format!("Neither the call, the role, the default nor the parent has a route.{reasons}"));
+        };
+        let runs = format!("so {provider}/{model} was used");
+        notices.extend(skipped.iter().map(|(layer, why)| format!("The {layer}'s route is missing, {runs}. {why}")));
+        Ok(choices)
+    }
+}
+
+impl Roster {
+    /// Resolves a call of the delegation tool. The error is for the calling model to read.
+    pub fn resolve(&self, call: &Call, parent: &ParentRoute, catalog: &Catalog) -> Result<Delegation, String> {
+        let mut notices = Vec::new();
+        let name = given(&call.role).or(self.settings().default_role.as_deref());
+        let found = name.map(|name| self.find(name, &mut notices)).transpose();
+        let found =
+            found.map_err(|why| [Some(why), self.report()].into_iter().flatten().collect::<Vec<_>>().join(" "))?;
+        let plain = Role::default();
+        let role = found.map_or(&plain, |(_, role)| role);
+        let choices = self.choices(call, role, parent, catalog, &mut notices)?;
+        notices.extend(self.report());
+        Ok(Delegation {
+            role: found.map(|(id, _)| id.clone()),
+            choices,
+            persona: role.persona.clone(),
+            tool_filter: role.tool_filter.clone(),
+            timeout_ms: role.timeout_ms,
+            max_tokens: role.max_tokens,
+            notices,
+        })
+    }
+
+    /// The route for a child that dsh's own tools started. `None` leaves it as it is.
+    /// An agent CLI cannot call the tool through which a child returns `structured` output.
+    pub fn default_for(
+        &self,
+        parent: &ParentRoute,
+        structured: bool,
+        catalog: &Catalog,
+    ) -> Result<Option<Choice>, String> {
+        if !self.settings().has_default_route() {
+            return Ok(None);
+        }
+        let choices = self.choices(&Call::default(), &Role::default(), parent, catalog, &mut Vec::new())?;
+        Ok(choices.into_iter().next().filter(|choice| !(structured && choice.external)))
+    }
+
+    fn choices(
+        &self,
+        call: &Call,
+        role: &Role,
+        parent: &ParentRoute,
+        catalog: &Catalog,
+        notices: &mut Vec<String>,
+    ) -> Result<Vec<Choice>, String> {
+        let it = self.settings();
+        let bindings = [
+            Binding::new(Layer::Call, &call.provider, &call.model, &call.reasoning_effort),
+            Binding::new(Layer::Role, &role.provider, &role.model, &role.reasoning_effort),
+            Binding::new(Layer::Default, &it.default_provider, &it.default_model, &it.default_reasoning_effort),
+            Binding::new(Layer::Parent, &parent.provider, &parent.model, &parent.reasoning_effort),
+        ];
+        Layers { catalog, parent, bindings }.choices(role, it.fallback_on_invalid, notices)
+    }
+}
