@@ -23,13 +23,18 @@ pub struct Plan {
     pub marker: String,
 }
 
+/// On Windows, letter case does not count in a name.
+pub fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
+    let matches = |other: &str| if cfg!(windows) { other.eq_ignore_ascii_case(name) } else { other == name };
+    env.iter().find_map(|(other, value)| matches(other).then_some(value.as_str()))
+}
+
 /// Where `program` is, by the `PATH` of `env`. A relative path counts from `cwd`.
 pub fn find(program: &str, env: &Env, cwd: &Path) -> Option<PathBuf> {
-    let is_path = |name: &str| if cfg!(windows) { name.eq_ignore_ascii_case("PATH") } else { name == "PATH" };
-    let path = env.iter().find_map(|(name, value)| is_path(name).then_some(value));
+    let path = variable(env, "PATH");
     // A relative entry would let a repository supply the agent's program.
     let folders = path.into_iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute());
-    which::which_in(program, std::env::join_paths(folders).ok(), cwd).ok()
+    which::which_in(program, std::env::join_paths(folders).ok().filter(|path| !path.is_empty()), cwd).ok()
 }
 
 impl Plan {

@@ -1,0 +1,4 @@
+//! The integration tests, as one binary.
+
+#[cfg(target_os = "linux")]
+mod keeper;
