@@ -1,4 +1,6 @@
-//! Splits a byte stream into lines.
+//! Splits a byte stream into lines of JSON.
+
+use std::borrow::Cow;
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
@@ -44,6 +46,28 @@ impl Lines {
 fn deliver(bytes: &[u8], line: &mut impl FnMut(&[u8])) {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
     if !bytes.is_empty() {
-        line(bytes);
+        line(&mend_surrogates(bytes));
     }
+}
+
+/// JavaScript that cuts a string through an emoji writes half of a `\u` pair, for which serde refuses the whole line.
+fn mend_surrogates(line: &[u8]) -> Cow<'_, [u8]> {
+    let unit = |at: usize| {
+        let digits = line.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut mended = Cow::Borrowed(line);
+    let mut next = 0;
+    for at in memchr::memchr_iter(b'\\', line) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit(at) {
+            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => next = at + 12,
+            Some(0xd800..0xe000) => mended.to_mut()[at + 2..at + 6].copy_from_slice(b"fffd"),
+            _ => {}
+        }
+    }
+    mended
 }

@@ -13,6 +13,8 @@ use serde::Serialize;
 use crate::events::{Answer, Event, Image, ReportedModel};
 use crate::failure::{Exit, Failure};
 
+const MAX_NOISE_BYTES: usize = 2000;
+
 /// One value speaks to one process.
 ///
 /// The caller keeps this order: `open`, `arguments`, the spawn, then `prompt` once [`Signal::Ready`] has come, and the
@@ -82,6 +84,11 @@ impl Output {
 
     pub fn signal(&mut self, signal: Signal) {
         self.signals.push(signal);
+    }
+
+    /// Passes on the start of a stray line.
+    pub fn noise(&mut self, line: &str) {
+        self.signal(Signal::Noise(line[..line.floor_char_boundary(MAX_NOISE_BYTES)].to_owned()));
     }
 }
 

@@ -1,4 +1,17 @@
-use super::{Protocol, Resume, Setup, Tuning};
+//! One process per turn: the prompt goes in at the start, and the answer is read until the end.
+
+mod codex_jsonl;
+mod text;
+
+use super::claude::{Reader, Seen, user_message};
+use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::events::{Event, Finish, Usage};
+use crate::failure::{Cause, Exit, Failure, Stage};
+
+/// What one argument can hold. Linux limits each; the others limit the whole command line, so this leaves some room.
+const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 30_000 } else { 128 * 1024 - 1 };
+
+const CHARACTERS_PER_TOKEN: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Options {
@@ -32,6 +45,190 @@ pub enum PromptVia {
     StdinDash,
 }
 
-pub fn protocol(_setup: &Setup, _options: &Options, _resume: Option<Resume>, _tuning: &Tuning) -> Box<dyn Protocol> {
-    todo!()
+pub fn protocol(_setup: &Setup, options: &Options, resume: Option<Resume>, _tuning: &Tuning) -> Box<dyn Protocol> {
+    Box::new(OneShot {
+        options: *options,
+        claude: Reader::new(resume.filter(|_| options.input == Input::StreamJson)),
+        codex: codex_jsonl::Reader::default(),
+        text: text::Decoder::default(),
+        argument: None,
+        prompt_characters: 0,
+        answer_characters: 0,
+        acted: false,
+        counted: false,
+        over: false,
+    })
+}
+
+struct OneShot {
+    options: Options,
+    claude: Reader,
+    codex: codex_jsonl::Reader,
+    text: text::Decoder,
+    /// The prompt, if it goes by argv.
+    argument: Option<String>,
+    prompt_characters: usize,
+    answer_characters: usize,
+    /// The agent has run a tool.
+    acted: bool,
+    /// The agent has reported its own usage.
+    counted: bool,
+    over: bool,
+}
+
+impl OneShot {
+    fn read_stream_json(&mut self, line: &str, out: &mut Output) -> Option<Finish> {
+        match Seen::parse(line, out) {
+            Seen::Result(result) if self.claude.lost_session(&result) => {
+                self.over = true;
+                out.signal(Signal::SessionGone);
+                None
+            }
+            seen => self.claude.read(seen, out),
+        }
+    }
+
+    /// Takes note of the signals from `first` on.
+    fn review(&mut self, first: usize, out: &mut Output) {
+        for signal in &out.signals[first..] {
+            match signal {
+                Signal::Event(Event::Text { text }) => self.answer_characters += text.chars().count(),
+                Signal::Event(Event::Tool(_)) => self.acted = true,
+                Signal::Event(Event::Usage(_)) => self.counted = true,
+                _ => {}
+            }
+        }
+        // An agent that is given the whole transcript must never be taken for one that remembers.
+        if self.options.input == Input::Transcript {
+            out.signals.extract_if(first.., |signal| matches!(signal, Signal::Session(_))).for_each(drop);
+        }
+    }
+
+    fn finish(&mut self, finish: Finish, out: &mut Output) {
+        self.over = true;
+        if !self.counted && self.answer_characters > 0 {
+            let tokens = |characters: usize| characters.div_ceil(CHARACTERS_PER_TOKEN) as u64;
+            out.emit(Event::Usage(Usage {
+                input_tokens: tokens(self.prompt_characters),
+                output_tokens: tokens(self.answer_characters),
+                ..Usage::default()
+            }));
+        }
+        out.emit(Event::Finish(match finish {
+            Finish::Done if self.answer_characters == 0 && !self.acted => {
+                let hint = "Check that the route's `output` names the format that the command prints.";
+                Failure::new(Stage::Turn, Cause::Agent, "it printed no answer").hint(hint).into()
+            }
+            finish => finish,
+        }));
+    }
+}
+
+impl Protocol for OneShot {
+    fn open(&mut self, out: &mut Output) {
+        out.signal(Signal::Ready { takes_images: self.options.input == Input::StreamJson });
+    }
+
+    fn arguments(&self) -> Result<Vec<String>, Failure> {
+        let mut arguments = self.claude.resume_arguments();
+        arguments.extend(self.argument.as_deref().map(as_argument).transpose()?);
+        Ok(arguments)
+    }
+
+    fn prompt(&mut self, prompt: &Prompt, _tuning: &Tuning, out: &mut Output) {
+        self.prompt_characters = prompt.text.chars().count();
+        match (self.options.input, self.options.prompt_via) {
+            (Input::Transcript, PromptVia::Argv) => self.argument = Some(prompt.text.clone()),
+            (Input::StreamJson, PromptVia::Argv) => self.argument = Some(user_message([prompt]).to_string()),
+            (Input::Transcript, _) => out.bytes.extend_from_slice(prompt.text.as_bytes()),
+            (Input::StreamJson, _) => out.send(&user_message([prompt])),
+        }
+        out.close_stdin = true;
+    }
+
+    fn interrupt(&mut self, _out: &mut Output) -> bool {
+        false
+    }
+
+    fn framed(&self) -> bool {
+        self.options.output != Format::Text
+    }
+
+    fn read(&mut self, bytes: &[u8], out: &mut Output) {
+        if self.over {
+            return;
+        }
+        let first = out.signals.len();
+        let finish = match self.options.output {
+            Format::Text => {
+                self.text.read(bytes, out);
+                None
+            }
+            Format::StreamJson => self.read_stream_json(&String::from_utf8_lossy(bytes), out),
+            Format::CodexJsonl => self.codex.read(&String::from_utf8_lossy(bytes), out),
+        };
+        self.review(first, out);
+        if let Some(finish) = finish {
+            self.finish(finish, out);
+        }
+    }
+
+    fn exited(&mut self, exit: Exit, stderr: &str, out: &mut Output) {
+        if self.over {
+            return;
+        }
+        if self.claude.died_of_lost_session(stderr) {
+            self.over = true;
+            return out.signal(Signal::SessionGone);
+        }
+        let first = out.signals.len();
+        self.text.end(out);
+        self.review(first, out);
+        let answered = self.answer_characters > 0;
+        let finish = match (exit, self.codex.last_error()) {
+            (Exit::Code(0), _) if answered => Finish::Done,
+            (_, Some(failure)) => failure.into(),
+            (Exit::Code(0), None) => Finish::Done,
+            (Exit::Code(_), None) => Failure::new(Stage::Turn, cause_of(stderr), "the command failed").into(),
+            (Exit::Signal(_) | Exit::Unknown, None) => return,
+        };
+        self.finish(finish, out);
+        if let Some(Signal::Event(Event::Finish(Finish::Failed { failure }))) = out.signals.last_mut() {
+            failure.exit = Some(exit);
+            failure.stderr = Some(stderr.trim().to_owned()).filter(|stderr| !stderr.is_empty());
+        }
+    }
+}
+
+fn as_argument(prompt: &str) -> Result<String, Failure> {
+    let refuse = |cause, message: String| {
+        let hint = "Set the route's `promptVia` to `stdin` or `stdin-dash`, if the command can read its prompt there.";
+        Err(Failure::new(Stage::Spawn, cause, message).hint(hint))
+    };
+    // A `--` before it would itself become the value of a flag such as `-p`.
+    let argument = if prompt.starts_with('-') { format!(" {prompt}") } else { prompt.to_owned() };
+    if argument.len() > MAX_ARGUMENT_BYTES {
+        let size = argument.len();
+        return refuse(
+            Cause::Limit,
+            format!("the prompt has {size} bytes, and the limit for one argument is {MAX_ARGUMENT_BYTES} bytes"),
+        );
+    }
+    if argument.contains('\0') {
+        return refuse(Cause::Invalid, "the prompt has a NUL character, which an argument cannot hold".to_owned());
+    }
+    Ok(argument)
+}
+
+/// These formats give a failure only as prose, which mostly quotes the model API's status.
+fn cause_of(complaint: &str) -> Cause {
+    let complaint = complaint.to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+    if says(&["401 unauthorized", "status 401", "status: 401", "error: 401", "not logged in", "invalid api key"]) {
+        Cause::Auth
+    } else if says(&["too many requests", "status 429", "status: 429", "error: 429", "rate limit", "usage limit"]) {
+        Cause::RateLimit
+    } else {
+        Cause::Agent
+    }
 }

@@ -1,0 +1,115 @@
+//! What a `result` line and a retry notice mean.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::wire::{Tokens, list, text};
+use crate::events::{Event, Finish, NoticeKind, Usage};
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::{Output, Signal};
+
+pub const SESSION_NOT_FOUND: &str = "No conversation found";
+
+/// `api_error` is the kind of the API failure that the turn ended on, if any.
+pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Finish {
+    let reason = text(result, "terminal_reason");
+    if reason.starts_with("aborted") {
+        return Finish::Cancelled;
+    }
+    if result["stop_reason"] == "max_tokens" || api_error == Some("max_output_tokens") {
+        return Finish::MaxTokens;
+    }
+    if result["is_error"] != true && !text(result, "subtype").starts_with("error") {
+        return Finish::Done;
+    }
+    let status = result["api_error_status"].as_i64();
+    if reason == "completed" && status.is_none() && api_error.is_none() && !list(result, "errors").is_empty() {
+        // The model answered, and the errors are about tools that were not run.
+        out.emit(Event::notice(NoticeKind::Other, complaint(result)));
+        return Finish::Done;
+    }
+    Failure::new(Stage::Turn, cause(status, api_error.unwrap_or_default()), complaint(result)).into()
+}
+
+/// The CLI's own words for a failure.
+pub fn complaint(result: &Value) -> String {
+    let errors: Vec<_> = list(result, "errors").iter().filter_map(Value::as_str).collect();
+    [&errors.join("\n"), text(result, "result"), text(&result["error"], "message"), text(result, "subtype")]
+        .into_iter()
+        .find(|words| !words.is_empty())
+        .unwrap_or("it reported an error without a message")
+        .to_owned()
+}
+
+pub fn session_is_gone(result: &Value) -> bool {
+    let reason = text(result, "startup_failure_reason");
+    matches!(reason, "resume_target_not_found" | "worktree_resume_refused")
+        || (result["num_turns"].as_u64().unwrap_or(0) == 0 && complaint(result).contains(SESSION_NOT_FOUND))
+}
+
+fn cause(status: Option<i64>, kind: &str) -> Cause {
+    match kind {
+        "authentication_failed" | "oauth_org_not_allowed" | "cloud_credential_error" => Cause::Auth,
+        "rate_limit" | "billing_error" => Cause::RateLimit,
+        _ => status.map_or(Cause::Agent, Cause::of_http_status),
+    }
+}
+
+/// `renews_login` spares one attempt, since the CLI answers an expired token by fetching a new one.
+pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
+    let (status, kind) = (notice["error_status"].as_i64(), text(notice, "error"));
+    let attempt = notice["attempt"].as_u64().unwrap_or(1);
+    let why = status.map_or_else(|| "the connection failed".to_owned(), |status| format!("HTTP {status}, {kind}"));
+    let doomed = |cause, message: String| Signal::Doomed(Failure::new(Stage::Turn, cause, message));
+    if cause(status, kind) == Cause::Auth && (attempt > 1 || !renews_login) {
+        out.signal(doomed(Cause::Auth, format!("the model API refused the login ({why})")));
+    } else if notice["usage_limit"].is_object() {
+        // The CLI would wait for hours.
+        out.signal(doomed(Cause::RateLimit, "the account's usage limit is reached".to_owned()));
+    } else {
+        let seconds = notice["retry_delay_ms"].as_f64().unwrap_or(0.0) / 1000.0;
+        let of = notice["max_retries"].as_u64().map(|most| format!(" of {most}")).unwrap_or_default();
+        let text = format!("The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.");
+        out.emit(Event::notice(NoticeKind::Retry, text));
+    }
+}
+
+/// Reports tokens after each model request, so that a budget can act within a turn, and settles up at the result.
+#[derive(Default)]
+pub struct Meter {
+    reported: Usage,
+    /// The CLI's running total, which survives a clean restart and starts over after a kill.
+    pub total_cost: Option<f64>,
+}
+
+impl Meter {
+    pub fn report(&mut self, usage: Usage, out: &mut Output) {
+        if usage != Usage::default() {
+            self.reported += usage;
+            out.emit(Event::Usage(usage));
+        }
+    }
+
+    pub fn settle(&mut self, result: &Value, out: &mut Output) {
+        let read = |tokens| Usage::from(Tokens::deserialize(tokens).unwrap_or_default());
+        let mut spent = Usage::default();
+        // Unlike `usage`, this counts subagents.
+        match result["model_usage_since_last_result"].as_object() {
+            Some(models) => models.values().for_each(|model| spent += read(model)),
+            None => spent = read(&result["usage"]),
+        }
+        // A failed start reports 0 without resetting the total.
+        let total = result["total_cost_usd"].as_f64().filter(|total| *total > 0.0);
+        let growth = total.map(|total| total - self.total_cost.filter(|before| *before <= total).unwrap_or(0.0));
+        self.total_cost = total.or(self.total_cost);
+        let rest = Usage {
+            input_tokens: spent.input_tokens.saturating_sub(self.reported.input_tokens),
+            output_tokens: spent.output_tokens.saturating_sub(self.reported.output_tokens),
+            cache_read_tokens: spent.cache_read_tokens.saturating_sub(self.reported.cache_read_tokens),
+            cache_write_tokens: spent.cache_write_tokens.saturating_sub(self.reported.cache_write_tokens),
+            cost_usd: spent.cost_usd.or(growth),
+        };
+        self.report(rest, out);
+        self.reported = Usage::default();
+    }
+}

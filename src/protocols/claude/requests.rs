@@ -1,0 +1,89 @@
+//! What the CLI asks of us: permission for a tool, answers to questions, approval of a plan.
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::tools;
+use super::wire::{list, text};
+use crate::events::{Answer, Choice, Event, Question, Request, Subject};
+use crate::protocols::Output;
+
+/// Each open request's tool input, which an approval must send back.
+#[derive(Default)]
+pub struct Requests(IndexMap<String, Value>);
+
+impl Requests {
+    pub fn open(&mut self, line: &Value, out: &mut Output) {
+        let (id, request) = (text(line, "request_id"), &line["request"]);
+        if request["subtype"] != "can_use_tool" {
+            let response = json!({"subtype": "error", "request_id": id, "error": "not supported by this client"});
+            return out.send(&json!({"type": "control_response", "response": response}));
+        }
+        if self.0.insert(id.to_owned(), request["input"].clone()).is_none() {
+            out.emit(Event::Request(Box::new(Request { id: id.to_owned(), subject: subject(id, request) })));
+        }
+    }
+
+    pub fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
+        let Some(mut input) = self.0.shift_remove(id) else { return };
+        let decision = match answer {
+            Answer::Allow | Answer::AllowAlways => json!({"behavior": "allow", "updatedInput": input}),
+            Answer::Chosen { answers } => {
+                let questions = list(&input, "questions").iter().map(|question| text(question, "question"));
+                let chosen: Value = questions.zip(answers.iter().map(|labels| labels.join(", "))).collect();
+                if let Some(input) = input.as_object_mut() {
+                    input.insert("answers".to_owned(), chosen);
+                }
+                json!({"behavior": "allow", "updatedInput": input})
+            }
+            Answer::Deny { message: Some(message) } => json!({"behavior": "deny", "message": message}),
+            Answer::Deny { message: None } | Answer::Unavailable => {
+                json!({"behavior": "deny", "message": "The user did not allow this."})
+            }
+        };
+        let response = json!({"subtype": "success", "request_id": id, "response": decision});
+        out.send(&json!({"type": "control_response", "response": response}));
+    }
+
+    pub fn withdraw(&mut self, id: &str, out: &mut Output) {
+        if self.0.shift_remove(id).is_some() {
+            out.emit(Event::Withdrawn { id: id.to_owned() });
+        }
+    }
+
+    /// Also denies them, in case the asker is one that an interrupt does not reach.
+    pub fn withdraw_all(&mut self, out: &mut Output) {
+        while let Some(id) = self.0.keys().next().cloned() {
+            self.answer(&id, &Answer::Deny { message: None }, out);
+            out.emit(Event::Withdrawn { id });
+        }
+    }
+}
+
+fn subject(id: &str, request: &Value) -> Subject {
+    let input = &request["input"];
+    match text(request, "tool_name") {
+        "AskUserQuestion" => Subject::Questions { questions: list(input, "questions").iter().map(question).collect() },
+        // Without a plan file, the model gives its plan in the reply.
+        "ExitPlanMode" => {
+            Subject::Plan { plan: input["plan"].as_str().unwrap_or("The plan is in the reply above.").to_owned() }
+        }
+        name => {
+            let call = request["tool_use_id"].as_str().unwrap_or(id);
+            Subject::Permission { tool: Box::new(tools::describe(call, name, input.clone())) }
+        }
+    }
+}
+
+fn question(question: &Value) -> Question {
+    let choice = |option: &Value| Choice {
+        label: text(option, "label").to_owned(),
+        description: option["description"].as_str().map(str::to_owned),
+    };
+    Question {
+        question: text(question, "question").to_owned(),
+        header: question["header"].as_str().map(str::to_owned),
+        options: list(question, "options").iter().map(choice).collect(),
+        multi_select: question["multiSelect"] == true,
+    }
+}

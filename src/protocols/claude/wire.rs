@@ -1,0 +1,155 @@
+//! The shapes of the frequent lines. Rare ones are read as JSON values, so that a changed field cannot hide them.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::events::Usage;
+use crate::protocols::{Output, Prompt};
+
+/// All that is needed of a delta, and enough of any other line to tell what it is.
+#[derive(Deserialize)]
+pub struct Envelope<'a> {
+    #[serde(rename = "type")]
+    pub kind: &'a str,
+    #[serde(borrow)]
+    pub event: Option<StreamEvent<'a>>,
+    /// Set on a subagent's lines.
+    pub parent_tool_use_id: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+pub struct StreamEvent<'a> {
+    #[serde(rename = "type")]
+    pub kind: &'a str,
+    pub delta: Option<Delta>,
+    pub message: Option<MessageStart>,
+    pub usage: Option<Tokens>,
+}
+
+#[derive(Deserialize)]
+pub struct Delta {
+    pub text: Option<String>,
+    pub thinking: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct MessageStart {
+    pub id: Option<String>,
+    pub usage: Option<Tokens>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Tokens {
+    #[serde(alias = "inputTokens")]
+    input_tokens: Option<u64>,
+    #[serde(alias = "outputTokens")]
+    output_tokens: Option<u64>,
+    #[serde(alias = "cacheReadInputTokens")]
+    cache_read_input_tokens: Option<u64>,
+    #[serde(alias = "cacheCreationInputTokens")]
+    cache_creation_input_tokens: Option<u64>,
+    #[serde(rename = "costUSD")]
+    cost_usd: Option<f64>,
+    /// Only Qwen Code sends it, and its input count includes what was cached.
+    total_tokens: Option<u64>,
+}
+
+impl Tokens {
+    /// These counts, with `earlier` for those that are missing.
+    pub fn or(self, earlier: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.or(earlier.input_tokens),
+            output_tokens: self.output_tokens.or(earlier.output_tokens),
+            cache_read_input_tokens: self.cache_read_input_tokens.or(earlier.cache_read_input_tokens),
+            cache_creation_input_tokens: self.cache_creation_input_tokens.or(earlier.cache_creation_input_tokens),
+            ..self
+        }
+    }
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        let cached = tokens.cache_read_input_tokens.unwrap_or(0);
+        let overlap = if tokens.total_tokens.is_some() { cached } else { 0 };
+        Self {
+            input_tokens: tokens.input_tokens.unwrap_or(0).saturating_sub(overlap),
+            output_tokens: tokens.output_tokens.unwrap_or(0),
+            cache_read_tokens: cached,
+            cache_write_tokens: tokens.cache_creation_input_tokens.unwrap_or(0),
+            cost_usd: tokens.cost_usd,
+        }
+    }
+}
+
+/// An `assistant` or `user` line.
+#[derive(Deserialize)]
+pub struct Said<'a> {
+    #[serde(borrow)]
+    pub message: Message<'a>,
+    /// Set when the text is an API failure, not an answer.
+    pub error: Option<String>,
+    #[serde(default)]
+    pub is_api_error_message: bool,
+    pub tool_use_result: Option<Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Message<'a> {
+    pub id: Option<String>,
+    #[serde(borrow)]
+    content: &'a serde_json::value::RawValue,
+}
+
+impl<'a> Message<'a> {
+    pub fn blocks(&self) -> Vec<Block<'a>> {
+        match serde_json::from_str(self.content.get()) {
+            Ok(text) => vec![Block { kind: "text", text: Cow::Owned(text), ..Block::default() }],
+            Err(_) => serde_json::from_str(self.content.get()).unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block<'a> {
+    #[serde(rename = "type")]
+    pub kind: &'a str,
+    #[serde(borrow, alias = "thinking")]
+    pub text: Cow<'a, str>,
+    #[serde(alias = "tool_use_id")]
+    pub id: String,
+    pub name: String,
+    pub input: Value,
+    pub content: Value,
+    pub is_error: Option<bool>,
+}
+
+/// The string at `key`, or nothing.
+pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
+    value[key].as_str().unwrap_or_default()
+}
+
+/// The array at `key`, or nothing.
+pub fn list<'a>(value: &'a Value, key: &str) -> &'a [Value] {
+    value[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn user_message<'a>(prompts: impl IntoIterator<Item = &'a Prompt>) -> Value {
+    let mut content = Vec::new();
+    for prompt in prompts {
+        content.extend(prompt.images.iter().map(|image| {
+            json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.data}})
+        }));
+        // The API refuses an empty text block.
+        if !prompt.text.is_empty() || prompt.images.is_empty() {
+            content.push(json!({"type": "text", "text": prompt.text}));
+        }
+    }
+    json!({"type": "user", "message": {"role": "user", "content": content}})
+}
+
+pub fn control(id: &str, request: &Value, out: &mut Output) {
+    out.send(&json!({"type": "control_request", "request_id": id, "request": request}));
+}
