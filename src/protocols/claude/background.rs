@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::wire::{control, list, text};
+use super::wire::{list, text};
 use crate::protocols::{Output, Signal};
 
 #[derive(Default)]
@@ -43,10 +43,8 @@ impl Background {
         self.announce(out);
     }
 
-    pub fn stop_subagents(&mut self, out: &mut Output) {
-        for id in &self.subagents {
-            control(&format!("stop-{id}"), &json!({"subtype": "stop_task", "task_id": id}), out);
-        }
+    /// An interrupt stops the subagents, and may drop the reports that were waiting.
+    pub fn interrupted(&mut self, out: &mut Output) {
         self.unreported.clear();
         self.announce(out);
     }

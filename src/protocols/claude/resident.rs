@@ -319,7 +319,7 @@ impl Protocol for Resident {
             turn.interrupted = true;
             turn.held = None;
         }
-        self.background.stop_subagents(out);
+        self.background.interrupted(out);
         self.send_interrupt(out);
         self.requests.withdraw_all(out);
         self.settle(out);
