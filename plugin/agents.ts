@@ -1,1 +1,74 @@
-export function apply(): void {}
+// The `dsh-host` row: agent CLIs as dsh models.
+
+import { compactAlongside } from "./adapter/auxiliary.ts";
+import { showOwnTurns } from "./adapter/own-turns.ts";
+import { createProvider } from "./adapter/provider.ts";
+import { warmOpenedSessions } from "./adapter/warm.ts";
+import type { Supervisor } from "./api.ts";
+import { emit, feature, hold, on, report, warn } from "./core.ts";
+import type { Problem, RouteInfo } from "./generated/config.ts";
+import { type Context, messageOf } from "./host/context.ts";
+import { registerProvider } from "./host/llm.ts";
+import { registerSettings } from "./host/settings.ts";
+
+export const name = "dsh-host";
+export const inject = ["llm"];
+
+const SETTINGS_NAMESPACE = "supervisor";
+/** A row that has not come back by then was removed, not reloaded. */
+const RELOAD_MS = 1000;
+
+/** Kept across a reload, so that the routes never pass through a state without their settings. */
+let settings: unknown;
+let removal: NodeJS.Timeout | undefined;
+
+export function apply(ctx: Context, config: unknown): void {
+  const supervisor = hold(ctx);
+  if (supervisor) feature("external agents", () => mount(ctx, supervisor, config ?? {}));
+}
+
+function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
+  let routes = new Map<string, RouteInfo>();
+  let problems: Problem[] = [];
+  const routeOf = (id: string): RouteInfo | undefined => routes.get(id);
+  const offer = registerProvider(ctx, createProvider(ctx, supervisor, routeOf));
+
+  function publish(): void {
+    routes = new Map(supervisor.routes().map((route) => [route.id, route]));
+    const taken = offer([...routes.values()].flatMap(({ id, enabled }) => (enabled ? id : [])));
+    const message = "another model provider of dsh has this name; give the route another one";
+    report(name, [...problems, ...taken.map((id) => ({ path: `agents.${id}`, message }))]);
+    emit("change", undefined);
+  }
+
+  function configure(): void {
+    problems = supervisor.setRoutes(row, settings);
+    publish();
+  }
+
+  configure();
+  ctx.inject(["settings"], (scope) =>
+    feature("agent settings", () =>
+      registerSettings(scope, SETTINGS_NAMESPACE, (section) => {
+        const { agents } = section as { agents?: unknown };
+        if (agents === settings) return;
+        settings = agents;
+        configure();
+      }),
+    ),
+  );
+  on(ctx, "happening", ({ type }) => type === "models" && publish());
+  showOwnTurns(ctx, supervisor);
+  compactAlongside(ctx, supervisor, routeOf);
+  warmOpenedSessions(ctx, supervisor);
+  ctx.effect(() => {
+    clearTimeout(removal);
+    return () => {
+      removal = setTimeout(() => closeAll(supervisor).catch((error: unknown) => warn(messageOf(error))), RELOAD_MS).unref();
+    };
+  });
+}
+
+async function closeAll(supervisor: Supervisor): Promise<void> {
+  await Promise.all((await supervisor.status()).map(({ session }) => supervisor.close(session)));
+}

@@ -5,7 +5,7 @@ import type { Problem, Wishes } from "./generated/config.ts";
 import type { Finish, Usage } from "./generated/events.ts";
 import type { Happening } from "./generated/status.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
-import { type Agent, followPlanMode } from "./host/session.ts";
+import { type Agent, followModes } from "./host/session.ts";
 
 /** How an external agent's turn ended. */
 export interface TurnEnd {
@@ -17,8 +17,10 @@ export interface TurnEnd {
 
 interface Signals {
   happening: Happening;
-  /** Sent before dsh learns of the end. */
+  /** Sent before dsh learns of the end, unless dsh cancelled the turn. */
   turnEnd: TurnEnd;
+  /** What an external turn has just spent. */
+  usage: { session: string; usage: Usage };
   /** The routes, their models or the problems changed. */
   change: undefined;
 }
@@ -32,6 +34,7 @@ const reported = new Map<string, Problem[]>();
 const listeners: { [Name in keyof Signals]: Set<(value: Signals[Name]) => void> } = {
   happening: new Set(),
   turnEnd: new Set(),
+  usage: new Set(),
   change: new Set(),
 };
 
@@ -48,7 +51,7 @@ export function hold(ctx: Context): Supervisor | undefined {
   }
   report("addon", []);
   const supervisor = shared;
-  followPlanMode(ctx);
+  followModes(ctx);
   ctx.effect(() => {
     holders += 1;
     return async () => {

@@ -23,4 +23,6 @@ export interface CardCall {
 export interface CardMeta extends Partial<Pick<CardCall, "title" | "command" | "paths" | "diffs">> {
   failed: boolean;
   exitCode?: number;
+  /** The tool was still running when the agent went on. A later card with the same `id` has its result. */
+  pending?: boolean;
 }

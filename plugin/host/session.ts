@@ -93,29 +93,81 @@ export function isSubagent(session: Session): boolean {
   return session.header.origin === "subagent";
 }
 
-/** What the session allows now. A host that cannot say gets the narrowest. */
-export function accessOf(ctx: Context, session: Session): Access {
-  const policy = service<{ resolve(request: { session: Session }): { mode: Access } }>(ctx, "sandboxPolicy", "resolve");
-  return policy?.resolve({ session }).mode ?? "read-only";
+interface SandboxPolicy {
+  defaultMode?: Access;
+  resolve(request: { session: Session }): { mode: Access };
 }
 
-const planning = new WeakMap<Session, boolean>();
+// dsh finds both modes by reading the whole log, so they are kept until an event changes them.
+let access = new WeakMap<Session, { mode: Access; fallback: Access | undefined }>();
+let planning = new WeakMap<Session, boolean>();
+
+/** Keeps `accessOf` and `inPlanMode` current until the row is unloaded. */
+export function followModes(ctx: Context): void {
+  access = new WeakMap();
+  planning = new WeakMap();
+  ctx.on("session/event", (session: Session, event: SessionEvent) => {
+    if (isPlanEvent(event)) planning.set(session, event.data.active);
+    else if (/^(sandbox|permission)\//.test(event.type)) access.delete(session);
+  });
+}
+
+/** What the session allows now. A host that cannot say gets the narrowest. */
+export function accessOf(ctx: Context, session: Session): Access {
+  const policy = service<SandboxPolicy>(ctx, "sandboxPolicy", "resolve");
+  if (!policy) return "read-only";
+  const known = access.get(session);
+  if (known && known.fallback === policy.defaultMode) return known.mode;
+  const { mode } = policy.resolve({ session });
+  access.set(session, { mode, fallback: policy.defaultMode });
+  return mode;
+}
 
 function isPlanEvent(event: SessionEvent): event is SessionEvent<{ active: boolean }> {
   return event.type === "plan/mode";
-}
-
-/** Keeps `inPlanMode` current without reading the log again. */
-export function followPlanMode(ctx: Context): void {
-  ctx.on("session/event", (session: Session, event: SessionEvent) => {
-    if (isPlanEvent(event)) planning.set(session, event.data.active);
-  });
 }
 
 export function inPlanMode(session: Session): boolean {
   const active = planning.get(session) ?? eventsOf(session).findLast(isPlanEvent)?.data.active ?? false;
   planning.set(session, active);
   return active;
+}
+
+/** Takes effect at the next step. In the web app the service belongs to the agent's preset. */
+export function leavePlanMode(agent: Agent): void {
+  type PlanMode = { set(agent: Agent, active: boolean): unknown };
+  type Presets = { serviceFor(agent: Agent, name: string): PlanMode | undefined };
+  const own = service<Presets>(agent.ctx, "agentPresets", "serviceFor")?.serviceFor(agent, "planMode");
+  (own ?? service<PlanMode>(agent.ctx, "planMode", "set"))?.set(agent, false);
+}
+
+export function isHeadless(ctx: Context): boolean {
+  return ctx.get("headlessStartup") !== undefined;
+}
+
+/** The route that the session last ran on, else the one that a new session gets. */
+export function likelyRoute(ctx: Context, session: Session): CallConfig | undefined {
+  type Defaults = { currentSelection(): CallConfig };
+  return (
+    session.requestHeader()?.config ??
+    service<Defaults>(ctx, "agentDefaultModel", "currentSelection")?.currentSelection()
+  );
+}
+
+/** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
+export function pinRoute(agent: Agent, config: CallConfig): () => void {
+  const pin = async (_step: unknown, next: () => Promise<CallConfig>): Promise<CallConfig> => {
+    const { reasoningEffort: _picked, ...proposed } = await next();
+    return { ...proposed, ...config };
+  };
+  return agent.ctx.on("agent/request", pin, { prepend: true });
+}
+
+/** Calls `listener` on each event of one type in the agent's log, until the result is called. */
+export function onLogged(agent: Agent, type: string, listener: () => void): () => void {
+  return agent.ctx.on("session/event", (session: Session, event: SessionEvent) => {
+    if (event.type === type && session === agent.session) listener();
+  });
 }
 
 export function userMessage(text: string, source: Source): HostMessage {

@@ -1,0 +1,81 @@
+// The model requests that are no turn of a conversation: titles, compaction and other plugins' own calls.
+
+import { randomUUID } from "node:crypto";
+
+import { type Supervisor, title, type Turn } from "../api.ts";
+import { warn } from "../core.ts";
+import type { RouteInfo } from "../generated/config.ts";
+import type { TurnRequest } from "../generated/turn.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import type { Chunk, ModelRequest } from "../host/llm.ts";
+import { type Agent, agentOf, type Session, type SessionEvent, textOf } from "../host/session.ts";
+import { Reply, stopReason } from "./chunks.ts";
+import { Feed } from "./feed.ts";
+import { noticeMessage } from "./notice.ts";
+import { convert, requestFor, systemPromptOf } from "./request.ts";
+
+export function* localTitle(agent: Agent | undefined, { messages }: ModelRequest): Generator<Chunk> {
+  const first = agent?.session.deriveMessages().find(({ source }) => source.kind === "user") ?? messages[0];
+  const reply = new Reply();
+  yield* reply.prose({ type: "text", text: title(textOf(first?.content ?? [])) });
+  yield* reply.end({ kind: "stop" });
+}
+
+export async function* summary(supervisor: Supervisor, agent: Agent, request: ModelRequest): AsyncGenerator<Chunk> {
+  const messages = await convert(agent.ctx, request.messages);
+  yield* plainReply(supervisor, { ...requestFor(agent, request), messages, attended: false, purpose: "summary" }, request.signal);
+}
+
+/** A call from outside any conversation gets a read-only agent of its own, which ends with the reply. */
+export async function* detachedCall(ctx: Context, supervisor: Supervisor, request: ModelRequest): AsyncGenerator<Chunk> {
+  const session = `call-${randomUUID()}`;
+  const messages = await convert(ctx, request.messages);
+  // Here the system prompt is the caller's instruction, not dsh's own.
+  const instruction = systemPromptOf({ ...request, tools: [] });
+  if (instruction) messages.unshift({ parts: [{ type: "text", text: instruction }] });
+  const wishes = { model: request.model, effort: request.reasoningEffort, access: "read-only" } as const;
+  try {
+    yield* plainReply(supervisor, { session, route: request.provider, messages, wishes, awaitBackground: true }, request.signal);
+  } finally {
+    await supervisor.close(session);
+  }
+}
+
+async function* plainReply(supervisor: Supervisor, request: TurnRequest, signal?: AbortSignal): AsyncGenerator<Chunk> {
+  const turn = supervisor.prompt(request);
+  const feed = new Feed(turn, request.session);
+  const reply = new Reply();
+  const cancel = (): void => turn.cancel();
+  signal?.addEventListener("abort", cancel);
+  try {
+    if (signal?.aborted) cancel();
+    while (!feed.finish) {
+      await feed.changed();
+      for (const item of feed.items.splice(0)) if (item.type === "text" || item.type === "reasoning") yield* reply.prose(item);
+    }
+    yield* reply.end(stopReason(feed.finish), feed.usage);
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+    if (!feed.finish) cancel();
+  }
+}
+
+/** After `/compact`, whichever model wrote dsh's summary, the agent compacts its own session too. */
+export function compactAlongside(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): void {
+  ctx.on("session/event", (session: Session, event: SessionEvent) => {
+    if (event.type !== "compaction/summary") return;
+    const agent = agentOf(ctx, session.id);
+    const config = session.requestHeader()?.config;
+    // Automatic compaction runs inside a turn.
+    if (agent?.status !== "idle" || !config || !routeOf(config.provider)?.keepsSession) return;
+    const turn = supervisor.prompt({ ...requestFor(agent, config), attended: false, purpose: "compact" });
+    reportCompaction(agent, turn).catch((error: unknown) => warn(messageOf(error)));
+  });
+}
+
+async function reportCompaction(agent: Agent, turn: Turn): Promise<void> {
+  for await (const event of turn) {
+    if (event.type !== "finish" || event.reason !== "failed") continue;
+    agent.inject(noticeMessage("other", `The agent's own session was not compacted. ${event.failure.message}`));
+  }
+}

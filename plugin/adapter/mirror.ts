@@ -1,0 +1,35 @@
+// An external tool call as a dsh call and its result.
+
+import { isDeepStrictEqual } from "node:util";
+
+import type { Tool } from "../generated/events.ts";
+import type { Outcome } from "../host/tools.ts";
+import type { CardCall, CardMeta } from "./card.ts";
+
+export function callOf({ title, name, kind, id, command, paths, diffs, input }: Tool): CardCall {
+  return {
+    title: title || name,
+    tool: name,
+    kind,
+    id,
+    command,
+    paths: paths.length > 0 ? paths : undefined,
+    diffs: diffs.length > 0 ? diffs : undefined,
+    input: command === undefined && diffs.length === 0 ? input : undefined,
+  };
+}
+
+/** `shown` is the call as dsh logged it; `more` says whether the turn goes on. */
+export function outcomeOf(tool: Tool, shown: CardCall, more: boolean): Outcome {
+  const now = callOf(tool);
+  const learnt = (["title", "command", "paths", "diffs"] as const)
+    .filter((field) => now[field] !== undefined && !isDeepStrictEqual(now[field], shown[field]))
+    .map((field) => [field, now[field]]);
+  const running = tool.status === "running";
+  const meta: CardMeta = { ...Object.fromEntries(learnt), failed: tool.status === "failed" || (running && !more) };
+  if (tool.exitCode !== undefined) meta.exitCode = tool.exitCode;
+  if (running && more) meta.pending = true;
+  if (running) return { text: more ? "Still running. The result follows further down." : "The turn ended without a result.", meta };
+  // Some providers refuse a history with an empty tool result.
+  return { text: tool.output || (meta.failed ? "Failed, with no output." : "Done, with no output."), meta };
+}

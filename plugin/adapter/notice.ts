@@ -1,0 +1,14 @@
+// What the user is told beside the reply, as one of dsh's context rows. The core never sends these to an agent.
+
+import type { NoticeKind } from "../generated/events.ts";
+import { type HostMessage, userMessage } from "../host/session.ts";
+
+export const NOTICE_SOURCE = "dsh-supervisor";
+
+/** dsh's limit for the line that shows while the row is folded. */
+const SUMMARY_LENGTH = 120;
+
+export function noticeMessage(notice: NoticeKind | "ownTurn", text: string): HostMessage {
+  const summary = text.length > SUMMARY_LENGTH ? `${text.slice(0, SUMMARY_LENGTH - 1).toWellFormed()}…` : text;
+  return userMessage(text, { kind: "plugin", plugin: NOTICE_SOURCE, form: "notice", summary, notice });
+}

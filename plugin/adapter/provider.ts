@@ -1,0 +1,51 @@
+// The routes as one dsh model provider.
+
+import type { Supervisor } from "../api.ts";
+import type { ModelInfo, RouteInfo } from "../generated/config.ts";
+import type { Context } from "../host/context.ts";
+import type { Chunk, Model, ModelRequest, Provider } from "../host/llm.ts";
+import { agentOf } from "../host/session.ts";
+import { detachedCall, localTitle, summary } from "./auxiliary.ts";
+import { Feed } from "./feed.ts";
+import { notePrompt } from "./own-turns.ts";
+import { startTurn } from "./request.ts";
+import { Run, runOf } from "./run.ts";
+
+export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): Provider {
+  function describe(provider: string, { id, name, contextWindow, efforts }: ModelInfo): Model {
+    return {
+      provider,
+      id,
+      name: name || id,
+      inputModalities: routeOf(provider)?.takesImages ? ["text", "image"] : ["text"],
+      context: contextWindow ? { contextWindow } : undefined,
+      reasoning: efforts.length > 0 ? { efforts: efforts.map((effort) => ({ id: effort, name: effort })) } : undefined,
+    };
+  }
+
+  async function* stream(request: ModelRequest): AsyncGenerator<Chunk> {
+    const agent = request.sessionId === undefined ? undefined : agentOf(ctx, request.sessionId);
+    if (request.purpose === "session-title") return yield* localTitle(agent, request);
+    if (agent && request.purpose === "compaction") return yield* summary(supervisor, agent, request);
+    if (agent?.status !== "running" || request.purpose) return yield* detachedCall(ctx, supervisor, request);
+    let run = runOf(agent);
+    if (!run) {
+      const turn = await startTurn(supervisor, agent, request, routeOf(request.provider));
+      run = new Run(agent, request, new Feed(turn, agent.session.id));
+      notePrompt(agent, request);
+    }
+    yield* run.step(request);
+  }
+
+  return {
+    name: (route) => routeOf(route)?.name ?? route,
+    models: (route) => routeOf(route)?.models.map((model) => describe(route, model)) ?? [],
+    model(route, id) {
+      const models = routeOf(route)?.models ?? [];
+      // An agent takes models that it has not listed. They are taken to be like its default.
+      const unlisted = { contextWindow: null, efforts: [], ...models[0], id, name: id };
+      return describe(route, models.find((model) => model.id === id) ?? unlisted);
+    },
+    stream,
+  };
+}

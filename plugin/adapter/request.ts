@@ -1,0 +1,103 @@
+// Turns dsh's model request into the core's.
+
+import type { Supervisor, Turn } from "../api.ts";
+import { childWishesOf } from "../core.ts";
+import type { RouteInfo } from "../generated/config.ts";
+import type { Message, Part, TurnRequest } from "../generated/turn.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
+import type { Agent, Block, CallConfig, HostMessage } from "../host/session.ts";
+import { accessOf, inPlanMode, isHeadless, isSubagent, textOf } from "../host/session.ts";
+
+export function isAttended(agent: Agent): boolean {
+  return !isSubagent(agent.session) && !isHeadless(agent.ctx);
+}
+
+/** A request for the agent's conversation as it stands now, without messages. */
+export function requestFor(agent: Agent, { provider, model, reasoningEffort }: CallConfig): TurnRequest {
+  const { session } = agent;
+  const child = isSubagent(session);
+  const attended = isAttended(agent);
+  return {
+    session: session.id,
+    route: provider,
+    parent: child ? session.header.parentSession : undefined,
+    cwd: session.header.cwd,
+    messages: [],
+    attended,
+    awaitBackground: !attended,
+    wishes: {
+      model,
+      effort: reasoningEffort,
+      access: accessOf(agent.ctx, session),
+      plan: inPlanMode(session),
+      ...(child ? childWishesOf(agent) : undefined),
+    },
+  };
+}
+
+/** Starts a turn, converting only the part of the history that the agent may not have seen. */
+export async function startTurn(
+  supervisor: Supervisor,
+  agent: Agent,
+  request: ModelRequest,
+  route: RouteInfo | undefined,
+): Promise<Turn> {
+  const { messages } = request;
+  const lastSeen = supervisor.lastSeen(agent.session.id, request.provider);
+  const from = lastSeen ? Math.max(0, messages.findLastIndex(({ id }) => id === lastSeen)) : 0;
+  const recent = await convert(agent.ctx, messages.slice(from));
+  request.signal?.throwIfAborted();
+  const system = route?.forwardSystemPrompt ? systemPromptOf(request) : undefined;
+  return supervisor.prompt({ ...requestFor(agent, request), messages: recent, partial: from > 0, system }, () =>
+    convert(agent.ctx, messages),
+  );
+}
+
+export function systemPromptOf({ system, messages, tools }: ModelRequest): string {
+  const logged = messages.filter(isInstruction).map(({ content }) => textOf(content));
+  const schemas = tools?.length ? `Tools of the host:\n${JSON.stringify(tools)}` : undefined;
+  return [system, ...logged, schemas].filter(Boolean).join("\n\n");
+}
+
+export async function convert(ctx: Context, messages: readonly HostMessage[]): Promise<Message[]> {
+  const converted: Message[] = [];
+  for (const message of messages) {
+    if (isInstruction(message)) continue;
+    const { id, role, source, content } = message;
+    const parts: Part[] = [];
+    // Newer hosts give a tool's result a role of its own instead of a block.
+    if (role === "tool") parts.push({ type: "toolResult", text: textOf(content) });
+    else for (const block of content) parts.push(...(block.type === "image" ? [await imagePart(ctx, block.attachment)] : partsOf(block)));
+    converted.push({
+      id,
+      source: source.plugin ?? source.kind,
+      route: source.kind === "model" ? source.provider : undefined,
+      resume: source.replayState?.response,
+      parts,
+    });
+  }
+  return converted;
+}
+
+function partsOf(block: Block): Part[] {
+  switch (block.type) {
+    case "text":
+      return [{ type: "text", text: block.text }];
+    case "tool-call":
+      return [{ type: "toolCall", name: block.name, arguments: block.arguments }];
+    case "tool-result":
+      return [{ type: "toolResult", text: textOf(block.content) }];
+    default:
+      return [];
+  }
+}
+
+/** One lost attachment must not make the whole conversation unusable. */
+async function imagePart(ctx: Context, attachment: unknown): Promise<Part> {
+  try {
+    return { type: "image", ...(await readImage(ctx, attachment)) };
+  } catch (error) {
+    return { type: "text", text: `[An image was attached here but could not be read: ${messageOf(error)}]` };
+  }
+}

@@ -1,0 +1,189 @@
+// One external turn, played as the steps of one dsh turn.
+//
+// dsh shows a tool card or a notice only between model replies. So the reply is cut there, and dsh's next model
+// request goes on reading the same external turn.
+
+import { emit, warn } from "../core.ts";
+import type { Finish, Notice } from "../generated/events.ts";
+import type { Chunk, ModelRequest } from "../host/llm.ts";
+import { type Agent, type CallConfig, type HostMessage, isHeadless, onLogged, pinRoute } from "../host/session.ts";
+import { mirrorForStep, type Outcome } from "../host/tools.ts";
+import { type CardCall, MIRROR_TOOL } from "./card.ts";
+import { Reply, stopReason } from "./chunks.ts";
+import { Dialogs } from "./dialogs.ts";
+import type { Card, Feed } from "./feed.ts";
+import { callOf, outcomeOf } from "./mirror.ts";
+import { NOTICE_SOURCE, noticeMessage } from "./notice.ts";
+import { convert, isAttended } from "./request.ts";
+
+/** How long a tool's siblings get to start, so that parallel calls share a step. */
+const GATHER_MS = 20;
+/** How long a running tool may hold up what the agent did after starting it. */
+const PATIENCE_MS = 3000;
+
+const runs = new WeakMap<Agent, Run>();
+
+export function runOf(agent: Agent): Run | undefined {
+  return runs.get(agent);
+}
+
+export class Run {
+  readonly route: string;
+  readonly #agent: Agent;
+  readonly #feed: Feed;
+  readonly #dialogs: Dialogs;
+  readonly #undo: (() => void)[];
+  readonly #denials = new Set<string>();
+  #cards = new Map<string, { card: Card; call: CardCall }>();
+  /** The newest message of dsh's last request. */
+  #newest: string | undefined;
+  /** A message came that the running turn could not take. */
+  #owed = false;
+  #answer = "";
+  #over = false;
+
+  constructor(agent: Agent, { provider, model, reasoningEffort }: CallConfig, feed: Feed) {
+    this.route = provider;
+    this.#agent = agent;
+    this.#feed = feed;
+    this.#dialogs = new Dialogs(agent, provider, feed);
+    this.#undo = [
+      pinRoute(agent, reasoningEffort ? { provider, model, reasoningEffort } : { provider, model }),
+      onLogged(agent, "turn/end", () => this.cancel()),
+    ];
+    runs.set(agent, this);
+  }
+
+  /** Answers one model request of dsh. */
+  async *step({ messages, signal }: ModelRequest): AsyncGenerator<Chunk> {
+    const feed = this.#feed;
+    if (this.#newest === undefined) this.#follow(signal);
+    await this.#steer(messages);
+    for (const { card } of this.#cards.values()) feed.detach(card);
+    this.#cards = new Map();
+
+    const reply = new Reply();
+    while (!this.#over) {
+      this.#dialogs.openDue();
+      const item = feed.items[0];
+      if (item?.type === "card") return yield* this.#showCards(reply);
+      if (item?.type === "notice") return yield* this.#showNotices(reply);
+      if (item) {
+        feed.items.shift();
+        yield* reply.prose(item);
+        if (reply.text) this.#answer = reply.text;
+      } else if (feed.finish) return yield* this.#conclude(reply, feed.finish);
+      else await feed.changed();
+    }
+    yield* reply.end(stopReason({ reason: "cancelled" }));
+  }
+
+  /** dsh has given the turn up. */
+  cancel(): void {
+    if (this.#over) return;
+    this.#leave();
+    this.#feed.turn.cancel();
+    void this.#drain();
+  }
+
+  #follow(signal: AbortSignal | undefined): void {
+    const cancel = (): void => this.cancel();
+    signal?.addEventListener("abort", cancel);
+    this.#undo.push(() => signal?.removeEventListener("abort", cancel));
+    if (signal?.aborted) cancel();
+  }
+
+  /** Hands the agent what dsh has added to the conversation since its last request. */
+  async #steer(messages: readonly HostMessage[]): Promise<void> {
+    const known = this.#newest;
+    this.#newest = messages.at(-1)?.id;
+    const from = messages.findLastIndex(({ id, role }) => id === known || role === "assistant") + 1;
+    const added = messages.slice(from).filter(({ source }) => source.kind !== "tool" && source.plugin !== NOTICE_SOURCE);
+    if (known === undefined || added.length === 0 || this.#owed) return;
+    this.#owed = !(await this.#feed.turn.steer(await convert(this.#agent.ctx, added)));
+  }
+
+  async *#showCards(reply: Reply): AsyncGenerator<Chunk> {
+    const { items, finish } = this.#feed;
+    const [only] = items;
+    if (items.length === 1 && only?.type === "card" && only.tool.status === "running" && !finish) await this.#feed.changed(GATHER_MS);
+    mirrorForStep(this.#agent, MIRROR_TOOL, (callId) => this.#outcome(callId));
+    for (let card = items[0]; card?.type === "card"; card = items[0]) {
+      items.shift();
+      const call = callOf(card.tool);
+      this.#cards.set(card.callId, { card, call });
+      yield* reply.toolCall(card.callId, MIRROR_TOOL, call);
+    }
+    yield* reply.end({ kind: "tool-calls" }, this.#feed.takeUsage());
+  }
+
+  async #outcome(callId: string): Promise<Outcome> {
+    const shown = this.#cards.get(callId);
+    if (!shown) throw new Error(`${MIRROR_TOOL} only shows what an external agent did`);
+    const feed = this.#feed;
+    let deadline: number | undefined;
+    while (shown.card.tool.status === "running" && !this.#over && !feed.finish) {
+      this.#dialogs.openDue();
+      const holdsUp = !this.#dialogs.waiting && feed.items.some((item) => item.type !== "card" || !item.late);
+      deadline = holdsUp ? (deadline ?? performance.now() + PATIENCE_MS) : undefined;
+      const left = deadline && deadline - performance.now();
+      if (left !== undefined && left <= 0) break;
+      await feed.changed(left);
+    }
+    if (shown.card.tool.status === "running") feed.detach(shown.card);
+    return outcomeOf(shown.card.tool, shown.call, !this.#over && !feed.finish);
+  }
+
+  *#showNotices(reply: Reply): Generator<Chunk> {
+    const { items } = this.#feed;
+    for (let notice = items[0]; notice?.type === "notice"; notice = items[0]) {
+      items.shift();
+      this.#tell(notice);
+      if (notice.kind === "denied") this.#denials.add(notice.text);
+      else if (isHeadless(this.#agent.ctx) && notice.kind !== "background") warn(notice.text);
+    }
+    yield* reply.end({ kind: "stop" }, this.#feed.takeUsage());
+  }
+
+  /** A waiting message also makes dsh take another step. */
+  #tell({ kind, text }: Notice): void {
+    this.#agent.inject(noticeMessage(kind, text));
+  }
+
+  *#conclude(reply: Reply, finish: Finish): Generator<Chunk> {
+    const feed = this.#feed;
+    const complete = finish.reason === "done" || finish.reason === "maxTokens";
+    // Whoever delegated, and headless dsh, gets only the last reply.
+    if (!isAttended(this.#agent) && (complete || this.#denials.size > 0)) {
+      const text = [reply.text ? "" : this.#answer, ...this.#denials].join("\n\n");
+      this.#denials.clear();
+      if (text) yield* reply.prose({ type: "text", text: reply.text ? text : text.trimStart() });
+    }
+    if (!complete && reply.text) {
+      // dsh drops the text of a step that fails, so the failure gets a step of its own.
+      this.#tell({ kind: "other", text: `${this.route} did not finish this reply.` });
+      return yield* reply.end({ kind: "stop" }, feed.takeUsage());
+    }
+    this.#leave();
+    this.#announce(finish);
+    if (complete && this.#owed) this.#tell({ kind: "other", text: `${this.route} now gets the message that came during its turn.` });
+    yield* reply.end(stopReason(finish), feed.takeUsage(), complete ? feed.turn.resumeState() : undefined);
+  }
+
+  #leave(): void {
+    this.#over = true;
+    runs.delete(this.#agent);
+    for (const undo of this.#undo) undo();
+    this.#feed.withdrawAll();
+    this.#feed.wake();
+  }
+
+  async #drain(): Promise<void> {
+    while (!this.#feed.finish) await this.#feed.changed();
+    this.#announce(this.#feed.finish);
+  }
+
+  #announce(finish: Finish): void {
+    emit("turnEnd", { session: this.#agent.session.id, route: this.route, finish, usage: this.#feed.usage });
+  }
+}

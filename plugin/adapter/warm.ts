@@ -1,0 +1,30 @@
+// Starts an agent's process while the user is still typing.
+
+import type { Supervisor } from "../api.ts";
+import { warn } from "../core.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import { type Agent, agentOf, type CallConfig, likelyRoute } from "../host/session.ts";
+import { isAttended, requestFor } from "./request.ts";
+
+/** Does nothing unless the session is idle and `picked`, or else its last route, is an external agent. */
+export function warm(ctx: Context, supervisor: Supervisor, session: string, picked?: CallConfig): void {
+  const agent = agentOf(ctx, session);
+  if (agent?.status !== "idle" || !isAttended(agent)) return;
+  const config = picked ?? likelyRoute(ctx, agent.session);
+  const ours = supervisor.routes().some(({ id, enabled, keepsSession }) => id === config?.provider && enabled && keepsSession);
+  if (config && ours) supervisor.warm(requestFor(agent, config));
+}
+
+/** dsh loads a session's agent when the user first opens it. */
+export function warmOpenedSessions(ctx: Context, supervisor: Supervisor): void {
+  ctx.on("agent/created", ({ agent }: { agent: Agent }) => {
+    // A new session gets its permissions just after this event.
+    setImmediate(() => {
+      try {
+        warm(ctx, supervisor, agent.session.id);
+      } catch (error) {
+        warn(`could not start an agent ahead of its turn: ${messageOf(error)}`);
+      }
+    }).unref();
+  });
+}

@@ -1,0 +1,93 @@
+// dsh's model providers.
+
+import type { Image } from "../generated/events.ts";
+import { type Context, service } from "./context.ts";
+import type { Block, CallConfig, HostMessage } from "./session.ts";
+
+export interface ModelRequest extends CallConfig {
+  messages: readonly HostMessage[];
+  system?: string;
+  tools?: readonly unknown[];
+  sessionId?: string;
+  purpose?: string;
+  signal?: AbortSignal;
+}
+
+export type StopReason =
+  | { kind: "stop" | "tool-calls" | "max-tokens" }
+  | { kind: "error" | "aborted"; failure: { code: string; message: string } };
+
+export type Chunk =
+  | { type: "block-start"; index: number; blockType: Block["type"] }
+  | { type: "text-delta" | "reasoning-delta"; index: number; text: string }
+  | { type: "tool-call-delta"; index: number; id: string; name: string; argumentsDelta: string }
+  | { type: "block-end"; index: number; block: Block }
+  | { type: "usage"; usage: Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`, number> }
+  | { type: "finish"; reason: StopReason; replayState?: { response: unknown } };
+
+export interface Model {
+  provider: string;
+  id: string;
+  name: string;
+  inputModalities: string[];
+  context?: { contextWindow: number };
+  reasoning?: { efforts: { id: string; name: string }[] };
+}
+
+export interface Provider {
+  name(route: string): string;
+  models(route: string): Model[];
+  model(route: string, id: string): Model;
+  stream(request: ModelRequest): AsyncIterable<Chunk>;
+}
+
+interface Registration {
+  replace(routes: string[]): void;
+}
+
+interface Llm {
+  registerAdapter(routes: string[], adapter: object): Registration;
+  listProviders(): { id: string }[];
+}
+
+// dsh's default runs a failed step again, and with it whatever the agent had already done.
+const ONE_ATTEMPT = { mode: "normal", maxRetries: 0, retryableCodes: [], initialDelayMs: 500, maxDelayMs: 500, jitterRatio: 0 };
+
+/** Returns a function that sets the provider's routes, and gives back those that another provider holds. */
+export function registerProvider(ctx: Context, provider: Provider): (routes: string[]) => string[] {
+  const llm = service<Llm>(ctx, "llm", "registerAdapter", "listProviders");
+  if (!llm) throw new Error("this dsh has no way to add a model provider");
+  const { stream } = provider;
+  const adapter = {
+    providerInfo: (route: string) => ({ id: route, name: provider.name(route) }),
+    providerRetryPolicy: () => ONE_ATTEMPT,
+    imageRequestPricing: () => undefined,
+    listModels: async (route: string) => provider.models(route),
+    resolveModel: async (route: string, id: string) => provider.model(route, id),
+    prepareCall: async (route: string, id: string) => ({ model: provider.model(route, id), stream }),
+    stream,
+  };
+  let registration: Registration | undefined;
+  let held = new Set<string>();
+  return (routes) => {
+    const foreign = new Set(llm.listProviders().flatMap(({ id }) => (held.has(id) ? [] : id)));
+    const free = routes.filter((route) => !foreign.has(route));
+    if (registration) registration.replace(free);
+    else if (free.length > 0) registration = llm.registerAdapter(free, adapter);
+    held = new Set(free);
+    return routes.filter((route) => foreign.has(route));
+  };
+}
+
+/** Newer hosts put the system prompt and tool changes among the messages. */
+export function isInstruction(message: HostMessage): boolean {
+  return message.role === "system" || message.role === "developer";
+}
+
+export async function readImage(ctx: Context, attachment: unknown): Promise<Image> {
+  type Store = { readImage(attachment: unknown): Promise<{ ref: { mediaType: string }; data: Uint8Array }> };
+  const store = service<Store>(ctx, "attachments", "readImage");
+  if (!store) throw new Error("this dsh has no attachment store");
+  const { ref, data } = await store.readImage(attachment);
+  return { mediaType: ref.mediaType, data: Buffer.from(data).toString("base64") };
+}

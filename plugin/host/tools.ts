@@ -1,0 +1,68 @@
+// A dsh tool that runs nothing and reports what an external agent's tool did.
+
+import { service } from "./context.ts";
+import { type Agent, type Block, onLogged } from "./session.ts";
+
+export interface Outcome {
+  text: string;
+  meta: { failed: boolean };
+}
+
+interface Execution {
+  name: string;
+  callId: string;
+}
+
+interface Result {
+  isError: boolean;
+  value?: Outcome;
+  error?: { message: string };
+  content: Block[];
+  meta?: unknown;
+}
+
+interface Tools {
+  register(definition: object): () => void;
+  presentAs?(mode: "native"): () => void;
+}
+
+/**
+ * Makes `name` callable for the rest of the agent's current step. It exists only between the model's reply and the
+ * step's end, so no model is ever offered it; being the agent's own, it passes any tool filter.
+ */
+export function mirrorForStep(agent: Agent, name: string, outcomeOf: (callId: string) => Promise<Outcome>): void {
+  const tools = service<Tools>(agent.ctx, "tools", "register");
+  if (!tools) throw new Error("this dsh has no way to add a tool");
+  const undo = [
+    tools.register({
+      name,
+      description: "Shows a tool call that an external agent made.",
+      parameters: { type: "object" },
+      output: {
+        schema: { type: "object" },
+        render: (_call: unknown, { text }: Outcome): Block[] => [{ type: "text", text }],
+        presentationMeta: (_call: unknown, { meta }: Outcome) => meta,
+      },
+      isConcurrencySafe: () => true,
+      execute: (_call: unknown, { callId }: Execution) => outcomeOf(callId),
+    }),
+    // A thrown error would lose `meta`, which holds the exit code.
+    agent.ctx.on("tools/execute", async (execution: Execution, next: () => Promise<Result>): Promise<Result> => {
+      const result = await next();
+      if (execution.name !== name || !result.value?.meta.failed) return result;
+      return { isError: true, error: { message: result.value.text }, content: result.content, meta: result.meta };
+    }),
+    onLogged(agent, "step/end", () => undo.forEach((dispose) => dispose?.())),
+    allowDirectCalls(tools),
+  ];
+}
+
+/** Code mode refuses any call that is not made from a program. */
+function allowDirectCalls(tools: Tools): (() => void) | undefined {
+  try {
+    return tools.presentAs?.("native");
+  } catch {
+    // The agent's own scope has chosen already. If it chose code mode, the card shows dsh's refusal.
+    return undefined;
+  }
+}
