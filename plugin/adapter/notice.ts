@@ -3,6 +3,7 @@
 import type { NoticeKind } from "../generated/events.ts";
 import { type HostMessage, userMessage } from "../host/session.ts";
 
+/** A kind of our own: newer hosts refuse the kind `plugin`. */
 export const NOTICE_SOURCE = "dsh-supervisor";
 
 /** dsh's limit for the line that shows while the row is folded. */
@@ -10,5 +11,5 @@ const SUMMARY_LENGTH = 120;
 
 export function noticeMessage(notice: NoticeKind | "ownTurn", text: string): HostMessage {
   const summary = text.length > SUMMARY_LENGTH ? `${text.slice(0, SUMMARY_LENGTH - 1).toWellFormed()}…` : text;
-  return userMessage(text, { kind: "plugin", plugin: NOTICE_SOURCE, form: "notice", summary, notice });
+  return userMessage(text, { kind: NOTICE_SOURCE, form: "notice", summary, notice });
 }

@@ -3,11 +3,11 @@
 // dsh shows a tool card or a notice only between model replies. So the reply is cut there, and dsh's next model
 // request goes on reading the same external turn.
 
-import { emit, warn } from "../core.ts";
+import { emit, report, warn } from "../core.ts";
 import type { Finish, Notice } from "../generated/events.ts";
 import type { Chunk, ModelRequest } from "../host/llm.ts";
 import { type Agent, type CallConfig, type HostMessage, isHeadless, onLogged, pinRoute } from "../host/session.ts";
-import { mirrorForStep, type Outcome } from "../host/tools.ts";
+import { canMirror, mirrorForStep, type Outcome } from "../host/tools.ts";
 import { type CardCall, MIRROR_TOOL } from "./card.ts";
 import { Reply, stopReason } from "./chunks.ts";
 import { Dialogs } from "./dialogs.ts";
@@ -66,9 +66,13 @@ export class Run {
     while (!this.#over) {
       this.#dialogs.openDue();
       const item = feed.items[0];
-      if (item?.type === "card") return yield* this.#showCards(reply);
       if (item?.type === "notice") return yield* this.#showNotices(reply);
-      if (item) {
+      if (item?.type === "card") {
+        if (canMirror(this.#agent)) return yield* this.#showCards(reply);
+        report("tool cards", [{ path: "", message: "switched off: this dsh cannot show the tool calls of external agents" }]);
+        feed.items.shift();
+        if (reply.text) yield* reply.prose({ type: "text", text: "\n\n" });
+      } else if (item) {
         feed.items.shift();
         yield* reply.prose(item);
         if (reply.text) this.#answer = reply.text;
@@ -98,7 +102,7 @@ export class Run {
     const known = this.#newest;
     this.#newest = messages.at(-1)?.id;
     const from = messages.findLastIndex(({ id, role }) => id === known || role === "assistant") + 1;
-    const added = messages.slice(from).filter(({ source }) => source.kind !== "tool" && source.plugin !== NOTICE_SOURCE);
+    const added = messages.slice(from).filter(({ source }) => source.kind !== "tool" && source.kind !== NOTICE_SOURCE);
     if (known === undefined || added.length === 0 || this.#owed) return;
     this.#owed = !(await this.#feed.turn.steer(await convert(this.#agent.ctx, added)));
   }

@@ -89,6 +89,12 @@ export function inheritedEvents(session: Session): number {
   return session.inheritedEventCount ?? session.header.seedLength ?? 0;
 }
 
+/** Newer hosts can move a session to another folder. */
+export function cwdOf(ctx: Context, session: Session): string | undefined {
+  type Directories = { get(session: Session): string | undefined };
+  return service<Directories>(ctx, "workingDirectory", "get")?.get(session) ?? session.header.cwd;
+}
+
 export function isSubagent(session: Session): boolean {
   return session.header.origin === "subagent";
 }

@@ -24,6 +24,13 @@ interface Result {
 interface Tools {
   register(definition: object): () => void;
   presentAs?(mode: "native"): () => void;
+  resolve?: unknown;
+}
+
+/** A host with `resolve` settles a step's tools before the model request, too early for a mirror. */
+export function canMirror(agent: Agent): boolean {
+  const tools = service<Tools>(agent.ctx, "tools", "register");
+  return tools !== undefined && tools.resolve === undefined;
 }
 
 /**
@@ -31,8 +38,7 @@ interface Tools {
  * step's end, so no model is ever offered it; being the agent's own, it passes any tool filter.
  */
 export function mirrorForStep(agent: Agent, name: string, outcomeOf: (callId: string) => Promise<Outcome>): void {
-  const tools = service<Tools>(agent.ctx, "tools", "register");
-  if (!tools) throw new Error("this dsh has no way to add a tool");
+  const tools = agent.ctx.get("tools") as Tools;
   const undo = [
     tools.register({
       name,
