@@ -64,6 +64,15 @@ pub struct Tool {
     pub exit_code: Option<i32>,
 }
 
+impl Tool {
+    pub fn approximate_bytes(&self) -> usize {
+        let texts = [&self.id, &self.name, &self.title].into_iter().chain(&self.command).chain(&self.output);
+        let diffs = self.diffs.iter().flat_map(|diff| diff.old_text.iter().chain([&diff.new_text]));
+        let input = self.input.as_ref().map_or(0, |input| input.to_string().len());
+        texts.chain(&self.paths).chain(diffs).map(String::len).sum::<usize>() + input
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]

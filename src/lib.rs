@@ -1,10 +1,14 @@
 //! Runs agent CLIs as supervised, resident processes. `docs/architecture.md` explains the parts.
 
+pub mod actors;
 pub mod config;
 pub mod events;
 pub mod failure;
+pub mod history;
+pub mod log;
 pub mod process;
 pub mod protocols;
 pub mod roles;
 pub mod status;
+mod store;
 pub mod turn;

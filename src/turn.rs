@@ -17,6 +17,8 @@ pub struct TurnRequest {
     pub route: String,
     /// The session that started this one, if any.
     pub parent: Option<String>,
+    /// The session at the top of that chain; the queue is fair between these. Default: `parent`, else `session`.
+    pub root: Option<String>,
     /// The session's working directory. Default: the host's.
     pub cwd: Option<PathBuf>,
     /// The conversation, oldest first. The agent is sent what it has not seen.
@@ -61,10 +63,10 @@ pub enum Purpose {
 pub struct Message {
     /// Stable and unique within the session. Without one, the message counts as new.
     pub id: Option<String>,
-    #[serde(default)]
-    #[ts(as = "Option<String>", optional)]
     /// dsh's `source.kind` (`user`, `model`, `tool`, `coordinator`...), or `source.plugin` for kind `plugin`.
     /// Default: `user`.
+    #[serde(default)]
+    #[ts(as = "Option<String>", optional)]
     pub source: String,
     /// For a model's message, the route that wrote it.
     pub route: Option<String>,
@@ -82,6 +84,12 @@ pub enum Part {
     Image(Image),
     ToolCall { name: String, arguments: String },
     ToolResult { text: String },
+}
+
+impl TurnRequest {
+    pub fn root(&self) -> &str {
+        self.root.as_ref().or(self.parent.as_ref()).unwrap_or(&self.session)
+    }
 }
 
 impl Message {

@@ -1,1 +1,35 @@
+//! The Node binding. Values cross as JSON text, which V8 parses faster than it builds objects through Node-API.
 
+mod supervisor;
+
+use std::sync::Once;
+
+use napi_derive::napi;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
+    serde_json::from_str(json).map_err(|error| napi::Error::new(napi::Status::InvalidArg, error.to_string()))
+}
+
+fn json(value: &impl Serialize) -> napi::Result<String> {
+    serde_json::to_string(value).map_err(|error| napi::Error::from_reason(error.to_string()))
+}
+
+/// Runs `call` inside the core's runtime. One thread is enough for pipes, and spares each message a hand-over.
+fn in_runtime<T>(call: impl FnOnce() -> T) -> T {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        dsh_supervisor::log::init();
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        if let Ok(runtime) = builder.worker_threads(1).thread_name("supervisor").enable_all().build() {
+            napi::bindgen_prelude::create_custom_tokio_runtime(runtime);
+        }
+    });
+    napi::bindgen_prelude::within_runtime_if_available(call)
+}
+
+#[napi(catch_unwind)]
+pub fn title(text: String) -> String {
+    dsh_supervisor::history::title(&text)
+}

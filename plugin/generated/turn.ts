@@ -35,6 +35,10 @@ session: string, route: string,
  */
 parent?: string, 
 /**
+ * The session at the top of that chain; the queue is fair between these. Default: `parent`, else `session`.
+ */
+root?: string, 
+/**
  * The session's working directory. Default: the host's.
  */
 cwd?: string, 

@@ -1,0 +1,181 @@
+//! Keeps the record of what the agent has seen and how to resume it.
+
+use super::process::Plan;
+use super::turns::{Job, Progress, Running};
+use super::{Life, State};
+use crate::config::Route;
+use crate::events::{Event, NoticeKind};
+use crate::failure::{Cause, Failure, Stage};
+use crate::history::{Handover, Reader};
+use crate::protocols::{Prompt, Resume};
+use crate::store::Record;
+use crate::turn::Message;
+
+const MAX_PROMPT_BYTES: usize = 32 << 20;
+
+impl State {
+    /// Another host on the same home may have gone on with the conversation while this agent was parked.
+    pub(super) fn refresh_record(&mut self) {
+        if matches!(self.life, Life::Parked)
+            && self.jobs.is_empty()
+            && self.key.throwaway.is_none()
+            && let Some(stored) = self.shared.store.load(self.record.key()).filter(|stored| self.record.accepts(stored))
+        {
+            self.record = stored;
+            self.row.lock().seen.clone_from(&self.record.seen);
+        }
+    }
+
+    pub(super) fn save_record(&self) {
+        if self.key.throwaway.is_none() {
+            self.row.lock().seen.clone_from(&self.record.seen);
+            self.shared.store.save(self.record.key(), &self.record);
+        }
+    }
+
+    /// With no record of its own, falls back on the copy in the session log.
+    pub(super) fn recover_record(&mut self, job: &Job) {
+        if self.record.native.is_some() || self.record.seen.is_some() || self.key.throwaway.is_some() {
+            return;
+        }
+        let reader = Reader { route: &self.key.route, ..Reader::default() };
+        if let Some((seen, state)) = reader.logged_state(&job.request.messages)
+            && let Ok(logged) = serde_json::from_value::<Record>(state.clone())
+            && self.record.accepts(&logged)
+        {
+            self.record = logged;
+            self.record.seen = seen.map(str::to_owned);
+        }
+    }
+
+    /// A session from another folder is rebuilt: some agents would not find it, others would go on working there.
+    pub(super) fn resumable(&self, plan: &Plan, starts_afresh: bool) -> Option<Resume> {
+        let is_usable = plan.route.keeps_session && !starts_afresh && self.record.cwd == plan.launch.command.cwd;
+        self.record.native.clone().filter(|_| is_usable)
+    }
+
+    fn reader<'a>(&'a self, route: &Route, continues: bool) -> Reader<'a> {
+        Reader {
+            route: &self.key.route,
+            continues,
+            seen: self.record.seen.as_deref(),
+            known_summary: self.record.known_summary.as_deref(),
+            reads_agents_md: route.reads_agents_md,
+            keeps_session: route.keeps_session,
+            opening: &[],
+        }
+    }
+
+    /// The job's prompt, or `None` while the whole history is being fetched.
+    pub(super) fn compose<'j>(
+        &self,
+        job: &'j mut Job,
+        plan: &Plan,
+        continues: bool,
+    ) -> Result<Option<&'j Handover>, Failure> {
+        if job.handover.as_ref().is_none_or(|(made_for, _)| *made_for != continues) {
+            let system = job.request.system.as_deref().filter(|_| plan.route.forward_system_prompt);
+            let opening: Vec<&str> = system.into_iter().chain(plan.launch.preamble.as_deref()).collect();
+            let reader = Reader { opening: &opening, ..self.reader(&plan.route, continues) };
+            let Some(mut handover) = reader.handover(&job.request.messages, job.request.partial) else {
+                if !std::mem::replace(&mut job.awaits_history, true) {
+                    job.outbox.ask_for_history();
+                }
+                return Ok(None);
+            };
+            if let Some(reminder) = plan.launch.reminder.as_ref().filter(|_| !handover.is_empty()) {
+                handover.prompt.text = format!("{reminder}\n\n{}", handover.prompt.text);
+            }
+            check(&handover.prompt, &plan.route)?;
+            job.handover = Some((continues, handover));
+        }
+        Ok(job.handover.as_ref().map(|(_, handover)| handover))
+    }
+
+    pub(super) fn supply_history(&mut self, turn: u32, messages: Vec<Message>) {
+        if let Some(job) = self.jobs.iter_mut().find(|job| job.id == turn) {
+            (job.request.messages, job.request.partial, job.awaits_history) = (messages, false, false);
+        }
+    }
+
+    pub(super) fn record_delivery(&mut self, turn: &mut Running) {
+        turn.seen_before.clone_from(&self.record.seen);
+        let Some((continues, handover)) = &turn.job.handover else { return };
+        if handover.rebuilt && self.key.throwaway.is_none() {
+            let mut text =
+                format!("{} started a new session and was given this conversation's history.", self.key.route);
+            if handover.omitted > 0 {
+                text += &format!(" {} older messages were left out for length.", handover.omitted);
+            }
+            turn.job.outbox.push(Event::notice(NoticeKind::Rebuilt, text));
+        }
+        let session = self.process().and_then(|process| process.session.clone());
+        if session.is_some() || !continues {
+            self.record.native = session;
+        }
+        self.record.cwd.clone_from(&turn.plan.launch.command.cwd);
+        self.record.seen.clone_from(&handover.through);
+        self.record.known_summary = None;
+        self.save_record();
+    }
+
+    pub(super) fn record_session(&mut self, session: Resume) {
+        let Some(process) = self.process_mut() else { return };
+        process.session = Some(session.clone());
+        if process.first_prompt.is_some() && self.record.native.as_ref() != Some(&session) {
+            self.record.native = Some(session);
+            self.save_record();
+        }
+    }
+
+    pub(super) fn steer(&mut self, turn: u32, messages: &[Message]) -> bool {
+        let reader =
+            Reader { route: &self.key.route, continues: true, seen: self.record.seen.as_deref(), ..Reader::default() };
+        let Some(handover) = reader.interjection(messages) else { return true };
+        let Some(process) = self.process() else { return false };
+        let is_open = |running: &Running| {
+            running.job.id == turn && running.verdict.is_none() && running.progress == Progress::Working
+        };
+        let is_delivered = self.running().next().is_some_and(is_open)
+            && !self.holds_back_message
+            && check(&handover.prompt, &process.plan.route).is_ok()
+            && (process.takes_images || handover.prompt.images.is_empty())
+            && process.link.speak(|protocol, out| protocol.steer(&handover.prompt, out));
+        if is_delivered {
+            self.record.seen = handover.through;
+            self.save_record();
+        }
+        self.holds_back_message = !is_delivered && self.running().next().is_some();
+        is_delivered
+    }
+
+    pub(super) fn summarized(&mut self, messages: &[Message], summary: String) {
+        let routes = self.shared.routes.read().clone();
+        if let Ok(route) = routes.get(&self.key.route)
+            && self.reader(route, self.record.native.is_some()).has_seen_all(messages)
+        {
+            self.record.known_summary = Some(summary);
+            self.save_record();
+        }
+    }
+}
+
+fn check(prompt: &Prompt, route: &Route) -> Result<(), Failure> {
+    if !route.takes_images && !prompt.images.is_empty() {
+        return Err(no_images());
+    }
+    let bytes = prompt.text.len() + prompt.images.iter().map(|image| image.data.len()).sum::<usize>();
+    if bytes > MAX_PROMPT_BYTES {
+        let message =
+            format!("the prompt has {} MiB, and the limit is {} MiB", bytes.div_ceil(1 << 20), MAX_PROMPT_BYTES >> 20);
+        return Err(
+            Failure::new(Stage::Config, Cause::Limit, message).hint("Put the material in a file and name that.")
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn no_images() -> Failure {
+    Failure::new(Stage::Config, Cause::Invalid, "it does not take images")
+        .hint("Send the message without them, or pick another agent.")
+}

@@ -1,0 +1,161 @@
+//! Decides an agent's requests, or puts them to a person.
+
+use std::sync::Arc;
+
+use super::State;
+use super::process::Plan;
+use super::turns::{Progress, Running};
+use crate::actors::outbox::Flow;
+use crate::config::{Verdict, Wishes};
+use crate::events::{Answer, Event, NoticeKind, Request, Subject, Tool};
+use crate::store;
+
+const MAX_OPEN_REQUESTS: usize = 256;
+const MAX_ALLOWED_CALLS: usize = 1024;
+const NOBODY: &str = "Nobody can be asked in this session.";
+
+impl State {
+    pub(super) fn requested(&mut self, Request { id, subject }: Request) {
+        let Some(process) = self.process() else { return };
+        let plan = Arc::clone(self.running().next().map_or(&process.plan, |turn| &turn.plan));
+        if process.is_stopping() || self.running().any(|turn| turn.verdict.is_some()) {
+            return self.reply(&id, &Answer::Deny { message: Some("The turn was cancelled.".into()) });
+        }
+        let verdict = match &subject {
+            Subject::Permission { tool } => match plan.launch.policy.judge(tool) {
+                Verdict::Ask if self.record.allowed.contains(&fingerprint(tool, &plan)) => Verdict::Allow,
+                verdict => verdict,
+            },
+            Subject::Questions { .. } | Subject::Plan { .. } => Verdict::Ask,
+        };
+        tracing::debug!(request = %id, ?verdict, "request");
+        if verdict == Verdict::Allow {
+            return self.reply(&id, &Answer::Allow);
+        }
+        if self.running().next().is_none() {
+            self.open_own_turn(Progress::Asking);
+        }
+        let is_blocked = self.own_turn_is_stuck();
+        let Some(turn) = self.running_mut().next() else { return };
+        let can_ask = turn.job.request.attended && !is_blocked && turn.open_requests().len() < MAX_OPEN_REQUESTS;
+        if verdict == Verdict::Ask && can_ask {
+            turn.job.outbox.push(Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
+            turn.ask(id, subject);
+        } else {
+            let denial = deny_unasked(turn, &subject, verdict);
+            self.reply(&id, &denial);
+        }
+    }
+
+    pub(super) fn answer(&mut self, id: &str, answer: Answer) {
+        let Some((turn, subject)) = self.running_mut().find_map(|turn| turn.settle(id).map(|subject| (turn, subject)))
+        else {
+            return;
+        };
+        let plan = Arc::clone(&turn.plan);
+        let answer = match (answer, &subject) {
+            (Answer::Unavailable, _) => deny_unasked(turn, &subject, Verdict::Ask),
+            (Answer::Allow | Answer::AllowAlways, Subject::Plan { .. }) => {
+                if let Ok(acting) =
+                    Plan::new(&plan.route, plan.cwd.clone(), Wishes { plan: false, ..plan.wishes.clone() })
+                {
+                    turn.plan = Arc::clone(&acting);
+                    self.leave_plan_mode(acting);
+                }
+                Answer::Allow
+            }
+            (Answer::AllowAlways, Subject::Permission { tool }) => {
+                let allowed = &mut self.record.allowed;
+                allowed.drain(..(allowed.len() + 1).saturating_sub(MAX_ALLOWED_CALLS));
+                allowed.push(fingerprint(tool, &plan));
+                self.save_record();
+                Answer::Allow
+            }
+            (Answer::AllowAlways, Subject::Questions { .. }) => Answer::Allow,
+            (answer, _) => answer,
+        };
+        self.reply(id, &answer);
+    }
+
+    fn leave_plan_mode(&mut self, acting: Arc<Plan>) {
+        let Some(process) = self.process_mut() else { return };
+        process.link.speak(|protocol, out| protocol.retune(&acting.launch.tuning, out));
+        if acting.shares_process_with(&process.plan) {
+            process.plan = acting;
+        }
+    }
+
+    pub(super) fn withdraw(&mut self, id: &str) {
+        for turn in self.running_mut() {
+            turn.settle(id).inspect(|_| turn.job.outbox.push(Event::Withdrawn { id: id.to_owned() }));
+        }
+    }
+
+    /// Withdraws a turn's requests and lets the agent go on without them.
+    pub(super) fn abandon(&self, turn: &mut Running) {
+        for id in turn.open_requests().cloned().collect::<Vec<_>>() {
+            turn.settle(&id);
+            self.reply(&id, &Answer::Deny { message: Some("The turn has ended.".into()) });
+            turn.job.outbox.push(Event::Withdrawn { id });
+        }
+    }
+
+    /// A host reads one turn at a time, so it would never see a request of a turn that its prompt waits behind.
+    fn own_turn_is_stuck(&self) -> bool {
+        let is_unread = self.own.as_ref().is_some_and(|own| own.job.outbox.flow() == Flow::Unread);
+        is_unread && (self.prompted.is_some() || !self.jobs.is_empty())
+    }
+
+    pub(super) fn deny_unread_requests(&mut self) {
+        let Some(own) = self.own.as_ref().filter(|_| self.own_turn_is_stuck()) else { return };
+        for id in own.open_requests().cloned().collect::<Vec<_>>() {
+            self.own.iter().for_each(|own| own.job.outbox.push(Event::Withdrawn { id: id.clone() }));
+            self.answer(&id, Answer::Unavailable);
+        }
+    }
+
+    fn reply(&self, id: &str, answer: &Answer) {
+        self.process().inspect(|process| process.link.speak(|protocol, out| protocol.answer(id, answer, out)));
+    }
+}
+
+/// Tells the user what was denied, and gives the answer for the agent.
+fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
+    let route = &turn.plan.route;
+    let (text, message) = match subject {
+        Subject::Permission { tool } => {
+            let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
+            let what = what.into_iter().flatten().find(|what| !what.is_empty()).unwrap_or("a tool call");
+            let why = if verdict == Verdict::Ask { NOBODY } else { "This session does not allow it." };
+            let how = turn.plan.launch.policy.how_to_allow(tool);
+            (
+                format!("Denied: {what}\n{why} {how}"),
+                format!("Denied. {why} Do not try another way to the same effect."),
+            )
+        }
+        Subject::Questions { questions } => {
+            let asked: Vec<&str> = questions.iter().map(|question| question.question.as_str()).collect();
+            (format!("Unanswered: {}\n{NOBODY}", asked.join(" ")), format!("{NOBODY} Use your own judgement."))
+        }
+        Subject::Plan { plan } => {
+            // The plan is the turn's result, and would otherwise be seen by nobody.
+            turn.job.outbox.push(Event::Text { text: format!("\n\n{plan}\n\n") });
+            let text = format!("The plan was not approved. {NOBODY} Leave plan mode to have it carried out.");
+            (text, format!("{NOBODY} The plan has been shown; stop here."))
+        }
+    };
+    turn.job.outbox.push(Event::notice(NoticeKind::Denied, route.redact(&text)));
+    Answer::Deny { message: Some(message) }
+}
+
+/// Stands for a call under the session's present rights, without storing its text, which may hold a secret.
+fn fingerprint(tool: &Tool, plan: &Plan) -> String {
+    let call = match (&tool.command, &tool.input) {
+        (Some(command), _) => command.clone(),
+        (None, _) if !tool.paths.is_empty() => tool.paths.join("\0"),
+        (None, Some(input)) => input.to_string(),
+        (None, None) => tool.title.clone(),
+    };
+    let rights = serde_json::json!([plan.wishes.access, plan.wishes.plan, tool.kind]).to_string();
+    store::key(&[&rights, &plan.cwd.to_string_lossy(), &tool.name, &call]).to_string()
+}

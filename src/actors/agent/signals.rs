@@ -1,0 +1,152 @@
+//! Acts on what the protocol signals.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::State;
+use super::process::Phase;
+use super::turns::{Job, Progress, Running};
+use crate::actors::handle::Turn;
+use crate::actors::outbox::Flow;
+use crate::events::{Event, Finish, Notice, NoticeKind};
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::Signal;
+use crate::status::Happening;
+use crate::turn::TurnRequest;
+
+/// Turns that an agent began by itself and that nobody has read. Past this, the oldest goes.
+const MAX_UNADOPTED: usize = 32;
+
+impl State {
+    pub(super) fn hold_output(&self) {
+        self.process().inspect(|process| process.link.hold());
+    }
+
+    pub(super) fn take_signals(&mut self) {
+        while let Some(signal) = self.next_signal() {
+            self.signal(signal);
+        }
+        let subagents = self.process().map_or(0, |process| process.background_subagents);
+        let is_over = |turn: &mut Running| match turn.progress {
+            Progress::Working => false,
+            Progress::AwaitingSubagents => subagents == 0 && turn.verdict.is_none(),
+            Progress::Asking => !turn.waits_for_person(),
+        };
+        if let Some(turn) = self.own.take_if(is_over).or_else(|| self.prompted.take_if(is_over)) {
+            self.end_turn(turn, Finish::Done);
+            self.take_signals();
+        }
+    }
+
+    fn next_signal(&self) -> Option<Signal> {
+        // A turn opened only to ask must not take the output of one that is at work.
+        let turn = self.running().find(|turn| turn.progress != Progress::Asking).or(self.running().next());
+        self.process()?.link.next_signal(turn.map(|turn| &turn.job.outbox.0))
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        let Some(process) = self.process_mut() else { return };
+        match signal {
+            Signal::Event(Event::Finish(finish)) => self.finished(finish),
+            Signal::Event(Event::Request(request)) => self.requested(*request),
+            Signal::Event(Event::Withdrawn { id }) => self.withdraw(&id),
+            Signal::Event(Event::Notice(Notice { kind, text })) => {
+                let notice = Event::notice(kind, process.plan.route.redact(&text));
+                let outbox = self.running().map(|turn| &turn.job).chain(self.jobs.front()).next();
+                outbox.inspect(|job| job.outbox.push(notice));
+            }
+            // The link passes these on by itself.
+            Signal::Event(Event::Text { .. } | Event::Reasoning { .. } | Event::Tool(_) | Event::Usage(_))
+            | Signal::Noise(_) => {}
+            Signal::Ready { takes_images } => {
+                process.takes_images = takes_images;
+                if process.phase == Phase::Starting {
+                    (process.phase, process.idle_since) = (Phase::Ready, Instant::now());
+                    self.shared.breakers.remove(&*self.key.route);
+                }
+            }
+            Signal::Refused(failure) => self.abort(failure),
+            Signal::SessionGone => self.session_gone(),
+            Signal::Session(session) => self.record_session(session),
+            Signal::Models(models) => self.shared.report_models(&self.key.route, models),
+            Signal::OwnTurn => self.own_turn_began(),
+            Signal::Background { subagents, commands } => {
+                (process.background_subagents, process.background_commands) = (subagents, commands);
+                process.idle_since = Instant::now();
+            }
+            Signal::Doomed(failure) => self.interrupt(&failure.into()),
+            Signal::Forgot => {
+                let prompt = self.prompted.as_ref().and_then(|turn| turn.job.handover.as_ref());
+                let text = prompt.map(|(_, handover)| handover.prompt.text.clone());
+                self.process_mut().into_iter().for_each(|process| process.forgotten.clone_from(&text));
+            }
+        }
+    }
+
+    fn finished(&mut self, finish: Finish) {
+        let is_working = |turn: &mut Running| turn.progress == Progress::Working;
+        if let Some(own) = self.own.take_if(is_working) {
+            // A prompt that waited behind it has only now begun.
+            if let Some(waiting) = &mut self.prompted {
+                waiting.skip(waiting.started.max(own.started).elapsed());
+            }
+            return self.end_turn(own, finish);
+        }
+        let Some(mut turn) = self.prompted.take_if(is_working) else { return };
+        let has_subagents = self.process().is_some_and(|process| process.background_subagents > 0);
+        if finish == Finish::Done && turn.verdict.is_none() && turn.job.request.await_background && has_subagents {
+            turn.progress = Progress::AwaitingSubagents;
+            self.prompted = Some(turn);
+        } else {
+            self.end_turn(turn, finish);
+        }
+    }
+
+    fn own_turn_began(&mut self) {
+        if let Some(turn) = self.prompted.as_mut().filter(|turn| turn.progress == Progress::AwaitingSubagents) {
+            turn.progress = Progress::Working;
+            let text = format!("{}'s background work has reported back.", self.key.route);
+            return turn.job.outbox.push(Event::notice(NoticeKind::Background, text));
+        }
+        self.open_own_turn(Progress::Working);
+        self.own.iter_mut().for_each(|turn| turn.progress = Progress::Working);
+    }
+
+    pub(super) fn open_own_turn(&mut self, progress: Progress) {
+        let Some(process) = self.process().filter(|_| self.own.is_none()) else { return };
+        let id = self.shared.next_id();
+        let (reader, outbox) = Turn::new(id, self.key.clone(), &self.shared);
+        outbox.set_flow(Flow::Unread);
+        let is_stopping = process.is_stopping();
+        let job = Job::new(id, TurnRequest { attended: process.attended, ..TurnRequest::default() }, outbox);
+        let turn = self.own.insert(Running::new(job, Arc::clone(&process.plan), progress));
+        if is_stopping {
+            turn.verdict = Some(Finish::Cancelled);
+            return;
+        }
+        self.shared.unadopted.insert(id, reader);
+        self.offered.push_back(id);
+        if self.offered.len() > MAX_UNADOPTED {
+            self.offered.pop_front().and_then(|oldest| self.shared.unadopted.remove(&oldest));
+        }
+        let (session, route) = (self.key.session.to_string(), self.key.route.to_string());
+        (self.shared.on_happening)(Happening::OwnTurn { session, route, id });
+    }
+
+    /// Nothing has had an effect, so the turn starts over, once, from the history.
+    fn session_gone(&mut self) {
+        if self.process().is_none_or(|process| process.resumed.is_none()) {
+            return self.abort(Failure::new(Stage::Handshake, Cause::Agent, "it could not open a session"));
+        }
+        tracing::info!("the session to resume is gone");
+        if let Some(turn) = self.prompted.take_if(|turn| turn.verdict.is_none()) {
+            self.record.seen = turn.seen_before;
+            self.jobs.push_front(turn.job);
+        }
+        self.record.native = None;
+        self.save_record();
+        self.jobs.front_mut().into_iter().for_each(|job| job.starts_afresh = true);
+        self.stop_process();
+    }
+}

@@ -1,0 +1,120 @@
+//! A turn before and after its prompt is sent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use tokio::time::Instant;
+
+use super::process::Plan;
+use crate::actors::outbox::Writer;
+use crate::events::{Finish, Subject};
+use crate::history::Handover;
+use crate::turn::TurnRequest;
+
+/// A turn that waits for its process.
+pub struct Job {
+    pub(super) id: u32,
+    pub(super) request: TurnRequest,
+    pub(super) outbox: Writer,
+    pub(super) plan: Option<Arc<Plan>>,
+    /// The prompt, and whether it was made for a session that continues.
+    pub(super) handover: Option<(bool, Handover)>,
+    pub(super) awaits_history: bool,
+    /// Resuming has failed, so this turn starts a new session.
+    pub(super) starts_afresh: bool,
+    /// When its process was spawned, if it had to wait for that.
+    pub(super) started: Option<Instant>,
+    pub(super) told_backoff: bool,
+}
+
+impl Job {
+    pub fn new(id: u32, request: TurnRequest, outbox: Writer) -> Self {
+        Self {
+            id,
+            request,
+            outbox,
+            plan: None,
+            handover: None,
+            awaits_history: false,
+            starts_afresh: false,
+            started: None,
+            told_backoff: false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// The agent is in a turn, and a `Finish` will come.
+    Working,
+    /// The agent has answered, but its background subagents have not.
+    AwaitingSubagents,
+    /// Opened only to carry a request that came between turns.
+    Asking,
+}
+
+pub struct Running {
+    pub job: Job,
+    pub plan: Arc<Plan>,
+    pub progress: Progress,
+    /// How it ends, whatever the agent says, once the agent has stopped.
+    pub verdict: Option<Finish>,
+    /// When an ignored interrupt turns into SIGTERM.
+    pub interrupt_deadline: Option<Instant>,
+    /// The last message that the agent had been sent before this turn.
+    pub seen_before: Option<String>,
+    /// Moved forward by all time spent waiting for a person.
+    pub started: Instant,
+    /// Silence counts from here at the earliest.
+    pub quiet_since: Instant,
+    asking: IndexMap<String, Subject>,
+    asking_since: Instant,
+}
+
+impl Running {
+    pub fn new(job: Job, plan: Arc<Plan>, progress: Progress) -> Self {
+        let now = Instant::now();
+        Self {
+            started: job.started.unwrap_or(now),
+            job,
+            plan,
+            progress,
+            verdict: None,
+            interrupt_deadline: None,
+            seen_before: None,
+            quiet_since: now,
+            asking: IndexMap::new(),
+            asking_since: now,
+        }
+    }
+
+    pub fn ask(&mut self, id: String, subject: Subject) {
+        if self.asking.is_empty() {
+            self.asking_since = Instant::now();
+        }
+        self.asking.insert(id, subject);
+    }
+
+    pub fn settle(&mut self, id: &str) -> Option<Subject> {
+        let subject = self.asking.shift_remove(id)?;
+        if self.asking.is_empty() {
+            self.skip(self.asking_since.elapsed());
+        }
+        Some(subject)
+    }
+
+    /// Leaves time that was not the agent's out of the turn's limits.
+    pub fn skip(&mut self, time: Duration) {
+        self.started += time;
+        self.quiet_since = Instant::now();
+    }
+
+    pub fn open_requests(&self) -> impl ExactSizeIterator<Item = &String> {
+        self.asking.keys()
+    }
+
+    pub fn waits_for_person(&self) -> bool {
+        !self.asking.is_empty()
+    }
+}

@@ -1,0 +1,209 @@
+//! What callers hold: the supervisor, and each turn.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use ractor::ActorCell;
+use tokio::sync::{mpsc, oneshot};
+
+use super::agent::{AgentMessage, Job};
+use super::outbox::{Batch, Flow, Outbox, Writer};
+use super::registry::RegistryMessage;
+use super::root::Root;
+use super::shared::{Key, Shared};
+use crate::config::{Limits, RouteInfo, Routes};
+use crate::events::Answer;
+use crate::process::Spawner;
+use crate::status::{AgentState, AgentStatus, Happening, Released};
+use crate::turn::{Message, Purpose, TurnRequest};
+
+pub struct Options {
+    pub spawner: Arc<dyn Spawner>,
+    /// Where resume state is kept. Without it, that lasts as long as the supervisor.
+    pub state_dir: Option<PathBuf>,
+    /// Called from an actor, so it must not block.
+    pub on_happening: Box<dyn Fn(Happening) + Send + Sync>,
+}
+
+/// Dropping the last clone ends every agent, without waiting.
+#[derive(Clone)]
+pub struct Supervisor {
+    shared: Arc<Shared>,
+    root: Arc<RootGuard>,
+}
+
+struct RootGuard(ActorCell);
+
+impl Drop for RootGuard {
+    fn drop(&mut self) {
+        self.0.stop(None);
+    }
+}
+
+impl Supervisor {
+    /// Must be called inside a tokio runtime.
+    pub fn start(options: Options) -> Self {
+        let shared = Arc::new(Shared::new(options));
+        Self { root: Arc::new(RootGuard(Root::start(&shared))), shared }
+    }
+
+    /// The actor to link further children to.
+    pub fn root(&self) -> ActorCell {
+        self.root.0.clone()
+    }
+
+    /// Only agents whose route now starts another process are disturbed.
+    pub fn set_routes(&self, mut routes: Routes) {
+        let old = self.routes();
+        for (name, route) in &mut routes.all {
+            match old.all.get(name).filter(|old| *old == route) {
+                Some(same) => *route = Arc::clone(same),
+                None => drop(self.shared.breakers.remove(name)),
+            }
+        }
+        *self.shared.routes.write() = Arc::new(routes);
+        self.shared.send(RegistryMessage::RoutesChanged);
+    }
+
+    pub fn set_limits(&self, limits: Limits) {
+        *self.shared.limits.write() = limits;
+        self.shared.send(RegistryMessage::LimitsChanged);
+    }
+
+    pub fn routes(&self) -> Arc<Routes> {
+        Arc::clone(&self.shared.routes.read())
+    }
+
+    pub fn describe(&self) -> Vec<RouteInfo> {
+        self.routes().describe(&|route| self.shared.models(route))
+    }
+
+    /// Every failure arrives as the turn's `Finish`.
+    pub fn prompt(&self, request: TurnRequest) -> Turn {
+        let id = self.shared.next_id();
+        let throwaway = (request.purpose == Purpose::Summary).then_some(id);
+        let key = Key { throwaway, ..Key::new(&request.session, &request.route) };
+        let (turn, outbox) = Turn::new(id, key.clone(), &self.shared);
+        self.shared.send(RegistryMessage::Deliver(key, AgentMessage::Prompt(Box::new(Job::new(id, request, outbox)))));
+        turn
+    }
+
+    /// The turn that a [`Happening::OwnTurn`] announced, once.
+    pub fn adopt(&self, id: u32) -> Option<Turn> {
+        let (_, turn) = self.shared.unadopted.remove(&id)?;
+        turn.outbox.set_flow(Flow::Bounded);
+        Some(turn)
+    }
+
+    /// Starts or resumes the process that `request` would need, if a slot is free. No prompt is sent.
+    pub fn warm(&self, request: TurnRequest) {
+        let key = Key::new(&request.session, &request.route);
+        self.shared.send(RegistryMessage::Deliver(key, AgentMessage::Warm(Box::new(request))));
+    }
+
+    /// The last message that the agent was sent, if that is known without reading the disk.
+    pub fn last_seen(&self, session: &str, route: &str) -> Option<String> {
+        self.shared.table.get(&Key::new(session, route))?.lock().seen.clone()
+    }
+
+    /// Whether the session has a process or a turn.
+    pub fn holds(&self, session: &str) -> bool {
+        self.shared.table.iter().any(|row| &*row.key().session == session && row.lock().state != AgentState::Parked)
+    }
+
+    /// Cancels the session's turns, running or waiting.
+    pub fn stop(&self, session: &str) {
+        self.shared.send(RegistryMessage::Stop(session.to_owned()));
+    }
+
+    /// Cancels the session's turns and ends its trees. The future is ready when they are gone; a later turn resumes.
+    pub fn close(&self, session: &str) -> impl Future<Output = Released> + Send + use<> {
+        let (reply, replies) = mpsc::unbounded_channel();
+        self.shared.send(RegistryMessage::Close(session.to_owned(), reply));
+        gather(replies)
+    }
+
+    /// Blocks while it measures the trees.
+    pub fn status(&self) -> Vec<AgentStatus> {
+        self.shared.status()
+    }
+
+    /// Ends all trees at once, and returns when they are gone and the resume state is on disk.
+    pub async fn shutdown(&self) {
+        let ((reply, replies), (empty, emptied)) = (mpsc::unbounded_channel(), oneshot::channel());
+        self.shared.send(RegistryMessage::Shutdown(reply, empty));
+        gather(replies).await;
+        let _ = emptied.await;
+        self.shared.store.flush().await;
+        let _ = self.root.0.stop_and_wait(None, None).await;
+    }
+}
+
+async fn gather(mut replies: mpsc::UnboundedReceiver<Released>) -> Released {
+    let mut all = Released::default();
+    while let Some(released) = replies.recv().await {
+        all.routes.extend(released.routes);
+        all.dropped_turns += released.dropped_turns;
+    }
+    all
+}
+
+/// The reading end of a turn. Dropping it cancels the turn.
+pub struct Turn {
+    id: u32,
+    key: Key,
+    outbox: Arc<Outbox>,
+    shared: Weak<Shared>,
+}
+
+impl Turn {
+    pub(super) fn new(id: u32, key: Key, shared: &Arc<Shared>) -> (Self, Writer) {
+        let outbox = Arc::<Outbox>::default();
+        (Self { id, key, outbox: Arc::clone(&outbox), shared: Arc::downgrade(shared) }, Writer(outbox))
+    }
+
+    /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty.
+    pub async fn next(&self) -> Batch {
+        self.outbox.next().await
+    }
+
+    pub fn cancel(&self) {
+        if !self.outbox.is_finished() {
+            self.tell(AgentMessage::Cancel(self.id));
+        }
+    }
+
+    pub fn answer(&self, request: impl Into<String>, answer: Answer) {
+        self.tell(AgentMessage::Answer { request: request.into(), answer });
+    }
+
+    /// Delivers what is new in `messages` into the running turn. If that gives false, the next prompt delivers it.
+    pub fn steer(&self, messages: Vec<Message>) -> impl Future<Output = bool> + Send + use<> {
+        let (reply, delivered) = oneshot::channel();
+        self.tell(AgentMessage::Steer { turn: self.id, messages, reply });
+        async { delivered.await.unwrap_or(false) }
+    }
+
+    /// Gives the whole conversation, after a batch with `history_needed`.
+    pub fn supply_history(&self, messages: Vec<Message>) {
+        self.tell(AgentMessage::History { turn: self.id, messages });
+    }
+
+    /// After `Finish`, what to store with the reply and to pass back as [`Message::resume`].
+    pub fn resume_state(&self) -> Option<serde_json::Value> {
+        serde_json::to_value(self.outbox.resume()?).ok()
+    }
+
+    fn tell(&self, message: AgentMessage) {
+        if let Some(shared) = self.shared.upgrade() {
+            shared.send(RegistryMessage::Tell(self.key.clone(), message));
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.outbox.set_flow(Flow::Draining);
+        self.cancel();
+    }
+}

@@ -1,0 +1,279 @@
+//! The pipes of one process. Output goes from here straight to the turn's outbox; only the rest reaches the actor.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use ractor::ActorRef;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::agent::AgentMessage;
+use super::outbox::{MAX_TURN_BYTES, Outbox};
+use super::registry::Slot;
+use super::tail::Tail;
+use crate::events::Event;
+use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::process::{BoxFuture, Spawned};
+use crate::protocols::framing::Lines;
+use crate::protocols::{Output, Protocol, Signal};
+
+const READ_BYTES: usize = 64 << 10;
+/// After the CLI's exit its children may hold the pipes open, so a pause this long counts as their end.
+const QUIET_AFTER_EXIT: Duration = Duration::from_millis(50);
+/// How long a resident CLI may live on after closing its stdout.
+const MUTE_PATIENCE: Duration = Duration::from_secs(1);
+const MAX_UNWRITTEN_BYTES: usize = 128 << 20;
+
+pub struct Link {
+    wiring: Mutex<Wiring>,
+    unwritten: Arc<AtomicUsize>,
+    tail: Arc<Tail>,
+}
+
+struct Wiring {
+    protocol: Box<dyn Protocol>,
+    out: Output,
+    /// Signals for the actor, and all that came after them, so that nothing overtakes.
+    pending: VecDeque<Signal>,
+    /// The actor has taken a signal and may be about to change `sink`.
+    is_held: bool,
+    sink: Option<Arc<Outbox>>,
+    stdin: Option<mpsc::UnboundedSender<Vec<u8>>>,
+    last_output: Instant,
+}
+
+/// What [`Link::attach`] needs to start writing.
+pub struct Unattached(mpsc::UnboundedReceiver<Vec<u8>>);
+
+impl Link {
+    /// The protocol can be spoken to at once; what it writes waits for a process.
+    pub fn new(protocol: Box<dyn Protocol>, tail: Arc<Tail>) -> (Arc<Self>, Unattached) {
+        let (stdin, queued) = mpsc::unbounded_channel();
+        let wiring = Wiring {
+            protocol,
+            out: Output::default(),
+            pending: VecDeque::new(),
+            is_held: false,
+            sink: None,
+            stdin: Some(stdin),
+            last_output: Instant::now(),
+        };
+        (Arc::new(Self { wiring: Mutex::new(wiring), unwritten: Arc::default(), tail }), Unattached(queued))
+    }
+
+    /// Runs the pipes until the tree is gone. The slot is held until then, whatever becomes of the actor.
+    pub fn attach(
+        self: &Arc<Self>,
+        queued: Unattached,
+        spawned: Spawned,
+        is_resident: bool,
+        slot: Slot,
+        agent: ActorRef<AgentMessage>,
+    ) {
+        let Spawned { stdin, stdout, stderr, exited, gone, .. } = spawned;
+        let writer = tokio::spawn(write(stdin, queued.0, Arc::clone(&self.unwritten)));
+        let stderr = tokio::spawn(Arc::clone(self).read_stderr(stderr, is_resident));
+        let others = [writer.abort_handle(), stderr.abort_handle()];
+        let reader = tokio::spawn(Arc::clone(self).read(stdout, exited, stderr, is_resident, agent.clone()));
+        tokio::spawn(async move {
+            let gone = async {
+                gone.await;
+                drop(slot);
+            };
+            let read = async {
+                if reader.await.is_err() {
+                    let fault = Failure::new(Stage::Turn, Cause::Internal, "the supervisor panicked on its output");
+                    let _ = agent.cast(AgentMessage::Broken(fault));
+                }
+            };
+            tokio::join!(gone, read);
+            others.iter().for_each(tokio::task::AbortHandle::abort);
+            let _ = agent.cast(AgentMessage::Gone);
+        });
+    }
+
+    pub fn speak<T>(&self, call: impl FnOnce(&mut dyn Protocol, &mut Output) -> T) -> T {
+        let wiring = &mut *self.wiring.lock();
+        let result = call(wiring.protocol.as_mut(), &mut wiring.out);
+        if !wiring.out.bytes.is_empty()
+            && let Some(stdin) = &wiring.stdin
+        {
+            self.unwritten.fetch_add(wiring.out.bytes.len(), Ordering::Relaxed);
+            // A process that has closed its stdin shows as an exit or a timeout.
+            let _ = stdin.send(std::mem::take(&mut wiring.out.bytes));
+        }
+        wiring.out.bytes.clear();
+        if wiring.out.close_stdin {
+            wiring.stdin = None;
+        }
+        for signal in wiring.out.signals.drain(..) {
+            match signal {
+                Signal::Noise(line) => self.tail.push_line(&line),
+                signal => wiring.pending.push_back(signal),
+            }
+        }
+        wiring.pass_on();
+        result
+    }
+
+    /// Sends output to `sink` from here on, and gives the next signal that is for the actor.
+    pub fn next_signal(&self, sink: Option<&Arc<Outbox>>) -> Option<Signal> {
+        let mut wiring = self.wiring.lock();
+        wiring.sink = sink.cloned();
+        wiring.is_held = false;
+        wiring.pass_on();
+        wiring.is_held = !wiring.pending.is_empty();
+        wiring.pending.pop_front()
+    }
+
+    /// Keeps output back until the next [`Self::next_signal`].
+    pub fn hold(&self) {
+        self.wiring.lock().is_held = true;
+    }
+
+    pub fn close_stdin(&self) {
+        self.wiring.lock().stdin = None;
+    }
+
+    pub fn last_output(&self) -> Instant {
+        self.wiring.lock().last_output
+    }
+
+    async fn read(
+        self: Arc<Self>,
+        mut stdout: Box<dyn AsyncRead + Send + Unpin>,
+        mut exited: BoxFuture<Result<Exit, Failure>>,
+        stderr: tokio::task::JoinHandle<()>,
+        is_resident: bool,
+        agent: ActorRef<AgentMessage>,
+    ) {
+        let (mut buffer, mut lines, mut exit) = (Vec::with_capacity(READ_BYTES), Lines::default(), None);
+        let broken = |cause, message: String| {
+            let _ = agent.cast(AgentMessage::Broken(Failure::new(Stage::Turn, cause, message)));
+        };
+        loop {
+            buffer.clear();
+            tokio::select! {
+                biased;
+                read = stdout.read_buf(&mut buffer) => if !read.is_ok_and(|count| count > 0) { break },
+                ended = &mut exited, if exit.is_none() => { exit = Some(ended); continue }
+                () = async { sleep(QUIET_AFTER_EXIT).await }, if exit.is_some() => break,
+            }
+            if let Err(excess) = self.take_in(&buffer, &mut lines) {
+                broken(Cause::Limit, excess);
+                // The rest of the stream means nothing now, and is not held.
+                lines = Lines::default();
+                break;
+            }
+            self.catch_up(&agent).await;
+        }
+        self.speak(|protocol, out| lines.finish(|line| protocol.read(line, out)));
+        self.catch_up(&agent).await;
+        if exit.is_none() && is_resident {
+            exit = timeout(MUTE_PATIENCE, &mut exited).await.ok();
+            if exit.is_none() {
+                broken(Cause::Crashed, "it closed its stdout".into());
+            }
+        }
+        let exit = match exit {
+            Some(exit) => exit,
+            None => exited.await,
+        };
+        let _ = timeout(QUIET_AFTER_EXIT, stderr).await;
+        if let Ok(exit) = exit {
+            let stderr = self.tail.text();
+            self.speak(|protocol, out| protocol.exited(exit, &stderr, out));
+        }
+        let _ = agent.cast(AgentMessage::Exited(exit));
+    }
+
+    /// Fails with the limit that was passed.
+    fn take_in(&self, bytes: &[u8], lines: &mut Lines) -> Result<(), String> {
+        self.wiring.lock().last_output = Instant::now();
+        self.speak(|protocol, out| {
+            if protocol.framed() {
+                return lines.feed(bytes, |line| protocol.read(line, out));
+            }
+            protocol.read(bytes, out);
+            Ok(())
+        })
+        .map_err(|error| error.to_string())?;
+        if self.wiring.lock().sink.as_ref().is_some_and(|sink| sink.tally().bytes > MAX_TURN_BYTES) {
+            return Err(format!("the turn's output passed the limit of {} MiB", MAX_TURN_BYTES >> 20));
+        }
+        if self.unwritten.load(Ordering::Relaxed) > MAX_UNWRITTEN_BYTES {
+            return Err(format!("it has left more than {} MiB of its input unread", MAX_UNWRITTEN_BYTES >> 20));
+        }
+        Ok(())
+    }
+
+    /// Waits for the actor, so that its mailbox stays short, and then for the turn's reader.
+    async fn catch_up(&self, agent: &ActorRef<AgentMessage>) {
+        if !self.wiring.lock().pending.is_empty() {
+            let (done, handled) = oneshot::channel();
+            let _ = agent.cast(AgentMessage::Signals(done));
+            if handled.await.is_err() {
+                self.wiring.lock().pending.clear();
+            }
+        }
+        let sink = self.wiring.lock().sink.clone();
+        if let Some(sink) = sink {
+            sink.room().await;
+        }
+        // A flood must not keep the thread from other agents, nor from its own cancel.
+        tokio::task::yield_now().await;
+    }
+
+    async fn read_stderr(self: Arc<Self>, mut stderr: Box<dyn AsyncRead + Send + Unpin>, is_resident: bool) {
+        let mut buffer = Vec::with_capacity(READ_BYTES / 8);
+        while stderr.read_buf(&mut buffer).await.is_ok_and(|count| count > 0) {
+            self.tail.push(&buffer);
+            buffer.clear();
+            // One-shot commands report progress on stderr; a resident CLI's log says nothing about its turn.
+            if !is_resident {
+                self.wiring.lock().last_output = Instant::now();
+            }
+        }
+    }
+}
+
+impl Wiring {
+    /// Moves plain output to the sink. With no turn open, it belongs to none and is dropped.
+    fn pass_on(&mut self) {
+        if self.is_held {
+            return;
+        }
+        let is_plain = |signal: &&Signal| {
+            matches!(
+                signal,
+                Signal::Event(Event::Text { .. } | Event::Reasoning { .. } | Event::Tool(_) | Event::Usage(_))
+            )
+        };
+        let plain = self.pending.iter().take_while(is_plain).count();
+        let events = self.pending.drain(..plain).filter_map(|signal| match signal {
+            Signal::Event(event) => Some(event),
+            _ => None,
+        });
+        if let Some(sink) = &self.sink {
+            sink.extend(events);
+        }
+    }
+}
+
+async fn write(
+    mut stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    mut queued: mpsc::UnboundedReceiver<Vec<u8>>,
+    unwritten: Arc<AtomicUsize>,
+) {
+    while let Some(bytes) = queued.recv().await {
+        if stdin.write_all(&bytes).await.is_err() || stdin.flush().await.is_err() {
+            return;
+        }
+        unwritten.fetch_sub(bytes.len(), Ordering::Relaxed);
+    }
+    let _ = stdin.shutdown().await;
+}

@@ -1,0 +1,14 @@
+//! The actors, and the handles through which callers reach them.
+
+mod agent;
+mod handle;
+mod link;
+mod outbox;
+mod policy;
+mod registry;
+mod root;
+mod shared;
+mod tail;
+
+pub use handle::{Options, Supervisor, Turn};
+pub use outbox::Batch;

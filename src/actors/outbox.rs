@@ -1,0 +1,246 @@
+//! A turn's bounded channel of events, from the agent to its one reader.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::events::{Event, Finish, Tool, ToolKind, ToolStatus, Usage};
+use crate::failure::{Cause, Failure, Stage};
+use crate::store::Record;
+
+/// With this much unread, the agent's output is left in its pipe.
+const CAPACITY_BYTES: usize = 1 << 20;
+pub const MAX_TURN_BYTES: usize = 256 << 20;
+const EVENT_OVERHEAD_BYTES: usize = 128;
+
+/// All that has come since the last batch. Adjacent deltas are joined.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub events: Vec<Event>,
+    /// The turn waits for [`Turn::supply_history`](super::Turn::supply_history).
+    pub history_needed: bool,
+}
+
+/// What a turn has done so far.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tally {
+    pub usage: Usage,
+    pub bytes: usize,
+    pub tools_running: usize,
+    /// A tool has run, or may have.
+    pub had_effects: bool,
+    /// A tool ran that may have left a process.
+    pub ran_command: bool,
+    /// The reader is holding the agent up.
+    pub is_full: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Flow {
+    #[default]
+    Bounded,
+    /// Nobody reads yet, and perhaps nobody will, so the agent must not wait.
+    Unread,
+    /// The turn is being ended, and its end lies behind the output, so what does not fit is dropped.
+    Draining,
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    state: Mutex<State>,
+    readable: Notify,
+    writable: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    batch: Batch,
+    unread_bytes: usize,
+    flow: Flow,
+    finished: bool,
+    tally: Tally,
+    running: IndexMap<String, Box<Tool>>,
+    kept_text: Option<String>,
+    resume: Option<Record>,
+}
+
+impl Outbox {
+    pub fn push(&self, event: Event) {
+        self.extend([event]);
+    }
+
+    pub fn extend(&self, events: impl IntoIterator<Item = Event>) {
+        let mut state = self.state.lock();
+        events.into_iter().for_each(|event| state.push(event));
+        if !state.batch.events.is_empty() {
+            self.readable.notify_one();
+        }
+    }
+
+    pub fn ask_for_history(&self) {
+        self.state.lock().batch.history_needed = true;
+        self.readable.notify_one();
+    }
+
+    /// Ends the turn, unless it has ended. Tools that never reported get their last event first.
+    pub fn finish(&self, finish: Finish, resume: Option<Record>) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.finished, true) {
+            return;
+        }
+        let (status, note) = match finish {
+            Finish::Done => (ToolStatus::Done, "Still running when the turn ended."),
+            _ => (ToolStatus::Failed, "The turn ended before this did."),
+        };
+        for mut tool in std::mem::take(&mut state.running).into_values() {
+            tool.status = status;
+            tool.output.get_or_insert_with(|| note.into());
+            state.batch.events.push(Event::Tool(tool));
+        }
+        state.batch.events.push(Event::Finish(finish));
+        state.resume = resume;
+        self.readable.notify_one();
+        self.writable.notify_one();
+    }
+
+    pub fn set_flow(&self, flow: Flow) {
+        let mut state = self.state.lock();
+        if state.flow != Flow::Draining {
+            state.flow = flow;
+        }
+        self.writable.notify_one();
+    }
+
+    pub fn flow(&self) -> Flow {
+        self.state.lock().flow
+    }
+
+    pub fn tally(&self) -> Tally {
+        let state = self.state.lock();
+        Tally { tools_running: state.running.len(), is_full: state.is_full(), ..state.tally }
+    }
+
+    /// Keeps a copy of the text from here on.
+    pub fn keep_text(&self) {
+        self.state.lock().kept_text = Some(String::new());
+    }
+
+    pub fn take_kept_text(&self) -> Option<String> {
+        self.state.lock().kept_text.take()
+    }
+
+    pub fn resume(&self) -> Option<Record> {
+        self.state.lock().resume.clone()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.state.lock().finished
+    }
+
+    /// Waits until the reader has caught up.
+    pub async fn room(&self) {
+        while self.state.lock().is_full() {
+            self.writable.notified().await;
+        }
+    }
+
+    /// Empty only after the batch that held `Finish`.
+    pub async fn next(&self) -> Batch {
+        loop {
+            if let Some(batch) = self.try_next() {
+                return batch;
+            }
+            self.readable.notified().await;
+        }
+    }
+
+    fn try_next(&self) -> Option<Batch> {
+        let mut state = self.state.lock();
+        if state.batch.events.is_empty() && !state.batch.history_needed && !state.finished {
+            return None;
+        }
+        if state.is_full() {
+            self.writable.notify_one();
+        }
+        state.unread_bytes = 0;
+        Some(std::mem::take(&mut state.batch))
+    }
+}
+
+impl State {
+    fn is_full(&self) -> bool {
+        self.flow == Flow::Bounded && !self.finished && self.unread_bytes >= CAPACITY_BYTES
+    }
+
+    fn push(&mut self, event: Event) {
+        if self.finished {
+            return;
+        }
+        let bytes = self.count(&event);
+        if self.flow == Flow::Draining && self.unread_bytes >= 2 * CAPACITY_BYTES {
+            return;
+        }
+        self.unread_bytes += bytes;
+        self.tally.bytes += bytes;
+        match (self.batch.events.last_mut(), event) {
+            (_, Event::Text { text } | Event::Reasoning { text }) if text.is_empty() => {}
+            (Some(Event::Text { text }), Event::Text { text: more })
+            | (Some(Event::Reasoning { text }), Event::Reasoning { text: more }) => text.push_str(&more),
+            (_, event) => self.batch.events.push(event),
+        }
+    }
+
+    /// Adds the event to the tally and returns about how much memory it takes.
+    fn count(&mut self, event: &Event) -> usize {
+        match event {
+            Event::Text { text } => {
+                if let Some(kept) = &mut self.kept_text {
+                    kept.push_str(text);
+                }
+                text.len()
+            }
+            Event::Reasoning { text } => text.len(),
+            Event::Tool(tool) => {
+                self.tally.had_effects = true;
+                self.tally.ran_command |= matches!(tool.kind, ToolKind::Execute | ToolKind::Delegate | ToolKind::Other);
+                if tool.status == ToolStatus::Running {
+                    self.running.insert(tool.id.clone(), tool.clone());
+                } else {
+                    self.running.shift_remove(&tool.id);
+                }
+                EVENT_OVERHEAD_BYTES + tool.approximate_bytes()
+            }
+            Event::Usage(usage) => {
+                self.tally.usage += *usage;
+                EVENT_OVERHEAD_BYTES
+            }
+            Event::Notice(notice) => EVENT_OVERHEAD_BYTES + notice.text.len(),
+            Event::Request(_) | Event::Withdrawn { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
+        }
+    }
+}
+
+/// The duty to finish a turn. Whatever drops it, a panic or a dead mailbox included, the turn ends.
+pub struct Writer(pub Arc<Outbox>);
+
+impl Deref for Writer {
+    type Target = Arc<Outbox>;
+
+    fn deref(&self) -> &Arc<Outbox> {
+        &self.0
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if !self.is_finished() {
+            let message =
+                "The supervisor stopped this conversation: it is shutting down, or it met a fault of its own.";
+            let failure = Failure::new(Stage::Turn, Cause::Internal, message);
+            self.finish(Failure { had_effects: self.tally().had_effects, ..failure }.into(), None);
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Who gets a process slot, who waits, and who is parked to make room.
+
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+
+use crate::config::Limits;
+
+pub const MAX_WAITING: usize = 4096;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// Takes only a slot that nobody wants.
+    Spare,
+    Turn,
+    /// Goes first, and is refused rather than made to wait for a busy agent.
+    Now,
+}
+
+/// What a slot's holder does. The idle ones are parked in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    /// Started ahead of a message that has not come.
+    Warm,
+    Idle,
+    /// Idle, but with background work or something that its tools started.
+    Spared,
+    Busy,
+    Leaving,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pressure {
+    Processes,
+    Memory,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Decision {
+    Grant,
+    /// Busy agents hold every slot.
+    Wait(Pressure),
+    Refuse(Urgency),
+    Evict(Pressure),
+}
+
+#[derive(Debug)]
+struct Holder {
+    doing: Use,
+    memory_bytes: u64,
+}
+
+#[derive(Debug)]
+pub struct Admission<K> {
+    pub limits: Limits,
+    /// Least recently used first.
+    holders: IndexMap<K, Holder>,
+    urgent: VecDeque<K>,
+    /// Per root session, served in rotation.
+    queues: IndexMap<String, VecDeque<K>>,
+    waiting: usize,
+}
+
+impl<K: Clone + Eq + Hash> Admission<K> {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, holders: IndexMap::new(), urgent: VecDeque::new(), queues: IndexMap::new(), waiting: 0 }
+    }
+
+    pub fn want(&mut self, key: &K, root: &str, urgency: Urgency) -> Vec<(K, Decision)> {
+        let is_contended = self.waiting > 0 || self.pressure().is_some();
+        match urgency {
+            Urgency::Spare if is_contended => return vec![(key.clone(), Decision::Refuse(urgency))],
+            Urgency::Turn if self.waiting >= MAX_WAITING => return vec![(key.clone(), Decision::Refuse(urgency))],
+            Urgency::Now => self.urgent.push_back(key.clone()),
+            Urgency::Spare | Urgency::Turn => self.queues.entry(root.to_owned()).or_default().push_back(key.clone()),
+        }
+        self.waiting += 1;
+        let mut decisions = self.decide();
+        if self.waiting > self.coming_free() && !decisions.iter().any(|(decided, _)| decided == key) {
+            decisions.push((key.clone(), Decision::Wait(self.pressure().unwrap_or(Pressure::Processes))));
+        }
+        decisions
+    }
+
+    pub fn withdraw(&mut self, key: &K) {
+        for queue in self.queues.values_mut().chain([&mut self.urgent]) {
+            if let Some(place) = queue.iter().position(|waiter| waiter == key) {
+                queue.remove(place);
+                self.waiting -= 1;
+            }
+        }
+        self.queues.retain(|_, queue| !queue.is_empty());
+    }
+
+    pub fn uses(&mut self, key: &K, doing: Use) {
+        if let Some((key, holder)) = self.holders.shift_remove_entry(key) {
+            self.holders.insert(key, Holder { doing, ..holder });
+        }
+    }
+
+    pub fn measured(&mut self, key: &K, memory_bytes: u64) {
+        if let Some(holder) = self.holders.get_mut(key) {
+            holder.memory_bytes = memory_bytes;
+        }
+    }
+
+    /// The slot's whole tree is gone.
+    pub fn release(&mut self, key: &K) {
+        self.holders.shift_remove(key);
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = (&K, Use)> {
+        self.holders.iter().map(|(key, holder)| (key, holder.doing))
+    }
+
+    /// What follows from the changes since the last call.
+    pub fn decide(&mut self) -> Vec<(K, Decision)> {
+        let mut decisions = Vec::new();
+        while self.pressure().is_none()
+            && let Some(key) = self.next_waiter()
+        {
+            self.holders.insert(key.clone(), Holder { doing: Use::Busy, memory_bytes: 0 });
+            decisions.push((key, Decision::Grant));
+        }
+        while let Some(pressure) = self.lasting_pressure()
+            && let Some((key, holder)) = self.next_victim()
+        {
+            holder.doing = Use::Leaving;
+            decisions.push((key.clone(), Decision::Evict(pressure)));
+        }
+        while self.urgent.len() > self.coming_free()
+            && let Some(key) = self.urgent.pop_back()
+        {
+            self.waiting -= 1;
+            decisions.push((key, Decision::Refuse(Urgency::Now)));
+        }
+        decisions
+    }
+
+    /// What keeps one more process from starting now.
+    fn pressure(&self) -> Option<Pressure> {
+        if self.holders.len() >= self.limits.max_processes {
+            return Some(Pressure::Processes);
+        }
+        self.is_over_memory(self.holders.values()).then_some(Pressure::Memory)
+    }
+
+    /// What will still be short once those who are leaving have gone.
+    fn lasting_pressure(&self) -> Option<Pressure> {
+        if self.staying().count() + self.waiting > self.limits.max_processes {
+            return Some(Pressure::Processes);
+        }
+        self.is_over_memory(self.staying()).then_some(Pressure::Memory)
+    }
+
+    fn coming_free(&self) -> usize {
+        let free = self.limits.max_processes.saturating_sub(self.staying().count());
+        if self.is_over_memory(self.staying()) { 0 } else { free }
+    }
+
+    fn staying(&self) -> impl Iterator<Item = &Holder> {
+        self.holders.values().filter(|holder| holder.doing != Use::Leaving)
+    }
+
+    fn is_over_memory<'h>(&self, holders: impl Iterator<Item = &'h Holder>) -> bool {
+        holders.map(|holder| holder.memory_bytes).sum::<u64>() > self.limits.max_memory_bytes
+    }
+
+    /// Ending a dev server is the last resort, so it waits while another slot is about to come free.
+    fn next_victim(&mut self) -> Option<(&K, &mut Holder)> {
+        let bound = if self.coming_free() > 0 { Use::Spared } else { Use::Busy };
+        self.holders.iter_mut().filter(|(_, holder)| holder.doing < bound).min_by_key(|(_, holder)| holder.doing)
+    }
+
+    fn next_waiter(&mut self) -> Option<K> {
+        // An agent that replaces one that failed waits until the old tree is gone.
+        let is_free = |key: &K| !self.holders.contains_key(key);
+        let key = self.urgent.pop_front_if(|key| is_free(key)).or_else(|| {
+            let turn = self.queues.values().position(|queue| queue.front().is_some_and(is_free))?;
+            let (root, mut queue) = self.queues.shift_remove_index(turn)?;
+            let key = queue.pop_front();
+            if !queue.is_empty() {
+                self.queues.insert(root, queue);
+            }
+            key
+        })?;
+        self.waiting -= 1;
+        Some(key)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Decision::*;
+    use super::*;
+
+    fn full(uses: &[(&'static str, Use)]) -> Admission<&'static str> {
+        let mut admission =
+            Admission::new(Limits { max_processes: uses.len(), max_memory_bytes: 100, ..Limits::default() });
+        for (key, doing) in uses {
+            assert_eq!(admission.want(key, "root", Urgency::Turn), [(*key, Grant)]);
+            admission.uses(key, *doing);
+        }
+        admission
+    }
+
+    #[test]
+    fn warm_goes_first_then_the_least_recently_used_and_a_dev_server_last() {
+        let mut admission =
+            full(&[("server", Use::Spared), ("old", Use::Idle), ("new", Use::Idle), ("warm", Use::Warm)]);
+        for (waiter, victim) in [("a", "warm"), ("b", "old"), ("c", "new"), ("d", "server")] {
+            assert_eq!(admission.want(&waiter, "root", Urgency::Turn), [(victim, Evict(Pressure::Processes))]);
+            admission.release(&victim);
+            assert_eq!(admission.decide(), [(waiter, Grant)]);
+        }
+        assert_eq!(admission.want(&"e", "root", Urgency::Turn), [("e", Wait(Pressure::Processes))]);
+    }
+
+    #[test]
+    fn root_sessions_take_turns() {
+        let mut admission = full(&[("busy", Use::Busy)]);
+        for key in ["a1", "a2", "a3", "b1", "b2", "c1"] {
+            admission.want(&key, &key[..1], Urgency::Turn);
+        }
+        admission.withdraw(&"b2");
+        let mut holder = "busy";
+        let order = [(); 5].map(|()| {
+            admission.release(&holder);
+            holder = admission.decide()[0].0;
+            holder
+        });
+        assert_eq!(order, ["a1", "b1", "c1", "a2", "a3"]);
+    }
+
+    #[test]
+    fn memory_parks_the_idle_holds_back_the_new_and_spares_the_busy() {
+        let mut admission = full(&[("busy", Use::Busy), ("idle", Use::Idle)]);
+        admission.measured(&"busy", 150);
+        assert_eq!(admission.decide(), [("idle", Evict(Pressure::Memory))]);
+        admission.release(&"idle");
+        assert_eq!(admission.want(&"new", "root", Urgency::Turn), [("new", Wait(Pressure::Memory))]);
+        admission.measured(&"busy", 50);
+        assert_eq!(admission.decide(), [("new", Grant)]);
+    }
+
+    #[test]
+    fn summaries_and_warm_starts_never_wait_and_the_queue_has_a_limit() {
+        let mut admission = full(&[("busy", Use::Busy)]);
+        assert_eq!(admission.want(&"summary", "root", Urgency::Now), [("summary", Refuse(Urgency::Now))]);
+        assert_eq!(admission.want(&"warm", "root", Urgency::Spare), [("warm", Refuse(Urgency::Spare))]);
+        (0..MAX_WAITING).for_each(|_| drop(admission.want(&"waiter", "root", Urgency::Turn)));
+        assert_eq!(admission.want(&"late", "root", Urgency::Turn), [("late", Refuse(Urgency::Turn))]);
+    }
+}

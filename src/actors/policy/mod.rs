@@ -1,0 +1,4 @@
+//! The decisions that the actors carry out. Pure: time comes in as an argument.
+
+pub mod admission;
+pub mod restart;

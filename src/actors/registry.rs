@@ -1,0 +1,251 @@
+//! Maps conversations to their agents, and hands out process slots.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexSet;
+use ractor::{Actor, ActorProcessingErr, ActorRef, ActorRuntime, SupervisionEvent};
+use tokio::sync::{mpsc, oneshot};
+
+use super::agent::{Agent, AgentMessage, Birth};
+use super::policy::admission::{Admission, Decision, Urgency, Use};
+use super::root::UNNAMED;
+use super::shared::{Key, Shared, memory_of};
+use crate::status::Released;
+
+/// Parked agents that stay in view. An older one costs a read of its record when it is next used.
+const MAX_PARKED: usize = 256;
+const MEMORY_CHECK: Duration = Duration::from_secs(5);
+
+pub enum RegistryMessage {
+    /// For an agent, which is created if need be.
+    Deliver(Key, AgentMessage),
+    /// For an agent, if it exists.
+    Tell(Key, AgentMessage),
+    Stop(String),
+    /// Each agent of the session answers once its tree is gone.
+    Close(String, mpsc::UnboundedSender<Released>),
+    /// As `Close` for all, and nothing starts any more. The second channel closes when no slot is held.
+    Shutdown(mpsc::UnboundedSender<Released>, oneshot::Sender<()>),
+    RoutesChanged,
+    LimitsChanged,
+    Want {
+        key: Key,
+        root: String,
+        urgency: Urgency,
+    },
+    Withdraw(Key),
+    Uses(Key, Use),
+    Release(Key),
+    /// The agent has nothing to do after this many deliveries.
+    Parked(Key, u64),
+    Measured(Vec<(Key, u64)>),
+}
+
+/// The right to have one process tree. Dropping it gives it back, so no path can leak it.
+pub struct Slot {
+    key: Key,
+    registry: ActorRef<RegistryMessage>,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let _ = self.registry.cast(RegistryMessage::Release(self.key.clone()));
+    }
+}
+
+pub struct Registry;
+
+struct Child {
+    actor: ActorRef<AgentMessage>,
+    delivered: u64,
+}
+
+pub struct State {
+    shared: Arc<Shared>,
+    myself: ActorRef<RegistryMessage>,
+    children: HashMap<Key, Child>,
+    parked: IndexSet<Key>,
+    admission: Admission<Key>,
+    is_measuring: bool,
+    is_shut_down: bool,
+    awaiting_empty: Vec<oneshot::Sender<()>>,
+}
+
+impl Actor for Registry {
+    type Msg = RegistryMessage;
+    type State = State;
+    type Arguments = Arc<Shared>;
+
+    async fn pre_start(&self, myself: ActorRef<Self::Msg>, shared: Arc<Shared>) -> Result<State, ActorProcessingErr> {
+        let admission = Admission::new(*shared.limits.read());
+        Ok(State {
+            shared,
+            myself,
+            children: HashMap::new(),
+            parked: IndexSet::new(),
+            admission,
+            is_measuring: false,
+            is_shut_down: false,
+            awaiting_empty: Vec::new(),
+        })
+    }
+
+    async fn handle(
+        &self,
+        _: ActorRef<Self::Msg>,
+        message: Self::Msg,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        state.handle(message);
+        let decisions = state.admission.decide();
+        state.carry_out(decisions);
+        if state.admission.holders().next().is_none() {
+            state.awaiting_empty.clear();
+        }
+        Ok(())
+    }
+
+    /// An agent's failure is that conversation's alone; its next message makes a new agent.
+    async fn handle_supervisor_evt(
+        &self,
+        _: ActorRef<Self::Msg>,
+        event: SupervisionEvent,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        if let SupervisionEvent::ActorFailed(failed, error) = event {
+            let key = state.children.iter().find(|(_, child)| child.actor.get_id() == failed.get_id());
+            if let Some(key) = key.map(|(key, _)| key.clone()) {
+                tracing::error!(session = %key.session, route = %key.route, %error, "an agent's actor failed");
+                state.remove(&key);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn handle(&mut self, message: RegistryMessage) {
+        match message {
+            RegistryMessage::Deliver(key, message) => self.deliver(key, message),
+            RegistryMessage::Tell(key, message) => self.tell(&key, message),
+            RegistryMessage::Stop(session) => self.tell_all(Some(&session), || AgentMessage::Stop),
+            RegistryMessage::Close(session, reply) => {
+                self.tell_all(Some(&session), || AgentMessage::Close { reply: reply.clone(), is_final: false });
+            }
+            RegistryMessage::Shutdown(reply, empty) => {
+                self.is_shut_down = true;
+                self.awaiting_empty.push(empty);
+                self.tell_all(None, || AgentMessage::Close { reply: reply.clone(), is_final: true });
+            }
+            RegistryMessage::RoutesChanged => self.tell_all(None, || AgentMessage::RoutesChanged),
+            RegistryMessage::LimitsChanged => {
+                self.admission.limits = *self.shared.limits.read();
+                self.tell_all(None, || AgentMessage::Tick);
+                self.measure_later();
+            }
+            RegistryMessage::Want { key, root, urgency } => {
+                let decisions = self.admission.want(&key, &root, urgency);
+                self.carry_out(decisions);
+            }
+            RegistryMessage::Withdraw(key) => self.admission.withdraw(&key),
+            RegistryMessage::Uses(key, doing) => {
+                self.admission.uses(&key, doing);
+                self.measure_later();
+            }
+            RegistryMessage::Release(key) => self.admission.release(&key),
+            RegistryMessage::Parked(key, delivered) => self.park(key, delivered),
+            RegistryMessage::Measured(trees) => {
+                self.is_measuring = false;
+                trees.iter().for_each(|(key, bytes)| self.admission.measured(key, *bytes));
+                // Idle agents hardly grow, and must cost no wake-ups.
+                if self.admission.holders().any(|(_, doing)| matches!(doing, Use::Busy | Use::Spared)) {
+                    self.measure_later();
+                }
+            }
+        }
+    }
+
+    fn deliver(&mut self, key: Key, message: AgentMessage) {
+        if self.is_shut_down {
+            return;
+        }
+        self.parked.shift_remove(&key);
+        let child = self.children.entry(key).or_insert_with_key(|key| {
+            let row = Arc::clone(&self.shared.table.entry(key.clone()).or_default());
+            let birth =
+                Birth { key: key.clone(), shared: Arc::clone(&self.shared), registry: self.myself.clone(), row };
+            let (actor, _) =
+                ActorRuntime::spawn_linked_instant(None, Agent, birth, self.myself.get_cell()).expect(UNNAMED);
+            Child { actor, delivered: 0 }
+        });
+        child.delivered += 1;
+        let _ = child.actor.cast(message);
+    }
+
+    fn tell(&self, key: &Key, message: AgentMessage) {
+        if let Some(child) = self.children.get(key) {
+            let _ = child.actor.cast(message);
+        }
+    }
+
+    fn tell_all(&self, session: Option<&str>, message: impl Fn() -> AgentMessage) {
+        let addressed = self.children.iter().filter(|(key, _)| session.is_none_or(|session| session == &*key.session));
+        for (_, child) in addressed {
+            let _ = child.actor.cast(message());
+        }
+    }
+
+    fn carry_out(&self, decisions: Vec<(Key, Decision)>) {
+        for (key, decision) in decisions {
+            tracing::debug!(session = %key.session, route = %key.route, ?decision, "admission");
+            let message = match decision {
+                Decision::Grant => AgentMessage::Granted(Slot { key: key.clone(), registry: self.myself.clone() }),
+                Decision::Wait(pressure) => AgentMessage::Waiting(pressure),
+                Decision::Refuse(asked) => AgentMessage::Refused(asked),
+                Decision::Evict(pressure) => AgentMessage::Evict(pressure),
+            };
+            self.tell(&key, message);
+        }
+    }
+
+    fn park(&mut self, key: Key, delivered: u64) {
+        // With a delivery still on its way, the agent is about to have work.
+        if self.children.get(&key).is_none_or(|child| child.delivered != delivered) {
+            return;
+        }
+        if key.throwaway.is_some() {
+            return self.remove(&key);
+        }
+        self.parked.insert(key);
+        if self.parked.len() > MAX_PARKED
+            && let Some(oldest) = self.parked.first().cloned()
+        {
+            self.remove(&oldest);
+        }
+    }
+
+    fn remove(&mut self, key: &Key) {
+        self.parked.shift_remove(key);
+        self.admission.withdraw(key);
+        self.shared.table.remove(key);
+        if let Some(child) = self.children.remove(key) {
+            child.actor.stop(None);
+        }
+    }
+
+    fn measure_later(&mut self) {
+        if std::mem::replace(&mut self.is_measuring, true) {
+            return;
+        }
+        let (shared, myself) = (Arc::downgrade(&self.shared), self.myself.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(MEMORY_CHECK).await;
+            let Some(shared) = shared.upgrade() else { return };
+            let census = tokio::task::spawn_blocking(move || shared.census()).await.unwrap_or_default();
+            let memory = census.into_iter().map(|(key, members)| (key, memory_of(&members)));
+            let _ = myself.cast(RegistryMessage::Measured(memory.collect()));
+        });
+    }
+}

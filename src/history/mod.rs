@@ -1,0 +1,181 @@
+//! Decides what of a conversation an agent has yet to see, and words it. Pure.
+
+mod render;
+#[cfg(test)]
+mod tests;
+mod title;
+
+pub use render::digest;
+pub use title::title;
+
+use crate::protocols::Prompt;
+use crate::turn::{Message, Part};
+
+/// dsh's own context, which means nothing to an agent that has neither its tools nor its skills.
+const STAYS_WITH_HOST: &[&str] = &[
+    "system",
+    "skill-catalog",
+    "@deepseek-ai/dsh-system-prompt",
+    "repeat-tool-reminder",
+    "time-context",
+    "tmux-context",
+    "tools-code-mode",
+    "plan-mode",
+    "user-approval",
+    "dsh-supervisor",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Asks for a reply.
+    Input,
+    Model,
+    ToolResult,
+    Summary,
+    AgentsMd,
+    HostOnly,
+}
+
+fn kind(message: &Message) -> Kind {
+    match message.source.as_str() {
+        "model" => Kind::Model,
+        "tool" => Kind::ToolResult,
+        "compact" => Kind::Summary,
+        "agent-instructions" => Kind::AgentsMd,
+        source if STAYS_WITH_HOST.contains(&source) => Kind::HostOnly,
+        _ => Kind::Input,
+    }
+}
+
+/// An agent, as far as the history is concerned.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reader<'a> {
+    pub route: &'a str,
+    /// Its own session goes on. If not, it starts from nothing.
+    pub continues: bool,
+    /// The last message that it was sent.
+    pub seen: Option<&'a str>,
+    /// A summary of nothing but what it had seen.
+    pub known_summary: Option<&'a str>,
+    pub reads_agents_md: bool,
+    /// Its context is not the host's to manage, so a long history has to be cut to fit.
+    pub keeps_session: bool,
+    /// Goes ahead of all else when it starts from nothing.
+    pub opening: &'a [&'a str],
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Handover {
+    pub prompt: Prompt,
+    /// The last message that the prompt covers.
+    pub through: Option<String>,
+    /// The history holds this agent's replies, yet it starts from nothing.
+    pub rebuilt: bool,
+    /// Old messages left out for length.
+    pub omitted: usize,
+}
+
+impl Handover {
+    pub fn is_empty(&self) -> bool {
+        self.prompt.text.is_empty() && self.prompt.images.is_empty()
+    }
+
+    /// Puts a prompt that the agent has dropped from its history ahead of this one.
+    pub fn recall(&mut self, forgotten: &str) {
+        self.prompt.text = render::recalled(forgotten, &self.prompt.text);
+    }
+}
+
+impl Reader<'_> {
+    /// `None` if `messages` is only the end of the conversation, and that is not enough.
+    pub fn handover(&self, messages: &[Message], partial: bool) -> Option<Handover> {
+        let after_seen = self.after_seen(messages);
+        if partial && !(self.continues && after_seen.is_some()) {
+            return None;
+        }
+        let unseen = if self.continues { self.unseen(messages) } else { 0 };
+        let after_reply = after(messages, |message| matches!(kind(message), Kind::Model | Kind::ToolResult));
+        // What was sent once is context from then on, even if that turn left no reply: it may have had effects.
+        let asking = after_reply.unwrap_or(0).max(after_seen.unwrap_or(0));
+
+        let mut sections = render::Sections::default();
+        let mut own_turn = self.continues;
+        for (index, message) in messages.iter().enumerate().skip(unseen) {
+            match kind(message) {
+                Kind::HostOnly => {}
+                Kind::AgentsMd if self.reads_agents_md => {}
+                Kind::AgentsMd => sections.instructions.push(message),
+                Kind::Summary if self.continues && self.knows(message) => {}
+                Kind::Input if index >= asking => sections.current.push(message),
+                Kind::Input | Kind::Summary => sections.earlier.push(message),
+                reply @ (Kind::Model | Kind::ToolResult) => {
+                    if reply == Kind::Model {
+                        own_turn = self.continues && self.wrote(message);
+                    }
+                    if !own_turn {
+                        sections.earlier.push(message);
+                    }
+                }
+            }
+        }
+        if sections.current.is_empty() && self.continues {
+            // Typed during the agent's last turn and not delivered then, it is what there is to answer now.
+            let typed = after(&sections.earlier, |message| kind(message) != Kind::Input).unwrap_or(0);
+            sections.current = sections.earlier.split_off(typed);
+        }
+        let (prompt, omitted) = sections.render(self);
+        Some(Handover {
+            prompt,
+            through: messages.last().and_then(|message| message.id.clone()),
+            rebuilt: self.keeps_session && !self.continues && messages.iter().any(|message| self.wrote(message)),
+            omitted,
+        })
+    }
+
+    /// What was typed among `messages`, which were added during the agent's turn.
+    pub fn interjection(&self, messages: &[Message]) -> Option<Handover> {
+        let unseen = &messages[self.after_seen(messages).unwrap_or(0)..];
+        let current: Vec<_> = unseen.iter().filter(|message| kind(message) == Kind::Input).collect();
+        let through = current.last()?.id.clone();
+        let (prompt, _) = render::Sections { current, ..Default::default() }.render(self);
+        Some(Handover { prompt, through, ..Handover::default() })
+    }
+
+    /// Whether the agent has seen all that a summary of `messages` would cover. The last message asks for that summary.
+    pub fn has_seen_all(&self, messages: &[Message]) -> bool {
+        let covered = &messages[..messages.len().saturating_sub(1)];
+        self.continues && self.handover(covered, false).is_some_and(|handover| handover.is_empty())
+    }
+
+    /// The agent's latest message that carries resume state, as that message's id and the state.
+    pub fn logged_state<'m>(&self, messages: &'m [Message]) -> Option<(Option<&'m str>, &'m serde_json::Value)> {
+        let state = messages.iter().rev().filter(|message| self.wrote(message)).find_map(|own| own.resume.as_ref())?;
+        let last = messages.iter().rfind(|message| self.wrote(message))?;
+        Some((last.id.as_deref(), state))
+    }
+
+    fn after_seen(&self, messages: &[Message]) -> Option<usize> {
+        let seen = self.seen?;
+        after(messages, |message| message.id.as_deref() == Some(seen))
+    }
+
+    /// Compaction may have removed the last message sent; the agent's own last reply then marks the place.
+    fn unseen(&self, messages: &[Message]) -> usize {
+        self.after_seen(messages).or_else(|| after(messages, |message| self.wrote(message))).unwrap_or(0)
+    }
+
+    fn wrote(&self, message: &Message) -> bool {
+        kind(message) == Kind::Model && message.route.as_deref() == Some(self.route)
+    }
+
+    fn knows(&self, summary: &Message) -> bool {
+        let holds =
+            |known| summary.parts.iter().any(|part| matches!(part, Part::Text { text } if text.contains(known)));
+        self.known_summary.is_some_and(holds)
+    }
+}
+
+/// The index after the last item that matches.
+fn after<T>(items: &[T], matches: impl Fn(&T) -> bool) -> Option<usize> {
+    items.iter().rposition(matches).map(|index| index + 1)
+}

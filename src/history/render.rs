@@ -1,0 +1,128 @@
+//! Words messages as one prompt.
+
+use std::borrow::Cow;
+
+use super::{Kind, Reader, kind};
+use crate::protocols::Prompt;
+use crate::turn::{Message, Part};
+
+/// About 100,000 tokens, which leaves room to work in the smallest context of the presets' default models.
+const MAX_HISTORY_BYTES: usize = 400_000;
+const MAX_DIGEST_BYTES: usize = 16_000;
+const MAX_TOOL_BYTES: usize = 4_000;
+
+#[derive(Default)]
+pub(super) struct Sections<'m> {
+    pub instructions: Vec<&'m Message>,
+    pub earlier: Vec<&'m Message>,
+    pub current: Vec<&'m Message>,
+}
+
+impl Sections<'_> {
+    /// The prompt, and how many earlier messages did not fit.
+    pub fn render(&self, reader: &Reader) -> (Prompt, usize) {
+        if self.earlier.is_empty() && self.current.is_empty() {
+            return Default::default();
+        }
+        let mut blocks: Vec<Cow<str>> = Vec::new();
+        if !reader.continues {
+            blocks.extend(reader.opening.iter().copied().map(Cow::from));
+        }
+        blocks.extend(self.instructions.iter().flat_map(|message| texts(message)).map(Cow::from));
+        let budget = if reader.keeps_session { MAX_HISTORY_BYTES } else { usize::MAX };
+        let (transcript, omitted) = transcript(&self.earlier, budget);
+        if !transcript.is_empty() {
+            let lead = if reader.continues {
+                "These messages were added to the conversation since your last reply."
+            } else {
+                "This is the conversation so far."
+            };
+            let next = if self.current.is_empty() { "Carry on from there." } else { "The message to answer follows." };
+            blocks.push(format!("{lead} What it records is done; do not do it again.\n{transcript}\n{next}").into());
+        }
+        blocks.extend(self.current.iter().flat_map(|message| texts(message)).map(Cow::from));
+        let images = self.current.iter().flat_map(|message| &message.parts).filter_map(|part| match part {
+            Part::Image(image) => Some(image.clone()),
+            _ => None,
+        });
+        (Prompt { text: blocks.join("\n\n"), images: images.collect() }, omitted)
+    }
+}
+
+pub(super) fn recalled(forgotten: &str, prompt: &str) -> String {
+    let forgotten = clip(forgotten, 2 * MAX_HISTORY_BYTES);
+    format!(
+        "This earlier message was interrupted, and is context only.\n<earlier>\n{forgotten}\n</earlier>\n\n{prompt}"
+    )
+}
+
+/// A summary made without a model: the opening and the latest messages. The last message asks for the summary.
+pub fn digest(messages: &[Message]) -> String {
+    let covered = &messages[..messages.len().saturating_sub(1)];
+    let spoken = |message: &&Message| matches!(kind(message), Kind::Input | Kind::Model | Kind::Summary);
+    let (transcript, _) = transcript(&covered.iter().filter(spoken).collect::<Vec<_>>(), MAX_DIGEST_BYTES);
+    format!("No agent could write a summary, so this is the start and the end of the conversation.\n{transcript}")
+}
+
+fn texts(message: &Message) -> impl Iterator<Item = &str> {
+    message.parts.iter().filter_map(|part| match part {
+        Part::Text { text } => Some(text.as_str()),
+        _ => None,
+    })
+}
+
+/// Keeps the first message, which sets the task, and as many of the latest as fit.
+fn transcript(messages: &[&Message], budget: usize) -> (String, usize) {
+    let entries: Vec<String> = messages.iter().filter_map(|message| entry(message)).collect();
+    let Some((first, rest)) = entries.split_first() else { return Default::default() };
+    let fits = entries.iter().map(String::len).sum::<usize>() <= budget;
+    let longest = if fits { usize::MAX } else { budget / 2 };
+    let first = clip(first, longest);
+    let mut room = budget.saturating_sub(first.len());
+    let mut kept: Vec<Cow<str>> = Vec::new();
+    for entry in rest.iter().rev().map(|entry| clip(entry, longest)) {
+        if entry.len() > room && !kept.is_empty() {
+            break;
+        }
+        room = room.saturating_sub(entry.len());
+        kept.push(entry);
+    }
+    let omitted = rest.len() - kept.len();
+    if omitted > 0 {
+        kept.push(format!("[{omitted} messages left out]").into());
+    }
+    kept.push(first);
+    kept.reverse();
+    (format!("<conversation>\n{}\n</conversation>", kept.join("\n")), omitted)
+}
+
+fn entry(message: &Message) -> Option<String> {
+    let parts: Vec<Cow<str>> = (message.parts.iter())
+        .map(|part| match part {
+            Part::Text { text } => text.into(),
+            Part::Image(_) => "[image]".into(),
+            Part::ToolCall { name, arguments } => {
+                format!("[called {name}: {}]", clip(arguments, MAX_TOOL_BYTES)).into()
+            }
+            Part::ToolResult { text } => clip(text, MAX_TOOL_BYTES),
+        })
+        .collect();
+    let speaker = match kind(message) {
+        Kind::Model => "assistant",
+        Kind::ToolResult => "tool",
+        Kind::Summary => "summary",
+        _ => "user",
+    };
+    // A tool's output must not be able to close its entry and go on as the user.
+    let body = parts.join("\n").replace("</entry", "<\\/entry");
+    (!body.is_empty()).then(|| format!("<entry from=\"{speaker}\">\n{body}\n</entry>"))
+}
+
+/// Cuts the middle, because a command's verdict is at its end.
+fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}

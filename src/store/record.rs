@@ -1,0 +1,66 @@
+//! What it takes to continue one conversation with one agent. Users store this format, in files and in session logs.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::protocols::Resume;
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    version: u32,
+    /// A fork inherits its parent's log, and must not take the parent's state for its own.
+    session: String,
+    route: String,
+    /// Some agents find a session only from the folder where it began.
+    pub cwd: PathBuf,
+    pub native: Option<Resume>,
+    /// The last message that the agent was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<String>,
+    /// A summary of nothing but what the agent had seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_summary: Option<String>,
+    /// Digests of the calls that the user allowed for the rest of the conversation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<String>,
+}
+
+impl Record {
+    pub fn new(session: &str, route: &str) -> Self {
+        Self { version: VERSION, session: session.into(), route: route.into(), ..Self::default() }
+    }
+
+    pub fn key(&self) -> Uuid {
+        super::key(&["conversation", &self.session, &self.route])
+    }
+
+    /// Whether `stored` is in a known format and about this very conversation.
+    pub fn accepts(&self, stored: &Self) -> bool {
+        (stored.version, &stored.session, &stored.route) == (VERSION, &self.session, &self.route)
+    }
+
+    /// The part that goes into the session log with each reply.
+    pub fn for_log(&self) -> Self {
+        Self { cwd: self.cwd.clone(), native: self.native.clone(), ..Self::new(&self.session, &self.route) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_opens_whole() {
+        let stored = r#"{"version":1,"session":"s","route":"r","cwd":"/w","native":{"id":"n","carry":{"cost":0.5}},"seen":"m","knownSummary":"k","allowed":["a"]}"#;
+        let record: Record = serde_json::from_str(stored).unwrap();
+        assert!(Record::new("s", "r").accepts(&record));
+        assert!(!Record::new("fork", "r").accepts(&record));
+        assert_eq!(serde_json::to_string(&record).unwrap(), stored);
+        assert_eq!(record.key().to_string(), "a8876285-7895-5a25-8117-1bede1c27e52");
+    }
+}
