@@ -13,7 +13,7 @@ import { Web } from './web.ts'
 
 type Profile = 'web' | 'headless'
 /** Patch rows, or their YAML as a block list. */
-type Rows = object[] | string
+export type Rows = object[] | string
 
 export interface DshOptions {
   mock?: Mock
@@ -51,6 +51,8 @@ export class Dsh {
   readonly agents: OfflineAgents
   readonly workspace: string
   readonly env: Env
+  /** Counts the writes of the patch file. */
+  rowsVersion = 0
 
   constructor(mock: Mock, { agents = offlineAgents(mock), rows = [], settings, env }: DshOptions) {
     this.mock = mock
@@ -61,11 +63,12 @@ export class Dsh {
     if (settings) this.setSettings(settings)
   }
 
-  /** Replaces the rows given before. A running dsh applies them shortly after: wait for the effect. */
+  /** Replaces the rows given before. For a running dsh, use `Web.setRows`. */
   setRows(rows: Rows) {
     const defaults = [
       ...ONLINE_ROWS.map(id => ({ id, disabled: true })),
       { insert: [{ id: 'scripted-model', name: import.meta.resolve('./scripted-model.ts'), config: { url: this.mock.urls.scripted } }] },
+      { insert: [{ id: 'rows-beacon', name: import.meta.resolve('./rows-beacon.ts'), config: { version: ++this.rowsVersion } }] },
       defaultModel('scripted'),
       { id: 'dsh-host', config: { agents: this.agents.routes } },
     ]

@@ -3,6 +3,7 @@ import { after } from 'node:test'
 import { cleanUp } from './cleanup.ts'
 
 export * from './agents.ts'
+export * from './browser.ts'
 export { defer, scratch } from './cleanup.ts'
 export { type Preset, PRESETS } from './dialects.ts'
 export * from './dsh.ts'
@@ -13,4 +14,8 @@ export * from './session.ts'
 export * from './until.ts'
 export * from './web.ts'
 
-after(cleanUp)
+after(() => {
+  cleanUp()
+  // A failed test can leave a handle open, which must not hang the whole run.
+  setTimeout(() => process.exit(), 30_000).unref()
+})

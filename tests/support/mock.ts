@@ -73,6 +73,8 @@ export async function startMock() {
     }
     server.addFixture({ match: { predicate: () => true }, response })
     const url = await server.start()
+    // aimock would go on pacing a slow reply for minutes after its client has left.
+    server.serverInstance.server.on('request', (_, reply) => reply.on('close', () => reply.end()))
     defer(() => void server.stop())
     return [client, url]
   }

@@ -1,7 +1,7 @@
 // A running `dsh web`, driven through the API that its own page uses.
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import type { Dsh } from './dsh.ts'
+import type { Dsh, Rows } from './dsh.ts'
 import type { launch } from './processes.ts'
 import { Session, type SessionOptions } from './session.ts'
 import { until } from './until.ts'
@@ -38,6 +38,22 @@ export class Web {
   async restart(signal?: NodeJS.Signals) {
     await this.stop(signal)
     await this.start()
+  }
+
+  /** Replaces the rows and waits until dsh has read them; their own effects may come a little later. */
+  async setRows(rows: Rows) {
+    const earlier = this.dsh.rowsVersion
+    const applied = () => Array.from(this.process.stdout.matchAll(/rows applied: (\d+)\./g)).some(match => Number(match[1]) > earlier)
+    let written = -Infinity
+    await this.until(() => {
+      if (applied()) return true
+      // dsh's watcher drops a change that comes while it starts, or right after another.
+      if (performance.now() - written > 1000) {
+        this.dsh.setRows(rows)
+        written = performance.now()
+      }
+      return false
+    }, 'dsh to read its rows')
   }
 
   get running() {

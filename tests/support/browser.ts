@@ -1,0 +1,13 @@
+import assert from 'node:assert/strict'
+import { findChromium } from '../../scripts/browser.mjs'
+import { scratch } from './cleanup.ts'
+import { requireTool } from './paths.ts'
+import { newMark } from './processes.ts'
+
+/** A headless Chromium, as a Playwright `Browser`, that is killed when the test file ends. */
+export function launchBrowser() {
+  const executablePath = findChromium()
+  assert.ok(executablePath, 'No Chromium: install it, or set CHROMIUM to its executable.')
+  const env = { PATH: process.env.PATH, HOME: scratch(), ...newMark() }
+  return requireTool('playwright-core').chromium.launch({ executablePath, env, args: ['--disable-gpu', '--disable-quic'] })
+}
