@@ -2,6 +2,7 @@
 
 mod catalog;
 mod form;
+mod host_filter;
 mod resolve;
 mod row;
 mod settings;
@@ -9,6 +10,7 @@ mod settings;
 mod tests;
 
 pub use catalog::{Catalog, ProviderInfo};
+pub use host_filter::HostFilter;
 pub use resolve::{Call, Choice, Delegation, Fitted, Layer, ParentRoute};
 pub use row::{BackgroundMode, Row};
 pub use settings::{FallbackRoute, Findings, Role, Roster, Settings};

@@ -202,3 +202,13 @@ fn the_row_keeps_defaults_for_wrong_fields() {
     assert_eq!(findings.problems.len(), 2);
     assert_eq!(Row::parse(&json!({ "maxDepth": "provider-managed" })).0.max_depth, None);
 }
+
+#[test]
+fn a_filter_is_put_in_dshs_names_without_widening() {
+    let tools = ["read", "web_fetch"].map(String::from);
+    let fit = |filter| HostFilter::new(&serde_json::from_value(filter).unwrap(), &tools);
+    let allowed = fit(json!({ "allow": ["WebFetch", "NotebookEdit"] }));
+    assert_eq!(allowed.filter, ToolFilter { allow: Some(vec!["web_fetch".into()]), deny: None });
+    assert!(allowed.notice.unwrap().contains("NotebookEdit") && allowed.refusal.is_none());
+    assert!(fit(json!({ "deny": ["raed"] })).refusal.unwrap().ends_with("Its tools are: read, web_fetch."));
+}

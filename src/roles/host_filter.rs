@@ -1,0 +1,38 @@
+//! A role's tool filter in dsh's own names. dsh refuses a name that it lacks, and a filter may hold a CLI's.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::form::folded;
+use super::listed;
+use crate::config::ToolFilter;
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "roles.ts")]
+pub struct HostFilter {
+    pub filter: ToolFilter,
+    /// For a native route: allowed tools that dsh lacks.
+    pub notice: Option<String>,
+    /// For a native route: a denied tool that dsh lacks may be a typo, which would leave the real one allowed.
+    pub refusal: Option<String>,
+}
+
+impl HostFilter {
+    pub fn new(filter: &ToolFilter, tools: &[String]) -> Self {
+        let known = |name: &String| {
+            let typed = folded(name);
+            tools.iter().find(|tool| *tool == name).or_else(|| tools.iter().find(|tool| folded(tool) == typed))
+        };
+        let kept = |names: &Option<Vec<String>>| Some(names.as_ref()?.iter().filter_map(known).cloned().collect());
+        let lacks = |list: &str, names: &Option<Vec<String>>| {
+            let unknown: Vec<_> = names.iter().flatten().filter(|name| known(name).is_none()).collect();
+            (!unknown.is_empty()).then(|| format!("toolFilter.{list} names tools that dsh lacks: {}.", listed(unknown)))
+        };
+        Self {
+            filter: ToolFilter { allow: kept(&filter.allow), deny: kept(&filter.deny) },
+            notice: lacks("allow", &filter.allow),
+            refusal: lacks("deny", &filter.deny).map(|lacks| format!("{lacks} Its tools are: {}.", listed(tools))),
+        }
+    }
+}
