@@ -1,13 +1,329 @@
-use super::{Protocol, Resume, Setup, Tuning};
+//! The Agent Client Protocol, version 1: Gemini CLI, Qwen Code, opencode and any other agent that speaks it.
+
+mod permission;
+mod session;
+mod settings;
+mod tools;
+mod updates;
+mod usage;
+
+use std::path::PathBuf;
+
+use agent_client_protocol_schema::v1::{CancelNotification, ContentBlock, ImageContent, PromptRequest};
+use serde_json::{Value, json};
+
+use self::permission::Form;
+use self::settings::{Change, Settings};
+use self::tools::Tools;
+use super::rpc::{self, Incoming, Peer, Reply, Requests};
+use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::events::{Answer, Event, Finish};
+use crate::failure::{Cause, Failure, Stage};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
-    /// The agent drops a failed or cancelled prompt from its history.
+    /// The agent drops a prompt from its history if the turn fails or is cancelled before any tool call.
     pub forgets_unfinished: bool,
-    /// The prompt that makes the agent compact its session.
+    /// The prompt that makes the agent compact its session. Default: a `compact` or `compress` command that it lists.
     pub compact_command: Option<String>,
 }
 
-pub fn protocol(_setup: &Setup, _options: &Options, _resume: Option<Resume>, _tuning: &Tuning) -> Box<dyn Protocol> {
-    todo!()
+pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
+    Box::new(Acp {
+        peer: Peer::new(),
+        options: options.clone(),
+        cwd: setup.cwd.clone(),
+        session: resume.unwrap_or_default(),
+        takes_images: false,
+        settings: Settings::default(),
+        tuning: tuning.clone(),
+        turn: None,
+        own_turn: None,
+        cancelled: false,
+        reply: Reply::default(),
+        message_id: String::new(),
+        cancelled_message_id: None,
+        tools: Tools::default(),
+        requests: Requests::new(),
+        cost: 0.0,
+    })
+}
+
+struct Acp {
+    peer: Peer<Call>,
+    options: Options,
+    cwd: PathBuf,
+    /// Its id is empty until there is a session.
+    session: Resume,
+    takes_images: bool,
+    settings: Settings,
+    tuning: Tuning,
+    turn: Option<Turn>,
+    own_turn: Option<OwnTurn>,
+    /// opencode may report a cancelled turn as a normal end.
+    cancelled: bool,
+    reply: Reply,
+    message_id: String,
+    /// Chunks of this message may still trail in.
+    cancelled_message_id: Option<String>,
+    tools: Tools,
+    requests: Requests<Form>,
+    /// The session's cost so far, in dollars.
+    cost: f64,
+}
+
+enum Call {
+    Initialize,
+    NewSession,
+    ResumeSession,
+    Set(Change),
+    Prompt,
+}
+
+enum Turn {
+    /// Not sent yet: settings are being changed, or the agent is in a turn of its own.
+    Held(Prompt),
+    Sent {
+        reported_usage: bool,
+    },
+}
+
+#[derive(PartialEq)]
+enum OwnTurn {
+    /// Qwen Code marks the start and the end of one.
+    Announced,
+    /// Background work asks for permission. It lasts until the answer.
+    Asking,
+}
+
+impl Protocol for Acp {
+    fn open(&mut self, out: &mut Output) {
+        self.initialize(out);
+    }
+
+    fn prompt(&mut self, prompt: &Prompt, tuning: &Tuning, out: &mut Output) {
+        self.tuning.clone_from(tuning);
+        self.turn = Some(Turn::Held(prompt.clone()));
+        self.advance(out);
+    }
+
+    /// An agent picks a mode of its own as it leaves plan mode, so ours is set once that tool call has ended.
+    fn retune(&mut self, tuning: &Tuning, _out: &mut Output) {
+        self.tuning.clone_from(tuning);
+    }
+
+    fn compact(&mut self, out: &mut Output) -> bool {
+        let Some(text) = self.options.compact_command.clone() else { return false };
+        self.turn = Some(Turn::Held(Prompt { text, images: Vec::new() }));
+        self.advance(out);
+        true
+    }
+
+    fn interrupt(&mut self, out: &mut Output) -> bool {
+        if self.session.id.is_empty() {
+            return true;
+        }
+        self.cancelled = self.turn.is_some() || self.own_turn.is_some();
+        rpc::notify("session/cancel", CancelNotification::new(self.session.id.clone()), out);
+        self.requests.cancel_all(|_| permission::cancelled(), out);
+        self.tools.forget_background(out);
+        self.advance(out);
+        true
+    }
+
+    fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
+        self.requests.answer(id, |form| form.response(answer), out);
+        self.advance(out);
+    }
+
+    fn read(&mut self, line: &[u8], out: &mut Output) {
+        if self.read_chunk(line, out) {
+            return;
+        }
+        match self.peer.receive(line, out) {
+            Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
+            Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
+            Some(Incoming::Notification { method, params }) => self.on_notification(&method, &params, out),
+            None => {}
+        }
+    }
+}
+
+impl Acp {
+    /// Whether events have a turn to go to.
+    fn in_turn(&self) -> bool {
+        self.own_turn.is_some() || matches!(self.turn, Some(Turn::Sent { .. }))
+    }
+
+    /// Takes a held prompt one step towards being sent.
+    fn advance(&mut self, out: &mut Output) {
+        if self.own_turn == Some(OwnTurn::Asking) && self.requests.is_empty() {
+            return self.end_own_turn(Finish::Done, out);
+        }
+        let busy = self.own_turn.is_some() || self.peer.awaits(|call| matches!(call, Call::Set(_)));
+        if busy || !matches!(self.turn, Some(Turn::Held(_))) {
+            return;
+        }
+        if self.cancelled {
+            return self.drop_prompt(Finish::Cancelled, out);
+        }
+        match self.settings.next_change(&self.tuning) {
+            Ok(Some(change)) => self.set(change, out),
+            Ok(None) => self.send_prompt(out),
+            Err(failure) => self.drop_prompt(failure.into(), out),
+        }
+    }
+
+    fn set(&mut self, change: Change, out: &mut Output) {
+        let (method, params) = self.settings.request(&change, &self.session.id);
+        self.peer.call(Call::Set(change), method, params, out);
+    }
+
+    fn send_prompt(&mut self, out: &mut Output) {
+        let Some(Turn::Held(prompt)) = self.turn.replace(Turn::Sent { reported_usage: false }) else { return };
+        let text =
+            Some(prompt.text).filter(|text| !text.is_empty() || prompt.images.is_empty()).map(ContentBlock::from);
+        let images = prompt.images.into_iter().map(|image| ImageContent::new(image.data, image.media_type));
+        let blocks = text.into_iter().chain(images.map(ContentBlock::Image)).collect();
+        self.peer.call(Call::Prompt, "session/prompt", PromptRequest::new(self.session.id.clone(), blocks), out);
+    }
+
+    fn drop_prompt(&mut self, finish: Finish, out: &mut Output) {
+        out.signal(Signal::Forgot);
+        self.turn = None;
+        self.finish(finish, out);
+    }
+
+    fn on_response(&mut self, call: Call, result: Result<Value, rpc::Error>, out: &mut Output) {
+        match (call, result) {
+            (Call::Initialize, Ok(agent)) => self.open_session(&agent, out),
+            (Call::NewSession | Call::ResumeSession, Ok(session)) => self.on_session(&session, out),
+            (Call::Initialize | Call::NewSession, Err(error)) => {
+                out.signal(Signal::Refused(failure(&error, Stage::Handshake)));
+            }
+            (Call::ResumeSession, Err(error)) => out.signal(match failure(&error, Stage::Handshake) {
+                failure if failure.cause == Cause::Auth => Signal::Refused(failure),
+                _ => Signal::SessionGone,
+            }),
+            (Call::Set(change), Ok(state)) => {
+                self.settings.changed(change, &state, out);
+                self.save_session(out);
+                self.advance(out);
+            }
+            (Call::Set(change), Err(error)) => {
+                let held = matches!(self.turn, Some(Turn::Held(_))) && self.own_turn.is_none();
+                match self.settings.refused(&change, failure(&error, Stage::Turn)) {
+                    Some(failure) if held => self.drop_prompt(failure.into(), out),
+                    _ => self.advance(out),
+                }
+            }
+            (Call::Prompt, result) => self.on_prompt_end(result, out),
+        }
+    }
+
+    fn on_prompt_end(&mut self, result: Result<Value, rpc::Error>, out: &mut Output) {
+        if let (Some(Turn::Sent { reported_usage: false }), Ok(response)) = (self.turn.take(), &result)
+            && let Some(usage) = usage::of_turn(response)
+        {
+            out.emit(Event::Usage(usage));
+        }
+        let finish = match &result {
+            Ok(response) => finish_of(&response["stopReason"]),
+            Err(error) => failure(error, Stage::Turn).into(),
+        };
+        let unfinished = result.is_err() || finish == Finish::Cancelled;
+        if self.options.forgets_unfinished && unfinished && !self.tools.any_called() {
+            out.signal(Signal::Forgot);
+        }
+        self.finish(finish, out);
+    }
+
+    fn begin_own_turn(&mut self, kind: OwnTurn, out: &mut Output) {
+        if self.own_turn.replace(kind).is_none() {
+            out.signal(Signal::OwnTurn);
+        }
+    }
+
+    fn end_own_turn(&mut self, finish: Finish, out: &mut Output) {
+        if self.own_turn.take().is_some() {
+            self.finish(finish, out);
+            self.advance(out);
+        }
+    }
+
+    fn finish(&mut self, finish: Finish, out: &mut Output) {
+        self.requests.cancel_all(|_| permission::cancelled(), out);
+        self.tools.end_turn();
+        self.reply.reset();
+        let message_id = std::mem::take(&mut self.message_id);
+        if self.cancelled {
+            self.cancelled_message_id = Some(message_id);
+        }
+        out.emit(Event::Finish(if self.cancelled { Finish::Cancelled } else { finish }));
+        self.cancelled &= self.turn.is_some();
+    }
+
+    fn on_request(&mut self, id: Value, method: &str, params: &Value, out: &mut Output) {
+        match method {
+            "session/request_permission" => self.on_permission_request(id, params, out),
+            "_qwencode/start_turn" => {
+                // Refused, it tries again later.
+                let accepted = self.turn.is_none();
+                rpc::respond(&id, &json!({ "accepted": accepted }), out);
+                if accepted {
+                    self.begin_own_turn(OwnTurn::Announced, out);
+                }
+            }
+            _ => rpc::respond_unsupported(&id, out),
+        }
+    }
+
+    fn on_permission_request(&mut self, id: Value, params: &Value, out: &mut Output) {
+        if self.cancelled {
+            return rpc::respond(&id, &permission::cancelled(), out);
+        }
+        if !self.in_turn() {
+            self.begin_own_turn(OwnTurn::Asking, out);
+        }
+        self.reply.reset();
+        let subject = self.tools.subject(&params["toolCall"], self.own_turn != Some(OwnTurn::Asking), out);
+        self.requests.ask(id, Form::new(&params["options"]), subject, out);
+    }
+
+    fn on_notification(&mut self, method: &str, params: &Value, out: &mut Output) {
+        match method {
+            "session/update" => self.on_update(params, out),
+            "$/cancel_request" => {
+                self.requests.withdraw(&params["requestId"], out);
+                self.advance(out);
+            }
+            "qwen/notify/session/mode-update" => self.settings.mode_is(&params["currentModeId"]),
+            "_qwencode/start_turn" if !matches!(self.turn, Some(Turn::Sent { .. })) => {
+                self.begin_own_turn(OwnTurn::Announced, out);
+            }
+            "_qwencode/end_turn" => self.end_own_turn(finish_of(&params["reason"]), out),
+            _ => {}
+        }
+    }
+}
+
+fn finish_of(stop_reason: &Value) -> Finish {
+    let failed = |message| Failure::new(Stage::Turn, Cause::Agent, message).into();
+    match stop_reason.as_str() {
+        Some("cancelled") => Finish::Cancelled,
+        Some("max_tokens") => Finish::MaxTokens,
+        Some("refusal") => failed("the model refused to go on"),
+        Some("max_turn_requests") => failed("the agent stopped at its limit of model requests for one turn"),
+        _ => Finish::Done,
+    }
+}
+
+fn failure(error: &rpc::Error, stage: Stage) -> Failure {
+    const AUTH_REQUIRED: i64 = -32000;
+    match error.failure(stage) {
+        failure if failure.cause == Cause::Agent && error.code() == AUTH_REQUIRED => {
+            Failure { cause: Cause::Auth, ..failure }
+        }
+        failure => failure,
+    }
 }

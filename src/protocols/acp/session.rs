@@ -1,0 +1,65 @@
+//! The handshake, and what is kept to resume the session.
+
+use agent_client_protocol_schema::ProtocolVersion;
+use agent_client_protocol_schema::v1::{
+    Implementation, InitializeRequest, LoadSessionRequest, NewSessionRequest, ResumeSessionRequest,
+};
+use serde_json::{Value, json};
+
+use super::{Acp, Call};
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, text};
+use crate::protocols::{Output, Signal};
+
+impl Acp {
+    /// Offers neither files nor terminals: the agent runs its own tools.
+    pub(super) fn initialize(&mut self, out: &mut Output) {
+        let client = Implementation::new(CLIENT_NAME, CLIENT_VERSION);
+        let request = InitializeRequest::new(ProtocolVersion::V1).client_info(client);
+        self.peer.call(Call::Initialize, "initialize", request, out);
+    }
+
+    pub(super) fn open_session(&mut self, agent: &Value, out: &mut Output) {
+        if let Some(version) = agent["protocolVersion"].as_u64().filter(|version| *version != 1) {
+            return refuse(&format!("it speaks version {version} of ACP, and only version 1 is supported"), out);
+        }
+        let capabilities = &agent["agentCapabilities"];
+        self.takes_images = capabilities["promptCapabilities"]["image"] == true;
+        let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
+        if id.is_empty() {
+            self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd), out);
+        } else if capabilities["sessionCapabilities"]["resume"].is_object() {
+            self.peer.call(Call::ResumeSession, "session/resume", ResumeSessionRequest::new(id, cwd), out);
+        } else if capabilities["loadSession"] == true {
+            // The history that this replays comes outside a turn, so it is dropped.
+            self.peer.call(Call::ResumeSession, "session/load", LoadSessionRequest::new(id, cwd), out);
+        } else {
+            out.signal(Signal::SessionGone);
+        }
+    }
+
+    pub(super) fn on_session(&mut self, session: &Value, out: &mut Output) {
+        if let Some(id) = text(&session["sessionId"]) {
+            self.session.id = id;
+        } else if self.session.id.is_empty() {
+            return refuse("its answer to session/new has no session id", out);
+        }
+        self.cost = self.session.carry["cost"].as_f64().unwrap_or_default();
+        self.settings.begin(session, &self.session.carry["defaults"], out);
+        self.session.carry = Value::Null;
+        self.save_session(out);
+        out.signal(Signal::Ready { takes_images: self.takes_images });
+    }
+
+    pub(super) fn save_session(&mut self, out: &mut Output) {
+        let carry = json!({ "cost": self.cost, "defaults": self.settings.displaced_defaults() });
+        if carry != self.session.carry {
+            self.session.carry = carry;
+            out.signal(Signal::Session(self.session.clone()));
+        }
+    }
+}
+
+fn refuse(message: &str, out: &mut Output) {
+    out.signal(Signal::Refused(Failure::new(Stage::Handshake, Cause::Agent, message)));
+}

@@ -1,0 +1,201 @@
+//! The session's model, reasoning effort and mode: what the agent offers, and how to change them.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use crate::events::ReportedModel;
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::rpc::{list, text};
+use crate::protocols::{Output, Signal, Tuning};
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Kind {
+    Model,
+    Effort,
+    Mode,
+}
+
+/// The model comes first, because it decides which efforts there are.
+const KINDS: [Kind; 3] = [Kind::Model, Kind::Effort, Kind::Mode];
+
+pub struct Change {
+    kind: Kind,
+    value: String,
+    to_default: bool,
+}
+
+#[derive(Default)]
+struct Setting {
+    /// Set if it is a config option. Those are preferred: Qwen Code saves `session/set_model` as the user's default.
+    config_id: Option<String>,
+    /// Ids and names.
+    choices: Vec<(String, String)>,
+    current: Option<String>,
+    default: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Settings {
+    all: [Setting; 3],
+    /// By model. An agent lists only those of its current one.
+    efforts: HashMap<String, Vec<String>>,
+}
+
+impl Setting {
+    fn offer<'a>(&mut self, choices: impl Iterator<Item = &'a Value>, id_key: &str, current: &Value) {
+        let choice = |choice: &Value| {
+            let id = text(&choice[id_key])?;
+            Some((id.clone(), text(&choice["name"]).unwrap_or(id)))
+        };
+        self.choices = choices.filter_map(choice).collect();
+        self.current = text(current);
+        if self.default.is_none() {
+            self.default.clone_from(&self.current);
+        }
+    }
+
+    fn ids(&self) -> impl Iterator<Item = &str> {
+        self.choices.iter().map(|(id, _)| id.as_str())
+    }
+
+    /// Users know a model by its name; Qwen Code takes only ids such as `$runtime|openai|NAME(openai)`.
+    fn find(&self, wanted: &str) -> Option<&str> {
+        let named = |(id, name): &&(String, String)| {
+            [id, name].iter().any(|known| known.eq_ignore_ascii_case(wanted))
+                || id.strip_prefix(wanted).is_some_and(|rest| rest.starts_with('('))
+        };
+        self.ids().find(|id| *id == wanted).or_else(|| self.choices.iter().find(named).map(|(id, _)| id.as_str()))
+    }
+}
+
+impl Settings {
+    fn get(&self, kind: Kind) -> &Setting {
+        &self.all[kind as usize]
+    }
+
+    fn get_mut(&mut self, kind: Kind) -> &mut Setting {
+        &mut self.all[kind as usize]
+    }
+
+    /// `defaults` is what [`Self::displaced_defaults`] gave before the session was resumed.
+    pub fn begin(&mut self, session: &Value, defaults: &Value, out: &mut Output) {
+        for kind in KINDS {
+            self.get_mut(kind).default = text(&defaults[kind.to_string()]);
+        }
+        let (models, modes) = (&session["models"], &session["modes"]);
+        self.get_mut(Kind::Model).offer(list(&models["availableModels"]), "modelId", &models["currentModelId"]);
+        self.get_mut(Kind::Mode).offer(list(&modes["availableModes"]), "id", &modes["currentModeId"]);
+        self.read_options(session, out);
+    }
+
+    /// A resumed session starts with what was last set, so the agent's own defaults have to be remembered.
+    pub fn displaced_defaults(&self) -> Value {
+        let displaced = KINDS.into_iter().filter(|kind| self.get(*kind).current != self.get(*kind).default);
+        Value::Object(displaced.map(|kind| (kind.to_string(), json!(self.get(kind).default))).collect())
+    }
+
+    /// Takes in the `configOptions` of a response or an update, and reports the models.
+    pub fn read_options(&mut self, state: &Value, out: &mut Output) {
+        let options = &state["configOptions"];
+        for (kind, category) in KINDS.into_iter().zip(["model", "thought_level", "mode"]) {
+            let setting = self.get_mut(kind);
+            if let Some(option) =
+                list(options).find(|option| option["category"] == category || option["id"] == category)
+            {
+                setting.config_id = text(&option["id"]);
+                let choices = list(&option["options"]).flat_map(|entry| list(&entry["options"]).chain([entry]));
+                setting.offer(choices, "value", &option["currentValue"]);
+            } else if options.is_array() && setting.config_id.is_some() {
+                *setting = Setting::default();
+            }
+        }
+        let [model, effort, _] = &mut self.all;
+        if effort.default.as_deref().is_some_and(|default| effort.find(default).is_none()) {
+            effort.default = effort.find("default").map(str::to_owned).or_else(|| effort.current.clone());
+        }
+        if let Some(current) = &model.current {
+            self.efforts
+                .insert(current.clone(), effort.ids().filter(|id| *id != "default").map(str::to_owned).collect());
+        }
+        let reported = |(id, name): &(String, String)| ReportedModel {
+            id: id.clone(),
+            name: name.clone(),
+            efforts: self.efforts.get(id).cloned().unwrap_or_default(),
+        };
+        if !model.choices.is_empty() {
+            out.signal(Signal::Models(model.choices.iter().map(reported).collect()));
+        }
+    }
+
+    pub fn mode_is(&mut self, mode: &Value) {
+        self.get_mut(Kind::Mode).current = text(mode);
+    }
+
+    pub fn has_mode(&self, mode: &str) -> bool {
+        self.get(Kind::Mode).ids().any(|id| id == mode)
+    }
+
+    pub fn next_change(&self, tuning: &Tuning) -> Result<Option<Change>, Failure> {
+        let Some(change) = KINDS.into_iter().find_map(|kind| self.change(kind, tuning)) else { return Ok(None) };
+        if change.kind == Kind::Effort && self.get(Kind::Effort).config_id.is_none() {
+            let message =
+                format!("it has no reasoning effort to set for this model, so it cannot use \"{}\"", change.value);
+            return Err(Failure::new(Stage::Turn, Cause::Invalid, message));
+        }
+        Ok(Some(change))
+    }
+
+    pub fn mode_change(&self, tuning: &Tuning) -> Option<Change> {
+        self.change(Kind::Mode, tuning)
+    }
+
+    fn change(&self, kind: Kind, tuning: &Tuning) -> Option<Change> {
+        let setting = self.get(kind);
+        let wanted = match kind {
+            Kind::Model => tuning.model.as_deref(),
+            Kind::Effort => tuning.effort.as_deref(),
+            Kind::Mode => tuning.mode.as_deref().or_else(|| setting.find("plan").filter(|_| tuning.plan)),
+        };
+        let value = wanted.map(|wanted| setting.find(wanted).unwrap_or(wanted)).or(setting.default.as_deref())?;
+        (setting.current.as_deref() != Some(value)).then(|| Change {
+            kind,
+            value: value.to_owned(),
+            to_default: wanted.is_none(),
+        })
+    }
+
+    pub fn request(&self, change: &Change, session: &str) -> (&'static str, Value) {
+        let value = &change.value;
+        match (&self.get(change.kind).config_id, change.kind) {
+            (Some(id), _) => {
+                ("session/set_config_option", json!({ "sessionId": session, "configId": id, "value": value }))
+            }
+            (None, Kind::Mode) => ("session/set_mode", json!({ "sessionId": session, "modeId": value })),
+            (None, _) => ("session/set_model", json!({ "sessionId": session, "modelId": value })),
+        }
+    }
+
+    pub fn changed(&mut self, change: Change, state: &Value, out: &mut Output) {
+        if state["configOptions"].is_array() {
+            self.read_options(state, out);
+        }
+        // The agent may spell the value its own way; asking again would never end.
+        self.get_mut(change.kind).current = Some(change.value);
+    }
+
+    /// Why the turn cannot run. A default model or effort that is gone stops nothing: the current one takes its place.
+    pub fn refused(&mut self, change: &Change, error: Failure) -> Option<Failure> {
+        let Change { kind, value, to_default } = change;
+        let setting = self.get_mut(*kind);
+        if *to_default && *kind != Kind::Mode {
+            setting.default.clone_from(&setting.current);
+            return None;
+        }
+        let cause = if error.cause == Cause::Agent { Cause::Invalid } else { error.cause };
+        let failure = Failure::new(Stage::Turn, cause, format!("it refused the {kind} \"{value}\": {error}"));
+        let ids: Vec<_> = setting.ids().collect();
+        Some(if ids.is_empty() { failure } else { failure.hint(format!("It offers: {}.", ids.join(", "))) })
+    }
+}

@@ -1,0 +1,236 @@
+//! Tool calls, put together from the partial updates that agents send.
+
+use std::collections::{HashMap, HashSet};
+
+use agent_client_protocol_schema::v1::{self as acp, ContentBlock, ToolCallContent, ToolCallStatus};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::events::{Diff, Event, Subject, Tool, ToolKind, ToolStatus};
+use crate::protocols::rpc::{list, question, text};
+use crate::protocols::{Output, Signal};
+
+#[derive(Default)]
+pub struct Tools {
+    running: HashMap<String, Call>,
+    any_called: bool,
+    /// Gemini CLI writes its plan to a file, and only names the file when it asks for approval.
+    last_document: Option<Diff>,
+    /// The calls that started Qwen Code's background subagents.
+    background: HashSet<String>,
+}
+
+#[derive(Default)]
+struct Call {
+    tool: Tool,
+    announced: bool,
+    is_plan: bool,
+}
+
+impl Tools {
+    pub fn any_called(&self) -> bool {
+        self.any_called
+    }
+
+    pub fn end_turn(&mut self) {
+        self.running.clear();
+        self.any_called = false;
+    }
+
+    /// True if this ended a call that put a plan up for approval.
+    pub fn update(&mut self, update: &Value, starts: bool, out: &mut Output) -> bool {
+        let id = text(&update["toolCallId"]).unwrap_or_default();
+        // An update to an unknown call repeats its end, or belongs to an earlier turn.
+        let Some(mut call) = self.running.remove(&id).or_else(|| starts.then(Call::default)) else { return false };
+        self.any_called = true;
+        call.merge(update);
+        if call.tool.status == ToolStatus::Running {
+            if update["status"] == "in_progress" || !lacks_arguments(&call.tool) {
+                call.announce(out);
+            }
+            self.running.insert(id, call);
+            return false;
+        }
+        if !call.announced && update["_meta"]["preparationDiscarded"] == true {
+            return false;
+        }
+        call.announce(out);
+        if let Some(document) = call.tool.diffs.iter().rfind(|diff| diff.path.ends_with(".md")) {
+            self.last_document = Some(document.clone());
+        }
+        if update["rawOutput"]["type"] == "task_execution" && update["rawOutput"]["status"] == "background" {
+            self.background.insert(id);
+            self.report_background(out);
+        }
+        out.emit(Event::Tool(Box::new(call.tool)));
+        call.is_plan
+    }
+
+    /// What a permission request is about. If `shown`, the call also counts as started.
+    pub fn subject(&mut self, request: &Value, shown: bool, out: &mut Output) -> Subject {
+        self.any_called = true;
+        let call = self.running.entry(text(&request["toolCallId"]).unwrap_or_default()).or_default();
+        call.merge(request);
+        call.tool.status = ToolStatus::Running;
+        if shown {
+            call.announce(out);
+        }
+        let questions: Vec<_> = list(&request["_meta"]["qwenQuestions"]).map(question).collect();
+        if !questions.is_empty() {
+            return Subject::Questions { questions };
+        }
+        let plan = text(&request["rawInput"]["plan"]);
+        call.is_plan = call.tool.name == "exit_plan_mode" || (request["kind"] == "switch_mode" && plan.is_some());
+        if !call.is_plan {
+            return Subject::Permission { tool: Box::new(call.tool.clone()) };
+        }
+        let document = self.last_document.as_ref().filter(|document| call.tool.title.ends_with(&document.path));
+        Subject::Plan { plan: plan.unwrap_or_else(|| document.map_or(&call.tool.title, |plan| &plan.new_text).clone()) }
+    }
+
+    pub fn background_reported(&mut self, task: &Value, out: &mut Output) {
+        if task["toolUseId"].as_str().is_some_and(|id| self.background.remove(id)) {
+            self.report_background(out);
+        }
+    }
+
+    pub fn forget_background(&mut self, out: &mut Output) {
+        if !std::mem::take(&mut self.background).is_empty() {
+            self.report_background(out);
+        }
+    }
+
+    fn report_background(&self, out: &mut Output) {
+        out.signal(Signal::Background { subagents: self.background.len(), commands: 0 });
+    }
+}
+
+/// Qwen Code and opencode report a call while the model is still writing its arguments.
+fn lacks_arguments(tool: &Tool) -> bool {
+    tool.input.as_ref().and_then(Value::as_object).is_some_and(|input| input.keys().all(|key| key == "cwd"))
+}
+
+impl Call {
+    fn announce(&mut self, out: &mut Output) {
+        if !std::mem::replace(&mut self.announced, true) {
+            let started = Tool { status: ToolStatus::Running, output: None, exit_code: None, ..self.tool.clone() };
+            out.emit(Event::Tool(Box::new(started)));
+        }
+    }
+
+    fn merge(&mut self, update: &Value) {
+        let fields = acp::ToolCallUpdateFields::deserialize(update).unwrap_or_default();
+        let tool = &mut self.tool;
+        if tool.name.is_empty() {
+            tool.id = text(&update["toolCallId"]).unwrap_or_default();
+            tool.name = name(update, &tool.id);
+        }
+        // opencode asks about a path outside the workspace with kind `other`, whatever the call does there.
+        if let Some(kind) = kind(fields.kind, &tool.name) {
+            tool.kind = kind;
+        }
+        tool.status = match fields.status {
+            Some(ToolCallStatus::Completed) => ToolStatus::Done,
+            Some(ToolCallStatus::Failed) => ToolStatus::Failed,
+            _ => ToolStatus::Running,
+        };
+        tool.title = fields.title.unwrap_or_else(|| std::mem::take(&mut tool.title));
+        tool.input = fields.raw_input.or(tool.input.take());
+        merge_content(tool, fields.content.unwrap_or_default());
+        if tool.kind == ToolKind::Execute {
+            merge_command(tool, &update["rawOutput"]);
+        } else {
+            merge_paths(tool, fields.locations.unwrap_or_default());
+        }
+        if tool.status != ToolStatus::Running && tool.output.is_none() {
+            tool.output = text(&update["rawOutput"]);
+        }
+        tool.title = tool.title.lines().next().unwrap_or(&tool.name).to_owned();
+    }
+}
+
+/// ACP has no settled field for it. Gemini CLI starts the id with it, and opencode's first title is it.
+fn name(update: &Value, id: &str) -> String {
+    let one_word = |title: &String| title.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    text(&update["name"])
+        .or_else(|| text(&update["_meta"]["toolName"]))
+        .or_else(|| id.split_once("__").map(|(name, _)| name.to_owned()).filter(|name| !name.is_empty()))
+        .or_else(|| text(&update["title"]).filter(one_word))
+        .or_else(|| text(&update["kind"]))
+        .unwrap_or_else(|| "tool".to_owned())
+}
+
+fn kind(kind: Option<acp::ToolKind>, name: &str) -> Option<ToolKind> {
+    Some(match kind? {
+        acp::ToolKind::Read => ToolKind::Read,
+        acp::ToolKind::Search => ToolKind::Search,
+        acp::ToolKind::Edit | acp::ToolKind::Delete | acp::ToolKind::Move => ToolKind::Edit,
+        acp::ToolKind::Execute => ToolKind::Execute,
+        acp::ToolKind::Fetch => ToolKind::Fetch,
+        _ if matches!(name, "agent" | "task" | "invoke_agent") => ToolKind::Delegate,
+        _ => return None,
+    })
+}
+
+/// Text that comes before the end describes the call, and is not its output.
+fn merge_content(tool: &mut Tool, content: Vec<ToolCallContent>) {
+    let (mut texts, mut diffs) = (Vec::new(), Vec::new());
+    for part in content {
+        match part {
+            ToolCallContent::Content(acp::Content { content: ContentBlock::Text(block), .. }) => texts.push(block.text),
+            ToolCallContent::Diff(diff) => diffs.push(Diff {
+                path: diff.path.display().to_string(),
+                old_text: diff.old_text.filter(|old| !old.is_empty()),
+                new_text: diff.new_text,
+            }),
+            _ => {}
+        }
+    }
+    if !diffs.is_empty() {
+        tool.diffs = diffs;
+    }
+    if tool.status != ToolStatus::Running && !texts.is_empty() {
+        tool.output = Some(texts.join("\n"));
+    }
+}
+
+fn merge_command(tool: &mut Tool, result: &Value) {
+    tool.command = match &tool.input {
+        Some(input) if input["command"].is_array() => {
+            Some(list(&input["command"]).filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
+        }
+        Some(input) => text(&input["command"]).or(tool.command.take()),
+        // Gemini CLI gives the command only as the title, which is then cut to one line.
+        None => tool.command.take().or_else(|| Some(tool.title.clone())),
+    };
+    if let Some(output) = result["output"].as_str() {
+        tool.output = Some(output.to_owned());
+    }
+    let reported = [&result["exitCode"], &result["exit_code"], &result["metadata"]["exit"]];
+    let worded = || tool.output.as_ref()?.strip_prefix("Command exited with code: ")?.parse().ok();
+    tool.exit_code = reported.into_iter().find_map(|code| i32::deserialize(code).ok()).or_else(worded);
+}
+
+/// Paths only ever add up, since a permission is judged by all of them.
+fn merge_paths(tool: &mut Tool, locations: Vec<acp::ToolCallLocation>) {
+    const PATH_ARGUMENTS: [&str; 6] = ["file_path", "filePath", "notebook_path", "path", "source", "destination"];
+    let input = tool.input.as_ref().unwrap_or(&Value::Null);
+    let located = locations.into_iter().map(|location| location.path.display().to_string());
+    let mut paths: Vec<_> = located.chain(tool.diffs.iter().map(|diff| diff.path.clone())).collect();
+    if tool.kind == ToolKind::Edit {
+        let arguments = PATH_ARGUMENTS.into_iter().filter_map(|key| text(&input[key]));
+        let known = |path: &String| paths.iter().chain(&tool.paths).any(|known| is_form_of(path, known));
+        let further: Vec<_> = arguments.filter(|path| !known(path)).collect();
+        paths.extend(further);
+        // opencode shows no diff for a file that it writes without asking.
+        if let ([], [path], Some(content)) = (&*tool.diffs, &*paths, input["content"].as_str()) {
+            tool.diffs.push(Diff { path: path.clone(), old_text: None, new_text: content.to_owned() });
+        }
+    }
+    let all: indexmap::IndexSet<_> = tool.paths.drain(..).chain(paths).collect();
+    tool.paths.extend(all);
+}
+
+fn is_form_of(path: &str, full: &str) -> bool {
+    std::path::Path::new(full).ends_with(path)
+}

@@ -1,0 +1,173 @@
+//! `session/update` notifications.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::usage::Counts;
+use super::{Acp, Turn};
+use crate::events::{Event, NoticeKind, Usage};
+use crate::protocols::rpc::{Streamed, list};
+use crate::protocols::{Output, Signal};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Chunked<'a> {
+    #[serde(borrow, default)]
+    session_id: Cow<'a, str>,
+    #[serde(borrow)]
+    update: Chunk<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Chunk<'a> {
+    session_update: ChunkKind,
+    content: Content,
+    #[serde(borrow)]
+    message_id: Option<MessageId<'a>>,
+    #[serde(rename = "_meta")]
+    meta: Option<Box<Meta>>,
+}
+
+/// Serde borrows a `Cow` only where it is a whole field.
+#[derive(Deserialize)]
+struct MessageId<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Deserialize, PartialEq)]
+enum ChunkKind {
+    #[serde(rename = "agent_message_chunk")]
+    Message,
+    #[serde(rename = "agent_thought_chunk")]
+    Thought,
+}
+
+#[derive(Deserialize)]
+struct Content {
+    text: String,
+}
+
+/// Any agent may put anything here, so no field has a type that could fail the chunk.
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Meta {
+    /// Qwen Code: one model request.
+    usage: Value,
+    /// Qwen Code: it comes from a subagent.
+    parent_tool_call_id: Option<IgnoredAny>,
+    /// Qwen Code: it is about this task.
+    background_task: Value,
+    source: Value,
+    /// Gemini CLI: the stream was cut.
+    retry: Value,
+}
+
+impl Acp {
+    /// The fast path. False if the line is anything but a piece of text or reasoning.
+    pub(super) fn read_chunk(&mut self, line: &[u8], out: &mut Output) -> bool {
+        match serde_json::from_slice::<Streamed<Chunked>>(line) {
+            Ok(message) if message.method == "session/update" => {
+                self.on_chunk(message.params, out);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn on_chunk(&mut self, Chunked { session_id, update }: Chunked, out: &mut Output) {
+        let Chunk { session_update: kind, content: Content { text }, message_id, meta } = update;
+        if let Some(mode) = text.strip_prefix("[MODE_UPDATE] ").filter(|mode| self.settings.has_mode(mode)) {
+            return self.settings.mode_is(&mode.into());
+        }
+        if !self.in_turn() {
+            return out.signal(Signal::Noise(text));
+        }
+        if meta.is_some_and(|meta| self.on_meta(&meta, &kind, &text, out)) || session_id != self.session.id {
+            return;
+        }
+        if let Some(MessageId(id)) = message_id {
+            if self.cancelled_message_id.as_deref() == Some(&id) {
+                return;
+            } else if kind == ChunkKind::Message && id != self.message_id {
+                self.message_id = id.into_owned();
+                self.reply.end_message();
+            }
+        }
+        match kind {
+            ChunkKind::Message => self.reply.push(text, out),
+            ChunkKind::Thought if is_retry_notice(&text) => self.reply.retry(&text, out),
+            ChunkKind::Thought if text.is_empty() => {}
+            ChunkKind::Thought => out.emit(Event::Reasoning { text }),
+        }
+    }
+
+    /// True if the chunk's text is no part of the reply.
+    fn on_meta(&mut self, meta: &Meta, kind: &ChunkKind, text: &str, out: &mut Output) -> bool {
+        if let Ok(counts) = Counts::deserialize(&meta.usage) {
+            out.emit(Event::Usage(counts.usage()));
+            if let Some(Turn::Sent { reported_usage }) = &mut self.turn {
+                *reported_usage = true;
+            }
+        }
+        if meta.background_task.is_object() && meta.source != "background_notification_response" {
+            if meta.source == "background_notification" {
+                self.tools.background_reported(&meta.background_task, out);
+                out.emit(Event::notice(NoticeKind::Other, text));
+            }
+            return true;
+        }
+        if meta.retry == true && *kind == ChunkKind::Thought {
+            self.reply.retry(text.trim_matches(['_', '[', ']']), out);
+            return true;
+        }
+        meta.parent_tool_call_id.is_some()
+    }
+
+    pub(super) fn on_update(&mut self, params: &Value, out: &mut Output) {
+        let update = &params["update"];
+        let ours = params["sessionId"] == self.session.id;
+        match update["sessionUpdate"].as_str().unwrap_or_default() {
+            "agent_message_chunk" | "agent_thought_chunk" => {
+                if let Ok(chunk) = Chunked::deserialize(params) {
+                    self.on_chunk(chunk, out);
+                }
+            }
+            kind @ ("tool_call" | "tool_call_update") if self.in_turn() => {
+                if kind == "tool_call" {
+                    self.reply.reset();
+                }
+                let left_plan_mode = self.tools.update(update, kind == "tool_call", out);
+                if left_plan_mode && let Some(change) = self.settings.mode_change(&self.tuning) {
+                    self.set(change, out);
+                }
+            }
+            "usage_update" if ours && self.in_turn() => self.on_cost(&update["cost"], out),
+            "current_mode_update" if ours => self.settings.mode_is(&update["currentModeId"]),
+            "config_option_update" if ours => self.settings.read_options(update, out),
+            "available_commands_update" if self.options.compact_command.is_none() => {
+                let mut names = list(&update["availableCommands"]).filter_map(|command| command["name"].as_str());
+                let name = names.find(|name| matches!(*name, "compact" | "compress"));
+                self.options.compact_command = name.map(|name| format!("/{name}"));
+            }
+            _ => {}
+        }
+    }
+
+    /// The cost is the session's running total. The rest of a `usage_update` is how full the context is.
+    fn on_cost(&mut self, cost: &Value, out: &mut Output) {
+        let Some(total) = cost["amount"].as_f64().filter(|_| cost["currency"] == "USD") else { return };
+        let spent = if total < self.cost { total } else { total - self.cost };
+        if spent > 0.0 {
+            out.emit(Event::Usage(Usage { cost_usd: Some(spent), ..Usage::default() }));
+            self.cost = total;
+            self.save_session(out);
+        }
+    }
+}
+
+/// Gemini CLI passes these off as thoughts: `[Retry 1/10] ...`.
+fn is_retry_notice(text: &str) -> bool {
+    text.strip_prefix("[Retry ").is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+}

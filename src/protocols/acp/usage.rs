@@ -1,0 +1,48 @@
+//! Token counts. Agents disagree on whether cached and thought tokens are inside the other counts; the total tells.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::events::Usage;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Counts {
+    input_tokens: u64,
+    output_tokens: u64,
+    total_tokens: Option<u64>,
+    thought_tokens: Option<u64>,
+    cached_read_tokens: Option<u64>,
+    cached_write_tokens: Option<u64>,
+}
+
+impl Counts {
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage {
+            input_tokens: self.input_tokens,
+            output_tokens: self.output_tokens,
+            cache_read_tokens: self.cached_read_tokens.unwrap_or_default(),
+            cache_write_tokens: self.cached_write_tokens.unwrap_or_default(),
+            cost_usd: None,
+        };
+        let total = self.total_tokens.unwrap_or(u64::MAX);
+        if usage.total() > total {
+            let cached = usage.cache_read_tokens.saturating_add(usage.cache_write_tokens);
+            usage.input_tokens = usage.input_tokens.saturating_sub(cached);
+        }
+        usage.output_tokens += self.thought_tokens.unwrap_or_default().min(total.saturating_sub(usage.total()));
+        usage
+    }
+}
+
+/// From the response to a prompt.
+pub fn of_turn(response: &Value) -> Option<Usage> {
+    let mut counts = Counts::deserialize(&response["usage"]).ok()?;
+    // Gemini CLI, known by this field, leaves thoughts out of both its output and its total.
+    if response["_meta"]["quota"]["token_count"].is_object() {
+        let thoughts = counts.thought_tokens.take().unwrap_or_default();
+        counts.output_tokens = counts.output_tokens.saturating_add(thoughts);
+        counts.total_tokens = counts.total_tokens.map(|total| total.saturating_add(thoughts));
+    }
+    Some(counts.usage())
+}

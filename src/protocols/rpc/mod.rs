@@ -1,0 +1,180 @@
+//! What Codex's app-server and ACP share: JSON-RPC, the requests that wait for a person, and the reply's text.
+
+mod reply;
+mod requests;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::reply::Reply;
+pub use self::requests::{Requests, question};
+use super::{Output, Signal};
+use crate::failure::{Cause, Failure, Stage};
+
+pub const CLIENT_NAME: &str = env!("CARGO_PKG_NAME");
+pub const CLIENT_VERSION: &str = env!("CARGO_PKG_VERSION");
+const NOISE_BYTES: usize = 2000;
+
+/// Our end of a connection. A `Call` says what a response is for.
+pub struct Peer<Call> {
+    last_id: u64,
+    waiting: HashMap<u64, Call>,
+}
+
+pub enum Incoming<Call> {
+    Request { id: Value, method: String, params: Value },
+    Notification { method: String, params: Value },
+    Response { call: Call, result: Result<Value, Error> },
+}
+
+/// A notification that borrows from its line, for the ones that come by the thousand.
+#[derive(Deserialize)]
+pub struct Streamed<'a, Params> {
+    #[serde(borrow)]
+    pub method: Cow<'a, str>,
+    pub params: Params,
+}
+
+#[derive(Serialize)]
+struct Outgoing<'a, Params> {
+    jsonrpc: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<u64>,
+    method: &'a str,
+    params: Params,
+}
+
+impl<Call> Peer<Call> {
+    pub fn new() -> Self {
+        Self { last_id: 0, waiting: HashMap::new() }
+    }
+
+    pub fn call(&mut self, call: Call, method: &str, params: impl Serialize, out: &mut Output) {
+        self.last_id += 1;
+        self.waiting.insert(self.last_id, call);
+        out.send(&Outgoing { jsonrpc: "2.0", id: Some(self.last_id), method, params });
+    }
+
+    pub fn awaits(&self, wanted: impl Fn(&Call) -> bool) -> bool {
+        self.waiting.values().any(wanted)
+    }
+
+    /// Anything that is not a message for us is reported as noise.
+    pub fn receive(&mut self, line: &[u8], out: &mut Output) -> Option<Incoming<Call>> {
+        let incoming = parse(line).and_then(|message| self.sort(message));
+        if incoming.is_none() {
+            out.signal(Signal::Noise(String::from_utf8_lossy(&line[..line.len().min(NOISE_BYTES)]).into_owned()));
+        }
+        incoming
+    }
+
+    fn sort(&mut self, mut message: serde_json::Map<String, Value>) -> Option<Incoming<Call>> {
+        let mut take = |key| message.get_mut(key).map(Value::take);
+        let id = take("id").filter(|id| !id.is_null());
+        if let Some(Value::String(method)) = take("method") {
+            let params = take("params").unwrap_or_default();
+            return Some(match id {
+                Some(id) => Incoming::Request { id, method, params },
+                None => Incoming::Notification { method, params },
+            });
+        }
+        let result = match take("error").filter(|error| !error.is_null()) {
+            Some(error) => Err(Error(error)),
+            None => Ok(take("result")?),
+        };
+        Some(Incoming::Response { call: self.waiting.remove(&id?.as_u64()?)?, result })
+    }
+}
+
+fn parse(line: &[u8]) -> Option<serde_json::Map<String, Value>> {
+    serde_json::from_slice(line).or_else(|_| serde_json::from_str(&without_lone_surrogates(line))).ok()
+}
+
+/// JavaScript that cuts a string inside an emoji writes half a surrogate pair, which no Rust string can hold.
+fn without_lone_surrogates(line: &[u8]) -> String {
+    let line = String::from_utf8_lossy(line);
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::new(), &*line);
+    while let Some(at) = rest.find('\\') {
+        let escape = &rest[at..];
+        let (length, lone) = match unit(escape) {
+            Some(0xD800..=0xDBFF) if matches!(unit(&escape[6..]), Some(0xDC00..=0xDFFF)) => (12, false),
+            Some(0xD800..=0xDFFF) => (6, true),
+            _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
+        };
+        mended.extend([&rest[..at], if lone { "\u{fffd}" } else { &escape[..length] }]);
+        rest = &escape[length..];
+    }
+    mended + rest
+}
+
+pub fn notify(method: &str, params: impl Serialize, out: &mut Output) {
+    out.send(&Outgoing { jsonrpc: "2.0", id: None, method, params });
+}
+
+pub fn respond(id: &Value, result: &Value, out: &mut Output) {
+    out.send(&json!({ "jsonrpc": "2.0", "id": id, "result": result }));
+}
+
+pub fn respond_unsupported(id: &Value, out: &mut Output) {
+    out.send(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "Method not found" } }));
+}
+
+/// A JSON string that has something in it.
+pub fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// The elements of what should be a JSON array.
+pub fn list(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// The error of a response.
+pub struct Error(Value);
+
+impl Error {
+    pub fn code(&self) -> i64 {
+        self.0["code"].as_i64().unwrap_or_default()
+    }
+
+    pub fn message(&self) -> String {
+        let data = &self.0["data"];
+        let details = [&data["details"], &data["message"], data].into_iter().find_map(text);
+        match (text(&self.0["message"]), details) {
+            (Some(message), Some(details)) if message != "Internal error" => format!("{message}: {details}"),
+            (message, details) => details.or(message).unwrap_or_else(|| self.0.to_string()),
+        }
+    }
+
+    /// Gemini CLI gives the model API's HTTP status as the code; the others only put it into words.
+    pub fn failure(&self, stage: Stage) -> Failure {
+        let message = self.message();
+        let cause = match Cause::of_http_status(self.code()) {
+            Cause::Agent => cause_in_words(&message),
+            cause => cause,
+        };
+        Failure::new(stage, cause, message)
+    }
+}
+
+pub fn cause_in_words(message: &str) -> Cause {
+    const RATE_LIMIT: [&str; 5] = ["rate limit", "rate_limit", "too many requests", "quota", "resource_exhausted"];
+    const AUTH: [&str; 7] =
+        ["unauthorized", "unauthenticated", "authentication", "api key", "api_key", "api-key", "not logged in"];
+    let message = message.to_lowercase();
+    let has = |status, phrases: &[&str]| {
+        message.split([' ', ':', ',', '(', ')', '[', ']']).any(|word| word == status)
+            || phrases.iter().any(|phrase| message.contains(phrase))
+    };
+    if has("429", &RATE_LIMIT) {
+        Cause::RateLimit
+    } else if has("401", &AUTH) {
+        Cause::Auth
+    } else {
+        Cause::Agent
+    }
+}
