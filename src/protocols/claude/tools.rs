@@ -1,4 +1,4 @@
-//! Claude Code's tools, described for a person.
+//! Claude Code's tools, described for a person. The lower-case names are Qwen Code's, which prints the same format.
 
 use serde_json::Value;
 
@@ -7,9 +7,9 @@ use crate::events::{Diff, Tool, ToolKind, ToolStatus};
 
 pub fn describe(id: &str, name: &str, input: Value) -> Tool {
     let (kind, subject) = match name {
-        "Bash" | "PowerShell" | "Monitor" => (ToolKind::Execute, "command"),
-        "Read" => (ToolKind::Read, "file_path"),
-        "Write" | "Edit" | "MultiEdit" => (ToolKind::Edit, "file_path"),
+        "Bash" | "PowerShell" | "Monitor" | "run_shell_command" => (ToolKind::Execute, "command"),
+        "Read" | "read_file" => (ToolKind::Read, "file_path"),
+        "Write" | "Edit" | "MultiEdit" | "write_file" | "edit" => (ToolKind::Edit, "file_path"),
         "NotebookEdit" => (ToolKind::Edit, "notebook_path"),
         "Glob" | "Grep" => (ToolKind::Search, "pattern"),
         "WebFetch" => (ToolKind::Fetch, "url"),
@@ -49,8 +49,8 @@ fn diffs(name: &str, path: &str, input: &Value) -> Vec<Diff> {
         new_text: text(change, new).to_owned(),
     };
     match name {
-        "Write" => vec![diff(input, "content")],
-        "Edit" => vec![diff(input, "new_string")],
+        "Write" | "write_file" => vec![diff(input, "content")],
+        "Edit" | "edit" => vec![diff(input, "new_string")],
         "MultiEdit" => list(input, "edits").iter().map(|edit| diff(edit, "new_string")).collect(),
         "NotebookEdit" => vec![diff(input, "new_source")],
         _ => Vec::new(),
