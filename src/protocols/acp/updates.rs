@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::usage::Counts;
 use super::{Acp, Turn};
 use crate::events::{Event, NoticeKind, Usage};
+use crate::protocols::Output;
 use crate::protocols::rpc::{Streamed, list};
-use crate::protocols::{Output, Signal};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,7 +82,7 @@ impl Acp {
             return self.settings.mode_is(&mode.into());
         }
         if !self.in_turn() {
-            return out.signal(Signal::Noise(text));
+            return out.noise(&text);
         }
         if meta.is_some_and(|meta| self.on_meta(&meta, &kind, &text, out)) || session_id != self.session.id {
             return;
@@ -129,11 +129,6 @@ impl Acp {
         let update = &params["update"];
         let ours = params["sessionId"] == self.session.id;
         match update["sessionUpdate"].as_str().unwrap_or_default() {
-            "agent_message_chunk" | "agent_thought_chunk" => {
-                if let Ok(chunk) = Chunked::deserialize(params) {
-                    self.on_chunk(chunk, out);
-                }
-            }
             kind @ ("tool_call" | "tool_call_update") if self.in_turn() => {
                 if kind == "tool_call" {
                     self.reply.reset();

@@ -1,11 +1,323 @@
-use super::{Protocol, Resume, Setup, Tuning};
+//! Codex's app-server. One of our turns may span several of its own: a late message or an approved plan adds one.
+
+mod approvals;
+mod items;
+mod notifications;
+mod thread;
+mod usage;
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use self::approvals::Form;
+use self::items::Items;
+use self::thread::Thread;
+use self::usage::Meter;
+use super::rpc::{self, Incoming, Peer, Reply, Requests, text};
+use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::events::{Answer, Event, Finish, Request, Subject};
+use crate::failure::Stage;
+
+/// The id of the request to approve a plan. Codex does not ask: it ends its turn with the plan.
+const PLAN_REQUEST: &str = "plan";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
-    /// Overrides of Codex's own configuration for this thread.
-    pub config: serde_json::Map<String, serde_json::Value>,
+    /// Overrides of Codex's own configuration for this thread, by dotted key.
+    pub config: serde_json::Map<String, Value>,
 }
 
-pub fn protocol(_setup: &Setup, _options: &Options, _resume: Option<Resume>, _tuning: &Tuning) -> Box<dyn Protocol> {
-    todo!()
+pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
+    Box::new(Codex {
+        peer: Peer::new(),
+        thread: Thread::new(setup, options, resume),
+        tuning: tuning.clone(),
+        turn: None,
+        own_turn: false,
+        native: None,
+        last_native_id: String::new(),
+        cancelled: false,
+        subagents: HashMap::new(),
+        background: (0, 0),
+        reply: Reply::default(),
+        streamed_item: String::new(),
+        items: Items::default(),
+        requests: Requests::new(),
+        meter: Meter::default(),
+    })
+}
+
+struct Codex {
+    peer: Peer<Call>,
+    thread: Thread,
+    tuning: Tuning,
+    /// The turn that was asked for. It waits while `own_turn` is set.
+    turn: Option<Turn>,
+    /// Codex began a turn by itself, or a subagent asks for permission between turns.
+    own_turn: bool,
+    native: Option<Native>,
+    last_native_id: String,
+    cancelled: bool,
+    /// The running turn of each other thread.
+    subagents: HashMap<String, String>,
+    /// The subagents and commands last reported.
+    background: (usize, usize),
+    reply: Reply,
+    /// The last item that had deltas, so that its whole text is not added again.
+    streamed_item: String,
+    items: Items,
+    requests: Requests<Form>,
+    meter: Meter,
+}
+
+enum Call {
+    Initialize,
+    ReadConfig,
+    OpenThread,
+    ListModels,
+    /// With the sandbox mode that it sets.
+    StartTurn(Option<String>),
+    /// With its input, in case the turn has ended.
+    Steer(Vec<Value>),
+    Compact,
+    Interrupt,
+}
+
+#[derive(Default)]
+struct Turn {
+    /// Input that Codex has not been given.
+    unsent: Vec<Value>,
+    /// `unsent` waits for the next native turn.
+    steering_refused: bool,
+    compacts: bool,
+    /// How the last native turn ended.
+    outcome: Option<Finish>,
+    plan: Option<String>,
+    awaits_approval: bool,
+}
+
+/// A turn as Codex counts them.
+struct Native {
+    id: String,
+    /// Before `turn/started` it can be neither interrupted nor steered.
+    started: bool,
+}
+
+impl Protocol for Codex {
+    fn open(&mut self, out: &mut Output) {
+        self.peer.call(Call::Initialize, "initialize", thread::initialize(), out);
+    }
+
+    fn prompt(&mut self, prompt: &Prompt, tuning: &Tuning, out: &mut Output) {
+        self.tuning.clone_from(tuning);
+        self.turn = Some(Turn { unsent: input(prompt), ..Turn::default() });
+        self.advance(out);
+    }
+
+    fn steer(&mut self, prompt: &Prompt, out: &mut Output) -> bool {
+        let open = |turn: &&mut Turn| !(self.cancelled || turn.compacts || turn.awaits_approval);
+        let Some(turn) = self.turn.as_mut().filter(open) else { return false };
+        turn.unsent.extend(input(prompt));
+        self.advance(out);
+        true
+    }
+
+    fn retune(&mut self, tuning: &Tuning, _out: &mut Output) {
+        self.tuning.clone_from(tuning);
+    }
+
+    fn compact(&mut self, out: &mut Output) -> bool {
+        self.turn = Some(Turn { compacts: true, ..Turn::default() });
+        self.advance(out);
+        true
+    }
+
+    fn interrupt(&mut self, out: &mut Output) -> bool {
+        if !self.thread.is_open() {
+            return true;
+        }
+        self.cancelled = self.turn.is_some() || self.own_turn;
+        for (thread, turn) in self.subagents.clone() {
+            self.interrupt_native(&thread, &turn, out);
+        }
+        match &self.native {
+            Some(Native { id, started: true }) => self.interrupt_native(&self.thread.id.clone(), &id.clone(), out),
+            Some(_) => {}
+            None => self.end_commands(&self.thread.id.clone(), out),
+        }
+        self.requests.cancel_all(Form::refusal, out);
+        if self.turn.as_mut().is_some_and(|turn| std::mem::take(&mut turn.awaits_approval)) {
+            out.emit(Event::Withdrawn { id: PLAN_REQUEST.to_owned() });
+        }
+        self.advance(out);
+        true
+    }
+
+    fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
+        match &mut self.turn {
+            Some(turn) if id == PLAN_REQUEST && turn.awaits_approval => {
+                turn.awaits_approval = false;
+                if *answer == Answer::Allow {
+                    self.tuning.plan = false;
+                    turn.unsent.push(json!({ "type": "text", "text": "The plan is approved. Implement it." }));
+                }
+            }
+            _ => self.requests.answer(id, |form| form.response(answer), out),
+        }
+        self.advance(out);
+    }
+
+    fn read(&mut self, line: &[u8], out: &mut Output) {
+        if self.read_delta(line, out) {
+            return;
+        }
+        match self.peer.receive(line, out) {
+            Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
+            Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
+            Some(Incoming::Notification { method, params }) => self.on_notification(&method, &params, out),
+            None => return,
+        }
+        self.advance(out);
+    }
+}
+
+impl Codex {
+    /// Does whatever is due: sends waiting input, puts a plan up for approval, or ends the turn.
+    fn advance(&mut self, out: &mut Output) {
+        let in_flight = |call: &Call| matches!(call, Call::StartTurn(_) | Call::Steer(_) | Call::Compact);
+        if self.peer.awaits(in_flight) {
+            return;
+        }
+        if self.own_turn {
+            if self.native.is_some() || !self.requests.is_empty() {
+                return;
+            }
+            self.own_turn = false;
+            self.finish(Finish::Done, out);
+        }
+        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.awaits_approval) else { return };
+        let has_input = !turn.unsent.is_empty() && !self.cancelled;
+        if let Some(native) = &self.native {
+            if has_input && native.started && !turn.steering_refused {
+                let input = std::mem::take(&mut turn.unsent);
+                let params = json!({ "threadId": self.thread.id, "expectedTurnId": native.id, "input": input });
+                self.peer.call(Call::Steer(input), "turn/steer", params, out);
+            }
+        } else if has_input {
+            let params = self.thread.turn(std::mem::take(turn).unsent, &self.tuning);
+            self.peer.call(Call::StartTurn(self.tuning.sandbox.clone()), "turn/start", params, out);
+        } else if turn.compacts && turn.outcome.is_none() && !self.cancelled {
+            self.peer.call(Call::Compact, "thread/compact/start", json!({ "threadId": self.thread.id }), out);
+        } else if let Some(plan) = turn.plan.take().filter(|_| turn.outcome == Some(Finish::Done) && !self.cancelled) {
+            turn.awaits_approval = true;
+            out.emit(Event::Request(Box::new(Request {
+                id: PLAN_REQUEST.to_owned(),
+                subject: Subject::Plan { plan },
+            })));
+        } else {
+            let outcome = self.turn.take().and_then(|turn| turn.outcome);
+            if outcome.is_none() {
+                out.signal(Signal::Forgot);
+            }
+            self.finish(outcome.unwrap_or(Finish::Cancelled), out);
+        }
+    }
+
+    fn finish(&mut self, finish: Finish, out: &mut Output) {
+        self.requests.cancel_all(Form::refusal, out);
+        self.reply.reset();
+        out.emit(Event::Finish(if self.cancelled { Finish::Cancelled } else { finish }));
+        self.cancelled &= self.turn.is_some();
+    }
+
+    fn on_response(&mut self, call: Call, result: Result<Value, rpc::Error>, out: &mut Output) {
+        match (call, result) {
+            (Call::Initialize, Ok(_)) => {
+                rpc::notify("initialized", json!({}), out);
+                self.peer.call(Call::ReadConfig, "config/read", self.thread.config_query(), out);
+            }
+            (Call::ReadConfig, config) => match self.thread.open(config.unwrap_or_default(), &self.tuning) {
+                Some((method, params)) => {
+                    self.peer.call(Call::OpenThread, method, params, out);
+                    self.peer.call(Call::ListModels, "model/list", json!({}), out);
+                }
+                None => out.signal(Signal::SessionGone),
+            },
+            (Call::OpenThread, Ok(opened)) => self.thread.opened(&opened, out),
+            (Call::OpenThread, Err(_)) if !self.thread.id.is_empty() => out.signal(Signal::SessionGone),
+            (Call::Initialize | Call::OpenThread, Err(error)) => {
+                out.signal(Signal::Refused(error.failure(Stage::Handshake)));
+            }
+            (Call::ListModels, Ok(models)) => self.thread.listed(&models, out),
+            (Call::StartTurn(sandbox), Ok(started)) => {
+                self.thread.sandbox = sandbox;
+                let id = text(&started["turn"]["id"]).unwrap_or_default();
+                if self.native.is_none() && id != self.last_native_id {
+                    self.native = Some(Native { id, started: false });
+                }
+            }
+            (Call::Compact, Ok(_)) => {
+                if self.native.is_none() && self.turn.as_ref().is_some_and(|turn| turn.outcome.is_none()) {
+                    self.native = Some(Native { id: String::new(), started: false });
+                }
+            }
+            (Call::StartTurn(_) | Call::Compact, Err(error)) => {
+                out.signal(Signal::Forgot);
+                self.turn = Some(Turn { outcome: Some(error.failure(Stage::Turn).into()), ..Turn::default() });
+            }
+            (Call::Steer(input), Err(_)) => {
+                if let Some(turn) = &mut self.turn {
+                    turn.unsent.splice(..0, input);
+                    turn.steering_refused = true;
+                }
+            }
+            (Call::ListModels | Call::Steer(_) | Call::Interrupt, _) => {}
+        }
+    }
+
+    fn on_request(&mut self, id: Value, method: &str, params: &Value, out: &mut Output) {
+        let Some((form, subject)) = approvals::read(method, params, &self.items) else {
+            return rpc::respond_unsupported(&id, out);
+        };
+        let stale = params["threadId"] == self.thread.id && params["turnId"] == self.last_native_id;
+        match subject {
+            Some(subject) if !self.cancelled && !stale => {
+                self.enter_turn(out);
+                self.requests.ask(id, form, subject, out);
+            }
+            _ => rpc::respond(&id, &form.refusal(), out),
+        }
+    }
+
+    /// Opens a turn of the agent's own if events have none to go to.
+    fn enter_turn(&mut self, out: &mut Output) {
+        if self.turn.is_none() && !std::mem::replace(&mut self.own_turn, true) {
+            out.signal(Signal::OwnTurn);
+        }
+    }
+
+    fn interrupt_native(&mut self, thread: &str, turn: &str, out: &mut Output) {
+        self.peer.call(Call::Interrupt, "turn/interrupt", json!({ "threadId": thread, "turnId": turn }), out);
+    }
+
+    /// An interrupt leaves commands running.
+    fn end_commands(&mut self, thread: &str, out: &mut Output) {
+        self.peer.call(Call::Interrupt, "thread/backgroundTerminals/clean", json!({ "threadId": thread }), out);
+        self.items.forget_commands(thread);
+        self.report_background(out);
+    }
+
+    fn report_background(&mut self, out: &mut Output) {
+        let (subagents, commands) = (self.subagents.len(), self.items.background_commands());
+        if std::mem::replace(&mut self.background, (subagents, commands)) != (subagents, commands) {
+            out.signal(Signal::Background { subagents, commands });
+        }
+    }
+}
+
+fn input(prompt: &Prompt) -> Vec<Value> {
+    let images = prompt.images.iter().map(|image| format!("data:{};base64,{}", image.media_type, image.data));
+    let text = json!({ "type": "text", "text": prompt.text });
+    [text].into_iter().chain(images.map(|url| json!({ "type": "image", "url": url }))).collect()
 }

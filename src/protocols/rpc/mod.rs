@@ -11,12 +11,11 @@ use serde_json::{Value, json};
 
 pub use self::reply::Reply;
 pub use self::requests::{Requests, question};
-use super::{Output, Signal};
+use super::Output;
 use crate::failure::{Cause, Failure, Stage};
 
 pub const CLIENT_NAME: &str = env!("CARGO_PKG_NAME");
 pub const CLIENT_VERSION: &str = env!("CARGO_PKG_VERSION");
-const NOISE_BYTES: usize = 2000;
 
 /// Our end of a connection. A `Call` says what a response is for.
 pub struct Peer<Call> {
@@ -64,9 +63,9 @@ impl<Call> Peer<Call> {
 
     /// Anything that is not a message for us is reported as noise.
     pub fn receive(&mut self, line: &[u8], out: &mut Output) -> Option<Incoming<Call>> {
-        let incoming = parse(line).and_then(|message| self.sort(message));
+        let incoming = serde_json::from_slice(line).ok().and_then(|message| self.sort(message));
         if incoming.is_none() {
-            out.signal(Signal::Noise(String::from_utf8_lossy(&line[..line.len().min(NOISE_BYTES)]).into_owned()));
+            out.noise(&String::from_utf8_lossy(line));
         }
         incoming
     }
@@ -87,28 +86,6 @@ impl<Call> Peer<Call> {
         };
         Some(Incoming::Response { call: self.waiting.remove(&id?.as_u64()?)?, result })
     }
-}
-
-fn parse(line: &[u8]) -> Option<serde_json::Map<String, Value>> {
-    serde_json::from_slice(line).or_else(|_| serde_json::from_str(&without_lone_surrogates(line))).ok()
-}
-
-/// JavaScript that cuts a string inside an emoji writes half a surrogate pair, which no Rust string can hold.
-fn without_lone_surrogates(line: &[u8]) -> String {
-    let line = String::from_utf8_lossy(line);
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), &*line);
-    while let Some(at) = rest.find('\\') {
-        let escape = &rest[at..];
-        let (length, lone) = match unit(escape) {
-            Some(0xD800..=0xDBFF) if matches!(unit(&escape[6..]), Some(0xDC00..=0xDFFF)) => (12, false),
-            Some(0xD800..=0xDFFF) => (6, true),
-            _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
-        };
-        mended.extend([&rest[..at], if lone { "\u{fffd}" } else { &escape[..length] }]);
-        rest = &escape[length..];
-    }
-    mended + rest
 }
 
 pub fn notify(method: &str, params: impl Serialize, out: &mut Output) {

@@ -1,0 +1,85 @@
+//! What Codex asks of its client, and the answers.
+
+use serde_json::{Value, json};
+
+use super::items::{self, Items};
+use crate::events::{Answer, Subject, Tool};
+use crate::protocols::rpc::{list, question, text};
+
+pub enum Form {
+    Decision,
+    /// With the sandbox permissions asked for.
+    Grant(Value),
+    /// With the ids of the questions.
+    Answers(Vec<String>),
+    Elicitation,
+}
+
+impl Form {
+    pub fn response(&self, answer: &Answer) -> Value {
+        let allowed = matches!(answer, Answer::Allow | Answer::AllowAlways);
+        let verdict = if allowed { "accept" } else { "decline" };
+        match self {
+            Self::Decision => json!({ "decision": verdict }),
+            Self::Grant(asked) => {
+                json!({ "permissions": if allowed { asked.clone() } else { json!({}) }, "scope": "turn" })
+            }
+            Self::Elicitation => json!({ "action": verdict, "content": allowed.then(|| json!({})) }),
+            Self::Answers(ids) => {
+                let chosen = if let Answer::Chosen { answers } = answer { answers.as_slice() } else { &[] };
+                let answers = ids.iter().zip(chosen).map(|(id, labels)| (id, json!({ "answers": labels })));
+                json!({ "answers": answers.collect::<Value>() })
+            }
+        }
+    }
+
+    pub fn refusal(&self) -> Value {
+        self.response(&Answer::Deny { message: None })
+    }
+}
+
+/// None for a method that we do not serve. Without a subject, the request cannot be put to a person.
+pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option<Subject>)> {
+    let id = text(&params["itemId"]).unwrap_or_default();
+    let described = |name: &str, title: &Value, input: &Value| Tool {
+        id: id.clone(),
+        name: name.to_owned(),
+        title: text(title).unwrap_or_else(|| name.to_owned()),
+        input: Some(input.clone()),
+        ..Tool::default()
+    };
+    let (form, tool) = match method {
+        "item/commandExecution/requestApproval" => {
+            let tool = match params["command"].as_str() {
+                Some(command) => items::command(id.clone(), command),
+                None => described("network_access", &params["reason"], &params["networkApprovalContext"]),
+            };
+            (Form::Decision, tool)
+        }
+        "item/fileChange/requestApproval" => {
+            let started = items.running(&params["threadId"], &id).cloned();
+            let mut tool = started.unwrap_or_else(|| described("apply_patch", &params["reason"], params));
+            tool.paths.extend(text(&params["grantRoot"]));
+            (Form::Decision, tool)
+        }
+        "item/permissions/requestApproval" => {
+            let asked = &params["permissions"];
+            (Form::Grant(asked.clone()), described("request_permissions", &params["reason"], asked))
+        }
+        "item/tool/requestUserInput" => {
+            let ids = list(&params["questions"]).map(|question| text(&question["id"]).unwrap_or_default()).collect();
+            let questions = list(&params["questions"]).map(question).collect();
+            return Some((Form::Answers(ids), Some(Subject::Questions { questions })));
+        }
+        // A form with no fields is how Codex asks before an MCP tool runs.
+        "mcpServer/elicitation/request" => {
+            if !params["requestedSchema"]["properties"].as_object().is_some_and(serde_json::Map::is_empty) {
+                return Some((Form::Elicitation, None));
+            }
+            let name = format!("mcp__{}", params["serverName"].as_str().unwrap_or_default());
+            (Form::Elicitation, described(&name, &params["message"], &params["_meta"]["tool_params"]))
+        }
+        _ => return None,
+    };
+    Some((form, Some(Subject::Permission { tool: Box::new(tool) })))
+}

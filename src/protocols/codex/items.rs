@@ -1,0 +1,176 @@
+//! The items that are tool calls.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::events::{Diff, Event, Tool, ToolKind, ToolStatus};
+use crate::protocols::Output;
+use crate::protocols::rpc::{list, text};
+
+/// Enough to show for a command that outlasts its turn. One that ends in time reports its whole output.
+const EARLY_OUTPUT_BYTES: usize = 16 << 10;
+
+/// The calls that have started and not ended, by thread and item id.
+#[derive(Default)]
+pub struct Items(IndexMap<(String, String), Running>);
+
+struct Running {
+    tool: Tool,
+    outlasted_turn: bool,
+}
+
+impl Items {
+    pub fn start(&mut self, thread: &str, tool: Tool) {
+        self.0.insert((thread.to_owned(), tool.id.clone()), Running { tool, outlasted_turn: false });
+    }
+
+    pub fn end(&mut self, thread: &str, id: &str) {
+        self.0.shift_remove(&(thread.to_owned(), id.to_owned()));
+    }
+
+    pub fn running(&self, thread: &Value, id: &str) -> Option<&Tool> {
+        self.0.get(&(text(thread)?, id.to_owned())).map(|running| &running.tool)
+    }
+
+    pub fn add_output(&mut self, thread: &str, id: &str, more: &str) {
+        if let Some(running) = self.0.get_mut(&(thread.to_owned(), id.to_owned())) {
+            let output = running.tool.output.get_or_insert_default();
+            if output.len() < EARLY_OUTPUT_BYTES {
+                output.push_str(more);
+            }
+        }
+    }
+
+    /// A slow command yields to the model and goes on in the background. Other calls end with their turn.
+    pub fn end_turn(&mut self, thread: &str, shown: bool, out: &mut Output) {
+        self.0.retain(|(owner, _), running| owner != thread || running.tool.kind == ToolKind::Execute);
+        for (_, running) in self.0.iter_mut().filter(|((owner, _), _)| owner == thread) {
+            if !std::mem::replace(&mut running.outlasted_turn, true) && shown {
+                let output = running.tool.output.take().unwrap_or_default() + "[still running in the background]";
+                let tool = Tool { status: ToolStatus::Done, output: Some(output), ..running.tool.clone() };
+                out.emit(Event::Tool(Box::new(tool)));
+            }
+        }
+    }
+
+    pub fn forget_commands(&mut self, thread: &str) {
+        self.0.retain(|(owner, _), _| owner != thread);
+    }
+
+    pub fn background_commands(&self) -> usize {
+        self.0.values().filter(|running| running.outlasted_turn).count()
+    }
+}
+
+/// None if the item is not a tool call.
+pub fn tool(item: &Value, ended: bool) -> Option<Tool> {
+    let id = text(&item["id"])?;
+    let word = |key: &str| item[key].as_str().unwrap_or_default();
+    let plain = |name: &str, kind, title: &str| Tool {
+        id: id.clone(),
+        name: name.to_owned(),
+        kind,
+        title: title.lines().next().unwrap_or(name).to_owned(),
+        input: item.get("arguments").cloned(),
+        ..Tool::default()
+    };
+    let tool = match word("type") {
+        "commandExecution" => Tool {
+            output: text(&item["aggregatedOutput"]),
+            exit_code: i32::deserialize(&item["exitCode"]).ok(),
+            ..command(id.clone(), word("command"))
+        },
+        "fileChange" => {
+            let changes = || list(&item["changes"]);
+            let touched = changes().flat_map(|change| [&change["path"], &change["kind"]["move_path"]]);
+            let paths: Vec<_> = touched.filter_map(text).collect();
+            let title = format!("Edit {}", paths.join(", "));
+            Tool { paths, diffs: changes().flat_map(diffs).collect(), ..plain("apply_patch", ToolKind::Edit, &title) }
+        }
+        "mcpToolCall" => {
+            let (server, name) = (word("server"), word("tool"));
+            let output = text(&item["error"]["message"]).or_else(|| texts(list(&item["result"]["content"]), "text"));
+            Tool { output, ..plain(&format!("mcp__{server}__{name}"), ToolKind::Other, &format!("{server}: {name}")) }
+        }
+        "dynamicToolCall" => {
+            Tool { output: texts(list(&item["contentItems"]), "text"), ..plain(word("tool"), ToolKind::Other, "") }
+        }
+        "collabAgentToolCall" => {
+            let states = item["agentsStates"].as_object().into_iter().flat_map(serde_json::Map::values);
+            Tool { output: texts(states, "message"), ..plain(word("tool"), ToolKind::Delegate, word("prompt")) }
+        }
+        "subAgentActivity" if word("kind") == "started" => plain("spawn_agent", ToolKind::Delegate, word("agentPath")),
+        "webSearch" => plain("web_search", ToolKind::Fetch, word("query")),
+        "imageView" => {
+            Tool { paths: vec![word("path").to_owned()], ..plain("view_image", ToolKind::Read, word("path")) }
+        }
+        "imageGeneration" => plain("image_generation", ToolKind::Other, word("revisedPrompt")),
+        "sleep" => plain("sleep", ToolKind::Other, ""),
+        _ => return None,
+    };
+    let status = match word("status") {
+        _ if !ended => ToolStatus::Running,
+        "failed" | "declined" | "interrupted" => ToolStatus::Failed,
+        _ => ToolStatus::Done,
+    };
+    Some(Tool { status, ..tool })
+}
+
+/// Codex wraps what the model wrote in `bash -lc '...'`.
+pub fn command(id: String, line: &str) -> Tool {
+    let is_shell = |program: &str| {
+        ["/bin/bash", "/bin/zsh", "/bin/sh"]
+            .iter()
+            .any(|shell| program.strip_prefix("/usr").unwrap_or(program) == *shell)
+    };
+    let command = match shlex::split(line).as_deref() {
+        Some([shell, flag, script]) if is_shell(shell) && matches!(flag.as_str(), "-c" | "-lc") => script.clone(),
+        _ => line.to_owned(),
+    };
+    let title = command.lines().next().unwrap_or_default().to_owned();
+    Tool {
+        id,
+        name: "exec_command".to_owned(),
+        kind: ToolKind::Execute,
+        title,
+        command: Some(command),
+        ..Tool::default()
+    }
+}
+
+fn texts<'a>(parts: impl Iterator<Item = &'a Value>, key: &str) -> Option<String> {
+    parts.filter_map(|part| text(&part[key])).reduce(|all, next| all + "\n" + &next)
+}
+
+/// An added or deleted file comes whole, and a changed one as a unified diff: one [`Diff`] for each hunk.
+fn diffs(change: &Value) -> Vec<Diff> {
+    let path = text(&change["kind"]["move_path"]).or_else(|| text(&change["path"])).unwrap_or_default();
+    let body = change["diff"].as_str().unwrap_or_default();
+    let diff = |old: Option<&str>, new: &str| Diff {
+        path: path.clone(),
+        old_text: old.map(str::to_owned),
+        new_text: new.to_owned(),
+    };
+    match change["kind"]["type"].as_str() {
+        Some("add") => return vec![diff(None, body)],
+        Some("delete") => return vec![diff(Some(body), "")],
+        _ => {}
+    }
+    let mut hunks: Vec<Diff> = Vec::new();
+    for line in body.split_inclusive('\n') {
+        match (line.split_at_checked(1), hunks.last_mut()) {
+            (Some(("@", _)), _) => hunks.push(diff(Some(""), "")),
+            (Some((mark @ (" " | "-" | "+"), text)), Some(hunk)) => {
+                if mark != "+" {
+                    hunk.old_text.get_or_insert_default().push_str(text);
+                }
+                if mark != "-" {
+                    hunk.new_text.push_str(text);
+                }
+            }
+            _ => {}
+        }
+    }
+    hunks
+}

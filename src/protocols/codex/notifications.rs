@@ -1,0 +1,178 @@
+//! What Codex reports. Only the running turn of our own thread reaches the reply.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Codex, Native, items};
+use crate::events::{Event, Finish, NoticeKind};
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::rpc::{Streamed, cause_in_words, text};
+use crate::protocols::{Output, Signal};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Delta<'a> {
+    #[serde(borrow)]
+    thread_id: Cow<'a, str>,
+    #[serde(borrow)]
+    turn_id: Cow<'a, str>,
+    #[serde(borrow)]
+    item_id: Cow<'a, str>,
+    delta: String,
+}
+
+impl Codex {
+    /// The fast path. False if the line is not a delta.
+    pub(super) fn read_delta(&mut self, line: &[u8], out: &mut Output) -> bool {
+        let message = serde_json::from_slice::<Streamed<Delta>>(line);
+        message.map(|Streamed { method, params }| self.on_delta(&method, params, out)).is_ok()
+    }
+
+    fn is_current(&self, thread: &str, turn: &str) -> bool {
+        thread == self.thread.id && self.native.as_ref().is_some_and(|native| native.id == turn)
+    }
+
+    fn on_delta(&mut self, method: &str, Delta { thread_id, turn_id, item_id, delta }: Delta, out: &mut Output) {
+        if !self.is_current(&thread_id, &turn_id) {
+            return;
+        }
+        match method {
+            "item/agentMessage/delta" | "item/plan/delta" => {
+                if item_id != self.streamed_item {
+                    self.streamed_item = item_id.into_owned();
+                }
+                self.reply.push(delta, out);
+            }
+            "item/reasoning/summaryTextDelta" | "item/reasoning/textDelta" => {
+                out.emit(Event::Reasoning { text: delta })
+            }
+            "item/commandExecution/outputDelta" => self.items.add_output(&thread_id, &item_id, &delta),
+            _ => {}
+        }
+    }
+
+    pub(super) fn on_notification(&mut self, method: &str, params: &Value, out: &mut Output) {
+        let thread = params["threadId"].as_str().unwrap_or_default();
+        let turn = params["turnId"].as_str().or(params["turn"]["id"].as_str()).unwrap_or_default();
+        let (ours, current) = (thread == self.thread.id, self.is_current(thread, turn));
+        match method {
+            "turn/started" if ours && turn != self.last_native_id => self.on_turn_start(turn, out),
+            "turn/completed" if current => self.on_turn_end(&params["turn"], out),
+            "turn/started" if !ours => {
+                self.subagents.insert(thread.to_owned(), turn.to_owned());
+                if self.cancelled {
+                    self.interrupt_native(thread, turn, out);
+                }
+                self.report_background(out);
+            }
+            "turn/completed" | "thread/closed" if !ours => {
+                self.subagents.remove(thread);
+                self.items.end_turn(thread, false, out);
+                if params["turn"]["status"] != "completed" {
+                    self.end_commands(thread, out);
+                }
+                self.report_background(out);
+            }
+            "item/started" | "item/completed" => {
+                self.on_item(thread, &params["item"], method == "item/completed", current, out);
+            }
+            "item/reasoning/summaryPartAdded" if current && params["summaryIndex"] != 0 => {
+                out.emit(Event::Reasoning { text: "\n\n".to_owned() });
+            }
+            "thread/tokenUsage/updated" => {
+                self.meter.record(thread, &params["tokenUsage"], current || self.subagents.contains_key(thread));
+                if self.native.is_some() {
+                    out.signals.extend(self.meter.take().map(|usage| Signal::Event(Event::Usage(usage))));
+                }
+            }
+            // An error that is not retried comes again with the turn's end.
+            "error" if current && params["willRetry"] == true => match failure(&params["error"]) {
+                failure if failure.cause == Cause::Auth => out.signal(Signal::Doomed(failure)),
+                failure => self.reply.retry(&failure.message, out),
+            },
+            "serverRequest/resolved" => self.requests.withdraw(&params["requestId"], out),
+            "warning" | "configWarning" | "deprecationNotice" => {
+                out.noise(params["message"].as_str().or(params["summary"].as_str()).unwrap_or_default());
+            }
+            _ => {}
+        }
+    }
+
+    fn on_turn_start(&mut self, id: &str, out: &mut Output) {
+        self.enter_turn(out);
+        self.native = Some(Native { id: id.to_owned(), started: true });
+        if self.cancelled {
+            self.interrupt_native(&self.thread.id.clone(), id, out);
+        }
+    }
+
+    fn on_turn_end(&mut self, turn: &Value, out: &mut Output) {
+        let outcome = match turn["status"].as_str() {
+            Some("interrupted") => Finish::Cancelled,
+            Some("failed") => failure(&turn["error"]).into(),
+            _ => Finish::Done,
+        };
+        self.last_native_id = self.native.take().map(|native| native.id).unwrap_or_default();
+        self.reply.end_message();
+        if self.cancelled {
+            self.end_commands(&self.thread.id.clone(), out);
+        }
+        self.items.end_turn(&self.thread.id, true, out);
+        self.report_background(out);
+        if std::mem::take(&mut self.own_turn) {
+            self.finish(outcome, out);
+        } else if let Some(turn) = &mut self.turn {
+            turn.outcome = Some(outcome);
+        }
+    }
+
+    fn on_item(&mut self, thread: &str, item: &Value, ended: bool, current: bool, out: &mut Output) {
+        if let Some(tool) = items::tool(item, ended) {
+            if ended {
+                self.items.end(thread, &tool.id);
+                self.report_background(out);
+            } else if current || self.subagents.contains_key(thread) {
+                self.items.start(thread, tool.clone());
+            }
+            if current {
+                self.reply.reset();
+                out.emit(Event::Tool(Box::new(tool)));
+            }
+            return;
+        }
+        match item["type"].as_str().filter(|_| current && ended) {
+            Some(kind @ ("agentMessage" | "plan")) => {
+                if item["id"] != self.streamed_item {
+                    self.reply.push(text(&item["text"]).unwrap_or_default(), out);
+                }
+                self.reply.end_message();
+                if let Some(turn) = self.turn.as_mut().filter(|_| kind == "plan" && !self.own_turn) {
+                    turn.plan = text(&item["text"]);
+                }
+            }
+            Some("contextCompaction") => out.emit(Event::notice(NoticeKind::Other, "Codex compacted its context.")),
+            _ => {}
+        }
+    }
+}
+
+fn failure(error: &Value) -> Failure {
+    let message =
+        [&error["message"], &error["additionalDetails"]].into_iter().filter_map(text).collect::<Vec<_>>().join(": ");
+    let info = &error["codexErrorInfo"];
+    let status = info.as_object().and_then(|info| info.values().find_map(|detail| detail["httpStatusCode"].as_i64()));
+    let cause = match (status, info.as_str()) {
+        (Some(status), _) => Cause::of_http_status(status),
+        (_, Some("unauthorized")) => Cause::Auth,
+        (_, Some(kind)) if kind.ends_with("LimitExceeded") => Cause::RateLimit,
+        _ if message.starts_with("Missing environment variable") => Cause::Auth,
+        _ => cause_in_words(&message),
+    };
+    Failure::new(
+        Stage::Turn,
+        cause,
+        if message.is_empty() { "the turn failed, with no reason given" } else { &message },
+    )
+}

@@ -1,0 +1,177 @@
+//! The thread: how it is started or resumed, and the settings that each turn carries.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::Options;
+use crate::events::ReportedModel;
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, list, text};
+use crate::protocols::{Output, Resume, Setup, Signal, Tuning};
+
+pub fn initialize() -> Value {
+    json!({
+        "clientInfo": { "name": CLIENT_NAME, "version": CLIENT_VERSION },
+        "capabilities": {
+            // For plan mode, and for ending commands.
+            "experimentalApi": true,
+            // It repeats every change so far after each step.
+            "optOutNotificationMethods": ["turn/diff/updated"],
+        },
+    })
+}
+
+pub struct Thread {
+    /// Empty until there is one.
+    pub id: String,
+    /// The sandbox mode in force, if it is not the default.
+    pub sandbox: Option<String>,
+    cwd: PathBuf,
+    ephemeral: bool,
+    instructions: Option<String>,
+    /// What [`Self::carry`] was when the thread began.
+    first_carry: Value,
+    overrides: serde_json::Map<String, Value>,
+    /// The user's configuration, which has the defaults to return to.
+    config: Value,
+    /// The model that the thread opened with, until the list names Codex's own choice.
+    fallback_model: Option<String>,
+    open: bool,
+}
+
+impl Thread {
+    pub fn new(setup: &Setup, options: &Options, resume: Option<Resume>) -> Self {
+        let Resume { id, carry } = resume.unwrap_or_default();
+        Self {
+            id,
+            sandbox: None,
+            cwd: setup.cwd.clone(),
+            ephemeral: setup.ephemeral,
+            instructions: setup.instructions.clone(),
+            first_carry: carry,
+            overrides: options.config.clone(),
+            config: Value::Null,
+            fallback_model: None,
+            open: false,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open
+    }
+
+    pub fn config_query(&self) -> Value {
+        json!({ "cwd": self.cwd.to_string_lossy() })
+    }
+
+    /// The request that opens it. None if its instructions have changed, since a resumed thread keeps the old ones.
+    pub fn open(&mut self, mut config: Value, tuning: &Tuning) -> Option<(&'static str, Value)> {
+        self.config = config.get_mut("config").map(Value::take).unwrap_or_default();
+        self.sandbox.clone_from(&tuning.sandbox);
+        let instructions =
+            self.instructions.as_ref().map(|ours| match self.setting("developer_instructions").as_str() {
+                Some(users) => format!("{users}\n\n{ours}"),
+                None => ours.clone(),
+            });
+        let mut params = json!({
+            "model": self.model(tuning),
+            "approvalPolicy": tuning.mode,
+            "sandbox": tuning.sandbox,
+            "developerInstructions": instructions,
+            "config": self.overrides,
+        });
+        if self.id.is_empty() {
+            // No `cwd`: given one and a sandbox that writes, Codex marks the folder as trusted. It uses its own.
+            params["ephemeral"] = self.ephemeral.into();
+            return Some(("thread/start", params));
+        }
+        params["threadId"] = self.id.clone().into();
+        params["cwd"] = self.cwd.to_string_lossy().into();
+        params["excludeTurns"] = true.into();
+        (self.first_carry == self.carry()).then_some(("thread/resume", params))
+    }
+
+    fn carry(&self) -> Value {
+        let digest = |instructions: &String| Uuid::new_v5(&Uuid::NAMESPACE_OID, instructions.as_bytes()).to_string();
+        self.instructions.as_ref().map_or(Value::Null, |instructions| json!({ "instructions": digest(instructions) }))
+    }
+
+    pub fn opened(&mut self, response: &Value, out: &mut Output) {
+        let Some(id) = text(&response["thread"]["id"]) else {
+            return out.signal(Signal::Refused(Failure::new(Stage::Handshake, Cause::Agent, "its thread has no id")));
+        };
+        self.id.clone_from(&id);
+        self.open = true;
+        self.fallback_model = self.fallback_model.take().or_else(|| text(&response["model"]));
+        out.signal(Signal::Session(Resume { id, carry: self.carry() }));
+        out.signal(Signal::Ready { takes_images: true });
+    }
+
+    pub fn listed(&mut self, response: &Value, out: &mut Output) {
+        if let Some(default) = list(&response["data"]).find(|model| model["isDefault"] == true) {
+            self.fallback_model = text(&default["model"]);
+        }
+        let reported = |model: &Value| {
+            let id = text(&model["model"])?;
+            let efforts =
+                list(&model["supportedReasoningEfforts"]).filter_map(|effort| text(&effort["reasoningEffort"]));
+            Some(ReportedModel {
+                name: text(&model["displayName"]).unwrap_or(id.clone()),
+                id,
+                efforts: efforts.collect(),
+            })
+        };
+        out.signal(Signal::Models(list(&response["data"]).filter_map(reported).collect()));
+    }
+
+    /// What a turn sets sticks, even over a resume, so the defaults are spelled out too.
+    pub fn turn(&self, input: Vec<Value>, tuning: &Tuning) -> Value {
+        let approval =
+            tuning.mode.as_deref().map_or_else(|| self.setting_or("approval_policy", "on-request"), Value::from);
+        let plan_effort = text(self.setting("plan_mode_reasoning_effort")).filter(|_| tuning.plan);
+        let effort = tuning.effort.clone().or(plan_effort).or_else(|| text(self.setting("model_reasoning_effort")));
+        let mut params = json!({
+            "threadId": self.id,
+            "approvalPolicy": approval,
+            // The only way to unset an effort.
+            "collaborationMode": {
+                "mode": if tuning.plan { "plan" } else { "default" },
+                "settings": { "model": self.model(tuning), "reasoning_effort": effort, "developer_instructions": null },
+            },
+        });
+        params["input"] = input.into();
+        if tuning.sandbox != self.sandbox {
+            let mode = tuning.sandbox.as_deref().or_else(|| self.setting("sandbox_mode").as_str());
+            params["sandboxPolicy"] = self.sandbox_policy(mode);
+        }
+        params
+    }
+
+    fn model(&self, tuning: &Tuning) -> Option<String> {
+        tuning.model.clone().or_else(|| text(self.setting("model"))).or_else(|| self.fallback_model.clone())
+    }
+
+    fn sandbox_policy(&self, mode: Option<&str>) -> Value {
+        match mode {
+            Some("danger-full-access") => json!({ "type": "dangerFullAccess" }),
+            Some("workspace-write") => json!({
+                "type": "workspaceWrite",
+                "writableRoots": self.setting_or("sandbox_workspace_write.writable_roots", json!([])),
+                "networkAccess": self.setting_or("sandbox_workspace_write.network_access", false),
+                "excludeTmpdirEnvVar": self.setting_or("sandbox_workspace_write.exclude_tmpdir_env_var", false),
+                "excludeSlashTmp": self.setting_or("sandbox_workspace_write.exclude_slash_tmp", false),
+            }),
+            _ => json!({ "type": "readOnly", "networkAccess": false }),
+        }
+    }
+
+    fn setting(&self, key: &str) -> &Value {
+        self.overrides.get(key).unwrap_or_else(|| key.split('.').fold(&self.config, |table, name| &table[name]))
+    }
+
+    fn setting_or(&self, key: &str, default: impl Into<Value>) -> Value {
+        Some(self.setting(key)).filter(|value| !value.is_null()).cloned().unwrap_or_else(|| default.into())
+    }
+}

@@ -1,0 +1,59 @@
+//! Token usage. Codex reports each thread's running total, and repeats it after a resume.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::events::Usage;
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Tokens {
+    /// Includes the next two.
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
+    output_tokens: u64,
+}
+
+impl Tokens {
+    fn since(self, earlier: Self) -> Option<Self> {
+        Some(Self {
+            input_tokens: self.input_tokens.checked_sub(earlier.input_tokens)?,
+            cached_input_tokens: self.cached_input_tokens.checked_sub(earlier.cached_input_tokens)?,
+            cache_write_input_tokens: self.cache_write_input_tokens.checked_sub(earlier.cache_write_input_tokens)?,
+            output_tokens: self.output_tokens.checked_sub(earlier.output_tokens)?,
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Meter {
+    totals: HashMap<String, Tokens>,
+    /// A subagent may spend between turns.
+    unreported: Usage,
+}
+
+impl Meter {
+    /// Notes a thread's new total. The step counts only if it is `spent` now, not a repeat of the past.
+    pub fn record(&mut self, thread: &str, report: &Value, spent: bool) {
+        let Ok(total) = Tokens::deserialize(&report["total"]) else { return };
+        let step = self.totals.insert(thread.to_owned(), total).and_then(|earlier| total.since(earlier));
+        let step = step.unwrap_or_else(|| Tokens::deserialize(&report["last"]).unwrap_or(total));
+        if spent {
+            let cached = step.cached_input_tokens.saturating_add(step.cache_write_input_tokens);
+            self.unreported += Usage {
+                input_tokens: step.input_tokens.saturating_sub(cached),
+                output_tokens: step.output_tokens,
+                cache_read_tokens: step.cached_input_tokens,
+                cache_write_tokens: step.cache_write_input_tokens,
+                cost_usd: None,
+            };
+        }
+    }
+
+    pub fn take(&mut self) -> Option<Usage> {
+        Some(std::mem::take(&mut self.unreported)).filter(|usage| usage.total() > 0)
+    }
+}
