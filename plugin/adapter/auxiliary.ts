@@ -14,10 +14,9 @@ import { Feed } from "./feed.ts";
 import { noticeMessage } from "./notice.ts";
 import { convert, requestFor, systemPromptOf } from "./request.ts";
 
-export function* localTitle(agent: Agent | undefined, { messages }: ModelRequest): Generator<Chunk> {
-  const first = agent?.session.deriveMessages().find(({ source }) => source.kind === "user") ?? messages[0];
+export function* localTitle({ messages }: ModelRequest): Generator<Chunk> {
   const reply = new Reply();
-  yield* reply.prose({ type: "text", text: title(textOf(first?.content ?? [])) });
+  yield* reply.prose({ type: "text", text: title(textOf(messages.at(-1)?.content ?? [])) });
   yield* reply.end({ kind: "stop" });
 }
 

@@ -7,7 +7,7 @@ import type { Message, Part, TurnRequest } from "../generated/turn.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
 import type { Agent, Block, CallConfig, HostMessage } from "../host/session.ts";
-import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, textOf } from "../host/session.ts";
+import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, rootOf, textOf } from "../host/session.ts";
 
 export function isAttended(agent: Agent): boolean {
   return !isSubagent(agent.session) && !isHeadless(agent.ctx);
@@ -22,6 +22,7 @@ export function requestFor(agent: Agent, { provider, model, reasoningEffort }: C
     session: session.id,
     route: provider,
     parent: child ? session.header.parentSession : undefined,
+    root: rootOf(agent.ctx, session),
     cwd: cwdOf(agent.ctx, session),
     messages: [],
     attended,

@@ -147,6 +147,14 @@ export function leavePlanMode(agent: Agent): void {
   (own ?? service<PlanMode>(agent.ctx, "planMode", "set"))?.set(agent, false);
 }
 
+/** The session at the top of a subagent's chain of parents, as far as dsh has them loaded. */
+export function rootOf(ctx: Context, session: Session): string {
+  const parent = isSubagent(session) ? session.header.parentSession : undefined;
+  if (parent === undefined) return session.id;
+  const loaded = agentOf(ctx, parent);
+  return loaded ? rootOf(ctx, loaded.session) : parent;
+}
+
 export function isHeadless(ctx: Context): boolean {
   return ctx.get("headlessStartup") !== undefined;
 }
