@@ -38,7 +38,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         settings: Settings::default(),
         tuning: tuning.clone(),
         turn: None,
-        own_turn: None,
+        own_turn: false,
         cancelled: false,
         reply: Reply::default(),
         message_id: String::new(),
@@ -59,7 +59,8 @@ struct Acp {
     settings: Settings,
     tuning: Tuning,
     turn: Option<Turn>,
-    own_turn: Option<OwnTurn>,
+    /// Only Qwen Code marks the start and the end of one. Other text between turns is dropped.
+    own_turn: bool,
     /// opencode may report a cancelled turn as a normal end.
     cancelled: bool,
     reply: Reply,
@@ -86,14 +87,6 @@ enum Turn {
     Sent {
         reported_usage: bool,
     },
-}
-
-#[derive(PartialEq)]
-enum OwnTurn {
-    /// Qwen Code marks the start and the end of one.
-    Announced,
-    /// Background work asks for permission. It lasts until the answer.
-    Asking,
 }
 
 impl Protocol for Acp {
@@ -123,7 +116,7 @@ impl Protocol for Acp {
         if self.session.id.is_empty() {
             return true;
         }
-        self.cancelled = self.turn.is_some() || self.own_turn.is_some();
+        self.cancelled = self.turn.is_some() || self.own_turn;
         rpc::notify("session/cancel", CancelNotification::new(self.session.id.clone()), out);
         self.requests.cancel_all(|_| permission::cancelled(), out);
         self.tools.forget_background(out);
@@ -133,7 +126,6 @@ impl Protocol for Acp {
 
     fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
         self.requests.answer(id, |form| form.response(answer), out);
-        self.advance(out);
     }
 
     fn read(&mut self, line: &[u8], out: &mut Output) {
@@ -152,15 +144,12 @@ impl Protocol for Acp {
 impl Acp {
     /// Whether events have a turn to go to.
     fn in_turn(&self) -> bool {
-        self.own_turn.is_some() || matches!(self.turn, Some(Turn::Sent { .. }))
+        self.own_turn || matches!(self.turn, Some(Turn::Sent { .. }))
     }
 
     /// Takes a held prompt one step towards being sent.
     fn advance(&mut self, out: &mut Output) {
-        if self.own_turn == Some(OwnTurn::Asking) && self.requests.is_empty() {
-            return self.end_own_turn(Finish::Done, out);
-        }
-        let busy = self.own_turn.is_some() || self.peer.awaits(|call| matches!(call, Call::Set(_)));
+        let busy = self.own_turn || self.peer.awaits(|call| matches!(call, Call::Set(_)));
         if busy || !matches!(self.turn, Some(Turn::Held(_))) {
             return;
         }
@@ -211,7 +200,7 @@ impl Acp {
                 self.advance(out);
             }
             (Call::Set(change), Err(error)) => {
-                let held = matches!(self.turn, Some(Turn::Held(_))) && self.own_turn.is_none();
+                let held = matches!(self.turn, Some(Turn::Held(_))) && !self.own_turn;
                 match self.settings.refused(&change, failure(&error, Stage::Turn)) {
                     Some(failure) if held => self.drop_prompt(failure.into(), out),
                     _ => self.advance(out),
@@ -238,14 +227,14 @@ impl Acp {
         self.finish(finish, out);
     }
 
-    fn begin_own_turn(&mut self, kind: OwnTurn, out: &mut Output) {
-        if self.own_turn.replace(kind).is_none() {
+    fn begin_own_turn(&mut self, out: &mut Output) {
+        if !std::mem::replace(&mut self.own_turn, true) {
             out.signal(Signal::OwnTurn);
         }
     }
 
     fn end_own_turn(&mut self, finish: Finish, out: &mut Output) {
-        if self.own_turn.take().is_some() {
+        if std::mem::take(&mut self.own_turn) {
             self.finish(finish, out);
             self.advance(out);
         }
@@ -271,7 +260,7 @@ impl Acp {
                 let accepted = self.turn.is_none();
                 rpc::respond(&id, &json!({ "accepted": accepted }), out);
                 if accepted {
-                    self.begin_own_turn(OwnTurn::Announced, out);
+                    self.begin_own_turn(out);
                 }
             }
             _ => rpc::respond_unsupported(&id, out),
@@ -282,24 +271,18 @@ impl Acp {
         if self.cancelled {
             return rpc::respond(&id, &permission::cancelled(), out);
         }
-        if !self.in_turn() {
-            self.begin_own_turn(OwnTurn::Asking, out);
-        }
         self.reply.reset();
-        let subject = self.tools.subject(&params["toolCall"], self.own_turn != Some(OwnTurn::Asking), out);
+        let subject = self.tools.subject(&params["toolCall"], self.in_turn(), out);
         self.requests.ask(id, Form::new(&params["options"]), subject, out);
     }
 
     fn on_notification(&mut self, method: &str, params: &Value, out: &mut Output) {
         match method {
             "session/update" => self.on_update(params, out),
-            "$/cancel_request" => {
-                self.requests.withdraw(&params["requestId"], out);
-                self.advance(out);
-            }
+            "$/cancel_request" => self.requests.withdraw(&params["requestId"], out),
             "qwen/notify/session/mode-update" => self.settings.mode_is(&params["currentModeId"]),
             "_qwencode/start_turn" if !matches!(self.turn, Some(Turn::Sent { .. })) => {
-                self.begin_own_turn(OwnTurn::Announced, out);
+                self.begin_own_turn(out);
             }
             "_qwencode/end_turn" => self.end_own_turn(finish_of(&params["reason"]), out),
             _ => {}

@@ -66,13 +66,14 @@ impl Tools {
         call.is_plan
     }
 
-    /// What a permission request is about. If `shown`, the call also counts as started.
-    pub fn subject(&mut self, request: &Value, shown: bool, out: &mut Output) -> Subject {
-        self.any_called = true;
-        let call = self.running.entry(text(&request["toolCallId"]).unwrap_or_default()).or_default();
+    /// What a permission request is about. Background work may ask between turns, where no call is shown.
+    pub fn subject(&mut self, request: &Value, in_turn: bool, out: &mut Output) -> Subject {
+        self.any_called |= in_turn;
+        let id = text(&request["toolCallId"]).unwrap_or_default();
+        let call = if in_turn { self.running.entry(id).or_default() } else { &mut Call::default() };
         call.merge(request);
         call.tool.status = ToolStatus::Running;
-        if shown {
+        if in_turn {
             call.announce(out);
         }
         let questions: Vec<_> = list(&request["_meta"]["qwenQuestions"]).map(question).collect();

@@ -54,7 +54,7 @@ struct Codex {
     tuning: Tuning,
     /// The turn that was asked for. It waits while `own_turn` is set.
     turn: Option<Turn>,
-    /// Codex began a turn by itself, or a subagent asks for permission between turns.
+    /// Codex began the native turn by itself.
     own_turn: bool,
     native: Option<Native>,
     last_native_id: String,
@@ -186,15 +186,8 @@ impl Codex {
     /// Does whatever is due: sends waiting input, puts a plan up for approval, or ends the turn.
     fn advance(&mut self, out: &mut Output) {
         let in_flight = |call: &Call| matches!(call, Call::StartTurn(_) | Call::Steer(_) | Call::Compact);
-        if self.peer.awaits(in_flight) {
+        if self.own_turn || self.peer.awaits(in_flight) {
             return;
-        }
-        if self.own_turn {
-            if self.native.is_some() || !self.requests.is_empty() {
-                return;
-            }
-            self.own_turn = false;
-            self.finish(Finish::Done, out);
         }
         let Some(turn) = self.turn.as_mut().filter(|turn| !turn.awaits_approval) else { return };
         let has_input = !turn.unsent.is_empty() && !self.cancelled;
@@ -282,18 +275,8 @@ impl Codex {
         };
         let stale = params["threadId"] == self.thread.id && params["turnId"] == self.last_native_id;
         match subject {
-            Some(subject) if !self.cancelled && !stale => {
-                self.enter_turn(out);
-                self.requests.ask(id, form, subject, out);
-            }
+            Some(subject) if !self.cancelled && !stale => self.requests.ask(id, form, subject, out),
             _ => rpc::respond(&id, &form.refusal(), out),
-        }
-    }
-
-    /// Opens a turn of the agent's own if events have none to go to.
-    fn enter_turn(&mut self, out: &mut Output) {
-        if self.turn.is_none() && !std::mem::replace(&mut self.own_turn, true) {
-            out.signal(Signal::OwnTurn);
         }
     }
 

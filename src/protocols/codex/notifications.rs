@@ -39,7 +39,7 @@ impl Codex {
             return;
         }
         match method {
-            "item/agentMessage/delta" | "item/plan/delta" => {
+            "item/agentMessage/delta" => {
                 if item_id != self.streamed_item {
                     self.streamed_item = item_id.into_owned();
                 }
@@ -101,7 +101,9 @@ impl Codex {
     }
 
     fn on_turn_start(&mut self, id: &str, out: &mut Output) {
-        self.enter_turn(out);
+        if self.turn.is_none() && !std::mem::replace(&mut self.own_turn, true) {
+            out.signal(Signal::OwnTurn);
+        }
         self.native = Some(Native { id: id.to_owned(), started: true });
         if self.cancelled {
             self.interrupt_native(&self.thread.id.clone(), id, out);
@@ -143,12 +145,14 @@ impl Codex {
             return;
         }
         match item["type"].as_str().filter(|_| current && ended) {
-            Some(kind @ ("agentMessage" | "plan")) => {
+            Some("agentMessage") => {
                 if item["id"] != self.streamed_item {
                     self.reply.push(text(&item["text"]).unwrap_or_default(), out);
                 }
                 self.reply.end_message();
-                if let Some(turn) = self.turn.as_mut().filter(|_| kind == "plan" && !self.own_turn) {
+            }
+            Some("plan") => {
+                if let Some(turn) = self.turn.as_mut().filter(|_| !self.own_turn) {
                     turn.plan = text(&item["text"]);
                 }
             }

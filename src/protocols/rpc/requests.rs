@@ -18,10 +18,6 @@ impl<Form> Requests<Form> {
         Self { open: IndexMap::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.open.is_empty()
-    }
-
     pub fn ask(&mut self, id: Value, form: Form, subject: Subject, out: &mut Output) {
         out.emit(Event::Request(Box::new(Request { id: id.to_string(), subject })));
         self.open.insert(id.to_string(), (id, form));
