@@ -31,8 +31,8 @@ enum Running {
 struct Sent {
     uuid: String,
     taken: bool,
-    /// Kept for a steering message, in case an interrupt drops it.
-    steering: Option<Prompt>,
+    /// Kept in case an interrupt drops it.
+    prompts: Vec<Prompt>,
 }
 
 /// The turn that the caller prompted. It ends when it has nothing held or sent.
@@ -41,8 +41,6 @@ struct Turn {
     /// Waits for the settings to be accepted.
     held: Option<Prompt>,
     sent: Vec<Sent>,
-    /// The model has been given the prompt.
-    heard: bool,
     interrupted: bool,
     finish: Option<Finish>,
 }
@@ -55,7 +53,7 @@ pub struct Resident {
     names_messages: bool,
     running: Running,
     turn: Option<Turn>,
-    /// Steering messages that an interrupt dropped. They go with the next prompt.
+    /// Messages whose turn ended before the model saw them. They go with the next prompt.
     dropped: Vec<Prompt>,
     interrupts: u64,
     reader: Reader,
@@ -88,7 +86,7 @@ impl Resident {
             && let Some(prompt) = turn.held.take()
         {
             self.dropped.push(prompt);
-            turn.send(user_message(&std::mem::take(&mut self.dropped)), None, out);
+            turn.send(user_message(&self.dropped), std::mem::take(&mut self.dropped), out);
         }
     }
 
@@ -135,7 +133,7 @@ impl Resident {
         }
         let ours = self.is_ours();
         let turn = self.turn.as_ref().filter(|_| ours);
-        self.reader.continue_in_new_paragraph(turn.is_some_and(|turn| turn.heard));
+        self.reader.continue_in_new_paragraph(turn.is_some_and(|turn| turn.finish.is_some()));
         let Some(turn) = turn else {
             self.running = Running::Own;
             return out.signal(Signal::OwnTurn);
@@ -178,7 +176,6 @@ impl Resident {
                 out.emit(Event::notice(NoticeKind::Background, "That was a report on background work."));
             }
             (Running::Ours, Some(turn)) => {
-                turn.heard = true;
                 turn.sent.retain(|sent| self.names_messages && !sent.taken);
                 if let Some(Finish::Failed { failure }) = std::mem::replace(&mut turn.finish, finish) {
                     out.emit(Event::notice(NoticeKind::Other, failure.message));
@@ -210,7 +207,7 @@ impl Resident {
         match (self.settings.answered(response), &mut self.turn) {
             (Ok(()), _) => self.send_held(out),
             (Err(failure), Some(turn)) if turn.held.is_some() => {
-                turn.held = None;
+                self.dropped.extend(turn.held.take());
                 turn.finish = Some(failure.into());
             }
             // The turn would go on in a mode that nobody chose.
@@ -233,8 +230,8 @@ impl Resident {
         // Once its turn runs, a message ends with that turn's result.
         let droppable = |sent: &mut Sent| sent.uuid == uuid && !(sent.taken && self.running == Running::Ours);
         let Some(sent) = turn.sent.extract_if(.., droppable).next() else { return };
-        self.dropped.extend(sent.steering);
         turn.finish = Some(if turn.interrupted {
+            self.dropped.extend(sent.prompts);
             Finish::Cancelled
         } else {
             Failure::new(Stage::Turn, Cause::Agent, format!("it {state} the message")).into()
@@ -249,22 +246,17 @@ impl Resident {
         if self.running == Running::Nobody
             && let Some(turn) = self.turn.take_if(|turn| turn.held.is_none() && turn.sent.is_empty())
         {
-            if !turn.heard {
-                out.signal(Signal::Forgot);
-                // The caller sends the whole turn again, steering included.
-                self.dropped.clear();
-            }
             out.emit(Event::Finish(turn.finish.unwrap_or(Finish::Cancelled)));
         }
     }
 }
 
 impl Turn {
-    fn send(&mut self, mut message: Value, steering: Option<Prompt>, out: &mut Output) {
+    fn send(&mut self, mut message: Value, prompts: Vec<Prompt>, out: &mut Output) {
         let uuid = uuid::Uuid::new_v4().to_string();
         message["uuid"] = uuid.as_str().into();
         out.send(&message);
-        self.sent.push(Sent { uuid, taken: false, steering });
+        self.sent.push(Sent { uuid, taken: false, prompts });
     }
 }
 
@@ -274,8 +266,6 @@ impl Protocol for Resident {
         if let Some(instructions) = self.instructions.take() {
             request["appendSystemPrompt"] = instructions.into();
         }
-        // With a snapshot, a resumed session would keep the instructions that it began with.
-        request["systemPromptSnapshot"] = false.into();
         control(INITIALIZE, &request, out);
     }
 
@@ -297,7 +287,7 @@ impl Protocol for Resident {
     fn steer(&mut self, prompt: &Prompt, out: &mut Output) -> bool {
         match &mut self.turn {
             Some(turn) if self.names_messages && !turn.interrupted && !turn.sent.is_empty() => {
-                turn.send(user_message([prompt]), Some(prompt.clone()), out);
+                turn.send(user_message([prompt]), vec![prompt.clone()], out);
                 true
             }
             _ => false,
@@ -310,14 +300,14 @@ impl Protocol for Resident {
 
     fn compact(&mut self, out: &mut Output) -> bool {
         let command = Prompt { text: "/compact".to_owned(), images: Vec::new() };
-        self.turn.insert(Turn::default()).send(user_message([&command]), None, out);
+        self.turn.insert(Turn::default()).send(user_message([&command]), Vec::new(), out);
         true
     }
 
     fn interrupt(&mut self, out: &mut Output) -> bool {
         if let Some(turn) = &mut self.turn {
             turn.interrupted = true;
-            turn.held = None;
+            self.dropped.extend(turn.held.take());
         }
         self.background.interrupted(out);
         self.send_interrupt(out);

@@ -1,6 +1,6 @@
 //! What the real Claude Code cannot be made to do on demand. `tests/agents/claude.test.ts` has the rest.
 
-use dsh_supervisor::events::{Answer, Diff, Event, Finish, ToolKind};
+use dsh_supervisor::events::{Answer, Diff, Event, Finish, Subject, ToolKind};
 use dsh_supervisor::failure::{Cause, Exit};
 use dsh_supervisor::protocols::{Resume, Signal, Tuning, Wire};
 use proptest::prelude::*;
@@ -83,9 +83,7 @@ fn a_refused_setting_fails_the_turn_unsent_and_is_asked_for_again() {
         talk.protocol.prompt(&prompt("one"), &tuning, &mut talk.out);
         let response = json!({"subtype": "error", "request_id": talk.sent()[0]["request_id"], "error": "unknown"});
         talk.hear([json!({"type": "control_response", "response": response})]);
-        let heard = talk.heard();
-        assert_eq!(heard.failure().message, "it refused the model \"huge\": unknown");
-        assert_eq!(heard.others, [Signal::Forgot]);
+        assert_eq!(talk.heard().failure().message, "it refused the model \"huge\": unknown");
         assert!(talk.sent().is_empty());
     }
 }
@@ -186,7 +184,7 @@ fn every_request_is_answered_or_withdrawn_once() {
     let [Signal::Event(Event::Request(request)), Signal::Event(Event::Withdrawn { .. })] = others.as_slice() else {
         panic!("{others:?}");
     };
-    let dsh_supervisor::events::Subject::Permission { tool } = &request.subject else { panic!("{request:?}") };
+    let Subject::Permission { tool } = &request.subject else { panic!("{request:?}") };
     assert_eq!(tool.kind, ToolKind::Edit);
     assert_eq!(tool.diffs, [Diff { path: "/f".into(), old_text: Some("a".into()), new_text: "b".into() }]);
 }

@@ -43,8 +43,7 @@ impl Cli {
     fn begin(&mut self, uuids: &[&Value]) {
         if self.turn.is_none() {
             self.turn = Some(Vec::new());
-            let init =
-                json!({"type": "system", "subtype": "init", "capabilities": ["msg_lifecycle_v1"], "user_message_uuids": uuids});
+            let init = json!({"type": "system", "subtype": "init", "capabilities": ["msg_lifecycle_v1"], "user_message_uuids": uuids});
             self.output.push_back(init);
         }
     }
@@ -80,8 +79,6 @@ struct Race {
     messages: usize,
     /// The messages that the model has yet to say back, in order.
     owed: VecDeque<String>,
-    /// Where the open turn's messages start in the numbering.
-    first: usize,
     prompted: bool,
     interrupted: bool,
     own_turn: bool,
@@ -93,7 +90,7 @@ impl Race {
         let Talk { protocol, out } = &mut self.talk;
         match choice {
             0 if !self.prompted => {
-                (self.prompted, self.interrupted, self.first) = (true, false, self.messages);
+                (self.prompted, self.interrupted) = (true, false);
                 self.talk.ask(&message);
                 self.owe(message);
             }
@@ -122,7 +119,6 @@ impl Race {
                 assert!(self.prompted);
                 assert_eq!(Some(text.trim()), self.owed.pop_front().as_deref());
             }
-            Signal::Forgot => self.owed.retain(|message| message.parse().is_ok_and(|number: usize| number < self.first)),
             Signal::Event(Event::Finish(_)) if self.own_turn => self.own_turn = false,
             Signal::Event(Event::Finish(_)) => {
                 assert!(std::mem::take(&mut self.prompted));
@@ -143,7 +139,6 @@ proptest! {
             cli: Cli::default(),
             messages: 0,
             owed: VecDeque::new(),
-            first: 0,
             prompted: false,
             interrupted: false,
             own_turn: false,

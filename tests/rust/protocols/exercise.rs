@@ -126,7 +126,16 @@ impl<'a> Tape<'a> {
             return self.damage(children.swap_remove(child));
         }
         let text = self.text().into();
-        *value = self.pick(&[Value::Null, text, json!(-1), json!(u64::MAX), json!(1e308), json!(true), json!([]), json!({})]);
+        *value = self.pick(&[
+            Value::Null,
+            text,
+            json!(-1),
+            json!(u64::MAX),
+            json!(1e308),
+            json!(true),
+            json!([]),
+            json!({}),
+        ]);
     }
 }
 
@@ -148,7 +157,8 @@ struct Caller {
 fn play(wire: Wire, lines: &str, mut tape: Tape) -> usize {
     let lines: Vec<_> = lines.lines().filter_map(|line| line.split_once(' ')).collect();
     let resident = wire.is_resident();
-    let setup = Setup { wire, cwd: "/work".into(), instructions: tape.maybe(&["Be brief."]), ephemeral: tape.one_in(4) };
+    let setup =
+        Setup { wire, cwd: "/work".into(), instructions: tape.maybe(&["Be brief."]), ephemeral: tape.one_in(4) };
     let resume = tape.maybe(&["s", "-s"]).map(|id| Resume { id, carry: tape.pick(&[Value::Null, json!([1])]) });
     let mut caller = Caller {
         protocol: setup.protocol(resume, &tape.tuning()),

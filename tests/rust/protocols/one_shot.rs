@@ -93,7 +93,10 @@ fn recordings_give_the_command_its_output_and_the_answer() {
         assert_eq!((heard.usage.input_tokens, heard.usage.output_tokens), (200, 20));
         assert_eq!((heard.finishes, heard.session), (vec![Finish::Done], None));
         let [started, ended] = heard.tools.as_slice() else { panic!("{:?}", heard.tools) };
-        assert_eq!((started.status, ended.status, ended.kind), (ToolStatus::Running, ToolStatus::Done, ToolKind::Execute));
+        assert_eq!(
+            (started.status, ended.status, ended.kind),
+            (ToolStatus::Running, ToolStatus::Done, ToolKind::Execute)
+        );
         assert!(ended.command.as_ref().unwrap().contains("echo 42") && ended.output.as_ref().unwrap().contains("42"));
     }
 }
