@@ -1,5 +1,5 @@
 // What test files import. Code outside node:test imports the modules themselves and calls `cleanUp`.
-import { after } from 'node:test'
+import { after, beforeEach } from 'node:test'
 import { cleanUp } from './cleanup.ts'
 
 export * from './agents.ts'
@@ -13,6 +13,10 @@ export * from './processes.ts'
 export * from './session.ts'
 export * from './until.ts'
 export * from './web.ts'
+
+// node:test skips the exit handlers when a file throws before its first test.
+process.on('uncaughtExceptionMonitor', cleanUp)
+beforeEach(() => void process.off('uncaughtExceptionMonitor', cleanUp))
 
 after(() => {
   cleanUp()
