@@ -1,0 +1,84 @@
+//! A route as the picker and the settings page see it.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::fields::Problem;
+use super::route::{DEFAULT_MODEL, Route};
+use crate::events::ReportedModel;
+
+/// A route as the picker and the settings page see it. It holds no command, argument or `env`.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "config.ts")]
+pub struct RouteInfo {
+    pub id: String,
+    pub name: String,
+    pub preset: Option<String>,
+    pub enabled: bool,
+    /// If there are any, a turn on this route fails with them.
+    pub problems: Vec<Problem>,
+    /// `default` first.
+    pub models: Vec<ModelInfo>,
+    pub default_model: Option<String>,
+    pub permission_mode: Option<String>,
+    pub permission_modes: Vec<String>,
+    pub keeps_session: bool,
+    pub takes_images: bool,
+    pub forward_system_prompt: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "config.ts")]
+pub struct ModelInfo {
+    pub id: String,
+    pub name: String,
+    /// Never set for an agent that keeps its own session, so that dsh does not compact it.
+    pub context_window: Option<u64>,
+    pub efforts: Vec<String>,
+}
+
+impl Route {
+    pub(super) fn describe(&self, reported: &[ReportedModel]) -> RouteInfo {
+        RouteInfo {
+            id: self.name.clone(),
+            name: if self.name == self.preset.id { &self.preset.name } else { &self.name }.clone(),
+            preset: self.is_confined().then(|| self.preset.id.clone()),
+            enabled: self.enabled,
+            problems: self.problems.clone(),
+            models: self.model_list(reported),
+            default_model: self.default_model.clone(),
+            permission_mode: self.mode.map(|(name, _)| name.to_owned()),
+            permission_modes: self.modes().into_iter().map(str::to_owned).collect(),
+            keeps_session: self.keeps_session,
+            takes_images: self.takes_images,
+            forward_system_prompt: self.forward_system_prompt,
+        }
+    }
+
+    /// `default`, then the configured models or else the preset's, then those that the agent reported.
+    pub(super) fn model_list(&self, reported: &[ReportedModel]) -> Vec<ModelInfo> {
+        let configured = self.models.iter().map(|model| (model.id.as_str(), model.name.as_str()));
+        let of_preset = self.preset.models.iter().filter(|_| self.models.is_empty());
+        let mut names = IndexMap::from([(DEFAULT_MODEL, "Default")]);
+        names.extend(configured.filter(|&(id, name)| (id, name) != (DEFAULT_MODEL, DEFAULT_MODEL)));
+        names.extend(of_preset.map(|(id, name)| (id.as_str(), name.as_str())));
+        for model in reported {
+            names.entry(&model.id).or_insert(if model.name.is_empty() { &model.id } else { &model.name });
+        }
+        let describe = |(id, name): (&str, &str)| {
+            let meant = self.default_model.as_deref().filter(|_| id == DEFAULT_MODEL).unwrap_or(id);
+            let window = self.models.iter().find(|model| model.id == meant).and_then(|model| model.context_window);
+            let efforts = reported.iter().find(|model| model.id == meant).map(|model| &model.efforts);
+            ModelInfo {
+                id: id.to_owned(),
+                name: name.to_owned(),
+                context_window: window.filter(|_| !self.keeps_session),
+                efforts: efforts.unwrap_or(&self.speaks_as().efforts).clone(),
+            }
+        };
+        names.into_iter().map(describe).collect()
+    }
+}

@@ -1,0 +1,228 @@
+//! What is known about each agent CLI. The facts are in `presets/`; this is their schema.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::fields::alike;
+use super::layer::Layer;
+use super::policy::Level;
+
+static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
+    let sources = [
+        include_str!("presets/claude-code.yaml"),
+        include_str!("presets/codex.yaml"),
+        include_str!("presets/gemini-cli.yaml"),
+        include_str!("presets/qwen-code.yaml"),
+        include_str!("presets/opencode.yaml"),
+        include_str!("presets/demo.yaml"),
+    ];
+    sources.iter().map(|source| yaml_serde::from_str(source).expect("a built-in preset fits its schema")).collect()
+});
+
+/// What a custom command starts from: no fact at all.
+pub static CUSTOM: LazyLock<Preset> = LazyLock::new(Preset::default);
+
+/// A path in a preset may begin with `~`, `${NAME}` or `${NAME:-default}`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Preset {
+    pub id: String,
+    pub name: String,
+    /// Absent for an agent inside our own binary, which is never discovered.
+    pub program: Option<String>,
+    pub install: Option<String>,
+    pub login: Option<String>,
+    pub reads_agents_md: bool,
+    pub takes_images: bool,
+    /// Ids and names, for the picker until the agent has reported its own.
+    pub models: IndexMap<String, String>,
+    pub efforts: Vec<String>,
+    pub variables: Variables,
+    pub modes: IndexMap<String, Mode>,
+    /// Other names that a mode has had.
+    pub renamed_modes: BTreeMap<String, String>,
+    /// Flags that choose a mode, and which; with none named, the flag's value does.
+    pub mode_flags: BTreeMap<String, Option<String>>,
+    pub allow_rules: AllowRules,
+    pub trust: Option<Trust>,
+    pub tools: Tools,
+    /// What the CLI reads from a workspace to decide what it may do or start.
+    pub own_files: Vec<String>,
+    pub always: Layer,
+    pub throwaway: Layer,
+    pub settings: Delivery,
+    pub resident: Form,
+    pub one_shot: Form,
+}
+
+/// Names of environment variables. One that ends in `*` is a prefix.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Variables {
+    pub endpoints: Vec<String>,
+    pub credentials: Vec<String>,
+    /// No secrets, though dsh's rule takes them for some.
+    pub harmless: Vec<String>,
+    /// They tell the CLI that it runs inside another.
+    pub nesting: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mode {
+    pub level: Level,
+    /// No level says all that it does, so the CLI is put in this very mode.
+    #[serde(default)]
+    pub native: bool,
+}
+
+/// Where the user lets the CLI act unasked, which read-only and plan mode must override.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AllowRules {
+    /// JSON files, folders of rules, or `${NAME}` alone for JSON in a variable.
+    pub files: Vec<String>,
+    /// JSON pointers to the rules in each.
+    pub at: Vec<String>,
+    pub flags: Vec<String>,
+    /// Added for each `{rule}`.
+    pub each: Layer,
+    /// Added once if there is any.
+    pub any: Layer,
+}
+
+/// For a CLI that, run without a terminal, ignores its own record of trusted folders.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trust {
+    pub file: String,
+    /// JSON pointer to the mapping from folder to record.
+    pub folders: String,
+    /// The key that is true in a trusted folder's record.
+    pub accepted: String,
+    pub untrusted: Layer,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Tools {
+    /// From dsh's name to the CLI's tools that do that job.
+    pub names: IndexMap<String, Vec<String>>,
+    /// The CLI's tools that dsh has no name for.
+    pub others: Vec<String>,
+    /// Added for each `{tool}` to remove. Absent if only those in `switches` can be.
+    pub deny: Option<Layer>,
+    /// What removes a tool, where each has a way of its own.
+    pub switches: BTreeMap<String, Layer>,
+    /// Tools that cannot be removed, but have no effect while the CLI must ask before it writes.
+    pub held_by_read_only: Vec<String>,
+    /// Added for an allow list, `{allowed}`, to remove the tools that this preset cannot name. Absent if nothing does.
+    pub only: Option<Layer>,
+    /// The prefix of an MCP server's tools.
+    pub mcp_prefix: Option<String>,
+    /// `deny` also takes rules of the form `Tool(pattern)`.
+    pub patterns: bool,
+}
+
+/// How the layers' settings reach the CLI, unless its protocol carries them.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Delivery {
+    /// In a private file of this name, as JSON or TOML.
+    pub file: Option<String>,
+    /// As JSON in this variable, on top of what it holds.
+    pub variable: Option<String>,
+    /// As `key=value` after this flag.
+    pub flag: Option<String>,
+    /// Added when there are settings.
+    pub layer: Layer,
+    /// The files that ours hides from the CLI. The first that exists is copied into it.
+    pub replaces: Vec<String>,
+    /// The CLI ignores our settings if one of these folders holds anything.
+    pub overruled_by: Vec<String>,
+}
+
+/// One way to run the CLI: resident, or once for each turn.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Form {
+    pub protocol: Option<Protocol>,
+    /// The agent drops a failed or cancelled prompt from its history.
+    pub forgets_unfinished: bool,
+    /// The defaults of `input`, `output` and `promptVia`.
+    pub defaults: BTreeMap<String, String>,
+    /// What a route's `args` replace.
+    pub args: Vec<String>,
+    /// More of them, by the value of `input`, `output` or `promptVia`, as in `output=text`. Those for `promptVia` go last.
+    pub formats: BTreeMap<String, Vec<String>>,
+    /// Arguments that only this form takes.
+    pub marks: Vec<String>,
+    /// Added to every launch, with the stance's `{mode}` and `{sandbox}`.
+    pub always: Layer,
+    /// A level that is missing takes the stance of the next lower one.
+    pub levels: BTreeMap<Level, Stance>,
+    /// Replaces the stance for full access when the user is root.
+    pub as_root: Option<Stance>,
+    /// Each passes a `{value}` that the protocol does not carry.
+    pub model: Option<Layer>,
+    pub effort: Option<Layer>,
+    pub persona: Option<Layer>,
+}
+
+/// How the CLI is set for a level.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stance {
+    pub mode: Option<String>,
+    pub sandbox: Option<String>,
+    /// The CLI itself tells the model to plan.
+    pub plans: bool,
+    pub layer: Layer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Protocol {
+    Claude,
+    Codex,
+    Acp,
+}
+
+impl Preset {
+    pub fn all() -> &'static [Self] {
+        &PRESETS
+    }
+
+    /// By its id, or by the name of its program.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().iter().find(|preset| [&preset.id].into_iter().chain(&preset.program).any(|id| alike(id, name)))
+    }
+
+    /// The preset whose CLI defines `protocol`, and so the modes that it carries. ACP defines none.
+    pub fn defining(protocol: Option<Protocol>) -> &'static Self {
+        let defines = |preset: &&Self| protocol != Some(Protocol::Acp) && preset.resident.protocol == protocol;
+        Self::all().iter().find(defines).unwrap_or(&CUSTOM)
+    }
+
+    /// The names for `permissionMode`: the CLI's own, then the session's.
+    pub fn modes(&self) -> impl Iterator<Item = (&str, Mode)> {
+        let session = Level::OF_SESSION.map(|(name, level)| (name, Mode { level, native: false }));
+        self.modes.iter().map(|(name, mode)| (name.as_str(), *mode)).chain(session)
+    }
+
+    pub fn mode(&self, typed: &str) -> Option<(&str, Mode)> {
+        let renamed = self.renamed_modes.iter().find(|(old, _)| alike(old, typed));
+        let wanted = renamed.map_or(typed, |(_, new)| new);
+        self.modes().find(|(name, _)| alike(name, wanted))
+    }
+}
+
+impl PartialEq for Preset {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}

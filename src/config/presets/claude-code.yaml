@@ -1,0 +1,122 @@
+id: claude-code
+name: Claude Code
+program: claude
+install: npm install -g @anthropic-ai/claude-code
+login: Run `claude auth login`, or set ANTHROPIC_API_KEY.
+takesImages: true
+models: { fable: Fable, opus: Opus, sonnet: Sonnet, haiku: Haiku }
+efforts: [low, medium, high, xhigh, max]
+
+variables:
+  endpoints: [ANTHROPIC_BASE_URL, ANTHROPIC_BEDROCK_BASE_URL, ANTHROPIC_VERTEX_BASE_URL, ANTHROPIC_FOUNDRY_BASE_URL]
+  credentials:
+    - ANTHROPIC_API_KEY
+    - ANTHROPIC_AUTH_TOKEN
+    - ANTHROPIC_CUSTOM_HEADERS
+    - ANTHROPIC_FOUNDRY_API_KEY
+    - CLAUDE_CODE_OAUTH_TOKEN
+    - AWS_BEARER_TOKEN_BEDROCK
+  harmless: [CLAUDE_CODE_MAX_OUTPUT_TOKENS, MAX_THINKING_TOKENS, MAX_MCP_OUTPUT_TOKENS]
+  nesting:
+    - CLAUDECODE
+    - CLAUDE_CODE_ENTRYPOINT
+    - CLAUDE_CODE_SSE_PORT
+    - CLAUDE_CODE_SESSION_ID
+    - CLAUDE_CODE_CHILD_SESSION
+    - CLAUDE_CODE_MESSAGING_SOCKET
+    - CLAUDE_PROJECT_DIR
+    - CLAUDE_PID
+
+modes:
+  default: { level: ask }
+  acceptEdits: { level: write, native: true }
+  bypassPermissions: { level: full }
+  plan: { level: plan }
+  auto: { level: write, native: true }
+  dontAsk: { level: ask, native: true }
+renamedModes: { manual: default }
+modeFlags: { --permission-mode: null, --dangerously-skip-permissions: bypassPermissions }
+
+allowRules:
+  files: ["${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json", .claude/settings.json, .claude/settings.local.json]
+  at: [/permissions/allow]
+  flags: [--allowedTools, --allowed-tools]
+  each: { settings: { permissions: { ask: ["{rule}"] } } }
+
+trust:
+  file: "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
+  folders: /projects
+  accepted: hasTrustDialogAccepted
+  untrusted: { args: [--setting-sources=user] }
+ownFiles: [.claude, .claude.json, .mcp.json]
+
+tools:
+  names:
+    bash: [Bash, Monitor, PowerShell]
+    pwsh: [PowerShell]
+    read: [Read]
+    read_image: [Read]
+    write: [Write]
+    edit: [Edit, NotebookEdit]
+    str_replace_editor: [Edit]
+    glob: [Glob]
+    grep: [Grep]
+    web_fetch: [WebFetch]
+    web_search: [WebSearch]
+    subagent: [Agent, Task, Workflow]
+    send_message: [SendMessage]
+    list_agents: [ListAgents]
+    job_kill: [TaskStop]
+    skill: [Skill]
+    todo_write: [TodoWrite, TaskCreate, TaskGet, TaskList, TaskUpdate]
+    ask_user_question: [AskUserQuestion]
+    exit_plan_mode: [ExitPlanMode]
+    lsp: [LSP]
+    workflow: [Workflow]
+    schedule_create: [CronCreate, ScheduleWakeup]
+    schedule_delete: [CronDelete]
+    schedule_list: [CronList]
+  others: [EnterPlanMode, EnterWorktree, ExitWorktree, ReportFindings, ToolSearch]
+  deny: { args: ["--disallowedTools={tool}"] }
+  only: { args: ["--tools={allowed}", --strict-mcp-config, --disallowedTools=mcp__*] }
+  mcpPrefix: mcp__
+  patterns: true
+
+# Or plan mode would let a classifier run things unasked.
+always: { settings: { useAutoModeDuringPlan: false } }
+throwaway: { args: [--no-session-persistence] }
+settings: { file: settings.json, layer: { args: [--settings, "{files}/settings.json"] } }
+
+resident:
+  protocol: claude
+  args: [-p, --input-format, stream-json, --output-format, stream-json, --verbose, --include-partial-messages]
+  marks: [--permission-prompt-tool]
+  always: { args: [--permission-prompt-tool, stdio, --permission-mode, default] }
+  # Above read-only it goes on asking and the policy answers. That holds as root, and a change keeps the process.
+  levels:
+    plan: { mode: plan, plans: true }
+    read-only: { mode: default }
+  # Or a resumed session would keep its first persona.
+  persona: { args: [--system-prompt-snapshot=off] }
+
+oneShot:
+  defaults: { input: stream-json, output: stream-json, promptVia: stdin }
+  args: [-p]
+  formats:
+    input=stream-json: [--input-format, stream-json]
+    output=stream-json: [--output-format, stream-json, --verbose, --include-partial-messages]
+  marks: [-p, --print, --output-format, --input-format]
+  always: { args: [--permission-mode, "{mode}"] }
+  levels:
+    plan: { mode: plan, plans: true }
+    read-only: { mode: default }
+    write: { mode: acceptEdits }
+    full: { mode: bypassPermissions }
+  asRoot:
+    mode: acceptEdits
+    layer: { args: ["--allowedTools=Bash,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"] }
+  model: { args: [--model, "{value}"] }
+  effort: { args: [--effort, "{value}"] }
+  persona:
+    args: [--system-prompt-snapshot=off, --append-system-prompt-file, "{files}/persona.md"]
+    files: { persona.md: "{value}" }

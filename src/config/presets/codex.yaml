@@ -1,0 +1,99 @@
+id: codex
+name: Codex
+program: codex
+install: npm install -g @openai/codex
+login: Run `codex login`.
+readsAgentsMd: true
+takesImages: true
+efforts: [low, medium, high, xhigh]
+
+variables:
+  endpoints: [OPENAI_BASE_URL]
+  credentials: [OPENAI_API_KEY, CODEX_API_KEY, CODEX_ACCESS_TOKEN]
+  nesting: [CODEX_SANDBOX*, CODEX_THREAD_ID, CODEX_SESSION_ID, CODEX_CI, CODEX_INTERNAL_ORIGINATOR_OVERRIDE]
+
+modes:
+  default: { level: ask }
+  full-auto: { level: write }
+  danger: { level: full }
+renamedModes: { yolo: danger }
+modeFlags:
+  --sandbox: null
+  -s: null
+  --full-auto: full-auto
+  --yolo: danger
+  --dangerously-bypass-approvals-and-sandbox: danger
+
+ownFiles: [.codex, .agents]
+
+tools:
+  names:
+    bash: [exec_command, write_stdin]
+    read: [exec_command]
+    glob: [exec_command]
+    grep: [exec_command]
+    read_image: [view_image]
+    write: [apply_patch]
+    edit: [apply_patch]
+    str_replace_editor: [apply_patch]
+    web_search: [web_search]
+    web_fetch: [web_search]
+    subagent: [spawn_agent]
+  switches:
+    exec_command: &no-shell { settings: { features.shell_tool: false } }
+    write_stdin: *no-shell
+    view_image: { settings: { features.view_image: false } }
+    web_search: { settings: { web_search: disabled } }
+    spawn_agent: { settings: { features.multi_agent: false, agents.enabled: false } }
+  heldByReadOnly: [apply_patch]
+
+throwaway: { settings: { features.apps: false, features.plugins: false, features.goals: false } }
+settings: { flag: -c }
+
+resident:
+  protocol: codex
+  args: [app-server]
+  marks: [app-server]
+  levels:
+    plan: { mode: on-request, sandbox: read-only }
+    write: { mode: on-request, sandbox: workspace-write }
+    full: { mode: never, sandbox: danger-full-access }
+
+oneShot:
+  defaults: { input: transcript, output: codex-jsonl, promptVia: stdin-dash }
+  args: [exec]
+  formats: { output=codex-jsonl: [--json] }
+  marks:
+    - exec
+    - --json
+    - --skip-git-repo-check
+    - --full-auto
+    - --yolo
+    - --dangerously-bypass-approvals-and-sandbox
+    - --sandbox
+    - -s
+    - --model
+    - -m
+    - --profile
+    - -p
+    - --oss
+    - --local-provider
+    - --cd
+    - -C
+    - --add-dir
+    - --image
+    - -i
+    - --ephemeral
+    - --ignore-user-config
+    - --ignore-rules
+    - --output-schema
+    - --output-last-message
+    - -o
+    - --color
+  always: { args: [--skip-git-repo-check, --sandbox, "{sandbox}"] }
+  levels:
+    plan: { sandbox: read-only }
+    write: { sandbox: workspace-write }
+    full: { sandbox: danger-full-access }
+  model: { args: [--model, "{value}"] }
+  effort: { settings: { model_reasoning_effort: "{value}" } }

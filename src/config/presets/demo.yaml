@@ -1,0 +1,6 @@
+id: demo
+name: Demo (offline)
+
+resident:
+  protocol: acp
+  args: [demo-agent]

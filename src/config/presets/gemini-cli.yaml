@@ -1,0 +1,101 @@
+id: gemini-cli
+name: Gemini CLI
+program: gemini
+install: npm install -g @google/gemini-cli
+login: Run `gemini` once and sign in, or set GEMINI_API_KEY.
+takesImages: true
+models: { auto: Auto, pro: Pro, flash: Flash, flash-lite: Flash-Lite }
+
+variables:
+  endpoints: [GOOGLE_GEMINI_BASE_URL, GOOGLE_VERTEX_BASE_URL]
+  credentials: [GEMINI_API_KEY, GOOGLE_API_KEY, GOOGLE_CLOUD_ACCESS_TOKEN]
+  harmless: [GEMINI_API_KEY_AUTH_MECHANISM]
+  nesting: [GEMINI_CLI, GEMINI_CLI_IDE_*]
+
+modes:
+  default: { level: ask }
+  auto_edit: { level: write }
+  yolo: { level: full }
+  plan: { level: plan }
+modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
+
+allowRules:
+  files:
+    - "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"
+    - "${GEMINI_CLI_HOME:-~}/.gemini/policies"
+    - .gemini/settings.json
+  at: [/tools/allowed, /tools/core, /policyPaths, /mcpServers]
+  flags: [--allowed-tools]
+  any:
+    settings:
+      rule:
+        - { toolName: [run_shell_command, write_file, replace], decision: ask_user, priority: 900, modes: [default] }
+        - { toolName: run_shell_command, decision: ask_user, priority: 900, modes: [plan] }
+        - { toolName: [write_file, replace], decision: ask_user, priority: 900, modes: [plan] }
+        - { toolName: "*", mcpName: "*", decision: ask_user, priority: 900 }
+ownFiles: [.gemini]
+
+tools:
+  names:
+    bash: [run_shell_command]
+    pwsh: [run_shell_command]
+    read: [read_file, read_many_files]
+    read_image: [read_file]
+    write: [write_file]
+    edit: [replace]
+    str_replace_editor: [replace]
+    glob: [glob, list_directory]
+    grep: [grep_search]
+    web_fetch: [web_fetch]
+    web_search: [google_web_search]
+    subagent: [invoke_agent]
+    skill: [activate_skill]
+    todo_write: [write_todos]
+    ask_user_question: [ask_user]
+    exit_plan_mode: [exit_plan_mode]
+    job_list: [list_background_processes]
+    job_output: [read_background_output]
+  others: [enter_plan_mode, update_topic, get_internal_docs, read_mcp_resource, list_mcp_resources]
+  deny: { settings: { rule: [{ toolName: "{tool}", decision: deny, priority: 999 }] } }
+  only:
+    settings:
+      rule:
+        - { toolName: "*", mcpName: "*", decision: deny, priority: 999 }
+        - { toolName: discovered_tool_*, decision: deny, priority: 999 }
+  mcpPrefix: mcp_
+
+always: { env: { GEMINI_CLI_NO_RELAUNCH: "true" } }
+# An ordinary --policy would take the place of the user's own.
+settings:
+  file: policy.toml
+  layer: { args: ["--admin-policy={files}/policy.toml"] }
+  overruledBy:
+    - /etc/gemini-cli/policies
+    - /Library/Application Support/GeminiCli/policies
+    - ${ProgramData}/gemini-cli/policies
+
+resident:
+  protocol: acp
+  forgetsUnfinished: true
+  args: [--acp]
+  marks: [--acp, --experimental-acp]
+  always: { args: [--approval-mode, default] }
+  # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
+  levels:
+    plan: { mode: plan, plans: true }
+    read-only: { mode: default }
+
+oneShot:
+  defaults: { input: transcript, output: text, promptVia: stdin }
+  formats: { promptVia=argv: [-p] }
+  marks: [-p, --prompt, -o, --output-format]
+  always: { args: [--approval-mode, "{mode}"] }
+  # Without a terminal it approves its own plan and then runs everything, so it is kept out of its plan mode.
+  levels:
+    plan: &asking
+      mode: default
+      layer: &no-plan-mode { settings: { rule: [{ toolName: enter_plan_mode, decision: deny, priority: 999 }] } }
+    read-only: *asking
+    write: { mode: auto_edit, layer: *no-plan-mode }
+    full: { mode: yolo }
+  model: { args: [--model, "{value}"] }

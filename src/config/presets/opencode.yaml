@@ -1,0 +1,99 @@
+id: opencode
+name: opencode
+program: opencode
+install: npm install -g opencode-ai
+login: Run `opencode auth login`.
+readsAgentsMd: true
+takesImages: true
+
+variables:
+  credentials: [OPENCODE_API_KEY]
+  harmless: [OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX]
+  nesting: [OPENCODE, OPENCODE_PID, OPENCODE_CLIENT]
+
+modes:
+  default: { level: ask }
+  build: { level: write }
+  auto: { level: full }
+  plan: { level: plan }
+renamedModes: { yolo: auto }
+modeFlags: { --auto: auto, --dangerously-skip-permissions: auto }
+
+# Its permission keys are patterns, and the last that matches wins. A key spelled anew is added after the user's.
+allowRules:
+  files:
+    - ${XDG_CONFIG_HOME:-~/.config}/opencode/config.json
+    - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json
+    - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.jsonc
+    - ~/.opencode/opencode.json
+    - ${OPENCODE_CONFIG}
+    - ${OPENCODE_CONFIG_DIR}/opencode.json
+    - ${OPENCODE_CONFIG_CONTENT}
+  at: [/permission, /agent/build/permission, /agent/plan/permission]
+  any:
+    settings:
+      permission: &capped { "?dit": ask, "?ash": ask, "?*_*": ask }
+      agent: { build: { permission: *capped }, plan: { permission: *capped } }
+ownFiles: [.opencode, opencode.json, opencode.jsonc]
+
+tools:
+  names:
+    bash: [bash]
+    pwsh: [bash]
+    read: [read]
+    read_image: [read]
+    write: [edit]
+    edit: [edit]
+    str_replace_editor: [edit]
+    glob: [glob, list]
+    grep: [grep]
+    web_fetch: [webfetch]
+    web_search: [websearch]
+    subagent: [task]
+    skill: [skill]
+    todo_write: [todowrite]
+    ask_user_question: [question]
+    lsp: [lsp]
+  deny:
+    settings:
+      permission: &denied { "{tool}**": deny }
+      agent: { build: { permission: *denied }, plan: { permission: *denied } }
+  # The tools of MCP servers are named server_tool.
+  only:
+    settings:
+      permission: &no-mcp { "*_**": deny }
+      agent: { build: { permission: *no-mcp }, plan: { permission: *no-mcp } }
+
+always:
+  # It has no trusted folders, so no repository's configuration is loaded. That would drop AGENTS.md too.
+  env: { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }
+  settings:
+    instructions: ["{root}/AGENTS.md", "{cwd}/AGENTS.md"]
+    # By default it asks about nothing. A key that is also in `tools` is sorted before the user's, whose rules so win.
+    tools: { edit*: true, bash*: true, webfetch*: true, "*_*": true }
+    permission: { edit*: ask, bash*: ask, webfetch*: ask, "*_*": ask }
+settings: { variable: OPENCODE_CONFIG_CONTENT }
+
+resident:
+  protocol: acp
+  args: [acp]
+  marks: [acp]
+  # It serves HTTP on loopback, to any local user unless there is a password.
+  always: { env: { OPENCODE_SERVER_PASSWORD: "{secret}" } }
+  levels:
+    plan: { mode: plan, plans: true }
+    read-only: { mode: build }
+  persona: &persona { settings: { instructions: ["{files}/persona.md"] }, files: { persona.md: "{value}" } }
+
+oneShot:
+  defaults: { input: transcript, output: text, promptVia: stdin }
+  args: [run]
+  marks: [run, -m, --model, --agent, --variant, --format, --title, -f, --file, --dir, --thinking, --auto]
+  levels:
+    plan: { plans: true, layer: { args: [--agent, plan] } }
+    read-only: {}
+    write: { layer: { settings: { permission: { edit*: allow } } } }
+    full: { layer: { args: [--auto] } }
+  model: { args: [--model, "{value}"] }
+  effort: { args: [--variant, "{value}"] }
+  persona: *persona

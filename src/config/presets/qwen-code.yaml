@@ -1,0 +1,119 @@
+id: qwen-code
+name: Qwen Code
+program: qwen
+install: npm install -g @qwen-code/qwen-code
+login: Run `qwen` and type /auth, or set OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL.
+readsAgentsMd: true
+takesImages: true
+
+variables:
+  endpoints: [OPENAI_BASE_URL, QWEN_BASE_URL]
+  credentials: [OPENAI_API_KEY, QWEN_API_KEY, QWEN_CUSTOM_API_KEY_*, DASHSCOPE_API_KEY, BAILIAN_*]
+  harmless: [QWEN_CODE_MAX_OUTPUT_TOKENS]
+  nesting:
+    - QWEN_CODE
+    - QWEN_CODE_AGENT_ID
+    - QWEN_CODE_IDE_*
+    - QWEN_CODE_LAUNCHER_*
+    - QWEN_CODE_MESSAGING_SOCKET
+    - QWEN_CODE_PROJECT_DIR
+    - QWEN_CODE_PROMPT_ID
+    - QWEN_CODE_SESSION_ID
+
+modes:
+  default: { level: ask }
+  auto-edit: { level: write }
+  auto: { level: write, native: true }
+  yolo: { level: full }
+  plan: { level: plan }
+modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
+
+allowRules:
+  files: ["${QWEN_HOME:-~/.qwen}/settings.json", .qwen/settings.json]
+  at: [/permissions/allow, /tools/allowed]
+  flags: [--allowed-tools]
+  each: { settings: { permissions: { ask: ["{rule}"] } } }
+ownFiles: [.qwen]
+
+tools:
+  names:
+    bash: [run_shell_command, monitor, exec]
+    pwsh: [run_shell_command]
+    read: [read_file]
+    read_image: [read_file, zoom_image]
+    write: [write_file]
+    edit: [edit, notebook_edit]
+    str_replace_editor: [edit]
+    glob: [glob, list_directory]
+    grep: [grep_search]
+    web_fetch: [web_fetch]
+    web_search: [web_search]
+    subagent: [agent, create_sub_session, team_create, workflow]
+    send_message: [send_message]
+    list_agents: [list_agents]
+    job_kill: [task_stop]
+    skill: [skill]
+    todo_write: [todo_write, task_create, task_update, task_list]
+    ask_user_question: [ask_user_question]
+    exit_plan_mode: [exit_plan_mode]
+    lsp: [lsp]
+    workflow: [workflow]
+    schedule_create: [cron_create, loop_wakeup]
+    schedule_delete: [cron_delete]
+    schedule_list: [cron_list]
+    get_goal: [get_goal]
+    update_goal: [update_goal]
+  others:
+    - artifact
+    - enter_plan_mode
+    - enter_worktree
+    - exit_worktree
+    - image_gen
+    - propose_goal
+    - read_mcp_resource
+    - record_artifact
+    - record_source
+    - report_findings
+    - save_memory
+    - tool_call
+    - tool_search
+  deny: { settings: { tools: { disabled: ["{tool}"] } } }
+  only: { args: [--allowed-mcp-server-names=none] }
+  mcpPrefix: mcp__
+
+always:
+  env: { QWEN_CODE_NO_RELAUNCH: "true" }
+  # Left to itself it trusts every folder. These are defaults, so the user's own settings win.
+  settings: { security: { folderTrust: { enabled: true } } }
+settings:
+  file: system-defaults.json
+  layer: { env: { QWEN_CODE_SYSTEM_DEFAULTS_PATH: "{files}/system-defaults.json" } }
+  replaces:
+    - ${QWEN_CODE_SYSTEM_DEFAULTS_PATH}
+    - /etc/qwen-code/system-defaults.json
+    - /Library/Application Support/QwenCode/system-defaults.json
+    - ${ProgramData}/qwen-code/system-defaults.json
+
+resident:
+  protocol: acp
+  args: [--acp]
+  marks: [--acp, --experimental-acp]
+  always: { args: [--approval-mode, default] }
+  # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
+  levels:
+    plan: { mode: plan, plans: true }
+    read-only: { mode: default }
+  persona: &persona { args: ["--append-system-prompt={value}"] }
+
+oneShot:
+  defaults: { input: transcript, output: text, promptVia: stdin }
+  formats: { promptVia=argv: [-p] }
+  marks: [-p, --prompt, -o, --output-format, --json-schema]
+  always: { args: [--approval-mode, "{mode}"] }
+  levels:
+    plan: { mode: plan, plans: true }
+    read-only: { mode: default }
+    write: { mode: auto-edit }
+    full: { mode: yolo }
+  model: { args: [--model, "{value}"] }
+  persona: *persona

@@ -1,0 +1,361 @@
+//! One route: a preset or a custom command, with what the user changed about it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::environment::{Environment, with_home};
+use super::fields::{Fields, Problem};
+use super::limits::MAX_MS;
+use super::preset::{CUSTOM, Form, Mode, Preset, Protocol};
+use super::{Host, arguments, listed};
+use crate::failure::Cause;
+use crate::process::Env;
+use crate::protocols::one_shot::{self, Format, Input, PromptVia};
+use crate::protocols::{Wire, acp, codex};
+
+pub const DEFAULT_MODEL: &str = "default";
+const DEFAULT_GRACE_MS: u64 = 2000;
+const MAX_WITHHELD_NAMED: usize = 6;
+
+/// Equal routes start the same process, so a reload leaves their agents alone.
+#[derive(Clone, PartialEq)]
+pub struct Route {
+    pub name: String,
+    pub timeout: Option<Duration>,
+    pub grace: Duration,
+    pub forward_system_prompt: bool,
+    /// The CLI reads AGENTS.md by itself.
+    pub reads_agents_md: bool,
+    /// The CLI keeps its own session. If not, every turn sends the whole transcript.
+    pub keeps_session: bool,
+    pub takes_images: bool,
+    pub enabled: bool,
+    /// If there are any, it does not start.
+    pub problems: Vec<Problem>,
+    pub(super) preset: &'static Preset,
+    pub(super) wire: Wire,
+    /// The program, after any wrapper.
+    pub(super) command: Vec<String>,
+    pub(super) args: Vec<String>,
+    /// The arguments that stay next to the prompt.
+    pub(super) ending: Vec<String>,
+    pub(super) models: Vec<Model>,
+    pub(super) default_model: Option<String>,
+    pub(super) mode: Option<(&'static str, Mode)>,
+    pub(super) cwd: Option<String>,
+    pub(super) environment: Environment,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Model {
+    pub id: String,
+    pub name: String,
+    /// Absent if the id selects the model.
+    pub args: Option<Vec<String>>,
+    pub context_window: Option<u64>,
+}
+
+/// The fields that decide how the CLI is run.
+struct Invocation {
+    args: Option<Vec<String>>,
+    extra_args: Vec<String>,
+    protocol: Option<Protocol>,
+    input: Option<Input>,
+    output: Option<Format>,
+    prompt_via: Option<PromptVia>,
+}
+
+impl Route {
+    pub(super) fn parse(name: &str, value: &Value, host: &Host) -> Self {
+        let mut fields = Fields::new(format!("agents.{name}"), value);
+        let has = |key: &str| !value[key].is_null();
+        let preset = read_preset(&mut fields, Some(name).filter(|_| !has("command")));
+        let home = |words: Vec<String>| words.iter().map(|word| with_home(word, &host.env)).collect::<Vec<_>>();
+        let own_binary = || host.binary.to_string_lossy().into_owned();
+        let mut command = read_command(&mut fields, &value["command"], host)
+            .or_else(|| preset.map(|preset| vec![preset.program.clone().unwrap_or_else(own_binary)]))
+            .map_or_else(Vec::new, home);
+        if command.first().is_none_or(|program| program.trim().is_empty()) && fields.problems.is_empty() {
+            let presets = listed(Preset::all().iter().map(|preset| &preset.id));
+            fields.report("command", format!("is missing. Give a command as a list, or a preset: {presets}"));
+        }
+        let preset = preset.unwrap_or(&CUSTOM);
+
+        let mut invocation = Invocation {
+            args: fields.list("args").map(home),
+            extra_args: fields.list("extraArgs").map_or_else(Vec::new, home),
+            protocol: fields.variant("protocol"),
+            input: fields.variant("input"),
+            output: fields.variant("output"),
+            prompt_via: fields.variant("promptVia"),
+        };
+        invocation.adopt(arguments::take_tail(&mut command, preset), preset);
+        let models = read_models(&mut fields, host);
+        let wire = invocation.wire(preset, &models, &mut fields);
+        let (mut args, ending) = invocation.arguments(preset, &wire);
+        let flagged_mode = arguments::take_mode(&mut args, preset);
+        let mode = fields.text("permissionMode");
+        let own = read_env(&mut fields, host);
+        let pass = fields.list("passEnv").unwrap_or_default();
+        if pass.iter().any(|name| name.contains('=')) {
+            fields.report("passEnv", "takes names only; values go in env");
+        }
+
+        let keeps_session = !matches!(wire, Wire::OneShot(options) if options.input == Input::Transcript);
+        let mut route = Self {
+            name: name.to_owned(),
+            cwd: fields.text("cwd").map(|cwd| with_home(&cwd, &host.env)),
+            timeout: fields.number("timeoutMs", 1..=MAX_MS).map(Duration::from_millis),
+            grace: Duration::from_millis(fields.number("graceMs", 0..=MAX_MS).unwrap_or(DEFAULT_GRACE_MS)),
+            enabled: fields.flag("enabled").unwrap_or(true),
+            forward_system_prompt: fields.flag("forwardSystemPrompt").unwrap_or(false),
+            reads_agents_md: preset.reads_agents_md,
+            keeps_session,
+            takes_images: keeps_session && (preset.takes_images || preset == &*CUSTOM),
+            problems: Vec::new(),
+            preset,
+            wire,
+            command,
+            args,
+            ending,
+            models,
+            default_model: None,
+            mode: None,
+            environment: Environment::new(&host.env, preset, own, &pass),
+        };
+        route.set_mode("args", flagged_mode, &mut fields);
+        route.set_mode("permissionMode", mode, &mut fields);
+        route.problems = fields.finish();
+        for problem in &mut route.problems {
+            problem.message = route.environment.redact(&problem.message);
+        }
+        route
+    }
+
+    pub(super) fn find_mode(&self, typed: &str) -> Result<(&'static str, Mode), String> {
+        let choices = self.modes();
+        if choices.is_empty() {
+            return Err("has no effect on a custom one-shot command; name a preset, or put its flag in args".into());
+        }
+        self.speaks_as().mode(typed).ok_or_else(|| format!("\"{typed}\" is not one of: {}", listed(choices)))
+    }
+
+    pub(super) fn set_mode(&mut self, key: &str, typed: Option<String>, fields: &mut Fields) {
+        match typed.map(|typed| self.find_mode(&typed)) {
+            Some(Ok(mode)) => self.mode = Some(mode),
+            Some(Err(message)) => fields.report(key, message),
+            None => {}
+        }
+    }
+
+    pub(super) fn modes(&self) -> Vec<&'static str> {
+        let has_modes = self.is_confined() || self.wire.is_resident();
+        self.speaks_as().modes().map(|(name, _)| name).filter(|_| has_modes).collect()
+    }
+
+    /// The preset whose modes and efforts apply: a custom command takes those that its protocol defines.
+    pub(super) fn speaks_as(&self) -> &'static Preset {
+        match self.wire {
+            Wire::Claude if !self.is_confined() => Preset::defining(Some(Protocol::Claude)),
+            Wire::Codex(_) if !self.is_confined() => Preset::defining(Some(Protocol::Codex)),
+            _ => self.preset,
+        }
+    }
+
+    pub(super) fn form(&self, preset: &'static Preset) -> &'static Form {
+        if self.wire.is_resident() { &preset.resident } else { &preset.one_shot }
+    }
+
+    /// Whether the session's permissions can be enforced on it.
+    pub fn is_confined(&self) -> bool {
+        self.preset != &*CUSTOM
+    }
+
+    /// The arguments that make the program print its version. A custom command might take them for a task.
+    pub fn version_args(&self) -> Option<Vec<String>> {
+        let args = self.command.iter().skip(1).cloned().chain(["--version".to_owned()]);
+        self.is_confined().then(|| args.collect())
+    }
+
+    /// `text` without the values of `env` and of passed credentials.
+    pub fn redact(&self, text: &str) -> String {
+        self.environment.redact(text)
+    }
+
+    /// The setting or step that helps with this cause: how to install, how to log in, `passEnv` for a withheld key.
+    pub fn hint(&self, cause: Cause) -> Option<String> {
+        let path = format!("agents.{}", self.name);
+        match cause {
+            Cause::Missing => Some(match &self.preset.install {
+                Some(install) => format!("Install it with `{install}`, or give its path in {path}.command."),
+                None => format!("Check {path}.command, or give the program's whole path there."),
+            }),
+            Cause::Auth => {
+                let withheld = &self.environment.withheld;
+                let pass = withheld.first().map(|first| {
+                    let names = listed(withheld.iter().take(MAX_WITHHELD_NAMED));
+                    let more = if withheld.len() > MAX_WITHHELD_NAMED { " and more" } else { "" };
+                    format!(
+                        "Withheld from it: {names}{more}. If it needs one, name it in {path}.passEnv, \
+                         as in `passEnv: [{first}]`."
+                    )
+                });
+                self.preset.login.clone().into_iter().chain(pass).reduce(|login, pass| format!("{login} {pass}"))
+            }
+            Cause::Timeout => Some(format!("{path}.timeoutMs sets how long a turn may take.")),
+            _ => None,
+        }
+    }
+}
+
+impl Invocation {
+    /// Arguments typed into `command` are whole `args` if they name a form, and else additions to the preset's.
+    fn adopt(&mut self, tail: Vec<String>, preset: &Preset) {
+        let opens = |form: &Form| form.args.first().is_some_and(|first| tail.contains(first));
+        let whole = self.args.is_some() || opens(&preset.resident) || opens(&preset.one_shot);
+        let args = if whole { self.args.get_or_insert_default() } else { &mut self.extra_args };
+        args.splice(0..0, tail);
+    }
+
+    fn wire(&self, preset: &Preset, models: &[Model], fields: &mut Fields) -> Wire {
+        let model_args = models.iter().filter_map(|model| model.args.as_ref());
+        let given: Vec<_> = self.args.iter().chain([&self.extra_args]).chain(model_args).flatten().cloned().collect();
+        let one_shot_fields = self.input.is_some() || self.output.is_some() || self.prompt_via.is_some();
+        let one_shot_args =
+            arguments::are_marked(&given, &preset.one_shot) && !arguments::are_marked(&given, &preset.resident);
+        let own = preset.resident.protocol;
+        if self.protocol.is_some() && one_shot_fields {
+            fields.report("protocol", "keeps one process, so it cannot go with input, output or promptVia");
+        } else if own.is_some() && self.protocol.is_some_and(|protocol| Some(protocol) != own) {
+            fields.report("protocol", format!("is not the one that {} speaks; remove it or the preset", preset.id));
+        } else if own.is_some() && one_shot_fields && preset.one_shot.defaults.is_empty() {
+            fields
+                .report("preset", format!("{} has no one-shot command; remove input, output and promptVia", preset.id));
+        }
+        match self.protocol.or(own.filter(|_| !one_shot_fields && !one_shot_args)) {
+            Some(Protocol::Claude) => Wire::Claude,
+            Some(Protocol::Codex) => Wire::Codex(codex::Options::default()),
+            Some(Protocol::Acp) => {
+                Wire::Acp(acp::Options { forgets_unfinished: preset.resident.forgets_unfinished, ..Default::default() })
+            }
+            None => Wire::OneShot(self.one_shot(&preset.one_shot, &given, fields)),
+        }
+    }
+
+    fn one_shot(&self, form: &Form, given: &[String], fields: &mut Fields) -> one_shot::Options {
+        // Replaced arguments get a structured format only if they ask the CLI for it.
+        let default = |key: &str| {
+            let value = form.defaults.get(key)?;
+            let needs = form.formats.get(&format!("{key}={value}")).filter(|_| self.args.is_some());
+            let is_asked = |needs: &Vec<String>| {
+                arguments::has_flag(given, &needs[0])
+                    && needs.get(1).is_none_or(|value| given.iter().any(|arg| arg.ends_with(value)))
+            };
+            needs.is_none_or(is_asked).then_some(value)
+        };
+        let ends_in_prompt_flag = [self.args.clone().unwrap_or_default(), self.extra_args.clone()]
+            .iter_mut()
+            .any(|args| arguments::take_ending(args, prompt_flags(form)).iter().any(|arg| arg != "-"));
+        let output = self.output.or_else(|| default("output")?.parse().ok()).unwrap_or(Format::Text);
+        let takes_stream = output == Format::StreamJson && self.prompt_via != Some(PromptVia::Argv);
+        let input = self.input.or_else(|| default("input").filter(|_| takes_stream)?.parse().ok());
+        let input = input.unwrap_or(Input::Transcript);
+        let prompt_via = self.prompt_via.unwrap_or_else(|| match input {
+            Input::StreamJson => PromptVia::Stdin,
+            Input::Transcript if ends_in_prompt_flag => PromptVia::Argv,
+            Input::Transcript => default("promptVia").and_then(|via| via.parse().ok()).unwrap_or(PromptVia::Argv),
+        });
+        if input == Input::StreamJson && prompt_via == PromptVia::Argv {
+            fields.report("promptVia", "must be stdin or stdin-dash for input: stream-json");
+        }
+        one_shot::Options { input, output, prompt_via }
+    }
+
+    /// The route's arguments, and apart from them those that must stay next to the prompt.
+    fn arguments(self, preset: &Preset, wire: &Wire) -> (Vec<String>, Vec<String>) {
+        let Self { args, mut extra_args, .. } = self;
+        let Wire::OneShot(options) = wire else {
+            return ([args.unwrap_or_else(|| preset.resident.args.clone()), extra_args].concat(), Vec::new());
+        };
+        let form = &preset.one_shot;
+        let mut args = args.unwrap_or_else(|| {
+            let is_chosen = |choice: &str| match choice.split_once('=') {
+                Some(("input", input)) => input.parse() == Ok(options.input),
+                Some(("output", output)) => output.parse() == Ok(options.output),
+                _ => false,
+            };
+            let formats = form.formats.iter().filter(|(choice, _)| is_chosen(choice)).flat_map(|(_, args)| args);
+            arguments::without_repeats(&form.args.iter().chain(formats).cloned().collect::<Vec<_>>(), &extra_args)
+        });
+        let mut ending =
+            [&mut args, &mut extra_args].map(|args| arguments::take_ending(args, prompt_flags(form))).concat();
+        if ending.is_empty() && options.prompt_via == PromptVia::Argv {
+            ending = prompt_flags(form).to_vec();
+        }
+        if options.prompt_via == PromptVia::StdinDash && ending.last().is_none_or(|last| last != "-") {
+            ending.push("-".to_owned());
+        }
+        ([args, extra_args].concat(), ending)
+    }
+}
+
+fn prompt_flags(form: &Form) -> &[String] {
+    form.formats.get("promptVia=argv").map_or(&[], Vec::as_slice)
+}
+
+/// With no `preset`, a route that has no command takes the preset that it is named after.
+fn read_preset(fields: &mut Fields, implied: Option<&str>) -> Option<&'static Preset> {
+    let Some(typed) = fields.text("preset") else { return implied.and_then(Preset::named) };
+    let preset = Preset::named(&typed);
+    if preset.is_none() {
+        let ids = listed(Preset::all().iter().map(|preset| &preset.id));
+        fields.report("preset", format!("\"{typed}\" is not one of: {ids}"));
+    }
+    preset
+}
+
+/// One string with spaces is a mistake, unless it is the path of a file.
+fn read_command(fields: &mut Fields, value: &Value, host: &Host) -> Option<Vec<String>> {
+    match value.as_str().filter(|path| Path::new(&with_home(path, &host.env)).is_file()) {
+        Some(_) => Some(vec![fields.text("command")?]),
+        None => fields.list("command"),
+    }
+}
+
+fn read_models(fields: &mut Fields, host: &Host) -> Vec<Model> {
+    let mut models: Vec<Model> = Vec::new();
+    for (at, item) in fields.items("models").iter().enumerate() {
+        let short = serde_json::json!({ "id": item });
+        let mut model =
+            Fields::new(fields.path_of(&format!("models[{at}]")), if item.is_object() { item } else { &short });
+        let id = model.text("id");
+        let name = model.text("name");
+        let args = model.list("args").map(|args| args.iter().map(|arg| with_home(arg, &host.env)).collect());
+        let context_window = model.number("contextWindow", 1..=u32::MAX.into());
+        match id {
+            Some(id) if models.iter().any(|model| model.id == id) => {
+                model.report("id", format!("\"{id}\" is listed twice"))
+            }
+            Some(id) => models.push(Model { name: name.unwrap_or_else(|| id.clone()), id, args, context_window }),
+            None if model.problems.is_empty() => model.report("id", "is missing"),
+            None => {}
+        }
+        fields.problems.extend(model.finish());
+    }
+    models
+}
+
+fn read_env(fields: &mut Fields, host: &Host) -> Env {
+    let mut env = Env::new();
+    // An empty value is what `!!js process.env.NAME` gives for a variable that is not set.
+    for (name, value) in fields.entries("env").filter(|(_, value)| !value.is_null()) {
+        if name.is_empty() || name.contains(['=', '\0']) {
+            fields.report("env", "takes entries of the form `NAME: value`");
+        } else if let Some(value) = fields.text_of(&format!("env.{name}"), value) {
+            env.insert(name.clone(), with_home(&value, &host.env));
+        }
+    }
+    env
+}

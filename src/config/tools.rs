@@ -1,0 +1,133 @@
+//! Translates a tool filter to a CLI's own tools.
+
+use std::collections::BTreeSet;
+
+use super::layer::{Layer, Placeholders};
+use super::preset::{Preset, Tools};
+use super::wishes::ToolFilter;
+use super::{invalid, listed};
+use crate::failure::Failure;
+
+/// Tools of dsh and of this plugin that no agent CLI has, so that naming one changes nothing.
+const DSH_ONLY: &[&str] = &[
+    "close_subagent",
+    "create_goal",
+    "followup_task",
+    "interrupt_agent",
+    "ralph",
+    "report",
+    "run_code",
+    "spawn_teammate",
+    "subagent_fork",
+    "subagent_role",
+    "wait_agent",
+];
+const DSH_ONLY_FAMILIES: &[&str] = &["cordis_", "session_", "team_task_", "terminal_"];
+
+/// dsh's names for one of the tools of a preset's CLI, the closest first. Empty if dsh has no such tool.
+pub fn dsh_tool_names(preset: &str, tool: &str) -> Vec<&'static str> {
+    let names = Preset::named(preset).into_iter().flat_map(|preset| &preset.tools.names);
+    names.filter(|(_, own)| own.iter().any(|own| own == tool)).map(|(name, _)| name.as_str()).collect()
+}
+
+/// The tools that a launch goes without.
+#[derive(Default)]
+pub struct Removal<'a> {
+    removed: BTreeSet<&'a str>,
+    /// What an allow list leaves.
+    only: Option<BTreeSet<&'a str>>,
+}
+
+impl<'a> Removal<'a> {
+    /// As much as the CLI can go without.
+    pub fn everything(tools: &'a Tools) -> Self {
+        Self { removed: tools.all().collect(), only: Some(BTreeSet::new()) }
+    }
+
+    pub fn of(filter: &'a ToolFilter, preset: &'a Preset) -> Result<Self, Failure> {
+        let tools = &preset.tools;
+        let denied = filter.deny.as_deref().unwrap_or_default();
+        if filter.allow.is_none() && denied.is_empty() {
+            return Ok(Self::default());
+        }
+        if tools.names.is_empty() {
+            let message = "a toolFilter cannot be enforced on this command, whose tools are unknown";
+            return Err(invalid(message).hint("Remove the toolFilter, or use a route whose preset can enforce it."));
+        }
+        if filter.allow.is_some() && tools.only.is_none() {
+            let message = format!("toolFilter.allow cannot be enforced on {}, which has no allow list", preset.name);
+            return Err(invalid(message).hint("Name the tools to take away in toolFilter.deny instead."));
+        }
+        let mut removed = BTreeSet::new();
+        for name in denied.iter().map(|name| name.trim()) {
+            let own = tools.translate(name).or_else(|| tools.is_rule(name).then(|| vec![name]));
+            removed.extend(own.ok_or_else(|| unknown("deny", name, preset))?);
+        }
+        let Some(allowed) = &filter.allow else { return Ok(Self { removed, only: None }) };
+        let mut only = BTreeSet::new();
+        for name in allowed.iter().map(|name| name.trim()) {
+            only.extend(tools.translate(name).ok_or_else(|| unknown("allow", name, preset))?);
+        }
+        only.retain(|tool| !removed.contains(tool));
+        removed.extend(tools.all().filter(|tool| !only.contains(tool)));
+        Ok(Self { removed, only: Some(only) })
+    }
+
+    /// Whether the CLI must be kept read-only for the removal to hold.
+    pub fn needs_read_only(&self, tools: &Tools) -> bool {
+        tools.held_by_read_only.iter().any(|tool| self.removed.contains(tool.as_str()))
+    }
+
+    pub fn apply(&self, tools: &Tools, stack: &mut Layer, values: &Placeholders) {
+        for tool in &self.removed {
+            if let Some(layer) = tools.switches.get(*tool).or(tools.deny.as_ref()) {
+                stack.add(layer, &[values, &[("tool", tool)]].concat());
+            }
+        }
+        if let Some((layer, only)) = tools.only.as_ref().zip(self.only.as_ref()) {
+            let allowed = Vec::from_iter(only.iter().copied()).join(",");
+            stack.add(layer, &[values, &[("allowed", &allowed)]].concat());
+        }
+    }
+}
+
+impl Tools {
+    fn all(&self) -> impl Iterator<Item = &str> {
+        self.names.values().flatten().chain(&self.others).map(String::as_str)
+    }
+
+    /// The CLI's tools for a name of dsh's or of its own. `None` for a name that is neither.
+    fn translate(&self, name: &str) -> Option<Vec<&str>> {
+        // `Bash` is Claude's own name, and `bash` is dsh's for all that runs commands.
+        let own = self.all().find(|own| own.eq_ignore_ascii_case(name));
+        let lower = name.to_ascii_lowercase();
+        match self.names.get(&lower) {
+            Some(tools) if name == lower || own != Some(name) => Some(tools.iter().map(String::as_str).collect()),
+            _ => own.map(|own| vec![own]).or_else(|| is_dsh_tool(&lower).then(Vec::new)),
+        }
+    }
+
+    /// Whether the CLI takes `name` as it is: an MCP tool, or a tool with a pattern.
+    fn is_rule(&self, name: &str) -> bool {
+        let pattern_of = name.strip_suffix(')').and_then(|rule| rule.split_once('(')).map(|(tool, _)| tool);
+        // Gemini spells `mcp_server_tool` what the others spell `mcp__server__tool`.
+        let mcp = self.mcp_prefix.as_ref().and_then(|prefix| name.strip_prefix(prefix));
+        mcp.is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+            || (self.patterns && pattern_of.is_some_and(|tool| self.all().any(|own| own == tool)))
+    }
+}
+
+fn is_dsh_tool(name: &str) -> bool {
+    DSH_ONLY.contains(&name)
+        || DSH_ONLY_FAMILIES.iter().any(|family| name.starts_with(family))
+        || Preset::all().iter().any(|preset| preset.tools.names.contains_key(name))
+}
+
+fn unknown(list: &str, name: &str, preset: &Preset) -> Failure {
+    let own: BTreeSet<_> = preset.tools.all().collect();
+    invalid(format!("toolFilter.{list} names \"{name}\", which cannot be enforced on {}", preset.name)).hint(format!(
+        "Use dsh's names ({}) or its own ({}).",
+        listed(preset.tools.names.keys()),
+        listed(own)
+    ))
+}
