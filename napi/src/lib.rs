@@ -1,5 +1,7 @@
 //! The Node binding. Values cross as JSON text, which V8 parses faster than it builds objects through Node-API.
 
+mod roles;
+mod subagent;
 mod supervisor;
 
 use std::sync::Once;

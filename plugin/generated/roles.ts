@@ -57,6 +57,16 @@ warnings: Array<Problem>, };
  */
 export type Fitted = { effort: string | null, notice: string | null, };
 
+export type HostFilter = { filter: ToolFilter, 
+/**
+ * For a native route: allowed tools that dsh lacks.
+ */
+notice: string | null, 
+/**
+ * For a native route: a denied tool that dsh lacks may be a typo, which would leave the real one allowed.
+ */
+refusal: string | null, };
+
 export type Layer = "call" | "role" | "fallback" | "default" | "parent";
 
 export type ParentRoute = { provider?: string, model?: string, reasoningEffort?: string, 

@@ -8,6 +8,7 @@ mod policy;
 mod registry;
 mod root;
 mod shared;
+pub mod subagent;
 mod tail;
 
 pub use handle::{Options, Supervisor, Turn};

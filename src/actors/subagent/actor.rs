@@ -13,15 +13,28 @@ use crate::status::Released;
 pub(super) const LINGER: Duration = Duration::from_secs(600);
 
 pub(super) enum Order {
-    Begin { timeout_ms: Option<u64> },
+    Begin {
+        timeout_ms: Option<u64>,
+    },
     End,
-    Close { reason: Option<String>, reply: Option<oneshot::Sender<Closed>> },
+    Close {
+        reason: Option<String>,
+        reply: Option<oneshot::Sender<Closed>>,
+    },
     /// Each timer names the spell of work or rest in which it was set.
-    Deadline { spell: u64, timeout_ms: u64 },
-    Lingered { spell: u64 },
+    Deadline {
+        spell: u64,
+        timeout_ms: u64,
+    },
+    Lingered {
+        spell: u64,
+    },
     Halted(Halted),
     DescendantsClosed(Vec<Closed>),
-    Gone { partial: String, processes: Released },
+    Gone {
+        partial: String,
+        processes: Released,
+    },
 }
 
 /// `None` if the supervisor has shut down.
@@ -64,10 +77,23 @@ impl Actor for SubagentActor {
     type State = State;
     type Arguments = (Subagents, Subagent);
 
-    async fn pre_start(&self, me: ActorRef<Order>, (family, child): Self::Arguments) -> Result<State, ActorProcessingErr> {
+    async fn pre_start(
+        &self,
+        me: ActorRef<Order>,
+        (family, child): Self::Arguments,
+    ) -> Result<State, ActorProcessingErr> {
         let Subagent { session, parent, continuable, .. } = child;
         let step = Step { session, parent, reason: None };
-        Ok(State { family, id: me.get_id(), step, continuable, running: false, spell: 0, tasks: JoinSet::new(), drain: None })
+        Ok(State {
+            family,
+            id: me.get_id(),
+            step,
+            continuable,
+            running: false,
+            spell: 0,
+            tasks: JoinSet::new(),
+            drain: None,
+        })
     }
 
     async fn handle(&self, me: ActorRef<Order>, order: Order, state: &mut State) -> Result<(), ActorProcessingErr> {

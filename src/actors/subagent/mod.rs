@@ -76,9 +76,9 @@ impl Subagents {
 
     /// The child has work. If it was idle its budget starts afresh; if not, only its description changes.
     pub fn begin(&self, child: Subagent, budget: Budget) {
-        let known = self.tree.lock().contains(&child.session);
-        let actor = (!known).then(|| actor::spawn(self, &child)).flatten();
-        self.tree.lock().begin(child, budget, actor);
+        let mut tree = self.tree.lock();
+        let actor = if tree.contains(&child.session) { None } else { actor::spawn(self, &child) };
+        tree.begin(child, budget, actor);
     }
 
     /// The child has settled. A one-shot child is released, unless it left subagents behind.

@@ -54,7 +54,12 @@ impl Actor for Root {
         Ok(())
     }
 
-    async fn handle_supervisor_evt(&self, _: ActorRef<()>, _: SupervisionEvent, (): &mut ()) -> Result<(), ActorProcessingErr> {
+    async fn handle_supervisor_evt(
+        &self,
+        _: ActorRef<()>,
+        _: SupervisionEvent,
+        (): &mut (),
+    ) -> Result<(), ActorProcessingErr> {
         Ok(())
     }
 }
@@ -173,7 +178,8 @@ async fn a_panic_touches_one_child_and_still_stops_its_processes() {
 
 #[test]
 fn only_an_unavailable_agent_that_has_done_nothing_is_replaced() {
-    let reason = |cause, code: &str, had_effects| Trouble { cause, code: code.into(), had_effects }.reason_to_hand_over();
+    let reason =
+        |cause, code: &str, had_effects| Trouble { cause, code: code.into(), had_effects }.reason_to_hand_over();
     for cause in [Cause::Missing, Cause::Auth, Cause::RateLimit, Cause::Paused] {
         assert!(reason(Some(cause), "", false).is_some() && reason(Some(cause), "", true).is_none());
     }

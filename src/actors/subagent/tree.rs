@@ -58,7 +58,16 @@ impl Tree {
         if let Some(actor) = actor {
             self.children.entry(child.parent.clone()).or_default().insert(session.clone());
             let (state, since, presence) = (SubagentState::Idle, Instant::now(), watch::Sender::new(()));
-            let entry = Entry { child: child.clone(), actor, state, since, usage: Usage::default(), budget, spent: 0, presence };
+            let entry = Entry {
+                child: child.clone(),
+                actor,
+                state,
+                since,
+                usage: Usage::default(),
+                budget,
+                spent: 0,
+                presence,
+            };
             self.entries.insert(session.clone(), entry);
         }
         let too_late = self.closing(&child.parent).is_some();
@@ -92,7 +101,8 @@ impl Tree {
         let mut next = session.to_owned();
         while let Some(entry) = self.entries.get_mut(&next) {
             entry.spent = entry.spent.saturating_add(usage.total());
-            if let Some(reason) = entry.budget.overspent(entry.spent).filter(|_| entry.state == SubagentState::Running) {
+            if let Some(reason) = entry.budget.overspent(entry.spent).filter(|_| entry.state == SubagentState::Running)
+            {
                 highest_over = Some((next, reason));
             }
             next = entry.child.parent.clone();
@@ -138,6 +148,12 @@ impl Tree {
     pub fn remove(&mut self, session: &str, actor: ActorId) {
         let Some(entry) = self.entries.get(session).filter(|entry| entry.actor.get_id() == actor) else { return };
         let parent = entry.child.parent.clone();
+        if entry.state == SubagentState::Closing {
+            // There are none, unless its actor failed in mid-drain.
+            for child in self.children_of(session) {
+                self.close(&child, Order::Close { reason: None, reply: None });
+            }
+        }
         self.entries.remove(session);
         if let Some(siblings) = self.children.get_mut(&parent) {
             siblings.swap_remove(session);

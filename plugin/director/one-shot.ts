@@ -1,0 +1,74 @@
+// Runs a one-shot delegation to its end, and releases all that it held.
+
+import type { Halted } from "../generated/subagent.ts";
+import { type Block, textOf } from "../host/session.ts";
+import { type Run, subagentsOf } from "../host/subagents.ts";
+import { Child, childOf } from "./child.ts";
+import type { Worker } from "./family.ts";
+import type { Plan } from "./plan.ts";
+import type { Director } from "./state.ts";
+
+export interface Finished {
+  runId: string;
+  output: Block[];
+  provider: string;
+  model: string;
+  notices: string[];
+}
+
+const ENDINGS: Record<string, string> = {
+  aborted: "was cancelled",
+  error: "failed",
+  "max-tokens": "reached its model's output limit",
+  refusal: "declined the task",
+};
+
+export function withNotices(text: string, notices: string[]): string {
+  return [text, notices.map((notice) => `Note: ${notice}`).join("\n")].filter(Boolean).join("\n\n");
+}
+
+/** Throws, with the cause and the output so far, unless the child completed or a budget stopped it. */
+export async function runOnce({ ctx, family }: Director, plan: Plan, signal: AbortSignal): Promise<Finished> {
+  const stop = new AbortController();
+  const run = await subagentsOf(ctx).start(plan.transport, { ...plan.request, signal: AbortSignal.any([signal, stop.signal]) });
+  let worker: Worker | undefined = childOf(family, run.localAgent);
+  if (!worker) family.begin((worker = remoteWorker(run, plan, stop)));
+  // Before the disposal, since dsh drains a child's own subagents only while it has the child loaded.
+  const result = await run.result.finally(() => family.actors.close(run.id).finally(() => run.dispose()));
+
+  const { provider, model } = worker.describe();
+  const notices = [...plan.notices, ...worker.notices];
+  const finished = { runId: run.id, provider, model, notices };
+  if (result.stopReason === "completed") return { ...finished, output: result.output.filter(({ type }) => type === "text") };
+  const written = await worker.stopped();
+  if (worker.overBudget) return { ...finished, output: [{ type: "text", text: written }] };
+  const cause = (worker instanceof Child && worker.error) || result.diagnostic;
+  const ending = `The subagent on ${provider}/${model} ${ENDINGS[result.stopReason] ?? `ended with ${result.stopReason}`}`;
+  const account = `${ending}${cause ? `: ${cause}` : "."}${written && `\nIts output so far:\n${written}`}`;
+  throw new Error(withNotices(account, notices));
+}
+
+/** A child that a transport such as `acp` runs in another process, where its steps cannot be seen. */
+function remoteWorker(run: Run, { transport, request, commission, first }: Plan, stop: AbortController): Worker {
+  const { role, timeoutMs, maxTokens } = commission.charter;
+  const unapplied = [first.layer !== "parent" && "route", maxTokens && "maxTokens"].filter(Boolean).join(" and ");
+  return {
+    describe: () => ({
+      session: run.id,
+      parent: request.parent.id,
+      role,
+      label: request.label,
+      provider: transport,
+      model: "default",
+      continuable: false,
+    }),
+    budget: { timeoutMs },
+    notices: unapplied ? [`The transport ${transport} runs its child outside this dsh, so the ${unapplied} may not apply.`] : [],
+    overBudget: false,
+    cancel(): Halted {
+      stop.abort();
+      return { interrupted: true, dropped: 0 };
+    },
+    stopped: async () => textOf((await run.result).output),
+  };
+}

@@ -1,0 +1,137 @@
+// Takes part in each step of every subagent: its route, its persona, its fallback and its budget.
+
+import { once } from "node:events";
+
+import { on, supplyChildWishes } from "../core.ts";
+import type { Choice } from "../generated/roles.ts";
+import { mustReturnStructure, writtenSinceTask } from "../host/children.ts";
+import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
+import { type Agent, agentOf, type HostMessage } from "../host/session.ts";
+import { Child, childOf, inheritedRoute, knownChild } from "./child.ts";
+import { decode, encode } from "./native.ts";
+import { withFittedEffort } from "./plan.ts";
+import type { Director } from "./state.ts";
+
+const PERSONA_VARIABLE = "subagent_persona";
+
+/** By parent, then by child: what to add to dsh's notice that the child has settled. */
+const addenda = new WeakMap<Agent, Map<string, string[]>>();
+
+export function followSubagents(director: Director): void {
+  const { ctx, family } = director;
+  const working = (session: string): Child | undefined => {
+    const worker = family.worker(session);
+    return worker instanceof Child ? worker : undefined;
+  };
+
+  onLife(ctx, {
+    started: (session) => void childOf(family, agentOf(ctx, session)),
+    settled(session) {
+      const child = working(session);
+      if (child) leaveAddendum(director, child);
+      family.end(session);
+    },
+    replied(session, provider, usage) {
+      // An agent CLI's tokens are counted as they are spent.
+      if (working(session) && !director.isExternal(provider)) family.actors.spend(session, encode(usage));
+    },
+    turnEnded(session, error) {
+      const child = working(session);
+      if (child) child.error = error;
+    },
+  });
+  on(ctx, "usage", ({ session, usage }) => family.actors.spend(session, encode(usage)));
+  on(ctx, "turnEnd", ({ session, finish }) => {
+    const child = working(session);
+    if (child) child.failure = finish.reason === "failed" ? finish.failure : undefined;
+  });
+  supplyChildWishes(ctx, (agent) => knownChild(agent)?.wishes(ctx));
+
+  onAssemble(ctx, async (agent, assembly) => {
+    const child = agent.status === "running" ? childOf(family, agent) : knownChild(agent);
+    if (!child) return assembly;
+    await (child.routed ??= applyDefault(director, child));
+    return withOwnWords(child, child.persona(ctx), assembly);
+  });
+
+  onStep(ctx, async ({ agent, signal }, claimed) => {
+    const messages = claimed.map((message) => withAddendum(agent, message));
+    const child = knownChild(agent);
+    if (!child) return messages;
+    await admitted(director, child, signal);
+    const [first, ...rest] = messages;
+    if (child.begun || !first || signal.aborted) return messages;
+    child.begun = true;
+    // Through JSON, since dsh's log refuses `undefined`.
+    const charter = child.charter && decode(encode(child.charter));
+    return charter ? [{ ...first, source: { ...first.source, charter } }, ...rest] : messages;
+  });
+
+  onRequest(ctx, (agent, config) => {
+    const choice = knownChild(agent)?.choice;
+    if (!choice) return config;
+    const { reasoningEffort: _proposed, ...rest } = config;
+    return { ...rest, provider: choice.provider, model: choice.model, ...(choice.effort && { reasoningEffort: choice.effort }) };
+  });
+
+  onRequestFailure(ctx, (agent, failure) => {
+    const child = knownChild(agent);
+    if (!child?.handOver(failure)) return false;
+    family.begin(child);
+    return true;
+  });
+}
+
+/** Gives the default route to a new child that another tool started without one. */
+async function applyDefault(director: Director, child: Child): Promise<void> {
+  const { ctx, row, roles, family } = director;
+  if (child.charter || child.begun || !child.parent || !row.applyDefaultRoute) return;
+  if (!roles.hasDefaultRoute() || child.hasOwnRoute) return;
+  await director.loadCatalog();
+  const structured = mustReturnStructure(ctx, child.agent);
+  const choice = decode<Choice | null>(roles.defaultFor(encode(inheritedRoute(child.parent)), structured));
+  if (!choice) return;
+  child.charter = { choices: [await withFittedEffort(ctx, choice, child.notices)] };
+  family.begin(child);
+}
+
+/** Holds a step back while the child is being closed. The close cancels it, unless it came after the close's cancel. */
+async function admitted({ family }: Director, child: Child, signal: AbortSignal): Promise<void> {
+  const closing = signal.aborted ? null : family.actors.closing(child.agent.id);
+  if (!closing) return;
+  await Promise.race([closing, once(signal, "abort")]);
+  if (!signal.aborted) family.begin(child);
+}
+
+/** Names the real route in the prompt, and keeps dsh from reading a persona's `{{x}}` as a variable. */
+function withOwnWords({ choice, charter }: Child, persona: string | undefined, assembly: Assembly): Assembly {
+  const variables = { ...assembly.variables, ...(choice && { provider: choice.provider, model: choice.model }) };
+  if (!persona?.includes("{{")) return { ...assembly, variables };
+  // Another tool's persona may use dsh's variables on purpose.
+  const known: Assembly["variables"] = variables;
+  const fillable = !persona.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => (known[name] === undefined ? whole : "")).includes("{{");
+  if (fillable && charter?.role === undefined) return { ...assembly, variables };
+  const sections = assembly.sections.map((it) => (it.text === persona ? { ...it, text: `{{${PERSONA_VARIABLE}}}` } : it));
+  return { ...assembly, sections, variables: { ...variables, [PERSONA_VARIABLE]: persona } };
+}
+
+/** dsh's notice gives no cause for a failure, and knows nothing of fallbacks and budgets. */
+function leaveAddendum(director: Director, child: Child): void {
+  const { session, provider, continuable } = child.describe();
+  if (!continuable || !child.parent || !(child.charter || director.isExternal(provider))) return;
+  const lines = [...child.notices];
+  if (child.error) lines.push(`The cause: ${child.error}`);
+  const written = child.overBudget || child.error ? writtenSinceTask(child.agent.session) : "";
+  if (written) lines.push(`Its output so far:\n${written}`);
+  if (lines.length === 0) return;
+  const pending = addenda.get(child.parent) ?? new Map<string, string[]>();
+  addenda.set(child.parent, pending.set(session, [...(pending.get(session) ?? []), ...lines]));
+}
+
+function withAddendum(parent: Agent, message: HostMessage): HostMessage {
+  const { kind, senderSessionId } = message.source;
+  const lines = kind === "subagent-settled" && addenda.get(parent)?.get(String(senderSessionId));
+  if (!lines) return message;
+  addenda.get(parent)?.delete(String(senderSessionId));
+  return { ...message, content: [...message.content, { type: "text", text: lines.join("\n") }] };
+}

@@ -1,0 +1,97 @@
+// What dsh has recorded about a subagent: its log, its queue, its persona and its tools.
+
+import type { ToolFilter } from "../generated/config.ts";
+import type { ParentRoute } from "../generated/roles.ts";
+import { type Context, service } from "./context.ts";
+import { type Agent, type CallConfig, eventsOf, type HostMessage, inheritedEvents, type Session, textOf } from "./session.ts";
+
+/** The data of the first event of a type, leaving out what a fork took over. */
+export function firstOwn<Data>(session: Session, type: string): Data | undefined {
+  const start = inheritedEvents(session);
+  return eventsOf(session).find((event) => event.seq >= start && event.type === type)?.data as Data | undefined;
+}
+
+export interface Descriptor {
+  mode: "one-shot" | "continuable";
+  label?: string;
+  persona?: string;
+  toolFilter?: ToolFilter;
+}
+
+/** A continuable child has this from its start; a one-shot child only from its first step, and without the persona. */
+export function descriptorOf(session: Session): Descriptor | undefined {
+  return firstOwn<Descriptor>(session, "subagent/descriptor");
+}
+
+/** Whether someone asked the child for this, as opposed to context that dsh added. */
+export function isTask({ source }: HostMessage): boolean {
+  return source.kind === "user" || source.kind === "coordinator" || source.kind === "agent-message";
+}
+
+export function queuedTasks(agent: Agent): number {
+  const { inbox } = agent as { inbox?: { nextTurn?: HostMessage[]; nextStep?: HostMessage[] } };
+  return [...(inbox?.nextTurn ?? []), ...(inbox?.nextStep ?? [])].filter(isTask).length;
+}
+
+/** All that the child has written since it was last asked for something. dsh itself keeps only the last step's. */
+export function writtenSinceTask(session: Session): string {
+  const events = eventsOf(session);
+  const task = events.findLastIndex(({ type, data }) => type === "user/message" && isTask(data as HostMessage));
+  const replies = events.slice(Math.max(task, inheritedEvents(session))).filter(({ type }) => type === "assistant/message");
+  const texts = replies.map(({ data }) => textOf((data as { message: HostMessage }).message.content));
+  return texts.filter(Boolean).join("\n\n");
+}
+
+/** The route of the agent's latest request. An effort that the provider filled in by itself is left out. */
+export function currentRoute(agent: Agent): ParentRoute {
+  type Header = { config: Partial<CallConfig>; adapterDefaults?: { reasoningEffort?: boolean } };
+  const { config, adapterDefaults }: Header = agent.session.requestHeader() ?? { config: agent.options };
+  const reasoningEffort = adapterDefaults?.reasoningEffort ? undefined : config.reasoningEffort;
+  return { provider: config.provider, model: config.model, reasoningEffort };
+}
+
+/** dsh's registries hold one layer per agent, and offer no call that reads it. */
+interface Layered<Layer> {
+  layers?: { peek?(agent: Agent): Layer | undefined };
+}
+
+interface Tools extends Layered<{ restrictions?: { values(): Iterable<{ allow?: Set<string>; deny?: Set<string> }> } }> {
+  get(name: string, agent: Agent): unknown;
+  schemas(agent?: Agent): { name: string }[];
+  view(agent: Agent): { restrictableNames?: Set<string> };
+}
+
+/** The persona that the child's starter gave it, as typed. */
+export function composedPersona(ctx: Context, agent: Agent): string | undefined {
+  type Prompt = Layered<{ sections?: { values(): Iterable<{ name: string; text: unknown }> } }>;
+  const sections = service<Prompt>(ctx, "systemPrompt")?.layers?.peek?.(agent)?.sections?.values() ?? [];
+  const text = [...sections].find(({ name }) => name.startsWith("deployment:persona"))?.text;
+  return typeof text === "string" && text ? text : undefined;
+}
+
+/** The tool filter that the child's starter gave it. If that cannot be read, it is inferred from what the child lacks. */
+export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefined {
+  const tools = service<Tools>(ctx, "tools", "schemas");
+  if (!tools) return undefined;
+  if (!tools.layers?.peek) {
+    const allow = tools.schemas(agent).map(({ name }) => name);
+    return tools.schemas().every(({ name }) => allow.includes(name)) ? undefined : { allow };
+  }
+  let filter: ToolFilter | undefined;
+  for (const { allow, deny } of tools.layers.peek(agent)?.restrictions?.values() ?? []) {
+    filter ??= {};
+    if (allow) filter.allow = (filter.allow ?? [...allow]).filter((name) => allow.has(name));
+    if (deny) filter.deny = [...(filter.deny ?? []), ...deny];
+  }
+  return filter;
+}
+
+/** The names that a filter for a child of `parent` may use, if this host tells. */
+export function filterableTools(ctx: Context, parent: Agent): string[] | undefined {
+  const names = service<Tools>(ctx, "tools", "view")?.view(parent).restrictableNames;
+  return names && [...names];
+}
+
+export function mustReturnStructure(ctx: Context, agent: Agent): boolean {
+  return service<Tools>(ctx, "tools", "get")?.get("structured_output", agent) !== undefined;
+}

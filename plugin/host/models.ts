@@ -1,0 +1,33 @@
+// What dsh knows of model providers.
+
+import { type Context, service } from "./context.ts";
+
+interface Models {
+  listProviders(): { id: string }[];
+  listModels(provider: string): Promise<{ id: string }[]>;
+  resolveModelInfo(provider: string, model: string): Promise<{ reasoning?: { efforts: { id: string }[] } }>;
+}
+
+const ids = (items: { id: string }[] = []): string[] => items.map(({ id }) => id);
+
+export function providerIds(ctx: Context): string[] {
+  return ids(service<Models>(ctx, "llm", "listProviders")?.listProviders());
+}
+
+/** The list is advisory, so a provider that cannot give one still routes. */
+export async function modelIds(ctx: Context, provider: string): Promise<string[]> {
+  const models = service<Models>(ctx, "llm", "listModels")?.listModels(provider);
+  return ids(await models?.catch(() => []));
+}
+
+/** A model that dsh cannot describe has none; its request then fails with the real cause. */
+export async function effortIds(ctx: Context, provider: string, model: string): Promise<string[]> {
+  const info = service<Models>(ctx, "llm", "resolveModelInfo")?.resolveModelInfo(provider, model);
+  return ids((await info?.catch(() => undefined))?.reasoning?.efforts);
+}
+
+/** Calls `listener` whenever the providers, their models or the transports may have changed. */
+export function onCatalogChange(ctx: Context, listener: () => void): void {
+  const events = ["llm/adapters-updated", "settings/document-updated", "subagent/provider-added", "subagent/provider-removed"];
+  for (const event of events) ctx.on(event, listener);
+}
