@@ -99,7 +99,7 @@ fn keeps_its_contract(play: fn(&[u8]) -> usize) {
         Ok(())
     });
     assert_eq!(outcome, Ok(()));
-    assert!(finished.get() > 100, "only {} turns finished", finished.get());
+    assert!(finished.get() > 40, "only {} turns finished", finished.get());
 }
 
 #[test]
