@@ -44,7 +44,7 @@ async function* pieces(response: Response) {
 async function* stream(url: string, options) {
   const response = await ask(url, options)
   if (!response.ok) {
-    yield { type: 'finish', reason: { kind: 'error', failure: { code: 'SCRIPTED', message: (await response.json()).error.message } } }
+    yield { type: 'finish', reason: { kind: 'error', failure: { code: response.status === 401 ? 'AUTH' : 'SCRIPTED', message: (await response.json()).error.message } } }
     return
   }
   const blocks = new Map()
@@ -59,6 +59,7 @@ async function* stream(url: string, options) {
     yield isCall ? { type: 'tool-call-delta', index, id: block.id, name: block.name, argumentsDelta: text } : { type: `${block.type}-delta`, index, text }
   }
   for (const ended of blocks.values()) yield { type: 'block-end', ...ended }
+  yield { type: 'usage', usage: { inputTokens: 100, outputTokens: 10 } }
   yield { type: 'finish', reason: { kind: blocks.has(0) ? 'tool-calls' : 'stop' } }
 }
 
@@ -67,7 +68,7 @@ export function apply(ctx, { url }) {
     providerInfo: id => ({ id, name: id }),
     providerRetryPolicy: () => undefined,
     listModels: async provider => MODELS.map(id => ({ provider, id, name: id })),
-    resolveModel: async (provider, id) => ({ provider, id, name: id, reasoning: { efforts: EFFORTS } }),
+    resolveModel: async (provider, id) => ({ provider, id, name: id, ...(id !== 'small' && { reasoning: { efforts: EFFORTS } }) }),
     stream: options => stream(url, options),
   })
 }
