@@ -2,6 +2,7 @@
 
 pub mod actors;
 pub mod config;
+pub mod doctor;
 pub mod events;
 pub mod failure;
 pub mod history;

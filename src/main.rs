@@ -1,8 +1,11 @@
+//! The command line. `docs/command-line.md` describes it.
+
+mod cli;
 mod demo;
 
 fn main() {
+    #[cfg(unix)]
     dsh_supervisor::process::keep_if_asked();
-    if std::env::args_os().nth(1).is_some_and(|mode| mode == "demo-agent") {
-        demo::serve();
-    }
+    // Not a return: a thread may still be blocked on stdin.
+    std::process::exit(cli::run() as i32)
 }

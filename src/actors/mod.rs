@@ -9,7 +9,7 @@ mod registry;
 mod root;
 mod shared;
 pub mod subagent;
-mod tail;
+pub(crate) mod tail;
 
 pub use handle::{Options, Supervisor, Turn};
 pub use outbox::Batch;

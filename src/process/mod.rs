@@ -1,8 +1,12 @@
 //! Starts a CLI so that nothing it starts can outlive its owner. `docs/processes.md` explains how.
 
 mod plan;
+#[cfg(any(windows, test))]
+mod shim;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::collections::BTreeMap;
 use std::future::Future;
@@ -13,9 +17,11 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
-pub use self::plan::find;
+pub use self::plan::{find, locate, variable};
 #[cfg(unix)]
 pub use self::unix::{Keeper, keep_if_asked};
+#[cfg(windows)]
+pub use self::windows::Keeper;
 use crate::failure::{Exit, Failure};
 
 /// In an argument or a value of the environment, stands for the folder that holds [`Command::files`].

@@ -37,16 +37,21 @@ pub fn find(program: &str, env: &Env, cwd: &Path) -> Option<PathBuf> {
     which::which_in(program, std::env::join_paths(folders).ok().filter(|path| !path.is_empty()), cwd).ok()
 }
 
+/// The whole paths of the program and of the working directory.
+pub fn locate(command: &Command) -> Result<(PathBuf, PathBuf), Failure> {
+    let cwd = std::path::absolute(&command.cwd).ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
+        let cwd = command.cwd.display();
+        refusal(Cause::Invalid, format!("the working directory `{cwd}` does not exist or is not a folder"))
+    })?;
+    let program = find(&command.program, &command.env, &cwd).ok_or_else(|| {
+        refusal(Cause::Missing, format!("the command `{}` was not found, or is not executable", command.program))
+    })?;
+    Ok((program, cwd))
+}
+
 impl Plan {
     pub fn new(command: &Command) -> Result<Self, Failure> {
-        let cwd = std::path::absolute(&command.cwd).ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
-            let cwd = command.cwd.display();
-            refusal(Cause::Invalid, format!("the working directory `{cwd}` does not exist or is not a folder"))
-        })?;
-        let program = find(&command.program, &command.env, &cwd).ok_or_else(|| {
-            refusal(Cause::Missing, format!("the command `{}` was not found, or is not executable", command.program))
-        })?;
-
+        let (program, cwd) = locate(command)?;
         let id = uuid::Uuid::new_v4().simple();
         let files_dir = std::env::temp_dir().join(format!("agent-files-{id}"));
         let folder = files_dir.to_string_lossy();

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -133,19 +134,17 @@ impl Owner {
         let keeper = self.shared.keeper;
         let tracker = self.shared.tracker.lock().take();
         self.tell_exit(Ok(Exit::Unknown));
-        if !cleared && let Some(tracker) = tracker {
-            tracing::warn!(%keeper, "a keeper was killed; ending what is left of its tree");
-            // No grace period: nobody would finish the job if the host died during it.
-            let sweep = move || {
+        let clear_up = move || {
+            if !cleared && let Some(tracker) = tracker {
+                tracing::warn!(%keeper, "a keeper was killed; ending what is left of its tree");
+                // No grace period: nobody would finish the job if the host died during it.
                 tracker.marked(&self.marker).kill_all();
                 _ = std::fs::remove_dir_all(&self.files_dir);
-            };
-            _ = tokio::task::spawn_blocking(sweep).await;
-        }
-        // Its descriptors are closed, so it is about to become a zombie. Only this one pid is ever waited for.
-        while waitpid(keeper, Some(WaitPidFlag::WNOHANG)) == Ok(WaitStatus::StillAlive) {
-            sleep(Duration::from_millis(1)).await;
-        }
+            }
+            // Its descriptors are closed, so it is exiting. Only this one pid is ever waited for.
+            while waitpid(keeper, None) == Err(Errno::EINTR) {}
+        };
+        _ = tokio::task::spawn_blocking(clear_up).await;
     }
 }
 

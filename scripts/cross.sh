@@ -1,0 +1,45 @@
+#!/bin/sh
+# On Debian or Ubuntu: lints the code for Windows and macOS, and runs the Windows tests under Wine.
+# What it installs and builds is kept in the user's cache folder. Needs micromamba.
+set -eu
+cd "$(dirname "$0")/.."
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/dsh-supervisor
+version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+toolchain=$cache/rust-$version
+windows=x86_64-pc-windows-gnu
+macos=aarch64-apple-darwin
+mkdir -p "$cache"
+
+if ! command -v x86_64-w64-mingw32-gcc >/dev/null || ! command -v wine >/dev/null; then
+  [ "$(id -u)" = 0 ] && as_root='env' || as_root='sudo'
+  $as_root apt-get update -qq
+  $as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends gcc-mingw-w64-x86-64 wine wine64
+fi
+# The standard library is built from source for each target, so no target has to be downloaded.
+if [ ! -d "$toolchain/lib/rustlib/src" ]; then
+  rm -rf "$toolchain"
+  micromamba create -y -q -p "$toolchain" -c conda-forge "rust=$version" "rust-src=$version"
+fi
+
+export PATH="$toolchain/bin:$PATH" RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR="$cache/cross-target" CARGO_INCREMENTAL=0
+for target in $windows $macos; do
+  echo "Linting for $target"
+  cargo clippy -Zbuild-std --locked --target $target --workspace --all-targets -- -D warnings
+done
+
+# Wine 8 lacks the DLL from which Rust takes random numbers.
+mkdir -p "$cache/wine-dlls"
+x86_64-w64-mingw32-gcc -shared -x c -o "$cache/wine-dlls/bcryptprimitives.dll" - -ladvapi32 <<'C'
+#include <windows.h>
+BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }
+C
+
+echo "Testing under Wine"
+export WINEPREFIX="$cache/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' DISPLAY=
+trap 'wineserver --kill || true' EXIT
+wineboot --init
+cp "$cache/wine-dlls/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
+cargo build -Zbuild-std --locked --target $windows --example stand-in
+CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cargo test -Zbuild-std --locked --target $windows --test windows

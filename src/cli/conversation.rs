@@ -1,0 +1,261 @@
+//! `run` and `chat`.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use dsh_supervisor::actors::{Options, Supervisor, Turn};
+use dsh_supervisor::events::{Answer, Event, Finish, NoticeKind, Subject};
+use dsh_supervisor::failure::Failure;
+use dsh_supervisor::status::Happening;
+use dsh_supervisor::turn::{Message, TurnRequest};
+use tokio::sync::{mpsc, watch};
+
+use super::arguments::TurnOptions;
+use super::ask::Asking;
+use super::input::{Input, all_of_stdin};
+use super::print::{self, Printer};
+use super::{Code, Setup, bad_usage, fault, signals};
+
+/// After a signal has ended the agent, how long stdout gets to take the last events.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+pub struct Conversation {
+    supervisor: Supervisor,
+    /// Each turn's request, without its messages.
+    request: TurnRequest,
+    history: Vec<Message>,
+    printer: Printer,
+    input: Input,
+    own_turns: mpsc::UnboundedReceiver<u32>,
+    interrupted: watch::Receiver<bool>,
+    /// While set, the next Ctrl-C cancels only the turn.
+    survives_ctrl_c: Arc<AtomicBool>,
+    is_chat: bool,
+}
+
+impl Conversation {
+    pub fn start(options: TurnOptions) -> Result<Self, Failure> {
+        let setup = Setup::read(options.config.file.as_deref())?;
+        if !setup.problems.is_empty() {
+            return Err(bad_usage(setup.problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")));
+        }
+        let routes = setup.routes.with_preset(&options.agent, &setup.host);
+        routes.get(&options.agent)?;
+        for problem in &routes.problems {
+            print::aside(print::WARNING, &format!("Another route has a problem: {problem}\n"));
+        }
+
+        let (announce, own_turns) = mpsc::unbounded_channel();
+        let on_happening = Box::new(move |happening| {
+            if let Happening::OwnTurn { id, .. } = happening {
+                _ = announce.send(id);
+            }
+        });
+        let supervisor = Supervisor::start(Options { spawner: setup.keeper, state_dir: None, on_happening });
+        supervisor.set_limits(setup.limits);
+        supervisor.set_routes(routes);
+
+        let input = Input::open(!options.json);
+        let request = TurnRequest {
+            session: uuid::Uuid::new_v4().to_string(),
+            wishes: options.wishes(),
+            route: options.agent,
+            attended: input.is_attended,
+            await_background: true,
+            ..TurnRequest::default()
+        };
+        let survives_ctrl_c = Arc::default();
+        let interrupted = end_on_signal(&supervisor, &request.session, &survives_ctrl_c).map_err(fault)?;
+        let (history, printer) = (Vec::new(), Printer::new(options.json));
+        Ok(Self {
+            supervisor,
+            request,
+            history,
+            printer,
+            input,
+            own_turns,
+            interrupted,
+            survives_ctrl_c,
+            is_chat: false,
+        })
+    }
+
+    pub async fn run(mut self, prompt: Option<String>) -> Result<Code, Failure> {
+        if prompt.is_none() && io::stdin().is_terminal() {
+            let end = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
+            print::aside(print::FAINT, &format!("Type the prompt, and end it with {end}.\n"));
+        }
+        let prompt = prompt.map_or_else(all_of_stdin, Ok)?;
+        if prompt.trim().is_empty() {
+            return Err(bad_usage("the prompt is empty; give it as an argument or on stdin"));
+        }
+        let turn = self.prompt(prompt);
+        let outcome = self.follow(turn).await;
+        self.end(outcome).await
+    }
+
+    pub async fn chat(mut self) -> Result<Code, Failure> {
+        self.is_chat = true;
+        let outcome = self.converse().await;
+        self.end(outcome).await
+    }
+
+    /// Gives the code of the last turn that failed, if any did.
+    async fn converse(&mut self) -> Result<Code, Failure> {
+        let is_typed = io::stdin().is_terminal();
+        if is_typed {
+            self.supervisor.warm(self.request.clone());
+        }
+        let mut worst = Code::Done;
+        while !*self.interrupted.borrow() {
+            if is_typed {
+                print::aside(print::STRONG, "> ");
+            }
+            let turn = tokio::select! {
+                biased;
+                _ = self.interrupted.changed() => None,
+                Some(id) = self.own_turns.recv() => self.adopt(id)?,
+                line = self.input.message() => match line.transpose()? {
+                    Some(line) => (!line.trim().is_empty()).then(|| self.prompt(line)),
+                    None => break,
+                },
+            };
+            let Some(turn) = turn else { continue };
+            self.survives_ctrl_c.store(is_typed, Ordering::SeqCst);
+            let code = self.follow(turn).await?;
+            self.survives_ctrl_c.store(false, Ordering::SeqCst);
+            if !matches!(code, Code::Done | Code::Interrupted) {
+                worst = code;
+            }
+        }
+        if is_typed {
+            print::aside(print::PLAIN, "\n");
+        }
+        Ok(worst)
+    }
+
+    async fn end(self, outcome: Result<Code, Failure>) -> Result<Code, Failure> {
+        self.supervisor.close(&self.request.session).await;
+        if *self.interrupted.borrow() { Ok(Code::Interrupted) } else { outcome }
+    }
+
+    fn prompt(&mut self, text: String) -> Turn {
+        self.remember(Message::user(text));
+        let seen = self.supervisor.last_seen(&self.request.session, &self.request.route);
+        let start = self.history.iter().rposition(|message| message.id == seen).unwrap_or(0);
+        let messages = self.history[start..].to_vec();
+        self.supervisor.prompt(TurnRequest { messages, partial: start > 0, ..self.request.clone() })
+    }
+
+    fn adopt(&mut self, id: u32) -> Result<Option<Turn>, Failure> {
+        let notice = Event::notice(NoticeKind::Background, "The agent went on by itself.");
+        self.supervisor.adopt(id).map(|turn| self.show(&[notice]).map(|()| turn)).transpose()
+    }
+
+    fn remember(&mut self, message: Message) {
+        self.history.push(Message { id: Some(self.history.len().to_string()), ..message });
+    }
+
+    /// Prints a turn to its end, and has its requests answered.
+    async fn follow(&mut self, turn: Turn) -> Result<Code, Failure> {
+        let mut reply = String::new();
+        let mut waiting: VecDeque<Asking> = VecDeque::new();
+        let mut is_shown = false;
+        loop {
+            if let Some(asking) = waiting.front().filter(|_| !is_shown) {
+                let (details, question) = asking.wording();
+                self.input.set_aside_what_was_typed();
+                self.printer.tell(print::PLAIN, &details).and_then(|()| self.printer.ask(question)).map_err(fault)?;
+                is_shown = true;
+            }
+            let batch = tokio::select! {
+                batch = turn.next() => batch,
+                line = self.input.answer(), if is_shown => {
+                    self.answer(&turn, &mut waiting, line.as_deref());
+                    is_shown = false;
+                    continue;
+                }
+            };
+            if batch.history_needed {
+                turn.supply_history(self.history.clone());
+            }
+            if is_shown && batch.events.iter().any(|event| !matches!(event, Event::Usage(_) | Event::Request(_))) {
+                // The question is asked again below what has come, unless it was withdrawn.
+                print::aside(print::PLAIN, "\n");
+                is_shown = false;
+            }
+            self.show(&batch.events)?;
+            for event in batch.events {
+                match event {
+                    Event::Text { text } if self.is_chat => reply += &text,
+                    Event::Request(request) => waiting.push_back(Asking::new(*request)),
+                    Event::Withdrawn { id } => waiting.retain(|asking| asking.request.id != id),
+                    Event::Finish(finish) => {
+                        let route = Some(self.request.route.clone());
+                        self.remember(Message { source: "model".into(), route, ..Message::user(reply) });
+                        return Ok(code_of(&finish));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn answer(&mut self, turn: &Turn, waiting: &mut VecDeque<Asking>, line: Option<&str>) {
+        let Some(asking) = waiting.front_mut() else { return };
+        let Some(answer) = line.map_or(Some(Answer::Unavailable), |line| asking.take(line)) else { return };
+        if matches!((&asking.request.subject, &answer), (Subject::Plan { .. }, Answer::Allow | Answer::AllowAlways)) {
+            self.request.wishes.plan = false;
+        }
+        turn.answer(&asking.request.id, answer);
+        waiting.pop_front();
+    }
+
+    /// A reader that has gone, as with `| head`, interrupts the conversation.
+    fn show(&mut self, events: &[Event]) -> Result<(), Failure> {
+        self.printer.print(events).map_err(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe {
+                self.interrupted = watch::channel(true).1;
+            }
+            fault(io::Error::other(format!("stdout cannot be written: {error}")))
+        })
+    }
+}
+
+fn code_of(finish: &Finish) -> Code {
+    match finish {
+        Finish::Done | Finish::MaxTokens => Code::Done,
+        Finish::Cancelled => Code::Interrupted,
+        Finish::Failed { failure } => Code::from(&**failure),
+    }
+}
+
+/// Ends the agent and then this process, even if the main thread is blocked on stdin or stdout.
+fn end_on_signal(
+    supervisor: &Supervisor,
+    session: &str,
+    survives_ctrl_c: &Arc<AtomicBool>,
+) -> io::Result<watch::Receiver<bool>> {
+    let (interrupt, interrupted) = watch::channel(false);
+    let (supervisor, session, survives_ctrl_c) = (supervisor.clone(), session.to_owned(), survives_ctrl_c.clone());
+    let runtime = tokio::runtime::Handle::current();
+    signals::listen(move |signal| {
+        if signal == signals::SIGINT && survives_ctrl_c.swap(false, Ordering::SeqCst) {
+            return supervisor.stop(&session);
+        }
+        // A second signal does not wait: the keeper finishes the job.
+        if interrupt.send_replace(true) {
+            std::process::exit(Code::Interrupted as i32);
+        }
+        let supervisor = supervisor.clone();
+        runtime.spawn(async move {
+            supervisor.shutdown().await;
+            tokio::time::sleep(LAST_WORDS).await;
+            std::process::exit(Code::Interrupted as i32)
+        });
+    })?;
+    Ok(interrupted)
+}

@@ -1,0 +1,81 @@
+//! `doctor`.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_supervisor::config::{Route, leftovers};
+use dsh_supervisor::doctor::examine;
+use dsh_supervisor::failure::Failure;
+use dsh_supervisor::status::Diagnosis;
+use tokio::sync::Semaphore;
+
+use super::print::harmless;
+use super::{Code, Setup, fault, signals};
+
+/// Each CLI takes hundreds of megabytes.
+const AT_ONCE: usize = 4;
+
+pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
+    let setup = Setup::read(config)?;
+    let cwd = std::env::current_dir().map_err(fault)?;
+    // The keepers end whatever is being examined.
+    signals::listen(|_| std::process::exit(Code::Interrupted as i32)).map_err(fault)?;
+
+    let turns = Arc::new(Semaphore::new(AT_ONCE.min(setup.limits.max_processes)));
+    let begin = |route: &Arc<Route>| {
+        let (route, keeper, cwd, turns) = (route.clone(), setup.keeper.clone(), cwd.clone(), turns.clone());
+        tokio::spawn(async move {
+            let _turn = turns.acquire().await;
+            if route.enabled { Some(examine(&route, &*keeper, &cwd).await) } else { None }
+        })
+    };
+    let examinations: Vec<_> = setup.routes.all.values().map(|route| (route, begin(route))).collect();
+
+    let mut code = Code::Done;
+    for problem in setup.problems.iter().chain(&leftovers(config, &setup.host.env)) {
+        say(&problem.to_string());
+        code = Code::Usage;
+    }
+    for (route, examination) in examinations {
+        match examination.await.map_err(|panic| fault(panic.into()))? {
+            Some(diagnosis) => {
+                say(&describe(route, &diagnosis));
+                let failed = if route.problems.is_empty() { Code::Failed } else { Code::Usage };
+                code = diagnosis.problem.map_or(code, |_| code.max(failed));
+            }
+            None => say(&format!("{}: disabled", route.name)),
+        }
+    }
+    if setup.routes.all.is_empty() {
+        say("No agent CLI was found on the PATH, and no route is configured.");
+        code = code.max(Code::Failed);
+    }
+    Ok(code)
+}
+
+fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
+    let mut facts = vec![match (&diagnosis.problem, diagnosis.found) {
+        (None, _) => "ok, found".to_owned(),
+        (Some(_), true) => "FAILED, found".to_owned(),
+        (Some(_), false) => "FAILED".to_owned(),
+    }];
+    facts.extend(diagnosis.version.iter().map(|version| format!("version {version}")));
+    facts.extend(match diagnosis.answers {
+        Some(true) => Some("answers".to_owned()),
+        Some(false) => Some("does not answer".to_owned()),
+        None => diagnosis.found.then(|| "one process per turn, so no handshake to try".to_owned()),
+    });
+    let mut lines = vec![format!("{}: {}", route.name, facts.join(", "))];
+    lines.extend(diagnosis.problem.clone());
+    lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {fix}")));
+    if diagnosis.found && !diagnosis.confined {
+        lines.push("Not confined: a custom command runs as configured, and refuses to start under read-only.".into());
+    }
+    lines.join("\n").replace('\n', "\n  ")
+}
+
+/// With nobody reading, the exit code still tells the result.
+fn say(text: &str) {
+    _ = writeln!(std::io::stdout(), "{}", harmless(text));
+}

@@ -1,0 +1,99 @@
+//! Reads prompts and answers.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+
+use dsh_supervisor::failure::Failure;
+use tokio::sync::mpsc;
+
+use super::bad_usage;
+
+const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+const MAX_PROMPT_BYTES: usize = 32 << 20;
+const LINES_AHEAD: usize = 16;
+const READ_LIMIT: u64 = MAX_PROMPT_BYTES as u64 + 1;
+
+type Line = Result<String, Failure>;
+
+pub fn all_of_stdin() -> Line {
+    let mut bytes = Vec::new();
+    let read = io::stdin().take(READ_LIMIT).read_to_end(&mut bytes);
+    text(read, bytes)
+}
+
+fn text(read: io::Result<usize>, bytes: Vec<u8>) -> Line {
+    if read.map_err(|error| bad_usage(format!("stdin cannot be read: {error}")))? > MAX_PROMPT_BYTES {
+        return Err(bad_usage(format!("the prompt is longer than the limit of {} MiB", MAX_PROMPT_BYTES >> 20)));
+    }
+    let text = String::from_utf8(bytes).map_err(|error| bad_usage(format!("stdin is not UTF-8 text: {error}")))?;
+    Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+}
+
+/// Lines from a source that is left alone until the first is wanted.
+pub struct Lines {
+    start: Option<Box<dyn FnOnce() + Send>>,
+    incoming: mpsc::Receiver<Line>,
+}
+
+impl Lines {
+    fn of(source: impl Read + Send + 'static) -> Self {
+        let (sender, incoming) = mpsc::channel(LINES_AHEAD);
+        let read = move || {
+            let mut source = BufReader::new(source);
+            loop {
+                let mut bytes = Vec::new();
+                let read = source.by_ref().take(READ_LIMIT).read_until(b'\n', &mut bytes);
+                if matches!(read, Ok(0)) || sender.blocking_send(text(read, bytes)).is_err() {
+                    return;
+                }
+            }
+        };
+        Self { start: Some(Box::new(read)), incoming }
+    }
+
+    async fn next(&mut self) -> Option<Line> {
+        self.start.take().map(std::thread::spawn);
+        self.incoming.recv().await
+    }
+}
+
+pub struct Input {
+    stdin: Lines,
+    /// Where answers come from if stdin is no terminal.
+    terminal: Option<Lines>,
+    /// Messages typed before a question was shown, which must not count as its answer.
+    typed_ahead: VecDeque<Line>,
+    /// Whether a person can be asked.
+    pub is_attended: bool,
+}
+
+impl Input {
+    pub fn open(may_ask: bool) -> Self {
+        let may_ask = may_ask && io::stderr().is_terminal();
+        let is_typed = io::stdin().is_terminal();
+        let terminal = (may_ask && !is_typed).then(|| File::open(TERMINAL).ok()).flatten().map(Lines::of);
+        let is_attended = may_ask && (is_typed || terminal.is_some());
+        Self { stdin: Lines::of(io::stdin()), terminal, typed_ahead: VecDeque::new(), is_attended }
+    }
+
+    pub async fn message(&mut self) -> Option<Line> {
+        match self.typed_ahead.pop_front() {
+            Some(line) => Some(line),
+            None => self.stdin.next().await,
+        }
+    }
+
+    /// Call it just before a question is shown.
+    pub fn set_aside_what_was_typed(&mut self) {
+        match &mut self.terminal {
+            Some(terminal) => while terminal.incoming.try_recv().is_ok() {},
+            None => self.typed_ahead.extend(std::iter::from_fn(|| self.stdin.incoming.try_recv().ok())),
+        }
+    }
+
+    /// Nothing, once the terminal has closed.
+    pub async fn answer(&mut self) -> Option<String> {
+        self.terminal.as_mut().unwrap_or(&mut self.stdin).next().await?.ok()
+    }
+}

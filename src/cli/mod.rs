@@ -1,0 +1,100 @@
+//! Parses the arguments, calls the library, prints.
+
+mod arguments;
+mod ask;
+mod conversation;
+mod doctor;
+mod input;
+mod print;
+mod signals;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::Parser;
+use dsh_supervisor::config::{ConfigFile, Host, Limits, Problem, Routes};
+use dsh_supervisor::failure::{Cause, Failure, Stage};
+use dsh_supervisor::process::Keeper;
+
+use self::arguments::Arguments;
+use self::conversation::Conversation;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Code {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Timeout = 124,
+    Interrupted = 130,
+}
+
+impl From<&Failure> for Code {
+    fn from(failure: &Failure) -> Self {
+        match (failure.cause, failure.stage) {
+            (Cause::Timeout, _) => Self::Timeout,
+            (Cause::Invalid, _) | (_, Stage::Config) => Self::Usage,
+            _ => Self::Failed,
+        }
+    }
+}
+
+pub fn run() -> Code {
+    let arguments = Arguments::parse();
+    dsh_supervisor::log::init();
+    dispatch(arguments).unwrap_or_else(|failure| {
+        let hint = failure.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}"));
+        print::aside(print::ERROR, &format!("dsh-supervisor: {failure}{hint}\n"));
+        Code::from(&failure)
+    })
+}
+
+fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
+    match arguments {
+        Arguments::Run { turn, prompt } => block_on(async { Conversation::start(turn)?.run(prompt).await }),
+        Arguments::Chat { turn } => block_on(async { Conversation::start(turn)?.chat().await }),
+        Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
+        Arguments::DemoAgent => {
+            crate::demo::serve();
+            Ok(Code::Done)
+        }
+    }
+}
+
+/// The actors get a thread of their own, so that timeouts and signals still work while this one waits for stdout.
+fn block_on(command: impl Future<Output = Result<Code, Failure>>) -> Result<Code, Failure> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(fault)?;
+    let outcome = runtime.block_on(command);
+    runtime.shutdown_background();
+    outcome
+}
+
+/// What `--config` and the PATH give.
+struct Setup {
+    host: Arc<Host>,
+    keeper: Arc<Keeper>,
+    routes: Routes,
+    limits: Limits,
+    /// Those that belong to no route.
+    problems: Vec<Problem>,
+}
+
+impl Setup {
+    fn read(config: Option<&Path>) -> Result<Self, Failure> {
+        let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let host = Arc::new(Host { env: env.collect(), binary: std::env::current_exe().map_err(fault)? });
+        let file = config.map(|path| ConfigFile::read(path, &host.env)).transpose()?.unwrap_or_default();
+        let routes = Routes::parse(&file.routes, &serde_json::Value::Null, &host);
+        let (limits, mut problems) = Limits::parse(&file.limits);
+        let is_of_a_route = |problem: &&Problem| routes.all.values().any(|route| route.problems.contains(problem));
+        problems.extend(routes.problems.iter().filter(|problem| !is_of_a_route(problem)).cloned());
+        Ok(Self { keeper: Arc::new(Keeper::new(host.binary.clone())), host, routes, limits, problems })
+    }
+}
+
+fn bad_usage(message: impl Into<String>) -> Failure {
+    Failure::new(Stage::Config, Cause::Invalid, message)
+}
+
+fn fault(error: std::io::Error) -> Failure {
+    Failure::new(Stage::Turn, Cause::Internal, error.to_string())
+}

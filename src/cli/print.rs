@@ -1,0 +1,163 @@
+//! Prints a turn: the reply on stdout and the rest on stderr, or every event as JSON.
+
+use std::borrow::Cow;
+use std::io::{self, IsTerminal, Write};
+
+use clap::builder::styling::{AnsiColor, Style};
+use dsh_supervisor::events::{Event, Finish, Tool, ToolStatus, Usage};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const ERROR: Style = AnsiColor::Red.on_default();
+
+/// Writes to stderr, in `style` where that can be shown. A closed stderr stops nothing.
+pub fn aside(style: Style, text: &str) {
+    _ = write!(anstream::stderr(), "{style}{}{style:#}", harmless(text));
+}
+
+/// `text` with its control characters spelled out, so that an agent cannot redraw the screen or disguise a command.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let steers = |it: char| {
+        (it.is_control() && !matches!(it, '\n' | '\t'))
+            || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let spell = |it: char| if steers(it) { it.escape_default().to_string() } else { it.to_string() };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
+}
+
+/// What the cursor stands at the end of.
+#[derive(Clone, Copy, PartialEq)]
+enum OpenLine {
+    None,
+    Reply,
+    Aside,
+}
+
+pub struct Printer {
+    json: bool,
+    stdout_is_terminal: bool,
+    /// Reasoning and usage are for a person who is watching.
+    is_watched: bool,
+    open: OpenLine,
+    usage: Usage,
+    unwritten: Vec<u8>,
+}
+
+impl Printer {
+    pub fn new(json: bool) -> Self {
+        Self {
+            json,
+            stdout_is_terminal: io::stdout().is_terminal(),
+            is_watched: io::stderr().is_terminal(),
+            open: OpenLine::None,
+            usage: Usage::default(),
+            unwritten: Vec::new(),
+        }
+    }
+
+    /// Blocks until stdout has taken it all, which is what slows an agent down to its reader.
+    pub fn print(&mut self, events: &[Event]) -> io::Result<()> {
+        for event in events {
+            if self.json {
+                serde_json::to_writer(&mut self.unwritten, event)?;
+                self.unwritten.push(b'\n');
+            } else {
+                self.describe(event)?;
+            }
+            if let Event::Finish(Finish::Failed { failure }) = event {
+                self.flush()?;
+                aside(ERROR, &format!("{failure}\n"));
+            }
+        }
+        self.flush()
+    }
+
+    /// Shows a question, and leaves the cursor after it.
+    pub fn ask(&mut self, question: &str) -> io::Result<()> {
+        self.end_line()?;
+        aside(STRONG, question);
+        Ok(())
+    }
+
+    /// Writes a line of its own to stderr.
+    pub fn tell(&mut self, style: Style, text: &str) -> io::Result<()> {
+        self.end_line()?;
+        aside(style, &format!("{text}\n"));
+        Ok(())
+    }
+
+    fn describe(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::Text { text } => {
+                self.continue_line(OpenLine::Reply, text)?;
+                let text = if self.stdout_is_terminal { harmless(text) } else { text.into() };
+                self.unwritten.extend_from_slice(text.as_bytes());
+            }
+            Event::Reasoning { text } if self.is_watched && self.stdout_is_terminal => {
+                self.continue_line(OpenLine::Aside, text)?;
+                self.flush()?;
+                aside(FAINT, text);
+            }
+            Event::Tool(tool) => self.describe_tool(tool)?,
+            Event::Usage(usage) => self.usage += *usage,
+            Event::Notice(notice) => self.tell(WARNING, &notice.text)?,
+            Event::Finish(finish) => self.describe_end(finish)?,
+            Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn describe_tool(&mut self, tool: &Tool) -> io::Result<()> {
+        let title = tool.title.lines().next().unwrap_or(&tool.name);
+        match (tool.status, tool.exit_code) {
+            (ToolStatus::Running, _) => self.tell(FAINT, &format!("[tool] {title}")),
+            (ToolStatus::Done, _) => Ok(()),
+            (ToolStatus::Failed, None) => self.tell(WARNING, &format!("[failed] {title}")),
+            (ToolStatus::Failed, Some(code)) => self.tell(WARNING, &format!("[exit code {code}] {title}")),
+        }
+    }
+
+    fn describe_end(&mut self, finish: &Finish) -> io::Result<()> {
+        self.end_line()?;
+        let usage = std::mem::take(&mut self.usage);
+        match finish {
+            Finish::MaxTokens => self.tell(WARNING, "The model reached its output limit, so the reply is cut short."),
+            Finish::Cancelled => self.tell(WARNING, "Cancelled."),
+            Finish::Done if self.is_watched && usage.total() > 0 => {
+                let (input, output) = (usage.total() - usage.output_tokens, usage.output_tokens);
+                let cost = usage.cost_usd.map_or_else(String::new, |cost| format!(", ${cost:.4}"));
+                self.tell(FAINT, &format!("[{input} tokens in, {output} out{cost}]"))
+            }
+            Finish::Done | Finish::Failed { .. } => Ok(()),
+        }
+    }
+
+    fn continue_line(&mut self, kind: OpenLine, text: &str) -> io::Result<()> {
+        if self.open != kind {
+            self.end_line()?;
+        }
+        self.open = if text.ends_with('\n') { OpenLine::None } else { kind };
+        Ok(())
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        match std::mem::replace(&mut self.open, OpenLine::None) {
+            OpenLine::Reply => self.unwritten.push(b'\n'),
+            OpenLine::Aside => aside(PLAIN, "\n"),
+            OpenLine::None => {}
+        }
+        self.flush()
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let mut stdout = io::stdout().lock();
+        let written = stdout.write_all(&self.unwritten).and_then(|()| stdout.flush());
+        self.unwritten.clear();
+        written
+    }
+}

@@ -1,0 +1,146 @@
+//! Checks a route: is its command there, which version, and does it answer? No prompt is ever sent.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::time::timeout;
+
+use crate::actors::tail::Tail;
+use crate::config::{Launch, Route, Wishes};
+use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::process::{self, BoxFuture, Command, Spawned, Spawner, Tree};
+use crate::protocols::framing::Lines;
+use crate::protocols::{Output, Protocol, Signal};
+use crate::status::Diagnosis;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const MAX_VERSION_BYTES: u64 = 4096;
+
+/// Returns only when every process that it started is gone.
+pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
+    let mut diagnosis = Diagnosis { route: route.name.clone(), confined: route.is_confined(), ..Diagnosis::default() };
+    if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
+        let exit = failure.exit.map_or_else(String::new, |exit| format!(" ({exit})"));
+        let stderr = failure.stderr.map_or_else(String::new, |stderr| format!("\nEnd of stderr:\n{stderr}"));
+        diagnosis.problem = Some(route.redact(&format!("{}{exit}{stderr}", failure.message)));
+        diagnosis.fix = failure.hint.or_else(|| route.hint(failure.cause));
+    }
+    diagnosis
+}
+
+async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut Diagnosis) -> Result<(), Failure> {
+    let mut launch = route.launch(cwd, &Wishes::default())?;
+    process::locate(&launch.command)?;
+    diagnosis.found = true;
+    if let Some(args) = route.version_args() {
+        // Before the handshake, not beside it: on their first run some CLIs set up files that two would fight over.
+        let version = version(spawner, &Command { args, ..launch.command.clone() }).await;
+        diagnosis.version = version.map(|version| route.redact(&version));
+    }
+    if !launch.setup.wire.is_resident() {
+        return Ok(());
+    }
+    launch.setup.ephemeral = true;
+    let outcome = handshake(route, spawner, launch).await;
+    diagnosis.answers = Some(outcome.is_ok());
+    outcome
+}
+
+async fn version(spawner: &dyn Spawner, command: &Command) -> Option<String> {
+    let Spawned { stdin, stdout, stderr, gone, tree, .. } = spawner.spawn(command).ok()?;
+    drop(stdin);
+    let mut text = String::new();
+    let read = async { timeout(PATIENCE, stdout.take(MAX_VERSION_BYTES).read_to_string(&mut text)).await };
+    _ = supervise(read, stderr, &Tail::default(), &*tree, gone).await;
+    let is_version = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('.');
+    text.split_whitespace().map(|word| word.trim_start_matches('v')).find(is_version).map(str::to_owned)
+}
+
+async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> Result<(), Failure> {
+    let mut protocol = launch.setup.protocol(None, &launch.tuning);
+    let mut out = Output::default();
+    protocol.open(&mut out);
+    launch.command.args.extend(protocol.arguments()?);
+    let Spawned { mut stdin, mut stdout, stderr, exited, gone, tree } = spawner.spawn(&launch.command)?;
+    let failure = |cause, message: &str| Failure::new(Stage::Handshake, cause, message);
+    let tail = Tail::default();
+
+    let converse = async {
+        let (mut lines, mut buffer) = (Lines::default(), vec![0; 16 << 10]);
+        loop {
+            // A process that has closed its stdin shows as an exit or a timeout.
+            _ = stdin.write_all(&std::mem::take(&mut out.bytes)).await;
+            let count = stdout.read(&mut buffer).await.unwrap_or(0);
+            if count == 0 {
+                return exited.await.map(Some);
+            }
+            let read = lines.feed(&buffer[..count], |line| protocol.read(line, &mut out));
+            read.map_err(|error| failure(Cause::Limit, &error.to_string()))?;
+            if is_ready(&mut out, &tail)? {
+                return Ok(None);
+            }
+        }
+    };
+    let patience = route.timeout.map_or(PATIENCE, |limit| limit.min(PATIENCE));
+    let outcome = match supervise(timeout(patience, converse), stderr, &tail, &*tree, gone).await {
+        Ok(Ok(None)) => Ok(()),
+        Ok(Ok(Some(exit))) => explain_exit(&mut *protocol, exit, &tail),
+        Ok(Err(refusal)) => Err(refusal),
+        Err(_) => Err(failure(Cause::Timeout, &format!("it did not answer within {patience:?}"))
+            .hint("Run the command by hand: it may wait for a login, or not speak the route's protocol.")),
+    };
+    outcome.map_err(|failure| Failure { stderr: Some(tail.shown(route)).filter(|text| !text.is_empty()), ..failure })
+}
+
+fn is_ready(out: &mut Output, tail: &Tail) -> Result<bool, Failure> {
+    let mut is_ready = false;
+    for signal in out.signals.drain(..) {
+        match signal {
+            Signal::Ready { .. } => is_ready = true,
+            Signal::Refused(failure) | Signal::Doomed(failure) => return Err(failure),
+            Signal::Noise(line) => tail.push_line(&line),
+            _ => {}
+        }
+    }
+    Ok(is_ready)
+}
+
+/// The protocol may know the cause from stderr.
+fn explain_exit(protocol: &mut dyn Protocol, exit: Exit, tail: &Tail) -> Result<(), Failure> {
+    let mut out = Output::default();
+    protocol.exited(exit, &tail.text(), &mut out);
+    is_ready(&mut out, tail)?;
+    Err(Failure { exit: Some(exit), ..Failure::new(Stage::Handshake, Cause::Crashed, "it ended without answering") })
+}
+
+/// Collects stderr while `work` runs, then ends the tree.
+async fn supervise<T>(
+    work: impl Future<Output = T>,
+    mut stderr: impl AsyncRead + Unpin,
+    tail: &Tail,
+    tree: &dyn Tree,
+    gone: BoxFuture<()>,
+) -> T {
+    let collect = async {
+        let mut buffer = vec![0; 4096];
+        while let Ok(count @ 1..) = stderr.read(&mut buffer).await {
+            tail.push(&buffer[..count]);
+        }
+    };
+    let work = async {
+        let outcome = work.await;
+        tree.terminate();
+        gone.await;
+        outcome
+    };
+    tokio::pin!(collect, work);
+    tokio::select! {
+        () = &mut collect => work.await,
+        outcome = &mut work => {
+            // A process beyond our reach may hold the pipe open for good.
+            _ = timeout(Duration::from_millis(200), collect).await;
+            outcome
+        }
+    }
+}
