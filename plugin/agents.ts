@@ -5,9 +5,9 @@ import { showOwnTurns } from "./adapter/own-turns.ts";
 import { createProvider } from "./adapter/provider.ts";
 import { warmOpenedSessions } from "./adapter/warm.ts";
 import type { Supervisor } from "./api.ts";
-import { emit, feature, hold, on, report, warn } from "./core.ts";
+import { emit, feature, hold, on, report } from "./core.ts";
 import type { Problem, RouteInfo } from "./generated/config.ts";
-import { type Context, messageOf } from "./host/context.ts";
+import { type Context, onReconfigure } from "./host/context.ts";
 import { registerProvider } from "./host/llm.ts";
 import { registerSettings } from "./host/settings.ts";
 
@@ -15,20 +15,15 @@ export const name = "dsh-host";
 export const inject = ["llm"];
 
 const SETTINGS_NAMESPACE = "supervisor";
-/** A row that has not come back by then was removed, not reloaded. */
-const RELOAD_MS = 1000;
-
-/** Kept across a reload, so that the routes never pass through a state without their settings. */
-let settings: unknown;
-let removal: NodeJS.Timeout | undefined;
 
 export function apply(ctx: Context, config: unknown): void {
   const supervisor = hold(ctx);
-  if (supervisor) feature("external agents", () => mount(ctx, supervisor, config ?? {}));
+  if (supervisor) feature("external agents", () => mount(ctx, supervisor, config));
 }
 
 function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   let routes = new Map<string, RouteInfo>();
+  let settings: unknown;
   let problems: Problem[] = [];
   const routeOf = (id: string): RouteInfo | undefined => routes.get(id);
   const offer = registerProvider(ctx, createProvider(ctx, supervisor, routeOf));
@@ -42,11 +37,15 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   }
 
   function configure(): void {
-    problems = supervisor.setRoutes(row, settings);
+    problems = supervisor.setRoutes(row ?? {}, settings);
     publish();
   }
 
   configure();
+  onReconfigure(ctx, (config) => {
+    row = config;
+    feature("external agents", configure);
+  });
   ctx.inject(["settings"], (scope) =>
     feature("agent settings", () =>
       registerSettings(scope, SETTINGS_NAMESPACE, (section) => {
@@ -61,14 +60,8 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   showOwnTurns(ctx, supervisor);
   compactAlongside(ctx, supervisor, routeOf);
   warmOpenedSessions(ctx, supervisor);
-  ctx.effect(() => {
-    clearTimeout(removal);
-    return () => {
-      removal = setTimeout(() => closeAll(supervisor).catch((error: unknown) => warn(messageOf(error))), RELOAD_MS).unref();
-    };
+  // The other rows may keep the supervisor, but without this one no agent can be reached.
+  ctx.effect(() => async () => {
+    await Promise.all((await supervisor.status()).map(({ session }) => supervisor.close(session)));
   });
-}
-
-async function closeAll(supervisor: Supervisor): Promise<void> {
-  await Promise.all((await supervisor.status()).map(({ session }) => supervisor.close(session)));
 }

@@ -20,6 +20,12 @@ export function service<T extends object>(ctx: Context, name: string, ...methods
   return found && methods.every((method) => typeof found[method] === "function") ? found : undefined;
 }
 
+/** Takes changes of the row's config in place. dsh would otherwise unload the row and apply it again. */
+export function onReconfigure(ctx: Context, listener: (config: unknown) => void): void {
+  // Unlike other listeners, this kind is not removed with its row.
+  ctx.effect(() => ctx.on("internal/update", (config: unknown) => void listener(config)));
+}
+
 /** A path under dsh's home folder. */
 export function homePath(ctx: Context, name: string): string {
   const resolve = ctx.get("dshHomePath") as ((name: string) => string) | undefined;
