@@ -1,0 +1,150 @@
+//! Claude Code's agent files: front matter, then the system prompt.
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::fields::{Fields, suggests_restriction};
+use super::{READING_TOOLS, RoleFile, front_matter};
+use crate::config::{RouteInfo, ToolFilter, dsh_tool_names};
+use crate::roles::form::folded;
+
+/// Folded, and without those that [`suggests_restriction`] knows.
+const FIELDS: &[&str] = &[
+    "name",
+    "description",
+    "model",
+    "effort",
+    "color",
+    "hooks",
+    "skills",
+    "mcpservers",
+    "memory",
+    "background",
+    "initialprompt",
+];
+
+pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, String> {
+    let (mut fields, body) = front_matter::split(text, |key| FIELDS.contains(&key) || suggests_restriction(key))?;
+    let mut file = RoleFile::named(&mut fields, stem)?;
+    if file.role.description.is_empty() {
+        return Err("it has no description".into());
+    }
+    file.role.persona = Some(body.to_owned()).filter(|body| !body.is_empty());
+    file.role.reasoning_effort = fields.text("effort")?.map(|effort| effort.to_lowercase());
+    if let Some(model) = fields.text("model")?.filter(|model| !model.eq_ignore_ascii_case("inherit")) {
+        file.bind(Some(model), route, "Claude Code");
+    }
+    file.role.tool_filter = read_filter(&mut fields, &mut file)?;
+    fields.take("color");
+    let (restrictions, others) = fields.rest(|key, value| suggests_restriction(key) || (key == "hooks" && guards(value)));
+    file.lost_restrictions.extend(restrictions);
+    file.note_left_out(others);
+    Ok(file)
+}
+
+/// Whether hooks may refuse a tool call.
+fn guards(hooks: &Value) -> bool {
+    let refuses = |event: &String| matches!(folded(event).as_str(), "pretooluse" | "permissionrequest");
+    hooks.as_object().is_none_or(|events| events.keys().any(refuses))
+}
+
+type Names = IndexSet<String>;
+
+fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFilter>, String> {
+    // `allowed-tools` belongs to skills and Claude Code ignores it here, but whoever wrote it meant `tools`.
+    let tools = fields.take("tools").or_else(|| fields.take("allowed-tools"));
+    let tools = tools.map(|value| rules(&value).ok_or("tools must be a list of names")).transpose()?;
+    let mut allow = tools.filter(|rules| !rules.iter().any(|rule| rule == "*")).map(|rules| allowed(&rules, file));
+    match fields.text("permissionMode")? {
+        Some(mode) if folded(&mode) == "plan" => {
+            let reading = READING_TOOLS.iter().chain(&["web_search", "web_fetch"]).map(|name| name.to_string());
+            allow = Some(reading.filter(|name| allow.as_ref().is_none_or(|allow| allow.contains(name))).collect());
+            file.notes.push("for permissionMode plan, it has only tools that read".into());
+        }
+        Some(mode) if ["default", "acceptedits", "auto", "dontask", "bypasspermissions"].contains(&&*folded(&mode)) => {
+            file.notes.push(format!("in place of permissionMode {mode}, it has the permissions of any subagent"));
+        }
+        Some(mode) => file.lost_restrictions.push(format!("permissionMode {mode}")),
+        None => {}
+    }
+    let refused = rules(&fields.take("disallowedTools").unwrap_or_default());
+    let refused = refused.ok_or("disallowedTools must be a list of names")?;
+    if refused.iter().any(|rule| rule == "*") {
+        allow = Some(Names::new());
+    }
+    let deny = denied(&refused, file);
+    Ok(match allow {
+        Some(allow) => Some(ToolFilter { allow: Some(allow.difference(&deny).cloned().collect()), deny: None }),
+        None if deny.is_empty() => None,
+        None => Some(ToolFilter { allow: None, deny: Some(deny.into_iter().collect()) }),
+    })
+}
+
+/// A list, or text with commas or spaces between the rules, such as `Read, Bash(git diff:*)`.
+fn rules(value: &Value) -> Option<Vec<String>> {
+    match value {
+        Value::Null => Some(Vec::new()),
+        Value::Array(items) => Some(items.iter().map(rules).collect::<Option<Vec<_>>>()?.concat()),
+        Value::String(text) => {
+            let mut rules: Vec<String> = Vec::new();
+            let mut depth = 0_usize;
+            let between = |c: char| {
+                depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+                depth == 0 && (c.is_whitespace() || ",;，、[]\"'".contains(c))
+            };
+            for word in text.split(between).filter(|word| !matches!(*word, "" | "-")) {
+                match rules.last_mut() {
+                    Some(tool) if word.starts_with('(') => tool.push_str(word),
+                    _ => rules.push(word.to_owned()),
+                }
+            }
+            Some(rules)
+        }
+        _ => None,
+    }
+}
+
+/// dsh's names for a tool, also for one that older versions of Claude Code had.
+fn dsh_names(tool: &str) -> Vec<&'static str> {
+    let current = match tool.to_lowercase().as_str() {
+        "multiedit" => "Edit",
+        "ls" => "Glob",
+        _ => tool,
+    };
+    dsh_tool_names("claude-code", current)
+}
+
+/// A rule that allows only part of a dsh tool is left out.
+fn allowed(rules: &[String], file: &mut RoleFile) -> Names {
+    let (mut names, mut left_out) = (Names::new(), Vec::new());
+    for rule in rules {
+        let tool = rule.strip_suffix("(*)").unwrap_or(rule);
+        match dsh_names(tool).first().filter(|_| !tool.eq_ignore_ascii_case("NotebookEdit")) {
+            Some(name) => drop(names.insert(name.to_string())),
+            None => left_out.push(rule.as_str()),
+        }
+    }
+    if !left_out.is_empty() {
+        file.notes.push(format!("it goes without {}, for which dsh has no equal", left_out.join(", ")));
+    }
+    names
+}
+
+/// A rule that denies part of a tool denies all of it.
+fn denied(rules: &[String], file: &mut RoleFile) -> Names {
+    let mut names = Names::new();
+    for rule in rules.iter().filter(|rule| *rule != "*") {
+        let tool = rule.split('(').next().unwrap_or(rule);
+        let own = dsh_names(tool);
+        if tool.starts_with("mcp__") {
+            file.notes.push(format!("it is refused on a route that cannot deny {tool}"));
+            names.insert(tool.to_owned());
+        } else if own.is_empty() {
+            file.lost_restrictions.push(format!("disallowedTools {rule}"));
+        } else if tool != rule {
+            file.notes.push(format!("for {rule}, it is denied all of {}", own.join(" and ")));
+        }
+        names.extend(own.into_iter().map(String::from));
+    }
+    names
+}

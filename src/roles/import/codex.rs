@@ -1,0 +1,84 @@
+//! Codex's agent files: a name, a description and any keys of its `config.toml`.
+
+use serde_json::{Map, Value};
+
+use super::fields::{Fields, suggests_restriction};
+use super::{READING_TOOLS, RoleFile};
+use crate::config::{RouteInfo, ToolFilter};
+use crate::roles::form::folded;
+
+pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, String> {
+    let table: Map<String, Value> = toml::from_str(text).map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        format!("line {} is not valid TOML: {}", before.matches('\n').count() + 1, error.message())
+    })?;
+    let mut fields = Fields::new(table)?;
+    let mut file = RoleFile::named(&mut fields, stem)?;
+    file.role.persona = Some(fields.text("developer_instructions")?.ok_or("it has no developer_instructions")?);
+    file.role.reasoning_effort = fields.text("model_reasoning_effort")?.map(|effort| effort.to_lowercase());
+    let read_only = is_read_only(&mut fields, &mut file)?;
+    let model = fields.text("model")?;
+    if model.is_some() || read_only {
+        file.bind(model, route, "Codex");
+    }
+    let mut deny = Vec::new();
+    match fields.text("web_search")? {
+        Some(mode) if mode.eq_ignore_ascii_case("live") => {}
+        Some(mode) => {
+            deny.extend(["web_search", "web_fetch"].map(String::from));
+            file.notes.push(format!("for web_search {mode}, it has no web tools"));
+        }
+        None => {}
+    }
+    file.role.tool_filter = if read_only && route.is_none() {
+        file.notes.push("for sandbox_mode read-only, it has only tools that read, and runs no commands".into());
+        Some(ToolFilter { allow: Some(READING_TOOLS.map(String::from).into()), deny: None })
+    } else {
+        if read_only {
+            // Denying Codex's own name holds it in its read-only sandbox, and is refused by routes that lack the name.
+            deny.push("apply_patch".into());
+            file.notes.push("for sandbox_mode read-only, it runs only on Codex, in its read-only sandbox".into());
+        }
+        (!deny.is_empty()).then_some(ToolFilter { allow: None, deny: Some(deny) })
+    };
+    fields.take("nickname_candidates");
+    let (restrictions, others) = fields.rest(restricts);
+    file.lost_restrictions.extend(restrictions);
+    file.note_left_out(others);
+    Ok(file)
+}
+
+fn is_read_only(fields: &mut Fields, file: &mut RoleFile) -> Result<bool, String> {
+    let Some(mode) = fields.text("sandbox_mode")? else { return Ok(false) };
+    match folded(&mode).as_str() {
+        "readonly" => return Ok(true),
+        "workspacewrite" | "dangerfullaccess" => {
+            file.notes.push(format!("in place of sandbox_mode {mode}, it has the permissions of any subagent"));
+        }
+        _ => file.lost_restrictions.push(format!("sandbox_mode {mode}")),
+    }
+    Ok(false)
+}
+
+fn restricts(key: &str, value: &Value) -> bool {
+    match key {
+        "hooks" | "shellenvironmentpolicy" => true,
+        "approvalpolicy" => !matches!(value.as_str(), Some("never" | "on-request" | "on-failure")),
+        "tools" | "sandboxworkspacewrite" | "tooloutputtokenlimit" => switches_off(value),
+        _ => suggests_restriction(key) || (value.is_object() && switches_off(value)),
+    }
+}
+
+/// Whether a table, such as `features` or `mcp_servers`, takes something away.
+fn switches_off(value: &Value) -> bool {
+    match value {
+        Value::Bool(on) => !on,
+        Value::Array(items) => items.iter().any(switches_off),
+        // A key typed below a table's header belongs to that table, as a misplaced `sandbox_mode` does.
+        Value::Object(table) => table.iter().any(|(key, value)| {
+            let key = folded(key);
+            key.ends_with("abledtools") || key == "sandboxmode" || switches_off(value)
+        }),
+        _ => false,
+    }
+}

@@ -1,0 +1,88 @@
+//! Makes roles of the agent files of Claude Code and Codex.
+
+mod claude;
+mod codex;
+mod fields;
+mod folders;
+mod front_matter;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+pub use folders::{Found, Places};
+pub use plan::{Additions, Permits};
+
+use super::Role;
+use crate::config::RouteInfo;
+
+pub const MAX_FILE_BYTES: usize = 256 * 1024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// `.claude/agents/*.md`
+    Claude,
+    /// `.codex/agents/*.toml`
+    Codex,
+}
+
+/// An agent file as a role.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct RoleFile {
+    pub id: String,
+    pub role: Role,
+    /// Fields that restrict the agent and have no counterpart, so that the role may do more than the file allows.
+    pub lost_restrictions: Vec<String>,
+    /// The other ways in which the role differs from the file.
+    pub notes: Vec<String>,
+}
+
+/// Reads one file. `stem` names the role if the file does not, and `route` runs the CLI that the file was written for.
+pub fn read_role_file(format: Format, stem: &str, bytes: &[u8], route: Option<&RouteInfo>) -> Result<RoleFile, String> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(format!("it is larger than {} KiB", MAX_FILE_BYTES / 1024));
+    }
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = text.ok_or("it is not UTF-8 text; save it as UTF-8")?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    match format {
+        Format::Claude => claude::read(stem, &text, route),
+        Format::Codex => codex::read(stem, &text, route),
+    }
+}
+
+impl RoleFile {
+    fn named(fields: &mut fields::Fields, stem: &str) -> Result<Self, String> {
+        let id = fields.text("name")?.unwrap_or_else(|| stem.trim().to_owned());
+        // dsh keeps settings in JavaScript objects, where `__proto__` is no ordinary key.
+        if id.is_empty() || id.chars().count() > 128 || id.contains(char::is_control) || id == "__proto__" {
+            return Err("its name must be one line of 1 to 128 characters, and not __proto__".into());
+        }
+        let description = fields.text("description")?.unwrap_or_default();
+        let role = Role { display_name: id.clone(), description, ..Role::default() };
+        Ok(Self { id, role, ..Self::default() })
+    }
+
+    /// Keeps the model with the CLI that it was meant for.
+    fn bind(&mut self, model: Option<String>, route: Option<&RouteInfo>, cli: &str) {
+        match (route, &model) {
+            (Some(RouteInfo { id, permission_mode: Some(mode), .. }), _) => {
+                self.notes.push(format!("it runs on {id}, which you gave the permission mode {mode}"));
+            }
+            (None, Some(model)) => {
+                self.notes.push(format!("no route runs {cli}, so {model} is used only if another provider lists it"));
+            }
+            _ => {}
+        }
+        self.role.provider = route.map(|route| route.id.clone());
+        self.role.model = model;
+    }
+
+    fn note_left_out(&mut self, fields: Vec<String>) {
+        if !fields.is_empty() {
+            self.notes.push(format!("roles have no counterpart for {}", fields.join(", ")));
+        }
+    }
+}
+
+/// What is left of a read-only agent where nothing can hold its commands to reading.
+const READING_TOOLS: [&str; 3] = ["read", "glob", "grep"];

@@ -1,0 +1,86 @@
+//! Whether a session is in orchestrate mode. It follows from events that dsh logs by itself, so it outlasts a restart.
+
+use serde::Deserialize;
+
+use super::trigger::asks_for_orchestration;
+use super::{COMMAND, Obstacle, Request};
+
+/// The event in which Subagent Director kept the mode.
+pub const OLD_EVENT: &str = "orchestrate/change";
+
+/// The types of [`Logged`].
+pub const EVENTS: [&str; 5] = ["command/run", "command/done", "user/message", "turn/end", OLD_EVENT];
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(tag = "type", rename_all_fields = "camelCase")]
+pub enum Logged {
+    #[serde(rename = "command/run")]
+    CommandRun { command_id: String, name: String, args: Option<String> },
+    #[serde(rename = "command/done")]
+    CommandDone { command_id: String, kind: String },
+    #[serde(rename = "user/message")]
+    Message { source: Source },
+    #[serde(rename = "turn/end")]
+    TurnEnd,
+    #[serde(rename = "orchestrate/change")]
+    OldChange { mode: String },
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Source {
+    pub kind: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Mode {
+    lasting: bool,
+    coming_turn: bool,
+    this_turn: bool,
+    /// Commands that have not finished. Only one that succeeds counts.
+    running: Vec<(String, Request)>,
+    /// What the user knows to be in the way.
+    told: Option<Obstacle>,
+}
+
+impl Mode {
+    pub fn is_on(&self) -> bool {
+        self.lasting || self.this_turn
+    }
+
+    pub fn observe(&mut self, event: Logged) {
+        match event {
+            Logged::CommandRun { command_id, name, args } if name == COMMAND => {
+                self.running.retain(|(id, _)| *id != command_id);
+                self.running.push((command_id, Request::parse(&args.unwrap_or_default())));
+            }
+            Logged::CommandDone { command_id, kind } => {
+                let done = self.running.extract_if(.., |(id, _)| *id == command_id).last();
+                match done.filter(|_| kind == "success") {
+                    Some((_, Request::On)) => self.lasting = true,
+                    Some((_, Request::Off)) => *self = Self { running: std::mem::take(&mut self.running), ..Self::default() },
+                    Some((_, Request::ComingTurn)) => self.coming_turn = true,
+                    Some((_, Request::Task(_))) | None => {}
+                }
+            }
+            Logged::Message { source } if source.kind == "user" => self.coming_turn = false,
+            Logged::TurnEnd => self.this_turn = false,
+            Logged::OldChange { mode } => self.lasting = mode == "on",
+            Logged::CommandRun { .. } | Logged::Message { .. } => {}
+        }
+    }
+
+    /// A turn takes up a message of the user's. `is_task` marks one that `/orchestrate` queued.
+    pub fn claim(&mut self, text: &str, is_task: bool) {
+        let by_phrase = asks_for_orchestration(text);
+        if by_phrase {
+            self.told = None;
+        }
+        self.this_turn |= std::mem::take(&mut self.coming_turn) || is_task || by_phrase;
+    }
+
+    /// What to tell the user about a step that should be orchestrated, unless it has been said.
+    pub fn news(&mut self, obstacle: Option<Obstacle>) -> Option<String> {
+        let known = std::mem::replace(&mut self.told, obstacle.clone());
+        obstacle.filter(|obstacle| Some(obstacle) != known.as_ref()).map(|obstacle| obstacle.to_string())
+    }
+}

@@ -1,0 +1,29 @@
+//! Six roles to begin with. None names a route, so each runs on the default or the parent's.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::import::Additions;
+use super::{Roster, Settings};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(export, export_to = "commands.ts")]
+pub enum Language {
+    En,
+    Zh,
+}
+
+/// The starter roles whose ids are free.
+pub fn additions(roster: &Roster, language: Language) -> Result<Additions, String> {
+    let text = match language {
+        Language::En => include_str!("starter/en.yaml"),
+        Language::Zh => include_str!("starter/zh.yaml"),
+    };
+    let (starters, _) = Settings::parse(&yaml_serde::from_str(text).map_err(|error| error.to_string())?);
+    let mut additions = Additions::to(roster)?;
+    for (id, role) in &starters.roles {
+        additions.offer(roster, id, role, false);
+    }
+    Ok(additions.reported())
+}
