@@ -1,5 +1,6 @@
 //! The Node binding. Values cross as JSON text, which V8 parses faster than it builds objects through Node-API.
 
+mod orchestrate;
 mod roles;
 mod subagent;
 mod supervisor;

@@ -58,10 +58,11 @@ pub fn listing(roster: &Roster, parent: &ParentRoute, catalog: &Catalog) -> Stri
     for (id, role) in roles {
         let name = if role.display_name == *id { String::new() } else { format!(" ({})", role.display_name) };
         let mark = if default.is_some_and(|(default, _)| default == id) { ", the default role" } else { "" };
-        let (route, notices) = match roster.resolve(&Call { role: Some(id.clone()), ..Call::default() }, parent, catalog) {
-            Ok(it) => (it.choices.iter().map(described).collect::<Vec<_>>().join(", else "), it.notices),
-            Err(why) => ("cannot run".to_owned(), vec![why]),
-        };
+        let (route, notices) =
+            match roster.resolve(&Call { role: Some(id.clone()), ..Call::default() }, parent, catalog) {
+                Ok(it) => (it.choices.iter().map(described).collect::<Vec<_>>().join(", else "), it.notices),
+                Err(why) => ("cannot run".to_owned(), vec![why]),
+            };
         lines.push(format!("- {id}{name}{mark}: {route}"));
         let notices = notices.into_iter().filter(|notice| Some(notice) != report.as_ref());
         lines.extend(details(role).into_iter().chain(notices).map(|detail| format!("  {detail}")));

@@ -2,10 +2,15 @@
 
 mod catalog;
 mod form;
+pub mod guidance;
 mod host_filter;
+pub mod import;
+pub mod listing;
+pub mod orchestrate;
 mod resolve;
 mod row;
 mod settings;
+pub mod starter;
 #[cfg(test)]
 mod tests;
 

@@ -36,7 +36,8 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
     }
     file.role.tool_filter = read_filter(&mut fields, &mut file)?;
     fields.take("color");
-    let (restrictions, others) = fields.rest(|key, value| suggests_restriction(key) || (key == "hooks" && guards(value)));
+    let (restrictions, others) =
+        fields.rest(|key, value| suggests_restriction(key) || (key == "hooks" && guards(value)));
     file.lost_restrictions.extend(restrictions);
     file.note_left_out(others);
     Ok(file)

@@ -98,7 +98,8 @@ fn walk(root: &Path, extension: &str, seen: &mut HashSet<PathBuf>) -> Vec<(PathB
 }
 
 fn list(folder: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
-    let mut entries = fs::read_dir(folder)?.take(most).map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut entries =
+        fs::read_dir(folder)?.take(most).map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     entries.sort();
     Ok(entries)
 }

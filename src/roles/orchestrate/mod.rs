@@ -6,11 +6,10 @@ mod tests;
 mod trigger;
 
 use serde::{Deserialize, Serialize};
-pub use state::{EVENTS, Logged, Mode, OLD_EVENT};
+pub use state::{Logged, Mode};
 pub use trigger::asks_for_orchestration;
 use ts_rs::TS;
 
-use super::Row;
 use super::listing::HOW_TO_ADD;
 
 const COMMAND: &str = "orchestrate";
@@ -33,11 +32,16 @@ const TOOLS: &[&str] = &[
     "exit_plan_mode",
 ];
 
-/// What the mode means for an agent.
+/// What the host needs to follow the mode and to enforce it.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "commands.ts")]
 pub struct Rules {
     pub tools: Vec<String>,
+    /// The types of the session events from which the mode follows.
+    pub events: Vec<String>,
+    /// The one among them that dsh does not know.
+    pub old_event: String,
     /// For the system prompt.
     pub instructions: String,
     /// The result of calling any other tool.
@@ -45,10 +49,12 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn new(row: &Row) -> Self {
-        let tool = &row.tool_name;
+    /// `tool` is the name of the delegation tool.
+    pub fn new(tool: &str) -> Self {
         Self {
-            tools: TOOLS.iter().map(|name| name.to_string()).chain([tool.clone()]).collect(),
+            tools: TOOLS.iter().chain([&tool]).map(|name| name.to_string()).collect(),
+            events: state::EVENTS.map(String::from).into(),
+            old_event: state::OLD_EVENT.into(),
             instructions: format!(
                 "You are in orchestrate mode: subagents do the work, and you direct it. You have only the tools for \
                  delegating, collecting results and asking the user, whatever else this prompt mentions; subagents \

@@ -57,7 +57,9 @@ impl Mode {
                 let done = self.running.extract_if(.., |(id, _)| *id == command_id).last();
                 match done.filter(|_| kind == "success") {
                     Some((_, Request::On)) => self.lasting = true,
-                    Some((_, Request::Off)) => *self = Self { running: std::mem::take(&mut self.running), ..Self::default() },
+                    Some((_, Request::Off)) => {
+                        *self = Self { running: std::mem::take(&mut self.running), ..Self::default() }
+                    }
                     Some((_, Request::ComingTurn)) => self.coming_turn = true,
                     Some((_, Request::Task(_))) | None => {}
                 }

@@ -6,8 +6,29 @@ const OPENING_CHARS: usize = 200;
 const COURTESIES: &[&str] =
     &["please", "pls", "now", "ok", "okay", "let's", "lets", "请", "請", "麻烦", "你", "帮我", "现在", "好的"];
 const VERBS: &[&str] = &[
-    "use", "enter", "enable", "activate", "start", "switch to", "switch into", "turn on", "go into", "run in",
-    "work in", "使用", "用", "采用", "启用", "啟用", "开启", "打开", "启动", "进入", "切换到", "切换至", "以",
+    "use",
+    "enter",
+    "enable",
+    "activate",
+    "start",
+    "switch to",
+    "switch into",
+    "turn on",
+    "go into",
+    "run in",
+    "work in",
+    "使用",
+    "用",
+    "采用",
+    "启用",
+    "啟用",
+    "开启",
+    "打开",
+    "启动",
+    "进入",
+    "切换到",
+    "切换至",
+    "以",
 ];
 const NAMES: &[&str] = &["orchestrate", "orchestrator", "orchestration", "编排"];
 const MODES: &[&str] = &["mode", "模式"];
@@ -40,7 +61,8 @@ fn is_remark(rest: &str) -> bool {
     let rest = rest.trim_start_matches(' ');
     let clause = rest.split([',', '，', '。', ':', '：', '\n']).next().unwrap_or_default().trim_end();
     let is_question = clause.trim_end_matches(['?', '？']).ends_with(['吗', '呢', '么']);
-    is_question || [rest, rest.trim_start_matches(QUOTES).trim_start()].iter().any(|it| after_any(it, REMARKS).is_some())
+    is_question
+        || [rest, rest.trim_start_matches(QUOTES).trim_start()].iter().any(|it| after_any(it, REMARKS).is_some())
 }
 
 /// What follows the first of `phrases` that opens the text and does not end inside an English word.

@@ -1,0 +1,39 @@
+// Guidance on roles in the system prompt, `/roles` and `/orchestrate`.
+
+import { feature, on, report } from "../core.ts";
+import type { Director } from "../director/state.ts";
+import { acceptEventType, registerCommand } from "../host/commands.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import { addSection, hasTool } from "../host/prompt.ts";
+import { encode } from "../native.ts";
+import { addon } from "./native.ts";
+import { Orchestrator } from "./orchestrate.ts";
+import { rolesCommand } from "./roles.ts";
+
+function addGuidance(ctx: Context, { roles, row }: Director): void {
+  let text: string | undefined;
+  on(ctx, "change", () => (text = undefined));
+  addSection(ctx, "subagent_roles", (agent) => {
+    text ??= addon().roleGuidance(roles, encode(row));
+    return text && hasTool(ctx, agent, row.toolName) ? text : "";
+  });
+}
+
+export function mountCommands(ctx: Context, director: Director): void {
+  const orchestrator = new Orchestrator(director);
+  orchestrator.follow();
+  ctx.inject(["systemPrompt"], (scope) => {
+    feature("guidance on roles", () => addGuidance(scope, director));
+    feature("orchestrate mode", () => {
+      addSection(scope, "subagent_roles_orchestrate", (agent) => orchestrator.instructionsFor(agent));
+      orchestrator.resume();
+    });
+  });
+  ctx.inject(["commands"], (scope) => {
+    feature("/roles", () => registerCommand(scope, rolesCommand(director)));
+    feature("/orchestrate", () => registerCommand(scope, orchestrator.command()));
+  });
+  acceptEventType(ctx, orchestrator.rules.oldEvent).catch((error: unknown) =>
+    report("sessions of Subagent Director", [{ path: "", message: messageOf(error) }]),
+  );
+}

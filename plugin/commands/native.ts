@@ -1,0 +1,28 @@
+// What the addon exports for guidance and the commands. Strings named after a type hold that type as JSON.
+
+import type { NativeRoles } from "../director/native.ts";
+import { loadAddon, type NativeSupervisor } from "../native.ts";
+
+export interface Orchestration {
+  isOn(): boolean;
+  observe(logged: string): void;
+  claim(text: string, isTask: boolean): void;
+  /** Whether the mode is on and nothing is in its way. */
+  applies(situation: string): boolean;
+  news(situation: string): string | null;
+  answer(input: string, situation: string): string;
+}
+
+interface Exports {
+  Orchestration: new () => Orchestration;
+  orchestrationRules(tool: string): string;
+  readRoleFiles(supervisor: NativeSupervisor, places: string): Promise<object>;
+  importedRoles(roles: NativeRoles, files: object, permits: string): string;
+  starterRoles(roles: NativeRoles, language: string): string;
+  parseRolesCommand(input: string, locale: string): string;
+  listRoles(roles: NativeRoles, parentRoute: string): string;
+  hasRoles(roles: NativeRoles): boolean;
+  roleGuidance(roles: NativeRoles, row: string): string;
+}
+
+export const addon = (): Exports => loadAddon<Exports>();

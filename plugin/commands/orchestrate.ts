@@ -1,0 +1,138 @@
+// Binds orchestrate mode to an agent's turns.
+
+import { MIRROR_TOOL } from "../adapter/card.ts";
+import { noticeMessage } from "../adapter/notice.ts";
+import { decode, encode } from "../director/native.ts";
+import type { Director } from "../director/state.ts";
+import type { Reply, Rules, Situation } from "../generated/commands.ts";
+import type { Command } from "../host/commands.ts";
+import { type Assembly, onAssemble, onStep } from "../host/loop.ts";
+import { confine, hasTool, missingServices, nextRoute, offerOnly, onClaimed } from "../host/prompt.ts";
+import {
+  type Agent,
+  agentOf,
+  eventsOf,
+  type HostMessage,
+  isSubagent,
+  liveAgents,
+  type Session,
+  type SessionEvent,
+  textOf,
+  userMessage,
+} from "../host/session.ts";
+import { addon, type Orchestration } from "./native.ts";
+
+/** These outlive a reload of the row, which must not end the mode in mid-turn. */
+const modes = new WeakMap<Session, Orchestration>();
+
+export class Orchestrator {
+  readonly rules: Rules;
+  readonly #director: Director;
+  /** How to give each confined agent its tools back. */
+  readonly #confined = new Map<Agent, () => void>();
+  /** The provider of the step that is being prepared. */
+  readonly #providers = new WeakMap<Agent, string | undefined>();
+
+  constructor(director: Director) {
+    this.#director = director;
+    this.rules = decode(addon().orchestrationRules(director.row.toolName));
+  }
+
+  /** Takes part in the turns of all main agents, until the row is unloaded. */
+  follow(): void {
+    const { ctx } = this.#director;
+    ctx.on("session/event", (session: Session, event: SessionEvent) => this.#logged(session, event));
+    onClaimed(ctx, (agent, message) => this.#claimed(agent, message));
+    onAssemble(ctx, async (agent, assembly) => this.#assembled(agent, assembly));
+    onStep(ctx, async ({ agent }, messages) => [...messages, ...this.#notices(agent, messages)]);
+    ctx.effect(() => () => [...this.#confined.keys()].forEach((agent) => this.#release(agent)));
+  }
+
+  /** After a reload, confines the agents that are in mid-turn. */
+  resume(): void {
+    for (const agent of liveAgents(this.#director.ctx)) if (agent.status === "running") this.#enforce(agent);
+  }
+
+  instructionsFor(agent: Agent): string {
+    return this.#confined.has(agent) ? this.rules.instructions : "";
+  }
+
+  command(): Command {
+    return {
+      name: "orchestrate",
+      description: "Have the agent only delegate: for the next message, for a task, or until turned off",
+      hint: "[task | on | off]",
+      run: async (agent, input) => {
+        const { provider } = await nextRoute(this.#director.ctx, agent);
+        const { text, task } = decode<Reply>(this.#modeOf(agent.session).answer(input, this.#situation(agent, provider)));
+        if (task !== null) agent.followup(userMessage(task, { kind: "user", orchestrate: true }));
+        return text;
+      },
+    };
+  }
+
+  /** Reads the log once; from then on the mode is fed each new event. */
+  #modeOf(session: Session): Orchestration {
+    const known = modes.get(session);
+    if (known) return known;
+    const mode = new (addon().Orchestration)();
+    for (const event of eventsOf(session)) this.#feed(mode, event);
+    modes.set(session, mode);
+    return mode;
+  }
+
+  #feed(mode: Orchestration, { type, data }: SessionEvent): void {
+    if (this.rules.events.includes(type)) mode.observe(encode({ ...(data as object), content: undefined, type }));
+  }
+
+  #logged(session: Session, event: SessionEvent): void {
+    const mode = modes.get(session);
+    if (!mode) return;
+    this.#feed(mode, event);
+    const agent = (event.type === "step/end" || event.type === "turn/end") && agentOf(this.#director.ctx, session.id);
+    if (!agent) return;
+    if (event.type === "step/end") this.#enforce(agent);
+    else this.#release(agent);
+  }
+
+  #claimed(agent: Agent, { source, content }: HostMessage): void {
+    // A child inherits its parent's log, and its first prompt passes for the user's.
+    if (isSubagent(agent.session)) return;
+    const mode = this.#modeOf(agent.session);
+    if (source.kind === "user") mode.claim(textOf(content), source.orchestrate === true);
+    this.#enforce(agent);
+  }
+
+  /** Comes before each step's prompt. Its provider is not known yet, but confining an external agent changes nothing. */
+  #enforce(agent: Agent): void {
+    const mode = modes.get(agent.session);
+    if (!mode?.isOn() || !mode.applies(this.#situation(agent))) return this.#release(agent);
+    const { tools, refusal } = this.rules;
+    if (!this.#confined.has(agent)) this.#confined.set(agent, confine(agent, [...tools, MIRROR_TOOL], refusal));
+  }
+
+  #release(agent: Agent): void {
+    this.#confined.get(agent)?.();
+    this.#confined.delete(agent);
+  }
+
+  #assembled(agent: Agent, assembly: Assembly): Assembly {
+    this.#providers.set(agent, assembly.variables.provider);
+    return this.#confined.has(agent) ? offerOnly(assembly, this.rules.tools) : assembly;
+  }
+
+  #notices(agent: Agent, messages: HostMessage[]): HostMessage[] {
+    const mode = modes.get(agent.session);
+    if (!mode?.isOn() || messages.length === 0) return [];
+    const news = mode.news(this.#situation(agent, this.#providers.get(agent)));
+    return news === null ? [] : [noticeMessage("orchestrate" as never, news)];
+  }
+
+  #situation(agent: Agent, provider?: string): string {
+    const { ctx, roles, row } = this.#director;
+    const missing = missingServices(ctx);
+    if (missing.length === 0 && !hasTool(ctx, agent, row.toolName)) missing.push(`the tool ${row.toolName}`);
+    const external = this.#director.isExternal(provider) ? provider : undefined;
+    return encode({ missing, subagent: isSubagent(agent.session), external, hasRoles: addon().hasRoles(roles) } satisfies Situation);
+  }
+}

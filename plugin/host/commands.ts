@@ -1,0 +1,43 @@
+// dsh's slash commands, and what they need to know about the user and the log.
+
+import { type Context, messageOf, service } from "./context.ts";
+import type { Agent } from "./session.ts";
+
+export interface Command {
+  name: string;
+  description: string;
+  /** What may follow the name. */
+  hint?: string;
+  /** Returns the text for the user, or throws it. */
+  run(agent: Agent, input: string): string | Promise<string>;
+}
+
+/** Offers the command until the row is unloaded. Throws if dsh cannot. */
+export function registerCommand(ctx: Context, { name, description, hint, run }: Command): void {
+  const commands = service<{ register(definition: object): unknown }>(ctx, "commands", "register");
+  if (!commands) throw new Error("this dsh takes no commands from plugins");
+  const handler = async ({ agent, rawInput }: { agent: Agent; rawInput: string }): Promise<object> => {
+    try {
+      return { kind: "success", text: await run(agent, rawInput) };
+    } catch (error) {
+      return { kind: "error", text: messageOf(error) };
+    }
+  };
+  commands.register({ name, description, ...(hint && { input: { hint } }), handler });
+}
+
+/** The language picked in dsh's settings, else the system's. */
+export function localeOf(ctx: Context): string {
+  type Settings = { get(namespace: string): { preference?: string } | undefined };
+  return service<Settings>(ctx, "settings", "get")?.get("locale")?.preference ?? new Intl.DateTimeFormat().resolvedOptions().locale;
+}
+
+/** dsh refuses a log with an event type that it does not know, and has no call to add one but the set itself. */
+export async function acceptEventType(ctx: Context, type: string): Promise<void> {
+  type Loader = { import(name: string): Promise<{ KNOWN_SESSION_EVENT_TYPES?: unknown }> };
+  // dsh's own loader gives the copy of the module that dsh runs, however this package was installed.
+  const sessions = await service<Loader>(ctx, "loader", "import")?.import("@deepseek-ai/dsh-session");
+  const known = sessions?.KNOWN_SESSION_EVENT_TYPES;
+  if (!(known instanceof Set)) throw new Error(`this dsh cannot be taught the event ${type}`);
+  known.add(type);
+}
