@@ -1,5 +1,6 @@
 // The `subagent-director` row: delegation by role.
 
+import { mountCommands } from "./commands/index.ts";
 import { feature, hold } from "./core.ts";
 import { Director } from "./director/state.ts";
 import { followSubagents } from "./director/steps.ts";
@@ -19,4 +20,5 @@ export function apply(ctx: Context, config: unknown): void {
     feature("the delegation tool", () => offerDelegation(scope, director));
     feature("close_subagent", () => offerClose(scope, director));
   });
+  mountCommands(ctx, director);
 }
