@@ -16,6 +16,7 @@ const STAYS_WITH_HOST: &[&str] = &[
     "system",
     "skill-catalog",
     "@deepseek-ai/dsh-system-prompt",
+    "runtime-context",
     "repeat-tool-reminder",
     "time-context",
     "tmux-context",
@@ -37,10 +38,10 @@ enum Kind {
 }
 
 fn kind(message: &Message) -> Kind {
-    match message.source.as_str() {
+    match message.source.trim_start_matches("plugin:") {
         "model" => Kind::Model,
         "tool" => Kind::ToolResult,
-        "compact" => Kind::Summary,
+        "compact" | "compact-checkpoint" => Kind::Summary,
         "agent-instructions" => Kind::AgentsMd,
         source if STAYS_WITH_HOST.contains(&source) => Kind::HostOnly,
         _ => Kind::Input,
