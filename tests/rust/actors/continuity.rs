@@ -97,5 +97,6 @@ async fn a_summary_is_written_elsewhere_and_not_sent_back() {
         rig.supervisor.prompt(TurnRequest { messages: vec![checkpoint, Message::user("say two")], ..request("s", "") });
     read(&turn).await;
     assert_eq!(rig.world.facts().prompts[2], "say two");
-    assert_eq!((rig.world.facts().spawned, rig.supervisor.status().len()), (2, 1));
+    assert_eq!(rig.supervisor.status().len(), 1);
+    assert_eq!(rig.world.facts().spawned, 2);
 }

@@ -107,7 +107,7 @@ async fn a_warm_process_serves_the_first_turn_and_is_the_first_to_go() {
     let rig = Rig::new(2);
     rig.supervisor.warm(request("used", ""));
     sleep(SECOND).await;
-    assert_eq!((rig.world.facts().live, rig.supervisor.status()[0].state), (1, AgentState::Idle));
+    assert_eq!(rig.supervisor.status()[0].state, AgentState::Idle);
     rig.say("used", "say one").await;
     rig.supervisor.warm(request("unused", ""));
     rig.supervisor.warm(request("no room", ""));

@@ -104,7 +104,7 @@ impl Spawner for World {
             sleep(SECOND / 100).await;
             let mut facts = world.facts();
             facts.live -= 1;
-            facts.sessions.values_mut().for_each(|holder| drop(holder.take_if(|pid| *pid == own.pid)));
+            facts.sessions.values_mut().filter(|holder| **holder == Some(own.pid)).for_each(|holder| *holder = None);
             drop(tell_gone);
         });
         Ok(Spawned {
