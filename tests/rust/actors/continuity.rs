@@ -97,6 +97,7 @@ async fn a_summary_is_written_elsewhere_and_not_sent_back() {
         rig.supervisor.prompt(TurnRequest { messages: vec![checkpoint, Message::user("say two")], ..request("s", "") });
     read(&turn).await;
     assert_eq!(rig.world.facts().prompts[2], "say two");
+    tokio::time::sleep(super::SECOND).await;
     assert_eq!(rig.supervisor.status().len(), 1);
     assert_eq!(rig.world.facts().spawned, 2);
 }
