@@ -78,8 +78,6 @@ pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
 #[derive(Default)]
 pub struct Meter {
     reported: Usage,
-    /// The CLI's running total, which survives a clean restart and starts over after a kill.
-    pub total_cost: Option<f64>,
 }
 
 impl Meter {
@@ -90,7 +88,7 @@ impl Meter {
         }
     }
 
-    pub fn settle(&mut self, result: &Value, out: &mut Output) {
+    pub fn settle(&mut self, result: &Value, total_cost: &mut Option<f64>, out: &mut Output) {
         let read = |tokens| Usage::from(Tokens::deserialize(tokens).unwrap_or_default());
         let mut spent = Usage::default();
         // Unlike `usage`, this counts subagents.
@@ -100,8 +98,8 @@ impl Meter {
         }
         // A failed start reports 0 without resetting the total.
         let total = result["total_cost_usd"].as_f64().filter(|total| *total > 0.0);
-        let growth = total.map(|total| total - self.total_cost.filter(|before| *before <= total).unwrap_or(0.0));
-        self.total_cost = total.or(self.total_cost);
+        let growth = total.map(|total| total - total_cost.filter(|before| *before <= total).unwrap_or(0.0));
+        *total_cost = total.or(*total_cost);
         let rest = Usage {
             input_tokens: spent.input_tokens.saturating_sub(self.reported.input_tokens),
             output_tokens: spent.output_tokens.saturating_sub(self.reported.output_tokens),

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::outcome::{self, Meter};
@@ -68,12 +69,23 @@ struct Draft {
 #[derive(Default)]
 struct Progress {
     answered: bool,
+    task_ended: bool,
     api_error: Option<String>,
     compact_error: Option<String>,
 }
 
+/// What the next process of this session must know.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Carry {
+    /// The CLI's running total, which survives a clean restart and starts over after a kill.
+    total_cost_usd: Option<f64>,
+    pub displaced_model: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Reader {
+    pub(super) carry: Carry,
     /// The session that the process was asked to resume, until it is seen to have done so.
     resuming: Option<String>,
     session: Option<Resume>,
@@ -92,7 +104,7 @@ impl Reader {
     pub fn new(resume: Option<Resume>) -> Self {
         let mut reader = Self::default();
         if let Some(resume) = resume {
-            reader.meter.total_cost = resume.carry["totalCostUsd"].as_f64();
+            reader.carry = serde_json::from_value(resume.carry).unwrap_or_default();
             reader.resuming = Some(resume.id);
         }
         reader
@@ -248,7 +260,12 @@ impl Reader {
             "init" => {
                 self.renews_login = matches!(text(line, "apiKeySource"), "none" | "apiKeyHelper");
                 self.note_session(line, out);
+                // With its stdin closed, the CLI holds the result back until its subagents have reported.
+                if self.progress.answered && std::mem::take(&mut self.progress.task_ended) {
+                    out.emit(Event::notice(NoticeKind::Background, "Background work has reported back."));
+                }
             }
+            "task_notification" => self.progress.task_ended = true,
             "api_retry" => outcome::retry(line, self.renews_login, out),
             "status" if line["compact_result"] == "failed" => {
                 self.progress.compact_error = Some(text(line, "compact_error").to_owned());
@@ -268,7 +285,7 @@ impl Reader {
         if finish == Finish::Done && !self.progress.answered {
             self.say(text(result, "result").to_owned(), out);
         }
-        self.meter.settle(result, out);
+        self.meter.settle(result, &mut self.carry.total_cost_usd, out);
         self.note_session(result, out);
         self.resuming = None;
         self.draft = Draft::default();
@@ -279,8 +296,7 @@ impl Reader {
     fn note_session(&mut self, line: &Value, out: &mut Output) {
         let known = self.session.as_ref().map(|session| session.id.as_str());
         let Some(id) = line["session_id"].as_str().filter(|id| !id.is_empty()).or(known) else { return };
-        let carry = self.meter.total_cost.map_or(Value::Null, |cost| json!({"totalCostUsd": cost}));
-        let session = Resume { id: id.to_owned(), carry };
+        let session = Resume { id: id.to_owned(), carry: json!(self.carry) };
         if self.session.as_ref() != Some(&session) {
             self.session = Some(session.clone());
             out.signal(Signal::Session(session));

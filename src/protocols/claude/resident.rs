@@ -64,6 +64,7 @@ pub struct Resident {
 
 impl Resident {
     pub fn new(setup: &Setup, resume: Option<Resume>, tuning: &Tuning) -> Self {
+        let reader = Reader::new(resume);
         Self {
             instructions: setup.instructions.clone(),
             ephemeral: setup.ephemeral,
@@ -73,8 +74,8 @@ impl Resident {
             turn: None,
             dropped: Vec::new(),
             interrupts: 0,
-            reader: Reader::new(resume),
-            settings: Settings::new(tuning),
+            settings: Settings::new(tuning, reader.carry.displaced_model.clone()),
+            reader,
             requests: Requests::default(),
             background: Background::default(),
         }
@@ -147,6 +148,7 @@ impl Resident {
 
     fn system(&mut self, line: &Value, out: &mut Output) {
         if line["subtype"] == "init" {
+            self.reader.carry.displaced_model = self.settings.displaced_model().map(str::to_owned);
             self.names_messages |= list(line, "capabilities").iter().any(|name| name == "msg_lifecycle_v1");
             self.take_up_named(line, out);
             self.begin(out);
@@ -201,6 +203,7 @@ impl Resident {
                 return out.signal(Signal::Refused(failure));
             }
             self.ready = true;
+            self.settings.observe_mode(text(&response["response"], "current_permission_mode"));
             out.signal(Signal::Models(models(&response["response"])));
             return out.signal(Signal::Ready { takes_images: true });
         }
@@ -267,6 +270,7 @@ impl Protocol for Resident {
             request["appendSystemPrompt"] = instructions.into();
         }
         control(INITIALIZE, &request, out);
+        Settings::ask_usual(out);
     }
 
     fn arguments(&self) -> Result<Vec<String>, Failure> {

@@ -9,6 +9,8 @@ use crate::events::ReportedModel;
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::{Output, Tuning};
 
+const ASK_USUAL: &str = "usual-settings";
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 enum Setting {
@@ -24,13 +26,29 @@ pub struct Settings {
     /// By request id.
     unanswered: HashMap<String, (Setting, Option<String>)>,
     sent: u64,
+    /// What the user's own configuration gives. A reset would skip that and give the built-in defaults.
+    usual_model: Option<String>,
+    usual_effort: Option<String>,
 }
 
 impl Settings {
-    /// The command line has set the mode.
-    pub fn new(first: &Tuning) -> Self {
-        let current = [(Setting::Model, None), (Setting::Effort, None), (Setting::Mode, first.mode.clone())];
-        Self { current: current.into(), unanswered: HashMap::new(), sent: 0 }
+    /// `displaced_model` is from [`Self::displaced_model`], if the session is resumed.
+    pub fn new(first: &Tuning, displaced_model: Option<String>) -> Self {
+        let mut current = HashMap::from([(Setting::Effort, None)]);
+        // A resumed session brings back its last model.
+        current.extend(displaced_model.is_none().then_some((Setting::Model, None)));
+        // A mode that is wished for is compared with the one that the CLI reports.
+        current.extend(first.mode.is_none().then_some((Setting::Mode, None)));
+        Self { current, unanswered: HashMap::new(), sent: 0, usual_model: displaced_model, usual_effort: None }
+    }
+
+    pub fn ask_usual(out: &mut Output) {
+        control(ASK_USUAL, &json!({"subtype": "get_settings"}), out);
+    }
+
+    /// The usual model, while the session has another.
+    pub fn displaced_model(&self) -> Option<&str> {
+        self.usual_model.as_deref().filter(|_| self.current.get(&Setting::Model) != Some(&None))
     }
 
     /// Asks for all that differs at once; nothing, for an unchanged follow-up.
@@ -49,8 +67,10 @@ impl Settings {
             return;
         }
         let request = match setting {
-            Setting::Model => json!({"subtype": "set_model", "model": value}),
-            Setting::Effort => json!({"subtype": "apply_flag_settings", "settings": {"effortLevel": value}}),
+            Setting::Model => json!({"subtype": "set_model", "model": value.as_ref().or(self.usual_model.as_ref())}),
+            Setting::Effort => {
+                json!({"subtype": "apply_flag_settings", "settings": {"effortLevel": value.as_ref().or(self.usual_effort.as_ref())}})
+            }
             Setting::Mode => json!({"subtype": "set_permission_mode", "mode": value.as_deref().unwrap_or("default")}),
         };
         self.sent += 1;
@@ -67,6 +87,11 @@ impl Settings {
     }
 
     pub fn answered(&mut self, response: &Value) -> Result<(), Failure> {
+        if response["request_id"] == ASK_USUAL {
+            let applied = |key| response["response"]["applied"][key].as_str().map(str::to_owned);
+            self.usual_model = self.usual_model.take().or_else(|| applied("model"));
+            self.usual_effort = applied("effort");
+        }
         let Some((setting, value)) = self.unanswered.remove(text(response, "request_id")) else { return Ok(()) };
         if response["subtype"] != "error" {
             return Ok(());
@@ -78,10 +103,8 @@ impl Settings {
 
     /// The model can enter and leave plan mode by itself, and the next turn must undo that.
     pub fn observe_mode(&mut self, mode: &str) {
-        if self.settled()
-            && let Some(Some(current)) = self.current.get_mut(&Setting::Mode)
-        {
-            mode.clone_into(current);
+        if self.settled() && self.current.get(&Setting::Mode) != Some(&None) {
+            self.current.insert(Setting::Mode, Some(mode.to_owned()));
         }
     }
 }
