@@ -4,7 +4,7 @@ import type { Supervisor } from "../api.ts";
 import type { ModelInfo, RouteInfo } from "../generated/config.ts";
 import type { Context } from "../host/context.ts";
 import type { Chunk, Model, ModelRequest, Provider } from "../host/llm.ts";
-import { agentOf } from "../host/session.ts";
+import { agentOf, followSteps } from "../host/session.ts";
 import { detachedCall, localTitle, summary } from "./auxiliary.ts";
 import { Feed } from "./feed.ts";
 import { notePrompt } from "./own-turns.ts";
@@ -12,6 +12,8 @@ import { startTurn } from "./request.ts";
 import { Run, runOf } from "./run.ts";
 
 export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): Provider {
+  const isStep = followSteps(ctx);
+
   function describe(provider: string, { id, name, contextWindow, efforts }: ModelInfo): Model {
     return {
       provider,
@@ -27,11 +29,12 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
     const agent = request.sessionId === undefined ? undefined : agentOf(ctx, request.sessionId);
     if (request.purpose === "session-title") return yield* localTitle(request);
     if (agent && request.purpose === "compaction") return yield* summary(supervisor, agent, request);
-    if (agent?.status !== "running" || request.purpose) return yield* detachedCall(ctx, supervisor, request);
+    if (!agent || request.purpose || !isStep(agent.session)) return yield* detachedCall(ctx, supervisor, request);
     let run = runOf(agent);
     if (!run) {
       const turn = await startTurn(supervisor, agent, request, routeOf(request.provider));
       run = new Run(agent, request, new Feed(turn, agent.session.id));
+      run.promptedWith(request);
       notePrompt(agent, request);
     }
     yield* run.step(request);

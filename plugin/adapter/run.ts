@@ -39,6 +39,7 @@ export class Run {
   #newest: string | undefined;
   /** A message came that the running turn could not take. */
   #owed = false;
+  #signal: AbortSignal | undefined;
   #answer = "";
   #over = false;
 
@@ -54,10 +55,15 @@ export class Run {
     runs.set(agent, this);
   }
 
+  /** The turn began with these messages, so they are not steered into it. */
+  promptedWith({ messages }: ModelRequest): void {
+    this.#newest = messages.at(-1)?.id;
+  }
+
   /** Answers one model request of dsh. */
   async *step({ messages, signal }: ModelRequest): AsyncGenerator<Chunk> {
     const feed = this.#feed;
-    if (this.#newest === undefined) this.#follow(signal);
+    this.#follow(signal);
     await this.#steer(messages);
     for (const { card } of this.#cards.values()) feed.detach(card);
     this.#cards = new Map();
@@ -91,10 +97,12 @@ export class Run {
   }
 
   #follow(signal: AbortSignal | undefined): void {
+    if (!signal || signal === this.#signal) return;
+    this.#signal = signal;
     const cancel = (): void => this.cancel();
-    signal?.addEventListener("abort", cancel);
-    this.#undo.push(() => signal?.removeEventListener("abort", cancel));
-    if (signal?.aborted) cancel();
+    signal.addEventListener("abort", cancel);
+    this.#undo.push(() => signal.removeEventListener("abort", cancel));
+    if (signal.aborted) cancel();
   }
 
   /** Hands the agent what dsh has added to the conversation since its last request. */
@@ -103,7 +111,7 @@ export class Run {
     this.#newest = messages.at(-1)?.id;
     const from = messages.findLastIndex(({ id, role }) => id === known || role === "assistant") + 1;
     const added = messages.slice(from).filter(({ source }) => source.kind !== "tool" && source.kind !== NOTICE_SOURCE);
-    if (known === undefined || added.length === 0 || this.#owed) return;
+    if (added.length === 0 || this.#owed) return;
     this.#owed = !(await this.#feed.turn.steer(await convert(this.#agent.ctx, added)));
   }
 

@@ -168,6 +168,16 @@ export function likelyRoute(ctx: Context, session: Session): CallConfig | undefi
   );
 }
 
+/** Returns a test for whether a session's own loop is waiting for a model, and not some tool or plugin in it. */
+export function followSteps(ctx: Context): (session: Session) => boolean {
+  const waiting = new WeakSet<Session>();
+  ctx.on("session/event", (session: Session, { type }: SessionEvent) => {
+    if (type === "step/start") waiting.add(session);
+    else if (type === "assistant/message" || type === "step/end") waiting.delete(session);
+  });
+  return (session) => waiting.has(session);
+}
+
 /** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
 export function pinRoute(agent: Agent, config: CallConfig): () => void {
   const pin = async (_step: unknown, next: () => Promise<CallConfig>): Promise<CallConfig> => {

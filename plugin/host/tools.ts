@@ -59,16 +59,16 @@ export function mirrorForStep(agent: Agent, name: string, outcomeOf: (callId: st
       return { isError: true, error: { message: result.value.text }, content: result.content, meta: result.meta };
     }),
     onLogged(agent, "step/end", () => undo.forEach((dispose) => dispose?.())),
-    allowDirectCalls(tools),
+    allowDirectCalls(agent),
   ];
 }
 
-/** Code mode refuses any call that is not made from a program. */
-function allowDirectCalls(tools: Tools): (() => void) | undefined {
+/** Code mode refuses any call that is not made from a program. This lifts that until the result is called. */
+export function allowDirectCalls(agent: Agent): (() => void) | undefined {
   try {
-    return tools.presentAs?.("native");
+    return service<Tools>(agent.ctx, "tools")?.presentAs?.("native");
   } catch {
-    // The agent's own scope has chosen already. If it chose code mode, the card shows dsh's refusal.
+    // The agent's own scope has chosen already. That choice stands.
     return undefined;
   }
 }
