@@ -59,11 +59,11 @@ export type Fitted = { effort: string | null, notice: string | null, };
 
 export type HostFilter = { filter: ToolFilter, 
 /**
- * For a native route: allowed tools that dsh lacks.
+ * For a native route: allowed tools that no dsh has.
  */
 notice: string | null, 
 /**
- * For a native route: a denied tool that dsh lacks may be a typo, which would leave the real one allowed.
+ * For a native route: a denied tool that no dsh has may be a typo, which would leave the real one allowed.
  */
 refusal: string | null, };
 

@@ -2,7 +2,7 @@
 
 mod arguments;
 mod environment;
-mod fields;
+pub(crate) mod fields;
 mod file;
 mod info;
 mod launch;
@@ -30,7 +30,7 @@ pub use limits::Limits;
 pub use policy::{Policy, Verdict};
 pub use route::Route;
 pub use routes::{RouteSettings, Routes};
-pub use tools::dsh_tool_names;
+pub use tools::{dsh_tool_names, is_dsh_tool};
 pub use wishes::{Access, ToolFilter, Wishes};
 
 use crate::failure::{Cause, Failure, Stage};
@@ -49,6 +49,6 @@ fn invalid(message: impl Into<String>) -> Failure {
     Failure::new(Stage::Config, Cause::Invalid, message)
 }
 
-fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     names.into_iter().map(|name| name.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
 }

@@ -117,7 +117,7 @@ impl Tools {
     }
 }
 
-fn is_dsh_tool(name: &str) -> bool {
+pub fn is_dsh_tool(name: &str) -> bool {
     DSH_ONLY.contains(&name)
         || DSH_ONLY_FAMILIES.iter().any(|family| name.starts_with(family))
         || Preset::all().iter().any(|preset| preset.tools.names.contains_key(name))

@@ -5,16 +5,16 @@ use ts_rs::TS;
 
 use super::form::folded;
 use super::listed;
-use crate::config::ToolFilter;
+use crate::config::{ToolFilter, is_dsh_tool};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "roles.ts")]
 pub struct HostFilter {
     pub filter: ToolFilter,
-    /// For a native route: allowed tools that dsh lacks.
+    /// For a native route: allowed tools that no dsh has.
     pub notice: Option<String>,
-    /// For a native route: a denied tool that dsh lacks may be a typo, which would leave the real one allowed.
+    /// For a native route: a denied tool that no dsh has may be a typo, which would leave the real one allowed.
     pub refusal: Option<String>,
 }
 
@@ -26,7 +26,8 @@ impl HostFilter {
         };
         let kept = |names: &Option<Vec<String>>| Some(names.as_ref()?.iter().filter_map(known).cloned().collect());
         let lacks = |list: &str, names: &Option<Vec<String>>| {
-            let unknown: Vec<_> = names.iter().flatten().filter(|name| known(name).is_none()).collect();
+            let unknown: Vec<_> =
+                names.iter().flatten().filter(|name| known(name).is_none() && !is_dsh_tool(name)).collect();
             (!unknown.is_empty()).then(|| format!("toolFilter.{list} names tools that dsh lacks: {}.", listed(unknown)))
         };
         Self {

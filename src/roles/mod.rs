@@ -21,7 +21,6 @@ pub use row::{BackgroundMode, Row};
 pub use settings::{FallbackRoute, Findings, Role, Roster, Settings};
 
 /// Names for an error message.
-fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    let names: Vec<&str> = names.into_iter().map(String::as_str).collect();
-    if names.is_empty() { "none".into() } else { names.join(", ") }
+fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    Some(crate::config::listed(names)).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".into())
 }

@@ -5,7 +5,9 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::Findings;
-use super::form::{Field, folded};
+use super::form::read_form;
+use super::settings::MAX_NUMBER;
+use crate::config::fields::{Fields, alike};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -23,8 +25,9 @@ pub struct Row {
     pub apply_default_route: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[ts(export, export_to = "roles.ts")]
 pub enum BackgroundMode {
     #[default]
@@ -44,35 +47,30 @@ impl Row {
             "applyDefaultRoute",
         ];
         let mut findings = Findings::default();
-        let found = &mut findings;
-        let form = Field::root(row).form(KEYS, found);
-        let depth = form.get("maxDepth");
-        let managed = depth.value.as_str().is_some_and(|text| folded(text) == "providermanaged");
-        let max_depth = if managed { None } else { depth.count(0, found) };
-        let row = Self {
-            subagent_provider: form.get("subagentProvider").name(found).unwrap_or_else(|| "spawn".into()),
-            tool_name: read_tool_name(&form.get("toolName"), found).unwrap_or_else(|| "subagent_role".into()),
-            enable_run_in_background: form.get("enableRunInBackground").flag(found).unwrap_or(true),
-            background_mode: read_mode(&form.get("backgroundMode"), found).unwrap_or_default(),
-            max_depth: max_depth.or((!managed).then_some(3)),
-            max_depth_given: max_depth.is_some(),
-            apply_default_route: form.get("applyDefaultRoute").flag(found).unwrap_or(true),
-        };
+        let row = read_form("", row, KEYS, &mut findings, |fields, _| {
+            let managed =
+                fields.get("maxDepth").and_then(Value::as_str).is_some_and(|text| alike(text, "provider-managed"));
+            let max_depth = if managed { None } else { fields.number("maxDepth", 0..=MAX_NUMBER) };
+            Self {
+                subagent_provider: fields.text("subagentProvider").unwrap_or_else(|| "spawn".into()),
+                tool_name: read_tool_name(fields).unwrap_or_else(|| "subagent_role".into()),
+                enable_run_in_background: fields.flag("enableRunInBackground").unwrap_or(true),
+                background_mode: fields.variant("backgroundMode").unwrap_or_default(),
+                max_depth: max_depth.or((!managed).then_some(3)),
+                max_depth_given: max_depth.is_some(),
+                apply_default_route: fields.flag("applyDefaultRoute").unwrap_or(true),
+            }
+        });
         (row, findings)
     }
 }
 
 /// Model APIs refuse a whole request that offers a tool with any other kind of name.
-fn read_tool_name(field: &Field, found: &mut Findings) -> Option<String> {
-    let name = field.name(found)?;
+fn read_tool_name(fields: &mut Fields) -> Option<String> {
+    let name = fields.text("toolName")?;
     let valid = name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    if valid { Some(name) } else { field.wrong("must be at most 64 ASCII letters, digits, _ or -", found) }
-}
-
-fn read_mode(field: &Field, found: &mut Findings) -> Option<BackgroundMode> {
-    match folded(&field.name(found)?).as_str() {
-        "oneshot" => Some(BackgroundMode::OneShot),
-        "continuable" => Some(BackgroundMode::Continuable),
-        _ => field.wrong("must be one-shot or continuable", found),
+    if !valid {
+        fields.report("toolName", "must be at most 64 ASCII letters, digits, _ or -");
     }
+    valid.then_some(name)
 }

@@ -4,12 +4,16 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::form::Field;
+use super::form::{names, prose, read_form};
 use super::listed;
+use crate::config::fields::Fields;
 use crate::config::{Problem, ToolFilter};
+
+/// The largest whole number that JavaScript holds exactly.
+pub(super) const MAX_NUMBER: u64 = (1 << 53) - 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -86,23 +90,24 @@ impl Settings {
         const KEYS: &[&str] =
             &["defaultProvider", "defaultModel", "defaultReasoningEffort", "defaultRole", "fallbackOnInvalid", "roles"];
         let mut findings = Findings::default();
-        let found = &mut findings;
-        let form = Field::root(section).form(KEYS, found);
-        let settings = Self {
-            default_provider: form.get("defaultProvider").name(found),
-            default_model: form.get("defaultModel").name(found),
-            default_reasoning_effort: form.get("defaultReasoningEffort").name(found),
-            default_role: form.get("defaultRole").name(found),
-            fallback_on_invalid: form.get("fallbackOnInvalid").flag(found).unwrap_or(true),
-            roles: read_roles(&form.get("roles"), found),
-        };
-        if let Some(name) = &settings.default_role
-            && !settings.roles.iter().any(|(id, role)| id == name || role.display_name == *name)
-            && form.get("roles").value.get(name).is_none()
-        {
-            let message = format!("there is no role \"{name}\"; the roles are: {}", listed(settings.roles.keys()));
-            form.get("defaultRole").wrong::<()>(message, found);
-        }
+        let settings = read_form("", section, KEYS, &mut findings, |fields, found| {
+            let settings = Self {
+                default_provider: fields.text("defaultProvider"),
+                default_model: fields.text("defaultModel"),
+                default_reasoning_effort: fields.text("defaultReasoningEffort"),
+                default_role: fields.text("defaultRole"),
+                fallback_on_invalid: fields.flag("fallbackOnInvalid").unwrap_or(true),
+                roles: read_roles(fields, found),
+            };
+            if let Some(name) = &settings.default_role
+                && !settings.roles.iter().any(|(id, role)| id == name || role.display_name == *name)
+                && fields.get("roles").and_then(|roles| roles.get(name)).is_none()
+            {
+                let ids = listed(settings.roles.keys());
+                fields.report("defaultRole", format!("there is no role \"{name}\"; the roles are: {ids}"));
+            }
+            settings
+        });
         (settings, findings)
     }
 
@@ -111,24 +116,21 @@ impl Settings {
     }
 }
 
-fn read_roles(field: &Field, found: &mut Findings) -> IndexMap<String, Role> {
+fn read_roles(fields: &mut Fields, found: &mut Findings) -> IndexMap<String, Role> {
     let mut roles = IndexMap::new();
-    for (key, value) in field.entries(found) {
-        let (id, field, known) = (key.trim(), field.child(key, value), found.problems.len());
-        if id.is_empty() {
-            field.wrong::<()>("a role needs an id", found);
-        } else if roles.contains_key(id) {
-            field.wrong::<()>(format!("the id {id} is given twice"), found);
-        }
-        let role = read_role(id, &field, found);
-        if found.problems.len() == known {
+    for (key, value) in fields.entries("roles") {
+        let (id, path, known) = (key.trim(), format!("roles.{key}"), found.problems.len());
+        let role = read_role(id, &path, value, found);
+        if id.is_empty() || roles.contains_key(id) {
+            fields.report(&path, "a role needs an id of its own");
+        } else if found.problems.len() == known {
             roles.insert(id.to_owned(), role);
         }
     }
     roles
 }
 
-fn read_role(id: &str, field: &Field, found: &mut Findings) -> Role {
+fn read_role(id: &str, path: &str, value: &Value, found: &mut Findings) -> Role {
     const KEYS: &[&str] = &[
         "displayName",
         "description",
@@ -140,50 +142,55 @@ fn read_role(id: &str, field: &Field, found: &mut Findings) -> Role {
         "fallback",
         "timeoutMs",
         "maxTokens",
-        "allow",
-        "deny",
     ];
-    let form = field.form(KEYS, found);
-    for misplaced in [form.get("allow"), form.get("deny")].iter().filter(|field| !field.value.is_null()) {
-        misplaced.wrong::<()>("must be indented under toolFilter", found);
+    for misplaced in FILTER_KEYS.iter().filter(|key| value.get(key).is_some()) {
+        let message = "must be indented under toolFilter".into();
+        found.problems.push(Problem { path: format!("{path}.{misplaced}"), message });
     }
-    Role {
-        display_name: form.get("displayName").name(found).unwrap_or_else(|| id.to_owned()),
-        description: form.get("description").text(found).unwrap_or_default(),
-        persona: form.get("persona").text(found),
-        provider: form.get("provider").name(found),
-        model: form.get("model").name(found),
-        reasoning_effort: form.get("reasoningEffort").name(found),
-        tool_filter: read_tool_filter(&form.get("toolFilter"), found),
-        fallback: form.get("fallback").items().iter().filter_map(|item| read_fallback(item, found)).collect(),
-        timeout_ms: form.get("timeoutMs").count(1, found),
-        max_tokens: form.get("maxTokens").count(1, found),
-    }
+    read_form(path, value, KEYS, found, |fields, found| Role {
+        display_name: fields.text("displayName").unwrap_or_else(|| id.to_owned()),
+        description: prose(fields, "description").unwrap_or_default(),
+        persona: prose(fields, "persona"),
+        provider: fields.text("provider"),
+        model: fields.text("model"),
+        reasoning_effort: fields.text("reasoningEffort"),
+        tool_filter: read_tool_filter(fields, found),
+        fallback: read_fallbacks(fields, found),
+        timeout_ms: fields.number("timeoutMs", 1..=MAX_NUMBER),
+        max_tokens: fields.number("maxTokens", 1..=MAX_NUMBER),
+    })
 }
 
-fn read_tool_filter(field: &Field, found: &mut Findings) -> Option<ToolFilter> {
-    let known = found.warnings.len();
-    let form = field.form(&["allow", "deny"], found);
-    // Ignoring part of a filter would give the child more tools than the user meant.
-    let unknown = found.warnings.drain(known..).map(|warning| warning.path);
-    found.problems.extend(unknown.map(|path| Problem { path, message: "unknown field; use allow or deny".into() }));
+const FILTER_KEYS: [&str; 2] = ["allow", "deny"];
 
-    let deny = form.get("deny").names(found);
+fn read_tool_filter(role: &mut Fields, found: &mut Findings) -> Option<ToolFilter> {
+    let (path, value, known) = (role.path_of("toolFilter"), role.get("toolFilter")?, found.warnings.len());
+    let [allow, deny] =
+        read_form(&path, value, &FILTER_KEYS, found, |fields, _| FILTER_KEYS.map(|key| names(fields, key)));
+    // Ignoring part of a filter would give the child more tools than the user meant.
+    found.problems.extend(found.warnings.drain(known..));
+
     // Forms save an untouched list as `[]`. Only an empty `allow` that stands alone means "no tools".
-    let allow = form.get("allow").names(found).filter(|names| !names.is_empty() || deny.is_none());
+    let allow = allow.filter(|names| !names.is_empty() || deny.is_none());
     let deny = deny.filter(|names| !names.is_empty());
     (allow.is_some() || deny.is_some()).then_some(ToolFilter { allow, deny })
 }
 
-fn read_fallback(field: &Field, found: &mut Findings) -> Option<FallbackRoute> {
-    if field.value.is_string() {
-        return field.name(found).map(|provider| FallbackRoute { provider: Some(provider), model: None });
-    }
-    let form = field.form(&["provider", "model"], found);
-    match (form.get("provider").name(found), form.get("model").name(found)) {
-        (None, None) => form.get("provider").wrong("a fallback needs a provider or a model", found),
-        (provider, model) => Some(FallbackRoute { provider, model }),
-    }
+/// A list, or a lone entry in its place. An entry may be just a provider's name.
+fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute> {
+    let Some(value) = role.get("fallback") else { return Vec::new() };
+    let entries = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let read = |(at, entry): (usize, &Value)| {
+        let entry = if entry.is_string() { &json!({ "provider": entry }) } else { entry };
+        read_form(&role.path_of(&format!("fallback.{at}")), entry, &["provider", "model"], found, |fields, _| {
+            let route = FallbackRoute { provider: fields.text("provider"), model: fields.text("model") };
+            if route.provider.is_none() && route.model.is_none() {
+                fields.report("provider", "a fallback needs a provider or a model");
+            }
+            route
+        })
+    };
+    entries.iter().enumerate().map(read).collect()
 }
 
 /// The settings in force, indexed so that finding a role does not depend on how many there are.
@@ -223,7 +230,7 @@ impl Roster {
     /// One sentence about the latest section, if it was invalid.
     pub fn report(&self) -> Option<String> {
         let problems = &self.findings.problems;
-        let each: Vec<_> = problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message)).collect();
+        let each: Vec<_> = problems.iter().map(Problem::to_string).collect();
         let effect = if self.good { "the last good ones stay in force" } else { "only their valid parts apply" };
         (!each.is_empty())
             .then(|| format!("The subagent-director settings are invalid, so {effect}. {}", each.join("; ")))

@@ -175,7 +175,7 @@ fn only_a_lone_empty_allow_list_means_no_tools() {
 fn each_problem_has_its_path() {
     let role = json!({ "tools": [], "deny": ["bash"], "persona": {}, "toolFilter": { "block": [] },
         "fallback": [{}], "timeoutMs": "5m", "maxTokens": 0, "owner": "ignored" });
-    let fields = ["tools", "deny", "persona", "toolFilter.block", "fallback.0.provider", "timeoutMs", "maxTokens"];
+    let fields = ["deny", "tools", "toolFilter.block", "fallback.0.provider", "persona", "timeoutMs", "maxTokens"];
     assert_eq!(paths(json!({ "roles": { "a": role } })), fields.map(|field| format!("roles.a.{field}")));
     assert_eq!(paths(json!({ "roles": [], "defaultRole": "a" })), ["roles", "defaultRole"]);
 }
@@ -210,5 +210,6 @@ fn a_filter_is_put_in_dshs_names_without_widening() {
     let allowed = fit(json!({ "allow": ["WebFetch", "NotebookEdit"] }));
     assert_eq!(allowed.filter, ToolFilter { allow: Some(vec!["web_fetch".into()]), deny: None });
     assert!(allowed.notice.unwrap().contains("NotebookEdit") && allowed.refusal.is_none());
+    assert_eq!(fit(json!({ "deny": ["pwsh"] })).refusal, None);
     assert!(fit(json!({ "deny": ["raed"] })).refusal.unwrap().ends_with("Its tools are: read, web_fetch."));
 }

@@ -45,7 +45,7 @@ const roles = {
   unenforceable: { provider: 'codex', toolFilter: { allow: ['read'] }, fallback: ['scripted'] },
   trusted: { provider: 'trusted' },
   stubborn: { provider: 'stubborn' },
-  chain: { provider: 'absent', persona: persona('chain'), fallback: ['claude-401', 'gemini-401', 'codex-429', /*C*/ { provider: 'scripted-b', model: 'large' }] },
+  chain: { provider: 'absent', persona: persona('chain'), fallback: ['claude-401', 'gemini-401', 'codex-429', 'claude-429', { provider: 'scripted-b', model: 'large' }] },
   external: { provider: 'codex-429', persona: persona('external'), fallback: [{ provider: 'claude-code', model: 'haiku' }] },
   careful: { provider: 'codex', fallback: ['scripted-b'] },
   thrifty: { maxTokens: 400 },
@@ -110,7 +110,7 @@ test('close_subagent in mid-tool leaves nothing of a grandchild that ignores SIG
 test("a filter reaches the CLI's tools or the call is refused, and a one-shot child's process ends with its run", async () => {
   const session = await web.session()
   assert.equal((await waitFor(session, { role: 'reader', prompt: 'filtered [[say read only]]' })).text, 'read only')
-  assert.deepEqual(fromChildren('filtered').at(-1)!.tools.toSorted(), ['Grep', 'Read'])
+  assert.deepEqual(fromChildren('filtered').at(-1)!.tools.filter(tool => !tool.endsWith('Placeholder')).toSorted(), ['Grep', 'Read'])
   assert.deepEqual(processes(), [])
   const refused = await waitFor(session, { role: 'unenforceable', prompt: 'x' })
   assert.ok(refused.isError && refused.text.includes('toolFilter'), refused.text)

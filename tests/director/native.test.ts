@@ -154,7 +154,7 @@ test("dsh's own tools take the default route, and keep it over a resume", async 
 test('an invalid edit keeps the last good settings and is reported', async () => {
   const session = await web.session()
   dsh.setSettings(section({ roles: { broken: { timeoutMs: 'soon' } } }))
-  await web.until(() => web.process.stderr.includes('roles.broken.timeoutMs: must be a whole number'))
+  await web.until(() => web.process.stderr.includes('roles.broken.timeoutMs: "soon" is not a whole number'))
   const { text } = await use(session, 'renamed', { role: 'reviewer', prompt: 'last good', run_in_background: false })
   assert.match(text, /last good ones stay in force. roles.broken.timeoutMs/)
   assert.equal(lastRoute('last good'), 'scripted-b large high')
