@@ -53,6 +53,16 @@ pub fn take_mode(args: &mut Vec<String>, preset: &Preset) -> Option<String> {
     mode
 }
 
+/// Takes out a flag that has one value, and gives the last value.
+pub fn take_value(args: &mut Vec<String>, flag: &str) -> Option<String> {
+    let mut last = None;
+    while let Some(at) = args.iter().position(|arg| split(arg).0 == flag) {
+        let arg = args.remove(at);
+        last = split(&arg).1.map(str::to_owned).or_else(|| (at < args.len()).then(|| args.remove(at)));
+    }
+    last
+}
+
 /// Takes out each of `flags` with all its values.
 pub fn drop_flags(args: &mut Vec<String>, flags: &[String]) {
     let mut dropping = false;

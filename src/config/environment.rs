@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::fields::truth;
 use super::preset::Preset;
-use crate::process::Env;
+use crate::process::{self, Env};
 
 const REDACTED: &str = "[redacted]";
 /// A shorter value is too common to mean the variable.
@@ -34,7 +34,7 @@ impl Environment {
         let mut inherited = Env::new();
         let mut withheld = Vec::new();
         let mut secrets: Vec<_> = own.iter().flat_map(|(name, value)| spellings(name, value)).collect();
-        for (name, value) in host.iter().filter(|(name, _)| !own.keys().any(|own| same_variable(own, name))) {
+        for (name, value) in host.iter().filter(|(name, _)| process::variable(&own, name).is_none()) {
             let credential = matches(&vendor.credentials, name);
             if matches(pass, name) || (credential && !redirected) {
                 secrets.extend(spellings(name, value).into_iter().filter(|_| credential || looks_secret(name)));
@@ -117,7 +117,7 @@ fn matches(patterns: &[String], name: &str) -> bool {
 
 /// The variable's value, unless it is empty.
 pub fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
-    env.iter().find(|(key, value)| same_variable(key, name) && !value.is_empty()).map(|(_, value)| value.as_str())
+    process::variable(env, name).filter(|value| !value.is_empty())
 }
 
 /// `path` with a leading `~` replaced by the home folder.
@@ -128,6 +128,10 @@ pub fn with_home(path: &str, env: &Env) -> String {
         Some((rest, home)) => format!("{}{rest}", home.display()),
         None => path.to_owned(),
     }
+}
+
+pub fn with_homes(words: &[String], env: &Env) -> Vec<String> {
+    words.iter().map(|word| with_home(word, env)).collect()
 }
 
 /// The top of the repository that holds `folder`.

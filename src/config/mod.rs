@@ -1,10 +1,13 @@
 //! Routes, presets and limits: from what the user typed to the command that an agent runs as.
 
 mod arguments;
+mod delivery;
 mod environment;
 pub(crate) mod fields;
 mod file;
+mod grant;
 mod info;
+mod invocation;
 mod launch;
 mod layer;
 mod leftovers;
@@ -28,6 +31,7 @@ pub use launch::Launch;
 pub use leftovers::leftovers;
 pub use limits::Limits;
 pub use policy::{Policy, Verdict};
+pub use preset::preset_ids;
 pub use route::Route;
 pub use routes::{RouteSettings, Routes};
 pub use tools::{dsh_tool_names, is_dsh_tool};

@@ -140,6 +140,11 @@ impl Policy {
     }
 }
 
+/// The files and folders that an agent may not edit unasked, wherever they are in the workspace.
+pub fn guarded_names() -> impl Iterator<Item = &'static str> {
+    Preset::all().iter().flat_map(|preset| &preset.own_files).map(String::as_str).chain(RUN_LATER.iter().copied())
+}
+
 fn holds_secrets(path: &str) -> bool {
     let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
     name == ".env" || (name.starts_with(".env.") && name != ".env.example")
@@ -147,13 +152,11 @@ fn holds_secrets(path: &str) -> bool {
 
 /// Whether a path within the workspace names something whose content grants nothing and starts nothing.
 fn is_ordinary(path: &Path) -> bool {
-    let own_files = || Preset::all().iter().flat_map(|preset| &preset.own_files).map(String::as_str);
     let is_guarded = |part: Component| {
         let part = part.as_os_str().to_string_lossy();
         // Windows ignores a trailing dot or space and a stream's name, and knows `.git` as `GIT~1` too.
         let name = part.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
-        (cfg!(windows) && name.contains('~'))
-            || own_files().chain(RUN_LATER.iter().copied()).any(|guarded| guarded.eq_ignore_ascii_case(name))
+        (cfg!(windows) && name.contains('~')) || guarded_names().any(|guarded| guarded.eq_ignore_ascii_case(name))
     };
     path.components().next().is_some() && !path.components().any(is_guarded)
 }

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde_json::Value;
 
+use super::delivery::Delivery;
 use super::fields::alike;
 use super::layer::Layer;
 use super::policy::Level;
@@ -51,6 +53,8 @@ pub struct Preset {
     pub tools: Tools,
     /// What the CLI reads from a workspace to decide what it may do or start.
     pub own_files: Vec<String>,
+    /// Flags with which the user has taken the CLI's one place for added instructions.
+    pub instruction_flags: Vec<String>,
     pub always: Layer,
     pub throwaway: Layer,
     pub settings: Delivery,
@@ -85,24 +89,26 @@ pub struct Mode {
 pub struct AllowRules {
     /// JSON files, folders of rules, or `${NAME}` alone for JSON in a variable.
     pub files: Vec<String>,
-    /// JSON pointers to the rules in each.
-    pub at: Vec<String>,
-    pub flags: Vec<String>,
-    /// Added for each `{rule}`.
+    /// JSON pointers to lists of rules. `each` is added for each `{rule}`.
+    pub lists: Vec<String>,
     pub each: Layer,
-    /// Added once if there is any.
+    /// JSON pointers to other settings that may allow. `any` is added if one is there, or a folder holds anything.
+    pub signs: Vec<String>,
     pub any: Layer,
+    /// Flags that give rules.
+    pub flags: Vec<String>,
 }
 
-/// For a CLI that, run without a terminal, ignores its own record of trusted folders.
+/// The CLI's own record of trusted folders, where a launch depends on it. Outside those it reads no AGENTS.md.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Trust {
     pub file: String,
-    /// JSON pointer to the mapping from folder to record.
+    /// JSON pointers to the mapping from folder to entry, and to the place in an entry that holds `accepted`.
     pub folders: String,
-    /// The key that is true in a trusted folder's record.
-    pub accepted: String,
+    pub at: String,
+    pub accepted: Value,
+    #[serde(default)]
     pub untrusted: Layer,
 }
 
@@ -127,24 +133,6 @@ pub struct Tools {
     pub patterns: bool,
 }
 
-/// How the layers' settings reach the CLI, unless its protocol carries them.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-pub struct Delivery {
-    /// In a private file of this name, as JSON or TOML.
-    pub file: Option<String>,
-    /// As JSON in this variable, on top of what it holds.
-    pub variable: Option<String>,
-    /// As `key=value` after this flag.
-    pub flag: Option<String>,
-    /// Added when there are settings.
-    pub layer: Layer,
-    /// The files that ours hides from the CLI. The first that exists is copied into it.
-    pub replaces: Vec<String>,
-    /// The CLI ignores our settings if one of these folders holds anything.
-    pub overruled_by: Vec<String>,
-}
-
 /// One way to run the CLI: resident, or once for each turn.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -166,6 +154,8 @@ pub struct Form {
     pub levels: BTreeMap<Level, Stance>,
     /// Replaces the stance for full access when the user is root.
     pub as_root: Option<Stance>,
+    /// The flags with which the route's own arguments may have named a model.
+    pub model_flags: Vec<String>,
     /// Each passes a `{value}` that the protocol does not carry.
     pub model: Option<Layer>,
     pub effort: Option<Layer>,
@@ -181,6 +171,8 @@ pub struct Stance {
     /// The CLI itself tells the model to plan.
     pub plans: bool,
     pub layer: Layer,
+    /// Where the CLI edits unasked: added for each `{name}` of a file or folder that it must leave alone.
+    pub guard: Layer,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames)]
@@ -202,10 +194,9 @@ impl Preset {
         Self::all().iter().find(|preset| [&preset.id].into_iter().chain(&preset.program).any(|id| alike(id, name)))
     }
 
-    /// The preset whose CLI defines `protocol`, and so the modes that it carries. ACP defines none.
-    pub fn defining(protocol: Option<Protocol>) -> &'static Self {
-        let defines = |preset: &&Self| protocol != Some(Protocol::Acp) && preset.resident.protocol == protocol;
-        Self::all().iter().find(defines).unwrap_or(&CUSTOM)
+    /// The preset whose CLI defines `protocol`, and so the modes that it carries.
+    pub fn defining(protocol: Protocol) -> &'static Self {
+        Self::all().iter().find(|preset| preset.resident.protocol == Some(protocol)).unwrap_or(&CUSTOM)
     }
 
     /// The names for `permissionMode`: the CLI's own, then the session's.
@@ -219,6 +210,10 @@ impl Preset {
         let wanted = renamed.map_or(typed, |(_, new)| new);
         self.modes().find(|(name, _)| alike(name, wanted))
     }
+}
+
+pub fn preset_ids() -> impl Iterator<Item = &'static str> {
+    Preset::all().iter().map(|preset| preset.id.as_str())
 }
 
 impl PartialEq for Preset {

@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::environment::{Environment, with_home};
+use super::environment::{Environment, with_home, with_homes};
 use super::fields::{Fields, Problem};
+use super::invocation::Invocation;
 use super::limits::MAX_MS;
-use super::preset::{CUSTOM, Form, Mode, Preset, Protocol};
+use super::preset::{CUSTOM, Form, Mode, Preset, Protocol, preset_ids};
 use super::{Host, arguments, listed};
 use crate::failure::Cause;
 use crate::process::Env;
-use crate::protocols::one_shot::{self, Format, Input, PromptVia};
-use crate::protocols::{Wire, acp, codex};
+use crate::protocols::Wire;
+use crate::protocols::one_shot::Input;
 
 pub const DEFAULT_MODEL: &str = "default";
 const DEFAULT_GRACE_MS: u64 = 2000;
@@ -57,40 +58,22 @@ pub(super) struct Model {
     pub context_window: Option<u64>,
 }
 
-/// The fields that decide how the CLI is run.
-struct Invocation {
-    args: Option<Vec<String>>,
-    extra_args: Vec<String>,
-    protocol: Option<Protocol>,
-    input: Option<Input>,
-    output: Option<Format>,
-    prompt_via: Option<PromptVia>,
-}
-
 impl Route {
     pub(super) fn parse(name: &str, value: &Value, host: &Host) -> Self {
         let mut fields = Fields::new(format!("agents.{name}"), value);
         let has = |key: &str| !value[key].is_null();
         let preset = read_preset(&mut fields, Some(name).filter(|_| !has("command")));
-        let home = |words: Vec<String>| words.iter().map(|word| with_home(word, &host.env)).collect::<Vec<_>>();
         let own_binary = || host.binary.to_string_lossy().into_owned();
         let mut command = read_command(&mut fields, &value["command"], host)
             .or_else(|| preset.map(|preset| vec![preset.program.clone().unwrap_or_else(own_binary)]))
-            .map_or_else(Vec::new, home);
+            .map_or_else(Vec::new, |command| with_homes(&command, &host.env));
         if command.first().is_none_or(|program| program.trim().is_empty()) && fields.problems.is_empty() {
-            let presets = listed(Preset::all().iter().map(|preset| &preset.id));
+            let presets = listed(preset_ids());
             fields.report("command", format!("is missing. Give a command as a list, or a preset: {presets}"));
         }
         let preset = preset.unwrap_or(&CUSTOM);
 
-        let mut invocation = Invocation {
-            args: fields.list("args").map(home),
-            extra_args: fields.list("extraArgs").map_or_else(Vec::new, home),
-            protocol: fields.variant("protocol"),
-            input: fields.variant("input"),
-            output: fields.variant("output"),
-            prompt_via: fields.variant("promptVia"),
-        };
+        let mut invocation = Invocation::read(&mut fields, &host.env);
         invocation.adopt(arguments::take_tail(&mut command, preset), preset);
         let models = read_models(&mut fields, host);
         let wire = invocation.wire(preset, &models, &mut fields);
@@ -158,8 +141,8 @@ impl Route {
     /// The preset whose modes and efforts apply: a custom command takes those that its protocol defines.
     pub(super) fn speaks_as(&self) -> &'static Preset {
         match self.wire {
-            Wire::Claude if !self.is_confined() => Preset::defining(Some(Protocol::Claude)),
-            Wire::Codex(_) if !self.is_confined() => Preset::defining(Some(Protocol::Codex)),
+            Wire::Claude if !self.is_confined() => Preset::defining(Protocol::Claude),
+            Wire::Codex(_) if !self.is_confined() => Preset::defining(Protocol::Codex),
             _ => self.preset,
         }
     }
@@ -210,107 +193,12 @@ impl Route {
     }
 }
 
-impl Invocation {
-    /// Arguments typed into `command` are whole `args` if they name a form, and else additions to the preset's.
-    fn adopt(&mut self, tail: Vec<String>, preset: &Preset) {
-        let opens = |form: &Form| form.args.first().is_some_and(|first| tail.contains(first));
-        let whole = self.args.is_some() || opens(&preset.resident) || opens(&preset.one_shot);
-        let args = if whole { self.args.get_or_insert_default() } else { &mut self.extra_args };
-        args.splice(0..0, tail);
-    }
-
-    fn wire(&self, preset: &Preset, models: &[Model], fields: &mut Fields) -> Wire {
-        let model_args = models.iter().filter_map(|model| model.args.as_ref());
-        let given: Vec<_> = self.args.iter().chain([&self.extra_args]).chain(model_args).flatten().cloned().collect();
-        let one_shot_fields = self.input.is_some() || self.output.is_some() || self.prompt_via.is_some();
-        let one_shot_args =
-            arguments::are_marked(&given, &preset.one_shot) && !arguments::are_marked(&given, &preset.resident);
-        let own = preset.resident.protocol;
-        if self.protocol.is_some() && one_shot_fields {
-            fields.report("protocol", "keeps one process, so it cannot go with input, output or promptVia");
-        } else if own.is_some() && self.protocol.is_some_and(|protocol| Some(protocol) != own) {
-            fields.report("protocol", format!("is not the one that {} speaks; remove it or the preset", preset.id));
-        } else if own.is_some() && one_shot_fields && preset.one_shot.defaults.is_empty() {
-            fields
-                .report("preset", format!("{} has no one-shot command; remove input, output and promptVia", preset.id));
-        }
-        match self.protocol.or(own.filter(|_| !one_shot_fields && !one_shot_args)) {
-            Some(Protocol::Claude) => Wire::Claude,
-            Some(Protocol::Codex) => Wire::Codex(codex::Options::default()),
-            Some(Protocol::Acp) => {
-                Wire::Acp(acp::Options { forgets_unfinished: preset.resident.forgets_unfinished, ..Default::default() })
-            }
-            None => Wire::OneShot(self.one_shot(&preset.one_shot, &given, fields)),
-        }
-    }
-
-    fn one_shot(&self, form: &Form, given: &[String], fields: &mut Fields) -> one_shot::Options {
-        // Replaced arguments get a structured format only if they ask the CLI for it.
-        let default = |key: &str| {
-            let value = form.defaults.get(key)?;
-            let needs = form.formats.get(&format!("{key}={value}")).filter(|_| self.args.is_some());
-            let is_asked = |needs: &Vec<String>| {
-                arguments::has_flag(given, &needs[0])
-                    && needs.get(1).is_none_or(|value| given.iter().any(|arg| arg.ends_with(value)))
-            };
-            needs.is_none_or(is_asked).then_some(value)
-        };
-        let ends_in_prompt_flag = [self.args.clone().unwrap_or_default(), self.extra_args.clone()]
-            .iter_mut()
-            .any(|args| arguments::take_ending(args, prompt_flags(form)).iter().any(|arg| arg != "-"));
-        let output = self.output.or_else(|| default("output")?.parse().ok()).unwrap_or(Format::Text);
-        let takes_stream = output == Format::StreamJson && self.prompt_via != Some(PromptVia::Argv);
-        let input = self.input.or_else(|| default("input").filter(|_| takes_stream)?.parse().ok());
-        let input = input.unwrap_or(Input::Transcript);
-        let prompt_via = self.prompt_via.unwrap_or_else(|| match input {
-            Input::StreamJson => PromptVia::Stdin,
-            Input::Transcript if ends_in_prompt_flag => PromptVia::Argv,
-            Input::Transcript => default("promptVia").and_then(|via| via.parse().ok()).unwrap_or(PromptVia::Argv),
-        });
-        if input == Input::StreamJson && prompt_via == PromptVia::Argv {
-            fields.report("promptVia", "must be stdin or stdin-dash for input: stream-json");
-        }
-        one_shot::Options { input, output, prompt_via }
-    }
-
-    /// The route's arguments, and apart from them those that must stay next to the prompt.
-    fn arguments(self, preset: &Preset, wire: &Wire) -> (Vec<String>, Vec<String>) {
-        let Self { args, mut extra_args, .. } = self;
-        let Wire::OneShot(options) = wire else {
-            return ([args.unwrap_or_else(|| preset.resident.args.clone()), extra_args].concat(), Vec::new());
-        };
-        let form = &preset.one_shot;
-        let mut args = args.unwrap_or_else(|| {
-            let is_chosen = |choice: &str| match choice.split_once('=') {
-                Some(("input", input)) => input.parse() == Ok(options.input),
-                Some(("output", output)) => output.parse() == Ok(options.output),
-                _ => false,
-            };
-            let formats = form.formats.iter().filter(|(choice, _)| is_chosen(choice)).flat_map(|(_, args)| args);
-            arguments::without_repeats(&form.args.iter().chain(formats).cloned().collect::<Vec<_>>(), &extra_args)
-        });
-        let mut ending =
-            [&mut args, &mut extra_args].map(|args| arguments::take_ending(args, prompt_flags(form))).concat();
-        if ending.is_empty() && options.prompt_via == PromptVia::Argv {
-            ending = prompt_flags(form).to_vec();
-        }
-        if options.prompt_via == PromptVia::StdinDash && ending.last().is_none_or(|last| last != "-") {
-            ending.push("-".to_owned());
-        }
-        ([args, extra_args].concat(), ending)
-    }
-}
-
-fn prompt_flags(form: &Form) -> &[String] {
-    form.formats.get("promptVia=argv").map_or(&[], Vec::as_slice)
-}
-
 /// With no `preset`, a route that has no command takes the preset that it is named after.
 fn read_preset(fields: &mut Fields, implied: Option<&str>) -> Option<&'static Preset> {
     let Some(typed) = fields.text("preset") else { return implied.and_then(Preset::named) };
     let preset = Preset::named(&typed);
     if preset.is_none() {
-        let ids = listed(Preset::all().iter().map(|preset| &preset.id));
+        let ids = listed(preset_ids());
         fields.report("preset", format!("\"{typed}\" is not one of: {ids}"));
     }
     preset
@@ -332,7 +220,7 @@ fn read_models(fields: &mut Fields, host: &Host) -> Vec<Model> {
             Fields::new(fields.path_of(&format!("models[{at}]")), if item.is_object() { item } else { &short });
         let id = model.text("id");
         let name = model.text("name");
-        let args = model.list("args").map(|args| args.iter().map(|arg| with_home(arg, &host.env)).collect());
+        let args = model.list("args").map(|args| with_homes(&args, &host.env));
         let context_window = model.number("contextWindow", 1..=u32::MAX.into());
         match id {
             Some(id) if models.iter().any(|model| model.id == id) => {

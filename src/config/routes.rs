@@ -10,7 +10,7 @@ use ts_rs::TS;
 
 use super::fields::{Fields, Problem};
 use super::info::RouteInfo;
-use super::preset::Preset;
+use super::preset::{Preset, preset_ids};
 use super::route::{DEFAULT_MODEL, Route};
 use super::{Host, invalid, listed};
 use crate::events::ReportedModel;
@@ -78,7 +78,7 @@ impl Routes {
             None => {
                 let names = listed(self.all.values().filter(|route| route.enabled).map(|route| &route.name));
                 let routes = if names.is_empty() { "none" } else { &names };
-                let presets = listed(Preset::all().iter().map(|preset| &preset.id));
+                let presets = listed(preset_ids());
                 Err(invalid(format!("there is no route \"{name}\". Routes: {routes}. Presets: {presets}")))
             }
         }

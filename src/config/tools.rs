@@ -27,7 +27,10 @@ const DSH_ONLY_FAMILIES: &[&str] = &["cordis_", "session_", "team_task_", "termi
 /// dsh's names for one of the tools of a preset's CLI, the closest first. Empty if dsh has no such tool.
 pub fn dsh_tool_names(preset: &str, tool: &str) -> Vec<&'static str> {
     let names = Preset::named(preset).into_iter().flat_map(|preset| &preset.tools.names);
-    names.filter(|(_, own)| own.iter().any(|own| own == tool)).map(|(name, _)| name.as_str()).collect()
+    names
+        .filter(|(_, own)| own.iter().any(|own| own.eq_ignore_ascii_case(tool)))
+        .map(|(name, _)| name.as_str())
+        .collect()
 }
 
 /// The tools that a launch goes without.

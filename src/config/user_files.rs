@@ -1,11 +1,12 @@
 //! Reads the user's own CLI settings: trusted folders and allow rules. Nothing here writes to them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use super::environment::{repository_root, variable, with_home};
+use super::layer::Layer;
 use super::preset::{AllowRules, Trust};
 use crate::process::Env;
 
@@ -23,35 +24,32 @@ impl UserFiles<'_> {
         let folders = folders.pointer(&trust.folders).and_then(Value::as_object).into_iter().flatten();
         let root = repository_root(&cwd);
         folders
-            .filter(|(_, record)| record[&trust.accepted] == true)
+            .filter(|(_, record)| record.pointer(&trust.at) == Some(&trust.accepted))
             .filter_map(|(folder, _)| Path::new(folder).canonicalize().ok())
             .any(|folder| cwd.starts_with(&folder) && root.is_none_or(|root| folder.starts_with(root)))
     }
 
-    /// Each rule of a list. A mapping or folder of rules stands as its keys or names.
-    pub fn allow_rules(&self, places: &AllowRules) -> Vec<String> {
-        let mut rules = Vec::new();
-        for file in &places.files {
-            rules.extend(self.entries(file));
+    /// What makes the CLI ask about all that the user's rules allow. With no rules that is nothing, so a process can stay.
+    pub fn overrides(&self, places: &AllowRules, absorbed: Option<&String>) -> Layer {
+        let mut overrides = Layer::default();
+        let mut has_signs = false;
+        for file in places.files.iter().chain(absorbed) {
             let settings = Value::from(self.read(file));
-            for found in places.at.iter().filter_map(|pointer| settings.pointer(pointer)) {
-                match found {
-                    Value::Array(list) => rules.extend(list.iter().filter_map(Value::as_str).map(str::to_owned)),
-                    other
-                        if other.to_string().contains("\"allow\"") || other.to_string().contains("\"trust\":true") =>
-                    {
-                        rules.push(other.to_string());
-                    }
-                    _ => {}
-                }
+            has_signs |= self.has_entries(file) || places.signs.iter().any(|sign| settings.pointer(sign).is_some());
+            let rules = places.lists.iter().filter_map(|list| settings.pointer(list)?.as_array()).flatten();
+            for rule in rules.filter_map(Value::as_str) {
+                overrides.add(&places.each, &[("rule", rule)]);
             }
         }
-        rules
+        if has_signs {
+            overrides.add(&places.any, &[]);
+        }
+        overrides
     }
 
-    pub fn entries(&self, folder: &str) -> Vec<String> {
-        let entries = self.path(folder).and_then(|path| fs::read_dir(path).ok()).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+    pub fn has_entries(&self, folder: &str) -> bool {
+        let entries = self.expand(folder).and_then(|path| fs::read_dir(self.cwd.join(path)).ok());
+        entries.is_some_and(|mut entries| entries.next().is_some())
     }
 
     /// A file that is missing or broken gives the CLI nothing either.
@@ -63,10 +61,6 @@ impl UserFiles<'_> {
         let path = self.cwd.join(expanded);
         // Reading a pipe or a device that a repository links to would never end.
         path.is_file().then(|| parse_settings(&fs::read_to_string(&path).ok()?))?
-    }
-
-    fn path(&self, template: &str) -> Option<PathBuf> {
-        Some(self.cwd.join(self.expand(template)?))
     }
 
     fn expand(&self, template: &str) -> Option<String> {

@@ -39,15 +39,19 @@ modeFlags: { --permission-mode: null, --dangerously-skip-permissions: bypassPerm
 
 allowRules:
   files: ["${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json", .claude/settings.json, .claude/settings.local.json]
-  at: [/permissions/allow]
+  lists: [/permissions/allow]
   flags: [--allowedTools, --allowed-tools]
   each: { settings: { permissions: { ask: ["{rule}"] } } }
+  signs: [/sandbox/enabled]
+  any: { settings: { sandbox: { autoAllowBashIfSandboxed: false } } }
 
+# With -p it treats every folder as trusted.
 trust:
   file: "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
   folders: /projects
-  accepted: hasTrustDialogAccepted
-  untrusted: { args: [--setting-sources=user] }
+  at: /hasTrustDialogAccepted
+  accepted: true
+  untrusted: { args: [--setting-sources, user] }
 ownFiles: [.claude, .claude.json, .mcp.json]
 
 tools:
@@ -84,8 +88,8 @@ tools:
 
 # Or plan mode would let a classifier run things unasked.
 always: { settings: { useAutoModeDuringPlan: false } }
-throwaway: { args: [--no-session-persistence] }
-settings: { file: settings.json, layer: { args: [--settings, "{files}/settings.json"] } }
+instructionFlags: [--append-system-prompt, --append-system-prompt-file]
+settings: { file: settings.json, absorbs: --settings, layer: { args: [--settings, "{files}/settings.json"] } }
 
 resident:
   protocol: claude
@@ -110,11 +114,14 @@ oneShot:
   levels:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
-    write: { mode: acceptEdits }
+    write:
+      mode: acceptEdits
+      guard: { settings: { permissions: { ask: ["Edit(./**/{name})", "Edit(./**/{name}/**)"] } } }
     full: { mode: bypassPermissions }
   asRoot:
     mode: acceptEdits
     layer: { args: ["--allowedTools=Bash,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"] }
+  modelFlags: [--model]
   model: { args: [--model, "{value}"] }
   effort: { args: [--effort, "{value}"] }
   persona:

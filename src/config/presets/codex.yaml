@@ -54,6 +54,8 @@ resident:
   protocol: codex
   args: [app-server]
   marks: [app-server]
+  # Or its own reviewing model could approve what the session does not allow.
+  always: { settings: { approvals_reviewer: user } }
   levels:
     plan: { mode: on-request, sandbox: read-only }
     write: { mode: on-request, sandbox: workspace-write }
@@ -92,8 +94,11 @@ oneShot:
     - --color
   always: { args: [--skip-git-repo-check, --sandbox, "{sandbox}"] }
   levels:
-    plan: { sandbox: read-only }
+    # A command that a rule allows runs outside the sandbox.
+    plan: { sandbox: read-only, layer: { args: [--ignore-rules] } }
+    ask: { sandbox: read-only }
     write: { sandbox: workspace-write }
     full: { sandbox: danger-full-access }
+  modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   effort: { settings: { model_reasoning_effort: "{value}" } }

@@ -24,14 +24,12 @@ allowRules:
     - "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"
     - "${GEMINI_CLI_HOME:-~}/.gemini/policies"
     - .gemini/settings.json
-  at: [/tools/allowed, /tools/core, /policyPaths, /mcpServers]
+  signs: [/tools/allowed, /tools/core, /policyPaths, /mcpServers]
   flags: [--allowed-tools]
   any:
     settings:
       rule:
-        - { toolName: [run_shell_command, write_file, replace], decision: ask_user, priority: 900, modes: [default] }
-        - { toolName: run_shell_command, decision: ask_user, priority: 900, modes: [plan] }
-        - { toolName: [write_file, replace], decision: ask_user, priority: 900, modes: [plan] }
+        - { toolName: [run_shell_command, write_file, replace], decision: ask_user, priority: 900 }
         - { toolName: "*", mcpName: "*", decision: ask_user, priority: 900 }
 ownFiles: [.gemini]
 
@@ -96,6 +94,16 @@ oneShot:
       mode: default
       layer: &no-plan-mode { settings: { rule: [{ toolName: enter_plan_mode, decision: deny, priority: 999 }] } }
     read-only: *asking
-    write: { mode: auto_edit, layer: *no-plan-mode }
+    write:
+      mode: auto_edit
+      layer: *no-plan-mode
+      guard:
+        settings:
+          rule:
+            - toolName: [write_file, replace]
+              argsPattern: '"file_path":"{name}[\\/"]|"file_path":"[^"]*[\\/]{name}[\\/"]'
+              decision: deny
+              priority: 999
     full: { mode: yolo }
+  modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }

@@ -29,7 +29,7 @@ allowRules:
     - ${OPENCODE_CONFIG}
     - ${OPENCODE_CONFIG_DIR}/opencode.json
     - ${OPENCODE_CONFIG_CONTENT}
-  at: [/permission, /agent/build/permission, /agent/plan/permission]
+  signs: [/permission, /agent/build/permission, /agent/plan/permission]
   any:
     settings:
       permission: &capped { "?dit": ask, "?ash": ask, "?*_*": ask }
@@ -71,7 +71,9 @@ always:
     instructions: ["{root}/AGENTS.md", "{cwd}/AGENTS.md"]
     # By default it asks about nothing. A key that is also in `tools` is sorted before the user's, whose rules so win.
     tools: { edit*: true, bash*: true, webfetch*: true, "*_*": true }
-    permission: { edit*: ask, bash*: ask, webfetch*: ask, "*_*": ask }
+    permission: { edit*: ask, bash*: ask, webfetch*: ask, "*_*": ask, tas?: deny }
+    # It never passes on a subagent's request, so the turn would hang.
+    agent: { build: { permission: { tas?: deny } }, plan: { permission: { tas?: deny } } }
 settings: { variable: OPENCODE_CONFIG_CONTENT }
 
 resident:
@@ -92,8 +94,11 @@ oneShot:
   levels:
     plan: { plans: true, layer: { args: [--agent, plan] } }
     read-only: {}
-    write: { layer: { settings: { permission: { edit*: allow } } } }
+    write:
+      layer: { settings: { permission: { edit*: allow } } }
+      guard: { settings: { permission: { edi?: { "*{name}": ask, "*{name}/*": ask } } } }
     full: { layer: { args: [--auto] } }
+  modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   effort: { args: [--variant, "{value}"] }
   persona: *persona

@@ -30,10 +30,11 @@ modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 
 allowRules:
   files: ["${QWEN_HOME:-~/.qwen}/settings.json", .qwen/settings.json]
-  at: [/permissions/allow, /tools/allowed]
+  lists: [/permissions/allow, /tools/allowed]
   flags: [--allowed-tools]
   each: { settings: { permissions: { ask: ["{rule}"] } } }
-ownFiles: [.qwen]
+trust: { file: "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
+ownFiles: [.qwen, .env]
 
 tools:
   names:
@@ -81,6 +82,7 @@ tools:
   only: { args: [--allowed-mcp-server-names=none] }
   mcpPrefix: mcp__
 
+instructionFlags: [--append-system-prompt]
 always:
   env: { QWEN_CODE_NO_RELAUNCH: "true" }
   # Left to itself it trusts every folder. These are defaults, so the user's own settings win.
@@ -110,10 +112,17 @@ oneShot:
   formats: { promptVia=argv: [-p] }
   marks: [-p, --prompt, -o, --output-format, --json-schema]
   always: { args: [--approval-mode, "{mode}"] }
+  # Its freer modes fall back to `default` in an untrusted folder, where allow rules still hold.
   levels:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
-    write: { mode: auto-edit }
-    full: { mode: yolo }
+    write:
+      mode: default
+      layer: { settings: { permissions: { allow: ["edit(./**)", "write_file(./**)"] } } }
+      guard: { settings: { permissions: { ask: ["edit(./**/{name})", "edit(./**/{name}/**)"] } } }
+    full:
+      mode: yolo
+      layer: { settings: { permissions: { allow: [run_shell_command, monitor, edit, write_file, read_file, web_fetch] } } }
+  modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   persona: *persona

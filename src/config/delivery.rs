@@ -1,0 +1,75 @@
+//! Carries a launch's settings to the CLI without hiding any that the user gave it the same way.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::environment::variable;
+use super::invalid;
+use super::layer::{Layer, merge};
+use super::user_files::{UserFiles, parse_settings};
+use crate::failure::Failure;
+use crate::process::FILES_DIR;
+
+/// How the layers' settings reach the CLI, unless its protocol carries them.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Delivery {
+    /// In a private file of this name, as JSON or TOML.
+    pub file: Option<String>,
+    /// As JSON in this variable, on top of what it holds.
+    pub variable: Option<String>,
+    /// As `key=value` after this flag.
+    pub flag: Option<String>,
+    /// Added when there are settings.
+    pub layer: Layer,
+    /// The flag with which the user may give settings too, of which the CLI would take only ours.
+    pub absorbs: Option<String>,
+    /// The files that ours hides from the CLI. The first that exists is copied into it.
+    pub replaces: Vec<String>,
+    /// The CLI ignores our settings if one of these folders holds anything.
+    pub overruled_by: Vec<String>,
+}
+
+impl Delivery {
+    /// Turns the stack's settings into arguments, files and variables. `absorbed` is the value of the flag `absorbs`.
+    pub fn deliver(&self, stack: &mut Layer, absorbed: Option<&str>, user: &UserFiles) -> Result<(), Failure> {
+        if stack.settings.is_empty() {
+            return Ok(());
+        }
+        if let Some(folder) = self.overruled_by.iter().find(|folder| user.has_entries(folder)) {
+            return Err(invalid(format!("its restrictions cannot be enforced while there are policies in {folder}")));
+        }
+        let mut whole = self.base(absorbed, user)?;
+        merge(&mut whole, std::mem::take(&mut stack.settings));
+        if let Some(flag) = &self.flag {
+            stack.args.extend(whole.iter().flat_map(|(key, value)| [flag.clone(), format!("{key}={value}")]));
+        }
+        let whole = Value::from(whole);
+        if let Some(name) = &self.variable {
+            let escaped = Value::from(FILES_DIR).to_string();
+            stack.env.insert(name.clone(), whole.to_string().replace(escaped.trim_matches('"'), FILES_DIR));
+        }
+        if let Some(name) = &self.file {
+            let text = if name.ends_with(".toml") { toml::to_string(&whole) } else { Ok(whole.to_string()) };
+            stack.files.insert(name.clone(), text.map_err(|error| invalid(format!("{name}: {error}")))?);
+        }
+        stack.add(&self.layer, &[("files", FILES_DIR)]);
+        Ok(())
+    }
+
+    /// The variables whose value from the route or the host is carried within ours.
+    pub fn variables(&self) -> impl Iterator<Item = &String> {
+        self.variable.iter().chain(self.layer.env.keys())
+    }
+
+    /// The user's settings that ours take the place of.
+    fn base(&self, absorbed: Option<&str>, user: &UserFiles) -> Result<Map<String, Value>, Failure> {
+        if let Some((flag, value)) = self.absorbs.as_ref().zip(absorbed) {
+            return user.read(value).ok_or_else(|| invalid(format!("{flag} takes a JSON object, or a file of one")));
+        }
+        if let Some((name, text)) = self.variable.as_ref().and_then(|name| Some((name, variable(user.env, name)?))) {
+            return parse_settings(text).ok_or_else(|| invalid(format!("{name} does not hold a JSON object")));
+        }
+        Ok(self.replaces.iter().find_map(|file| user.read(file)).unwrap_or_default())
+    }
+}

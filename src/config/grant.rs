@@ -1,0 +1,76 @@
+//! How much a turn may do: the session's access, the route's `permissionMode`, and what caps it.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::invalid;
+use super::policy::{Level, Source};
+use super::preset::{Form, Mode, Stance};
+use super::route::Route;
+use super::wishes::Wishes;
+use crate::failure::Failure;
+
+pub struct Grant {
+    pub level: Level,
+    pub source: Source,
+    /// The CLI's own mode, if no level says all that it does.
+    pub native: Option<&'static str>,
+}
+
+impl Route {
+    /// `flagged` is a mode that the model's own arguments chose. `workspace` is the session's and `cwd` the agent's.
+    pub(super) fn grant(
+        &self,
+        wishes: &Wishes,
+        flagged: Option<String>,
+        workspace: &Path,
+        cwd: &Path,
+    ) -> Result<Grant, Failure> {
+        let mut session = if wishes.plan { Level::Plan } else { wishes.access.into() };
+        if session <= Level::ReadOnly && !self.is_confined() {
+            return Err(self.cannot_confine(session));
+        }
+        if wishes.throwaway {
+            return Ok(Grant { level: Level::ReadOnly, source: Source::Cap, native: None });
+        }
+        if wishes.capped && session == Level::Write && !is_within(cwd, workspace) {
+            session = Level::Ask;
+        }
+        let of_model = flagged.map(|typed| self.find_mode(&typed).map_err(invalid)).transpose()?;
+        let caps = wishes.capped || session <= Level::ReadOnly;
+        Ok(match of_model.or(self.mode) {
+            Some((name, Mode { level, native })) if !caps || level < session => {
+                Grant { level, source: Source::Route, native: native.then_some(name) }
+            }
+            _ => Grant { level: session, source: if caps { Source::Cap } else { Source::Session }, native: None },
+        })
+    }
+
+    fn cannot_confine(&self, session: Level) -> Failure {
+        let (state, step) = match session {
+            Level::Plan => ("in plan mode", "Leave plan mode"),
+            _ => ("read-only", "Set the session's permissions to workspace-write"),
+        };
+        invalid(format!("the session is {state}, and a custom command cannot be kept from writing"))
+            .hint(format!("{step}, or give agents.{} the preset of its CLI.", self.name))
+    }
+}
+
+impl Form {
+    pub fn stance(&self, level: Level) -> &Stance {
+        static AS_IT_IS: LazyLock<Stance> = LazyLock::new(Stance::default);
+        let as_root = self.as_root.as_ref().filter(|_| level == Level::Full && is_root());
+        as_root.or_else(|| self.levels.range(..=level).next_back().map(|(_, stance)| stance)).unwrap_or(&AS_IT_IS)
+    }
+}
+
+fn is_within(folder: &Path, outer: &Path) -> bool {
+    folder == outer || folder.canonicalize().ok().zip(outer.canonicalize().ok()).is_some_and(|(a, b)| a.starts_with(b))
+}
+
+fn is_root() -> bool {
+    #[cfg(unix)]
+    return nix::unistd::getuid().is_root();
+    #[cfg(not(unix))]
+    false
+}
