@@ -5,6 +5,7 @@ pub mod claude;
 pub mod codex;
 pub mod framing;
 pub mod one_shot;
+mod prose;
 mod rpc;
 
 use std::path::PathBuf;

@@ -5,7 +5,6 @@
 
 mod background;
 mod outcome;
-mod prose;
 mod reader;
 mod requests;
 mod resident;

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::outcome::{self, Meter};
-use super::prose::Prose;
 use super::tools;
 use super::wire::{Envelope, Said, StreamEvent, Tokens, text};
 use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind};
 use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::prose::Prose;
 use crate::protocols::{Output, Resume, Signal};
 
 /// A parsed line, which the caller may look at before it is read.
