@@ -2,6 +2,7 @@
 
 import { feature, hold, report } from "./core.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
+import { mountWeb } from "./web/index.ts";
 
 export const name = "supervisor";
 
@@ -10,4 +11,5 @@ export function apply(ctx: Context, config: unknown): void {
   const setLimits = (row: unknown): void => feature("limits", () => report(name, supervisor?.setLimits(row ?? {}) ?? []));
   setLimits(config);
   onReconfigure(ctx, setLimits);
+  mountWeb(ctx, supervisor);
 }

@@ -3,10 +3,12 @@
 pub mod actors;
 pub mod config;
 pub mod doctor;
+pub mod edit;
 pub mod events;
 pub mod failure;
 pub mod history;
 pub mod log;
+pub mod overview;
 pub mod process;
 pub mod protocols;
 pub mod roles;

@@ -1,6 +1,7 @@
 //! The Node binding. Values cross as JSON text, which V8 parses faster than it builds objects through Node-API.
 
 mod orchestrate;
+pub mod overview;
 mod roles;
 mod subagent;
 mod supervisor;

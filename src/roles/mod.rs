@@ -1,7 +1,7 @@
 //! Roles: the settings, the row, and which route a subagent runs on.
 
 mod catalog;
-mod form;
+pub(crate) mod form;
 pub mod guidance;
 mod host_filter;
 pub mod import;

@@ -9,5 +9,6 @@ export function launchBrowser() {
   const executablePath = findChromium()
   assert.ok(executablePath, 'No Chromium: install it, or set CHROMIUM to its executable.')
   const env = { PATH: process.env.PATH, HOME: scratch(), ...newMark() }
-  return requireTool('playwright-core').chromium.launch({ executablePath, env, args: ['--disable-gpu', '--disable-quic'] })
+  const args = ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync']
+  return requireTool('playwright-core').chromium.launch({ executablePath, env, args })
 }

@@ -1,0 +1,103 @@
+import { StateDot } from "@deepseek-ai/dsh-client-ui-primitives";
+import { type ReactNode, useState } from "react";
+
+import type { OverviewRow } from "../../plugin/generated/overview.ts";
+import type { AgentState } from "../../plugin/generated/status.ts";
+import { RouteName } from "../brands/marks.tsx";
+import { ErrorText, SmallButton } from "../controls.tsx";
+import { openSession } from "../host/context.ts";
+import { useAction, usePage } from "../page.ts";
+import { clock, cost, memory, tokens } from "./format.ts";
+
+const DOTS: Record<AgentState, "done" | "warning" | "ongoing"> = {
+  queued: "warning",
+  starting: "ongoing",
+  idle: "done",
+  inTurn: "ongoing",
+  cancelling: "warning",
+  stopping: "warning",
+  parked: "done",
+};
+
+export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange(): void; onLeave(): void }): ReactNode {
+  const { ctx, call, t } = usePage();
+  const action = useAction();
+  const [stderrOpen, setStderrOpen] = useState(false);
+  const { session, kind, state, pid } = row;
+  const listed = ctx.sessions.list.getSnapshot().byId[session];
+  const title = kind === "process" ? t("live.earlier") : (row.title ?? listed?.projectionValues?.subagent?.label ?? listed?.displayTitle ?? session);
+  const indent = { paddingInlineStart: 8 + row.depth * 18 };
+  const stderr = row.stderr.trimEnd();
+
+  function open(): void {
+    openSession(ctx, session);
+    onLeave();
+  }
+
+  const button = (verb: "stop" | "release", possible: boolean) => (
+    <SmallButton
+      aria-label={t(`${verb}.named`, { title })}
+      title={t(`${verb}.hint`)}
+      inactive={!possible || action.busy}
+      onClick={() => action.run(() => call(verb, { session }).finally(onChange))}
+    >
+      {t(verb)}
+    </SmallButton>
+  );
+
+  return (
+    <tbody data-session={session} data-kind={kind} data-state={state}>
+      <tr>
+        <th scope="row" style={indent}>
+          <div className="sv-line">
+            {row.depth > 0 && <span className="sv-branch" />}
+            {listed && kind !== "process" ? (
+              <button type="button" className="sv-link sv-clip" title={title} onClick={open}>
+                {title}
+              </button>
+            ) : (
+              <span className="sv-clip">{title}</span>
+            )}
+            {row.role && <span className="sv-tag">{row.role}</span>}
+          </div>
+        </th>
+        <td>
+          <div className="sv-line">{row.route && <RouteName route={row.route} model={row.model} />}</div>
+          {pid !== null && <div className="sv-hint">{t(row.processes > 1 ? "live.tree" : "live.pid", { pid, count: row.processes })}</div>}
+        </td>
+        <td>
+          <div className="sv-line sv-state">
+            <StateDot state={DOTS[state]} />
+            {t(`state.${state}`)}
+          </div>
+        </td>
+        <td className="sv-figure">{row.stateMs !== null && clock(row.stateMs)}</td>
+        <td className="sv-figure">{row.processes > 0 && memory(row.memoryBytes)}</td>
+        <td className="sv-figure">{row.tokens > 0 && tokens(row.tokens)}</td>
+        <td className="sv-figure">{row.costUsd !== null && cost(row.costUsd)}</td>
+        <td>
+          {kind !== "process" && (
+            <div className="sv-line sv-end">
+              {button("stop", row.canStop)}
+              {button("release", row.canRelease)}
+            </div>
+          )}
+        </td>
+      </tr>
+      {(stderr || action.error) && (
+        <tr>
+          <td colSpan={8} className="sv-stderr" style={indent}>
+            <ErrorText>{action.error}</ErrorText>
+            {stderr && (
+              <button type="button" className="sv-link sv-line" aria-expanded={stderrOpen} onClick={() => setStderrOpen(!stderrOpen)}>
+                <span className="sv-tag">stderr</span>
+                {!stderrOpen && <span className="sv-clip">{stderr.slice(stderr.lastIndexOf("\n") + 1)}</span>}
+              </button>
+            )}
+            {stderr && stderrOpen && <pre className="sv-panel">{stderr}</pre>}
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}

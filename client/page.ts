@@ -1,0 +1,44 @@
+// What every component of ours can reach.
+
+import { createContext, useContext, useState } from "react";
+
+import type { RouteStore } from "./brands/routes.ts";
+import type { Call } from "./channel.ts";
+import type { Context } from "./host/context.ts";
+import type { en } from "./locale/en.ts";
+
+export type Translate = (key: keyof typeof en, values?: Record<string, string | number>) => string;
+
+export interface Page {
+  ctx: Context;
+  call: Call;
+  routes: RouteStore;
+  t: Translate;
+}
+
+export const PageContext = createContext<Page | undefined>(undefined);
+
+export function usePage(): Page {
+  return useContext(PageContext) as Page;
+}
+
+export interface Action {
+  busy: boolean;
+  error?: string;
+  /** Does nothing while an earlier job runs. */
+  run(job: () => Promise<unknown>): void;
+}
+
+/** The state of a button that calls the plugin. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
+  function run(job: () => Promise<unknown>): void {
+    if (state.busy) return;
+    setState({ busy: true });
+    job().then(
+      () => setState({ busy: false }),
+      (error: Error) => setState({ busy: false, error: error.message }),
+    );
+  }
+  return { ...state, run };
+}

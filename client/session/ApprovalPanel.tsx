@@ -1,0 +1,65 @@
+// dsh's approval panel for an external agent's request. dsh's own has no room for a diff or for a third answer.
+
+import { Button } from "@deepseek-ai/dsh-client-ui-primitives";
+import { type ReactNode, useEffect, useState } from "react";
+
+import { MIRROR_TOOL } from "../../plugin/adapter/card.ts";
+import type { Tool } from "../../plugin/generated/events.ts";
+import { DiffView } from "../cards/DiffView.tsx";
+import { ErrorText } from "../controls.tsx";
+import { answerApproval, type Interaction } from "../host/context.ts";
+import { useAction, usePage } from "../page.ts";
+
+/** Claims the composer if the first approval in line is ours. */
+export function ourApproval({ interactions }: { interactions?: readonly Interaction[] }): Interaction | null {
+  const first = interactions?.find(({ kind }) => kind === "approval");
+  return first?.payload?.toolName === MIRROR_TOOL && typeof first.respond === "function" ? first : null;
+}
+
+export function ApprovalPanel({ matched }: { matched: Interaction }): ReactNode {
+  return <Approval key={matched.key} approval={matched} />;
+}
+
+function Approval({ approval }: { approval: Interaction }): ReactNode {
+  const { ctx, call, t } = usePage();
+  const action = useAction();
+  const { sessionId: session, payload } = approval;
+  const { callId = "", reason } = payload;
+  // Null if the plugin cannot say more than `reason` does.
+  const [tool, setTool] = useState<Tool | null>();
+  useEffect(() => {
+    call("approval", { session, callId }).then(setTool, () => setTool(null));
+  }, [call, session, callId]);
+
+  // Nothing is allowed before the user could see it.
+  const waiting = action.busy || tool === undefined;
+  const detail = tool?.command ?? (tool?.diffs.length === 0 && tool.input !== undefined ? JSON.stringify(tool.input, null, 2) : undefined);
+  return (
+    <div className="sv-approval">
+      <section aria-label={t("approval.waiting")}>
+        <header role="alert">{t("approval.waiting")}</header>
+        <div className="sv-approval-body">
+          {tool === null && <h3>{reason}</h3>}
+          {tool && <h3>{t(`approval.${tool.kind}`, { tool: tool.name })}</h3>}
+          {tool && tool.title !== tool.command && tool.diffs.length === 0 && <p>{tool.title}</p>}
+          {detail && <pre className="sv-panel">{detail}</pre>}
+          {tool && <DiffView diffs={tool.diffs} cwd={ctx.sessions.list.getSnapshot().byId[session]?.cwd} />}
+          <ErrorText>{action.error}</ErrorText>
+        </div>
+        <footer>
+          <Button variant="outline" disabled={action.busy} onClick={() => action.run(() => answerApproval(approval, "rejected"))}>
+            {t("approval.reject")}
+          </Button>
+          {tool && (
+            <Button variant="outline" disabled={waiting} title={t("approval.alwaysHint")} onClick={() => action.run(() => call("allowForConversation", { session, callId }))}>
+              {t("approval.always")}
+            </Button>
+          )}
+          <Button variant="primary" disabled={waiting} onClick={() => action.run(() => answerApproval(approval, "allowed-once"))}>
+            {t("approval.once")}
+          </Button>
+        </footer>
+      </section>
+    </div>
+  );
+}

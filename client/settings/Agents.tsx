@@ -1,0 +1,100 @@
+// One card for each agent CLI: the doctor's result, and the few settings that are safe to change from a page.
+
+import { StateDot } from "@deepseek-ai/dsh-client-ui-primitives";
+import { type ReactNode, useState } from "react";
+
+import type { RouteInfo } from "../../plugin/generated/config.ts";
+import type { Diagnosis } from "../../plugin/generated/status.ts";
+import { markOf } from "../brands/marks.tsx";
+import { ErrorText, SmallButton } from "../controls.tsx";
+import { useAction, usePage } from "../page.ts";
+import { Checkbox, FormFrame, SelectField } from "./fields.tsx";
+import { entriesAt, useForm } from "./form.ts";
+import type { TabProps } from "./SettingsSection.tsx";
+
+export function Agents(props: TabProps): ReactNode {
+  const { t } = usePage();
+  const { routes } = props.settings;
+  return (
+    <>
+      <p className="sv-hint">{t("agents.intro")}</p>
+      <ul className="sv-cards">
+        {routes.map((route) => (
+          <AgentCard key={route.id} {...props} route={route} />
+        ))}
+      </ul>
+      {routes.length === 0 && <p className="sv-empty">{t("agents.empty")}</p>}
+    </>
+  );
+}
+
+function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
+  const { route } = props;
+  const { call, t } = usePage();
+  const doctor = useAction();
+  const [diagnosis, setDiagnosis] = useState<Diagnosis>();
+  const [editing, setEditing] = useState(false);
+  const editId = `sv-agent-${route.id}`;
+
+  function close(): void {
+    setEditing(false);
+    document.getElementById(editId)?.focus();
+  }
+
+  return (
+    <li data-agent={route.id}>
+      <div className="sv-line">
+        <h4 className="sv-clip" {...markOf({ ...route, external: true })}>
+          {route.name}
+        </h4>
+        {route.name !== route.id && <span className="sv-tag">{route.id}</span>}
+        {!route.enabled && <span className="sv-tag">{t("agents.disabled")}</span>}
+        <span className="sv-grow" />
+        <SmallButton inactive={doctor.busy} onClick={() => doctor.run(() => call("doctor", { route: route.id }).then(setDiagnosis))}>
+          {t(doctor.busy ? "agents.checking" : "agents.check")}
+        </SmallButton>
+        <SmallButton id={editId} aria-expanded={editing} onClick={() => setEditing(!editing)}>
+          {t("agents.edit")}
+        </SmallButton>
+      </div>
+      <p className="sv-hint">
+        {t("agents.summary", { model: route.defaultModel ?? t("agents.ownModel"), mode: route.permissionMode ?? t("agents.followSession") })}
+      </p>
+      <ErrorText>{[...route.problems.map(({ path, message }) => `${path}: ${message}`), doctor.error].filter(Boolean).join("\n")}</ErrorText>
+      {diagnosis && <Findings {...diagnosis} />}
+      {editing && <AgentForm {...props} onClose={close} />}
+    </li>
+  );
+}
+
+function Findings({ found, version, answers, confined, problem, fix }: Diagnosis): ReactNode {
+  const { t } = usePage();
+  const facts = [t(found ? "doctor.found" : "doctor.missing"), version, answers !== null && t(answers ? "doctor.answers" : "doctor.silent")];
+  return (
+    <output className="sv-note sv-findings">
+      <span className="sv-line">
+        <StateDot state={problem ? "error" : confined ? "done" : "warning"} />
+        {facts.filter(Boolean).join(" · ")}
+      </span>
+      {found && !confined && <span className="sv-hint">{t("doctor.unconfined")}</span>}
+      {problem && <span className="sv-error">{problem}</span>}
+      {fix && <span className="sv-hint">{t("doctor.fix", { fix })}</span>}
+    </output>
+  );
+}
+
+function AgentForm({ route, section, settings, edit, onClose }: TabProps & { route: RouteInfo; onClose(): void }): ReactNode {
+  const { t } = usePage();
+  const form = useForm(entriesAt(section, "agents").get(route.id), ["enabled", "defaultModel", "permissionMode"], edit);
+  const modes = route.permissionModes.map((id) => ({ id, name: id }));
+  return (
+    <FormFrame form={form} label={route.name} writable={settings.writable} onSave={() => form.save(["agents", route.id], [], onClose)} onCancel={onClose}>
+      <Checkbox label={t("agents.enabled")} checked={Boolean(form.get("enabled") ?? route.enabled)} onChange={(enabled) => form.set({ enabled })} />
+      <ErrorText>{form.errorOf("enabled")}</ErrorText>
+      <div className="sv-columns">
+        <SelectField form={form} field="defaultModel" label={t("agents.model")} options={route.models.slice(1)} unset={t("agents.asConfigured")} open />
+        <SelectField form={form} field="permissionMode" label={t("agents.mode")} hint={t("agents.modeHint")} options={modes} unset={t("agents.asConfigured")} />
+      </div>
+    </FormFrame>
+  );
+}

@@ -1,0 +1,167 @@
+// The role cards, with the actions that add and remove roles.
+
+import { type ReactNode, useEffect, useRef, useState } from "react";
+
+import type { SettingsChange } from "../../plugin/generated/edit.ts";
+import type { AddedRoles } from "../../plugin/web/calls.ts";
+import { RouteName } from "../brands/marks.tsx";
+import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
+import { Icon } from "../host/Icon.tsx";
+import { useAction, usePage } from "../page.ts";
+import { entriesAt, textOf, valueAt } from "./form.ts";
+import { type Draft, RoleEditor } from "./RoleEditor.tsx";
+import type { TabProps } from "./SettingsSection.tsx";
+
+/** With more roles than this, a box filters them. */
+const FEW = 8;
+
+export function nameOf(id: string, role: unknown): string {
+  return textOf(valueAt(role, "displayName")) || id;
+}
+
+export function Roles(props: TabProps): ReactNode {
+  const { section, settings, edit, reload } = props;
+  const { ctx, call, t } = usePage();
+  const action = useAction();
+  const root = useRef<HTMLDivElement>(null);
+  const [filter, setFilter] = useState("");
+  const [draft, setDraft] = useState<Draft>();
+  const [outcome, setOutcome] = useState<string>();
+  const [deleted, setDeleted] = useState<{ id: string; name: string; undo: SettingsChange[] }[]>([]);
+  const [focus, setFocus] = useState<{ on: string }>();
+  const roles = entriesAt(section, "roles");
+  const defaultRole = valueAt(section, "defaultRole");
+  const locked = !settings.writable || draft !== undefined;
+
+  // The button that had the focus is gone after an editor closes or a role is deleted.
+  useEffect(() => {
+    const find = (name: string) => root.current?.querySelector<HTMLElement>(`[data-focus="${CSS.escape(name)}"]`);
+    if (focus) (find(focus.on) ?? find("add"))?.focus();
+  }, [focus]);
+
+  async function apply(changes: SettingsChange[]): Promise<void> {
+    const { conflicts, problems } = await edit(changes);
+    const messages = [...conflicts.map((path) => t("form.changed", { path })), ...problems.map(({ path, message }) => `${path}: ${message}`)];
+    if (messages.length > 0) throw new Error(messages.join("\n"));
+  }
+
+  async function remove(id: string, role: unknown): Promise<void> {
+    const entries = [{ path: ["roles", id], value: role }, ...(defaultRole === id ? [{ path: ["defaultRole"], value: id }] : [])];
+    await apply(entries.map(({ path, value }) => ({ op: "set", path, before: value, after: undefined })));
+    const undo = entries.map(({ path, value }): SettingsChange => ({ op: "set", path, before: undefined, after: value }));
+    setDeleted((last) => [...last.filter((each) => each.id !== id), { id, name: nameOf(id, role), undo }]);
+    setFocus({ on: `undo:${id}` });
+  }
+
+  async function restore(id: string, undo: SettingsChange[]): Promise<void> {
+    await apply(undo);
+    setDeleted((last) => last.filter((each) => each.id !== id));
+    setFocus({ on: `edit:${id}` });
+  }
+
+  async function add(request: Promise<AddedRoles>): Promise<void> {
+    const { added, skipped, warnings } = await request;
+    await reload();
+    const lines = [
+      added.length > 0 ? t("roles.added", { ids: added.join(", ") }) : t("roles.noneAdded"),
+      skipped.length > 0 && t("roles.skipped", { ids: skipped.join(", ") }),
+      ...warnings,
+    ];
+    setOutcome(lines.filter(Boolean).join("\n"));
+  }
+
+  function duplicate(id: string, role: unknown): void {
+    let copy = `${id}-copy`;
+    for (let number = 2; roles.has(copy); number += 1) copy = `${id}-copy-${number}`;
+    setDraft({ id: copy, role: { ...(role as object), displayName: t("roles.copyName", { name: nameOf(id, role) }) } });
+  }
+
+  function closeEditor(id: string): void {
+    setDraft(undefined);
+    setFocus({ on: `edit:${id}` });
+  }
+
+  const wanted = roles.size > FEW ? filter.trim().toLowerCase() : "";
+  const shown = new Map([...roles].filter(([id, role]) => `${id} ${textOf(role)}`.toLowerCase().includes(wanted)));
+  // The editor stays, with what was typed, if its role is deleted elsewhere.
+  const ids = draft?.from === undefined || shown.has(draft.from) ? [...shown.keys()] : [draft.from, ...shown.keys()];
+  const editor = draft && <RoleEditor {...props} roles={roles} draft={draft} onClose={closeEditor} />;
+
+  const card = (id: string, role: unknown, name = nameOf(id, role)) => (
+    <>
+      <div className="sv-line">
+        <h4 className="sv-clip">{name}</h4>
+        {name !== id && <span className="sv-tag">{id}</span>}
+        {defaultRole === id && <span className="sv-tag">{t("roles.default")}</span>}
+        <span className="sv-grow" />
+        <IconButton icon="EditOutline" label={t("roles.edit", { name })} disabled={locked} data-focus={`edit:${id}`} onClick={() => setDraft({ id, from: id, role })} />
+        <IconButton icon="CopyOutline" label={t("roles.duplicate", { name })} disabled={locked} onClick={() => duplicate(id, role)} />
+        <IconButton icon="TrashOutline" label={t("roles.delete", { name })} disabled={locked} onClick={() => action.run(() => remove(id, role))} />
+      </div>
+      <RoleSummary role={role} />
+    </>
+  );
+
+  return (
+    <div ref={root} className="sv-stack">
+      <p className="sv-hint">{t("roles.intro")}</p>
+      <div className="sv-line sv-wrap">
+        <SmallButton variant="primary" icon={<Icon name="PlusOutline" />} inactive={locked} data-focus="add" onClick={() => setDraft({ id: "", role: {} })}>
+          {t("roles.add")}
+        </SmallButton>
+        <SmallButton
+          inactive={locked || action.busy}
+          onClick={() => action.run(() => add(call("addStarterRoles", { language: ctx.locale.getSnapshot().active === "zh" ? "zh" : "en" })))}
+        >
+          {t("roles.starter")}
+        </SmallButton>
+        <SmallButton
+          title={t("roles.importHint")}
+          inactive={locked || action.busy}
+          onClick={() => action.run(() => add(call("importRoles", { session: ctx.sessions.list.getSnapshot().current })))}
+        >
+          {t("roles.import")}
+        </SmallButton>
+        {roles.size > FEW && (
+          <input type="search" className="sv-input sv-filter" aria-label={t("roles.filter")} placeholder={t("roles.filter")} value={filter} onChange={({ target }) => setFilter(target.value)} />
+        )}
+      </div>
+      <ErrorText>{action.error}</ErrorText>
+      {outcome && <output className="sv-note sv-hint">{outcome}</output>}
+      {deleted.map(({ id, name, undo }) => (
+        <output key={id} className="sv-note sv-line">
+          <span className="sv-clip sv-grow">{t("roles.deleted", { name })}</span>
+          <SmallButton data-focus={`undo:${id}`} onClick={() => action.run(() => restore(id, undo))}>
+            {t("roles.undo")}
+          </SmallButton>
+        </output>
+      ))}
+      <ul className="sv-cards">
+        {draft && draft.from === undefined && <li data-editing>{editor}</li>}
+        {ids.map((id) => (
+          <li key={id} data-role={id} data-editing={draft?.from === id || undefined}>
+            {draft?.from === id ? editor : card(id, shown.get(id))}
+          </li>
+        ))}
+      </ul>
+      {ids.length === 0 && !draft && <p className="sv-empty">{t(roles.size > 0 ? "roles.noMatch" : "roles.empty")}</p>}
+    </div>
+  );
+}
+
+function RoleSummary({ role }: { role: unknown }): ReactNode {
+  const { t } = usePage();
+  const text = (field: string) => textOf(valueAt(role, field));
+  const model = [text("model"), text("reasoningEffort")].filter(Boolean).join(" · ");
+  const [allow, deny] = ["allow", "deny"].map((list) => valueAt(role, "toolFilter", list));
+  const filtered = [allow ?? [], deny ?? []].flat().length > 0 || (allow !== undefined && deny === undefined);
+  return (
+    <>
+      {text("description") && <p className="sv-description">{text("description")}</p>}
+      <div className="sv-line sv-hint">
+        {text("provider") ? <RouteName route={text("provider")} model={model} /> : model || t("roles.inherits")}
+        {filtered && <span className="sv-tag">{t("roles.filtered")}</span>}
+      </div>
+    </>
+  );
+}

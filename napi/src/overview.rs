@@ -1,0 +1,27 @@
+//! What the web pages and `/agents` need.
+
+use dsh_supervisor::edit;
+use dsh_supervisor::overview::Overview;
+use napi_derive::napi;
+
+use crate::{json, parse};
+
+fn build(sessions: &str, agents: &str) -> napi::Result<Overview> {
+    Ok(Overview::build(parse(sessions)?, parse(agents)?))
+}
+
+#[napi(catch_unwind)]
+pub fn overview(sessions: String, agents: String) -> napi::Result<String> {
+    json(&build(&sessions, &agents)?)
+}
+
+#[napi(catch_unwind)]
+pub fn overview_text(sessions: String, agents: String, chinese: bool) -> napi::Result<String> {
+    Ok(build(&sessions, &agents)?.text(chinese))
+}
+
+/// Gives `{"Ok": section}` or `{"Err": conflicting paths}`.
+#[napi(catch_unwind)]
+pub fn edit_section(section: String, changes: String) -> napi::Result<String> {
+    json(&edit::apply(parse(&section)?, parse(&changes)?))
+}

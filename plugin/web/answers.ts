@@ -1,0 +1,71 @@
+// Answers the page's calls.
+
+import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
+import { warm } from "../adapter/warm.ts";
+import type { Supervisor } from "../api.ts";
+import { addStarterRoles, importRoles } from "../commands/roles.ts";
+import { describeProblem, problems } from "../core.ts";
+import { currentDirector, type Director } from "../director/state.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import { agentOf, cwdOf } from "../host/session.ts";
+import { providerNames, providersOf } from "../host/web.ts";
+import type { CallName, Reply, RequestOf, ResultOf, Routes } from "./calls.ts";
+import { gather, release, stop } from "./live.ts";
+import { overviewOf } from "./native.ts";
+import { picks } from "./picks.ts";
+import { edit, readSettings } from "./settings.ts";
+
+type Answers = { [Name in CallName]: (request: RequestOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
+
+function director(): Director {
+  const current = currentDirector();
+  if (!current) throw new Error("The subagent-director row is not running.");
+  return current;
+}
+
+/** Without a supervisor the addon is missing, and the page is told why. */
+export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payload: unknown) => Promise<Reply> {
+  function supervisor(): Supervisor {
+    if (loaded) return loaded;
+    throw new Error(problems().map((problem) => describeProblem(problem.source, problem)).join("\n"));
+  }
+
+  function routes(): Routes {
+    const ours = (loaded?.routes() ?? []).map(({ id, name, preset }) => ({ id, name, preset, external: true }));
+    const others = providerNames(ctx).filter(({ id }) => !ours.some((route) => route.id === id));
+    return { labels: [...ours, ...others.map(({ id, name }) => ({ id, name, external: false }))], picks: Object.fromEntries(picks) };
+  }
+
+  const answers: Answers = {
+    routes,
+    picked({ session, provider }) {
+      if (agentOf(ctx, session)) picks.set(session, provider);
+      return routes();
+    },
+    warm: ({ session, selection }) => warm(ctx, supervisor(), session, selection),
+    approval: ({ session, callId }) => pendingApproval(session, callId) ?? null,
+    allowForConversation: ({ session, callId }) => void allowForConversation(session, callId),
+    overview: async () => overviewOf(await gather(ctx, supervisor())),
+    stop: ({ session }) => stop(ctx, supervisor(), session),
+    release: ({ session }) => release(ctx, supervisor(), session),
+    settings: () => readSettings(ctx, loaded),
+    providers: () => providersOf(ctx),
+    edit: ({ section, changes }) => edit(ctx, section, changes),
+    doctor: ({ route }) => supervisor().doctor(route),
+    addStarterRoles: ({ language }) => addStarterRoles(director(), language),
+    importRoles({ session }) {
+      const agent = session === undefined ? undefined : agentOf(ctx, session);
+      return importRoles(director(), agent && cwdOf(ctx, agent.session));
+    },
+  };
+
+  return async (payload) => {
+    const { name, request } = (payload ?? {}) as { name: CallName; request: never };
+    try {
+      if (!Object.hasOwn(answers, name)) throw new Error(`There is no call named ${name}.`);
+      return { value: await answers[name](request) };
+    } catch (error) {
+      return { error: messageOf(error) };
+    }
+  };
+}

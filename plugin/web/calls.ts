@@ -1,0 +1,92 @@
+// What the page may ask of the plugin. Both sides import this file.
+
+import type { Problem, RouteInfo } from "../generated/config.ts";
+import type { SettingsChange } from "../generated/edit.ts";
+import type { Tool } from "../generated/events.ts";
+import type { Overview } from "../generated/overview.ts";
+import type { Diagnosis } from "../generated/status.ts";
+
+/** Where the calls go: a channel of our own, or on a dsh that gives plugins none, a route behind its `/api`. */
+export const OWN_CHANNEL = { channel: "/dsh-supervisor", endpoint: "call" };
+export const API_CHANNEL = { channel: "/api", endpoint: "dsh-supervisor/call" };
+
+/** The session projection that holds the `Selection` of the last model request, or null. */
+export const LAST_ROUTE = "supervisorLastRoute";
+
+export interface Selection {
+  provider: string;
+  model: string;
+  reasoningEffort?: string;
+}
+
+export interface RouteLabel {
+  id: string;
+  name: string;
+  preset?: string | null;
+  /** One of our agents, not a provider of dsh's. */
+  external: boolean;
+}
+
+export interface Routes {
+  labels: RouteLabel[];
+  /** By session, a provider that was picked and has not run yet. */
+  picks: Record<string, string>;
+}
+
+export interface Provider {
+  id: string;
+  name: string;
+  models: { id: string; name: string; efforts: string[] }[];
+}
+
+export type Section = "roles" | "agents";
+
+export interface Settings {
+  /** Each section as the settings file has it, right or wrong. Absent if its row is not mounted. */
+  sections: Partial<Record<Section, unknown>>;
+  writable: boolean;
+  routes: RouteInfo[];
+  problems: string[];
+}
+
+/** The edit was saved if both lists are empty. */
+export interface EditOutcome {
+  conflicts: string[];
+  problems: Problem[];
+}
+
+export interface AddedRoles {
+  added: string[];
+  skipped: string[];
+  warnings: string[];
+}
+
+export interface Calls {
+  routes(request: object): Routes;
+  /** Tells which route a session will run on next. */
+  picked(request: { session: string; provider: string }): Routes;
+  warm(request: { session: string; selection: Selection }): void;
+  /** What an open approval is about. */
+  approval(request: { session: string; callId: string }): Tool | null;
+  allowForConversation(request: { session: string; callId: string }): void;
+  overview(request: object): Overview;
+  stop(request: { session: string }): void;
+  release(request: { session: string }): void;
+  settings(request: object): Settings;
+  providers(request: object): Provider[];
+  edit(request: { section: Section; changes: SettingsChange[] }): EditOutcome;
+  doctor(request: { route: string }): Diagnosis;
+  addStarterRoles(request: { language: "en" | "zh" }): AddedRoles;
+  /** From the home folder, and from the session's workspace. */
+  importRoles(request: { session?: string }): AddedRoles;
+}
+
+export type CallName = keyof Calls;
+export type RequestOf<Name extends CallName> = Parameters<Calls[Name]>[0];
+export type ResultOf<Name extends CallName> = ReturnType<Calls[Name]>;
+
+/** A failure travels as a value, because dsh's page rejects error codes that it does not know. */
+export interface Reply {
+  value?: unknown;
+  error?: string;
+}

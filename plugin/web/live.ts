@@ -1,0 +1,65 @@
+// What the live view and `/agents` show, and their Stop and Release.
+
+import type { Supervisor } from "../api.ts";
+import { currentDirector } from "../director/state.ts";
+import type { SessionFacts } from "../generated/overview.ts";
+import type { SubagentStatus } from "../generated/subagent.ts";
+import type { Context } from "../host/context.ts";
+import { agentOf, isSubagent } from "../host/session.ts";
+import { projectionsOf } from "../host/web.ts";
+import type { Facts } from "./native.ts";
+
+function subagentFacts({ session, parent, label, role, provider, model, state, stateMs, usage }: SubagentStatus): SessionFacts {
+  return { id: session, parent, title: label, role, route: provider, model, running: state === "running", closing: state === "closing", stateMs, usage, held: true };
+}
+
+/** Of a session that dsh does not have loaded, only the id is known. */
+function sessionFacts(ctx: Context, id: string): SessionFacts {
+  const agent = agentOf(ctx, id);
+  if (!agent) return { id };
+  const { session } = agent;
+  const { title, subagent, tokenUsage } = projectionsOf(ctx, session);
+  const config = session.requestHeader()?.config;
+  return {
+    id,
+    parent: isSubagent(session) ? session.header.parentSession : undefined,
+    title: subagent?.label ?? title,
+    route: config?.provider,
+    model: config?.model,
+    running: agent.status === "running",
+    usage: tokenUsage && { ...tokenUsage, inputTokens: tokenUsage.uncachedInputTokens },
+  };
+}
+
+export async function gather(ctx: Context, supervisor: Supervisor): Promise<Facts> {
+  const agents = await supervisor.status();
+  const subagents = currentDirector()?.status() ?? [];
+  const sessions = new Map(subagents.map((status) => [status.session, subagentFacts(status)]));
+  // The set grows while it is walked, up to the top of each tree.
+  const ids = new Set([...sessions.keys(), ...agents.flatMap(({ session, parent }) => (parent ? [session, parent] : session))]);
+  for (const id of ids) {
+    const facts = sessions.get(id) ?? sessionFacts(ctx, id);
+    sessions.set(id, facts);
+    if (facts.parent) ids.add(facts.parent);
+  }
+  return { sessions: [...sessions.values()], agents };
+}
+
+/** As dsh's own stop button does, which keeps the queued messages. */
+export function stop(ctx: Context, supervisor: Supervisor, session: string): void {
+  agentOf(ctx, session)?.cancel({ kind: "user" }, { keepInbox: true });
+  supervisor.stop(session);
+}
+
+/** For a subagent, what `close_subagent` does. Another session loses its running turn, its subagents and its processes. */
+export async function release(ctx: Context, supervisor: Supervisor, session: string): Promise<void> {
+  const director = currentDirector();
+  const subagents = director?.status() ?? [];
+  if (subagents.some((status) => status.session === session)) {
+    await director?.release(session);
+    return;
+  }
+  stop(ctx, supervisor, session);
+  const children = subagents.filter(({ parent }) => parent === session);
+  await Promise.all([supervisor.close(session), ...children.map((child) => director?.release(child.session))]);
+}
