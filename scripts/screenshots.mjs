@@ -6,7 +6,7 @@ import { writeFile } from '../tests/support/agents.ts'
 import { launchBrowser } from '../tests/support/browser.ts'
 import { cleanUp } from '../tests/support/cleanup.ts'
 import { createDsh } from '../tests/support/dsh.ts'
-import { button, NOTICE_READ, openLiveView, openPage, openSettings } from '../tests/web/page.ts'
+import { button, NOTICE_READ, openLiveView, openPage, openSettings, titled } from '../tests/web/page.ts'
 import { root } from './run.mjs'
 
 const README_PAGES = ['conversation', 'roles', 'live-view']
@@ -17,7 +17,7 @@ const roles = {
   writer: { displayName: 'Docs writer', description: 'Keeps the manual in step with the code.', provider: 'claude-code', toolFilter: { deny: ['bash'] } },
 }
 
-const delegate = (role, description, prompt) => `[[tool subagent_role ${JSON.stringify({ role, description, prompt, run_in_background: false })}]]`
+const delegate = (role, description, prompt) => `[[tool subagent_role ${JSON.stringify({ role, description, prompt })}]]`
 
 async function stage() {
   const dsh = await createDsh({
@@ -26,17 +26,12 @@ async function stage() {
   })
   writeFile(join(dsh.workspace, 'slug.test.js'), `import { slug } from './slug.js'\nconsole.assert(slug('A b') === 'a-b')\nconsole.log('1 test passed')\n`)
   const web = await dsh.web()
-  async function titled(title, options) {
-    const session = await web.session(options)
-    await web.call('session.rename', { sessionId: session.id, title })
-    return session
-  }
 
-  const lead = await titled('Prepare the release')
+  const lead = await titled(web, 'Prepare the release')
   await lead.prompt(`Have the change checked. ${delegate('reviewer', 'Review the parser', 'Review it. [[say No bugs found.]]')} [[and]] ${delegate('researcher', 'Compare slug rules', 'Compare them. [[say They agree.]]')} [[say Both are done.]]`)
-  const asking = await titled('Clean the build folder', { provider: 'claude-code' })
+  const asking = await titled(web, 'Clean the build folder', { provider: 'claude-code' })
   await asking.send('Clean up. [[shell rm -rf build && mkdir build]]')
-  const coding = await titled('Add a slug helper', { provider: 'claude-code', permission: 'danger-full-access' })
+  const coding = await titled(web, 'Add a slug helper', { provider: 'claude-code', permission: 'danger-full-access' })
   await coding.prompt(
     "Add a slug helper and test it. [[say I will write the helper first.]] [[write slug.js export const slug = text => text.toLowerCase().replaceAll(' ', '-')]] " +
       '[[shell node slug.test.js]] [[say The helper is in `slug.js`, and its test passes.]]',

@@ -1,4 +1,5 @@
 // dsh's page in Chromium, for the page tests, the page benchmarks and the screenshots.
+import type { SessionOptions } from '../support/session.ts'
 import { PATIENCE_MS } from '../support/until.ts'
 import type { Web } from '../support/web.ts'
 
@@ -21,6 +22,19 @@ export async function openPage(browser, web: Web, { session, ...options }: { ses
 }
 
 export const button = (within, name: string | RegExp) => within.getByRole('button', { name, exact: true })
+
+/** A new session with a title to find it by. */
+export async function titled(web: Web, title: string, options?: SessionOptions) {
+  const session = await web.session(options)
+  await web.call('session.rename', { sessionId: session.id, title })
+  return session
+}
+
+/** The sidebar lists a session once it has a message. */
+export async function openSession(page, title: string) {
+  await page.getByRole('treeitem').getByText(title, { exact: true }).click()
+  await page.locator('[data-slot="conversation.session.header"]').getByText(title, { exact: true }).waitFor()
+}
 
 /** Opens our section of the settings at one of its tabs, and returns that tab's panel. */
 export async function openSettings(page, tab = 0) {
