@@ -1,11 +1,11 @@
 //! What the supervisor holds, and what happens outside a turn.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::events::{Notice, Usage};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS, strum::Display)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "lowercase")]
 #[ts(export, export_to = "status.ts")]
@@ -23,7 +23,7 @@ pub enum AgentState {
     Parked,
 }
 
-#[derive(Debug, Clone, Default, Serialize, TS)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "status.ts")]
 pub struct AgentStatus {
