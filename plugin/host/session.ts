@@ -43,12 +43,11 @@ export interface CallConfig {
 
 export interface Session {
   id: string;
-  header: { cwd?: string; parentSession?: string; origin?: string; delegationDepth?: number; seedLength?: number };
+  header: { cwd?: string; parentSession?: string; origin?: string; seedLength?: number };
   events?: readonly SessionEvent[];
   snapshotEvents?(): readonly SessionEvent[];
   inheritedEventCount?: number;
   requestHeader(): { config: CallConfig } | undefined;
-  deriveMessages(): HostMessage[];
 }
 
 export interface Agent {

@@ -23,14 +23,6 @@ const gated = (name: string) => `touch ${name}.started; until test -e ${name}.ga
 const started = (name: string) => web.until(() => existsSync(file(`${name}.started`)))
 const release = (name: string) => writeFileSync(file(`${name}.gate`), '')
 
-test('the title is made from the first prompt, without a model request', async () => {
-  const session = await open()
-  await session.prompt('Tidy the garden shed')
-  const titled = async () => (await session.events()).findLast(({ type, data }) => type === 'session/title' && data.source.kind !== 'fallback')
-  assert.equal((await web.until(titled)).data.title, 'Tidy the garden shed')
-  assert.equal(mock.requestsWith('garden shed').length, 1)
-})
-
 test('a new conversation starts the last picked agent before the first message, at no model request', async () => {
   await (await web.session()).selectModel(provider)
   const [before, requests] = [keepers(web), mock.requests.length]
@@ -39,6 +31,14 @@ test('a new conversation starts the last picked agent before the first message, 
   assert.equal(mock.requests.length, requests)
   await session.prompt('hello')
   assert.deepEqual(keepers(web).filter(pid => !before.includes(pid)), [warmed])
+})
+
+test('the title is made from the first prompt, without a model request', async () => {
+  const session = await open()
+  await session.prompt('Tidy the garden shed')
+  const titled = async () => (await session.events()).findLast(({ type, data }) => type === 'session/title' && data.source.kind !== 'fallback')
+  assert.equal((await web.until(titled)).data.title, 'Tidy the garden shed')
+  assert.equal(mock.requestsWith('garden shed').length, 1)
 })
 
 test('a fork has the history, and neither side sees what the other says next', async () => {
