@@ -8,6 +8,8 @@ use ts_rs::TS;
 use crate::config::Wishes;
 use crate::events::Image;
 
+pub const MAX_PROMPT_BYTES: usize = 32 << 20;
+
 #[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(export, export_to = "turn.ts", optional_fields)]
@@ -40,6 +42,10 @@ pub struct TurnRequest {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub await_background: bool,
+    /// Another agent can take the task, so a rate limit met before any tool has run fails the turn at once.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub replaceable: bool,
     #[serde(default)]
     #[ts(as = "Option<Purpose>", optional)]
     pub purpose: Purpose,

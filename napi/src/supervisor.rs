@@ -18,7 +18,7 @@ type Listener = ThreadsafeFunction<String, (), String, Status, false, true>;
 #[napi]
 pub struct Supervisor {
     pub(crate) core: actors::Supervisor,
-    host: Arc<Host>,
+    pub(crate) host: Arc<Host>,
 }
 
 #[napi]

@@ -61,4 +61,8 @@ attended?: boolean,
 /**
  * Ends the turn only when the agent's own background subagents have reported.
  */
-awaitBackground?: boolean, purpose?: Purpose, };
+awaitBackground?: boolean, 
+/**
+ * Another agent can take the task, so a rate limit met before any tool has run fails the turn at once.
+ */
+replaceable?: boolean, purpose?: Purpose, };

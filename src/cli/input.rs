@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 
 use dsh_supervisor::failure::Failure;
+use dsh_supervisor::turn::MAX_PROMPT_BYTES;
 use tokio::sync::mpsc;
 
 use super::bad_usage;
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
-const MAX_PROMPT_BYTES: usize = 32 << 20;
 const LINES_AHEAD: usize = 16;
 const READ_LIMIT: u64 = MAX_PROMPT_BYTES as u64 + 1;
 

@@ -119,6 +119,8 @@ pub enum Signal {
     },
     /// The turn cannot succeed, though the CLI would go on trying. It is interrupted and ends with this failure.
     Doomed(Failure),
+    /// The CLI is waiting out a rate limit. Where another agent can take the task, this counts as `Doomed`.
+    RateLimited(Failure),
     /// The agent has dropped the running turn's prompt from its history. Comes before that turn's `Finish`.
     Forgot,
     /// Stray output, for diagnostics only.

@@ -9,9 +9,7 @@ use crate::failure::{Cause, Failure, Stage};
 use crate::history::{Handover, Reader};
 use crate::protocols::{Prompt, Resume};
 use crate::store::Record;
-use crate::turn::Message;
-
-const MAX_PROMPT_BYTES: usize = 32 << 20;
+use crate::turn::{MAX_PROMPT_BYTES, Message};
 
 impl State {
     /// Another host on the same home may have gone on with the conversation while this agent was parked.

@@ -1,11 +1,12 @@
 //! Every way in which a turn or a process ends.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use super::process::{Phase, Process};
+use super::process::{Leftovers, Phase, Process};
 use super::turns::{Job, Progress, Running};
 use super::{AgentMessage, Life, State};
 use crate::actors::outbox::Flow;
@@ -13,7 +14,7 @@ use crate::actors::policy::admission::Pressure;
 use crate::actors::policy::restart::Backoff;
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Key;
-use crate::events::{Finish, Notice, NoticeKind};
+use crate::events::{Event, Finish, Notice, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::protocols::{Wire, one_shot};
 use crate::status::{Happening, Released};
@@ -199,6 +200,10 @@ impl State {
     }
 
     fn tell_collateral(&mut self, why: &str) {
+        // The census that is under way would come too late, and a guess would alarm the user for nothing.
+        if let Some(process) = self.process().filter(|process| process.leftovers == Leftovers::Unknown) {
+            self.counted(process.id, self.shared.spawner.census(&[Arc::clone(&process.tree)]).concat());
+        }
         let Some(what) = self.process().filter(|process| !process.is_stopping()).and_then(Process::collateral) else {
             return;
         };
@@ -206,7 +211,7 @@ impl State {
             format!("{} was stopped, and with it {what}, because {why}. The conversation is kept.", self.key.route);
         let notice = Notice { kind: NoticeKind::Evicted, text };
         if let Some(job) = self.jobs.front() {
-            return job.outbox.push(crate::events::Event::Notice(notice));
+            return job.outbox.push(Event::Notice(notice));
         }
         if self.untold.len() < MAX_UNTOLD {
             self.untold.push(notice.clone());

@@ -123,8 +123,7 @@ impl Process {
         match &self.leftovers {
             Leftovers::Some(names) => Some(format!("what its tools had left running ({})", names.join(", "))),
             _ if self.has_background_work() => Some("its background work".into()),
-            Leftovers::Unknown => Some("anything that its tools had left running".into()),
-            Leftovers::None => None,
+            Leftovers::None | Leftovers::Unknown => None,
         }
     }
 }

@@ -76,6 +76,13 @@ impl State {
                 process.idle_since = Instant::now();
             }
             Signal::Doomed(failure) => self.interrupt(&failure.into()),
+            Signal::RateLimited(failure) => {
+                let can_hand_over =
+                    |turn: &Running| turn.job.request.replaceable && !turn.job.outbox.tally().had_effects;
+                if self.running().next().is_some_and(can_hand_over) {
+                    self.interrupt(&failure.into());
+                }
+            }
             Signal::Forgot => {
                 let prompt = self.prompted.as_ref().and_then(|turn| turn.job.handover.as_ref());
                 let text = prompt.map(|(_, handover)| handover.prompt.text.clone());

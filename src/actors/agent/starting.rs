@@ -45,6 +45,10 @@ impl State {
         match self.prepare(&mut job) {
             Ok(Next::Send(plan)) => self.send(job, plan),
             Ok(Next::Skip) => self.end_job(job, Finish::Done),
+            Ok(Next::Replace) => {
+                self.jobs.push_front(job);
+                self.replace_process("its settings changed");
+            }
             Ok(Next::Wait) => {
                 self.jobs.push_front(job);
                 return false;
@@ -60,8 +64,7 @@ impl State {
         self.recover_record(job);
         let resume = self.resumable(&plan, job.starts_afresh);
         if self.process().is_some_and(|process| !serves(process, &plan, resume.as_ref())) {
-            self.replace_process("its settings changed");
-            return Ok(Next::Wait);
+            return Ok(Next::Replace);
         }
         let continues = resume.is_some() || self.process().is_some_and(|process| process.first_prompt.is_some());
         if job.request.purpose == Purpose::Compact {
@@ -321,6 +324,8 @@ enum Next {
     Send(Arc<Plan>),
     /// There is nothing to send.
     Skip,
+    /// The live process cannot serve it.
+    Replace,
     Wait,
 }
 

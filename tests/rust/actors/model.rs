@@ -118,9 +118,9 @@ async fn run(steps: Vec<Step>) {
         tokio::time::timeout(MINUTE, close).await.expect("the close ends").expect("the close does not panic");
     }
 
-    let mut facts = rig.world.facts();
-    (facts.server_has_exited, facts.next_spawn, facts.memory_bytes) = (true, None, 0);
-    drop(facts);
+    rig.world.facts().server_has_exited = true;
+    rig.world.facts().next_spawn = None;
+    rig.world.facts().memory_bytes = 0;
     sleep(25 * MINUTE).await;
     assert_eq!(rig.world.facts().live, 0, "a process is still held");
     assert!(supervisor.status().iter().all(|agent| agent.state == AgentState::Parked));
