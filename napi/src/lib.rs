@@ -1,5 +1,8 @@
 //! The Node binding. Values cross as JSON text, which V8 parses faster than it builds objects through Node-API.
 
+// A test build registers no exports, so all of this would be dead code. The addon is tested from Node.
+#![cfg(not(test))]
+
 mod orchestrate;
 pub mod overview;
 mod roles;
