@@ -171,6 +171,17 @@ test("dsh's own tools reach an external default, with their persona and filter",
   await web.until(() => processes().length === 0)
 })
 
+test("a child's model survives its eviction", async () => {
+  const session = await web.session()
+  await web.setRows([...rows, { id: 'supervisor', config: { idleMs: 100 } }])
+  const child = await startChild(session, { role: 'claude', model: 'claude-mock-9', prompt: 'before eviction' })
+  await settled(session, child)
+  await web.until(() => processes().length === 0)
+  await followUp(session, child, 'after eviction', 2)
+  assert.equal(fromChildren('after eviction').at(-1)!.model, 'claude-mock-9')
+  await close(session, child)
+})
+
 test('a route named in the call gets no more than the session, also after a restart', async () => {
   const session = await web.session({ permission: 'workspace-write' })
   const outside = (name: string) => join(agents.home, name)

@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createDsh, offlineAgents, startMock } from '../support/index.ts'
-import { call, directorRow } from './support.ts'
+import { call, directorRow, section } from './support.ts'
 
 const mock = await startMock()
 const dsh = await createDsh({ mock, agents: offlineAgents(mock, []) })
+const otherPlugin = { insert: [{ id: 'other-plugin', name: import.meta.resolve('./other-plugin.ts') }] }
 const delegate = (args: object) => call('subagent_role', args)
 
 async function results(script: string) {
@@ -27,6 +28,30 @@ test('the row picks the transport, the depth and whether calls may run in the ba
   const [nested, background] = await results(delegate({ prompt: delegate({ prompt: 'too deep' }) }) + delegate({ prompt: 'x', run_in_background: true }))
   assert.match(nested!, /depth 2 exceeds maxDepth 1/)
   assert.match(background!, /enableRunInBackground is false/)
+})
+
+test('a transport that runs its child elsewhere works, keeps a time budget and refuses what it cannot enforce', async () => {
+  dsh.setRows([otherPlugin, directorRow({ subagentProvider: 'elsewhere' })])
+  dsh.setSettings(section({ roles: { hasty: { timeoutMs: 200 }, reader: { toolFilter: { allow: ['read'] } } } }))
+  const [plain, hasty, reader] = await results([{ prompt: 'it' }, { role: 'hasty', prompt: 'hang' }, { role: 'reader', prompt: 'it' }].map(delegate).join(''))
+  assert.equal(plain, 'elsewhere got it')
+  assert.match(hasty!, /^elsewhere got hang\n\nNote: .*time budget/)
+  assert.match(reader!, /elsewhere cannot enforce the role's toolFilter/)
+})
+
+test('an external default is not applied to a child that must return structured output', async () => {
+  dsh.setRows([otherPlugin, { id: 'dsh-host', config: { agents: { demo: { preset: 'demo' } } } }])
+  dsh.setSettings(section({ defaultProvider: 'demo' }))
+  const [structured, plain] = await results(call('structured', { prompt: call('structured_output', { n: 1 }) }) + call('subagent_fork', { prompt: 'hi', description: 'hi' }))
+  assert.equal(structured, '{"n":1}')
+  assert.match(plain!, /I am the demo agent/)
+})
+
+test('a native route that is logged out hands over to an agent CLI, and without fallbackOnInvalid a missing route is an error', async () => {
+  dsh.setSettings(section({ fallbackOnInvalid: false, roles: { backed: { fallback: ['demo'] }, orphan: { provider: 'gone' } } }))
+  const [backed, orphan] = await results(delegate({ role: 'backed', prompt: '[[fail 401]]\nhi' }) + delegate({ role: 'orphan', prompt: 'hi' }))
+  assert.match(backed!, /I am the demo agent[^]*scripted\/default is logged out, so demo\/default took the task/)
+  assert.match(orphan!, /role's route cannot be used. There is no model provider "gone"/)
 })
 
 test('a settings file as Windows saves it is read like a clean one', async () => {
