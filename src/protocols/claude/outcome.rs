@@ -60,17 +60,23 @@ pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
     let (status, kind) = (notice["error_status"].as_i64(), text(notice, "error"));
     let attempt = notice["attempt"].as_u64().unwrap_or(1);
     let why = status.map_or_else(|| "the connection failed".to_owned(), |status| format!("HTTP {status}, {kind}"));
-    let doomed = |cause, message: String| Signal::Doomed(Failure::new(Stage::Turn, cause, message));
+    let failure = |cause, message: String| Failure::new(Stage::Turn, cause, message);
     if cause(status, kind) == Cause::Auth && (attempt > 1 || !renews_login) {
-        out.signal(doomed(Cause::Auth, format!("the model API refused the login ({why})")));
+        out.signal(Signal::Doomed(failure(Cause::Auth, format!("the model API refused the login ({why})"))));
     } else if notice["usage_limit"].is_object() {
         // The CLI would wait for hours.
-        out.signal(doomed(Cause::RateLimit, "the account's usage limit is reached".to_owned()));
+        out.signal(Signal::Doomed(failure(Cause::RateLimit, "the account's usage limit is reached".to_owned())));
     } else {
         let seconds = notice["retry_delay_ms"].as_f64().unwrap_or(0.0) / 1000.0;
         let of = notice["max_retries"].as_u64().map(|most| format!(" of {most}")).unwrap_or_default();
         let text = format!("The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.");
         out.emit(Event::notice(NoticeKind::Retry, text));
+        if cause(status, kind) == Cause::RateLimit {
+            out.signal(Signal::RateLimited(failure(
+                Cause::RateLimit,
+                format!("the model API is limiting requests ({why})"),
+            )));
+        }
     }
 }
 
