@@ -2,6 +2,7 @@
 
 import { MIRROR_TOOL } from "../adapter/card.ts";
 import { noticeMessage } from "../adapter/notice.ts";
+import { warn } from "../core.ts";
 import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
 import type { Reply, Rules, Situation } from "../generated/commands.ts";
@@ -13,6 +14,7 @@ import {
   agentOf,
   eventsOf,
   type HostMessage,
+  isHeadless,
   isSubagent,
   liveAgents,
   type Session,
@@ -125,7 +127,10 @@ export class Orchestrator {
     const mode = modes.get(agent.session);
     if (!mode?.isOn() || messages.length === 0) return [];
     const news = mode.news(this.#situation(agent, this.#providers.get(agent)));
-    return news === null ? [] : [noticeMessage("orchestrate" as never, news)];
+    if (news === null) return [];
+    // Headless, dsh prints only the reply.
+    if (isHeadless(this.#director.ctx)) warn(news);
+    return [noticeMessage("other", news)];
   }
 
   #situation(agent: Agent, provider?: string): string {

@@ -72,7 +72,7 @@ fn entry_by_entry(head: &str, is_field: impl Fn(&str) -> bool) -> Result<Vec<(St
         if let Some((key, value)) = key_and_value(line).filter(|(key, _)| !(indented && in_block) && opens(key)) {
             in_description = folded(key) == "description";
             entries.push(Entry { key, lines: vec![value] });
-        } else if line.starts_with('#') {
+        } else if line.starts_with('#') && !in_description {
             continue;
         } else if let Some(entry) = entries.last_mut() {
             entry.lines.push(line);

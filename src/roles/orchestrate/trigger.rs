@@ -59,7 +59,7 @@ fn after_phrase(mut text: &str) -> Option<&str> {
 
 fn is_remark(rest: &str) -> bool {
     let rest = rest.trim_start_matches(' ');
-    let clause = rest.split([',', '，', '。', ':', '：', '\n']).next().unwrap_or_default().trim_end();
+    let clause = rest.split([',', '，', '.', '。', ':', '：', '\n']).next().unwrap_or_default().trim_end();
     let is_question = clause.trim_end_matches(['?', '？']).ends_with(['吗', '呢', '么']);
     is_question
         || [rest, rest.trim_start_matches(QUOTES).trim_start()].iter().any(|it| after_any(it, REMARKS).is_some())
