@@ -20,5 +20,5 @@ export function apply(ctx: Context, config: unknown): void {
     feature("the delegation tool", () => offerDelegation(scope, director));
     feature("close_subagent", () => offerClose(scope, director));
   });
-  mountCommands(ctx, director);
+  feature("guidance and commands", () => mountCommands(ctx, director));
 }

@@ -24,10 +24,7 @@ export function mountCommands(ctx: Context, director: Director): void {
   orchestrator.follow();
   ctx.inject(["systemPrompt"], (scope) => {
     feature("guidance on roles", () => addGuidance(scope, director));
-    feature("orchestrate mode", () => {
-      addSection(scope, "subagent_roles_orchestrate", (agent) => orchestrator.instructionsFor(agent));
-      orchestrator.resume();
-    });
+    feature("orchestrate mode", () => orchestrator.instruct(scope));
   });
   ctx.inject(["commands"], (scope) => {
     feature("/roles", () => registerCommand(scope, rolesCommand(director)));

@@ -7,8 +7,9 @@ import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
 import type { Reply, Rules, Situation } from "../generated/commands.ts";
 import type { Command } from "../host/commands.ts";
+import type { Context } from "../host/context.ts";
 import { type Assembly, onAssemble, onStep } from "../host/loop.ts";
-import { confine, hasTool, missingServices, nextRoute, offerOnly, onClaimed } from "../host/prompt.ts";
+import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly, onClaimed } from "../host/prompt.ts";
 import {
   type Agent,
   agentOf,
@@ -23,6 +24,8 @@ import {
   userMessage,
 } from "../host/session.ts";
 import { addon, type Orchestration } from "./native.ts";
+
+const SECTION = "subagent_roles_orchestrate";
 
 /** These outlive a reload of the row, which must not end the mode in mid-turn. */
 const modes = new WeakMap<Session, Orchestration>();
@@ -47,16 +50,14 @@ export class Orchestrator {
     onClaimed(ctx, (agent, message) => this.#claimed(agent, message));
     onAssemble(ctx, async (agent, assembly) => this.#assembled(agent, assembly));
     onStep(ctx, async ({ agent }, messages) => [...messages, ...this.#notices(agent, messages)]);
-    ctx.effect(() => () => [...this.#confined.keys()].forEach((agent) => this.#release(agent)));
+    ctx.effect(() => () => this.#confined.forEach((_, agent) => this.#release(agent)));
+    // A reload of the row may come in mid-turn.
+    for (const agent of liveAgents(ctx)) if (agent.status === "running") this.#enforce(agent);
   }
 
-  /** After a reload, confines the agents that are in mid-turn. */
-  resume(): void {
-    for (const agent of liveAgents(this.#director.ctx)) if (agent.status === "running") this.#enforce(agent);
-  }
-
-  instructionsFor(agent: Agent): string {
-    return this.#confined.has(agent) ? this.rules.instructions : "";
+  /** `ctx` has the system prompt. */
+  instruct(ctx: Context): void {
+    addSection(ctx, SECTION, (agent) => (this.#confined.has(agent) ? this.rules.instructions : ""));
   }
 
   command(): Command {
@@ -119,8 +120,12 @@ export class Orchestrator {
   }
 
   #assembled(agent: Agent, assembly: Assembly): Assembly {
-    this.#providers.set(agent, assembly.variables.provider);
-    return this.#confined.has(agent) ? offerOnly(assembly, this.rules.tools) : assembly;
+    const { variables } = assembly;
+    this.#providers.set(agent, variables.provider);
+    if (!this.#confined.has(agent)) return assembly;
+    // A route may forward the system prompt, which must not speak of tools that the agent does not get.
+    if (this.#director.isExternal(variables.provider)) return { ...assembly, variables: { ...variables, [SECTION]: "" } };
+    return offerOnly(assembly, this.rules.tools);
   }
 
   #notices(agent: Agent, messages: HostMessage[]): HostMessage[] {
@@ -130,7 +135,7 @@ export class Orchestrator {
     if (news === null) return [];
     // Headless, dsh prints only the reply.
     if (isHeadless(this.#director.ctx)) warn(news);
-    return [noticeMessage("other", news)];
+    return [noticeMessage("orchestrate", news)];
   }
 
   #situation(agent: Agent, provider?: string): string {

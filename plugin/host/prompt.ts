@@ -5,6 +5,7 @@ import { currentRoute, filterableTools } from "./children.ts";
 import { type Context, service } from "./context.ts";
 import type { Assembly } from "./loop.ts";
 import type { Agent, HostMessage } from "./session.ts";
+import { allowDirectCalls } from "./tools.ts";
 
 interface SystemPrompt {
   section(section: { name: string; order: number; text: string }): unknown;
@@ -81,12 +82,4 @@ export function confine(agent: Agent, allowed: readonly string[], refusal: strin
 /** Takes the tools that `confine` cannot hide off the offer, on hosts whose assembly lists them. */
 export function offerOnly(assembly: Assembly & { tools?: { name: string }[] }, allowed: readonly string[]): Assembly {
   return { ...assembly, ...(assembly.tools && { tools: assembly.tools.filter(({ name }) => allowed.includes(name)) }) };
-}
-
-function allowDirectCalls(agent: Agent): (() => void) | undefined {
-  try {
-    return (agent.ctx.get("tools") as { presentAs?(mode: "native"): () => void }).presentAs?.("native");
-  } catch {
-    return undefined;
-  }
 }

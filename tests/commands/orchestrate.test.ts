@@ -146,9 +146,9 @@ test('with no roles the agent works as usual, and the user is told to add some',
   assertOrdinary(turn.request)
   assert.ok(written('no-roles.txt'))
   assert.equal(noticesOf(turn).length, 1)
-  assert.match(noticesOf(turn)[0], /no roles.*\/roles starter/)
+  assert.match(noticesOf(turn)[0], /no roles.*\n.*\/roles starter/)
 
-  await succeed(session, '/orchestrate a task without roles', /no roles.*\/roles starter/)
+  await succeed(session, '/orchestrate a task without roles', /no roles.*\n.*\/roles starter/)
   await web.until(async () => (await session.turns())[1])
   assertOrdinary(dsh.mock.requestsWith('a task without roles')[0]!)
   await succeed(session, '/orchestrate on', /is on.*no roles/)

@@ -55,7 +55,7 @@ fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFi
     // `allowed-tools` belongs to skills and Claude Code ignores it here, but whoever wrote it meant `tools`.
     let tools = fields.take("tools").or_else(|| fields.take("allowed-tools"));
     let tools = tools.map(|value| rules(&value).ok_or("tools must be a list of names")).transpose()?;
-    let mut allow = tools.filter(|rules| !rules.iter().any(|rule| rule == "*")).map(|rules| allowed(&rules, file));
+    let mut allow = tools.filter(|rules| *rules != ["*"]).map(|rules| allowed(&rules, file));
     match fields.text("permissionMode")? {
         Some(mode) if folded(&mode) == "plan" => {
             let reading = READING_TOOLS.iter().chain(&["web_search", "web_fetch"]).map(|name| name.to_string());
@@ -118,7 +118,8 @@ fn dsh_names(tool: &str) -> Vec<&'static str> {
 /// A rule that allows only part of a dsh tool is left out.
 fn allowed(rules: &[String], file: &mut RoleFile) -> Names {
     let (mut names, mut left_out) = (Names::new(), Vec::new());
-    for rule in rules {
+    // Beside names, a star is more likely a bullet than a wish for every tool.
+    for rule in rules.iter().filter(|rule| *rule != "*") {
         let tool = rule.strip_suffix("(*)").unwrap_or(rule);
         match dsh_names(tool).first().filter(|_| !tool.eq_ignore_ascii_case("NotebookEdit")) {
             Some(name) => drop(names.insert(name.to_string())),

@@ -62,7 +62,8 @@ fn is_read_only(fields: &mut Fields, file: &mut RoleFile) -> Result<bool, String
 
 fn restricts(key: &str, value: &Value) -> bool {
     match key {
-        "hooks" | "shellenvironmentpolicy" => true,
+        // Without its `model_provider`, a task meant for a local model would go to Codex's usual provider.
+        "hooks" | "shellenvironmentpolicy" | "profile" | "modelprovider" => true,
         "approvalpolicy" => !matches!(value.as_str(), Some("never" | "on-request" | "on-failure")),
         "tools" | "sandboxworkspacewrite" | "tooloutputtokenlimit" => switches_off(value),
         _ => suggests_restriction(key) || (value.is_object() && switches_off(value)),

@@ -84,8 +84,8 @@ fn entry_by_entry(head: &str, is_field: impl Fn(&str) -> bool) -> Result<Vec<(St
 }
 
 fn key_and_value(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line.split_once([':', '：'])?;
+    let (key, value) = line.split_once([':', '：', '='])?;
     let key = key.trim().trim_matches(['"', '\'']);
-    let is_word = key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    is_word.then(|| (key, value.trim()))
+    let is_key = key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c));
+    (is_key && key.split(' ').count() <= 2).then(|| (key, value.trim()))
 }

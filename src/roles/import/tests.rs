@@ -44,6 +44,8 @@ fn tools_are_mapped_and_never_widened() {
         ("tools:\n- Read\n- MultiEdit", json!({"allow": ["read", "edit"]})),
         ("tools: [Read, Grep", json!({"allow": ["read", "grep"]})),
         ("tools：read、BASH", json!({"allow": ["read", "bash"]})),
+        ("tools:\n* Read\n* Grep", json!({"allow": ["read", "grep"]})),
+        ("Allowed Tools = Read", json!({"allow": ["read"]})),
         ("  tools: Read", json!({"allow": ["read"]})),
         ("allowed-tools: Read", json!({"allow": ["read"]})),
         ("tools: Bash(git diff, Write), Bash (ls), Agent(a, b), NotebookEdit, mcp__db__query", json!({"allow": []})),
@@ -73,6 +75,7 @@ fn a_restriction_without_a_counterpart_is_named() {
     }
     let codex_fields = [
         ("default_permissions = 'audit'", "default_permissions"),
+        ("model_provider = 'ollama'", "model_provider"),
         ("approval_policy = 'untrusted'", "approval_policy"),
         ("[features]\nshell_tool = false", "features"),
         ("[mcp_servers.db]\nenabled_tools = ['query']", "mcp_servers"),

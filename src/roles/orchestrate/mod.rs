@@ -69,7 +69,7 @@ impl Rules {
     }
 }
 
-/// Why an agent works as usual although the mode was asked for.
+/// Why an agent works as usual although the mode was asked for. dsh unfolds only a text of several lines.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
     #[error("Orchestrate mode is not available: this dsh lacks {0}.")]
@@ -77,11 +77,11 @@ pub enum Obstacle {
     #[error("Orchestrate mode is for a main session, and this is a subagent's.")]
     Subagent,
     #[error(
-        "Orchestrate mode cannot apply: the main model is the external agent {0}, which does not get dsh's tools. \
+        "Orchestrate mode cannot apply: the main model is the external agent {0}, which does not get dsh's tools.\n\
          Pick another model as the main one; its roles can still run on {0}."
     )]
     External(String),
-    #[error("There are no roles to orchestrate, so the agent works as usual. {HOW_TO_ADD}")]
+    #[error("There are no roles to orchestrate, so the agent works as usual.\n{HOW_TO_ADD}")]
     NoRoles,
 }
 

@@ -62,7 +62,9 @@ fn is_remark(rest: &str) -> bool {
     let clause = rest.split([',', '，', '.', '。', ':', '：', '\n']).next().unwrap_or_default().trim_end();
     let is_question = clause.trim_end_matches(['?', '？']).ends_with(['吗', '呢', '么']);
     is_question
-        || [rest, rest.trim_start_matches(QUOTES).trim_start()].iter().any(|it| after_any(it, REMARKS).is_some())
+        || [rest, rest.trim_start_matches(QUOTES).trim_start_matches(' ')]
+            .iter()
+            .any(|it| after_any(it, REMARKS).is_some())
 }
 
 /// What follows the first of `phrases` that opens the text and does not end inside an English word.
