@@ -35,8 +35,8 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
         Some(ToolFilter { allow: Some(READING_TOOLS.map(String::from).into()), deny: None })
     } else {
         if read_only {
-            // Denying Codex's own name holds it in its read-only sandbox, and is refused by routes that lack the name.
-            deny.push("apply_patch".into());
+            // The first holds Codex in its read-only sandbox. Only Codex has the second, so any other route refuses.
+            deny.extend(["apply_patch", "spawn_agent"].map(String::from));
             file.notes.push("for sandbox_mode read-only, it runs only on Codex, in its read-only sandbox".into());
         }
         (!deny.is_empty()).then_some(ToolFilter { allow: None, deny: Some(deny) })

@@ -106,7 +106,7 @@ fn a_read_only_codex_agent_stays_read_only() {
     let fields = "sandbox_mode = 'read-only'\nweb_search = 'disabled'";
     let on_codex = codex(fields, Some(&route(json!({"preset": "codex"}))));
     assert_eq!(on_codex.role.provider.as_deref(), Some("cli"));
-    assert_eq!(filter(&on_codex), json!({"deny": ["web_search", "web_fetch", "apply_patch"]}));
+    assert_eq!(filter(&on_codex), json!({"deny": ["web_search", "web_fetch", "apply_patch", "spawn_agent"]}));
     assert_eq!(filter(&codex(fields, None)), json!({"allow": ["read", "glob", "grep"]}));
 }
 
