@@ -17,7 +17,7 @@ import {
   type HostMessage,
   isHeadless,
   isSubagent,
-  liveAgents,
+  onLogged,
   type Session,
   type SessionEvent,
   textOf,
@@ -29,12 +29,17 @@ const SECTION = "subagent_roles_orchestrate";
 
 /** These outlive a reload of the row, which must not end the mode in mid-turn. */
 const modes = new WeakMap<Session, Orchestration>();
+/** How to give each confined agent its tools back. */
+const confined = new WeakMap<Agent, (() => void)[]>();
+
+function release(agent: Agent): void {
+  confined.get(agent)?.forEach((undo) => undo());
+  confined.delete(agent);
+}
 
 export class Orchestrator {
   readonly rules: Rules;
   readonly #director: Director;
-  /** How to give each confined agent its tools back. */
-  readonly #confined = new Map<Agent, () => void>();
   /** The provider of the step that is being prepared. */
   readonly #providers = new WeakMap<Agent, string | undefined>();
 
@@ -50,14 +55,11 @@ export class Orchestrator {
     onClaimed(ctx, (agent, message) => this.#claimed(agent, message));
     onAssemble(ctx, async (agent, assembly) => this.#assembled(agent, assembly));
     onStep(ctx, async ({ agent }, messages) => [...messages, ...this.#notices(agent, messages)]);
-    ctx.effect(() => () => this.#confined.forEach((_, agent) => this.#release(agent)));
-    // A reload of the row may come in mid-turn.
-    for (const agent of liveAgents(ctx)) if (agent.status === "running") this.#enforce(agent);
   }
 
   /** `ctx` has the system prompt. */
   instruct(ctx: Context): void {
-    addSection(ctx, SECTION, (agent) => (this.#confined.has(agent) ? this.rules.instructions : ""));
+    addSection(ctx, SECTION, (agent) => (confined.has(agent) ? this.rules.instructions : ""));
   }
 
   command(): Command {
@@ -92,10 +94,8 @@ export class Orchestrator {
     const mode = modes.get(session);
     if (!mode) return;
     this.#feed(mode, event);
-    const agent = (event.type === "step/end" || event.type === "turn/end") && agentOf(this.#director.ctx, session.id);
-    if (!agent) return;
-    if (event.type === "step/end") this.#enforce(agent);
-    else this.#release(agent);
+    const agent = event.type === "step/end" && agentOf(this.#director.ctx, session.id);
+    if (agent) this.#enforce(agent);
   }
 
   #claimed(agent: Agent, { source, content }: HostMessage): void {
@@ -109,20 +109,16 @@ export class Orchestrator {
   /** Comes before each step's prompt. Its provider is not known yet, but confining an external agent changes nothing. */
   #enforce(agent: Agent): void {
     const mode = modes.get(agent.session);
-    if (!mode?.isOn() || !mode.applies(this.#situation(agent))) return this.#release(agent);
+    if (!mode?.isOn() || !mode.applies(this.#situation(agent))) return release(agent);
+    if (confined.has(agent)) return;
     const { tools, refusal } = this.rules;
-    if (!this.#confined.has(agent)) this.#confined.set(agent, confine(agent, [...tools, MIRROR_TOOL], refusal));
-  }
-
-  #release(agent: Agent): void {
-    this.#confined.get(agent)?.();
-    this.#confined.delete(agent);
+    confined.set(agent, [confine(agent, [...tools, MIRROR_TOOL], refusal), onLogged(agent, "turn/end", () => release(agent))]);
   }
 
   #assembled(agent: Agent, assembly: Assembly): Assembly {
     const { variables } = assembly;
     this.#providers.set(agent, variables.provider);
-    if (!this.#confined.has(agent)) return assembly;
+    if (!confined.has(agent)) return assembly;
     // A route may forward the system prompt, which must not speak of tools that the agent does not get.
     if (this.#director.isExternal(variables.provider)) return { ...assembly, variables: { ...variables, [SECTION]: "" } };
     return offerOnly(assembly, this.rules.tools);

@@ -43,7 +43,7 @@ test('bare, it holds for the coming turn only, in which other tools cannot be ca
 test('with a task, it runs the task so, and the children keep their tools', async () => {
   const session = await web.session()
   await step(session)
-  const forked = call('subagent_fork', { description: 'fork', prompt: `use orchestrate mode ${write('by-fork.txt')}` })
+  const forked = call('subagent_fork', { description: 'fork', run_in_background: false, prompt: `use orchestrate mode ${write('by-fork.txt')}` })
   await succeed(session, `/orchestrate on Monday ${call('subagent_role', { role: 'worker', prompt: write('by-role.txt') })} ${forked}`, /task runs/)
   const turn = await web.until(async () => (await session.turns())[1])
   assert.deepEqual(turn.toolResults.map(result => result.isError), [false, false])

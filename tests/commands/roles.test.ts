@@ -128,7 +128,7 @@ test('files as people save them, in the workspace and at home, become roles that
   assert.match(text!, /twin\.toml: not imported: .*Review\.MD has the same name/)
 
   const claude = await delegate(session, '审查员')
-  assert.deepEqual([claude.client, claude.tools.toSorted()], ['claude-code', ['Grep', 'Read']])
+  assert.deepEqual([claude.client, claude.tools.toSorted()], ['claude-code', ['DeferredToolPlaceholder', 'Grep', 'Read']])
   assert.match(claude.model, /haiku/)
   assert.ok(claude.system.includes('你是{{x}}。\n第二行'))
 
