@@ -133,9 +133,10 @@ test('files as people save them, in the workspace and at home, become roles that
   assert.ok(claude.system.includes('你是{{x}}。\n第二行'))
 
   await session.setPermission('danger-full-access')
-  const codex = await delegate(session, 'scout', '[[shell touch made.txt]]')
+  const codex = await delegate(session, 'scout', '[[shell touch made.txt; echo ran-$((1 + 1))]]')
   assert.deepEqual([codex.client, codex.model], ['codex', 'gpt-5.5'])
   assert.ok(codex.messages.some(message => message.text.includes('Только {{читай}}.')))
+  assert.match(dsh.mock.requestsWith('made.txt').findLast(({ client }) => client === 'codex')!.toolResults.join(), /ran-2/)
   assert.equal(existsSync(join(cwd, 'made.txt')), false)
   const elsewhere = await session.prompt(call('subagent_role', { role: 'scout', provider: 'scripted', prompt: 'anything' }))
   assert.equal(elsewhere.toolResults[0].isError, true)

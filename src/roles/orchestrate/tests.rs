@@ -8,6 +8,7 @@ const ASKING: &[&str] = &[
     "use orchestrate mode",
     "Please use the orchestrator mode",
     "OK, now switch to orchestration mode",
+    "please switch to orchestrator mode",
     "use `orchestrate` mode",
     "enable orchestrate-mode",
     "使用orchestrate模式",
