@@ -61,6 +61,7 @@ function standIn(settings, row) {
     settings: { register: () => ({ get: () => settings, watch: () => () => {} }) },
     systemPrompt: { section() {}, variable: (_, value) => variables.push(value) },
     commands: { register() {} },
+    loader: { import: async () => ({ KNOWN_SESSION_EVENT_TYPES: new Set() }) },
     tools: { register: tool => tools.set(tool.name, tool), get: name => tools.get(name), guard: guard => guards.push(guard), view: () => ({ restrictableNames: TOOL_NAMES }) },
     llm: {
       listProviders: () => Array.from({ length: 8 }, (_, n) => ({ id: `provider-${n}` })),

@@ -1,7 +1,6 @@
 // A subagent that runs in this dsh, for as long as dsh has it loaded.
 
-import type { ChildWishes } from "../core.ts";
-import type { ToolFilter } from "../generated/config.ts";
+import type { ToolFilter, Wishes } from "../generated/config.ts";
 import type { Failure } from "../generated/events.ts";
 import type { Choice, ParentRoute } from "../generated/roles.ts";
 import type { Budget, Halted, Subagent, Trouble } from "../generated/subagent.ts";
@@ -17,7 +16,7 @@ import {
 } from "../host/children.ts";
 import type { Context } from "../host/context.ts";
 import type { RequestFailure } from "../host/loop.ts";
-import { type Agent, agentOf, type HostMessage, isSubagent } from "../host/session.ts";
+import { type Agent, agentOf, type HostMessage, inPlanMode, isSubagent } from "../host/session.ts";
 import type { Family, Worker } from "./family.ts";
 import { addon, encode } from "./native.ts";
 
@@ -55,6 +54,20 @@ export function childOf(family: Family, agent: Agent | undefined): Child | undef
   children.set(agent, child);
   family.begin(child);
   return child;
+}
+
+/** What a subagent's turn on an agent CLI asks for. It needs no director, so a filter also holds with the row disabled. */
+export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } {
+  const known = children.get(agent);
+  return { wishes: (known ?? new Child(agent.ctx, agent)).wishes(agent.ctx), replaceable: known?.hasFallback ?? false };
+}
+
+/** dsh does not pass plan mode on to a child, and an agent CLI must not change things while someone above it plans. */
+export function planningCap(ctx: Context, above: Agent | undefined): Pick<Wishes, "access"> {
+  if (!above) return {};
+  const { session } = above;
+  if (inPlanMode(session)) return { access: "read-only" };
+  return planningCap(ctx, isSubagent(session) ? agentOf(ctx, session.header.parentSession ?? "") : undefined);
 }
 
 /** What a child of `parent` inherits. */
@@ -120,9 +133,13 @@ export class Child implements Worker {
     return this.#commission?.persona ?? this.#descriptor?.persona ?? composedPersona(ctx, this.agent);
   }
 
-  wishes(ctx: Context): ChildWishes {
+  wishes(ctx: Context): Wishes {
     const toolFilter = this.charter?.toolFilter ?? this.#descriptor?.toolFilter ?? composedFilter(ctx, this.agent);
-    return { persona: this.persona(ctx), toolFilter, capped: this.capped };
+    return { persona: this.persona(ctx), toolFilter, capped: this.capped, ...planningCap(ctx, this.parent) };
+  }
+
+  get hasFallback(): boolean {
+    return this.#choice + 1 < (this.charter?.choices.length ?? 0);
   }
 
   describe(): Subagent {

@@ -2,7 +2,7 @@
 
 import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
-import type { Budget, Halted, Step, Subagent } from "../generated/subagent.ts";
+import type { Budget, Closed, Halted, Step, Subagent } from "../generated/subagent.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { drainChild } from "../host/subagents.ts";
 import { addon, decode, encode, type NativeSubagents } from "./native.ts";
@@ -51,6 +51,12 @@ export class Family {
 
   worker(session: string): Worker | undefined {
     return this.#working.get(session);
+  }
+
+  /** Resolves when the child, its descendants and their processes are gone. */
+  async close(session: string): Promise<Closed & { summary: string }> {
+    const [closed, summary] = decode<[Closed, string]>(await this.actors.close(session));
+    return { ...closed, summary };
   }
 
   #halt({ session, reason }: Step): Halted {

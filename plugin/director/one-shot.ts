@@ -4,7 +4,7 @@ import type { Halted } from "../generated/subagent.ts";
 import { type Block, textOf } from "../host/session.ts";
 import { type Run, subagentsOf } from "../host/subagents.ts";
 import { Child, childOf } from "./child.ts";
-import type { Worker } from "./family.ts";
+import type { Family, Worker } from "./family.ts";
 import type { Plan } from "./plan.ts";
 import type { Director } from "./state.ts";
 
@@ -31,10 +31,9 @@ export function withNotices(text: string, notices: string[]): string {
 export async function runOnce({ ctx, family }: Director, plan: Plan, signal: AbortSignal): Promise<Finished> {
   const stop = new AbortController();
   const run = await subagentsOf(ctx).start(plan.transport, { ...plan.request, signal: AbortSignal.any([signal, stop.signal]) });
-  let worker: Worker | undefined = childOf(family, run.localAgent);
-  if (!worker) family.begin((worker = remoteWorker(run, plan, stop)));
-  // Before the disposal, since dsh drains a child's own subagents only while it has the child loaded.
-  const result = await run.result.finally(() => family.actors.close(run.id).finally(() => run.dispose()));
+  const worker: Worker = childOf(family, run.localAgent) ?? remoteWorker(run, plan, stop);
+  if (!run.localAgent) family.begin(worker);
+  const result = await run.result.finally(() => release(family, run, worker));
 
   const { provider, model } = worker.describe();
   const notices = [...plan.notices, ...worker.notices];
@@ -46,6 +45,18 @@ export async function runOnce({ ctx, family }: Director, plan: Plan, signal: Abo
   const ending = `The subagent on ${provider}/${model} ${ENDINGS[result.stopReason] ?? `ended with ${result.stopReason}`}`;
   const account = `${ending}${cause ? `: ${cause}` : "."}${written && `\nIts output so far:\n${written}`}`;
   throw new Error(withNotices(account, notices));
+}
+
+/** The close comes first, since dsh drains a child's own subagents only while it has the child loaded. */
+async function release(family: Family, run: Run, worker: Worker): Promise<void> {
+  try {
+    const { released } = await family.close(run.id);
+    const cut = released.filter(({ session, interrupted }) => interrupted && session !== run.id).length;
+    if (cut > 0 && !worker.overBudget) worker.notices.push(`It ended with ${cut} of its own subagents at work, which were stopped.`);
+  } finally {
+    family.end(run.id);
+    await run.dispose();
+  }
 }
 
 /** A child that a transport such as `acp` runs in another process, where its steps cannot be seen. */

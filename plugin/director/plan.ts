@@ -7,7 +7,7 @@ import type { Context } from "../host/context.ts";
 import { effortIds } from "../host/models.ts";
 import { accessOf, type Agent, cwdOf } from "../host/session.ts";
 import { type StartRequest, subagentsOf, type Transport } from "../host/subagents.ts";
-import { type Commission, inheritedRoute } from "./child.ts";
+import { type Commission, inheritedRoute, planningCap } from "./child.ts";
 import { addon, decode, encode } from "./native.ts";
 import type { Director } from "./state.ts";
 
@@ -81,7 +81,7 @@ function usableChoices(director: Director, parent: Agent, delegation: Delegation
   const cwd = cwdOf(ctx, parent.session) ?? process.cwd();
   const refusalOf = ({ external, provider, model, capped }: Choice): string | null | undefined =>
     external
-      ? supervisor.check(provider, cwd, { model, capped, persona, toolFilter, access: accessOf(ctx, parent.session) })
+      ? supervisor.check(provider, cwd, { model, capped, persona, toolFilter, access: accessOf(ctx, parent.session), ...planningCap(ctx, parent) })
       : hostFilter?.refusal;
   const isBroken = ({ external, provider }: Choice): boolean => external && supervisor.check(provider, cwd, {}) !== undefined;
 

@@ -131,7 +131,6 @@ export class Director {
     if (caller !== undefined && parent !== caller) {
       throw new Error(`Subagent ${child} belongs to another parent; only the agent that started it can close it.`);
     }
-    const [closed, summary] = decode<[Closed, string]>(await this.family.actors.close(child));
-    return { ...closed, summary };
+    return this.family.close(child);
   }
 }

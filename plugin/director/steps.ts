@@ -7,7 +7,7 @@ import type { Choice } from "../generated/roles.ts";
 import { mustReturnStructure, writtenSinceTask } from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { type Agent, agentOf, type HostMessage } from "../host/session.ts";
-import { Child, childOf, inheritedRoute, knownChild } from "./child.ts";
+import { Child, childOf, inheritedRoute, knownChild, termsOf } from "./child.ts";
 import { decode, encode } from "./native.ts";
 import { withFittedEffort } from "./plan.ts";
 import type { Director } from "./state.ts";
@@ -24,6 +24,10 @@ export function followSubagents(director: Director): void {
     return worker instanceof Child ? worker : undefined;
   };
 
+  // Some may have settled while the row was not loaded.
+  for (const { session } of director.status()) {
+    if (working(session) && !agentOf(ctx, session)) family.end(session);
+  }
   onLife(ctx, {
     started: (session) => void childOf(family, agentOf(ctx, session)),
     settled(session) {
@@ -45,7 +49,7 @@ export function followSubagents(director: Director): void {
     const child = working(session);
     if (child) child.failure = finish.reason === "failed" ? finish.failure : undefined;
   });
-  supplyChildWishes(ctx, (agent) => knownChild(agent)?.wishes(ctx));
+  supplyChildWishes(ctx, (agent) => termsOf(agent).wishes);
 
   onAssemble(ctx, async (agent, assembly) => {
     const child = agent.status === "running" ? childOf(family, agent) : knownChild(agent);

@@ -186,7 +186,7 @@ impl<'a> Layers<'a> {
             [(provider, model)] => Ok((provider, model, layer)),
             [] => {
                 let each = catalog.providers.iter().map(|it| format!("{} ({})", it.id, listed(&it.models)));
-                let all = listed(&each.collect::<Vec<_>>());
+                let all = listed(each);
                 Err(Unresolved::Missing(format!("No provider lists the model \"{model}\". Name one of: {all}.")))
             }
             several => {

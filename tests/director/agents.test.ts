@@ -6,7 +6,7 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { createDsh, defer, offlineAgents, startMock } from '../support/index.ts'
-import { applySettings, call, directorRow, followUp, idIn, section, settled, startChild, use, waitFor } from './support.ts'
+import { applySettings, call, directorRow, followUp, idIn, invoke, section, settled, startChild, waitFor } from './support.ts'
 
 const mock = await startMock()
 const agents = offlineAgents(mock, ['claude-code', 'codex', 'gemini-cli'])
@@ -59,7 +59,7 @@ const processes = () => agents.processes().filter(({ pid }) => pid !== web.proce
 /** The agents and their keepers, without the helpers that a CLI starts and ends by itself. */
 const agentPids = () => processes().flatMap(({ pid, command }) => (/stream-json|app-server|--acp/.test(command) ? pid : []))
 const fromChildren = (text: string) => mock.requestsWith(text).filter(request => !request.userTexts.some(user => user.includes(JSON.stringify(text).slice(0, -1))))
-const close = (session, child: string) => use(session, 'close_subagent', { subagent_id: child })
+const close = (session, child: string) => invoke(session, 'close_subagent', { subagent_id: child })
 
 test('one main agent directs Claude Code, Codex, Gemini CLI and a native model at once', async () => {
   const session = await web.session()
@@ -157,18 +157,25 @@ test('budgets cover all beneath a delegation, on any model', async () => {
 test("dsh's own tools reach an external default, with their persona and filter", async () => {
   const session = await web.session()
   await applySettings(session, { roles, defaultProvider: 'claude-code', defaultModel: 'claude-mock-8' })
-  const child = idIn(await use(session, 'subagent', { prompt: 'stock tool [[say stock]]', description: 'stock' }))
+  const child = idIn(await invoke(session, 'subagent', { prompt: 'stock tool [[say stock]]', description: 'stock' }))
   await settled(session, child)
   assert.equal(fromChildren('stock tool').at(-1)!.model, 'claude-mock-8')
   assert.match((await close(session, child)).text, /process tree of claude-code/)
 
   const config = { provider: 'spawn', toolName: 'their_tool', persona: persona('theirs'), toolFilter: { deny: ['bash'] } }
   await web.setRows([...rows, { insert: [{ id: 'their-tool', name: '@deepseek-ai/dsh-tool-subagent', config }] }])
-  await web.until(async () => !(await use(session, 'their_tool', { prompt: 'their task [[say theirs]]', description: 'theirs' })).isError)
+  await web.until(async () => !(await invoke(session, 'their_tool', { prompt: 'their task [[say theirs]]', description: 'theirs' })).isError)
   const { client, system, tools } = fromChildren('their task').at(-1)!
   assert.ok(client === 'claude-code' && system.includes(persona('theirs')))
   assert.ok(tools.includes('Read') && !tools.includes('Bash'))
   await web.until(() => processes().length === 0)
+})
+
+test('an agent changes nothing for a parent that is planning, whatever its route allows', async () => {
+  const session = await web.session({ permission: 'danger-full-access' })
+  await session.setPlanMode(true)
+  assert.match((await waitFor(session, { role: 'trusted', prompt: '[[shell touch planned]][[say tried]]' })).text, /denied/i)
+  assert.ok(!existsSync(join(dsh.workspace, 'planned')))
 })
 
 test("a child's model survives its eviction", async () => {
@@ -182,7 +189,7 @@ test("a child's model survives its eviction", async () => {
   await close(session, child)
 })
 
-test('a route named in the call gets no more than the session, also after a restart', async () => {
+test('a route named in the call gets no more than the session, also after a restart without the row', async () => {
   const session = await web.session({ permission: 'workspace-write' })
   const outside = (name: string) => join(agents.home, name)
   const touch = (name: string) => `[[shell touch ${outside(name)}]][[say tried]]`
@@ -190,6 +197,7 @@ test('a route named in the call gets no more than the session, also after a rest
   const child = await startChild(session, { provider: 'trusted', prompt: touch('by-call') })
   assert.match(await settled(session, child), /denied/i)
   await session.prompt('flush')
+  dsh.setRows([...rows, { id: 'subagent-director', disabled: true }])
   await web.restart()
   assert.match(await followUp(session, child, touch('later'), 2), /denied/i)
   assert.deepEqual(['by-role', 'by-call', 'later'].map(name => existsSync(outside(name))), [true, false, false])

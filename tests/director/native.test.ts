@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createDsh, offlineAgents, startMock } from '../support/index.ts'
-import { applySettings, call, directorRow, followUp, idIn, section, settled, startChild, use, waitFor } from './support.ts'
+import { applySettings, call, directorRow, followUp, idIn, invoke, section, settled, startChild, waitFor } from './support.ts'
 
 const PERSONA = 'You review {{x}}, {{model}} and {{ odd }} things.'
 const roles = {
@@ -90,7 +90,7 @@ test("a failed child's result carries the cause", async () => {
 test('messages sent during a turn run in order', async () => {
   const session = await web.session()
   const child = await startChild(session, { prompt: '[[hold order]][[say 0]]' })
-  for (const n of [1, 2]) await use(session, 'send_message', { subagent_id: child, message: `[[say ${n}]]` })
+  for (const n of [1, 2]) await invoke(session, 'send_message', { subagent_id: child, message: `[[say ${n}]]` })
   mock.release('order')
   await settled(session, child)
   assert.deepEqual((await session.children())[0].turns.map(turn => turn.text), ['0', '1', '2'])
@@ -100,8 +100,8 @@ test('close_subagent keeps the partial output, counts dropped messages and can b
   const session = await web.session()
   const child = await startChild(session, { prompt: `closing [[say first half]]${call('subagent_role', { prompt: 'beneath [[hold never]]' })}[[hold never]]` })
   await web.until(() => asked('closing').length === 2 && asked('beneath').length === 1)
-  for (const message of ['dropped one', 'dropped two']) await use(session, 'send_message', { subagent_id: child, message })
-  const close = (caller = session, id = child) => use(caller, 'close_subagent', { subagent_id: id })
+  for (const message of ['dropped one', 'dropped two']) await invoke(session, 'send_message', { subagent_id: child, message })
+  const close = (caller = session, id = child) => invoke(caller, 'close_subagent', { subagent_id: id })
   assert.match((await close(await web.session())).text, /belongs to another parent/)
   assert.match((await close(session, 'nobody')).text, /no subagent with the id "nobody"/)
 
@@ -112,6 +112,11 @@ test('close_subagent keeps the partial output, counts dropped messages and can b
   assert.match(await followUp(session, child, 'again [[say back]]', 2), /back/)
   assert.ok(asked('again')[0]!.userTexts[0]!.startsWith('closing'))
   assert.deepEqual(asked('dropped'), [])
+})
+
+test("a one-shot child's own subagents end with it, and the result says so", async () => {
+  const { text } = await waitFor(await web.session(), { prompt: `${call('subagent_role', { prompt: '[[hold never]]' })}[[say left early]]` })
+  assert.equal(text, 'left early\n\nNote: It ended with 1 of its own subagents at work, which were stopped.')
 })
 
 test('timeoutMs stops a delegation and returns what it had', async () => {
@@ -132,43 +137,43 @@ test('maxTokens stops a delegation before its next request, and a new message ge
 
 test("dsh's own tools take the default route, and keep it over a resume", async () => {
   const session = await web.session()
-  const start = async (prompt: string) => idIn(await use(session, 'subagent', { prompt, description: 'stock' }))
+  const start = async (prompt: string) => idIn(await invoke(session, 'subagent', { prompt, description: 'stock' }))
   await settled(session, await start('no default'))
   assert.equal(lastRoute('no default'), 'scripted default')
 
   await applySettings(session, { roles, defaultProvider: 'scripted-b', defaultModel: 'large', defaultReasoningEffort: 'medium' })
   const child = await start('with default')
   await settled(session, child)
-  await use(session, 'subagent_fork', { prompt: 'forked', description: 'stock', run_in_background: false })
+  await invoke(session, 'subagent_fork', { prompt: 'forked', description: 'stock', run_in_background: false })
   assert.deepEqual([lastRoute('with default'), lastRoute('forked')], ['scripted-b large medium', 'scripted-b large medium'])
 
   await web.setRows([directorRow({ backgroundMode: 'continuable', applyDefaultRoute: false, toolName: 'renamed' })])
-  await web.until(async () => !(await use(session, 'renamed', { prompt: 'x', run_in_background: false })).isError)
+  await web.until(async () => !(await invoke(session, 'renamed', { prompt: 'x', run_in_background: false })).isError)
   await settled(session, await start('switched off'))
   assert.equal(lastRoute('switched off'), 'scripted default')
   await followUp(session, child, 'resumed default', 2)
   assert.equal(lastRoute('resumed default'), 'scripted-b large medium')
-  assert.match((await use(session, 'close_subagent', { subagent_id: child })).text, /it was idle/)
+  assert.match((await invoke(session, 'close_subagent', { subagent_id: child })).text, /it was idle/)
 })
 
 test('an invalid edit keeps the last good settings and is reported', async () => {
   const session = await web.session()
   dsh.setSettings(section({ roles: { broken: { timeoutMs: 'soon' } } }))
   await web.until(() => web.process.stderr.includes('roles.broken.timeoutMs: "soon" is not a whole number'))
-  const { text } = await use(session, 'renamed', { role: 'reviewer', prompt: 'last good', run_in_background: false })
+  const { text } = await invoke(session, 'renamed', { role: 'reviewer', prompt: 'last good', run_in_background: false })
   assert.match(text, /last good ones stay in force. roles.broken.timeoutMs/)
   assert.equal(lastRoute('last good'), 'scripted-b large high')
 })
 
 test("a child's route, effort, persona and filter survive a restart of dsh and the loss of its role", async () => {
   const session = await web.session()
-  const child = idIn(await use(session, 'renamed', { role: 'reviewer', prompt: 'before the restart' }))
+  const child = idIn(await invoke(session, 'renamed', { role: 'reviewer', prompt: 'before the restart' }))
   await settled(session, child)
   await session.prompt('flush')
   dsh.setSettings(section({}))
   dsh.setRows([directorRow({ subagentProvider: 'scripted-b' })])
   await web.restart()
-  assert.match((await use(session, 'close_subagent', { subagent_id: child })).text, /already closed/)
+  assert.match((await invoke(session, 'close_subagent', { subagent_id: child })).text, /already closed/)
   await followUp(session, child, 'after the restart', 2)
   const [request] = asked('after the restart')
   assert.equal(routeOf(request), 'scripted-b large high')

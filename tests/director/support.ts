@@ -7,13 +7,13 @@ export const directorRow = (config: object) => ({ id: 'subagent-director', confi
 export const section = (settings: object) => ({ 'subagent-director': settings })
 
 /** Has the main model make one call, and returns its result. */
-export async function use(session: Session, tool: string, args: object) {
+export async function invoke(session: Session, tool: string, args: object) {
   const { toolResults } = await session.prompt(call(tool, args))
   assert.equal(toolResults.length, 1)
   return toolResults[0]!
 }
 
-export const waitFor = (session: Session, args: object) => use(session, 'subagent_role', { ...args, run_in_background: false })
+export const waitFor = (session: Session, args: object) => invoke(session, 'subagent_role', { ...args, run_in_background: false })
 
 export function idIn(result: { text: string }) {
   const id = /^started subagent (\S+)/.exec(result.text)?.[1]
@@ -21,7 +21,7 @@ export function idIn(result: { text: string }) {
   return id
 }
 
-export const startChild = async (session: Session, args: object) => idIn(await use(session, 'subagent_role', args))
+export const startChild = async (session: Session, args: object) => idIn(await invoke(session, 'subagent_role', args))
 
 /** Waits until the main model has been told `count` times that the child has settled, and returns the last notice. */
 export async function settled(session: Session, child: string, count = 1): Promise<string> {
@@ -33,7 +33,7 @@ export async function settled(session: Session, child: string, count = 1): Promi
 
 /** Sends a message to a child that has settled `count - 1` times, and waits for it to settle again. */
 export async function followUp(session: Session, child: string, message: string, count: number) {
-  assert.match((await use(session, 'send_message', { subagent_id: child, message })).text, /queued/)
+  assert.match((await invoke(session, 'send_message', { subagent_id: child, message })).text, /queued/)
   return settled(session, child, count)
 }
 
