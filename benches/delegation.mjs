@@ -84,7 +84,7 @@ function standIn(settings, row) {
   }
   const ctx = {
     get: name => services[name],
-    inject: (_, use) => use(ctx),
+    inject: (_, start) => start(ctx),
     effect: start => disposers.push(start()),
     on: (event, listener) => listeners.set(event, [...(listeners.get(event) ?? []), listener]),
   }
