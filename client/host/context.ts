@@ -89,6 +89,7 @@ export interface Context {
   sessions: {
     list: Store<SessionList>;
     open?(session: string): void;
+    refreshSubagents?(parent: string): Promise<void>;
     openSubagent?(address: { parentSessionId: string; childSessionId: string; mode: string }): void;
   };
   slots: {
@@ -119,9 +120,11 @@ export function modelChoiceOf(ctx: Context, session: string): ModelChoice | unde
   return directories?.directoryFor?.(session).store;
 }
 
-export function openSession({ sessions }: Context, session: string): void {
+export async function openSession({ sessions }: Context, session: string): Promise<void> {
   const { parentId, projectionValues } = sessions.list.getSnapshot().byId[session] ?? {};
   const mode = projectionValues?.subagent?.mode;
-  if (parentId && mode) sessions.openSubagent?.({ parentSessionId: parentId, childSessionId: session, mode });
-  else sessions.open?.(session);
+  if (!parentId || !mode) return sessions.open?.(session);
+  // dsh opens only a subagent that it has listed under its parent.
+  await sessions.refreshSubagents?.(parentId);
+  sessions.openSubagent?.({ parentSessionId: parentId, childSessionId: session, mode });
 }

@@ -29,11 +29,6 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
   const indent = { paddingInlineStart: 8 + row.depth * 18 };
   const stderr = row.stderr.trimEnd();
 
-  function open(): void {
-    openSession(ctx, session);
-    onLeave();
-  }
-
   const button = (verb: "stop" | "release", possible: boolean) => (
     <SmallButton
       aria-label={t(`${verb}.named`, { title })}
@@ -52,7 +47,7 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
           <div className="sv-line">
             {row.depth > 0 && <span className="sv-branch" />}
             {listed && kind !== "process" ? (
-              <button type="button" className="sv-link sv-clip" title={title} onClick={open}>
+              <button type="button" className="sv-link sv-clip" title={title} onClick={() => action.run(() => openSession(ctx, session).then(onLeave))}>
                 {title}
               </button>
             ) : (

@@ -18,7 +18,7 @@ const routes = {
 const dsh = await createDsh({ mock, agents, settings: NOTICE_READ, rows: [{ id: 'dsh-host', config: { agents: routes } }] })
 const web = await dsh.web()
 const browser = await launchBrowser()
-const page = await openPage(browser, web)
+const page = await openPage(browser, web, { session: (await web.session()).id })
 const outside = scratch()
 
 const chat = page.locator('[data-conversation-scroll]')

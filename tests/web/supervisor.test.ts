@@ -24,7 +24,7 @@ const rows = [
   { id: 'subagent-director', config: { backgroundMode: 'continuable' } },
 ]
 const web = await (await createDsh({ mock, agents, rows, settings: NOTICE_READ })).web()
-const page = await openPage(await launchBrowser(), web)
+const page = await openPage(await launchBrowser(), web, { session: (await web.session()).id })
 
 const calls: string[] = []
 const received: Promise<string>[] = []
