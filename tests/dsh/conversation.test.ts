@@ -1,6 +1,6 @@
 // Continuity and what is shown beside the reply, with Claude Code as the agent.
 import assert from 'node:assert/strict'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { createDsh, offlineAgents, startMock } from '../support/index.ts'
@@ -202,9 +202,11 @@ test('a turn that the agent starts by itself is a marked turn of its own', async
 
 test('an image reaches the agent', async () => {
   const data = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
-  const session = await open({ provider: 'codex' })
+  const session = await open()
   await session.prompt([{ type: 'text', text: 'look-at-this' }, { type: 'image', mediaType: 'image/png', data }])
-  assert.match(JSON.stringify(lastRequest('look-at-this').body), /image/)
+  // The mock drops images, so this reads Claude Code's own record.
+  const transcripts = () => globSync(join(dsh.agents.home, '.claude/projects/*/*.jsonl')).map(path => readFileSync(path, 'utf8'))
+  await web.until(() => transcripts().some(text => text.includes('look-at-this') && text.includes(data)))
 })
 
 test("dsh's own bash tool and an agent run side by side, and each sees its child exit", async () => {
