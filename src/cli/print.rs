@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
-use dsh_supervisor::events::{Event, Finish, Tool, ToolStatus, Usage};
+use dsh_supervisor::events::{Event, Finish, Notice, NoticeKind, Tool, ToolStatus, Usage};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -105,6 +105,9 @@ impl Printer {
             }
             Event::Tool(tool) => self.describe_tool(tool)?,
             Event::Usage(usage) => self.usage += *usage,
+            Event::Notice(Notice { kind: NoticeKind::Denied, text }) => {
+                self.tell(WARNING, &format!("{text}\nHere, --access and --plan set the session's permissions."))?;
+            }
             Event::Notice(notice) => self.tell(WARNING, &notice.text)?,
             Event::Finish(finish) => self.describe_end(finish)?,
             Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}

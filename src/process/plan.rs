@@ -54,7 +54,8 @@ impl Plan {
         let (program, cwd) = locate(command)?;
         let id = uuid::Uuid::new_v4().simple();
         let files_dir = std::env::temp_dir().join(format!("agent-files-{id}"));
-        let folder = files_dir.to_string_lossy();
+        // It may land inside JSON, where a backslash would need escaping.
+        let folder = files_dir.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let filled = |text: &str| Some(text.replace(FILES_DIR, &folder)).filter(|text| !text.contains('\0'));
         let holds_nul = |what| refusal(Cause::Invalid, format!("{what} holds a NUL character, which cannot be passed"));
 
