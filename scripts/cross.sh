@@ -23,14 +23,17 @@ if [ ! -d "$toolchain/lib/rustlib/src" ]; then
 fi
 
 export PATH="$toolchain/bin:$PATH" RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR="$cache/cross-target" CARGO_INCREMENTAL=0
+# napi wants to see the DLL that it would link against, though a lint links nothing.
+export LIBNODE_PATH="$cache/libnode"
+mkdir -p "$LIBNODE_PATH"
+touch "$LIBNODE_PATH/libnode.dll"
 for target in $windows $macos; do
   echo "Linting for $target"
   cargo clippy -Zbuild-std --locked --target $target --workspace --all-targets -- -D warnings
 done
 
 # Wine 8 lacks the DLL from which Rust takes random numbers.
-mkdir -p "$cache/wine-dlls"
-x86_64-w64-mingw32-gcc -shared -x c -o "$cache/wine-dlls/bcryptprimitives.dll" - -ladvapi32 <<'C'
+x86_64-w64-mingw32-gcc -shared -x c -o "$cache/bcryptprimitives.dll" - -ladvapi32 <<'C'
 #include <windows.h>
 BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }
@@ -40,6 +43,6 @@ echo "Testing under Wine"
 export WINEPREFIX="$cache/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' DISPLAY=
 trap 'wineserver --kill || true' EXIT
 wineboot --init
-cp "$cache/wine-dlls/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
+cp "$cache/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
 cargo build -Zbuild-std --locked --target $windows --example stand-in
 CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cargo test -Zbuild-std --locked --target $windows --test windows

@@ -188,7 +188,7 @@ describe('on a terminal', { concurrency: 4 }, () => {
   function terminal(line: string) {
     const args = process.platform === 'linux' ? ['-qefc', line, '/dev/null'] : ['-qF', '/dev/null', 'sh', '-c', line]
     // `script` takes a pipe, but on macOS not the socket that Node would give it.
-    const host = launch(['bash', '-c', 'exec /usr/bin/script "$@" < <(cat)', 'bash', ...args], { env, cwd: scratch(), input: null })
+    const host = launch(['sh', '-c', 'cat | { /usr/bin/script "$@"; echo "[$?]" >&2; }', 'sh', ...args], { env, cwd: scratch(), input: null })
     let read = 0
     return {
       raw: () => host.stdout,
@@ -199,9 +199,9 @@ describe('on a terminal', { concurrency: 4 }, () => {
         read = screen().indexOf(text, read) + text.length
       },
       async exitCode() {
-        await until(() => host.child.exitCode !== null)
+        const code = await until(() => /\[(\d+)]/.exec(host.stderr)?.[1])
         host.child.stdin.end()
-        return host.child.exitCode
+        return Number(code)
       },
     }
   }

@@ -130,3 +130,65 @@ impl Tracker {
         }
     }
 }
+
+/// Without a subreaper, as on macOS and under a killed keeper.
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    fn pids(members: &[&Process]) -> Vec<i32> {
+        members.iter().map(|member| member.pid.as_raw()).collect()
+    }
+
+    #[test]
+    fn a_reused_pid_is_neither_a_member_nor_its_session() {
+        let process = |pid, parent, session, started| {
+            let [pid, parent, session] = [pid, parent, session].map(Pid::from_raw);
+            let started = Duration::from_secs(started);
+            Process { pid, parent, group: session, session, started, name: String::new(), zombie: false }
+        };
+        let keeper = process(10, 5, 10, 1);
+        let mut tracker = Tracker { keeper: keeper.pid, known: HashMap::new(), marker: None };
+        let table = [keeper.clone(), process(13, 12, 12, 4), process(12, 11, 12, 3), process(11, 10, 10, 2)];
+        assert_eq!(pids(&tracker.look(&table)), [11, 12, 13]);
+
+        let orphans = [keeper.clone(), process(14, 1, 12, 5), process(20, 1, 20, 5)];
+        assert_eq!(pids(&tracker.look(&orphans)), [14]);
+        let reused = [keeper, process(12, 1, 12, 9), process(14, 12, 12, 9)];
+        assert_eq!(pids(&tracker.look(&reused)), [0; 0]);
+    }
+
+    #[test]
+    fn orphans_are_found_by_an_earlier_look_by_their_session_or_by_the_marker() {
+        let marker = format!("MARKER_{}", uuid::Uuid::new_v4().simple());
+        let script = r#"
+            perl -MPOSIX -e 'setsid; exec @ARGV' env -i /bin/sh -c '
+                /bin/sleep 300 & echo $!; read _; /bin/sleep 300 & echo $!'
+            perl -MPOSIX -e '$| = 1; exit if fork; setsid; print "$$\n"; sleep 300'
+            echo 0; read _"#;
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).env(&marker, "1").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut root = command.spawn().unwrap();
+        let mut stranger = Command::new("sleep").arg("300").spawn().unwrap();
+        let mut printed =
+            BufReader::new(root.stdout.take().unwrap()).lines().map(|line| line.unwrap().parse().unwrap());
+        let keeper = Pid::from_raw(root.id().cast_signed());
+        let mut tracker = Tracker::under(keeper, &marker).marked(&marker);
+
+        let mut orphans: Vec<i32> = printed.by_ref().take(1).collect();
+        tracker.look(&os::processes());
+        writeln!(root.stdin.as_ref().unwrap()).unwrap();
+        orphans.extend(printed.take(3).filter(|pid| *pid != 0));
+        let found = pids(&tracker.look(&os::processes()));
+        tracker.kill_all();
+        let live = |pid: i32| os::processes().iter().any(|process| process.pid.as_raw() == pid && !process.zombie);
+        let spared = live(stranger.id().cast_signed());
+        stranger.kill().and_then(|()| stranger.wait()).and_then(|_| root.wait()).unwrap();
+
+        assert!(orphans.len() == 3 && orphans.iter().all(|pid| found.contains(pid)), "{orphans:?} in {found:?}");
+        assert!(spared && !orphans.into_iter().any(live));
+    }
+}
