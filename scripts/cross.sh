@@ -29,7 +29,7 @@ mkdir -p "$LIBNODE_PATH"
 touch "$LIBNODE_PATH/libnode.dll"
 for target in $windows $macos; do
   echo "Linting for $target"
-  cargo clippy -Zbuild-std --locked --target $target --workspace --all-targets -- -D warnings
+  cargo clippy --quiet -Zbuild-std --locked --target $target --workspace --all-targets -- -D warnings
 done
 
 # Wine 8 lacks the DLL from which Rust takes random numbers.
@@ -44,5 +44,5 @@ export WINEPREFIX="$cache/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=
 trap 'wineserver --kill || true' EXIT
 wineboot --init
 cp "$cache/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
-cargo build -Zbuild-std --locked --target $windows --example stand-in
-CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cargo test -Zbuild-std --locked --target $windows --test windows
+cargo build --quiet -Zbuild-std --locked --target $windows --example stand-in
+CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cargo test --quiet -Zbuild-std --locked --target $windows --test windows

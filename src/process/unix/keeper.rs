@@ -117,7 +117,6 @@ impl Keeping<'_> {
     fn watch(&mut self) {
         while self.cli.is_some() && self.order == Order::Keep {
             self.forks.follow(&mut self.tracker);
-            os::shrink();
             self.wait(None);
             self.reap();
         }
@@ -170,6 +169,9 @@ impl Keeping<'_> {
         let mut sources: Vec<_> = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
         // The timeout counts whole milliseconds, rounded down.
         let timeout = limit.map(|limit| PollTimeout::try_from(limit.max(KILL_ROUND)).unwrap_or(PollTimeout::MAX));
+        if timeout.is_none() {
+            os::shrink();
+        }
         _ = poll(&mut sources, timeout.unwrap_or(PollTimeout::NONE));
 
         if self.host_listens && sources[0].any() != Some(false) {

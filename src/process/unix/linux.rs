@@ -40,18 +40,37 @@ impl Forks {
     }
 }
 
-/// Gives freed memory back before a long sleep.
+/// Before a long sleep, gives back freed memory and the pages of the program that starting up has touched.
 pub fn shrink() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: it has no preconditions.
+    unsafe extern "C" fn unmap_code(program: *mut libc::dl_phdr_info, _: usize, _: *mut libc::c_void) -> libc::c_int {
+        let page = page_size();
+        // SAFETY: the loader describes a loaded object. Pages that are never written come back from its file unchanged.
+        unsafe {
+            let segments = std::slice::from_raw_parts((*program).dlpi_phdr, (*program).dlpi_phnum.into());
+            for segment in segments.iter().filter(|it| it.p_type == libc::PT_LOAD && it.p_flags & libc::PF_W == 0) {
+                let start = ((*program).dlpi_addr + segment.p_vaddr) as usize;
+                let whole_pages = start.next_multiple_of(page)..(start + segment.p_memsz as usize) / page * page;
+                libc::madvise(whole_pages.start as *mut _, whole_pages.len(), libc::MADV_DONTNEED);
+            }
+        }
+        // The first object is the program; libraries are shared with every other process.
+        1
+    }
+    // SAFETY: neither call has preconditions.
     unsafe {
+        #[cfg(target_env = "gnu")]
         libc::malloc_trim(0);
+        libc::dl_iterate_phdr(Some(unmap_code), std::ptr::null_mut());
     }
 }
 
 /// The kernel's MAX_ARG_STRLEN, less the closing NUL.
 pub fn longest_argument() -> usize {
-    32 * sysconf(SysconfVar::PAGE_SIZE).ok().flatten().map_or(4096, |size| size as usize) - 1
+    32 * page_size() - 1
+}
+
+fn page_size() -> usize {
+    sysconf(SysconfVar::PAGE_SIZE).ok().flatten().map_or(4096, |size| size as usize)
 }
 
 /// Time since boot.

@@ -1,6 +1,6 @@
 //! Tells which processes belong to a keeper's tree, also once they have lost their parent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -30,6 +30,8 @@ pub struct Tracker {
     known: HashMap<Pid, Duration>,
     /// `NAME=`, where descent alone does not find every member.
     marker: Option<String>,
+    /// Processes seen to lack the marker, so that each environment is read once.
+    unmarked: HashSet<(Pid, Duration)>,
 }
 
 /// What one round of SIGKILL met, zombies aside.
@@ -49,8 +51,11 @@ impl Round {
 impl Tracker {
     /// For the tree of a live keeper, which is the leader of its session.
     pub fn under(keeper: Pid, marker: &str) -> Self {
-        let tracker = Self { keeper, known: HashMap::new(), marker: None };
-        if os::HAS_SUBREAPER { tracker } else { tracker.marked(marker) }
+        if os::HAS_SUBREAPER { Self::by_descent(keeper) } else { Self::by_descent(keeper).marked(marker) }
+    }
+
+    fn by_descent(keeper: Pid) -> Self {
+        Self { keeper, known: HashMap::new(), marker: None, unmarked: HashSet::new() }
     }
 
     /// Also counts each process that has this variable in its environment.
@@ -69,11 +74,11 @@ impl Tracker {
             }
         }
         let is_ours = |pid| pid == self.keeper || self.known.contains_key(&pid);
-        let mut members = Vec::new();
+        let (mut members, mut unmarked) = (Vec::new(), HashSet::new());
         let mut children: HashMap<Pid, Vec<&Process>> = HashMap::new();
         for process in table.iter().filter(|process| process.pid != self.keeper) {
             let is_related = [process.pid, process.parent, process.session].into_iter().any(is_ours);
-            if is_related || (process.started >= keeper_started && self.is_marked(process)) {
+            if is_related || (process.started >= keeper_started && self.is_marked(process, &mut unmarked)) {
                 members.push(process);
             } else {
                 children.entry(process.parent).or_default().push(process);
@@ -88,12 +93,22 @@ impl Tracker {
 
         let leaders = members.iter().filter_map(|member| Some((member.session, *self.known.get(&member.session)?)));
         self.known = leaders.chain(members.iter().map(|member| (member.pid, member.started))).collect();
+        self.unmarked = unmarked;
         members
     }
 
-    fn is_marked(&self, process: &Process) -> bool {
-        let holds = |marker: &String| memchr::memmem::find(&os::environment(process.pid), marker.as_bytes()).is_some();
-        self.marker.as_ref().is_some_and(holds)
+    fn is_marked(&self, process: &Process, unmarked: &mut HashSet<(Pid, Duration)>) -> bool {
+        let Some(marker) = &self.marker else { return false };
+        let id = (process.pid, process.started);
+        if !self.unmarked.contains(&id) {
+            let environment = os::environment(process.pid);
+            // In the middle of an `exec` it reads as empty.
+            if environment.is_empty() || memchr::memmem::find(&environment, marker.as_bytes()).is_some() {
+                return !environment.is_empty();
+            }
+        }
+        unmarked.insert(id);
+        false
     }
 
     pub fn terminate(&mut self) {
@@ -151,7 +166,7 @@ mod tests {
             Process { pid, parent, group: session, session, started, name: String::new(), zombie: false }
         };
         let keeper = process(10, 5, 10, 1);
-        let mut tracker = Tracker { keeper: keeper.pid, known: HashMap::new(), marker: None };
+        let mut tracker = Tracker::by_descent(keeper.pid);
         let table = [keeper.clone(), process(13, 12, 12, 4), process(12, 11, 12, 3), process(11, 10, 10, 2)];
         assert_eq!(pids(&tracker.look(&table)), [11, 12, 13]);
 
@@ -176,7 +191,7 @@ mod tests {
         let mut printed =
             BufReader::new(root.stdout.take().unwrap()).lines().map(|line| line.unwrap().parse().unwrap());
         let keeper = Pid::from_raw(root.id().cast_signed());
-        let mut tracker = Tracker::under(keeper, &marker).marked(&marker);
+        let mut tracker = Tracker::by_descent(keeper).marked(&marker);
 
         let mut orphans: Vec<i32> = printed.by_ref().take(1).collect();
         tracker.look(&os::processes());
