@@ -8,6 +8,8 @@ pub mod overview;
 mod roles;
 mod subagent;
 mod supervisor;
+// After the class that it adds to.
+mod doctor;
 
 use std::sync::Once;
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use dsh_supervisor::config::{Route, leftovers};
+use dsh_supervisor::config::{Route, leftovers, preset_ids};
 use dsh_supervisor::doctor::examine;
 use dsh_supervisor::failure::Failure;
 use dsh_supervisor::status::Diagnosis;
@@ -47,8 +47,15 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
             None => say(&format!("{}: disabled", route.name)),
         }
     }
-    if setup.routes.all.is_empty() {
-        say("No agent CLI was found on the PATH, and no route is configured.");
+    let routes = setup.routes.describe(&|_| Vec::new());
+    let is_absent =
+        |id: &&str| *id != "demo" && !routes.iter().any(|route| route.id == *id || route.preset.as_deref() == Some(id));
+    let absent: Vec<_> = preset_ids().filter(is_absent).collect();
+    if !absent.is_empty() {
+        say(&format!("Presets whose CLI is not on the PATH: {}", absent.join(", ")));
+    }
+    if routes.is_empty() {
+        say("There is no route. Install one of these, or give routes with --config; `run demo` works without.");
         code = code.max(Code::Failed);
     }
     Ok(code)

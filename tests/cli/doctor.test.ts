@@ -33,6 +33,7 @@ test('each kind of failure comes with its cause and its fix', async () => {
   assert.match(stdout, /^codex: FAILED\n.*not found.*\n {2}Fix: Install it with `npm install/m)
   assert.match(stdout, /^dies: FAILED, found, does not answer\n.*exit code 3.*\n.*\n {2}bad key \[redacted\]/m)
   assert.match(stdout, /^mute: FAILED, found, does not answer\n.*within 200ms\n {2}Fix: /m)
+  assert.match(stdout, /^Presets whose CLI is not on the PATH: claude-code, gemini-cli, qwen-code, opencode$/m)
   assert.deepEqual([code, textIn(cwd, 'methods'), bare.processes()], [1, 'initialize\nsession/new\n', []])
 })
 

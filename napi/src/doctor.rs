@@ -1,0 +1,22 @@
+//! The doctor's check of one route.
+
+use dsh_supervisor::doctor::examine;
+use dsh_supervisor::process::Keeper;
+use dsh_supervisor::status::Diagnosis;
+use napi_derive::napi;
+
+use crate::json;
+use crate::supervisor::Supervisor;
+
+#[napi]
+impl Supervisor {
+    /// Also for a route that is disabled, so that it can be tried before it is switched on.
+    #[napi]
+    pub async fn doctor(&self, route: String) -> napi::Result<String> {
+        let routes = self.core.routes();
+        json(&match routes.all.get(&route).map_or_else(|| routes.get(&route), Ok) {
+            Ok(found) => examine(found, &Keeper::new(self.host.binary.clone()), &std::env::current_dir()?).await,
+            Err(failure) => Diagnosis { route, problem: Some(failure.message), ..Diagnosis::default() },
+        })
+    }
+}
