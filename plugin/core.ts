@@ -1,11 +1,11 @@
 // What the three rows share. dsh keeps module state when it reloads a row, so running agents outlive a reload.
 
 import { Supervisor } from "./api.ts";
-import type { Problem, Wishes } from "./generated/config.ts";
+import type { Problem } from "./generated/config.ts";
 import type { Finish, Usage } from "./generated/events.ts";
 import type { Happening } from "./generated/status.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
-import { type Agent, followModes } from "./host/session.ts";
+import { followModes } from "./host/session.ts";
 
 /** How an external agent's turn ended. */
 export interface TurnEnd {
@@ -25,11 +25,8 @@ interface Signals {
   change: undefined;
 }
 
-export type ChildWishes = Pick<Wishes, "persona" | "toolFilter" | "capped">;
-
 let shared: Supervisor | undefined;
 let holders = 0;
-let childWishes: ((agent: Agent) => ChildWishes | undefined) | undefined;
 const reported = new Map<string, Problem[]>();
 const listeners: { [Name in keyof Signals]: Set<(value: Signals[Name]) => void> } = {
   happening: new Set(),
@@ -112,18 +109,4 @@ export function feature(name: string, start: () => void): void {
   } catch (error) {
     report(name, [{ path: "", message: `switched off: ${messageOf(error)}` }]);
   }
-}
-
-/** Until the row is unloaded, `supply` is asked at the start of each external turn of a subagent. */
-export function supplyChildWishes(ctx: Context, supply: (agent: Agent) => ChildWishes | undefined): void {
-  ctx.effect(() => {
-    childWishes = supply;
-    return () => {
-      childWishes = undefined;
-    };
-  });
-}
-
-export function childWishesOf(agent: Agent): ChildWishes | undefined {
-  return childWishes?.(agent);
 }

@@ -9,7 +9,7 @@ export const NOTICE_SOURCE = "dsh-supervisor";
 /** dsh's limit for the line that shows while the row is folded. */
 const SUMMARY_LENGTH = 120;
 
-export function noticeMessage(notice: NoticeKind | "ownTurn", text: string): HostMessage {
+export function noticeMessage(notice: NoticeKind | "ownTurn" | "orchestrate", text: string): HostMessage {
   const summary = text.length > SUMMARY_LENGTH ? `${text.slice(0, SUMMARY_LENGTH - 1).toWellFormed()}…` : text;
   return userMessage(text, { kind: NOTICE_SOURCE, form: "notice", summary, notice });
 }

@@ -1,7 +1,7 @@
 // Turns dsh's model request into the core's.
 
 import type { Supervisor, Turn } from "../api.ts";
-import { childWishesOf } from "../core.ts";
+import { termsOf } from "../director/child.ts";
 import type { RouteInfo } from "../generated/config.ts";
 import type { Message, Part, TurnRequest } from "../generated/turn.ts";
 import { type Context, messageOf } from "../host/context.ts";
@@ -18,6 +18,7 @@ export function requestFor(agent: Agent, { provider, model, reasoningEffort }: C
   const { session } = agent;
   const child = isSubagent(session);
   const attended = isAttended(agent);
+  const terms = child ? termsOf(agent) : undefined;
   return {
     session: session.id,
     route: provider,
@@ -27,12 +28,13 @@ export function requestFor(agent: Agent, { provider, model, reasoningEffort }: C
     messages: [],
     attended,
     awaitBackground: !attended,
+    replaceable: terms?.replaceable,
     wishes: {
       model,
       effort: reasoningEffort,
       access: accessOf(agent.ctx, session),
       plan: inPlanMode(session),
-      ...(child ? childWishesOf(agent) : undefined),
+      ...terms?.wishes,
     },
   };
 }

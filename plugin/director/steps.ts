@@ -2,12 +2,12 @@
 
 import { once } from "node:events";
 
-import { on, supplyChildWishes } from "../core.ts";
+import { on } from "../core.ts";
 import type { Choice } from "../generated/roles.ts";
 import { mustReturnStructure, writtenSinceTask } from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { type Agent, agentOf, type HostMessage } from "../host/session.ts";
-import { Child, childOf, inheritedRoute, knownChild, termsOf } from "./child.ts";
+import { Child, childOf, inheritedRoute, knownChild } from "./child.ts";
 import { decode, encode } from "./native.ts";
 import { withFittedEffort } from "./plan.ts";
 import type { Director } from "./state.ts";
@@ -49,7 +49,6 @@ export function followSubagents(director: Director): void {
     const child = working(session);
     if (child) child.failure = finish.reason === "failed" ? finish.failure : undefined;
   });
-  supplyChildWishes(ctx, (agent) => termsOf(agent).wishes);
 
   onAssemble(ctx, async (agent, assembly) => {
     const child = agent.status === "running" ? childOf(family, agent) : knownChild(agent);
