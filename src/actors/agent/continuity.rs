@@ -36,8 +36,7 @@ impl State {
         if self.record.native.is_some() || self.record.seen.is_some() || self.key.throwaway.is_some() {
             return;
         }
-        let reader = Reader { route: &self.key.route, ..Reader::default() };
-        if let Some((seen, state)) = reader.logged_state(&job.request.messages)
+        if let Some((seen, state)) = self.reader(false).logged_state(&job.request.messages)
             && let Ok(logged) = serde_json::from_value::<Record>(state.clone())
             && self.record.accepts(&logged)
         {
@@ -52,15 +51,13 @@ impl State {
         self.record.native.clone().filter(|_| is_usable)
     }
 
-    fn reader<'a>(&'a self, route: &Route, continues: bool) -> Reader<'a> {
+    fn reader(&self, continues: bool) -> Reader<'_> {
         Reader {
             route: &self.key.route,
             continues,
             seen: self.record.seen.as_deref(),
             known_summary: self.record.known_summary.as_deref(),
-            reads_agents_md: route.reads_agents_md,
-            keeps_session: route.keeps_session,
-            opening: &[],
+            ..Reader::default()
         }
     }
 
@@ -74,7 +71,12 @@ impl State {
         if job.handover.as_ref().is_none_or(|(made_for, _)| *made_for != continues) {
             let system = job.request.system.as_deref().filter(|_| plan.route.forward_system_prompt);
             let opening: Vec<&str> = system.into_iter().chain(plan.launch.preamble.as_deref()).collect();
-            let reader = Reader { opening: &opening, ..self.reader(&plan.route, continues) };
+            let reader = Reader {
+                opening: &opening,
+                reads_agents_md: plan.launch.reads_agents_md,
+                keeps_session: plan.route.keeps_session,
+                ..self.reader(continues)
+            };
             let Some(mut handover) = reader.handover(&job.request.messages, job.request.partial) else {
                 if !std::mem::replace(&mut job.awaits_history, true) {
                     job.outbox.ask_for_history();
@@ -127,9 +129,7 @@ impl State {
     }
 
     pub(super) fn steer(&mut self, turn: u32, messages: &[Message]) -> bool {
-        let reader =
-            Reader { route: &self.key.route, continues: true, seen: self.record.seen.as_deref(), ..Reader::default() };
-        let Some(handover) = reader.interjection(messages) else { return true };
+        let Some(handover) = self.reader(true).interjection(messages) else { return true };
         let Some(process) = self.process() else { return false };
         let is_open = |running: &Running| {
             running.job.id == turn && running.verdict.is_none() && running.progress == Progress::Working
@@ -148,10 +148,7 @@ impl State {
     }
 
     pub(super) fn summarized(&mut self, messages: &[Message], summary: String) {
-        let routes = self.shared.routes.read().clone();
-        if let Ok(route) = routes.get(&self.key.route)
-            && self.reader(route, self.record.native.is_some()).has_seen_all(messages)
-        {
+        if self.reader(self.record.native.is_some()).has_seen_all(messages) {
             self.record.known_summary = Some(summary);
             self.save_record();
         }

@@ -90,7 +90,8 @@ impl State {
 
     pub(super) fn cancel(&mut self, is_meant: impl Fn(u32) -> bool) {
         self.drop_jobs(&is_meant);
-        if let Some(asking) = self.own.take_if(|own| own.progress == Progress::Asking && is_meant(own.job.id)) {
+        let is_asking = |turn: &mut Running| turn.progress == Progress::Asking && is_meant(turn.job.id);
+        for asking in [self.own.take_if(is_asking), self.prompted.take_if(is_asking)].into_iter().flatten() {
             self.end_turn(asking, Finish::Cancelled);
         }
         if self.running().any(|turn| is_meant(turn.job.id)) {

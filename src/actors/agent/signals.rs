@@ -92,20 +92,23 @@ impl State {
     }
 
     fn finished(&mut self, finish: Finish) {
-        let is_working = |turn: &mut Running| turn.progress == Progress::Working;
-        if let Some(own) = self.own.take_if(is_working) {
-            // A prompt that waited behind it has only now begun.
-            if let Some(waiting) = &mut self.prompted {
-                waiting.skip(waiting.started.max(own.started).elapsed());
-            }
-            return self.end_turn(own, finish);
-        }
-        let Some(mut turn) = self.prompted.take_if(is_working) else { return };
         let has_subagents = self.process().is_some_and(|process| process.background_subagents > 0);
-        if finish == Finish::Done && turn.verdict.is_none() && turn.job.request.await_background && has_subagents {
+        let is_working = |turn: &Running| turn.progress == Progress::Working;
+        let place = match (&self.own, &mut self.prompted) {
+            (Some(own), waiting) if is_working(own) => {
+                // A prompt that waited behind it has only now begun.
+                waiting.iter_mut().for_each(|waiting| waiting.skip(waiting.started.max(own.started).elapsed()));
+                &mut self.own
+            }
+            _ => &mut self.prompted,
+        };
+        let Some(turn) = place.as_mut().filter(|turn| is_working(turn)) else { return };
+        let goes_on = has_subagents && finish == Finish::Done && turn.verdict.is_none();
+        if goes_on && turn.job.request.await_background {
             turn.progress = Progress::AwaitingSubagents;
-            self.prompted = Some(turn);
-        } else {
+        } else if goes_on && turn.waits_for_person() {
+            turn.progress = Progress::Asking;
+        } else if let Some(turn) = place.take() {
             self.end_turn(turn, finish);
         }
     }

@@ -50,7 +50,7 @@ pub enum Progress {
     Working,
     /// The agent has answered, but its background subagents have not.
     AwaitingSubagents,
-    /// Opened only to carry a request that came between turns.
+    /// The agent is between turns; this one is open only to carry a request of its background work.
     Asking,
 }
 
