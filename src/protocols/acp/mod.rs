@@ -24,8 +24,6 @@ use crate::failure::{Cause, Failure, Stage};
 pub struct Options {
     /// The agent drops a prompt from its history if the turn fails or is cancelled before any tool call.
     pub forgets_unfinished: bool,
-    /// The prompt that makes the agent compact its session. Default: a `compact` or `compress` command that it lists.
-    pub compact_command: Option<String>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
@@ -35,6 +33,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         cwd: setup.cwd.clone(),
         session: resume.unwrap_or_default(),
         takes_images: false,
+        compact_command: None,
         settings: Settings::default(),
         tuning: tuning.clone(),
         turn: None,
@@ -56,6 +55,8 @@ struct Acp {
     /// Its id is empty until there is a session.
     session: Resume,
     takes_images: bool,
+    /// The prompt that makes the agent compact its session.
+    compact_command: Option<String>,
     settings: Settings,
     tuning: Tuning,
     turn: Option<Turn>,
@@ -106,7 +107,7 @@ impl Protocol for Acp {
     }
 
     fn compact(&mut self, out: &mut Output) -> bool {
-        let Some(text) = self.options.compact_command.clone() else { return false };
+        let Some(text) = self.compact_command.clone() else { return false };
         self.turn = Some(Turn::Held(Prompt { text, images: Vec::new() }));
         self.advance(out);
         true
@@ -117,7 +118,7 @@ impl Protocol for Acp {
             return true;
         }
         self.cancelled = self.turn.is_some() || self.own_turn;
-        rpc::notify("session/cancel", CancelNotification::new(self.session.id.clone()), out);
+        self.send_cancel(out);
         self.requests.cancel_all(|_| permission::cancelled(), out);
         self.tools.forget_background(out);
         self.advance(out);
@@ -145,6 +146,10 @@ impl Acp {
     /// Whether events have a turn to go to.
     fn in_turn(&self) -> bool {
         self.own_turn || matches!(self.turn, Some(Turn::Sent { .. }))
+    }
+
+    fn send_cancel(&self, out: &mut Output) {
+        rpc::notify("session/cancel", CancelNotification::new(self.session.id.clone()), out);
     }
 
     /// Takes a held prompt one step towards being sent.

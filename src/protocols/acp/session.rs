@@ -25,6 +25,12 @@ impl Acp {
         }
         let capabilities = &agent["agentCapabilities"];
         self.takes_images = capabilities["promptCapabilities"]["image"] == true;
+        // opencode does not list its command, and Qwen Code lists it too late for a session that was just resumed.
+        self.compact_command = match agent["agentInfo"]["name"].as_str() {
+            Some("OpenCode") => Some("/compact".to_owned()),
+            Some("qwen-code") => Some("/compress".to_owned()),
+            _ => None,
+        };
         let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
         if id.is_empty() {
             self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd), out);

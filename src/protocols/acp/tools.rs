@@ -13,6 +13,8 @@ use crate::protocols::{Output, Signal};
 #[derive(Default)]
 pub struct Tools {
     running: HashMap<String, Call>,
+    /// The calls that ended in this turn, or were cut off by the end of the one before. Updates to them are late.
+    over: HashSet<String>,
     any_called: bool,
     /// Gemini CLI writes its plan to a file, and only names the file when it asks for approval.
     last_document: Option<Diff>,
@@ -33,15 +35,15 @@ impl Tools {
     }
 
     pub fn end_turn(&mut self) {
-        self.running.clear();
+        self.over = self.running.drain().map(|(id, _)| id).collect();
         self.any_called = false;
     }
 
     /// True if this ended a call that put a plan up for approval.
     pub fn update(&mut self, update: &Value, starts: bool, out: &mut Output) -> bool {
         let id = text(&update["toolCallId"]).unwrap_or_default();
-        // An update to an unknown call repeats its end, or belongs to an earlier turn.
-        let Some(mut call) = self.running.remove(&id).or_else(|| starts.then(Call::default)) else { return false };
+        let is_new = || (starts || !self.over.contains(&id)).then(Call::default);
+        let Some(mut call) = self.running.remove(&id).or_else(is_new) else { return false };
         self.any_called = true;
         call.merge(update);
         if call.tool.status == ToolStatus::Running {
@@ -51,6 +53,7 @@ impl Tools {
             self.running.insert(id, call);
             return false;
         }
+        self.over.insert(id.clone());
         if !call.announced && update["_meta"]["preparationDiscarded"] == true {
             return false;
         }

@@ -92,7 +92,7 @@ impl Acp {
                 return;
             } else if kind == ChunkKind::Message && id != self.message_id {
                 self.message_id = id.into_owned();
-                self.reply.end_message();
+                self.next_step(out);
             }
         }
         match kind {
@@ -100,6 +100,14 @@ impl Acp {
             ChunkKind::Thought if is_retry_notice(&text) => self.reply.retry(&text, out),
             ChunkKind::Thought if text.is_empty() => {}
             ChunkKind::Thought => out.emit(Event::Reasoning { text }),
+        }
+    }
+
+    /// opencode takes a cancel during a subagent's work for that subagent alone, and goes on.
+    fn next_step(&mut self, out: &mut Output) {
+        self.reply.end_message();
+        if self.cancelled {
+            self.send_cancel(out);
         }
     }
 
@@ -131,6 +139,7 @@ impl Acp {
         match update["sessionUpdate"].as_str().unwrap_or_default() {
             kind @ ("tool_call" | "tool_call_update") if self.in_turn() => {
                 if kind == "tool_call" {
+                    self.next_step(out);
                     self.reply.reset();
                 }
                 let left_plan_mode = self.tools.update(update, kind == "tool_call", out);
@@ -141,10 +150,10 @@ impl Acp {
             "usage_update" if ours && self.in_turn() => self.on_cost(&update["cost"], out),
             "current_mode_update" if ours => self.settings.mode_is(&update["currentModeId"]),
             "config_option_update" if ours => self.settings.read_options(update, out),
-            "available_commands_update" if self.options.compact_command.is_none() => {
+            "available_commands_update" if self.compact_command.is_none() => {
                 let mut names = list(&update["availableCommands"]).filter_map(|command| command["name"].as_str());
                 let name = names.find(|name| matches!(*name, "compact" | "compress"));
-                self.options.compact_command = name.map(|name| format!("/{name}"));
+                self.compact_command = name.map(|name| format!("/{name}"));
             }
             _ => {}
         }

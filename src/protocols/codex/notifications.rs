@@ -82,10 +82,10 @@ impl Codex {
                 out.emit(Event::Reasoning { text: "\n\n".to_owned() });
             }
             "thread/tokenUsage/updated" => {
-                self.meter.record(thread, &params["tokenUsage"], current || self.subagents.contains_key(thread));
-                if self.native.is_some() {
-                    out.signals.extend(self.meter.take().map(|usage| Signal::Event(Event::Usage(usage))));
-                }
+                let step = self.meter.record(thread, &params["tokenUsage"]);
+if let Some(usage) = step.filter(|_| current || self.subagents.contains_key(thread)) {
+out.emit(Event::Usage(usage));
+}
             }
             // An error that is not retried comes again with the turn's end.
             "error" if current && params["willRetry"] == true => match failure(&params["error"]) {

@@ -28,32 +28,24 @@ impl Tokens {
     }
 }
 
+/// The last total of each thread.
 #[derive(Default)]
-pub struct Meter {
-    totals: HashMap<String, Tokens>,
-    /// A subagent may spend between turns.
-    unreported: Usage,
-}
+pub struct Meter(HashMap<String, Tokens>);
 
 impl Meter {
-    /// Notes a thread's new total. The step counts only if it is `spent` now, not a repeat of the past.
-    pub fn record(&mut self, thread: &str, report: &Value, spent: bool) {
-        let Ok(total) = Tokens::deserialize(&report["total"]) else { return };
-        let step = self.totals.insert(thread.to_owned(), total).and_then(|earlier| total.since(earlier));
+    /// Notes a thread's new total, and gives the step to it. The first total may hold the past, so `last` stands in.
+    pub fn record(&mut self, thread: &str, report: &Value) -> Option<Usage> {
+        let total = Tokens::deserialize(&report["total"]).ok()?;
+        let step = self.0.insert(thread.to_owned(), total).and_then(|earlier| total.since(earlier));
         let step = step.unwrap_or_else(|| Tokens::deserialize(&report["last"]).unwrap_or(total));
-        if spent {
-            let cached = step.cached_input_tokens.saturating_add(step.cache_write_input_tokens);
-            self.unreported += Usage {
-                input_tokens: step.input_tokens.saturating_sub(cached),
-                output_tokens: step.output_tokens,
-                cache_read_tokens: step.cached_input_tokens,
-                cache_write_tokens: step.cache_write_input_tokens,
-                cost_usd: None,
-            };
-        }
-    }
-
-    pub fn take(&mut self) -> Option<Usage> {
-        Some(std::mem::take(&mut self.unreported)).filter(|usage| usage.total() > 0)
+        let cached = step.cached_input_tokens.saturating_add(step.cache_write_input_tokens);
+        let usage = Usage {
+            input_tokens: step.input_tokens.saturating_sub(cached),
+            output_tokens: step.output_tokens,
+            cache_read_tokens: step.cached_input_tokens,
+            cache_write_tokens: step.cache_write_input_tokens,
+            cost_usd: None,
+        };
+        (usage.total() > 0).then_some(usage)
     }
 }
