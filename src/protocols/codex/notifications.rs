@@ -83,9 +83,9 @@ impl Codex {
             }
             "thread/tokenUsage/updated" => {
                 let step = self.meter.record(thread, &params["tokenUsage"]);
-if let Some(usage) = step.filter(|_| current || self.subagents.contains_key(thread)) {
-out.emit(Event::Usage(usage));
-}
+                if let Some(usage) = step.filter(|_| current || self.subagents.contains_key(thread)) {
+                    out.emit(Event::Usage(usage));
+                }
             }
             // An error that is not retried comes again with the turn's end.
             "error" if current && params["willRetry"] == true => match failure(&params["error"]) {

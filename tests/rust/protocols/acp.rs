@@ -14,10 +14,9 @@ fn open(resume: Option<Resume>, capabilities: Value) -> Talk {
 }
 
 fn options(model: &str, effort: &str) -> Value {
-    let select = |id, category, current, values: [&str; 2]| {
-        json!({"id": id, "category": category, "currentValue": current, "options": values.map(|value| json!({"value": value}))})
-    };
-    let options = [select("m", "model", model, ["small", "large"]), select("e", "thought_level", effort, ["low", "high"])];
+    let select = |id, category, current, values: [&str; 2]| json!({"id": id, "category": category, "currentValue": current, "options": values.map(|value| json!({"value": value}))});
+    let options =
+        [select("m", "model", model, ["small", "large"]), select("e", "thought_level", effort, ["low", "high"])];
     json!({"sessionId": "main", "configOptions": options})
 }
 
@@ -39,7 +38,9 @@ fn update(update: Value) -> Value {
 }
 
 fn chunk(message: &str, text: &str) -> Value {
-    update(json!({"sessionUpdate": "agent_message_chunk", "messageId": message, "content": {"type": "text", "text": text}}))
+    update(
+        json!({"sessionUpdate": "agent_message_chunk", "messageId": message, "content": {"type": "text", "text": text}}),
+    )
 }
 
 fn permission(call: Value, kinds: &[&str]) -> Value {
@@ -94,7 +95,10 @@ fn a_refused_mode_fails_the_turn_with_the_prompt_unsent() {
     talk.ask_with(&Tuning { mode: Some("plan".into()), ..Tuning::default() });
     talk.refuse("session/set_mode", -32601, "Method not found");
     let heard = talk.heard();
-    assert_eq!((heard.failure().cause, heard.others.last(), talk.sent()), (Cause::Invalid, Some(&Signal::Forgot), vec![]));
+    assert_eq!(
+        (heard.failure().cause, heard.others.last(), talk.sent()),
+        (Cause::Invalid, Some(&Signal::Forgot), vec![])
+    );
 }
 
 #[test]
@@ -115,9 +119,7 @@ fn errors_get_their_cause() {
 
 #[test]
 fn each_way_of_counting_gives_counts_that_do_not_overlap() {
-    let usage = |input, output, total| {
-        json!({"inputTokens": input, "outputTokens": output, "totalTokens": total, "cachedReadTokens": 40, "thoughtTokens": 5})
-    };
+    let usage = |input, output, total| json!({"inputTokens": input, "outputTokens": output, "totalTokens": total, "cachedReadTokens": 40, "thoughtTokens": 5});
     let gemini = json!({"usage": usage(100, 10, 110), "_meta": {"quota": {"token_count": {}}}});
     for response in [gemini, json!({"usage": usage(60, 10, 115)}), json!({"usage": usage(100, 15, 115)})] {
         let mut talk = in_turn();
@@ -163,7 +165,10 @@ fn a_request_has_all_that_is_known_of_its_call_and_never_gets_an_always() {
     talk.sent();
     let input = json!({"source": "a", "destination": "/etc/b"});
     let call = json!({"sessionUpdate": "tool_call", "toolCallId": "t", "kind": "move", "locations": [{"path": "/work/a"}], "rawInput": input});
-    talk.hear([update(call), permission(json!({"toolCallId": "t", "kind": "other"}), &["allow_always", "reject_always"])]);
+    talk.hear([
+        update(call),
+        permission(json!({"toolCallId": "t", "kind": "other"}), &["allow_always", "reject_always"]),
+    ]);
     let [Signal::Event(Event::Request(request))] = &talk.heard().others[..] else { panic!("expected one request") };
     let Subject::Permission { tool } = &request.subject else { panic!("expected a permission") };
     assert_eq!((tool.kind, tool.paths.join(" ")), (ToolKind::Edit, "/work/a /etc/b".to_owned()));
@@ -174,7 +179,8 @@ fn a_request_has_all_that_is_known_of_its_call_and_never_gets_an_always() {
 #[test]
 fn a_call_that_only_fails_is_shown_once() {
     let mut talk = in_turn();
-    let failed = update(json!({"sessionUpdate": "tool_call_update", "toolCallId": "t", "kind": "new kind", "status": "failed"}));
+    let failed =
+        update(json!({"sessionUpdate": "tool_call_update", "toolCallId": "t", "kind": "new kind", "status": "failed"}));
     talk.hear([&failed, &failed]);
     let statuses: Vec<_> = talk.heard().tools.iter().map(|tool| tool.status).collect();
     assert_eq!(statuses, [ToolStatus::Running, ToolStatus::Failed]);
@@ -190,7 +196,10 @@ fn a_turn_of_the_agents_own_never_overlaps_a_prompted_one() {
     assert_eq!(talk.sent().len(), 1);
     talk.hear([json!({"method": "_qwencode/end_turn", "params": {"reason": "end_turn"}})]);
     let heard = talk.heard();
-    assert_eq!((heard.text.as_str(), heard.others, heard.finishes), ("ALPHA", vec![Signal::OwnTurn], vec![Finish::Done]));
+    assert_eq!(
+        (heard.text.as_str(), heard.others, heard.finishes),
+        ("ALPHA", vec![Signal::OwnTurn], vec![Finish::Done])
+    );
     talk.sent_one("session/prompt");
     talk.hear([start]);
     assert_eq!(talk.sent()[0]["result"]["accepted"], false);

@@ -113,7 +113,10 @@ fn a_prompt_waits_behind_a_turn_that_codex_began() {
     assert!(talk.sent().is_empty());
     talk.hear([delta("main", "own", "ALPHA"), completed("own")]);
     let heard = talk.heard();
-    assert_eq!((heard.text.as_str(), heard.others, heard.finishes), ("ALPHA", vec![Signal::OwnTurn], vec![Finish::Done]));
+    assert_eq!(
+        (heard.text.as_str(), heard.others, heard.finishes),
+        ("ALPHA", vec![Signal::OwnTurn], vec![Finish::Done])
+    );
     talk.sent_one("turn/start");
 }
 
@@ -154,7 +157,10 @@ fn a_file_request_has_every_path_and_hunk_of_its_item() {
     let change = json!({"path": "/work/a", "kind": {"type": "update", "move_path": "/etc/b"}, "diff": diff});
     let mut request = report("item/fileChange/requestApproval", "one", json!({"itemId": "f"}));
     request["id"] = 0.into();
-    talk.hear([report("item/started", "one", json!({"item": {"type": "fileChange", "id": "f", "changes": [change]}})), request]);
+    talk.hear([
+        report("item/started", "one", json!({"item": {"type": "fileChange", "id": "f", "changes": [change]}})),
+        request,
+    ]);
     let [Signal::Event(Event::Request(request))] = &talk.heard().others[..] else { panic!("expected one request") };
     let Subject::Permission { tool } = &request.subject else { panic!("expected a permission") };
     let hunk = |old: &str, new: &str| Diff { path: "/etc/b".into(), old_text: Some(old.into()), new_text: new.into() };
@@ -167,7 +173,10 @@ fn a_file_request_has_every_path_and_hunk_of_its_item() {
 #[test]
 fn a_rejected_plan_ends_the_turn() {
     let mut talk = in_turn();
-    talk.hear([report("item/completed", "one", json!({"item": {"type": "plan", "id": "p", "text": "Step"}})), completed("one")]);
+    talk.hear([
+        report("item/completed", "one", json!({"item": {"type": "plan", "id": "p", "text": "Step"}})),
+        completed("one"),
+    ]);
     assert_eq!(talk.heard().finishes, []);
     talk.give("plan", &Answer::Deny { message: None });
     assert_eq!((talk.heard().finishes, talk.sent()), (vec![Finish::Done], vec![]));

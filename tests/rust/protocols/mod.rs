@@ -1,10 +1,13 @@
 //! The protocols, with no process involved.
 
+mod acp;
 mod claude;
 mod claude_scheduling;
+mod codex;
 mod exercise;
 mod framing;
 mod one_shot;
+mod rpc;
 
 use dsh_supervisor::events::{Event, Finish, Tool, Usage};
 use dsh_supervisor::failure::{Exit, Failure};
