@@ -74,7 +74,7 @@ for (const route of ROUTES) {
 
     test('a cancel ends a stream, a request and a command, and the next turn is good', async () => {
       const { pid } = await chat.status()
-      const streaming = await chat.ask('cancelled-question [[slow]]', { onEvent: (event, turn) => event.type === 'text' && turn.cancel() })
+      const streaming = await chat.ask('cancelled-question [[shell true]] [[slow]]', { wishes: full, onEvent: (event, turn) => event.type === 'text' && turn.cancel() })
       assert.equal(streaming.end, 'cancelled')
       const asking = await chat.ask(`[[write ${join(workspace, 'never.txt')} no]]`, {
         wishes: { access: 'read-only' },
@@ -82,13 +82,13 @@ for (const route of ROUTES) {
         onEvent: (event, turn) => event.type === 'request' && turn.cancel(),
       })
       assert.deepEqual([asking.end, asking.events.some(event => event.type === 'withdrawn')], ['cancelled', true])
-      const running = chat.ask('[[shell sleep 587 # intentional-sleep: to be cancelled]]', { wishes: full })
+      const running = chat.ask('stopped-question [[shell sleep 587 # intentional-sleep: to be cancelled]]', { wishes: full })
       await until(() => sleeping(587))
       supervisor.stop(chat.session)
       assert.equal((await running).end, 'cancelled')
       await until(() => !sleeping(587))
       const next = await chat.ask('[[say after]]')
-      assert.deepEqual([next.end, next.text, next.tools, timesSent('cancelled-question')], ['done', 'after', [], 1])
+      assert.deepEqual([next.end, next.text, next.tools, timesSent('cancelled-question'), timesSent('stopped-question')], ['done', 'after', [], 1, 1])
       assert.equal((await chat.status()).pid, pid)
     })
 
@@ -100,7 +100,8 @@ for (const route of ROUTES) {
       assert.ok(mock.requests.length - before < 6)
     })
 
-    only(['codex'], 'a 429 fails as a rate limit', async () => {
+    // The other two retry a 429 for minutes.
+    only(['codex', 'opencode'], 'a 429 fails as a rate limit', async () => {
       assert.equal((await chat.ask('[[fail 429]]')).failure?.cause, 'rateLimit')
     })
 

@@ -12,7 +12,8 @@ export async function tap(target: string, hear: (body: string) => void, rewrite:
     const body = await text(incoming).catch(() => '')
     hear(body)
     const upstream = request(target + incoming.url, { method: incoming.method, headers: { 'content-type': 'application/json' } }, reply => {
-      outgoing.writeHead(reply.statusCode!, { 'content-type': reply.headers['content-type'] ?? 'text/plain' })
+      // A CLI that honours this header gets through its retries at once.
+      outgoing.writeHead(reply.statusCode!, { 'content-type': reply.headers['content-type'] ?? 'text/plain', 'retry-after-ms': '1' })
       createInterface({ input: reply })
         .on('line', line => outgoing.write(`${rewrite(line)}\n`))
         .on('close', () => outgoing.end())

@@ -22,7 +22,7 @@ use crate::failure::{Cause, Failure, Stage};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
-    /// The agent drops a prompt from its history if the turn fails or is cancelled before any tool call.
+    /// The agent drops a prompt from its history if it is cancelled outside a tool call, or fails before the first.
     pub forgets_unfinished: bool,
 }
 
@@ -120,7 +120,7 @@ impl Protocol for Acp {
         self.cancelled = self.turn.is_some() || self.own_turn;
         self.send_cancel(out);
         self.requests.cancel_all(|_| permission::cancelled(), out);
-        self.tools.forget_background(out);
+        self.tools.interrupt(out);
         self.advance(out);
         true
     }
@@ -177,6 +177,7 @@ impl Acp {
         let Some(Turn::Held(prompt)) = self.turn.replace(Turn::Sent { reported_usage: false }) else { return };
         let text =
             Some(prompt.text).filter(|text| !text.is_empty() || prompt.images.is_empty()).map(ContentBlock::from);
+        self.tools.begin_turn();
         let images = prompt.images.into_iter().map(|image| ImageContent::new(image.data, image.media_type));
         let blocks = text.into_iter().chain(images.map(ContentBlock::Image)).collect();
         self.peer.call(Call::Prompt, "session/prompt", PromptRequest::new(self.session.id.clone(), blocks), out);
@@ -225,8 +226,11 @@ impl Acp {
             Ok(response) => finish_of(&response["stopReason"]),
             Err(error) => failure(error, Stage::Turn).into(),
         };
-        let unfinished = result.is_err() || finish == Finish::Cancelled;
-        if self.options.forgets_unfinished && unfinished && !self.tools.any_called() {
+        let dropped = match finish {
+            Finish::Cancelled => !self.tools.were_interrupted(),
+            _ => result.is_err() && !self.tools.any_called(),
+        };
+        if self.options.forgets_unfinished && dropped {
             out.signal(Signal::Forgot);
         }
         self.finish(finish, out);

@@ -16,6 +16,7 @@ pub struct Tools {
     /// The calls that ended in this turn, or were cut off by the end of the one before. Updates to them are late.
     over: HashSet<String>,
     any_called: bool,
+    interrupted: bool,
     /// Gemini CLI writes its plan to a file, and only names the file when it asks for approval.
     last_document: Option<Diff>,
     /// The calls that started Qwen Code's background subagents.
@@ -34,9 +35,17 @@ impl Tools {
         self.any_called
     }
 
+    /// Whether a call was running when this turn was cancelled.
+    pub fn were_interrupted(&self) -> bool {
+        self.interrupted
+    }
+
     pub fn end_turn(&mut self) {
         self.over = self.running.drain().map(|(id, _)| id).collect();
-        self.any_called = false;
+    }
+
+    pub fn begin_turn(&mut self) {
+        (self.any_called, self.interrupted) = (false, false);
     }
 
     /// True if this ended a call that put a plan up for approval.
@@ -98,7 +107,8 @@ impl Tools {
         }
     }
 
-    pub fn forget_background(&mut self, out: &mut Output) {
+    pub fn interrupt(&mut self, out: &mut Output) {
+        self.interrupted |= !self.running.is_empty();
         if !std::mem::take(&mut self.background).is_empty() {
             self.report_background(out);
         }
