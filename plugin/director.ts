@@ -15,7 +15,7 @@ export function apply(ctx: Context, config: unknown): void {
   const director = new Director(ctx, supervisor, config);
   Director.mount(director);
   followSubagents(director);
-  ctx.inject(["settings"], (scope) => feature("role settings", () => director.followSettings(scope)));
+  ctx.inject(["settings"], (scope) => director.followSettings(scope));
   ctx.inject(["tools", "subagents"], (scope) => {
     feature("the delegation tool", () => offerDelegation(scope, director));
     feature("close_subagent", () => offerClose(scope, director));

@@ -1,17 +1,19 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
 import type { Supervisor } from "../api.ts";
-import { emit, on, report } from "../core.ts";
+import { emit, on, report, warn } from "../core.ts";
 import type { Catalog, Findings, Row, Settings } from "../generated/roles.ts";
 import type { Closed, SubagentStatus } from "../generated/subagent.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { modelIds, onCatalogChange, providerIds } from "../host/models.ts";
-import { registerSettings, type SettingsEdit, writeSettings } from "../host/settings.ts";
+import { onUnreadableSettings, registerSettings, type SettingsEdit, writeSettings } from "../host/settings.ts";
 import { storedParentOf, transportNames } from "../host/subagents.ts";
 import { Family } from "./family.ts";
 import { addon, decode, encode, type NativeRoles } from "./native.ts";
 
 export const NAMESPACE = "subagent-director";
+/** The source of the settings' problems. */
+const SETTINGS = `${NAMESPACE} settings`;
 
 let current: Director | undefined;
 /** These outlive a reload of the row, which must lose neither the last good settings nor the running children. */
@@ -61,12 +63,19 @@ export class Director {
 
   /** `ctx` has the settings service. */
   followSettings(ctx: Context): void {
-    registerSettings(ctx, NAMESPACE, (section) => {
-      this.roles.update(encode(section));
-      const { problems, warnings } = this.findings();
-      report(`${NAMESPACE} settings`, [...problems, ...warnings]);
-      emit("change", undefined);
-    });
+    onUnreadableSettings(ctx, (message) => warn(`${message}. The last good settings stay in force.`));
+    try {
+      registerSettings(ctx, NAMESPACE, (section) => this.#update(section));
+    } catch (error) {
+      report(SETTINGS, [{ path: "", message: messageOf(error) }]);
+    }
+  }
+
+  #update(section: unknown): void {
+    this.roles.update(encode(section));
+    const { problems, warnings } = this.findings();
+    report(SETTINGS, [...problems, ...warnings]);
+    emit("change", undefined);
   }
 
   /** The settings in force. */

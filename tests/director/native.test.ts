@@ -160,9 +160,13 @@ test('an invalid edit keeps the last good settings and is reported', async () =>
   const session = await web.session()
   dsh.setSettings(section({ roles: { broken: { timeoutMs: 'soon' } } }))
   await web.until(() => web.process.stderr.includes('roles.broken.timeoutMs: "soon" is not a whole number'))
+  dsh.setSettings('subagent-director:\n\troles: {}\n')
+  await web.until(() => /TAB_AS_INDENT at line 2.*last good settings stay/.test(web.process.stderr))
   const { text } = await invoke(session, 'renamed', { role: 'reviewer', prompt: 'last good', run_in_background: false })
   assert.match(text, /last good ones stay in force. roles.broken.timeoutMs/)
   assert.equal(lastRoute('last good'), 'scripted-b large high')
+  dsh.setSettings(section({ roles: { reviewer: roles.reviewer } }))
+  await web.until(async () => !(await invoke(session, 'renamed', { role: '?', prompt: 'x' })).text.includes('twin'))
 })
 
 test("a child's route, effort, persona and filter survive a restart of dsh and the loss of its role", async () => {
@@ -170,8 +174,8 @@ test("a child's route, effort, persona and filter survive a restart of dsh and t
   const child = idIn(await invoke(session, 'renamed', { role: 'reviewer', prompt: 'before the restart' }))
   await settled(session, child)
   await session.prompt('flush')
-  dsh.setSettings(section({}))
-  dsh.setRows([directorRow({ subagentProvider: 'scripted-b' })])
+  dsh.setSettings('subagent-director:\n')
+  dsh.setRows([])
   await web.restart()
   assert.match((await invoke(session, 'close_subagent', { subagent_id: child })).text, /already closed/)
   await followUp(session, child, 'after the restart', 2)
@@ -180,8 +184,16 @@ test("a child's route, effort, persona and filter survive a restart of dsh and t
   assert.ok(request!.system.includes(PERSONA) && !request!.tools.includes('bash'))
 })
 
+test('a section that was empty when dsh started can be filled in', async () => {
+  assert.match(web.process.stderr, /section "subagent-director" must be an object/)
+  const session = await web.session()
+  await applySettings(session, { roles })
+  assert.equal((await waitFor(session, { role: 'plain', prompt: '[[say filled]]' })).text, 'filled')
+})
+
 test('a model provider in place of a transport is explained', async () => {
   const explanation = /no transport "scripted-b". That is a model provider.*spawn/
+  await web.setRows([directorRow({ subagentProvider: 'scripted-b' })])
+  await web.until(() => explanation.test(web.process.stderr))
   assert.match((await waitFor(await web.session(), { prompt: 'x' })).text, explanation)
-  assert.match(web.process.stderr, explanation)
 })

@@ -1,18 +1,19 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::time::{Instant, sleep};
 
 use super::actor::LINGER;
 use super::*;
+use crate::actors::{Options, Supervisor};
 use crate::failure::Cause;
+use crate::process::Keeper;
 
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Logs each step. Every process takes the whole grace period to go, and the session `faulty` panics its actor.
-#[derive(Default)]
 struct Fake {
+    _supervisor: Supervisor,
     log: Mutex<Vec<String>>,
     holds: AtomicBool,
 }
@@ -43,31 +44,11 @@ impl Host for Fake {
     }
 }
 
-struct Root;
-
-impl Actor for Root {
-    type Msg = ();
-    type State = ();
-    type Arguments = ();
-
-    async fn pre_start(&self, _: ActorRef<()>, (): ()) -> Result<(), ActorProcessingErr> {
-        Ok(())
-    }
-
-    async fn handle_supervisor_evt(
-        &self,
-        _: ActorRef<()>,
-        _: SupervisionEvent,
-        (): &mut (),
-    ) -> Result<(), ActorProcessingErr> {
-        Ok(())
-    }
-}
-
-async fn family() -> (Subagents, Arc<Fake>) {
-    let (root, _) = Actor::spawn(None, Root, ()).await.unwrap();
-    let host = Arc::new(Fake::default());
-    (Subagents::new(root.get_cell(), host.clone()), host)
+fn family() -> (Subagents, Arc<Fake>) {
+    let spawner = Arc::new(Keeper::new("never started".into()));
+    let supervisor = Supervisor::start(Options { spawner, state_dir: None, on_happening: Box::new(drop) });
+    let host = Arc::new(Fake { _supervisor: supervisor.clone(), log: Mutex::default(), holds: AtomicBool::default() });
+    (Subagents::new(supervisor.root(), host.clone()), host)
 }
 
 fn child(session: &str, parent: &str) -> Subagent {
@@ -84,7 +65,7 @@ fn sessions(family: &Subagents) -> Vec<String> {
 
 #[tokio::test(start_paused = true)]
 async fn a_close_cancels_downwards_and_releases_upwards_in_one_grace_period() {
-    let (family, host) = family().await;
+    let (family, host) = family();
     for (session, parent) in [("a", "main"), ("b", "a"), ("cli-1", "b"), ("cli-2", "a"), ("other", "main")] {
         family.begin(child(session, parent), Budget::default());
     }
@@ -104,7 +85,7 @@ async fn a_close_cancels_downwards_and_releases_upwards_in_one_grace_period() {
 
 #[tokio::test(start_paused = true)]
 async fn a_child_that_starts_beneath_a_closing_one_is_closed_too() {
-    let (family, _) = family().await;
+    let (family, _) = family();
     family.begin(child("cli", "main"), Budget::default());
     let close = family.close("cli");
     sleep(GRACE / 2).await;
@@ -116,7 +97,7 @@ async fn a_child_that_starts_beneath_a_closing_one_is_closed_too() {
 
 #[tokio::test(start_paused = true)]
 async fn the_deadline_counts_work_and_starts_afresh_with_the_next_message() {
-    let (family, host) = family().await;
+    let (family, host) = family();
     let budget = Budget { timeout_ms: Some(1000), max_tokens: None };
     for _ in 0..3 {
         family.begin(child("a", "main"), budget);
@@ -135,7 +116,7 @@ async fn the_deadline_counts_work_and_starts_afresh_with_the_next_message() {
 
 #[tokio::test(start_paused = true)]
 async fn tokens_count_against_every_budget_above() {
-    let (family, host) = family().await;
+    let (family, host) = family();
     family.begin(child("a", "main"), Budget { timeout_ms: None, max_tokens: Some(100) });
     family.begin(child("b", "a"), Budget { timeout_ms: None, max_tokens: Some(500) });
     family.spend("a", tokens(40));
@@ -149,7 +130,7 @@ async fn tokens_count_against_every_budget_above() {
 
 #[tokio::test(start_paused = true)]
 async fn no_entry_stays_for_ever() {
-    let (family, host) = family().await;
+    let (family, host) = family();
     host.holds.store(true, Ordering::Relaxed);
     family.begin(Subagent { continuable: false, ..child("once", "main") }, Budget::default());
     for (session, parent) in [("a", "main"), ("b", "a")] {
@@ -161,12 +142,13 @@ async fn no_entry_stays_for_ever() {
     assert_eq!(family.status().len(), 2);
     host.holds.store(false, Ordering::Relaxed);
     sleep(LINGER * 3).await;
-    assert!(sessions(&family).is_empty() && family.root.get_children().is_empty());
+    assert!(sessions(&family).is_empty());
+    assert_eq!(family.root.get_children().len(), 1, "only the registry is left");
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_panic_touches_one_child_and_still_stops_its_processes() {
-    let (family, host) = family().await;
+    let (family, host) = family();
     family.begin(child("faulty", "main"), Budget::default());
     family.begin(child("other", "main"), Budget::default());
     family.close("faulty").await;
