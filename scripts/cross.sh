@@ -42,7 +42,7 @@ C
 echo "Testing under Wine"
 export WINEPREFIX="$cache/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' DISPLAY=
 trap 'wineserver --kill || true' EXIT
-wineboot --init
+[ -f "$WINEPREFIX/system.reg" ] || wineboot --init
 cp "$cache/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
 cargo build --quiet -Zbuild-std --locked --target $windows --example stand-in
 CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cargo test --quiet -Zbuild-std --locked --target $windows --test windows

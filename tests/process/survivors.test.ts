@@ -5,6 +5,7 @@ import { once } from 'node:events'
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { startSupervisor } from '../support/conversation.ts'
 import { alive, binary, createDsh, launch, offlineAgents, PRESETS, scratch, until, writeFile } from '../support/index.ts'
 import { configFile, fake, isReady, pidsIn, textIn } from './trees.ts'
@@ -89,6 +90,18 @@ for (const preset of PRESETS) {
     await until(() => !readdirSync(agents.env.TMPDIR).some(name => name.startsWith('agent-files-')))
   })
 }
+
+test('a host killed at any moment of its start leaves nothing', async () => {
+  const { env: marked, processes } = offlineAgents(dsh.mock, [])
+  const config = configFile({ route: { command: ['sh', '-c', 'trap "" TERM; (sleep 300 &); exec sleep 300'], promptVia: 'stdin', graceMs: 0 } })
+  for (let delay = 0; delay < 40; delay++) {
+    const host = launch([binary, 'run', '--config', config, 'route', 'go'], { env: marked })
+    await sleep(delay)
+    host.child.kill('SIGKILL')
+    await host.done
+  }
+  await until(() => processes().length === 0, () => JSON.stringify(processes()))
+})
 
 test('a tree ends with its host also where orphans do not go to pid 1', async t => {
   const cwd = scratch()

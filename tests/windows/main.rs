@@ -112,10 +112,10 @@ fn what_really_needs_cmd_gets_only_plain_text() {
 }
 
 #[test]
-fn a_prompt_too_long_for_a_command_line_names_the_limit() {
+fn a_prompt_that_quoting_makes_too_long_names_the_limit() {
     let folder = Folder::new();
     let host = folder.start(&json!({ "command": ["agent"] }), &["run"]);
-    host.stdin.as_ref().unwrap().write_all(&[b'x'; 40_000]).unwrap();
+    host.stdin.as_ref().unwrap().write_all(&[b'"'; 20_000]).unwrap();
     let (code, text) = finish(host);
     assert!(code == 1 && text.contains("limit of 32766 characters"), "{text}");
 }
@@ -144,7 +144,7 @@ fn nothing_survives_the_agent() {
     let host = folder.start(&json!({ "command": ["agent"] }), &["chat"]);
     host.stdin.as_ref().unwrap().write_all(b"spawn\n").unwrap();
     until(|| folder.staying() == [false; 2]);
-    assert_eq!(finish(host).0, 0);
+    assert_eq!(finish(host), (0, "spawned\n".into()));
 }
 
 #[tokio::test]

@@ -18,6 +18,7 @@ fn main() -> std::io::Result<()> {
             if word == "spawn-and-stay" {
                 stay()?;
             }
+            println!("spawned");
         }
         "orphan" => drop(start("stay")?),
         "stay" => stay()?,
