@@ -23,7 +23,7 @@ pub struct SessionFacts {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub role: Option<String>,
-    /// The route of its last model request.
+    /// The route that it is on.
     pub route: Option<String>,
     pub model: Option<String>,
     #[ts(as = "Option<bool>", optional)]
@@ -45,7 +45,7 @@ pub enum RowKind {
     #[default]
     Session,
     Subagent,
-    /// The agent of a route that the session above has switched away from.
+    /// An agent of the session above on another route than its present one.
     Process,
 }
 
@@ -68,6 +68,7 @@ pub struct Row {
     pub tokens: u64,
     pub cost_usd: Option<f64>,
     pub stderr: String,
+    /// It has a turn or a process.
     pub can_stop: bool,
     /// It, or something below it, holds a process or is a held subagent.
     pub can_release: bool,
@@ -90,8 +91,12 @@ struct Node {
 }
 
 impl Node {
+    fn has_process(&self) -> bool {
+        self.agents.iter().any(|agent| agent.state != AgentState::Parked)
+    }
+
     fn holds_anything(&self) -> bool {
-        self.facts.held || self.agents.iter().any(|agent| agent.state != AgentState::Parked)
+        self.facts.held || self.has_process()
     }
 
     /// Subagents that are over would soon crowd out the rest.
@@ -140,6 +145,7 @@ impl Overview {
         children: &mut HashMap<Option<String>, Vec<String>>,
     ) -> bool {
         let node = nodes.swap_remove(&session).unwrap_or_default();
+        let can_stop = node.facts.running || node.has_process();
         let mut can_release = node.holds_anything();
         let Node { facts, mut agents } = node;
         agents.sort_by(|a, b| a.route.cmp(&b.route));
@@ -166,7 +172,7 @@ impl Overview {
             session: session.clone(),
             title: facts.title,
             role: facts.role,
-            can_stop: facts.running || matches!(own.state, AgentState::Queued | AgentState::InTurn),
+            can_stop,
             ..own
         });
         let others = agents.into_iter().filter(|agent| agent.state != AgentState::Parked);

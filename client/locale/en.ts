@@ -53,7 +53,7 @@ export const en = {
 
   stop: "Stop",
   "stop.named": "Stop {title}",
-  "stop.hint": "Cancels the running turn.",
+  "stop.hint": "Cancels its turn and ends its processes. Its subagents go on.",
   release: "Release",
   "release.named": "Release {title}",
   "release.hint": "Ends its processes and its subagents. The next message resumes the conversation.",
@@ -61,7 +61,7 @@ export const en = {
   "live.total": "Processes: {count} · {memory}",
   "live.close": "Close",
   "live.empty": "Nothing is running. Agents and subagents appear here when they start.",
-  "live.earlier": "Earlier agent",
+  "live.other": "Other agent",
   "live.pid": "pid {pid}",
   "live.tree": "pid {pid} · {count} processes",
   "column.session": "Session",

@@ -55,7 +55,7 @@ export const zh: typeof en = {
 
   stop: "停止",
   "stop.named": "停止 {title}",
-  "stop.hint": "取消正在进行的这一轮。",
+  "stop.hint": "取消当前这一轮并结束它的进程。它的子代理继续运行。",
   release: "释放",
   "release.named": "释放 {title}",
   "release.hint": "结束它的进程和子代理。下一条消息会恢复对话。",
@@ -63,7 +63,7 @@ export const zh: typeof en = {
   "live.total": "{count} 个进程 · {memory}",
   "live.close": "关闭",
   "live.empty": "目前没有运行中的内容。代理和子代理启动后会显示在这里。",
-  "live.earlier": "先前的代理",
+  "live.other": "其他代理",
   "live.pid": "pid {pid}",
   "live.tree": "pid {pid} · {count} 个进程",
   "column.session": "会话",

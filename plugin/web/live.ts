@@ -8,6 +8,7 @@ import type { Context } from "../host/context.ts";
 import { agentOf, isSubagent } from "../host/session.ts";
 import { projectionsOf } from "../host/web.ts";
 import type { Facts } from "./native.ts";
+import { picks } from "./picks.ts";
 
 function subagentFacts({ session, parent, label, role, provider, model, state, stateMs, usage }: SubagentStatus): SessionFacts {
   return { id: session, parent, title: label, role, route: provider, model, running: state === "running", closing: state === "closing", stateMs, usage, held: true };
@@ -19,14 +20,16 @@ function sessionFacts(ctx: Context, id: string): SessionFacts {
   if (!agent) return { id };
   const { session } = agent;
   const { title, subagent, tokenUsage } = projectionsOf(ctx, session);
-  const config = session.requestHeader()?.config;
+  const running = agent.status === "running";
+  const last = session.requestHeader()?.config;
+  const route = (running ? undefined : picks.get(id)) ?? last?.provider;
   return {
     id,
     parent: isSubagent(session) ? session.header.parentSession : undefined,
     title: subagent?.label ?? title,
-    route: config?.provider,
-    model: config?.model,
-    running: agent.status === "running",
+    route,
+    model: route === last?.provider ? last?.model : undefined,
+    running,
     usage: tokenUsage && { ...tokenUsage, inputTokens: tokenUsage.uncachedInputTokens },
   };
 }
@@ -45,13 +48,13 @@ export async function gather(ctx: Context, supervisor: Supervisor): Promise<Fact
   return { sessions: [...sessions.values()], agents };
 }
 
-/** As dsh's own stop button does, which keeps the queued messages. */
-export function stop(ctx: Context, supervisor: Supervisor, session: string): void {
+/** Cancels the turn as dsh's own button does, which keeps the queued messages, and ends the session's processes. */
+export async function stop(ctx: Context, supervisor: Supervisor, session: string): Promise<void> {
   agentOf(ctx, session)?.cancel({ kind: "user" }, { keepInbox: true });
-  supervisor.stop(session);
+  await supervisor.close(session);
 }
 
-/** For a subagent, what `close_subagent` does. Another session loses its running turn, its subagents and its processes. */
+/** For a subagent, what `close_subagent` does. Any other session is stopped, and its subagents are closed. */
 export async function release(ctx: Context, supervisor: Supervisor, session: string): Promise<void> {
   const director = currentDirector();
   const subagents = director?.status() ?? [];
@@ -59,7 +62,6 @@ export async function release(ctx: Context, supervisor: Supervisor, session: str
     await director?.release(session);
     return;
   }
-  stop(ctx, supervisor, session);
   const children = subagents.filter(({ parent }) => parent === session);
-  await Promise.all([supervisor.close(session), ...children.map((child) => director?.release(child.session))]);
+  await Promise.all([stop(ctx, supervisor, session), ...children.map((child) => director?.release(child.session))]);
 }

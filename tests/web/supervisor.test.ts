@@ -75,7 +75,7 @@ test('a one-shot subagent shows its model in the header, has no Release, and can
   await button(view, 'Close').click()
 })
 
-test('Stop ends the turn and Release the process, from the keyboard', async () => {
+test('Stop ends the turn and the process, from the keyboard', async () => {
   const session = await titled(web, 'Counting', { provider: 'demo' })
   const { turn } = await session.send('slow')
   await page.locator('.sv-entry').press('Enter')
@@ -84,19 +84,30 @@ test('Stop ends the turn and Release the process, from the keyboard', async () =
   const pid = await pidIn(row)
   await button(row, 'Stop Counting').press('Enter')
   assert.equal((await turn()).end.kind, 'aborted')
-  await row.getByText('Idle').waitFor()
-  assert.ok(alive(pid))
-
-  await page.keyboard.press('Tab')
-  await button(row, 'Release Counting').and(page.locator(':focus[aria-disabled=false]')).waitFor()
-  await page.keyboard.press('Enter')
   await row.getByText('Parked').waitFor()
   assert.ok(!alive(pid))
 
   for (let presses = await page.locator('.sv-live button').count(); presses > 0; presses--) await page.keyboard.press('Tab')
-  assert.equal(await page.locator(':focus').getAttribute('aria-label'), 'Release Counting')
+  assert.equal(await page.locator(':focus').getAttribute('aria-label'), 'Stop Counting')
   await page.keyboard.press('Escape')
   await page.locator('.sv-entry:focus').waitFor()
+})
+
+test('Release on a session ends its subagents, and Stop does not', async () => {
+  const session = await titled(web, 'Parent')
+  const task = { provider: 'demo', description: 'Child', prompt: 'slow' }
+  await session.send(`go ${delegate(task)} [[hold parent]]`)
+  const view = await openLiveView(page)
+  const child = rowOf(view, 'Child')
+  await child.getByText('Working').waitFor()
+  const pid = await pidIn(child)
+  await button(view, 'Stop Parent').click()
+  await rowOf(view, 'Parent').getByText('Idle').waitFor()
+  assert.ok(alive(pid))
+  await button(view, 'Release Parent').click()
+  await child.waitFor({ state: 'detached' })
+  assert.ok(!alive(pid))
+  await button(view, 'Close').click()
 })
 
 test('no env value, command or argument reaches the browser, and stderr stays text', async () => {
