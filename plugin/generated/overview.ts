@@ -8,7 +8,11 @@ export type Overview = {
  */
 rows: Array<OverviewRow>, processes: number, memoryBytes: number, };
 
-export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, memoryBytes: number, tokens: number, costUsd: number | null, stderr: string, canStop: boolean, 
+export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, memoryBytes: number, tokens: number, costUsd: number | null, stderr: string, 
+/**
+ * It has a turn or a process.
+ */
+canStop: boolean, 
 /**
  * It, or something below it, holds a process or is a held subagent.
  */
@@ -25,7 +29,7 @@ export type SessionFacts = { id: string,
  */
 parent?: string | null, title?: string | null, role?: string | null, 
 /**
- * The route of its last model request.
+ * The route that it is on.
  */
 route?: string | null, model?: string | null, running?: boolean, closing?: boolean, 
 /**
