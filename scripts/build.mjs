@@ -53,7 +53,7 @@ async function bundle() {
     loader: { '.css': 'text', '.svg': 'text' },
     // dsh's page loads a classic script that hands it a CommonJS factory.
     banner: { js: `window.__ModuleLoader__.load({id:${JSON.stringify(name)},factory(require){const module={exports:{}},exports=module.exports;` },
-    footer: { js: 'return module.exports}})' },
+    footer: { js: `return module.exports}})\n/*! Includes jsdiff.\n${readFileSync(join(root, 'node_modules', 'diff', 'LICENSE'), 'utf8')}*/` },
   })
   run([...tsc, '--project', 'tsconfig.api.json'])
 }

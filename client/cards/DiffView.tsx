@@ -1,5 +1,4 @@
 // An edit as changed lines with some context. dsh's own diff shows both texts whole, and has Chinese labels only.
-/*! Line diffs are by jsdiff, BSD 3-clause licence, (c) 2009-2015 Kevin Decker. */
 
 import { writeClipboard } from "@deepseek-ai/dsh-client-ui-primitives";
 import { structuredPatch } from "diff";

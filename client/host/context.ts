@@ -13,9 +13,9 @@ export interface SessionSummary {
   displayTitle: string;
   cwd?: string;
   parentId?: string;
+  origin?: string;
   projectionValues?: {
     supervisorLastRoute?: Selection | null;
-    subagent?: { mode: string; label?: string } | null;
     /** Only a newer dsh has it. */
     modelSelection?: { next?: Selection | null };
   };
@@ -23,6 +23,7 @@ export interface SessionSummary {
 
 export interface SessionList {
   byId: Record<string, SessionSummary | undefined>;
+  subagentsByParent?: Record<string, { entries: { id: string; mode?: string }[] } | undefined>;
   current?: string;
 }
 
@@ -90,7 +91,7 @@ export interface Context {
     list: Store<SessionList>;
     open?(session: string): void;
     refreshSubagents?(parent: string): Promise<void>;
-    openSubagent?(address: { parentSessionId: string; childSessionId: string; mode: string }): void;
+    openSubagent?(address: { parentSessionId: string; childSessionId: string; mode?: string }): void;
   };
   slots: {
     entries?(slot: string): readonly SlotEntry[];
@@ -121,10 +122,10 @@ export function modelChoiceOf(ctx: Context, session: string): ModelChoice | unde
 }
 
 export async function openSession({ sessions }: Context, session: string): Promise<void> {
-  const { parentId, projectionValues } = sessions.list.getSnapshot().byId[session] ?? {};
-  const mode = projectionValues?.subagent?.mode;
-  if (!parentId || !mode) return sessions.open?.(session);
+  const { parentId, origin } = sessions.list.getSnapshot().byId[session] ?? {};
+  if (!parentId || origin !== "subagent") return sessions.open?.(session);
   // dsh opens only a subagent that it has listed under its parent.
   await sessions.refreshSubagents?.(parentId);
+  const mode = sessions.list.getSnapshot().subagentsByParent?.[parentId]?.entries.find(({ id }) => id === session)?.mode;
   sessions.openSubagent?.({ parentSessionId: parentId, childSessionId: session, mode });
 }

@@ -25,7 +25,7 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
   const [stderrOpen, setStderrOpen] = useState(false);
   const { session, kind, state, pid } = row;
   const listed = ctx.sessions.list.getSnapshot().byId[session];
-  const title = kind === "process" ? t("live.other") : (row.title ?? listed?.projectionValues?.subagent?.label ?? listed?.displayTitle ?? session);
+  const title = kind === "process" ? t("live.other") : (row.title ?? listed?.displayTitle ?? session);
   const indent = { paddingInlineStart: 8 + row.depth * 18 };
   const stderr = row.stderr.trimEnd();
 
