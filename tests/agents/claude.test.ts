@@ -222,6 +222,23 @@ test('a subagent asks between turns, and its words stay out of the reply', async
   assert.deepEqual([report.text, existsSync(inWorkspace('by-child'))], ['ok', true])
 })
 
+test('a subagent that asks as the turn ends still gets its answer', async () => {
+  const script = `${subagent('[[shell touch asked-late]]')} [[hold asked]] [[say Delegated.]]`
+  let request = ''
+  const onEvent = (event, turn) => {
+    if (event.type === 'request') {
+      request = event.id
+      mock.release('asked')
+    }
+    // The cost comes with the CLI's result.
+    if (event.type === 'usage' && event.costUsd) turn.answer(request, { kind: 'allow' })
+  }
+  const agent = claude({ attended: true })
+  assertReply(await agent.ask(script, { onEvent }), 'Delegated.')
+  await agent.ownTurn()
+  assert.ok(existsSync(inWorkspace('asked-late')))
+})
+
 test('awaitBackground returns the answer that follows the subagent', async () => {
   const script = `${subagent('[[hold helper]] [[shell echo helped]]')} [[say Delegated.]]`
   const turn = await claude({ awaitBackground: true }).ask(script, { onEvent: event => event.type === 'usage' && event.costUsd && mock.release('helper') })
@@ -232,6 +249,8 @@ test('awaitBackground returns the answer that follows the subagent', async () =>
 test('API failures have their cause, retries are notices, and no text comes twice', async () => {
   const refused = await claude().ask('kiwi [[fail 401]]')
   assert.deepEqual([refused.failure.cause, refused.text], ['auth', ''])
+  const replaced = await claude({ replaceable: true }).ask('mango [[fail 429]]')
+  assert.deepEqual([replaced.failure.cause, mock.requestsWith('mango').length < 10], ['rateLimit', true])
   const agent = claude({}, 'hasty')
   const limited = await agent.ask('[[fail 429]]')
   assert.deepEqual([limited.failure.cause, limited.text, noticeKinds(limited)], ['rateLimit', '', ['retry']])
