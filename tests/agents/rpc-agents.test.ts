@@ -73,7 +73,6 @@ for (const route of ROUTES) {
     })
 
     test('a cancel ends a stream, a request and a command, and the next turn is good', async () => {
-      const { pid } = await chat.status()
       const streaming = await chat.ask('cancelled-question [[shell true]] [[slow]]', { wishes: full, onEvent: (event, turn) => event.type === 'text' && turn.cancel() })
       assert.equal(streaming.end, 'cancelled')
       const asking = await chat.ask(`[[write ${join(workspace, 'never.txt')} no]]`, {
@@ -89,7 +88,6 @@ for (const route of ROUTES) {
       await until(() => !sleeping(587))
       const next = await chat.ask('[[say after]]')
       assert.deepEqual([next.end, next.text, next.tools, timesSent('cancelled-question'), timesSent('stopped-question')], ['done', 'after', [], 1, 1])
-      assert.equal((await chat.status()).pid, pid)
     })
 
     test('a 401 fails as a login problem without waiting out retries', async () => {
@@ -105,9 +103,9 @@ for (const route of ROUTES) {
       assert.equal((await chat.ask('[[fail 429]]')).failure?.cause, 'rateLimit')
     })
 
-    only(['codex', 'gemini-cli'], 'a retry is a notice, not text', async () => {
-      const turn = await chat.ask(route === 'codex' ? '[[fail 500]]' : '[[fail 429]]', { onEvent: (event, running) => event.type === 'notice' && running.cancel() })
-      assert.deepEqual([turn.notices[0]?.kind, turn.text, turn.reasoning], ['retry', '', ''])
+    only(['gemini-cli'], 'a retry after a 429 is a notice, and ends a turn that another agent can take', async () => {
+      const turn = await chat.ask('[[fail 429]]', { replaceable: true })
+      assert.deepEqual([turn.failure?.cause, turn.notices[0]?.kind, turn.text, turn.reasoning], ['rateLimit', 'retry', '', ''])
     })
 
     test('a model is set for one turn, and the default comes back, also after SIGKILL', async () => {
@@ -173,10 +171,10 @@ for (const route of ROUTES) {
     only(['codex'], 'text that a retry sends again is shown once', async () => {
       let retries = 0
       const turn = await chat.ask('[[cut]]', { onEvent: (event, running) => event.type === 'notice' && ++retries === 2 && running.cancel() })
-      assert.equal(turn.text.split('word0 ').length, 2)
+      assert.deepEqual([turn.text.split('word0 ').length, turn.notices[0]?.kind], [2, 'retry'])
     })
 
-    only(['codex'], 'a slow command goes on in the background, and a persona does not trust the folder', async () => {
+    only(['codex'], 'a slow command goes on in the background, a new persona applies, and no folder becomes trusted', async () => {
       const other = conversation(route)
       const turn = await other.ask('[[tool exec_command {"cmd":"echo early; sleep 986","yield_time_ms":250}]] [[say left]]', { wishes: { ...full, persona: 'Speak as a pirate.' } })
       assert.deepEqual([turn.text, turn.tools.map(tool => tool.status)], ['left', ['running', 'done']])

@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::usage::Counts;
 use super::{Acp, Turn};
 use crate::events::{Event, NoticeKind, Usage};
+use crate::failure::{Failure, Stage};
 use crate::protocols::Output;
-use crate::protocols::rpc::{Streamed, list};
+use crate::protocols::rpc::{Streamed, cause_in_words, list};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -97,10 +98,14 @@ impl Acp {
         }
         match kind {
             ChunkKind::Message => self.reply.push(text, out),
-            ChunkKind::Thought if is_retry_notice(&text) => self.reply.retry(&text, out),
+            ChunkKind::Thought if is_retry_notice(&text) => self.on_retry(&text, out),
             ChunkKind::Thought if text.is_empty() => {}
             ChunkKind::Thought => out.emit(Event::Reasoning { text }),
         }
+    }
+
+    fn on_retry(&mut self, notice: &str, out: &mut Output) {
+        self.reply.retry(Failure::new(Stage::Turn, cause_in_words(notice), notice), out);
     }
 
     /// opencode takes a cancel during a subagent's work for that subagent alone, and goes on.
@@ -127,7 +132,7 @@ impl Acp {
             return true;
         }
         if meta.retry == true && *kind == ChunkKind::Thought {
-            self.reply.retry(text.trim_matches(['_', '[', ']']), out);
+            self.on_retry(text.trim_matches(['_', '[', ']']), out);
             return true;
         }
         meta.parent_tool_call_id.is_some()

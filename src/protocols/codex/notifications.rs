@@ -90,7 +90,7 @@ impl Codex {
             // An error that is not retried comes again with the turn's end.
             "error" if current && params["willRetry"] == true => match failure(&params["error"]) {
                 failure if failure.cause == Cause::Auth => out.signal(Signal::Doomed(failure)),
-                failure => self.reply.retry(&failure.message, out),
+                failure => self.reply.retry(failure, out),
             },
             "serverRequest/resolved" => self.requests.withdraw(&params["requestId"], out),
             "warning" | "configWarning" | "deprecationNotice" => {
