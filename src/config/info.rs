@@ -44,7 +44,7 @@ impl Route {
     pub(super) fn describe(&self, reported: &[ReportedModel]) -> RouteInfo {
         RouteInfo {
             id: self.name.clone(),
-            name: if self.name == self.preset.id { &self.preset.name } else { &self.name }.clone(),
+            name: self.title().to_owned(),
             preset: self.is_confined().then(|| self.preset.id.clone()),
             enabled: self.enabled,
             problems: self.problems.clone(),
@@ -58,11 +58,16 @@ impl Route {
         }
     }
 
+    fn title(&self) -> &str {
+        if self.name == self.preset.id { &self.preset.name } else { &self.name }
+    }
+
     /// `default`, then the configured models or else the preset's, then those that the agent reported.
     pub(super) fn model_list(&self, reported: &[ReportedModel]) -> Vec<ModelInfo> {
         let configured = self.models.iter().map(|model| (model.id.as_str(), model.name.as_str()));
         let of_preset = self.preset.models.iter().filter(|_| self.models.is_empty());
-        let mut names = IndexMap::from([(DEFAULT_MODEL, "Default")]);
+        // dsh's picker button shows the name of the model alone.
+        let mut names = IndexMap::from([(DEFAULT_MODEL, self.title())]);
         names.extend(configured.filter(|&(id, name)| (id, name) != (DEFAULT_MODEL, DEFAULT_MODEL)));
         names.extend(of_preset.map(|(id, name)| (id.as_str(), name.as_str())));
         for model in reported {

@@ -85,6 +85,7 @@ impl Route {
 
         let env = self.environment.with(stack.env.clone());
         let user = UserFiles { env: &env, cwd: &cwd };
+        self.check_plugins(&user)?;
         let distrust = preset.trust.as_ref().filter(|trust| !user.trusts(trust));
         if let Some(trust) = distrust {
             stack.add(&trust.untrusted, &values);
@@ -128,6 +129,13 @@ impl Route {
     pub(super) fn check_fields(&self) -> Result<(), Failure> {
         let problems: Vec<_> = self.problems.iter().map(ToString::to_string).collect();
         if problems.is_empty() { Ok(()) } else { Err(invalid(problems.join("\n"))) }
+    }
+
+    fn check_plugins(&self, user: &UserFiles) -> Result<(), Failure> {
+        let Some(plugins) = &self.preset.plugins else { return Ok(()) };
+        let Some(path) = user.untrusted_plugins(plugins) else { return Ok(()) };
+        Err(invalid(format!("{} cannot be kept from running the plugins in {}", self.preset.name, path.display()))
+            .hint(format!("If you trust this repository, set `{}: 0` in agents.{}.env.", plugins.switch, self.name)))
     }
 
     /// The model to select by its id, and the route's arguments with the model's own.

@@ -50,6 +50,7 @@ pub struct Preset {
     pub mode_flags: BTreeMap<String, Option<String>>,
     pub allow_rules: AllowRules,
     pub trust: Option<Trust>,
+    pub plugins: Option<Plugins>,
     pub tools: Tools,
     /// What the CLI reads from a workspace to decide what it may do or start.
     pub own_files: Vec<String>,
@@ -110,6 +111,19 @@ pub struct Trust {
     pub accepted: Value,
     #[serde(default)]
     pub untrusted: Layer,
+}
+
+/// A repository's code that the CLI runs whatever it is told, so that it must not start there.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plugins {
+    /// These count in the working directory and in each folder above it.
+    pub folders: Vec<String>,
+    pub files: Vec<String>,
+    /// The keys that list plugins in those files.
+    pub keys: Vec<String>,
+    /// The variable that a route sets to 0 to trust its repositories.
+    pub switch: String,
 }
 
 #[derive(Default, Deserialize)]

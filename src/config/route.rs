@@ -27,8 +27,6 @@ pub struct Route {
     pub timeout: Option<Duration>,
     pub grace: Duration,
     pub forward_system_prompt: bool,
-    /// The CLI reads AGENTS.md by itself.
-    pub reads_agents_md: bool,
     /// The CLI keeps its own session. If not, every turn sends the whole transcript.
     pub keeps_session: bool,
     pub takes_images: bool,
@@ -81,10 +79,7 @@ impl Route {
         let flagged_mode = arguments::take_mode(&mut args, preset);
         let mode = fields.text("permissionMode");
         let own = read_env(&mut fields, host);
-        let pass = fields.list("passEnv").unwrap_or_default();
-        if pass.iter().any(|name| name.contains('=')) {
-            fields.report("passEnv", "takes names only; values go in env");
-        }
+        let pass = read_pass_env(&mut fields, &value["passEnv"]);
 
         let keeps_session = !matches!(wire, Wire::OneShot(options) if options.input == Input::Transcript);
         let mut route = Self {
@@ -94,7 +89,6 @@ impl Route {
             grace: Duration::from_millis(fields.number("graceMs", 0..=MAX_MS).unwrap_or(DEFAULT_GRACE_MS)),
             enabled: fields.flag("enabled").unwrap_or(true),
             forward_system_prompt: fields.flag("forwardSystemPrompt").unwrap_or(false),
-            reads_agents_md: preset.reads_agents_md,
             keeps_session,
             takes_images: keeps_session && (preset.takes_images || preset == &*CUSTOM),
             problems: Vec::new(),
@@ -246,4 +240,14 @@ fn read_env(fields: &mut Fields, host: &Host) -> Env {
         }
     }
     env
+}
+
+/// A value typed here by mistake is not repeated in the problem.
+fn read_pass_env(fields: &mut Fields, value: &Value) -> Vec<String> {
+    if value.to_string().contains('=') {
+        fields.get("passEnv");
+        fields.report("passEnv", "takes names only; values go in env");
+        return Vec::new();
+    }
+    fields.list("passEnv").unwrap_or_default()
 }

@@ -101,13 +101,10 @@ impl Tools {
 
     /// The CLI's tools for a name of dsh's or of its own. `None` for a name that is neither.
     fn translate(&self, name: &str) -> Option<Vec<&str>> {
-        // `Bash` is Claude's own name, and `bash` is dsh's for all that runs commands.
-        let own = self.all().find(|own| own.eq_ignore_ascii_case(name));
-        let lower = name.to_ascii_lowercase();
-        match self.names.get(&lower) {
-            Some(tools) if name == lower || own != Some(name) => Some(tools.iter().map(String::as_str).collect()),
-            _ => own.map(|own| vec![own]).or_else(|| is_dsh_tool(&lower).then(Vec::new)),
-        }
+        let name = name.to_ascii_lowercase();
+        let by_job = self.names.get(&name).map(|tools| tools.iter().map(String::as_str).collect());
+        let own = || self.all().find(|own| own.eq_ignore_ascii_case(&name)).map(|own| vec![own]);
+        by_job.or_else(own).or_else(|| is_dsh_tool(&name).then(Vec::new))
     }
 
     /// Whether the CLI takes `name` as it is: an MCP tool, or a tool with a pattern.

@@ -1,13 +1,13 @@
-//! Reads the user's own CLI settings: trusted folders and allow rules. Nothing here writes to them.
+//! Reads a CLI's own settings: trusted folders, allow rules and plugins. Nothing here writes to them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
 use super::environment::{repository_root, variable, with_home};
 use super::layer::Layer;
-use super::preset::{AllowRules, Trust};
+use super::preset::{AllowRules, Plugins, Trust};
 use crate::process::Env;
 
 /// The files as the CLI finds them, with this environment and working directory.
@@ -47,9 +47,30 @@ impl UserFiles<'_> {
         overrides
     }
 
+    /// Where a repository that the route does not trust brings plugins. Those in the home folder are the user's.
+    pub fn untrusted_plugins(&self, plugins: &Plugins) -> Option<PathBuf> {
+        if matches!(variable(self.env, &plugins.switch), Some("0" | "false")) {
+            return None;
+        }
+        let cwd = self.cwd.canonicalize().ok()?;
+        let home = Path::new(&with_home("~", self.env)).canonicalize().ok();
+        // The CLI's parser may get further than ours.
+        let lists_plugins = |file: &PathBuf| {
+            let lists = |settings: Map<String, Value>| {
+                plugins.keys.iter().filter_map(|key| settings.get(key)).any(|list| *list != Value::Array(Vec::new()))
+            };
+            file.metadata().is_ok_and(|file| file.len() > 0) && read_settings(file).is_none_or(lists)
+        };
+        let root = repository_root(&cwd);
+        let folders = cwd.ancestors().filter(|folder| root.is_none_or(|root| folder.starts_with(root)));
+        folders.filter(|folder| Some(*folder) != home.as_deref()).find_map(|folder| {
+            let code = plugins.folders.iter().map(|name| folder.join(name)).find(|path| has_entries(path));
+            code.or_else(|| plugins.files.iter().map(|name| folder.join(name)).find(lists_plugins))
+        })
+    }
+
     pub fn has_entries(&self, folder: &str) -> bool {
-        let entries = self.expand(folder).and_then(|path| fs::read_dir(self.cwd.join(path)).ok());
-        entries.is_some_and(|mut entries| entries.next().is_some())
+        self.expand(folder).is_some_and(|path| has_entries(&self.cwd.join(path)))
     }
 
     /// A file that is missing or broken gives the CLI nothing either.
@@ -58,9 +79,7 @@ impl UserFiles<'_> {
         if expanded.trim_start().starts_with('{') {
             return parse_settings(&expanded);
         }
-        let path = self.cwd.join(expanded);
-        // Reading a pipe or a device that a repository links to would never end.
-        path.is_file().then(|| parse_settings(&fs::read_to_string(&path).ok()?))?
+        read_settings(&self.cwd.join(expanded))
     }
 
     fn expand(&self, template: &str) -> Option<String> {
@@ -70,6 +89,15 @@ impl UserFiles<'_> {
         let (name, default) = lookup.split_once(":-").map_or((lookup, None), |(name, default)| (name, Some(default)));
         Some(with_home(variable(self.env, name).or(default)?, self.env) + rest)
     }
+}
+
+fn has_entries(folder: &Path) -> bool {
+    fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some())
+}
+
+fn read_settings(path: &Path) -> Option<Map<String, Value>> {
+    // Reading a pipe or a device that a repository links to would never end.
+    path.is_file().then(|| parse_settings(&String::from_utf8_lossy(&fs::read(path).ok()?)))?
 }
 
 /// The CLIs allow comments in their JSON.

@@ -86,8 +86,12 @@ tools:
   mcpPrefix: mcp__
   patterns: true
 
-# Or plan mode would let a classifier run things unasked.
-always: { settings: { useAutoModeDuringPlan: false } }
+always:
+  settings:
+    # Or plan mode would let a classifier run things unasked.
+    useAutoModeDuringPlan: false
+    # These change the repository, and by default do not ask.
+    permissions: { ask: [EnterWorktree, ExitWorktree, "Agent(isolation:worktree)"] }
 instructionFlags: [--append-system-prompt, --append-system-prompt-file]
 settings: { file: settings.json, absorbs: --settings, layer: { args: [--settings, "{files}/settings.json"] } }
 

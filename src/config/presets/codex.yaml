@@ -57,7 +57,8 @@ resident:
   # Or its own reviewing model could approve what the session does not allow.
   always: { settings: { approvals_reviewer: user } }
   levels:
-    plan: { mode: on-request, sandbox: read-only }
+    plan: { mode: on-request, sandbox: read-only, plans: true }
+    read-only: { mode: on-request, sandbox: read-only }
     write: { mode: on-request, sandbox: workspace-write }
     full: { mode: never, sandbox: danger-full-access }
 

@@ -34,6 +34,12 @@ allowRules:
     settings:
       permission: &capped { "?dit": ask, "?ash": ask, "?*_*": ask }
       agent: { build: { permission: *capped }, plan: { permission: *capped } }
+# One of its two plugin loaders heeds neither this switch nor --pure.
+plugins:
+  folders: [.opencode/plugin, .opencode/plugins]
+  files: [opencode.json, opencode.jsonc, .opencode/opencode.json, .opencode/opencode.jsonc]
+  keys: [plugin, plugins]
+  switch: OPENCODE_DISABLE_PROJECT_CONFIG
 ownFiles: [.opencode, opencode.json, opencode.jsonc]
 
 tools:

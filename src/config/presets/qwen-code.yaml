@@ -85,8 +85,11 @@ tools:
 instructionFlags: [--append-system-prompt]
 always:
   env: { QWEN_CODE_NO_RELAUNCH: "true" }
-  # Left to itself it trusts every folder. These are defaults, so the user's own settings win.
-  settings: { security: { folderTrust: { enabled: true } } }
+  settings:
+    # Left to itself it trusts every folder. This is a default, so the user's own setting wins.
+    security: { folderTrust: { enabled: true } }
+    # These change the repository, and by default do not ask.
+    permissions: { ask: [enter_worktree, exit_worktree] }
 settings:
   file: system-defaults.json
   layer: { env: { QWEN_CODE_SYSTEM_DEFAULTS_PATH: "{files}/system-defaults.json" } }

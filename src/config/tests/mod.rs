@@ -1,18 +1,81 @@
-use std::path::Path;
+mod environment;
+mod files;
+mod launches;
+mod permissions;
+mod routes;
+
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::json;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+use tempfile::TempDir;
 
-use super::*;
+use super::{Access, Host, Launch, Route, Routes, Wishes};
 
-#[test]
-fn every_preset_launches() {
-    for preset in preset::Preset::all() {
-        let routes = Routes::parse(
-            &json!({"agents": {"a": {"preset": preset.id}}}),
-            &json!(null),
-            &Arc::new(Host { binary: "/b".into(), ..Host::default() }),
-        );
-        println!("{:?}", routes.get("a").unwrap().launch(Path::new("/"), &Wishes::default()).unwrap().command.args);
+/// A home folder with a workspace in it, and nothing on the PATH.
+struct Machine {
+    _folder: TempDir,
+    home: PathBuf,
+    workspace: PathBuf,
+    host: Host,
+}
+
+impl Machine {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let home = folder.path().canonicalize().unwrap();
+        let workspace = home.join("work");
+        fs::create_dir(&workspace).unwrap();
+        let places = [("HOME", home.clone()), ("USERPROFILE", home.clone()), ("PATH", home.join("bin"))];
+        let env = places.map(|(name, path)| (name.to_owned(), path.display().to_string())).into();
+        Self { _folder: folder, home, workspace, host: Host { env, binary: "our-binary".into() } }
     }
+
+    fn with_env(mut self, env: &[(&str, &str)]) -> Self {
+        self.host.env.extend(env.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
+        self
+    }
+
+    fn write(&self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    fn routes(&self, agents: Value, settings: Value) -> Routes {
+        Routes::parse(&json!({ "agents": agents }), &settings, &Arc::new(self.host.clone()))
+    }
+
+    /// The route `a`, which must have no problem.
+    fn route(&self, fields: Value) -> Arc<Route> {
+        Arc::clone(self.routes(json!({ "a": fields }), Value::Null).get("a").unwrap())
+    }
+
+    fn launch(&self, fields: Value, wishes: &Wishes) -> Launch {
+        self.route(fields).launch(&self.workspace, wishes).unwrap()
+    }
+
+    fn refusal(&self, fields: Value, wishes: &Wishes) -> String {
+        self.route(fields).launch(&self.workspace, wishes).err().unwrap().message
+    }
+}
+
+fn access(access: Access) -> Wishes {
+    Wishes { access, ..Wishes::default() }
+}
+
+fn command_line(launch: &Launch) -> String {
+    format!("{} {}", launch.command.program, launch.command.args.join(" "))
+}
+
+/// The JSON in a launch's only private file.
+fn settings(launch: &Launch) -> Value {
+    serde_json::from_str(&launch.command.files[0].1).unwrap()
+}
+
+fn seeded() -> Config {
+    Config { cases: 256, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() }
 }

@@ -1,0 +1,78 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::{Machine, seeded};
+use crate::config::Wishes;
+use crate::failure::Cause;
+
+const HOST: [(&str, &str); 10] = [
+    ("ANTHROPIC_API_KEY", "sk-ant-host"),
+    ("ANTHROPIC_BASE_URL", "http://127.0.0.1:1"),
+    ("OPENAI_API_KEY", "sk-openai-host"),
+    ("github_token", "ghp-host-value"),
+    ("MONKEY", "banana"),
+    ("DSH_HOME", "/dsh"),
+    ("CLAUDECODE", "1"),
+    ("CODEX_SANDBOX_NETWORK_DISABLED", "1"),
+    ("MAX_THINKING_TOKENS", "9000"),
+    ("SSH_AUTH_SOCK", "/agent"),
+];
+
+/// Which of the host's variables the agent gets unchanged.
+fn inherited(fields: Value) -> String {
+    let env = Machine::new().with_env(&HOST).launch(fields, &Wishes::default()).command.env;
+    let kept = HOST.iter().filter(|(name, value)| env.get(*name).is_some_and(|got| got == value));
+    Vec::from_iter(kept.map(|(name, _)| *name)).join(" ")
+}
+
+#[test]
+fn an_agent_gets_its_own_vendors_key_and_no_other_secret() {
+    let claude = "ANTHROPIC_API_KEY ANTHROPIC_BASE_URL MAX_THINKING_TOKENS SSH_AUTH_SOCK";
+    assert_eq!(inherited(json!({"preset": "claude-code"})), claude);
+    assert_eq!(inherited(json!({"preset": "codex"})), "ANTHROPIC_BASE_URL OPENAI_API_KEY SSH_AUTH_SOCK");
+    let passing = json!({"command": ["x"], "passEnv": ["github_*", "DSH_HOME"], "env": {"SSH_AUTH_SOCK": ""}});
+    assert_eq!(inherited(passing), "ANTHROPIC_BASE_URL github_token DSH_HOME");
+}
+
+#[test]
+fn the_hosts_key_does_not_follow_a_route_to_another_endpoint() {
+    let mut fields = json!({"preset": "claude-code", "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:2"}});
+    assert!(!inherited(fields.clone()).contains("API_KEY"));
+    let hint = Machine::new().with_env(&HOST).route(fields.clone()).hint(Cause::Auth).unwrap();
+    assert!(hint.contains("claude auth login") && hint.contains("`passEnv: [ANTHROPIC_API_KEY]`"), "{hint}");
+    assert!(!hint.contains("sk-"));
+    fields["passEnv"] = json!(["ANTHROPIC_API_KEY"]);
+    assert!(inherited(fields).contains("ANTHROPIC_API_KEY"));
+}
+
+#[test]
+fn hints_name_pass_env_only_when_a_key_was_withheld() {
+    let route = Machine::new().route(json!({"preset": "codex"}));
+    assert_eq!(route.hint(Cause::Auth).unwrap(), "Run `codex login`.");
+    assert!(route.hint(Cause::Missing).unwrap().contains("npm install -g @openai/codex"));
+}
+
+#[test]
+fn redaction_hides_values_and_leaves_ordinary_text_alone() {
+    let env = json!({
+        "DEBUG": 1, "FAST": true, "PORT": 8080, "PIN_KEY": 4321, "MODE": "prod",
+        "CERT": "first line of it\nsecond \"line\"",
+    });
+    let route = Machine::new().with_env(&HOST).route(json!({"preset": "claude-code", "env": env}));
+    let plain = "exit 1: true, port 8080 in production";
+    assert_eq!(route.redact(plain), plain);
+    assert_eq!(route.redact("prod 4321 key=sk-ant-hostX"), "[redacted] [redacted] key=[redacted]X");
+    assert_eq!(route.redact("at second \"line\""), "at [redacted]");
+    assert_eq!(route.redact(r#"{"c":"first line of it\nsecond \"line\""}"#), r#"{"c":"[redacted]"}"#);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_part_of_overlapping_values_is_left(one in "[xyé]{8,12}", other in "[xyé]{8,12}", around in "[A-Z季 ]{0,4}") {
+        let route = Machine::new().route(json!({"command": ["x"], "env": {"A": one, "B": other}}));
+        let redacted = route.redact(&format!("{around}{one}-{other}{around}"));
+        prop_assert_eq!(redacted, format!("{around}[redacted]-[redacted]{around}"));
+    }
+}

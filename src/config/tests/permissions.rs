@@ -1,0 +1,152 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::{Machine, access, command_line, seeded, settings};
+use crate::config::Access::{DangerFullAccess, ReadOnly, WorkspaceWrite};
+use crate::config::Verdict::{Allow, Ask, Deny};
+use crate::config::{Policy, Verdict, Wishes};
+use crate::events::{Tool, ToolKind};
+
+fn tool(kind: ToolKind, paths: &[&str]) -> Tool {
+    Tool { kind, paths: paths.iter().map(|path| (*path).to_owned()).collect(), ..Tool::default() }
+}
+
+/// For a read, an edit inside the workspace, and a command.
+fn verdicts(policy: &Policy) -> [Verdict; 3] {
+    [ToolKind::Read, ToolKind::Edit, ToolKind::Execute].map(|kind| policy.judge(&tool(kind, &["a.txt"])))
+}
+
+fn claude(mode: impl Into<Value>) -> Value {
+    json!({"preset": "claude-code", "permissionMode": mode.into()})
+}
+
+#[test]
+fn a_routes_mode_overrides_the_session_unless_that_caps_it() {
+    let (reads, edits, all) = ([Allow, Ask, Ask], [Allow, Allow, Ask], [Allow; 3]);
+    let capped = |level| Wishes { capped: true, ..access(level) };
+    let cases = [
+        (None, access(ReadOnly), reads),
+        (None, access(WorkspaceWrite), edits),
+        (None, access(DangerFullAccess), all),
+        (Some("bypassPermissions"), access(WorkspaceWrite), all),
+        (Some("manual"), access(DangerFullAccess), reads),
+        (Some("bypassPermissions"), access(ReadOnly), reads),
+        (Some("bypassPermissions"), Wishes { plan: true, ..access(DangerFullAccess) }, reads),
+        (Some("bypassPermissions"), capped(WorkspaceWrite), edits),
+        (Some("default"), capped(WorkspaceWrite), reads),
+        (Some("bypassPermissions"), Wishes { throwaway: true, ..access(DangerFullAccess) }, [Deny; 3]),
+    ];
+    for (mode, wishes, expected) in cases {
+        assert_eq!(verdicts(&Machine::new().launch(claude(mode), &wishes).policy), expected, "{mode:?} {wishes:?}");
+    }
+}
+
+#[test]
+fn a_cap_also_takes_away_the_clis_own_freer_mode_and_another_folder() {
+    let machine = Machine::new();
+    let capped = Wishes { capped: true, ..Wishes::default() };
+    assert_eq!(machine.launch(claude("auto"), &Wishes::default()).tuning.mode.as_deref(), Some("auto"));
+    assert_eq!(machine.launch(claude("auto"), &capped).tuning.mode.as_deref(), Some("default"));
+    let elsewhere = json!({"preset": "codex", "cwd": "~"});
+    assert_eq!(machine.launch(elsewhere.clone(), &Wishes::default()).tuning.sandbox.unwrap(), "workspace-write");
+    assert_eq!(machine.launch(elsewhere, &capped).tuning.sandbox.unwrap(), "read-only");
+}
+
+#[test]
+fn read_only_caps_modes_and_rules_given_as_arguments() {
+    let machine = Machine::new();
+    let args = json!(["--dangerously-skip-permissions", "--allowedTools", "Bash", "Edit", "--chrome"]);
+    let fields = json!({"preset": "claude-code", "extraArgs": args});
+    assert_eq!(verdicts(&machine.launch(fields.clone(), &Wishes::default()).policy), [Allow; 3]);
+    let launch = machine.launch(fields, &access(ReadOnly));
+    assert_eq!(verdicts(&launch.policy), [Allow, Ask, Ask]);
+    let line = command_line(&launch);
+    assert!(line.contains("--chrome") && !line.contains("dangerously") && !line.contains("Edit"), "{line}");
+
+    let fields = json!({"preset": "codex", "models": [{"id": "wild", "args": ["--sandbox=danger-full-access"]}]});
+    let line = command_line(&machine.launch(fields, &Wishes { model: Some("wild".into()), ..access(ReadOnly) }));
+    assert!(line.contains("--sandbox read-only") && !line.contains("danger"), "{line}");
+}
+
+#[test]
+fn read_only_turns_the_users_allow_rules_into_questions() {
+    let machine = Machine::new();
+    machine.write(
+        ".claude/settings.json",
+        r#"{"permissions": {"allow": ["Bash(make:*)"]}, "sandbox": {"enabled": true}}"#,
+    );
+    let [free, capped] =
+        [WorkspaceWrite, ReadOnly].map(|level| settings(&machine.launch(claude(Value::Null), &access(level))));
+    let asks = |settings: &Value| settings["permissions"]["ask"].to_string().contains("Bash(make:*)");
+    assert!(asks(&capped) && !asks(&free));
+    assert_eq!(capped["sandbox"]["autoAllowBashIfSandboxed"], false);
+}
+
+#[test]
+fn a_custom_command_runs_as_configured_but_not_where_it_may_not_write() {
+    let machine = Machine::new();
+    let custom = json!({"protocol": "acp", "command": ["kimi", "acp", "--yolo"]});
+    assert!(!machine.route(custom.clone()).is_confined());
+    assert_eq!(command_line(&machine.launch(custom.clone(), &Wishes::default())), "kimi acp --yolo");
+    assert!(machine.refusal(custom.clone(), &access(ReadOnly)).starts_with("the session is read-only"));
+    assert!(machine.refusal(custom, &Wishes { plan: true, ..Wishes::default() }).contains("in plan mode"));
+}
+
+#[test]
+fn only_ordinary_files_inside_the_workspace_are_edited_unasked() {
+    let machine = Machine::new();
+    let policy = machine.launch(claude(Value::Null), &Wishes::default()).policy;
+    let judge = |paths: &[&str]| policy.judge(&tool(ToolKind::Edit, paths));
+    let absolute = machine.write("work/src/main.rs", "");
+    for path in ["new/deep/file", "./src/../a", absolute.to_str().unwrap(), ".gitignore", ".github/ci.yml", "legit"] {
+        assert_eq!(judge(&[path]), Allow, "{path}");
+    }
+    let outside = ["../a", "../work-2/a", "src/../../a", "missing/../../a", "/etc/passwd", "~/a", "file:///a", "", "."];
+    let guarded = [".git/hooks/pre-commit", "sub/.GIT/config", ".claude/settings.json", ".mcp.json", "opencode.json"];
+    for path in outside.into_iter().chain(guarded) {
+        assert_eq!((judge(&[path]), judge(&["a", path])), (Ask, Ask), "{path}");
+    }
+    assert_eq!(judge(&[]), Ask);
+    assert_eq!(policy.judge(&tool(ToolKind::Read, &["app/.env.local"])), Ask);
+}
+
+#[test]
+fn a_denial_names_the_setting_that_would_work() {
+    let advice = |mode: Option<&str>, wishes, kind| {
+        Machine::new().launch(claude(mode), &wishes).policy.how_to_allow(&tool(kind, &["a"]))
+    };
+    let by_session = advice(None, Wishes::default(), ToolKind::Execute);
+    assert!(by_session.contains("permissions to danger-full-access") && by_session.contains("permissionMode"));
+    assert_eq!(
+        advice(None, access(ReadOnly), ToolKind::Edit),
+        "To allow it, set the session's permissions to workspace-write."
+    );
+    assert!(!advice(Some("default"), Wishes::default(), ToolKind::Edit).contains("session"));
+}
+
+#[cfg(unix)]
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn an_allowed_edit_never_lands_outside_or_in_git(
+        parts in prop::collection::vec(prop::sample::select(&["..", ".", "src", "new", "out", "in", "git", "gone", "work"][..]), 1..6),
+    ) {
+        let machine = Machine::new();
+        for file in ["work/src/deep/a", "work/.git/a", "elsewhere/deep/a"] {
+            machine.write(file, "");
+        }
+        for (link, target) in [("out", "../elsewhere/deep"), ("in", "src/deep"), ("git", ".git"), ("gone", "../missing")] {
+            std::os::unix::fs::symlink(target, machine.workspace.join(link)).unwrap();
+        }
+        let path = parts.join("/");
+        let verdict = machine.launch(claude(Value::Null), &Wishes::default()).policy.judge(&tool(ToolKind::Edit, &[&path]));
+        prop_assert!(verdict == Allow || parts.iter().any(|part| !["src", "new", "in", "work"].contains(part)));
+        if verdict == Allow {
+            let written: std::path::PathBuf = machine.workspace.join(&path).components().collect();
+            std::fs::create_dir_all(&written).unwrap();
+            let landed = written.canonicalize().unwrap();
+            prop_assert!(landed.starts_with(&machine.workspace) && !landed.starts_with(machine.workspace.join(".git")));
+        }
+    }
+}
