@@ -41,6 +41,10 @@ export interface Commission {
 
 const children = new WeakMap<Agent, Child>();
 
+export function routeName({ provider, model }: Pick<Choice, "provider" | "model">): string {
+  return `${provider}/${model}`;
+}
+
 export function knownChild(agent: Agent | undefined): Child | undefined {
   return agent && children.get(agent);
 }
@@ -56,7 +60,7 @@ export function childOf(family: Family, agent: Agent | undefined): Child | undef
   return child;
 }
 
-/** What a subagent's turn on an agent CLI asks for. It needs no director, so a filter also holds with the row disabled. */
+/** What a subagent asks of an agent CLI. It needs no director, so a filter also holds with the row disabled. */
 export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } {
   const known = children.get(agent);
   return { wishes: (known ?? new Child(agent.ctx, agent)).wishes(agent.ctx), replaceable: known?.hasFallback ?? false };
@@ -165,7 +169,7 @@ export class Child implements Worker {
     const reason = addon().reasonToHandOver(encode({ cause: failure?.cause, code, hadEffects } satisfies Trouble));
     if (!reason) return false;
     this.#choice += 1;
-    this.notices.push(`${failed.provider}/${failed.model} ${reason}, so ${next.provider}/${next.model} took the task. ${message}`);
+    this.notices.push(`${routeName(failed)} ${reason}, so ${routeName(next)} took the task. ${message}`);
     return true;
   }
 

@@ -3,7 +3,7 @@
 import type { Halted } from "../generated/subagent.ts";
 import { type Block, textOf } from "../host/session.ts";
 import { type Run, subagentsOf } from "../host/subagents.ts";
-import { Child, childOf } from "./child.ts";
+import { Child, childOf, routeName } from "./child.ts";
 import type { Family, Worker } from "./family.ts";
 import type { Plan } from "./plan.ts";
 import type { Director } from "./state.ts";
@@ -30,7 +30,8 @@ export function withNotices(text: string, notices: string[]): string {
 /** Throws, with the cause and the output so far, unless the child completed or a budget stopped it. */
 export async function runOnce({ ctx, family }: Director, plan: Plan, signal: AbortSignal): Promise<Finished> {
   const stop = new AbortController();
-  const run = await subagentsOf(ctx).start(plan.transport, { ...plan.request, signal: AbortSignal.any([signal, stop.signal]) });
+  const request = { ...plan.request, signal: AbortSignal.any([signal, stop.signal]) };
+  const run = await subagentsOf(ctx).start(plan.transport, request);
   const worker: Worker = childOf(family, run.localAgent) ?? remoteWorker(run, plan, stop);
   if (!run.localAgent) family.begin(worker);
   const result = await run.result.finally(() => release(family, run, worker));
@@ -38,13 +39,15 @@ export async function runOnce({ ctx, family }: Director, plan: Plan, signal: Abo
   const { provider, model } = worker.describe();
   const notices = [...plan.notices, ...worker.notices];
   const finished = { runId: run.id, provider, model, notices };
-  if (result.stopReason === "completed") return { ...finished, output: result.output.filter(({ type }) => type === "text") };
+  if (result.stopReason === "completed") {
+    return { ...finished, output: result.output.filter(({ type }) => type === "text") };
+  }
   const written = await worker.stopped();
   if (worker.overBudget) return { ...finished, output: [{ type: "text", text: written }] };
   const cause = (worker instanceof Child && worker.error) || result.diagnostic;
-  const ending = `The subagent on ${provider}/${model} ${ENDINGS[result.stopReason] ?? `ended with ${result.stopReason}`}`;
-  const account = `${ending}${cause ? `: ${cause}` : "."}${written && `\nIts output so far:\n${written}`}`;
-  throw new Error(withNotices(account, notices));
+  const ending = ENDINGS[result.stopReason] ?? `ended with ${result.stopReason}`;
+  const account = `The subagent on ${routeName(finished)} ${ending}${cause ? `: ${cause}` : "."}`;
+  throw new Error(withNotices(written ? `${account}\nIts output so far:\n${written}` : account, notices));
 }
 
 /** The close comes first, since dsh drains a child's own subagents only while it has the child loaded. */
@@ -52,7 +55,9 @@ async function release(family: Family, run: Run, worker: Worker): Promise<void> 
   try {
     const { released } = await family.close(run.id);
     const cut = released.filter(({ session, interrupted }) => interrupted && session !== run.id).length;
-    if (cut > 0 && !worker.overBudget) worker.notices.push(`It ended with ${cut} of its own subagents at work, which were stopped.`);
+    if (cut > 0 && !worker.overBudget) {
+      worker.notices.push(`It ended with ${cut} of its own subagents at work, which were stopped.`);
+    }
   } finally {
     family.end(run.id);
     await run.dispose();
@@ -74,7 +79,7 @@ function remoteWorker(run: Run, { transport, request, commission, first }: Plan,
       continuable: false,
     }),
     budget: { timeoutMs },
-    notices: unapplied ? [`The transport ${transport} runs its child outside this dsh, so the ${unapplied} may not apply.`] : [],
+    notices: unapplied ? [`${transport} runs its child outside this dsh, so the ${unapplied} may not apply.`] : [],
     overBudget: false,
     cancel(): Halted {
       stop.abort();

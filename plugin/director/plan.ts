@@ -7,7 +7,7 @@ import type { Context } from "../host/context.ts";
 import { effortIds } from "../host/models.ts";
 import { accessOf, type Agent, cwdOf } from "../host/session.ts";
 import { type StartRequest, subagentsOf, type Transport } from "../host/subagents.ts";
-import { type Commission, inheritedRoute, planningCap } from "./child.ts";
+import { type Commission, inheritedRoute, planningCap, routeName } from "./child.ts";
 import { addon, decode, encode } from "./native.ts";
 import type { Director } from "./state.ts";
 
@@ -65,7 +65,7 @@ function checkTransport({ row }: Director, transport: Transport, delegation: Del
     continuable && !transport.prepareContinuable && "continue a child (it takes backgroundMode: one-shot)",
   ].filter(Boolean);
   if (lacks.length > 0) {
-    throw new Error(`The transport ${transport.name} cannot ${lacks.join(" or ")}. It is set in the row's subagentProvider.`);
+    throw new Error(`The row's subagentProvider ${transport.name} cannot ${lacks.join(" or ")}.`);
   }
 }
 
@@ -75,27 +75,32 @@ function forHost(ctx: Context, parent: Agent, filter: ToolFilter): HostFilter {
 }
 
 /** Never empty. The first route gives way to a fallback if it cannot run at all, but not if it cannot run this role. */
-function usableChoices(director: Director, parent: Agent, delegation: Delegation, hostFilter: HostFilter | null): Choice[] {
+function usableChoices(
+  director: Director,
+  parent: Agent,
+  delegation: Delegation,
+  hostFilter: HostFilter | null,
+): Choice[] {
   const { ctx, supervisor } = director;
   const { choices, persona, toolFilter, notices } = delegation;
   const cwd = cwdOf(ctx, parent.session) ?? process.cwd();
+  const wishes = { persona, toolFilter, access: accessOf(ctx, parent.session), ...planningCap(ctx, parent) };
   const refusalOf = ({ external, provider, model, capped }: Choice): string | null | undefined =>
-    external
-      ? supervisor.check(provider, cwd, { model, capped, persona, toolFilter, access: accessOf(ctx, parent.session), ...planningCap(ctx, parent) })
-      : hostFilter?.refusal;
-  const isBroken = ({ external, provider }: Choice): boolean => external && supervisor.check(provider, cwd, {}) !== undefined;
+    external ? supervisor.check(provider, cwd, { ...wishes, model, capped }) : hostFilter?.refusal;
+  const isBroken = ({ external, provider }: Choice): boolean =>
+    external && supervisor.check(provider, cwd, {}) !== undefined;
 
   const refusals: string[] = [];
   const usable = choices.filter((choice, at) => {
     const refusal = refusalOf(choice);
     if (!refusal) return true;
     if (at === 0 && !isBroken(choice)) throw new Error(refusal);
-    refusals.push(`${choice.provider}/${choice.model} was passed over. ${refusal}`);
+    refusals.push(`${routeName(choice)} was passed over. ${refusal}`);
     return false;
   });
   const [first] = usable;
   if (!first) throw new Error(refusals.join("\n"));
-  if (first !== choices[0]) notices.push(`${first.provider}/${first.model} took the task.`);
+  if (first !== choices[0]) notices.push(`${routeName(first)} took the task.`);
   notices.push(...refusals);
   return usable;
 }

@@ -74,7 +74,8 @@ export function followSubagents(director: Director): void {
     const choice = knownChild(agent)?.choice;
     if (!choice) return config;
     const { reasoningEffort: _proposed, ...rest } = config;
-    return { ...rest, provider: choice.provider, model: choice.model, ...(choice.effort && { reasoningEffort: choice.effort }) };
+    const { provider, model, effort } = choice;
+    return { ...rest, provider, model, ...(effort && { reasoningEffort: effort }) };
   });
 
   onRequestFailure(ctx, (agent, failure) => {
@@ -108,13 +109,14 @@ async function admitted({ family }: Director, child: Child, signal: AbortSignal)
 
 /** Names the real route in the prompt, and keeps dsh from reading a persona's `{{x}}` as a variable. */
 function withOwnWords({ choice, charter }: Child, persona: string | undefined, assembly: Assembly): Assembly {
-  const variables = { ...assembly.variables, ...(choice && { provider: choice.provider, model: choice.model }) };
+  const route = choice && { provider: choice.provider, model: choice.model };
+  const variables: Assembly["variables"] = { ...assembly.variables, ...route };
   if (!persona?.includes("{{")) return { ...assembly, variables };
   // Another tool's persona may use dsh's variables on purpose.
-  const known: Assembly["variables"] = variables;
-  const fillable = !persona.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => (known[name] === undefined ? whole : "")).includes("{{");
-  if (fillable && charter?.role === undefined) return { ...assembly, variables };
-  const sections = assembly.sections.map((it) => (it.text === persona ? { ...it, text: `{{${PERSONA_VARIABLE}}}` } : it));
+  const unfilled = persona.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => (variables[name] ? "" : whole));
+  if (!unfilled.includes("{{") && charter?.role === undefined) return { ...assembly, variables };
+  const text = `{{${PERSONA_VARIABLE}}}`;
+  const sections = assembly.sections.map((section) => (section.text === persona ? { ...section, text } : section));
   return { ...assembly, sections, variables: { ...variables, [PERSONA_VARIABLE]: persona } };
 }
 

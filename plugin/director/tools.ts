@@ -23,8 +23,8 @@ type Delegated =
 const BACKGROUND_HELP = {
   "one-shot": "Default false: the call waits for the result. True returns a job id for job_output and job_kill.",
   continuable:
-    "Default true: the call returns a subagent id at once, and a notice brings the result. Continue the subagent with " +
-    "send_message and end it with close_subagent. False waits for the result, and the subagent cannot be continued.",
+    "Default true: the call returns a subagent id at once, and a notice brings the result. Continue the subagent " +
+    "with send_message and end it with close_subagent. False waits for the result, and the subagent cannot be continued.",
 };
 
 const text = (description: string): { type: "string"; description: string } => ({ type: "string", description });
@@ -36,8 +36,8 @@ export function offerDelegation(ctx: Context, director: Director): void {
   offerTool<Arguments, Delegated>(ctx, {
     name: row.toolName,
     description:
-      "Hand a task to a subagent with a role, or on a model or agent CLI of your choice. What you leave out comes from " +
-      "the role, then from the user's default, then from your own model. Calls in one message run in parallel.",
+      "Hand a task to a subagent with a role, or on a model or agent CLI of your choice. What you leave out comes " +
+      "from the role, then from the user's default, then from your own model. Calls in one message run in parallel.",
     properties: {
       prompt: text("The task, with everything that the subagent needs to know."),
       role: text("A role's id. It sets the subagent's instructions, tools and model."),
@@ -96,8 +96,8 @@ export function offerClose(ctx: Context, director: Director): void {
   offerTool(ctx, {
     name: "close_subagent",
     description:
-      "Release a subagent that you started and no longer need: its running turn is cancelled, its queued messages are " +
-      "dropped, and its own subagents and processes are stopped. A later send_message resumes its conversation.",
+      "Release a subagent that you started and no longer need: its running turn is cancelled, its queued messages " +
+      "are dropped, and its own subagents and processes are stopped. A later send_message resumes its conversation.",
     properties: { subagent_id: text("The id that you got when you started it.") },
     required: ["subagent_id"],
     async execute({ subagent_id: child }: { subagent_id?: unknown }, caller: Agent) {
@@ -106,7 +106,6 @@ export function offerClose(ctx: Context, director: Director): void {
     },
     render: ({ summary }) => summary,
   });
-  guardMessages(ctx, (child) =>
-    director.family.actors.closing(child) ? `Subagent ${child} is being closed. Send the message again to resume it.` : undefined,
-  );
+  const refusal = "That subagent is being closed. Send the message again to resume it.";
+  guardMessages(ctx, (child) => (director.family.actors.closing(child) ? refusal : undefined));
 }

@@ -3,7 +3,8 @@
 import type { ToolFilter } from "../generated/config.ts";
 import type { ParentRoute } from "../generated/roles.ts";
 import { type Context, service } from "./context.ts";
-import { type Agent, type CallConfig, eventsOf, type HostMessage, inheritedEvents, type Session, textOf } from "./session.ts";
+import type { Agent, CallConfig, HostMessage, Session } from "./session.ts";
+import { eventsOf, inheritedEvents, textOf } from "./session.ts";
 
 /** The data of the first event of a type, leaving out what a fork took over. */
 export function firstOwn<Data>(session: Session, type: string): Data | undefined {
@@ -37,7 +38,8 @@ export function queuedTasks(agent: Agent): number {
 export function writtenSinceTask(session: Session): string {
   const events = eventsOf(session);
   const task = events.findLastIndex(({ type, data }) => type === "user/message" && isTask(data as HostMessage));
-  const replies = events.slice(Math.max(task, inheritedEvents(session))).filter(({ type }) => type === "assistant/message");
+  const since = events.slice(Math.max(task, inheritedEvents(session)));
+  const replies = since.filter(({ type }) => type === "assistant/message");
   const texts = replies.map(({ data }) => textOf((data as { message: HostMessage }).message.content));
   return texts.filter(Boolean).join("\n\n");
 }
@@ -55,7 +57,12 @@ interface Layered<Layer> {
   layers?: { peek?(agent: Agent): Layer | undefined };
 }
 
-interface Tools extends Layered<{ restrictions?: { values(): Iterable<{ allow?: Set<string>; deny?: Set<string> }> } }> {
+interface Restriction {
+  allow?: Set<string>;
+  deny?: Set<string>;
+}
+
+interface Tools extends Layered<{ restrictions?: { values(): Iterable<Restriction> } }> {
   get(name: string, agent: Agent): unknown;
   schemas(agent?: Agent): { name: string }[];
   view(agent: Agent): { restrictableNames?: Set<string> };
@@ -69,7 +76,7 @@ export function composedPersona(ctx: Context, agent: Agent): string | undefined 
   return typeof text === "string" && text ? text : undefined;
 }
 
-/** The tool filter that the child's starter gave it. If that cannot be read, it is inferred from what the child lacks. */
+/** The tool filter that the child's starter gave it. Where that cannot be read, what the child lacks tells. */
 export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefined {
   const tools = service<Tools>(ctx, "tools", "schemas");
   if (!tools) return undefined;

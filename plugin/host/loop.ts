@@ -40,7 +40,8 @@ export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfi
 
 /** Comes before dsh's own retries. If `recover` returns true, the request is built and sent again. */
 export function onRequestFailure(ctx: Context, recover: (agent: Agent, failure: RequestFailure) => boolean): void {
-  const listener = async ({ agent, failure }: Step & { failure: RequestFailure }, next: Next<unknown>): Promise<unknown> =>
+  type Failed = Step & { failure: RequestFailure };
+  const listener = async ({ agent, failure }: Failed, next: Next<unknown>): Promise<unknown> =>
     recover(agent, failure) ? { kind: "retry" } : next();
   ctx.on("agent/request-error", listener, { prepend: true });
 }

@@ -81,10 +81,18 @@ export async function storedParentOf(ctx: Context, session: string): Promise<str
   return header && isSubagent({ header } as Session) ? header.parentSession : undefined;
 }
 
-export type JobOutcome = { status: "completed"; output: string } | { status: "failed"; detail: string } | { status: "killed" };
+export type JobOutcome =
+  | { status: "completed"; output: string }
+  | { status: "failed"; detail: string }
+  | { status: "killed" };
 
 /** Runs `work` as a background job of `owner`, and returns the job's id. */
-export function startJob(ctx: Context, owner: Agent, label: string, work: (signal: AbortSignal) => Promise<JobOutcome>): string {
+export function startJob(
+  ctx: Context,
+  owner: Agent,
+  label: string,
+  work: (signal: AbortSignal) => Promise<JobOutcome>,
+): string {
   const jobs = service<{ start(job: object): string }>(ctx, "jobs", "start");
   if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
   const run = (): object => {
@@ -137,8 +145,8 @@ export function offerTool<Args, Value extends object>(ctx: Context, tool: ToolSp
 
 /** Lets `refuse` turn down a call of dsh's `send_message`. */
 export function guardMessages(ctx: Context, refuse: (child: string) => string | undefined): void {
-  service<Tools>(ctx, "tools", "guard")?.guard((execution) => {
-    const child = execution.name === "send_message" && (execution.arguments?.subagent_id ?? execution.arguments?.agent_id);
+  service<Tools>(ctx, "tools", "guard")?.guard(({ name, arguments: args }) => {
+    const child = name === "send_message" && (args?.subagent_id ?? args?.agent_id);
     return typeof child === "string" ? refuse(child) : undefined;
   });
 }

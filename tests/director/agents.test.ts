@@ -107,6 +107,17 @@ test('close_subagent in mid-tool leaves nothing of a grandchild that ignores SIG
   await close(session, direct)
 })
 
+test('a real CLI that is closed in mid-tool comes back with its history', async () => {
+  const session = await web.session({ permission: 'danger-full-access' })
+  const child = await startChild(session, { role: 'claude', prompt: 'long job [[say starting]][[shell tail -f /dev/null]]' })
+  await web.until(() => processes().some(({ command }) => command === 'tail -f /dev/null'))
+  assert.match((await close(session, child)).text, /cancelled its running turn; stopped the process tree of claude-code[^]*starting$/)
+  assert.deepEqual(processes(), [])
+  assert.match(await followUp(session, child, 'carry on [[say carried on]]', 2), /carried on/)
+  assert.ok(fromChildren('carry on').at(-1)!.userTexts.some(text => text.includes('long job')))
+  await close(session, child)
+})
+
 test("a filter reaches the CLI's tools or the call is refused, and a one-shot child's process ends with its run", async () => {
   const session = await web.session()
   assert.equal((await waitFor(session, { role: 'reader', prompt: 'filtered [[say read only]]' })).text, 'read only')
@@ -181,7 +192,7 @@ test('an agent changes nothing for a parent that is planning, whatever its route
 test("a child's model survives its eviction", async () => {
   const session = await web.session()
   await web.setRows([...rows, { id: 'supervisor', config: { idleMs: 100 } }])
-  const child = await startChild(session, { role: 'claude', model: 'claude-mock-9', prompt: 'before eviction' })
+  const child = await startChild(session, { provider: 'claude-code', model: 'claude-mock-9', prompt: 'before eviction' })
   await settled(session, child)
   await web.until(() => processes().length === 0)
   await followUp(session, child, 'after eviction', 2)
@@ -189,10 +200,20 @@ test("a child's model survives its eviction", async () => {
   await close(session, child)
 })
 
+test("the manual's settings work", async () => {
+  const session = await web.session()
+  const manual = readFileSync(join(import.meta.dirname, '../../docs/roles.md'), 'utf8')
+  dsh.setSettings(/```yaml\n([^`]+)/.exec(manual)![1]!)
+  await web.until(async () => !(await waitFor(session, { role: 'Code reviewer', prompt: 'by the manual' })).isError)
+  const { model, system, tools } = fromChildren('by the manual').at(-1)!
+  assert.ok(model.includes('sonnet') && system.includes('You review code.') && !tools.includes('Write'))
+})
+
 test('a route named in the call gets no more than the session, also after a restart without the row', async () => {
   const session = await web.session({ permission: 'workspace-write' })
   const outside = (name: string) => join(agents.home, name)
   const touch = (name: string) => `[[shell touch ${outside(name)}]][[say tried]]`
+  await applySettings(session, { roles })
   await waitFor(session, { role: 'trusted', prompt: touch('by-role') })
   const child = await startChild(session, { provider: 'trusted', prompt: touch('by-call') })
   assert.match(await settled(session, child), /denied/i)
