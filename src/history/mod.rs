@@ -81,6 +81,11 @@ impl Handover {
         self.prompt.text.is_empty() && self.prompt.images.is_empty()
     }
 
+    /// The prompt's text, short enough to be stored.
+    pub fn kept_text(&self) -> String {
+        render::clip(&self.prompt.text, 2 * render::MAX_HISTORY_BYTES).into_owned()
+    }
+
     /// Puts a prompt that the agent has dropped from its history ahead of this one.
     pub fn recall(&mut self, forgotten: &str) {
         self.prompt.text = render::recalled(forgotten, &self.prompt.text);

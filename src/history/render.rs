@@ -7,7 +7,7 @@ use crate::protocols::Prompt;
 use crate::turn::{Message, Part};
 
 /// About 100,000 tokens, which leaves room to work in the smallest context of the presets' default models.
-const MAX_HISTORY_BYTES: usize = 400_000;
+pub(super) const MAX_HISTORY_BYTES: usize = 400_000;
 const MAX_DIGEST_BYTES: usize = 16_000;
 const MAX_TOOL_BYTES: usize = 4_000;
 
@@ -50,7 +50,6 @@ impl Sections<'_> {
 }
 
 pub(super) fn recalled(forgotten: &str, prompt: &str) -> String {
-    let forgotten = clip(forgotten, 2 * MAX_HISTORY_BYTES);
     format!(
         "This earlier message was interrupted, and is context only.\n<earlier>\n{forgotten}\n</earlier>\n\n{prompt}"
     )
@@ -119,7 +118,7 @@ fn entry(message: &Message) -> Option<String> {
 }
 
 /// Cuts the middle, because a command's verdict is at its end.
-fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+pub(super) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }

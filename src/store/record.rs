@@ -25,6 +25,9 @@ pub struct Record {
     /// A summary of nothing but what the agent had seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_summary: Option<String>,
+    /// A prompt that the agent dropped from its history, to go ahead of the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forgotten: Option<String>,
     /// Digests of the calls that the user allowed for the rest of the conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
@@ -56,7 +59,7 @@ mod tests {
 
     #[test]
     fn version_1_opens_whole() {
-        let stored = r#"{"version":1,"session":"s","route":"r","cwd":"/w","native":{"id":"n","carry":{"cost":0.5}},"seen":"m","knownSummary":"k","allowed":["a"]}"#;
+        let stored = r#"{"version":1,"session":"s","route":"r","cwd":"/w","native":{"id":"n","carry":{"cost":0.5}},"seen":"m","knownSummary":"k","forgotten":"f","allowed":["a"]}"#;
         let record: Record = serde_json::from_str(stored).unwrap();
         assert!(Record::new("s", "r").accepts(&record));
         assert!(!Record::new("fork", "r").accepts(&record));

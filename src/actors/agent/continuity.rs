@@ -83,6 +83,9 @@ impl State {
                 }
                 return Ok(None);
             };
+            if let Some(forgotten) = self.record.forgotten.as_ref().filter(|_| continues && !handover.is_empty()) {
+                handover.recall(forgotten);
+            }
             if let Some(reminder) = plan.launch.reminder.as_ref().filter(|_| !handover.is_empty()) {
                 handover.prompt.text = format!("{reminder}\n\n{}", handover.prompt.text);
             }
@@ -115,8 +118,15 @@ impl State {
         }
         self.record.cwd.clone_from(&turn.plan.launch.command.cwd);
         self.record.seen.clone_from(&handover.through);
-        self.record.known_summary = None;
+        (self.record.known_summary, self.record.forgotten) = (None, None);
         self.save_record();
+    }
+
+    pub(super) fn record_forgotten(&mut self) {
+        if let Some((_, handover)) = self.prompted.as_ref().and_then(|turn| turn.job.handover.as_ref()) {
+            self.record.forgotten = Some(handover.kept_text());
+            self.save_record();
+        }
     }
 
     pub(super) fn record_session(&mut self, session: Resume) {

@@ -76,8 +76,6 @@ pub struct Process {
     pub session: Option<Resume>,
     /// When it was first prompted.
     pub first_prompt: Option<Instant>,
-    /// A prompt that the agent dropped from its history.
-    pub forgotten: Option<String>,
     /// Whether a person could be asked in its last turn.
     pub attended: bool,
     pub background_subagents: usize,

@@ -83,11 +83,7 @@ impl State {
                     self.interrupt(&failure.into());
                 }
             }
-            Signal::Forgot => {
-                let prompt = self.prompted.as_ref().and_then(|turn| turn.job.handover.as_ref());
-                let text = prompt.map(|(_, handover)| handover.prompt.text.clone());
-                self.process_mut().into_iter().for_each(|process| process.forgotten.clone_from(&text));
-            }
+            Signal::Forgot => self.record_forgotten(),
         }
     }
 

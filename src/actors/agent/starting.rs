@@ -274,7 +274,6 @@ impl State {
             resumed,
             session: None,
             first_prompt: None,
-            forgotten: None,
             attended: false,
             background_subagents: 0,
             background_commands: 0,
@@ -283,17 +282,14 @@ impl State {
         Ok(())
     }
 
-    fn send(&mut self, mut job: Job, plan: Arc<Plan>) {
-        let Some(process) = self.process_mut() else { return self.jobs.push_front(job) };
+    fn send(&mut self, job: Job, plan: Arc<Plan>) {
+        let Some(process) = self.process() else { return self.jobs.push_front(job) };
         process.link.hold();
-        match &mut job.handover {
+        match &job.handover {
             Some((_, handover)) if !process.takes_images && !handover.prompt.images.is_empty() => {
                 return self.end_job(job, super::continuity::no_images().into());
             }
             Some((_, handover)) => {
-                if let Some(forgotten) = process.forgotten.take() {
-                    handover.recall(&forgotten);
-                }
                 process.link.speak(|protocol, out| protocol.prompt(&handover.prompt, &plan.launch.tuning, out));
             }
             None if process.link.speak(|protocol, out| protocol.compact(out)) => {}
