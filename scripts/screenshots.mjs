@@ -1,6 +1,6 @@
 // Makes the screenshots of docs/images/ from the last build, with the real CLIs on the model mock.
 // `--all FOLDER` instead saves every page there, in both themes and both languages.
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { writeFile } from '../tests/support/agents.ts'
 import { launchBrowser } from '../tests/support/browser.ts'
@@ -36,7 +36,7 @@ async function stage() {
     "Add a slug helper and test it. [[say I will write the helper first.]] [[write slug.js export const slug = text => text.toLowerCase().replaceAll(' ', '-')]] " +
       '[[shell node slug.test.js]] [[say The helper is in `slug.js`, and its test passes.]]',
   )
-  await web.until(() => asking.approvals().length > 0)
+  await web.until(async () => asking.approvals().length > 0 && (await lead.children()).every(child => child.turns.length > 0))
   return { web, lead, asking, coding }
 }
 
@@ -49,6 +49,10 @@ const pagesOf = ({ lead, asking, coding }) => ({
     await page.locator('[data-slot="conversation.input.model"] [aria-haspopup=menu]').click()
     await page.getByRole('menuitem').first().click()
   }],
+  narrow: [coding, async page => {
+    await page.setViewportSize({ width: 640, height: 720 })
+    await page.locator('.sv-entry[data-wide=false]').waitFor()
+  }],
   approval: [asking, page => page.locator('.sv-approval pre').waitFor()],
   subagent: [lead, async page => {
     await button(await openLiveView(page), 'Review the parser').click()
@@ -56,7 +60,7 @@ const pagesOf = ({ lead, asking, coding }) => ({
   }],
   'live-view': [lead, async page => {
     const view = await openLiveView(page)
-    await view.locator('tbody').first().waitFor()
+    await view.locator('[data-kind=subagent]').first().waitFor()
     return view
   }],
   roles: [lead, async page => {
@@ -87,6 +91,8 @@ function hideDirectives() {
   while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replace(/ \[\[.*/s, '')
 }
 
+const atRest = () => document.getAnimations().every(({ effect, playState }) => playState !== 'running' || effect.getTiming().iterations === Infinity)
+
 const { all } = parseArgs({ options: { all: { type: 'string' } } }).values
 const looks = all ? ['light', 'dark'].flatMap(colorScheme => ['en-US', 'zh-CN'].map(locale => ({ colorScheme, locale }))) : [{}]
 try {
@@ -99,10 +105,12 @@ try {
       await page.locator('[role=treeitem] [data-sv-brand]').first().waitFor()
       const part = (await show(page)) ?? page
       await page.mouse.move(0, 0)
+      await page.waitForFunction(atRest)
       await page.evaluate(hideDirectives)
-      if ((await page.locator('body').innerText()).includes(web.dsh.workspace)) throw new Error(`The page ${name} shows a scratch path.`)
+      const text = await (part === page ? page.locator('body') : part).innerText()
+      if (!all && [root, dirname(web.dsh.home)].some(folder => text.includes(folder))) throw new Error(`The page ${name} shows a path of this machine.`)
       const path = all ? join(all, `${name}-${look.colorScheme}-${look.locale}.png`) : join(root, 'docs', 'images', `${name}.png`)
-      await part.screenshot({ path, animations: 'disabled' })
+      await part.screenshot({ path })
       console.log(path, ...page.errors)
       await page.close()
     }

@@ -166,7 +166,7 @@ export const en = {
   "agents.model": "Default model",
   "agents.mode": "Permission mode",
   "agents.modeHint": "A mode applies instead of the session's permissions, except in read-only and plan mode.",
-  "agents.asConfigured": "Not set here",
+  "agents.asConfigured": "As in cordis.patch.yml",
   "doctor.found": "Found",
   "doctor.missing": "Not found",
   "doctor.answers": "answers",

@@ -8,7 +8,7 @@ import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
 import { Icon } from "../host/Icon.tsx";
 import { useAction, usePage } from "../page.ts";
-import { entriesAt, textOf, valueAt } from "./form.ts";
+import { entriesAt, folded, textOf, valueAt } from "./form.ts";
 import { type Draft, RoleEditor } from "./RoleEditor.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
 
@@ -48,7 +48,7 @@ export function Roles(props: TabProps): ReactNode {
   async function remove(id: string, role: unknown): Promise<void> {
     const entries = [{ path: ["roles", id], value: role }, ...(defaultRole === id ? [{ path: ["defaultRole"], value: id }] : [])];
     await apply(entries.map(({ path, value }) => ({ op: "set", path, before: value, after: undefined })));
-    const undo = entries.map(({ path, value }): SettingsChange => ({ op: "set", path, before: undefined, after: value }));
+    const undo = entries.map(({ path, value }): SettingsChange => ({ op: "set", path, before: undefined, after: value ?? {} }));
     setDeleted((last) => [...last.filter((each) => each.id !== id), { id, name: nameOf(id, role), undo }]);
     setFocus({ on: `undo:${id}` });
   }
@@ -73,7 +73,8 @@ export function Roles(props: TabProps): ReactNode {
   function duplicate(id: string, role: unknown): void {
     let copy = `${id}-copy`;
     for (let number = 2; roles.has(copy); number += 1) copy = `${id}-copy-${number}`;
-    setDraft({ id: copy, role: { ...(role as object), displayName: t("roles.copyName", { name: nameOf(id, role) }) } });
+    const fields = Object.entries(role ?? {}).filter(([field]) => folded(field) !== folded("displayName"));
+    setDraft({ id: copy, role: { ...Object.fromEntries(fields), displayName: t("roles.copyName", { name: nameOf(id, role) }) } });
   }
 
   function closeEditor(id: string): void {

@@ -9,7 +9,7 @@ import { useAction, usePage } from "../page.ts";
 
 export type Edit = (changes: SettingsChange[]) => Promise<EditOutcome>;
 
-const folded = (key: string): string => key.replace(/[\s_-]/g, "").toLowerCase();
+export const folded = (key: string): string => key.replace(/[\s_-]/g, "").toLowerCase();
 
 /** What lies at a path of fields. The file is the user's, so it may spell them in any way and give them any shape. */
 export function valueAt(value: unknown, ...path: string[]): unknown {

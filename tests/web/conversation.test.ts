@@ -123,10 +123,12 @@ test('a terminal card has the output and the exit code, and HTML in it stays tex
 })
 
 test("a notice is named for what happened, and dsh's own context rows stay", async () => {
-  const session = await conversation('Notices', { provider: 'claude-code' })
+  const session = await titled(web, 'Notices', { provider: 'claude-code' })
+  await session.prompt('hello [[say hi]]')
   await callPlugin(web, 'release', { session: session.id })
   rmSync(join(agents.home, '.claude', 'projects'), { recursive: true })
   await session.prompt('again [[say back]]')
+  await openSession(page, 'Notices')
   await page.locator('[data-notice=rebuilt]').getByText('Session rebuilt').waitFor()
   await chat.getByText('Context injection').first().waitFor()
 })

@@ -39,7 +39,7 @@ export async function openSession(page, title: string) {
 /** Opens our section of the settings at one of its tabs, and returns that tab's panel. */
 export async function openSettings(page, tab = 0) {
   await button(page, /^(Settings|设置)$/).click()
-  await button(page, /^(Agents and roles|代理与角色)$/).click()
+  await button(page, /^(Agents and roles|智能体与角色)$/).click()
   await page.locator('.sv-settings').getByRole('tab').nth(tab).click()
   return page.locator('.sv-settings').getByRole('tabpanel')
 }

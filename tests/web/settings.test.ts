@@ -165,6 +165,7 @@ test('the defaults are picked from lists that follow the providers', async () =>
   await button(panel, 'Save').click()
   const roles = { a: { description: 'Only' } }
   await storedIs({ roles, defaultProvider: 'scripted', defaultModel: 'large', defaultReasoningEffort: 'low' })
+  await button(panel, 'Discard').and(page.locator('[aria-disabled=true]')).waitFor()
 
   await web.setRows([{ id: 'dsh-host', config: { agents: { ...routes, fresh: { preset: 'demo' } } } }])
   await field('Provider').selectOption('fresh')
@@ -198,7 +199,7 @@ test("an agent's card runs the doctor, and sets its model, its mode and whether 
 
 test("the section follows dsh's language", async () => {
   dsh.setSettings({ ...NOTICE_READ, locale: { preference: 'zh' } })
-  await button(page, '代理与角色').waitFor()
+  await button(page, '智能体与角色').waitFor()
   await tab('角色')
   await button(panel, '添加入门角色').click()
   await panel.locator('[data-role=translator]').waitFor()

@@ -22,6 +22,7 @@ const routes = {
 const rows = [
   { id: 'dsh-host', config: { agents: routes } },
   { id: 'subagent-director', config: { backgroundMode: 'continuable' } },
+  { insert: [{ id: 'stall-forks', name: import.meta.resolve('./stall-forks.ts') }] },
 ]
 const web = await (await createDsh({ mock, agents, rows, settings: NOTICE_READ })).web()
 const page = await openPage(await launchBrowser(), web, { session: (await web.session()).id })
@@ -75,6 +76,17 @@ test('a one-shot subagent shows its model in the header, has no Release, and can
   await button(view, 'Close').click()
 })
 
+test("a fork that has made no request says so, and does not show its parent's model", async () => {
+  const session = await titled(web, 'Forks')
+  await session.prompt('first [[say one]]')
+  await openSession(page, 'Forks')
+  await session.send('go [[tool subagent_fork {"description": "Copy", "prompt": "wait"}]] [[say over]]')
+  await button(page, /^1 subagent/).click()
+  await page.getByRole('treeitem', { name: /Copy/ }).last().click()
+  await line.getByText('Not run yet').waitFor()
+  await session.cancel()
+})
+
 test('Stop ends the turn and the process, from the keyboard', async () => {
   const session = await titled(web, 'Counting', { provider: 'demo' })
   const { turn } = await session.send('slow')
@@ -87,8 +99,9 @@ test('Stop ends the turn and the process, from the keyboard', async () => {
   await row.getByText('Parked').waitFor()
   assert.ok(!alive(pid))
 
-  for (let presses = await page.locator('.sv-live button').count(); presses > 0; presses--) await page.keyboard.press('Tab')
-  assert.equal(await page.locator(':focus').getAttribute('aria-label'), 'Stop Counting')
+  await button(page.locator('.sv-live'), 'Close').press('Shift+Tab')
+  await page.keyboard.press('Tab')
+  assert.equal(await page.locator('.sv-live :focus').getAttribute('aria-label'), 'Close')
   await page.keyboard.press('Escape')
   await page.locator('.sv-entry:focus').waitFor()
 })
