@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Supervisor } from '../dist/api.js'
 import { footprint, loadRig, scriptedAgent } from '../tests/load/rig.ts'
 
-const { folder, env, row } = loadRig(scriptedAgent('release'))
+const { folder, env, row } = loadRig(scriptedAgent('dev'))
 const supervisor = new Supervisor({ env, stateDir: folder })
 assert.deepEqual(supervisor.setRoutes(row), [])
 

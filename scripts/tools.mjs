@@ -31,6 +31,7 @@ const fromPnpm = { lock: 'pnpm-lock.yaml', command: [...pnpm, 'install', '--froz
 const packages = {
   build: { folder: '.', lock: 'package-lock.json', command: [...npmCi, '--ignore-scripts'] },
   runtime: { folder: 'tools/runtime', lock: 'package-lock.json', command: npmCi },
+  peers: { folder: 'benches/peers', lock: 'package-lock.json', command: [...npmCi, '--ignore-scripts'] },
   host: { folder: 'tools/host', ...fromPnpm },
   agents: { folder: 'tools/agents', ...fromPnpm },
 }

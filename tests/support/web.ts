@@ -11,6 +11,7 @@ export class Web {
   /** Changes with each start. */
   url = ''
   process!: ReturnType<typeof launch>
+  socket!: WebSocket
   /** All that dsh has pushed to its page, for every session. */
   readonly frames: { rpcId: string; payload: any }[] = []
 
@@ -21,9 +22,9 @@ export class Web {
   async start() {
     this.process = this.dsh.launch(['web', '--no-open', '--host', '127.0.0.1', '--port', '0'])
     this.url = await this.until(() => /dsh web: (http:\S+)\s/.exec(this.process.stdout)?.[1], 'dsh to listen')
-    const socket = new WebSocket(`${this.url.replace('http', 'ws')}/api/events.mux`)
-    socket.addEventListener('message', ({ data }) => this.frames.push(JSON.parse(data)))
-    await once(socket, 'open')
+    this.socket = new WebSocket(`${this.url.replace('http', 'ws')}/api/events.mux`)
+    this.socket.addEventListener('message', ({ data }) => this.frames.push(JSON.parse(data)))
+    await once(this.socket, 'open')
     return this
   }
 
