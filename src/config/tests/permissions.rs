@@ -1,7 +1,8 @@
+#[cfg(unix)]
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Machine, access, command_line, seeded, settings};
+use super::{Machine, access, command_line, settings};
 use crate::config::Access::{DangerFullAccess, ReadOnly, WorkspaceWrite};
 use crate::config::Verdict::{Allow, Ask, Deny};
 use crate::config::{Policy, Verdict, Wishes};
@@ -126,7 +127,7 @@ fn a_denial_names_the_setting_that_would_work() {
 
 #[cfg(unix)]
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(super::seeded())]
 
     #[test]
     fn an_allowed_edit_never_lands_outside_or_in_git(
