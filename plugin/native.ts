@@ -1,6 +1,8 @@
-/** Finds and loads the addon, and declares what it exports. Strings named after a type hold that type as JSON. */
-import { existsSync } from 'node:fs'
+/** Finds the binary and the addon, and declares what the addon exports. Strings named after a type hold that type as JSON. */
+import { spawnSync } from 'node:child_process'
+import { existsSync, readdirSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 export interface NativeTurn {
@@ -40,23 +42,35 @@ export interface Addon {
 }
 
 const platform = `${process.platform}-${process.arch}`
+// The bundle lies in dist/ and the source in plugin/, so this holds for both.
+const builds = fileURLToPath(new URL('../dist/native', import.meta.url))
+const REINSTALL = 'Install the package built for this system, or run `npm run build` in a checkout and install that.'
+const PROBE_TIMEOUT_MS = 30_000
 
-function unusable(cause: string): Error {
-  return new Error(
-    `dsh-supervisor cannot run on ${platform}: ${cause}. ` +
-      'Install the package built for this system, or run `npm run build` in a checkout and install that.',
-  )
+function unusable(cause: string, fix = REINSTALL): Error {
+  return new Error(`the package cannot run on ${platform}: ${cause.trim().replace(/\s+/g, ' ')}. ${fix}`)
 }
 
 function nativeFile(name: string): string {
-  // The bundle lies in dist/ and the source in plugin/, so this holds for both.
-  const path = fileURLToPath(new URL(`../dist/native/${platform}/${name}`, import.meta.url))
-  if (!existsSync(path)) throw unusable(`${path} is missing`)
-  return path
+  const path = join(builds, platform, name)
+  if (existsSync(path)) return path
+  const built = existsSync(builds) ? readdirSync(builds) : []
+  throw unusable(built.length === 0 || built.includes(platform) ? `${path} is missing` : `it was built for ${built.join(', ')}`)
 }
 
+let binary: string | undefined
+
+/** Tried once here, so that a broken one is not reported as a failure of each agent that it should have started. */
 export function binaryPath(): string {
-  return nativeFile(process.platform === 'win32' ? 'dsh-supervisor.exe' : 'dsh-supervisor')
+  if (binary !== undefined) return binary
+  const path = nativeFile(process.platform === 'win32' ? 'dsh-supervisor.exe' : 'dsh-supervisor')
+  const { error, signal, status, stderr } = spawnSync(path, ['--version'], { encoding: 'utf8', timeout: PROBE_TIMEOUT_MS, windowsHide: true })
+  const code = (error as NodeJS.ErrnoException | undefined)?.code
+  if (code === 'EACCES') {
+    throw unusable(`${path} may not be executed`, 'Run `chmod +x` on it, and check that its file system is not mounted noexec.')
+  }
+  if (status !== 0) throw unusable(`${path} does not start (${code ?? signal ?? (stderr.trim() || `exit code ${status}`)})`)
+  return (binary = path)
 }
 
 let addon: unknown

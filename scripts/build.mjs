@@ -1,7 +1,8 @@
-// Builds dist/. `--debug` uses cargo's debug profile; `--js` keeps the native files of the last build.
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+// Builds dist/. `--debug`, or SUPERVISOR_BUILD=debug, uses cargo's debug profile; `--js` keeps the native files of the last build.
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
+import { crateNotices } from './notices.mjs'
 import { capture, executable, root, run } from './run.mjs'
 import { install, tsc } from './tools.mjs'
 
@@ -22,6 +23,7 @@ function buildNative(debug) {
     built('cdylib').filenames.find(file => /\.(so|dylib|dll)$/.test(file)),
     join(folder, 'supervisor.node'),
   )
+  writeFileSync(join(folder, 'LICENSES.txt'), crateNotices(messages))
 }
 
 async function bundle() {
@@ -32,7 +34,10 @@ async function bundle() {
   for (const entry of readdirSync(dist)) if (entry !== 'native') rmSync(join(dist, entry), { recursive: true })
   await build({
     ...shared,
-    entryPoints: ['supervisor', 'agents', 'director', 'api'].map(entry => `plugin/${entry}.ts`),
+    entryPoints: {
+      ...Object.fromEntries(['supervisor', 'agents', 'director', 'api'].map(entry => [entry, `plugin/${entry}.ts`])),
+      bin: 'bin/main.mjs',
+    },
     outdir: dist,
     platform: 'node',
     target: 'node20',
@@ -61,5 +66,5 @@ async function bundle() {
 const { values: flags } = parseArgs({ options: { debug: { type: 'boolean' }, js: { type: 'boolean' } } })
 install('build')
 mkdirSync(dist, { recursive: true })
-if (!flags.js) buildNative(flags.debug)
+if (!flags.js) buildNative(flags.debug || process.env.SUPERVISOR_BUILD === 'debug')
 await bundle()

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { capture, fail, root } from './run.mjs'
+import { capture, requireBuild, root } from './run.mjs'
 import { dsh, npm, runtimeEnv } from './tools.mjs'
 
 const cache = join(root, 'target', 'packed')
@@ -11,7 +11,7 @@ const cache = join(root, 'target', 'packed')
 export const storeEnv = { pnpm_config_store_dir: join(root, 'target', 'pnpm-store') }
 
 function buildHash() {
-  if (!existsSync(join(root, 'dist'))) fail('Nothing is built yet: run `npm run build` first.')
+  requireBuild()
   const built = readdirSync(join(root, 'dist'), { recursive: true }).map(file => join('dist', file))
   const hash = createHash('sha256')
   for (const file of ['package.json', 'cordis.patch.yml', ...built.toSorted()]) {

@@ -1,8 +1,7 @@
 // Builds the plugin and runs it in a dsh of its own: the web UI, or one headless task.
-import { spawn } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { constants } from 'node:os'
 import { join } from 'node:path'
+import { runAttached } from '../bin/attached.mjs'
 import { installedProfile, storeEnv } from './profile.mjs'
 import { root, run } from './run.mjs'
 import { dsh, install, runtimeEnv } from './tools.mjs'
@@ -40,13 +39,7 @@ run([process.execPath, join(root, 'scripts', 'build.mjs'), ...buildFlags], { std
 prepareHome()
 console.error(`Starting dsh with the rows in ${patchFile}`)
 
-const [program, ...launcher] = dsh
-const child = spawn(program, [...launcher, '--profile', profile, ...(profile === 'web' ? ['--port', '0', ...rest] : [rest.join(' ')])], {
+runAttached([...dsh, '--profile', profile, ...(profile === 'web' ? ['--port', '0', ...rest] : [rest.join(' ')])], {
   cwd: process.env.INIT_CWD,
   env: { ...runtimeEnv(), ...storeEnv, DSH_HOME: home, DSH_TELEMETRY_DISABLED: '1' },
-  stdio: 'inherit',
 })
-// A terminal's Ctrl-C reaches dsh by itself, and a second signal would cut its shutdown short.
-process.on('SIGINT', () => process.stdin.isTTY || child.kill('SIGINT'))
-for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal))
-child.on('exit', (code, signal) => process.exit(code ?? 128 + constants.signals[signal]))

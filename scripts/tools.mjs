@@ -1,6 +1,6 @@
 // Where the pinned tools are, and their installation.
 import { createHash } from 'node:crypto'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { executable, root, run } from './run.mjs'
 
@@ -45,6 +45,8 @@ export function install(...names) {
     const wanted = createHash('sha256').update(readFileSync(join(cwd, lock))).digest('hex')
     if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) continue
     console.error(`Installing the ${name} tools`)
+    // If it is a link, `npm ci` would empty the folder that it leads to.
+    rmSync(dirname(stamp), { recursive: true, force: true })
     run(command, { cwd, env, stdio: ['ignore', process.stderr, 'inherit'] })
     writeFileSync(stamp, wanted)
   }
