@@ -62,6 +62,9 @@ pub struct Tool {
     pub output: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
+    /// In a request: the user's own rule or hook wants a person to decide, whatever the session allows.
+    #[serde(skip)]
+    pub needs_person: bool,
 }
 
 impl Tool {

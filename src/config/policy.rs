@@ -88,7 +88,7 @@ impl Policy {
     pub fn judge(&self, tool: &Tool) -> Verdict {
         if self.denies_all || (self.denies_edits && tool.kind == ToolKind::Edit) {
             Verdict::Deny
-        } else if self.level >= self.needed(tool) {
+        } else if self.level >= self.needed(tool) && !tool.needs_person {
             Verdict::Allow
         } else {
             Verdict::Ask
@@ -100,6 +100,12 @@ impl Policy {
         if self.judge(tool) == Verdict::Deny {
             let reason = if self.denies_all { "This session has no tools" } else { "The role's toolFilter denies it" };
             return format!("{reason}.");
+        }
+        if tool.needs_person && self.level >= self.needed(tool) {
+            return format!(
+                "An `ask` rule or a hook of {} asks for it; change that in the CLI's own settings.",
+                self.route
+            );
         }
         let access = if self.needed(tool) == Level::Full { "danger-full-access" } else { "workspace-write" };
         let session = format!("set the session's permissions to {access}");

@@ -93,6 +93,8 @@ pub struct AllowRules {
     /// JSON pointers to lists of rules. `each` is added for each `{rule}`.
     pub lists: Vec<String>,
     pub each: Layer,
+    /// Tools whose rules are left as they are, because they change nothing.
+    pub reading: Vec<String>,
     /// JSON pointers to other settings that may allow. `any` is added if one is there, or a folder holds anything.
     pub signs: Vec<String>,
     pub any: Layer,

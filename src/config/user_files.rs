@@ -37,7 +37,8 @@ impl UserFiles<'_> {
             let settings = Value::from(self.read(file));
             has_signs |= self.has_entries(file) || places.signs.iter().any(|sign| settings.pointer(sign).is_some());
             let rules = places.lists.iter().filter_map(|list| settings.pointer(list)?.as_array()).flatten();
-            for rule in rules.filter_map(Value::as_str) {
+            let only_reads = |rule: &str| places.reading.iter().any(|tool| rule.split('(').next() == Some(tool));
+            for rule in rules.filter_map(Value::as_str).filter(|rule| !only_reads(rule)) {
                 overrides.add(&places.each, &[("rule", rule)]);
             }
         }

@@ -121,3 +121,20 @@ test('Claude Code and Qwen Code make no git worktree under read-only', async () 
   }
   assert.deepEqual(['.claude', '.qwen'].filter(folder => existsSync(join(path, folder, 'worktrees'))), [])
 })
+
+test("Claude Code's own ask rules reach the user at any access, and its allowed reads stay allowed", async () => {
+  const { home, env, routes, workspace } = offlineAgents(mock, ['claude-code'])
+  const permissions = { ask: ['Edit(./guarded/**)', 'Bash(touch:*)'], allow: ['Read', 'Bash(mkdir:*)'] }
+  writeFile(join(home, '.claude/settings.json'), { permissions })
+  const chat = startSupervisor(routes, env, workspace).conversation('claude-code')
+  const file = join(workspace, 'guarded/file')
+  for (const call of [`write ${file} text`, 'shell touch made', 'shell true && touch made']) {
+    const { notices } = await chat.ask(`[[${call}]] [[say over]]`, { wishes: FULL })
+    assert.match(notices[0]?.text ?? call, /An `ask` rule or a hook/)
+  }
+  assert.deepEqual([existsSync(file), existsSync(join(workspace, 'made'))], [false, false])
+  await chat.ask(`[[write ${file} text]] [[say over]]`, { answer: () => ({ kind: 'allow' }) })
+  assert.ok(existsSync(file))
+  const read = await chat.ask(`[[tool Read ${JSON.stringify({ file_path: file })}]] [[say over]]`, { wishes: READ_ONLY })
+  assert.deepEqual([read.notices, read.tools.at(-1)!.status], [[], 'done'])
+})

@@ -42,6 +42,7 @@ allowRules:
   lists: [/permissions/allow]
   flags: [--allowedTools, --allowed-tools]
   each: { settings: { permissions: { ask: ["{rule}"] } } }
+  reading: [Read, Glob, Grep, LSP]
   signs: [/sandbox/enabled]
   any: { settings: { sandbox: { autoAllowBashIfSandboxed: false } } }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::tools;
 use super::wire::{list, text};
-use crate::events::{Answer, Choice, Event, Question, Request, Subject};
+use crate::events::{Answer, Choice, Event, Question, Request, Subject, Tool};
 use crate::protocols::Output;
 
 /// Each open request's tool input, which an approval must send back.
@@ -70,7 +70,11 @@ fn subject(id: &str, request: &Value) -> Subject {
         }
         name => {
             let call = request["tool_use_id"].as_str().unwrap_or(id);
-            Subject::Permission { tool: Box::new(tools::describe(call, name, input.clone())) }
+            let is_by_rule = matches!(text(request, "decision_reason_type"), "rule" | "hook")
+                || !request["matched_ask_rule"].is_null();
+            // The preset has rules of its own for worktrees, so that the session decides about them.
+            let needs_person = is_by_rule && !name.ends_with("Worktree") && input["isolation"] != "worktree";
+            Subject::Permission { tool: Box::new(Tool { needs_person, ..tools::describe(call, name, input.clone()) }) }
         }
     }
 }
