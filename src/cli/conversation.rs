@@ -20,7 +20,7 @@ use super::print::{self, Printer};
 use super::{Code, Setup, bad_usage, fault, signals};
 
 /// After a signal has ended the agent, how long stdout gets to take the last events.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+const LAST_WORDS: Duration = Duration::from_secs(2);
 
 pub struct Conversation {
     supervisor: Supervisor,
@@ -250,10 +250,11 @@ fn end_on_signal(
         if interrupt.send_replace(true) {
             std::process::exit(Code::Interrupted as i32);
         }
+        let last_words = if supervisor.holds(&session) { LAST_WORDS } else { Duration::ZERO };
         let supervisor = supervisor.clone();
         runtime.spawn(async move {
             supervisor.shutdown().await;
-            tokio::time::sleep(LAST_WORDS).await;
+            tokio::time::sleep(last_words).await;
             std::process::exit(Code::Interrupted as i32)
         });
     })?;

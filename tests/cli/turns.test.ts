@@ -186,11 +186,13 @@ describe('chat', { concurrency: 4 }, () => {
 
 describe('on a terminal', { concurrency: 4 }, () => {
   function terminal(line: string) {
+    const cwd = scratch()
     const args = process.platform === 'linux' ? ['-qefc', line, '/dev/null'] : ['-qF', '/dev/null', 'sh', '-c', line]
     // `script` takes a pipe, but on macOS not the socket that Node would give it.
-    const host = launch(['sh', '-c', 'cat | { /usr/bin/script "$@"; echo "[$?]" >&2; }', 'sh', ...args], { env, cwd: scratch(), input: null })
+    const host = launch(['sh', '-c', 'cat | { /usr/bin/script "$@"; echo "[$?]" >&2; }', 'sh', ...args], { env, cwd, input: null })
     let read = 0
     return {
+      cwd,
       raw: () => host.stdout,
       type: (text: string) => host.child.stdin.write(text),
       async shows(text: string) {
@@ -248,6 +250,20 @@ describe('on a terminal', { concurrency: 4 }, () => {
     screen.type('2\n')
     assert.equal(await screen.exitCode(), 0)
     assert.match(mock.requestsWith('colours').at(-1)!.toolResults.join(), /blue/)
+  })
+
+  test('an approved plan is carried out, and plan mode ends', async () => {
+    const screen = terminal(quoted([binary, 'chat', '--plan', 'claude-code']))
+    // Claude Code refuses an inline plan, and names the file that it wants.
+    screen.type('plans [[tool ExitPlanMode {"plan":"Inline"}]]\n')
+    const [planFile] = await until(() => /\/\S+\/plans\/\S+\.md/.exec(screen.raw()))
+    screen.type(`[[write ${planFile} Write a note]] [[tool ExitPlanMode {}]] [[say Approved]]\n`)
+    await screen.shows('Carry out this plan?')
+    screen.type('y\n')
+    await screen.shows('Approved')
+    screen.type(`act [[write ${join(screen.cwd, 'note')} written]] [[say Done]]\n\u0004`)
+    assert.equal(await screen.exitCode(), 0)
+    assert.equal(textIn(screen.cwd, 'note').trim(), 'written')
   })
 
   test("an agent's control characters are shown, not obeyed", async () => {
