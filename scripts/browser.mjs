@@ -20,7 +20,7 @@ export function installChromium() {
   const attempt = (program, ...args) => spawnSync(program, args, { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } })
   if (!findChromium() && process.getuid?.() === 0) {
     attempt('apt-get', 'update', '-qq')
-    attempt('apt-get', 'install', '-qq', '--yes', '--no-install-recommends', 'chromium')
+    attempt('apt-get', 'install', '-qq', '--yes', '--no-install-recommends', 'chromium', 'fonts-liberation', 'fonts-noto-cjk')
   }
   if (!findChromium()) attempt(node, join(playwright, 'cli.js'), 'install', '--no-shell', 'chromium')
   if (!findChromium()) fail('The page tests need Chromium, and installing it failed. Install it, or set CHROMIUM to its executable.')
