@@ -8,7 +8,7 @@ import type { RouteInfo } from "../generated/config.ts";
 import type { TurnRequest } from "../generated/turn.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import type { Chunk, ModelRequest } from "../host/llm.ts";
-import { type Agent, agentOf, type Session, type SessionEvent, textOf } from "../host/session.ts";
+import { addToNextStep, type Agent, agentOf, isRunning, lastRoute, onEvent, textOf } from "../host/session.ts";
 import { Reply, stopReason } from "./chunks.ts";
 import { Feed } from "./feed.ts";
 import { noticeMessage } from "./notice.ts";
@@ -61,12 +61,12 @@ async function* plainReply(supervisor: Supervisor, request: TurnRequest, signal?
 
 /** After `/compact`, whichever model wrote dsh's summary, the agent compacts its own session too. */
 export function compactAlongside(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): void {
-  ctx.on("session/event", (session: Session, event: SessionEvent) => {
+  onEvent(ctx, (session, event) => {
     if (event.type !== "compaction/summary") return;
     const agent = agentOf(ctx, session.id);
-    const config = session.requestHeader()?.config;
+    const config = lastRoute(session);
     // Automatic compaction runs inside a turn.
-    if (agent?.status !== "idle" || !config || !routeOf(config.provider)?.keepsSession) return;
+    if (!agent || isRunning(agent) || !config || !routeOf(config.provider)?.keepsSession) return;
     const turn = supervisor.prompt({ ...requestFor(agent, config), attended: false, purpose: "compact" });
     reportCompaction(agent, turn).catch((error: unknown) => warn(messageOf(error)));
   });
@@ -75,6 +75,6 @@ export function compactAlongside(ctx: Context, supervisor: Supervisor, routeOf: 
 async function reportCompaction(agent: Agent, turn: Turn): Promise<void> {
   for await (const event of turn) {
     if (event.type !== "finish" || event.reason !== "failed") continue;
-    agent.inject(noticeMessage("other", `The agent's own session was not compacted. ${event.failure.message}`));
+    addToNextStep(agent, noticeMessage("other", `The agent's own session was not compacted. ${event.failure.message}`));
   }
 }

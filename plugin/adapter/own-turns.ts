@@ -3,7 +3,8 @@
 import type { Supervisor } from "../api.ts";
 import { on } from "../core.ts";
 import type { Context } from "../host/context.ts";
-import { type Agent, agentOf, type CallConfig, type HostMessage } from "../host/session.ts";
+import { onClaimed, onDiscarded } from "../host/loop.ts";
+import { type Agent, agentOf, type CallConfig, queueTurn } from "../host/session.ts";
 import { Feed } from "./feed.ts";
 import { noticeMessage } from "./notice.ts";
 import { Run, runOf } from "./run.ts";
@@ -34,14 +35,14 @@ export function showOwnTurns(ctx: Context, supervisor: Supervisor): void {
     const config = lastConfigs.get(agent)?.get(route) ?? { provider: route, model: "default" };
     const notice = noticeMessage("ownTurn", `${route} started this turn by itself.`);
     queued.set(notice.id, { config, feed: new Feed(turn, session) });
-    agent.followup(notice);
+    queueTurn(agent, notice);
     void readAhead(agent, notice.id);
   });
-  ctx.on("agent/inbox/claimed", ({ agent, message }: { agent: Agent; message: HostMessage }) => {
+  onClaimed(ctx, (agent, message) => {
     const own = take(message.id);
     if (own) new Run(agent, own.config, own.feed);
   });
-  ctx.on("agent/inbox/discarded", ({ message }: { message: HostMessage }) => take(message.id)?.feed.turn.cancel());
+  onDiscarded(ctx, (message) => take(message.id)?.feed.turn.cancel());
 }
 
 function take(id: string): Queued | undefined {

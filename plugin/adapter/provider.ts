@@ -4,7 +4,8 @@ import type { Supervisor } from "../api.ts";
 import type { ModelInfo, RouteInfo } from "../generated/config.ts";
 import type { Context } from "../host/context.ts";
 import type { Chunk, Model, ModelRequest, Provider } from "../host/llm.ts";
-import { agentOf, followSteps } from "../host/session.ts";
+import { followSteps, isStep } from "../host/loop.ts";
+import { agentOf } from "../host/session.ts";
 import { detachedCall, localTitle, summary } from "./auxiliary.ts";
 import { Feed } from "./feed.ts";
 import { notePrompt } from "./own-turns.ts";
@@ -12,7 +13,7 @@ import { startTurn } from "./request.ts";
 import { Run, runOf } from "./run.ts";
 
 export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): Provider {
-  const isStep = followSteps(ctx);
+  followSteps(ctx);
 
   function describe(provider: string, { id, name, contextWindow, efforts }: ModelInfo): Model {
     return {
@@ -29,7 +30,7 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
     const agent = request.sessionId === undefined ? undefined : agentOf(ctx, request.sessionId);
     if (request.purpose === "session-title") return yield* localTitle(request);
     if (agent && request.purpose === "compaction") return yield* summary(supervisor, agent, request);
-    if (!agent || request.purpose || !isStep(agent.session)) return yield* detachedCall(ctx, supervisor, request);
+    if (!agent || request.purpose || !isStep(agent.session, request)) return yield* detachedCall(ctx, supervisor, request);
     let run = runOf(agent);
     if (!run) {
       const turn = await startTurn(supervisor, agent, request, routeOf(request.provider));

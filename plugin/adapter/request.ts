@@ -6,8 +6,8 @@ import type { RouteInfo } from "../generated/config.ts";
 import type { Message, Part, TurnRequest } from "../generated/turn.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
-import type { Agent, Block, CallConfig, HostMessage } from "../host/session.ts";
-import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, rootOf, textOf } from "../host/session.ts";
+import type { Agent, Block, CallConfig } from "../host/session.ts";
+import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, parentOf, rootOf, textOf } from "../host/session.ts";
 
 export function isAttended(agent: Agent): boolean {
   return !isSubagent(agent.session) && !isHeadless(agent.ctx);
@@ -16,13 +16,12 @@ export function isAttended(agent: Agent): boolean {
 /** A request for the agent's conversation as it stands now, without messages. */
 export function requestFor(agent: Agent, { provider, model, reasoningEffort }: CallConfig): TurnRequest {
   const { session } = agent;
-  const child = isSubagent(session);
   const attended = isAttended(agent);
-  const terms = child ? termsOf(agent) : undefined;
+  const terms = isSubagent(session) ? termsOf(agent) : undefined;
   return {
     session: session.id,
     route: provider,
-    parent: child ? session.header.parentSession : undefined,
+    parent: parentOf(session),
     root: rootOf(agent.ctx, session),
     cwd: cwdOf(agent.ctx, session),
     messages: [],
@@ -63,7 +62,7 @@ export function systemPromptOf({ system, messages, tools }: ModelRequest): strin
   return [system, ...logged, schemas].filter(Boolean).join("\n\n");
 }
 
-export async function convert(ctx: Context, messages: readonly HostMessage[]): Promise<Message[]> {
+export async function convert(ctx: Context, messages: ModelRequest["messages"]): Promise<Message[]> {
   const converted: Message[] = [];
   for (const message of messages) {
     if (isInstruction(message)) continue;
@@ -74,9 +73,9 @@ export async function convert(ctx: Context, messages: readonly HostMessage[]): P
     else for (const block of content) parts.push(...(block.type === "image" ? [await imagePart(ctx, block.attachment)] : partsOf(block)));
     converted.push({
       id,
-      source: source.plugin ?? source.kind,
-      route: source.kind === "model" ? source.provider : undefined,
-      resume: source.replayState?.response,
+      source: source?.plugin ?? source?.kind,
+      route: source?.kind === "model" ? source.provider : undefined,
+      resume: source?.replayState?.response,
       parts,
     });
   }

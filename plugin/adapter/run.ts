@@ -5,8 +5,9 @@
 
 import { emit, report, warn } from "../core.ts";
 import type { Finish, Notice } from "../generated/events.ts";
-import type { Chunk, ModelRequest } from "../host/llm.ts";
-import { type Agent, type CallConfig, type HostMessage, isHeadless, onLogged, pinRoute } from "../host/session.ts";
+import { type Chunk, isInstruction, type ModelRequest } from "../host/llm.ts";
+import { pinRoute } from "../host/loop.ts";
+import { addToNextStep, type Agent, type CallConfig, isHeadless, onLogged } from "../host/session.ts";
 import { canMirror, mirrorForStep, type Outcome } from "../host/tools.ts";
 import { type CardCall, MIRROR_TOOL } from "./card.ts";
 import { Reply, stopReason } from "./chunks.ts";
@@ -43,15 +44,12 @@ export class Run {
   #answer = "";
   #over = false;
 
-  constructor(agent: Agent, { provider, model, reasoningEffort }: CallConfig, feed: Feed) {
-    this.route = provider;
+  constructor(agent: Agent, config: CallConfig, feed: Feed) {
+    this.route = config.provider;
     this.#agent = agent;
     this.#feed = feed;
-    this.#dialogs = new Dialogs(agent, provider, feed);
-    this.#undo = [
-      pinRoute(agent, reasoningEffort ? { provider, model, reasoningEffort } : { provider, model }),
-      onLogged(agent, "turn/end", () => this.cancel()),
-    ];
+    this.#dialogs = new Dialogs(agent, config.provider, feed);
+    this.#undo = [pinRoute(agent, config), onLogged(agent, "turn/end", () => this.cancel())];
     runs.set(agent, this);
   }
 
@@ -106,11 +104,12 @@ export class Run {
   }
 
   /** Hands the agent what dsh has added to the conversation since its last request. */
-  async #steer(messages: readonly HostMessage[]): Promise<void> {
+  async #steer(messages: ModelRequest["messages"]): Promise<void> {
     const known = this.#newest;
     this.#newest = messages.at(-1)?.id;
     const from = messages.findLastIndex(({ id, role }) => id === known || role === "assistant") + 1;
-    const added = messages.slice(from).filter(({ source }) => source.kind !== "tool" && source.kind !== NOTICE_SOURCE);
+    const spoken = messages.slice(from).filter((message) => !isInstruction(message));
+    const added = spoken.filter(({ source }) => source?.kind !== "tool" && source?.kind !== NOTICE_SOURCE);
     if (added.length === 0 || this.#owed) return;
     this.#owed = !(await this.#feed.turn.steer(await convert(this.#agent.ctx, added)));
   }
@@ -159,7 +158,7 @@ export class Run {
 
   /** A waiting message also makes dsh take another step. */
   #tell({ kind, text }: Notice): void {
-    this.#agent.inject(noticeMessage(kind, text));
+    addToNextStep(this.#agent, noticeMessage(kind, text));
   }
 
   *#conclude(reply: Reply, finish: Finish): Generator<Chunk> {

@@ -3,13 +3,13 @@
 import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { type Agent, agentOf, type CallConfig, likelyRoute } from "../host/session.ts";
+import { agentOf, type CallConfig, isRunning, likelyRoute, onAgentLoaded } from "../host/session.ts";
 import { isAttended, requestFor } from "./request.ts";
 
 /** Does nothing unless the session is idle and `picked`, or else its last route, is an external agent. */
 export function warm(ctx: Context, supervisor: Supervisor, session: string, picked?: CallConfig): void {
   const agent = agentOf(ctx, session);
-  if (agent?.status !== "idle" || !isAttended(agent)) return;
+  if (!agent || isRunning(agent) || !isAttended(agent)) return;
   const config = picked ?? likelyRoute(ctx, agent.session);
   const ours = supervisor.routes().some(({ id, enabled, keepsSession }) => id === config?.provider && enabled && keepsSession);
   if (config && ours) supervisor.warm(requestFor(agent, config));
@@ -17,7 +17,7 @@ export function warm(ctx: Context, supervisor: Supervisor, session: string, pick
 
 /** dsh loads a session's agent when the user first opens it. */
 export function warmOpenedSessions(ctx: Context, supervisor: Supervisor): void {
-  ctx.on("agent/created", ({ agent }: { agent: Agent }) => {
+  onAgentLoaded(ctx, (agent) => {
     // A new session gets its permissions just after this event.
     setImmediate(() => {
       try {

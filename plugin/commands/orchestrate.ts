@@ -8,12 +8,14 @@ import type { Director } from "../director/state.ts";
 import type { Reply, Rules, Situation } from "../generated/commands.ts";
 import type { Command } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
-import { type Assembly, onAssemble, onStep } from "../host/loop.ts";
-import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly, onClaimed } from "../host/prompt.ts";
+import { type Assembly, onAssemble, onClaimed, onStep } from "../host/loop.ts";
+import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly } from "../host/prompt.ts";
 import {
   type Agent,
   agentOf,
   eventsOf,
+  onEvent,
+  queueTurn,
   type HostMessage,
   isHeadless,
   isSubagent,
@@ -51,7 +53,7 @@ export class Orchestrator {
   /** Takes part in the turns of all main agents, until the row is unloaded. */
   follow(): void {
     const { ctx } = this.#director;
-    ctx.on("session/event", (session: Session, event: SessionEvent) => this.#logged(session, event));
+    onEvent(ctx, (session, event) => this.#logged(session, event));
     onClaimed(ctx, (agent, message) => this.#claimed(agent, message));
     onAssemble(ctx, async (agent, assembly) => this.#assembled(agent, assembly));
     onStep(ctx, async ({ agent }, messages) => [...messages, ...this.#notices(agent, messages)]);
@@ -70,7 +72,7 @@ export class Orchestrator {
       run: async (agent, input) => {
         const { provider } = await nextRoute(this.#director.ctx, agent);
         const { text, task } = decode<Reply>(this.#modeOf(agent.session).answer(input, this.#situation(agent, provider)));
-        if (task !== null) agent.followup(userMessage(task, { kind: "user", orchestrate: true }));
+        if (task !== null) queueTurn(agent, userMessage(task, { kind: "user", orchestrate: true }));
         return text;
       },
     };

@@ -11,12 +11,14 @@ import {
   type Descriptor,
   descriptorOf,
   firstOwn,
-  queuedTasks,
+  halt,
+  hasRunTools,
+  whenStopped,
   writtenSinceTask,
 } from "../host/children.ts";
 import type { Context } from "../host/context.ts";
 import type { RequestFailure } from "../host/loop.ts";
-import { type Agent, agentOf, type HostMessage, inPlanMode, isSubagent } from "../host/session.ts";
+import { type Agent, type HostMessage, inPlanMode, isSubagent, parentAgent, parentOf } from "../host/session.ts";
 import type { Family, Worker } from "./family.ts";
 import { addon, encode } from "./native.ts";
 
@@ -26,7 +28,7 @@ import { addon, encode } from "./native.ts";
  */
 export interface Charter extends Budget {
   role?: string | undefined;
-  /** The route, then its fallbacks, each with an effort that its model has. */
+  /** The route, then its fallbacks. */
   choices: Choice[];
   /** As written, where dsh's own copy holds only dsh's names. */
   toolFilter?: ToolFilter | undefined;
@@ -63,15 +65,13 @@ export function childOf(family: Family, agent: Agent | undefined): Child | undef
 /** What a subagent asks of an agent CLI. It needs no director, so a filter also holds with the row disabled. */
 export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } {
   const known = children.get(agent);
-  return { wishes: (known ?? new Child(agent.ctx, agent)).wishes(agent.ctx), replaceable: known?.hasFallback ?? false };
+  return { wishes: (known ?? new Child(agent.ctx, agent)).wishes(agent.ctx), replaceable: known?.replaceable ?? false };
 }
 
 /** dsh does not pass plan mode on to a child, and an agent CLI must not change things while someone above it plans. */
 export function planningCap(ctx: Context, above: Agent | undefined): Pick<Wishes, "access"> {
   if (!above) return {};
-  const { session } = above;
-  if (inPlanMode(session)) return { access: "read-only" };
-  return planningCap(ctx, isSubagent(session) ? agentOf(ctx, session.header.parentSession ?? "") : undefined);
+  return inPlanMode(above.session) ? { access: "read-only" } : planningCap(ctx, parentAgent(ctx, above));
 }
 
 /** What a child of `parent` inherits. */
@@ -101,7 +101,7 @@ export class Child implements Worker {
   constructor(ctx: Context, agent: Agent) {
     const first = firstOwn<HostMessage>(agent.session, "user/message");
     this.agent = agent;
-    this.parent = agentOf(ctx, agent.session.header.parentSession ?? "");
+    this.parent = parentAgent(ctx, agent);
     this.begun = first !== undefined;
     this.#commission = agent.options.commission as Commission | undefined;
     this.#descriptor = descriptorOf(agent.session);
@@ -142,15 +142,16 @@ export class Child implements Worker {
     return { persona: this.persona(ctx), toolFilter, capped: this.capped, ...planningCap(ctx, this.parent) };
   }
 
-  get hasFallback(): boolean {
-    return this.#choice + 1 < (this.charter?.choices.length ?? 0);
+  /** Whether a fallback can still take over. If not, its CLI's own retries are worth waiting for. */
+  get replaceable(): boolean {
+    return this.#choice + 1 < (this.charter?.choices.length ?? 0) && !hasRunTools(this.agent.session);
   }
 
   describe(): Subagent {
     const { provider = "", model = "" } = this.choice ?? this.agent.options;
     return {
       session: this.agent.id,
-      parent: this.agent.session.header.parentSession ?? "",
+      parent: parentOf(this.agent.session) ?? "",
       role: this.charter?.role,
       label: this.#commission?.label ?? this.#descriptor?.label,
       provider,
@@ -165,7 +166,7 @@ export class Child implements Worker {
     const next = this.charter?.choices[this.#choice + 1];
     this.failure = undefined;
     if (!failed || !next) return false;
-    const hadEffects = failure?.hadEffects === true || firstOwn(this.agent.session, "tool/call") !== undefined;
+    const hadEffects = failure?.hadEffects === true || hasRunTools(this.agent.session);
     const reason = addon().reasonToHandOver(encode({ cause: failure?.cause, code, hadEffects } satisfies Trouble));
     if (!reason) return false;
     this.#choice += 1;
@@ -174,14 +175,11 @@ export class Child implements Worker {
   }
 
   cancel(): Halted {
-    const halted = { interrupted: this.agent.status === "running", dropped: queuedTasks(this.agent) };
-    // A disposed agent's log takes no more events, and emptying its queue would write one.
-    this.agent.cancel({ kind: "parent" }, { keepInbox: !halted.interrupted && halted.dropped === 0 });
-    return halted;
+    return halt(this.agent);
   }
 
   async stopped(): Promise<string> {
-    await this.agent.whenIdle();
+    await whenStopped(this.agent);
     return writtenSinceTask(this.agent.session);
   }
 }

@@ -36,9 +36,9 @@ export async function plan(director: Director, parent: Agent, task: Task): Promi
 
   const { role, persona, toolFilter, timeoutMs, maxTokens, notices } = delegation;
   const hostFilter = toolFilter && forHost(ctx, parent, toolFilter);
-  const usable = usableChoices(director, parent, delegation, hostFilter);
-  const choices = await Promise.all(usable.map((choice, at) => withFittedEffort(ctx, choice, at === 0 ? notices : [])));
-  const first = choices[0] as Choice;
+  const [best, ...fallbacks] = usableChoices(director, parent, delegation, hostFilter);
+  const first = await withFittedEffort(ctx, best as Choice, notices);
+  const choices = [first, ...fallbacks];
   if (hostFilter?.notice && !first.external) notices.push(hostFilter.notice);
 
   const charter = { role: role ?? undefined, choices, toolFilter: toolFilter ?? undefined, timeoutMs, maxTokens };
@@ -110,6 +110,6 @@ export async function withFittedEffort(ctx: Context, choice: Choice, notices: st
   if (choice.effort === null) return choice;
   const supported = await effortIds(ctx, choice.provider, choice.model);
   const { effort, notice } = decode<Fitted>(addon().fitEffort(encode(choice), supported));
-  if (notice) notices.push(notice);
+  if (notice && !notices.includes(notice)) notices.push(notice);
   return { ...choice, effort };
 }

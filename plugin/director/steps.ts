@@ -6,7 +6,7 @@ import { on } from "../core.ts";
 import type { Choice } from "../generated/roles.ts";
 import { mustReturnStructure, writtenSinceTask } from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
-import { type Agent, agentOf, type HostMessage } from "../host/session.ts";
+import { type Agent, agentOf, type HostMessage, isRunning } from "../host/session.ts";
 import { Child, childOf, inheritedRoute, knownChild } from "./child.ts";
 import { decode, encode } from "./native.ts";
 import { withFittedEffort } from "./plan.ts";
@@ -51,7 +51,7 @@ export function followSubagents(director: Director): void {
   });
 
   onAssemble(ctx, async (agent, assembly) => {
-    const child = agent.status === "running" ? childOf(family, agent) : knownChild(agent);
+    const child = isRunning(agent) ? childOf(family, agent) : knownChild(agent);
     if (!child) return assembly;
     await (child.routed ??= applyDefault(director, child));
     return withOwnWords(child, child.persona(ctx), assembly);
@@ -70,11 +70,13 @@ export function followSubagents(director: Director): void {
     return charter ? [{ ...first, source: { ...first.source, charter } }, ...rest] : messages;
   });
 
-  onRequest(ctx, (agent, config) => {
-    const choice = knownChild(agent)?.choice;
-    if (!choice) return config;
+  onRequest(ctx, async (agent, config) => {
+    const child = knownChild(agent);
+    if (!child?.choice) return config;
     const { reasoningEffort: _proposed, ...rest } = config;
-    const { provider, model, effort } = choice;
+    // A fallback's effort is first checked here, and an agent CLI tells its models' efforts only once it runs.
+    // By now even an effort from the call is dropped, as for a fallback: an error would fail a task that is under way.
+    const { provider, model, effort } = await withFittedEffort(ctx, { ...child.choice, layer: "fallback" }, child.notices);
     return { ...rest, provider, model, ...(effort && { reasoningEffort: effort }) };
   });
 

@@ -2,9 +2,10 @@
 
 import type { ToolFilter } from "../generated/config.ts";
 import type { ParentRoute } from "../generated/roles.ts";
+import type { Halted } from "../generated/subagent.ts";
 import { type Context, service } from "./context.ts";
 import type { Agent, CallConfig, HostMessage, Session } from "./session.ts";
-import { eventsOf, inheritedEvents, textOf } from "./session.ts";
+import { eventsOf, inheritedEvents, isRunning, textOf } from "./session.ts";
 
 /** The data of the first event of a type, leaving out what a fork took over. */
 export function firstOwn<Data>(session: Session, type: string): Data | undefined {
@@ -19,6 +20,10 @@ export interface Descriptor {
   toolFilter?: ToolFilter;
 }
 
+export function hasRunTools(session: Session): boolean {
+  return firstOwn(session, "tool/call") !== undefined;
+}
+
 /** A continuable child has this from its start; a one-shot child only from its first step, and without the persona. */
 export function descriptorOf(session: Session): Descriptor | undefined {
   return firstOwn<Descriptor>(session, "subagent/descriptor");
@@ -29,9 +34,21 @@ export function isTask({ source }: HostMessage): boolean {
   return source.kind === "user" || source.kind === "coordinator" || source.kind === "agent-message";
 }
 
-export function queuedTasks(agent: Agent): number {
+function queuedTasks(agent: Agent): number {
   const { inbox } = agent as { inbox?: { nextTurn?: HostMessage[]; nextStep?: HostMessage[] } };
   return [...(inbox?.nextTurn ?? []), ...(inbox?.nextStep ?? [])].filter(isTask).length;
+}
+
+/** Cancels the child's turn and empties its queue. */
+export function halt(agent: Agent): Halted {
+  const halted = { interrupted: isRunning(agent), dropped: queuedTasks(agent) };
+  // A disposed agent's log takes no more events, and emptying its queue would write one.
+  agent.cancel({ kind: "parent" }, { keepInbox: !halted.interrupted && halted.dropped === 0 });
+  return halted;
+}
+
+export function whenStopped(agent: Agent): Promise<void> {
+  return agent.whenIdle();
 }
 
 /** All that the child has written since it was last asked for something. dsh itself keeps only the last step's. */

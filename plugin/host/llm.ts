@@ -4,8 +4,11 @@ import type { Image } from "../generated/events.ts";
 import { type Context, service } from "./context.ts";
 import type { Block, CallConfig, HostMessage } from "./session.ts";
 
+/** On newer hosts, a message that is in no log has no id and no source. */
+export type RequestMessage = Pick<HostMessage, "role" | "content"> & Partial<HostMessage>;
+
 export interface ModelRequest extends CallConfig {
-  messages: readonly HostMessage[];
+  messages: readonly RequestMessage[];
   system?: string;
   tools?: readonly unknown[];
   sessionId?: string;
@@ -62,6 +65,8 @@ export function registerProvider(ctx: Context, provider: Provider): (routes: str
     providerInfo: (route: string) => ({ id: route, name: provider.name(route) }),
     providerRetryPolicy: () => ONE_ATTEMPT,
     imageRequestPricing: () => undefined,
+    imageRequestTarget: (_route: string, _id: string, { width, height, bytes }: Record<string, number>) => ({ width, height, maxBytes: bytes }),
+    providerCredential: () => undefined,
     listModels: async (route: string) => provider.models(route),
     resolveModel: async (route: string, id: string) => provider.model(route, id),
     prepareCall: async (route: string, id: string) => ({ model: provider.model(route, id), stream }),
@@ -80,7 +85,7 @@ export function registerProvider(ctx: Context, provider: Provider): (routes: str
 }
 
 /** Newer hosts put the system prompt and tool changes among the messages. */
-export function isInstruction(message: HostMessage): boolean {
+export function isInstruction(message: RequestMessage): boolean {
   return message.role === "system" || message.role === "developer";
 }
 

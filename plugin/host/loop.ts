@@ -2,7 +2,9 @@
 
 import type { Usage } from "../generated/events.ts";
 import type { Context } from "./context.ts";
-import type { Agent, CallConfig, HostMessage, Session, SessionEvent } from "./session.ts";
+import type { ModelRequest } from "./llm.ts";
+import { effortIds } from "./models.ts";
+import { type Agent, type CallConfig, type HostMessage, onEvent, type Session, type SessionEvent } from "./session.ts";
 
 export interface Assembly {
   sections: { name: string; text: string }[];
@@ -17,6 +19,17 @@ export interface RequestFailure {
 type Next<T> = () => Promise<T>;
 type Step = { agent: Agent; signal: AbortSignal };
 type Entry = { kind: "enter"; messages: HostMessage[] } | { kind: "reject" };
+type Mail = { agent: Agent; message: HostMessage };
+
+/** Calls `listener` when a turn takes up a message, before the prompt is assembled. */
+export function onClaimed(ctx: Context, listener: (agent: Agent, message: HostMessage) => void): void {
+  ctx.on("agent/inbox/claimed", ({ agent, message }: Mail) => listener(agent, message));
+}
+
+/** Calls `listener` when a queued message is dropped. */
+export function onDiscarded(ctx: Context, listener: (message: HostMessage) => void): void {
+  ctx.on("agent/inbox/discarded", ({ message }: Mail) => listener(message));
+}
 
 /** The first thing in a step: the system prompt, before its `{{variables}}` are filled in. */
 export function onAssemble(ctx: Context, change: (agent: Agent, assembly: Assembly) => Promise<Assembly>): void {
@@ -34,8 +47,43 @@ export function onStep(ctx: Context, change: (step: Step, messages: HostMessage[
   });
 }
 
-export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfig) => CallConfig): void {
+export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfig) => Promise<CallConfig>): void {
   ctx.on("agent/request", async ({ agent }: Step, next: Next<CallConfig>) => change(agent, await next()));
+}
+
+/** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
+export function pinRoute(agent: Agent, { provider, model, reasoningEffort }: CallConfig): () => void {
+  const pin = async (_step: unknown, next: Next<CallConfig>): Promise<CallConfig> => {
+    const { reasoningEffort: _picked, ...proposed } = await next();
+    // An agent may have reported since that its model lacks the effort, and dsh would end the turn over that.
+    const keeps = reasoningEffort && (await effortIds(agent.ctx, provider, model)).includes(reasoningEffort);
+    return { ...proposed, provider, model, ...(keeps && { reasoningEffort }) };
+  };
+  return agent.ctx.on("agent/request", pin, { prepend: true });
+}
+
+/** By session, how to know the request that its loop is about to make. */
+const awaited = new WeakMap<Session, { signal: AbortSignal; newest: string | undefined }>();
+
+/** Keeps `isStep` working until the row is unloaded. */
+export function followSteps(ctx: Context): void {
+  const expect = async ({ agent: { session }, signal }: Step, next: Next<CallConfig>): Promise<CallConfig> => {
+    const newest = session.deriveMessages().at(-1)?.id;
+    const config = await next();
+    awaited.set(session, { signal, newest });
+    return config;
+  };
+  ctx.on("agent/request", expect, { prepend: true });
+  onEvent(ctx, (session, { type }) => {
+    if (type === "assistant/message" || type === "step/end") awaited.delete(session);
+  });
+}
+
+/** Whether the session's own loop asks. Other plugins use its id too, but without its history or its turn's signal. */
+export function isStep(session: Session, { signal, messages }: ModelRequest): boolean {
+  const step = awaited.get(session);
+  if (!step || step.signal !== signal) return false;
+  return step.newest === undefined || messages.findLast(({ id }) => id === step.newest) !== undefined;
 }
 
 /** Comes before dsh's own retries. If `recover` returns true, the request is built and sent again. */
@@ -61,7 +109,8 @@ export function onLife(ctx: Context, listeners: LifeListeners): void {
   ctx.on("subagent/start", ({ id }: { id: string }) => listeners.started(id));
   ctx.on("subagent/end", ({ id }: { id: string }) => listeners.settled(id));
   ctx.on("agent/disposed", ({ agent }: Step) => listeners.settled(agent.id));
-  ctx.on("session/event", ({ id }: Session, { type, data }: SessionEvent<Logged>) => {
+  onEvent(ctx, ({ id }, event) => {
+    const { type, data } = event as SessionEvent<Logged>;
     if (type === "assistant/message" && data.usage) listeners.replied(id, data.message?.source.provider, data.usage);
     if (type === "turn/end") listeners.turnEnded(id, data.reason?.error?.message);
   });

@@ -4,7 +4,7 @@ import type { ParentRoute } from "../generated/roles.ts";
 import { currentRoute, filterableTools } from "./children.ts";
 import { type Context, service } from "./context.ts";
 import type { Assembly } from "./loop.ts";
-import type { Agent, HostMessage } from "./session.ts";
+import { type Agent, isRunning } from "./session.ts";
 import { allowDirectCalls } from "./tools.ts";
 
 interface SystemPrompt {
@@ -40,15 +40,10 @@ export async function nextRoute(ctx: Context, agent: Agent): Promise<ParentRoute
   if (selected?.provider) return selected;
   const last = currentRoute(agent);
   // Older hosts show a pick only in the prompt's variables. Assembling it would also switch a step that is under way.
-  if (agent.status !== "idle") return last;
+  if (isRunning(agent)) return last;
   const assembly = await service<SystemPrompt>(ctx, "systemPrompt", "assemble")?.assemble({ agent, scope: agent });
   const { provider = last.provider, model = last.model } = assembly?.variables ?? {};
   return provider === last.provider && model === last.model ? last : { provider, model };
-}
-
-/** Calls `listener` when a turn takes up a message, before the prompt is assembled. */
-export function onClaimed(ctx: Context, listener: (agent: Agent, message: HostMessage) => void): void {
-  ctx.on("agent/inbox/claimed", ({ agent, message }: { agent: Agent; message: HostMessage }) => listener(agent, message));
 }
 
 export function hasTool(ctx: Context, agent: Agent, name: string): boolean {

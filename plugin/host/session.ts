@@ -48,6 +48,7 @@ export interface Session {
   snapshotEvents?(): readonly SessionEvent[];
   inheritedEventCount?: number;
   requestHeader(): { config: CallConfig } | undefined;
+  deriveMessages(): readonly HostMessage[];
 }
 
 export interface Agent {
@@ -56,9 +57,7 @@ export interface Agent {
   options: Partial<CallConfig> & Record<string, unknown>;
   status: string;
   ctx: Context;
-  /** Queues a turn. */
   followup(message: HostMessage): void;
-  /** Adds a message to the next step, without starting a turn. */
   inject(message: HostMessage): void;
   cancel(cause: { kind: string }, options?: { keepInbox?: boolean }): void;
   whenIdle(): Promise<void>;
@@ -94,8 +93,42 @@ export function cwdOf(ctx: Context, session: Session): string | undefined {
   return service<Directories>(ctx, "workingDirectory", "get")?.get(session) ?? session.header.cwd;
 }
 
-export function isSubagent(session: Session): boolean {
-  return session.header.origin === "subagent";
+export function isSubagent({ header }: Pick<Session, "header">): boolean {
+  return header.origin === "subagent";
+}
+
+/** The session that started a subagent. A fork has a parent too, which does not count. */
+export function parentOf(session: Pick<Session, "header">): string | undefined {
+  return isSubagent(session) ? session.header.parentSession : undefined;
+}
+
+/** A subagent's parent, while dsh has it loaded. */
+export function parentAgent(ctx: Context, { session }: Agent): Agent | undefined {
+  const parent = parentOf(session);
+  return parent === undefined ? undefined : agentOf(ctx, parent);
+}
+
+export function isRunning(agent: Agent): boolean {
+  return agent.status !== "idle";
+}
+
+/** The route of the session's latest request. */
+export function lastRoute(session: Session): CallConfig | undefined {
+  return session.requestHeader()?.config;
+}
+
+export function queueTurn(agent: Agent, message: HostMessage): void {
+  agent.followup(message);
+}
+
+/** Starts no turn. */
+export function addToNextStep(agent: Agent, message: HostMessage): void {
+  agent.inject(message);
+}
+
+/** As dsh's own button does, this keeps the queued messages. */
+export function stopTurn(agent: Agent): void {
+  agent.cancel({ kind: "user" }, { keepInbox: true });
 }
 
 interface SandboxPolicy {
@@ -148,7 +181,7 @@ export function leavePlanMode(agent: Agent): void {
 
 /** The session at the top of a subagent's chain of parents, as far as dsh has them loaded. */
 export function rootOf(ctx: Context, session: Session): string {
-  const parent = isSubagent(session) ? session.header.parentSession : undefined;
+  const parent = parentOf(session);
   if (parent === undefined) return session.id;
   const loaded = agentOf(ctx, parent);
   return loaded ? rootOf(ctx, loaded.session) : parent;
@@ -161,29 +194,20 @@ export function isHeadless(ctx: Context): boolean {
 /** The route that the session last ran on, else the one that a new session gets. */
 export function likelyRoute(ctx: Context, session: Session): CallConfig | undefined {
   type Defaults = { currentSelection(): CallConfig };
-  return (
-    session.requestHeader()?.config ??
-    service<Defaults>(ctx, "agentDefaultModel", "currentSelection")?.currentSelection()
-  );
+  return lastRoute(session) ?? service<Defaults>(ctx, "agentDefaultModel", "currentSelection")?.currentSelection();
 }
 
-/** Returns a test for whether a session's own loop is waiting for a model, and not some tool or plugin in it. */
-export function followSteps(ctx: Context): (session: Session) => boolean {
-  const waiting = new WeakSet<Session>();
-  ctx.on("session/event", (session: Session, { type }: SessionEvent) => {
-    if (type === "step/start") waiting.add(session);
-    else if (type === "assistant/message" || type === "step/end") waiting.delete(session);
-  });
-  return (session) => waiting.has(session);
+/** Calls `listener` on each event of every session, until the row is unloaded. */
+export function onEvent(ctx: Context, listener: (session: Session, event: SessionEvent) => void): void {
+  ctx.on("session/event", listener);
 }
 
-/** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
-export function pinRoute(agent: Agent, config: CallConfig): () => void {
-  const pin = async (_step: unknown, next: () => Promise<CallConfig>): Promise<CallConfig> => {
-    const { reasoningEffort: _picked, ...proposed } = await next();
-    return { ...proposed, ...config };
-  };
-  return agent.ctx.on("agent/request", pin, { prepend: true });
+export function onAgentLoaded(ctx: Context, listener: (agent: Agent) => void): void {
+  ctx.on("agent/created", ({ agent }: { agent: Agent }) => listener(agent));
+}
+
+export function onSessionUnloaded(ctx: Context, listener: (session: Session) => void): void {
+  ctx.on("session/disposed", listener);
 }
 
 /** Calls `listener` on each event of one type in the agent's log, until the result is called. */

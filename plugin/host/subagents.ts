@@ -2,7 +2,7 @@
 
 import type { ToolFilter } from "../generated/config.ts";
 import { type Context, service } from "./context.ts";
-import { type Agent, agentOf, type Block, isSubagent, type Session } from "./session.ts";
+import { type Agent, agentOf, type Block, parentOf, type Session } from "./session.ts";
 
 export interface StartRequest {
   parent: Agent;
@@ -78,7 +78,7 @@ export async function storedParentOf(ctx: Context, session: string): Promise<str
     store?.stat ? (await store.stat(session))?.header : (await store?.inspect?.(session))?.meta;
   // dsh throws for an id that it has not stored.
   const header = agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
-  return header && isSubagent({ header } as Session) ? header.parentSession : undefined;
+  return header && parentOf({ header });
 }
 
 export type JobOutcome =
@@ -93,13 +93,17 @@ export function startJob(
   label: string,
   work: (signal: AbortSignal) => Promise<JobOutcome>,
 ): string {
-  const jobs = service<{ start(job: object): string }>(ctx, "jobs", "start");
+  const jobs = service<{ start(job: object): string; readAt?: unknown }>(ctx, "jobs", "start");
   if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
+  // Hosts that keep a job's output as a stream take the owner by id, and the answer as `result`.
+  const streams = jobs.readAt !== undefined;
+  const translate = (outcome: JobOutcome): object =>
+    streams && outcome.status === "completed" ? { status: outcome.status, result: outcome.output } : outcome;
   const run = (): object => {
     const stop = new AbortController();
-    return { cancel: (reason?: string) => stop.abort(reason), done: work(stop.signal) };
+    return { cancel: (reason?: string) => stop.abort(reason), done: work(stop.signal).then(translate) };
   };
-  return jobs.start({ kind: "subagent", label, owner, run });
+  return jobs.start({ kind: "subagent", label, owner: streams ? owner.id : owner, run });
 }
 
 export interface ToolSpec<Args, Value> {

@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { createDsh, defer, offlineAgents, startMock } from '../support/index.ts'
 import { applySettings, call, directorRow, followUp, idIn, invoke, section, settled, startChild, waitFor } from './support.ts'
@@ -20,6 +21,23 @@ const refusing = createServer((request, reply) => {
 await once(refusing, 'listening')
 defer(() => void refusing.close().closeAllConnections())
 const api = (status: number) => `http://127.0.0.1:${(refusing.address() as any).port}/${status}`
+
+/** The efforts that each request to the mock named, which the mock itself does not keep. */
+const efforts: { text: string; effort?: string }[] = []
+const recording = createServer(async (request, reply) => {
+  const [, client, ...path] = request.url!.split('/')
+  if (request.method !== 'POST') return void reply.writeHead(404).end()
+  const body: any = await json(request)
+  const text = JSON.stringify(body)
+  efforts.push({ text, effort: (body.output_config ?? body.reasoning)?.effort })
+  const answer = await fetch(`${mock.urls[client!]}/${path.join('/')}`, { method: 'POST', headers: { 'content-type': 'application/json' }, body: text })
+  reply.writeHead(answer.status, { 'content-type': answer.headers.get('content-type')! }).end(await answer.text())
+}).listen(0, '127.0.0.1')
+await once(recording, 'listening')
+defer(() => void recording.close().closeAllConnections())
+const recorded = (client: string) => `http://127.0.0.1:${(recording.address() as any).port}/${client}`
+const effortOf = (prompt: string) => efforts.findLast(({ text }) => text.includes(prompt))!.effort
+
 const withEnv = (preset: string, env: object) => ({ preset, env: { ...agents.routes[preset].env, ...env } })
 
 const routes = {
@@ -28,6 +46,11 @@ const routes = {
   'claude-429': withEnv('claude-code', { ANTHROPIC_BASE_URL: api(429) }),
   'gemini-401': withEnv('gemini-cli', { GOOGLE_GEMINI_BASE_URL: api(401) }),
   'codex-429': { ...agents.routes.codex, extraArgs: ['-c', `model_providers.mock.base_url="${api(429)}"`] },
+  'gemini-429': withEnv('gemini-cli', { GOOGLE_GEMINI_BASE_URL: api(429) }),
+  'claude-seen': withEnv('claude-code', { ANTHROPIC_BASE_URL: recorded('claude-code') }),
+  'codex-seen': { ...agents.routes.codex, extraArgs: ['-c', `model_providers.mock.base_url="${recorded('codex')}/v1"`] },
+  unstarted: withEnv('claude-code', { ANTHROPIC_DEFAULT_HAIKU_MODEL: 'claude-haiku-4-5' }),
+  crashing: { protocol: 'acp', command: ['false'] },
   absent: { preset: 'codex', command: ['no-such-agent'] },
   trusted: { ...agents.routes['claude-code'], permissionMode: 'bypassPermissions' },
   stubborn: { protocol: 'acp', command: ['node', join(import.meta.dirname, 'stubborn-agent.ts')], graceMs: 500 },
@@ -45,8 +68,14 @@ const roles = {
   unenforceable: { provider: 'codex', toolFilter: { allow: ['read'] }, fallback: ['scripted'] },
   trusted: { provider: 'trusted' },
   stubborn: { provider: 'stubborn' },
-  chain: { provider: 'absent', persona: persona('chain'), fallback: ['claude-401', 'gemini-401', 'codex-429', 'claude-429', { provider: 'scripted-b', model: 'large' }] },
+  chain: { provider: 'absent', persona: persona('chain'), fallback: ['claude-401', 'gemini-401', 'gemini-429', 'codex-429', 'claude-429', { provider: 'scripted-b', model: 'large' }] },
   external: { provider: 'codex-429', persona: persona('external'), fallback: [{ provider: 'claude-code', model: 'haiku' }] },
+  'claude-seen': { provider: 'claude-seen', model: 'opus', reasoningEffort: 'low' },
+  'codex-seen': { provider: 'codex-seen', reasoningEffort: 'xhigh' },
+  effortless: { provider: 'unstarted', model: 'haiku', reasoningEffort: 'high' },
+  paused: { provider: 'crashing', fallback: ['scripted-b'] },
+  lesser: { provider: 'codex-429', reasoningEffort: 'high', fallback: [{ provider: 'scripted-b', model: 'small' }] },
+  patient: { provider: 'claude-code', fallback: ['scripted-b'] },
   careful: { provider: 'codex', fallback: ['scripted-b'] },
   thrifty: { maxTokens: 400 },
   hasty: { timeoutMs: 1500 },
@@ -91,6 +120,25 @@ test('one main agent directs Claude Code, Codex, Gemini CLI and a native model a
   await close(session, children[1]!)
 })
 
+for (const role of ['claude-seen', 'codex-seen'] as const) {
+  test(`${role}: a role's effort is in the CLI's own request, also after a close`, async () => {
+    const session = await web.session()
+    const child = await startChild(session, { role, prompt: `effort of ${role}` })
+    await settled(session, child)
+    await close(session, child)
+    await followUp(session, child, `resumed effort of ${role}`, 2)
+    await close(session, child)
+    const sent = efforts.filter(({ text }) => text.includes(`effort of ${role}`))
+    assert.deepEqual([sent[0]!.effort, effortOf(`resumed effort of ${role}`)], [roles[role].reasoningEffort, roles[role].reasoningEffort])
+  })
+}
+
+test('an effort that the CLI turns out to lack, once it has started, is dropped with a note', async () => {
+  const session = await web.session({ permission: 'danger-full-access' })
+  const { text } = await waitFor(session, { role: 'effortless', prompt: '[[shell echo one]][[say went on]]' })
+  assert.match(text, /^went on\n[^]*unstarted\/haiku has no reasoning effort "high"/)
+})
+
 test('close_subagent in mid-tool leaves nothing of a grandchild that ignores SIGTERM, and the child comes back', async () => {
   const session = await web.session()
   const child = await startChild(session, { prompt: `lead ${call('subagent_role', { role: 'stubborn', prompt: 'work' })}[[say waiting]]` })
@@ -132,7 +180,7 @@ test('the fallback takes over from agents that are missing, logged out or rate-l
   const session = await web.session()
   const { text } = await waitFor(session, { role: 'chain', prompt: 'passed along [[say done at last]]' })
   assert.match(text, /^done at last\n/)
-  const handovers = ['absent/default is missing', 'claude-401/default is logged out', 'gemini-401/default is logged out', 'codex-429/default is rate-limited', 'claude-429/default is rate-limited, so scripted-b/large took the task']
+  const handovers = ['absent/default is missing', 'claude-401/default is logged out', 'gemini-401/default is logged out', 'gemini-429/default is rate-limited', 'codex-429/default is rate-limited', 'claude-429/default is rate-limited, so scripted-b/large took the task']
   for (const handover of handovers) assert.ok(text.includes(handover), text)
   assert.ok(fromChildren('passed along').at(-1)!.system.includes(persona('chain')))
   assert.deepEqual(processes(), [])
@@ -142,6 +190,25 @@ test('the fallback takes over from agents that are missing, logged out or rate-l
   assert.doesNotMatch(await followUp(session, child, 'stay there [[say staying]]', 2), /rate-limited/)
   const stayed = fromChildren('stay there').at(-1)!
   assert.ok(stayed.client === 'claude-code' && stayed.system.includes(persona('external')))
+  await close(session, child)
+})
+
+test('the fallback takes over from a paused route, and says when it lacks the effort', async () => {
+  const session = await web.session()
+  const result = await web.until(async () => {
+    const attempt = await waitFor(session, { role: 'paused', prompt: '[[say stood in]]' })
+    return !attempt.isError && attempt
+  })
+  assert.match(result.text, /^stood in\n[^]*crashing\/default is paused, so scripted-b\/default took the task/)
+  assert.match((await waitFor(session, { role: 'lesser', prompt: 'x' })).text, /scripted-b\/small has no reasoning effort "high"/)
+})
+
+test('a child that can no longer be replaced lets its CLI retry a rate limit', async () => {
+  const session = await web.session({ permission: 'danger-full-access' })
+  const child = await startChild(session, { role: 'patient', prompt: '[[shell echo ran]]' })
+  await settled(session, child)
+  await invoke(session, 'send_message', { subagent_id: child, message: 'limited later [[fail 429]]' })
+  await web.until(() => fromChildren('limited later').length >= 3)
   await close(session, child)
 })
 

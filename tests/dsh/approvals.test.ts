@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { OWN_CHANNEL } from '../../plugin/web/calls.ts'
 import { createDsh, offlineAgents, type Session, startMock } from '../support/index.ts'
 import { cards, keepers } from './support.ts'
 
@@ -98,3 +99,19 @@ test('a plan is reviewed, and approving it ends plan mode', async () => {
   await second.turn()
   assert.deepEqual([await modes(), exists('planned.txt'), session.approvals()], [[true, false], true, []])
 })
+
+const closes = {
+  'a release': ({ id }: Session) => web.call(OWN_CHANNEL.endpoint, { name: 'release', request: { session: id } }, OWN_CHANNEL),
+  "unloading the agents' row": () => web.setRows([{ id: 'dsh-host', disabled: true }]),
+}
+for (const [cause, close] of Object.entries(closes)) {
+  test(`${cause} withdraws the open approval`, async () => {
+    const session = await web.session({ provider, permission: 'read-only' })
+    const sent = await session.send('[[shell touch closed.txt]]')
+    await frame(session, 'approval/requested')
+    await close(session)
+    assert.equal((await frame(session, 'approval/resolved')).payload.outcome, 'cancelled')
+    assert.notEqual((await sent.turn()).end.kind, 'completed')
+    assert.equal(exists('closed.txt'), false)
+  })
+}

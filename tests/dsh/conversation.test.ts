@@ -7,10 +7,11 @@ import { createDsh, offlineAgents, startMock } from '../support/index.ts'
 import { cards, keepers, notices, times } from './support.ts'
 
 const mock = await startMock()
+const rows = (maxProcesses: number) => [{ id: 'supervisor', config: { maxProcesses } }, { insert: [{ id: 'side-calls', name: import.meta.resolve('./side-calls.ts') }] }]
 const dsh = await createDsh({
   mock,
   agents: offlineAgents(mock, ['claude-code', 'codex']),
-  rows: [{ id: 'supervisor', config: { maxProcesses: 4 } }],
+  rows: rows(4),
   settings: { 'subagent-director': { roles: { runner: { provider: 'claude-code', toolFilter: { allow: ['bash'] } } } } },
 })
 const web = await dsh.web()
@@ -200,6 +201,26 @@ test('a turn that the agent starts by itself is a marked turn of its own', async
   assert.equal(times(lastRequest('after-own-turn'), 'by itself'), 0)
 })
 
+test("a message sent during an agent's own turn gets its own reply, after that turn", async () => {
+  const session = await open()
+  const background = JSON.stringify({ command: gated('raced'), description: '[[hold raced]] [[say by myself]]', run_in_background: true })
+  await session.prompt(`[[tool Bash ${background}]] [[say started]]`)
+  release('raced')
+  await web.until(() => mock.requests.some(request => times(request, '<task-notification>') > 0 && times(request, 'hold raced') > 1))
+  const sent = await session.send('racing-prompt [[say mine]]')
+  mock.release('raced')
+  assert.equal((await sent.turn()).text, 'mine')
+  assert.deepEqual((await session.turns()).map(turn => turn.text), ['started', 'by myself', 'mine'])
+})
+
+test("another plugin's calls to the session's model stay out of the conversation", async () => {
+  const session = await open()
+  assert.equal((await session.prompt('with-side-calls [[say mine]]')).text, 'mine')
+  for (const side of ['side-guard', 'side-question']) await web.until(() => web.process.stdout.includes(`${side}: side answer.`))
+  await session.prompt('after-the-calls [[say again]]')
+  assert.deepEqual(['with-side-calls', 'side-guard', 'side-question', 'side answer'].map(text => times(lastRequest('after-the-calls'), text)), [1, 0, 0, 0])
+})
+
 test('an image reaches the agent', async () => {
   const data = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
   const session = await open()
@@ -217,6 +238,22 @@ test("dsh's own bash tool and an agent run side by side, and each sees its child
   const [ours, theirs] = await Promise.all(turns.map(sent => sent.turn()))
   assert.equal(cards(ours)[0].exitCode, 4)
   assert.match(theirs.toolResults[0].text, /exit code: 5/)
+})
+
+test('an eviction that ends a background command is told once', async () => {
+  const session = await open()
+  const background = JSON.stringify({ command: gated('evicted'), description: 'Wait', run_in_background: true })
+  await session.prompt(`[[tool Bash ${background}]] [[say started]]`)
+  await started('evicted')
+  await web.setRows(rows(1))
+  await (await open()).prompt('takes the only slot')
+  await web.until(() => !dsh.agents.processes().some(({ command }) => command.includes('evicted.gate')))
+  await session.prompt('[[say back]]')
+  await session.prompt('[[say again]]')
+  const told = notices({ events: await session.events() }).filter(({ kind }) => kind === 'evicted')
+  assert.equal(told.length, 1)
+  assert.match(told[0]!.text, /claude-code was stopped/)
+  await web.setRows(rows(4))
 })
 
 test('without the plugin, every session opens, and one with cards goes on', async () => {
