@@ -2,7 +2,7 @@
 
 import type { Usage } from "../generated/events.ts";
 import type { Context } from "./context.ts";
-import type { ModelRequest } from "./llm.ts";
+import { isInstruction, type ModelRequest } from "./llm.ts";
 import { effortIds } from "./models.ts";
 import { type Agent, type CallConfig, type HostMessage, onEvent, type Session, type SessionEvent } from "./session.ts";
 
@@ -68,7 +68,7 @@ const awaited = new WeakMap<Session, { signal: AbortSignal; newest: string | und
 /** Keeps `isStep` working until the row is unloaded. */
 export function followSteps(ctx: Context): void {
   const expect = async ({ agent: { session }, signal }: Step, next: Next<CallConfig>): Promise<CallConfig> => {
-    const newest = session.deriveMessages().at(-1)?.id;
+    const newest = session.deriveMessages().findLast((message) => !isInstruction(message))?.id;
     const config = await next();
     awaited.set(session, { signal, newest });
     return config;

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
-import { createServer } from 'node:http'
+import { createServer, type RequestListener } from 'node:http'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { test } from 'node:test'
@@ -12,19 +12,23 @@ import { applySettings, call, directorRow, followUp, idIn, invoke, section, sett
 const mock = await startMock()
 const agents = offlineAgents(mock, ['claude-code', 'codex', 'gemini-cli'])
 
+async function serve(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  defer(() => void server.close().closeAllConnections())
+  return (path: string | number) => `http://127.0.0.1:${(server.address() as any).port}/${path}`
+}
+
 /** A model API that answers every request with the status that starts its path. */
-const refusing = createServer((request, reply) => {
+const api = await serve((request, reply) => {
   const code = Number(request.url!.split('/')[1])
   const type = code === 401 ? 'authentication_error' : 'rate_limit_error'
   reply.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error: { code, type, message: `refused with ${code}` } }))
-}).listen(0, '127.0.0.1')
-await once(refusing, 'listening')
-defer(() => void refusing.close().closeAllConnections())
-const api = (status: number) => `http://127.0.0.1:${(refusing.address() as any).port}/${status}`
+})
 
-/** The efforts that each request to the mock named, which the mock itself does not keep. */
+/** The way to the mock through `recorded` keeps each request's effort, which the mock itself drops. */
 const efforts: { text: string; effort?: string }[] = []
-const recording = createServer(async (request, reply) => {
+const recorded = await serve(async (request, reply) => {
   const [, client, ...path] = request.url!.split('/')
   if (request.method !== 'POST') return void reply.writeHead(404).end()
   const body: any = await json(request)
@@ -32,11 +36,7 @@ const recording = createServer(async (request, reply) => {
   efforts.push({ text, effort: (body.output_config ?? body.reasoning)?.effort })
   const answer = await fetch(`${mock.urls[client!]}/${path.join('/')}`, { method: 'POST', headers: { 'content-type': 'application/json' }, body: text })
   reply.writeHead(answer.status, { 'content-type': answer.headers.get('content-type')! }).end(await answer.text())
-}).listen(0, '127.0.0.1')
-await once(recording, 'listening')
-defer(() => void recording.close().closeAllConnections())
-const recorded = (client: string) => `http://127.0.0.1:${(recording.address() as any).port}/${client}`
-const effortOf = (prompt: string) => efforts.findLast(({ text }) => text.includes(prompt))!.effort
+})
 
 const withEnv = (preset: string, env: object) => ({ preset, env: { ...agents.routes[preset].env, ...env } })
 
@@ -128,8 +128,9 @@ for (const role of ['claude-seen', 'codex-seen'] as const) {
     await close(session, child)
     await followUp(session, child, `resumed effort of ${role}`, 2)
     await close(session, child)
-    const sent = efforts.filter(({ text }) => text.includes(`effort of ${role}`))
-    assert.deepEqual([sent[0]!.effort, effortOf(`resumed effort of ${role}`)], [roles[role].reasoningEffort, roles[role].reasoningEffort])
+    for (const prompt of [`effort of ${role}`, `resumed effort of ${role}`]) {
+      assert.equal(efforts.find(({ text }) => text.includes(prompt))!.effort, roles[role].reasoningEffort)
+    }
   })
 }
 
