@@ -26,6 +26,8 @@ export type AskOptions = Omit<TurnRequest, 'session' | 'route' | 'messages' | 'p
 export class Supervisor {
   readonly native: NativeSupervisor
   readonly #histories = new Map<string, Message[]>()
+  readonly #idPrefix = randomUUID()
+  #messages = 0
 
   constructor({ stateDir, env = process.env, onHappening }: SupervisorOptions = {}) {
     this.native = new (loadAddon().Supervisor)(binaryPath(), encode(env), stateDir, (happening) => {
@@ -66,10 +68,10 @@ export class Supervisor {
   ask(session: string, route: string, text: string, options?: AskOptions): Turn {
     const history = this.#histories.get(session) ?? []
     this.#histories.set(session, history)
-    const asked: Message = { id: randomUUID(), parts: [{ type: 'text', text }] }
+    const asked: Message = { id: this.#newId(), parts: [{ type: 'text', text }] }
     const reply = { type: 'text' as const, text: '' }
     const end = history.push(asked)
-    history.push({ id: randomUUID(), source: 'model', route, parts: [reply] })
+    history.push({ id: this.#newId(), source: 'model', route, parts: [reply] })
     const seen = this.lastSeen(session, route)
     const start = seen === undefined ? -1 : history.findLastIndex((message) => message.id === seen)
     const request = { ...options, session, route, messages: history.slice(Math.max(start, 0), end), partial: start > 0 }
@@ -77,6 +79,11 @@ export class Supervisor {
       for (const event of events) if (event.type === 'text') reply.text += event.text
     }
     return new Turn(this.native.prompt(encode(request)), { history: () => history.slice(0, end), onEvents })
+  }
+
+  /** Unlike those of any earlier process, which the resume state may name. */
+  #newId(): string {
+    return `${this.#idPrefix}-${++this.#messages}`
   }
 
   /** Frees the texts that `ask` has kept. */

@@ -33,7 +33,9 @@ export class Turn {
   /** Leaving the loop early cancels the turn. */
   async *[Symbol.asyncIterator](): AsyncGenerator<TurnEvent> {
     try {
-      for (let events = await this.next(); events.length > 0; events = await this.next()) yield* events
+      for (let events = await this.next(); events.length > 0; events = await this.next()) {
+        for (const event of events) yield event
+      }
     } finally {
       this.cancel()
     }

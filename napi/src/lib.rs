@@ -11,8 +11,7 @@ mod supervisor;
 // After the class that it adds to.
 mod doctor;
 
-use std::sync::Once;
-
+use napi::bindgen_prelude::within_runtime_if_available as in_runtime;
 use napi_derive::napi;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,17 +24,15 @@ fn json(value: &impl Serialize) -> napi::Result<String> {
     serde_json::to_string(value).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
-/// Runs `call` inside the core's runtime. One thread is enough for pipes, and spares each message a hand-over.
-fn in_runtime<T>(call: impl FnOnce() -> T) -> T {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        dsh_supervisor::log::init();
-        let mut builder = tokio::runtime::Builder::new_multi_thread();
-        if let Ok(runtime) = builder.worker_threads(1).thread_name("supervisor").enable_all().build() {
-            napi::bindgen_prelude::create_custom_tokio_runtime(runtime);
-        }
-    });
-    napi::bindgen_prelude::within_runtime_if_available(call)
+/// One thread is enough for pipes, and spares each message a hand-over. Set any later than this, the runtime would be
+/// ignored for napi's own, which has a thread per core.
+#[napi_derive::module_init]
+fn start_runtime() {
+    dsh_supervisor::log::init();
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if let Ok(runtime) = builder.worker_threads(1).thread_name("supervisor").enable_all().build() {
+        napi::bindgen_prelude::create_custom_tokio_runtime(runtime);
+    }
 }
 
 #[napi(catch_unwind)]

@@ -7,7 +7,7 @@ pub use record::Record;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
@@ -19,6 +19,8 @@ use uuid::Uuid;
 /// Past this, the records that were written longest ago go.
 pub const MAX_RECORDS: usize = 10_000;
 const WRITES_BETWEEN_PRUNES: usize = 1_000;
+/// A record is saved as its prompt goes out, and the writer would take the core that the agent is about to need.
+const HEAD_START: Duration = Duration::from_millis(2);
 
 pub struct Store {
     dir: Option<PathBuf>,
@@ -66,7 +68,10 @@ impl Store {
         }
         if !self.writing.send_replace(true) {
             let store = Arc::clone(self);
-            tokio::task::spawn_blocking(move || store.write_all(&dir));
+            tokio::spawn(async move {
+                tokio::time::sleep(HEAD_START).await;
+                tokio::task::spawn_blocking(move || store.write_all(&dir));
+            });
         }
     }
 
