@@ -1,5 +1,7 @@
 // What the live view and `/agents` show, and their Stop and Release.
 
+import { stripVTControlCharacters } from "node:util";
+
 import type { Supervisor } from "../api.ts";
 import { currentDirector } from "../director/state.ts";
 import type { SessionFacts } from "../generated/overview.ts";
@@ -35,7 +37,7 @@ function sessionFacts(ctx: Context, id: string): SessionFacts {
 }
 
 export async function gather(ctx: Context, supervisor: Supervisor): Promise<Facts> {
-  const agents = await supervisor.status();
+  const agents = (await supervisor.status()).map((agent) => ({ ...agent, stderr: stripVTControlCharacters(agent.stderr) }));
   const subagents = currentDirector()?.status() ?? [];
   const sessions = new Map(subagents.map((status) => [status.session, subagentFacts(status)]));
   // The set grows while it is walked, up to the top of each tree.

@@ -15,7 +15,12 @@ const routes = {
   'my-deepseek': { preset: 'demo' },
   'claude-or-gemini': { preset: 'demo' },
 }
-const dsh = await createDsh({ mock, agents, settings: NOTICE_READ, rows: [{ id: 'dsh-host', config: { agents: routes } }] })
+const rows = [
+  { id: 'dsh-host', config: { agents: routes } },
+  // A start ahead of a message needs a free slot, and the earlier cases keep theirs.
+  { id: 'supervisor', config: { maxProcesses: 64 } },
+]
+const dsh = await createDsh({ mock, agents, rows, settings: NOTICE_READ })
 const web = await dsh.web()
 const browser = await launchBrowser()
 const page = await openPage(browser, web, { session: (await web.session()).id })

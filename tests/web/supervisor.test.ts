@@ -9,7 +9,7 @@ import { button, callPlugin, NOTICE_READ, openLiveView, openPage, openSession, o
 
 const SECRET = 'value-that-stays-on-the-host'
 const ARGUMENT = 'argument-that-stays-on-the-host'
-const SCRIPT = 'cat >/dev/null; echo "<b>key</b> $TOKEN" >&2; echo replied'
+const SCRIPT = String.raw`cat >/dev/null; printf '<b>\033[31mkey\033[0m</b> %s\n' "$TOKEN" >&2; echo replied`
 
 const mock = await startMock()
 const agents = offlineAgents(mock, ['claude-code'])
@@ -123,7 +123,7 @@ test('Release on a session ends its subagents, and Stop does not', async () => {
   await button(view, 'Close').click()
 })
 
-test('no env value, command or argument reaches the browser, and stderr stays text', async () => {
+test('no env value, command or argument reaches the browser, and stderr is plain text', async () => {
   const session = await titled(web, 'Leaky', { provider: 'leaky' })
   assert.match((await session.prompt('hi')).text, /replied/)
   await openSession(page, 'Leaky')
