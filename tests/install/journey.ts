@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { dsh as launcher } from '../../scripts/tools.mjs'
 import { directorRow, invoke, section, settled, startChild } from '../director/support.ts'
-import { createDsh, type Dsh, type Env, offlineAgents, run, startMock } from '../support/index.ts'
+import { createDsh, type Dsh, type Env, offlineAgents, run, startMock, until } from '../support/index.ts'
 
 /** A dsh home with no profile yet, and an empty folder to work in. */
 export async function freshDsh() {
@@ -39,7 +39,7 @@ export async function journey(dsh: Dsh, args: string[], env?: Env) {
 
   await web.stop()
   assert.doesNotMatch(web.process.stderr, /dsh-supervisor:/)
-  assert.deepEqual(dsh.agents.processes(), [])
+  await until(() => dsh.agents.processes().length === 0)
   await dsh.removePlugin()
   assert.ok(!existsSync(join(modules, 'dsh-supervisor')))
   await web.start()
