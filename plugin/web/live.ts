@@ -7,7 +7,7 @@ import { currentDirector } from "../director/state.ts";
 import type { SessionFacts } from "../generated/overview.ts";
 import type { SubagentStatus } from "../generated/subagent.ts";
 import type { Context } from "../host/context.ts";
-import { agentOf, isSubagent } from "../host/session.ts";
+import { agentOf, isRunning, lastRoute, parentOf, stopTurn } from "../host/session.ts";
 import { projectionsOf } from "../host/web.ts";
 import type { Facts } from "./native.ts";
 import { picks } from "./picks.ts";
@@ -22,12 +22,12 @@ function sessionFacts(ctx: Context, id: string): SessionFacts {
   if (!agent) return { id };
   const { session } = agent;
   const { title, subagent, tokenUsage } = projectionsOf(ctx, session);
-  const running = agent.status === "running";
-  const last = session.requestHeader()?.config;
+  const running = isRunning(agent);
+  const last = lastRoute(session);
   const route = (running ? undefined : picks.get(id)) ?? last?.provider;
   return {
     id,
-    parent: isSubagent(session) ? session.header.parentSession : undefined,
+    parent: parentOf(session),
     title: subagent?.label ?? title,
     route,
     model: route === last?.provider ? last?.model : undefined,
@@ -50,9 +50,10 @@ export async function gather(ctx: Context, supervisor: Supervisor): Promise<Fact
   return { sessions: [...sessions.values()], agents };
 }
 
-/** Cancels the turn as dsh's own button does, which keeps the queued messages, and ends the session's processes. */
+/** Cancels the turn and ends the session's processes. */
 export async function stop(ctx: Context, supervisor: Supervisor, session: string): Promise<void> {
-  agentOf(ctx, session)?.cancel({ kind: "user" }, { keepInbox: true });
+  const agent = agentOf(ctx, session);
+  if (agent) stopTurn(agent);
   await supervisor.close(session);
 }
 
