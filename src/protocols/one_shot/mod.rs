@@ -8,9 +8,6 @@ use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
 use crate::events::{Event, Finish, Usage};
 use crate::failure::{Cause, Exit, Failure, Stage};
 
-/// What one argument can hold. Linux limits each; the others limit the whole command line, so this leaves some room.
-const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 30_000 } else { 128 * 1024 - 1 };
-
 const CHARACTERS_PER_TOKEN: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -200,24 +197,15 @@ impl Protocol for OneShot {
     }
 }
 
+/// The spawner refuses an argument that is too long for the system.
 fn as_argument(prompt: &str) -> Result<String, Failure> {
-    let refuse = |cause, message: String| {
+    if prompt.contains('\0') {
+        let message = "the prompt has a NUL character, which an argument cannot hold";
         let hint = "Set the route's `promptVia` to `stdin` or `stdin-dash`, if the command can read its prompt there.";
-        Err(Failure::new(Stage::Spawn, cause, message).hint(hint))
-    };
+        return Err(Failure::new(Stage::Spawn, Cause::Invalid, message).hint(hint));
+    }
     // A `--` before it would itself become the value of a flag such as `-p`.
-    let argument = if prompt.starts_with('-') { format!(" {prompt}") } else { prompt.to_owned() };
-    if argument.len() > MAX_ARGUMENT_BYTES {
-        let size = argument.len();
-        return refuse(
-            Cause::Limit,
-            format!("the prompt has {size} bytes, and the limit for one argument is {MAX_ARGUMENT_BYTES} bytes"),
-        );
-    }
-    if argument.contains('\0') {
-        return refuse(Cause::Invalid, "the prompt has a NUL character, which an argument cannot hold".to_owned());
-    }
-    Ok(argument)
+    Ok(if prompt.starts_with('-') { format!(" {prompt}") } else { prompt.to_owned() })
 }
 
 /// These formats give a failure only as prose, which mostly quotes the model API's status.

@@ -36,7 +36,6 @@ fn a_prompt_in_argv_is_never_an_option() {
 
 #[test]
 fn a_prompt_that_argv_cannot_hold_is_refused() {
-    assert_eq!(by_argv(&"é".repeat(70_000)).protocol.arguments().unwrap_err().cause, Cause::Limit);
     assert_eq!(by_argv("a\0b").protocol.arguments().unwrap_err().cause, Cause::Invalid);
 }
 
