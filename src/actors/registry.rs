@@ -171,6 +171,14 @@ impl State {
         if self.is_shut_down {
             return;
         }
+        if matches!(message, AgentMessage::Warm(_)) {
+            let is_passed_over =
+                |(other, doing): &(&Key, Use)| *doing == Use::Warm && other.session == key.session && **other != key;
+            self.admission
+                .holders()
+                .filter(is_passed_over)
+                .for_each(|(other, _)| self.tell(other, AgentMessage::PassedOver));
+        }
         self.parked.shift_remove(&key);
         let child = self.children.entry(key).or_insert_with_key(|key| {
             let row = Arc::clone(&self.shared.table.entry(key.clone()).or_default());

@@ -10,7 +10,7 @@ use super::process::{Leftovers, Phase, Process};
 use super::turns::{Job, Progress, Running};
 use super::{AgentMessage, Life, State};
 use crate::actors::outbox::Flow;
-use crate::actors::policy::admission::Pressure;
+use crate::actors::policy::admission::{Pressure, Use};
 use crate::actors::policy::restart::Backoff;
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Key;
@@ -226,6 +226,12 @@ impl State {
         self.reported_use = None;
         if !self.has_work() {
             self.replace_process(&self.describe(pressure));
+        }
+    }
+
+    pub(super) fn passed_over(&mut self) {
+        if self.process().is_some_and(|process| process.doing(self.has_work()) == Use::Warm) {
+            self.stop_process();
         }
     }
 

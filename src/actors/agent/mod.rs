@@ -35,6 +35,8 @@ use crate::turn::{Message, TurnRequest};
 pub enum AgentMessage {
     Prompt(Box<Job>),
     Warm(Box<TurnRequest>),
+    /// The session has picked another agent, so a warm start is of no use.
+    PassedOver,
     /// A throwaway agent has written `summary` about `messages`.
     Summarized {
         messages: Vec<Message>,
@@ -186,6 +188,7 @@ impl State {
         match message {
             AgentMessage::Prompt(job) => self.accept(*job),
             AgentMessage::Warm(request) => self.warming = Some(request),
+            AgentMessage::PassedOver => self.passed_over(),
             AgentMessage::Summarized { messages, summary } => self.summarized(&messages, summary),
             AgentMessage::History { turn, messages } => self.supply_history(turn, messages),
             AgentMessage::Steer { turn, messages, reply } => drop(reply.send(self.steer(turn, &messages))),

@@ -11,7 +11,7 @@ pub const MAX_WAITING: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Urgency {
-    /// Takes only a slot that nobody wants.
+    /// Takes only a slot that nobody wants, or that an older warm start holds.
     Spare,
     Turn,
     /// Goes first, and is refused rather than made to wait for a busy agent.
@@ -68,7 +68,8 @@ impl<K: Clone + Eq + Hash> Admission<K> {
     }
 
     pub fn want(&mut self, key: &K, root: &str, urgency: Urgency) -> Vec<(K, Decision)> {
-        let is_contended = self.waiting > 0 || self.pressure().is_some();
+        let has_room = || self.coming_free() > 0 || self.holders.values().any(|holder| holder.doing == Use::Warm);
+        let is_contended = self.waiting > 0 || !has_room() || self.is_over_memory(self.holders.values());
         match urgency {
             Urgency::Spare if is_contended => return vec![(key.clone(), Decision::Refuse(urgency))],
             Urgency::Turn if self.waiting >= MAX_WAITING => return vec![(key.clone(), Decision::Refuse(urgency))],

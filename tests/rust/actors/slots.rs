@@ -118,6 +118,18 @@ async fn a_warm_process_serves_the_first_turn_and_is_the_first_to_go() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_newer_pick_takes_the_place_of_an_unused_one() {
+    let rig = Rig::new(2);
+    for (session, route) in [("s", "a"), ("s", "b"), ("t", "a"), ("u", "a")] {
+        rig.supervisor.warm(TurnRequest { route: route.into(), ..request(session, "") });
+        sleep(SECOND).await;
+        let live = rig.supervisor.status().into_iter().filter(|agent| agent.session == session && agent.pid.is_some());
+        assert_eq!(live.map(|agent| agent.route).collect::<Vec<_>>(), [route]);
+    }
+    assert_eq!(["s", "t", "u"].map(|session| rig.supervisor.holds(session)), [false, true, true]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_summary_never_waits_for_a_slot() {
     let rig = Rig::new(1);
     let _busy = rig.ask("busy", "hang one");
