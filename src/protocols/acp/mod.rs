@@ -1,5 +1,6 @@
 //! The Agent Client Protocol, version 1: Gemini CLI, Qwen Code, opencode and any other agent that speaks it.
 
+mod envelope;
 mod permission;
 mod session;
 mod settings;
@@ -12,9 +13,11 @@ use std::path::PathBuf;
 use agent_client_protocol_schema::v1::{CancelNotification, ContentBlock, ImageContent, PromptRequest};
 use serde_json::{Value, json};
 
+use self::envelope::Envelope;
 use self::permission::Form;
 use self::settings::{Change, Settings};
 use self::tools::Tools;
+use self::updates::Header;
 use super::rpc::{self, Incoming, Peer, Reply, Requests};
 use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
 use crate::events::{Answer, Event, Finish};
@@ -42,6 +45,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         reply: Reply::default(),
         message_id: String::new(),
         cancelled_message_id: None,
+        last_chunk: None,
         tools: Tools::default(),
         requests: Requests::new(),
         cost: 0.0,
@@ -68,6 +72,7 @@ struct Acp {
     message_id: String,
     /// Chunks of this message may still trail in.
     cancelled_message_id: Option<String>,
+    last_chunk: Option<(Envelope, Header)>,
     tools: Tools,
     requests: Requests<Form>,
     /// The session's cost so far, in dollars.

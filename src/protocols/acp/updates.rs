@@ -1,11 +1,11 @@
 //! `session/update` notifications.
 
-use std::borrow::Cow;
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
+use super::envelope::Envelope;
 use super::usage::Counts;
 use super::{Acp, Turn};
 use crate::events::{Event, NoticeKind, Usage};
@@ -16,8 +16,8 @@ use crate::protocols::rpc::{Streamed, cause_in_words, list};
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Chunked<'a> {
-    #[serde(borrow, default)]
-    session_id: Cow<'a, str>,
+    #[serde(default)]
+    session_id: String,
     #[serde(borrow)]
     update: Chunk<'a>,
 }
@@ -26,16 +26,20 @@ struct Chunked<'a> {
 #[serde(rename_all = "camelCase")]
 struct Chunk<'a> {
     session_update: ChunkKind,
-    content: Content,
     #[serde(borrow)]
-    message_id: Option<MessageId<'a>>,
+    content: Content<'a>,
+    message_id: Option<String>,
     #[serde(rename = "_meta")]
     meta: Option<Box<Meta>>,
 }
 
-/// Serde borrows a `Cow` only where it is a whole field.
-#[derive(Deserialize)]
-struct MessageId<'a>(#[serde(borrow)] Cow<'a, str>);
+/// All of a chunk but its text.
+pub struct Header {
+    session_id: String,
+    kind: ChunkKind,
+    message_id: Option<String>,
+    meta: Option<Box<Meta>>,
+}
 
 #[derive(Deserialize, PartialEq)]
 enum ChunkKind {
@@ -46,8 +50,9 @@ enum ChunkKind {
 }
 
 #[derive(Deserialize)]
-struct Content {
-    text: String,
+struct Content<'a> {
+    #[serde(borrow)]
+    text: &'a RawValue,
 }
 
 /// Any agent may put anything here, so no field has a type that could fail the chunk.
@@ -68,31 +73,31 @@ struct Meta {
 impl Acp {
     /// The fast path. False if the line is anything but a piece of text or reasoning.
     pub(super) fn read_chunk(&mut self, line: &[u8], out: &mut Output) -> bool {
-        match serde_json::from_slice::<Streamed<Chunked>>(line) {
-            Ok(message) if message.method == "session/update" => {
-                self.on_chunk(message.params, out);
-                true
-            }
-            _ => false,
-        }
+        let repeated = |(envelope, header): (Envelope, Header)| Some((envelope.open(line)?, header, Some(envelope)));
+        let Some((text, header, envelope)) = self.last_chunk.take().and_then(repeated).or_else(|| parse_chunk(line))
+        else {
+            return false;
+        };
+        self.on_chunk(&header, text, out);
+        self.last_chunk = envelope.map(|envelope| (envelope, header));
+        true
     }
 
-    fn on_chunk(&mut self, Chunked { session_id, update }: Chunked, out: &mut Output) {
-        let Chunk { session_update: kind, content: Content { text }, message_id, meta } = update;
+    fn on_chunk(&mut self, Header { session_id, kind, message_id, meta }: &Header, text: String, out: &mut Output) {
         if let Some(mode) = text.strip_prefix("[MODE_UPDATE] ").filter(|mode| self.settings.has_mode(mode)) {
             return self.settings.mode_is(&mode.into());
         }
         if !self.in_turn() {
             return out.noise(&text);
         }
-        if meta.is_some_and(|meta| self.on_meta(&meta, &kind, &text, out)) || session_id != self.session.id {
+        if meta.as_ref().is_some_and(|meta| self.on_meta(meta, kind, &text, out)) || *session_id != self.session.id {
             return;
         }
-        if let Some(MessageId(id)) = message_id {
-            if self.cancelled_message_id.as_deref() == Some(&id) {
+        if let Some(id) = message_id {
+            if self.cancelled_message_id.as_ref() == Some(id) {
                 return;
-            } else if kind == ChunkKind::Message && id != self.message_id {
-                self.message_id = id.into_owned();
+            } else if *kind == ChunkKind::Message && *id != self.message_id {
+                self.message_id.clone_from(id);
                 self.next_step(out);
             }
         }
@@ -174,6 +179,14 @@ impl Acp {
             self.save_session(out);
         }
     }
+}
+
+fn parse_chunk(line: &[u8]) -> Option<(String, Header, Option<Envelope>)> {
+    let message: Streamed<Chunked> = serde_json::from_slice(line).ok()?;
+    let Chunked { session_id, update } = (message.method == "session/update").then_some(message.params)?;
+    let Chunk { session_update: kind, content: Content { text }, message_id, meta } = update;
+    let header = Header { session_id, kind, message_id, meta };
+    Some((serde_json::from_str(text.get()).ok()?, header, Envelope::around(text, line)))
 }
 
 /// Gemini CLI passes these off as thoughts: `[Retry 1/10] ...`.
