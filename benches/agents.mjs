@@ -20,8 +20,9 @@ for (const preset of PRESETS) {
   const start = (client, route) => startSide(client, { route, env: agents.env, cwd: agents.workspace })
   const sides = [await start('ours', agents.routes[preset]), await start('limit', { protocol, command: command.split(' ') }), await start('ours', oneShot(preset))]
   const [resident, bare, perTurn] = sides.map(side => round => side.ask(...exchange(round)))
-  const { ours, limit } = field(await interleave({ ours: resident, limit: bare }, { rounds: 31, warmUp: 3, pauseMs: 80 }), 'first')
-  const { beside, standIn } = field(await interleave({ beside: resident, standIn: perTurn }, { rounds: 5, pauseMs: 80 }), 'first')
+  // The bare CLI plays along here, so that all histories are equally long.
+  const { beside, standIn } = field(await interleave({ beside: resident, standIn: perTurn, bare }, { rounds: 5, pauseMs: 80 }), 'first')
+  const { ours, limit } = field(await interleave({ ours: resident, limit: bare }, { rounds: 41, warmUp: 0, pauseMs: 80 }), 'first')
   row(preset, figure(ours), figure(limit), `${number(100 * (median(ours) / median(limit) - 1))}%`, figure(standIn), figure(beside), gain(standIn, beside))
   for (const side of sides) side.stop()
 }

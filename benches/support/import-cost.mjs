@@ -1,7 +1,12 @@
 // Prints what loading one side adds to a Node process that, like dsh, has already loaded a module and these built-ins.
 import 'node:crypto'
+import 'node:events'
 import 'node:fs'
 import 'node:module'
+import 'node:os'
+import 'node:path'
+import 'node:url'
+import 'node:util'
 import './replies.mjs'
 
 const loaders = {

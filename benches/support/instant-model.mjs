@@ -3,9 +3,11 @@
 import { order, replyTo } from './replies.mjs'
 
 export const name = 'instant-model'
-export const inject = ['llm', 'agents']
+export const inject = ['llm']
 
-const filler = n => ({ id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text: `Message ${n}, of an ordinary length for a chat.` }], source: { kind: 'user' } })
+// Not from the user: for each of those dsh's titles read the whole log, and 10,000 would take minutes.
+const source = { kind: 'plugin', plugin: name }
+const filler = n => ({ id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text: `Message ${n}, of an ordinary length for a chat.` }], source })
 const textOf = message => message.content.map(block => block.text ?? '').join('')
 
 async function* stream({ messages }) {

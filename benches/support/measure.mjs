@@ -30,7 +30,10 @@ export async function timed(work) {
   return performance.now() - began
 }
 
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))]
+function quantile(values, share) {
+  const [sorted, at] = [values.toSorted((a, b) => a - b), share * (values.length - 1)]
+  return sorted[Math.floor(at)] + (sorted[Math.ceil(at)] - sorted[Math.floor(at)]) * (at % 1)
+}
 
 export const median = values => quantile(values, 0.5)
 
