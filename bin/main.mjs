@@ -5,9 +5,9 @@ import { runAttached } from './attached.mjs'
 
 try {
   const command = [binaryPath(), ...process.argv.slice(2)]
-  // Where Node can become the binary, even SIGKILL reaches it.
+  // SIGKILL must reach the binary too: Node becomes it, or holds a pipe that it watches. On Windows, Node's own job ends it.
   if (process.execve && process.platform !== 'win32') process.execve(command[0], command, process.env)
-  else runAttached(command)
+  else runAttached(command, { stdio: [0, 1, 2, 'pipe'], env: { ...process.env, DSH_SUPERVISOR_LAUNCHED: '1' } })
 } catch (error) {
   console.error(`dsh-supervisor: ${error.message}`)
   process.exitCode = 1

@@ -5,6 +5,8 @@ mod ask;
 mod conversation;
 mod doctor;
 mod input;
+#[cfg(unix)]
+mod launcher;
 mod print;
 mod signals;
 
@@ -39,6 +41,8 @@ impl From<&Failure> for Code {
 }
 
 pub fn run() -> Code {
+    #[cfg(unix)]
+    launcher::follow();
     let arguments = Arguments::parse();
     dsh_supervisor::log::init();
     dispatch(arguments).unwrap_or_else(|failure| {

@@ -28,7 +28,6 @@ for (const [name, launcher] of Object.entries(launchers)) {
     assert.ok(code === 0 && stdout.includes(prompt) && !stderr.includes('Warning'), stdout + stderr)
     assert.equal((await run([...launcher, 'no-such-command'], options)).code, 2)
     await stopChat(launcher, 'SIGTERM')
+    await stopChat(launcher, 'SIGKILL')
   })
 }
-
-test('with execve, SIGKILL leaves no process either', () => stopChat(launchers['with execve'], 'SIGKILL'))
