@@ -10,6 +10,7 @@ import { cleanUp } from '../tests/support/cleanup.ts'
 import { createDsh } from '../tests/support/dsh.ts'
 import { startMock } from '../tests/support/mock.ts'
 import { button, callPlugin, NOTICE_READ, openLiveView, openPage, openSettings, send, titled } from '../tests/web/page.ts'
+import { SCRIPTED } from './support/sides.mjs'
 
 const [CALLS, SESSIONS, ROLES] = [500, 200, 600]
 
@@ -85,7 +86,7 @@ async function roles(page) {
 
 try {
   const mock = await startMock()
-  const routes = { demo: { preset: 'demo' }, burst: { protocol: 'acp', command: ['node', join(root, 'benches', 'burst-agent.mjs')] } }
+  const routes = { demo: { preset: 'demo' }, burst: SCRIPTED }
   const dsh = await createDsh({
     mock,
     agents: offlineAgents(mock, []),
