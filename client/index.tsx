@@ -3,6 +3,7 @@
 import { type ComponentType, type ReactNode, useMemo } from "react";
 
 import { MIRROR_TOOL } from "../plugin/adapter/card.ts";
+import { pick } from "../plugin/words.ts";
 import brandStyles from "./brands/brands.css";
 import { markStyles } from "./brands/marks.tsx";
 import { RouteStore } from "./brands/routes.ts";
@@ -17,7 +18,7 @@ import liveStyles from "./live/live.css";
 import { SidebarEntry } from "./live/SidebarEntry.tsx";
 import { en } from "./locale/en.ts";
 import { zh } from "./locale/zh.ts";
-import { PageContext, type Translate } from "./page.ts";
+import { PageContext, type Say, type Translate } from "./page.ts";
 import { ApprovalPanel, ourApproval } from "./session/ApprovalPanel.tsx";
 import { PickerCompanion } from "./session/PickerCompanion.tsx";
 import sessionStyles from "./session/session.css";
@@ -32,6 +33,7 @@ export const inject = SERVICES;
 export function apply(ctx: Context): void {
   const call = connect(ctx.connection);
   const routes = new RouteStore(ctx, call);
+  const say: Say = (english, chinese) => pick(ctx.locale.getSnapshot().active, { en: english, zh: chinese });
   ctx.effect(() => routes.follow());
   ctx.effect(() => ctx.locale.register(NAME, { en, zh }));
   ctx.effect(() => {
@@ -44,7 +46,7 @@ export function apply(ctx: Context): void {
   // A slot that this dsh lacks is never filled, and nothing else depends on it.
   function fill<Props extends object>(name: string, options: SlotOptions, Component: ComponentType<Props>): void {
     function Filling(props: Props & { t: Translate }): ReactNode {
-      const page = useMemo(() => ({ ctx, call, routes, t: props.t }), [props.t]);
+      const page = useMemo(() => ({ ctx, call, routes, say, t: props.t }), [props.t]);
       return (
         <PageContext.Provider value={page}>
           <Component {...props} />

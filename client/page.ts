@@ -2,6 +2,7 @@
 
 import { createContext, useContext, useState } from "react";
 
+import type { Problem } from "../plugin/generated/config.ts";
 import type { RouteStore } from "./brands/routes.ts";
 import type { Call } from "./channel.ts";
 import type { Context } from "./host/context.ts";
@@ -14,6 +15,14 @@ export interface Page {
   call: Call;
   routes: RouteStore;
   t: Translate;
+  /** Picks among the wordings of a sentence that the plugin made. */
+  say: Say;
+}
+
+export type Say = (en: string, zh: string | null | undefined) => string;
+
+export function problemLine(say: Say, { path, message, messageZh }: Problem): string {
+  return `${path}: ${say(message, messageZh)}`;
 }
 
 export const PageContext = createContext<Page | undefined>(undefined);

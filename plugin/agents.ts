@@ -32,7 +32,8 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
     routes = new Map(supervisor.routes().map((route) => [route.id, route]));
     const taken = offer([...routes.values()].flatMap(({ id, enabled }) => (enabled ? id : [])));
     const message = "another model provider of dsh has this name; give the route another one";
-    report(name, [...problems, ...taken.map((id) => ({ path: `agents.${id}`, message }))]);
+    const messageZh = "dsh 的另一个模型提供方已使用此名称；请为路由换一个名称";
+    report(name, [...problems, ...taken.map((id) => ({ path: `agents.${id}`, message, messageZh }))]);
     emit("change", undefined);
   }
 

@@ -98,7 +98,7 @@ export function report(source: string, found: Problem[]): void {
 }
 
 export function problems(): (Problem & { source: string })[] {
-  return [...reported].flatMap(([source, found]) => found.map(({ path, message }) => ({ source, path, message })));
+  return [...reported].flatMap(([source, found]) => found.map((problem) => ({ source, ...problem })));
 }
 
 /** Sets up a feature. If this host cannot carry it, it is reported as off and dsh boots all the same. */
@@ -107,6 +107,6 @@ export function feature(name: string, start: () => void): void {
     start();
     report(name, []);
   } catch (error) {
-    report(name, [{ path: "", message: `switched off: ${messageOf(error)}` }]);
+    report(name, [{ path: "", message: `switched off: ${messageOf(error)}`, messageZh: `已停用：${messageOf(error)}` }]);
   }
 }

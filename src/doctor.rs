@@ -13,6 +13,7 @@ use crate::process::{self, BoxFuture, Command, Spawned, Spawner, Tree};
 use crate::protocols::framing::Lines;
 use crate::protocols::{Output, Protocol, Signal};
 use crate::status::Diagnosis;
+use crate::words::{Words, words};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_VERSION_BYTES: u64 = 4096;
@@ -21,10 +22,17 @@ const MAX_VERSION_BYTES: u64 = 4096;
 pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
     let mut diagnosis = Diagnosis { route: route.name.clone(), confined: route.is_confined(), ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
-        let exit = failure.exit.map_or_else(String::new, |exit| format!(" ({exit})"));
-        let stderr = failure.stderr.map_or_else(String::new, |stderr| format!("\nEnd of stderr:\n{stderr}"));
-        diagnosis.problem = Some(route.redact(&format!("{}{exit}{stderr}", failure.message)));
-        diagnosis.fix = failure.hint.or_else(|| route.hint(failure.cause));
+        let mut problem = Words { en: failure.message, zh: failure.zh.message };
+        if let Some(exit) = failure.exit.map(Exit::words) {
+            problem = words!("{problem} ({exit})", "{problem}（{exit}）", problem, exit);
+        }
+        if let Some(stderr) = failure.stderr {
+            problem = words!("{problem}\nEnd of stderr:\n{stderr}", "{problem}\nstderr 的末尾：\n{stderr}", problem);
+        }
+        let Words { en, zh } = problem.map(|text| route.redact(text));
+        (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
+        let usual = || route.hint(failure.cause).map(|hint| (hint.en, hint.zh));
+        (diagnosis.fix, diagnosis.fix_zh) = failure.hint.zip(failure.zh.hint).or_else(usual).unzip();
     }
     diagnosis
 }
@@ -63,7 +71,7 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
     protocol.open(&mut out);
     launch.command.args.extend(protocol.arguments()?);
     let Spawned { mut stdin, mut stdout, stderr, exited, gone, tree } = spawner.spawn(&launch.command)?;
-    let failure = |cause, message: &str| Failure::new(Stage::Handshake, cause, message);
+    let failure = |cause, message: Words| Failure::new(Stage::Handshake, cause, message);
     let tail = Tail::default();
 
     let converse = async {
@@ -76,7 +84,7 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
                 return exited.await.map(Some);
             }
             let read = lines.feed(&buffer[..count], |line| protocol.read(line, &mut out));
-            read.map_err(|error| failure(Cause::Limit, &error.to_string()))?;
+            read.map_err(|error| failure(Cause::Limit, error.to_string().into()))?;
             if is_ready(&mut out, &tail)? {
                 return Ok(None);
             }
@@ -87,8 +95,14 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
         Ok(Ok(None)) => Ok(()),
         Ok(Ok(Some(exit))) => explain_exit(&mut *protocol, exit, &tail),
         Ok(Err(refusal)) => Err(refusal),
-        Err(_) => Err(failure(Cause::Timeout, &format!("it did not answer within {patience:?}"))
-            .hint("Run the command by hand: it may wait for a login, or not speak the route's protocol.")),
+        Err(_) => Err(failure(
+            Cause::Timeout,
+            words!("it did not answer within {patience:?}", "它在 {patience:?} 内没有响应"),
+        )
+        .hint(words!(
+            "Run the command by hand: it may wait for a login, or not speak the route's protocol.",
+            "请手动运行该命令：它可能在等待登录，或不支持此路由的协议。"
+        ))),
     };
     outcome.map_err(|failure| Failure { stderr: Some(tail.shown(route)).filter(|text| !text.is_empty()), ..failure })
 }
@@ -111,7 +125,10 @@ fn explain_exit(protocol: &mut dyn Protocol, exit: Exit, tail: &Tail) -> Result<
     let mut out = Output::default();
     protocol.exited(exit, &tail.text(), &mut out);
     is_ready(&mut out, tail)?;
-    Err(Failure { exit: Some(exit), ..Failure::new(Stage::Handshake, Cause::Crashed, "it ended without answering") })
+    Err(Failure {
+        exit: Some(exit),
+        ..Failure::new(Stage::Handshake, Cause::Crashed, words!("it ended without answering", "它没有响应就退出了"))
+    })
 }
 
 /// Collects stderr while `work` runs, then ends the tree.

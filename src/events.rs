@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::failure::Failure;
+use crate::words::Words;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -33,8 +34,8 @@ pub enum Event {
 }
 
 impl Event {
-    pub fn notice(kind: NoticeKind, text: impl Into<String>) -> Self {
-        Self::Notice(Notice { kind, text: text.into() })
+    pub fn notice(kind: NoticeKind, text: impl Into<Words>) -> Self {
+        Self::Notice(Notice::new(kind, text.into()))
     }
 }
 
@@ -60,6 +61,9 @@ pub struct Tool {
     pub input: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+    /// Only where `output` is a note of ours.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_zh: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
     /// In a request: the user's own rule or hook wants a person to decide, whatever the session allows.
@@ -198,10 +202,18 @@ impl AddAssign for Usage {
 
 /// Something to tell the user that is no part of the reply.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]
 pub struct Notice {
     pub kind: NoticeKind,
     pub text: String,
+    pub text_zh: String,
+}
+
+impl Notice {
+    pub fn new(kind: NoticeKind, Words { en, zh }: Words) -> Self {
+        Self { kind, text: en, text_zh: zh }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]

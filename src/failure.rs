@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::words::{Words, words};
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]
@@ -20,6 +22,15 @@ pub struct Failure {
     pub hint: Option<String>,
     /// Whether a tool had run, so that no other agent may take the task over.
     pub had_effects: bool,
+    #[serde(skip)]
+    pub zh: Box<InChinese>,
+}
+
+/// The message and the hint as they were first given, for the doctor. A turn's failure is in English only.
+#[derive(Debug, Clone, PartialEq)]
+pub struct InChinese {
+    pub message: String,
+    pub hint: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, strum::Display)]
@@ -68,13 +79,17 @@ pub enum Exit {
 }
 
 impl Failure {
-    pub fn new(stage: Stage, cause: Cause, message: impl Into<String>) -> Self {
-        Self { stage, cause, message: message.into(), exit: None, stderr: None, hint: None, had_effects: false }
+    pub fn new(stage: Stage, cause: Cause, message: impl Into<Words>) -> Self {
+        let Words { en, zh } = message.into();
+        let zh = Box::new(InChinese { message: zh, hint: None });
+        Self { stage, cause, message: en, exit: None, stderr: None, hint: None, had_effects: false, zh }
     }
 
     #[must_use]
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+    pub fn hint(mut self, hint: impl Into<Words>) -> Self {
+        let Words { en, zh } = hint.into();
+        (self.hint, self.zh.hint) = (Some(en), Some(zh));
+        self
     }
 
     /// Works the stage, the exit, stderr and the hint into `message`.
@@ -113,12 +128,18 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
+impl Exit {
+    pub fn words(self) -> Words {
+        match self {
+            Self::Code(code) => words!("exit code {code}", "退出码 {code}"),
+            Self::Signal(signal) => words!("signal {signal}", "信号 {signal}"),
+            Self::Unknown => words!("its keeper was killed", "其看护进程被终止"),
+        }
+    }
+}
+
 impl fmt::Display for Exit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "exit code {code}"),
-            Self::Signal(signal) => write!(f, "signal {signal}"),
-            Self::Unknown => f.write_str("its keeper was killed"),
-        }
+        f.write_str(&self.words().en)
     }
 }

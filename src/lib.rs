@@ -15,3 +15,4 @@ pub mod roles;
 pub mod status;
 mod store;
 pub mod turn;
+pub mod words;

@@ -79,5 +79,7 @@ pub struct Diagnosis {
     /// Whether the session's permissions can be enforced on it.
     pub confined: bool,
     pub problem: Option<String>,
+    pub problem_zh: Option<String>,
     pub fix: Option<String>,
+    pub fix_zh: Option<String>,
 }

@@ -8,7 +8,7 @@ import type { NoticeKind } from "../../plugin/generated/events.ts";
 import { Icon } from "../host/Icon.tsx";
 import { usePage } from "../page.ts";
 
-type Kind = NoticeKind | "ownTurn";
+type Kind = NoticeKind | "ownTurn" | "orchestrate";
 
 const ICONS: Record<Kind, string> = {
   retry: "RefreshOutline",
@@ -18,18 +18,20 @@ const ICONS: Record<Kind, string> = {
   background: "AgentPresetOutline",
   evicted: "WarningOutline",
   ownTurn: "AgentPresetOutline",
+  orchestrate: "WarningOutline",
   other: "Sparkle",
 };
 
 export interface ContextProps {
-  node: { data: { source?: { kind?: string; notice?: Kind }; content: readonly { text?: string }[] } };
+  node: { data: { source?: { kind?: string; notice?: Kind; textZh?: string }; content: readonly { text?: string }[] } };
 }
 
 export function contextRow(Original: ComponentType<ContextProps>): ComponentType<ContextProps> {
   return function ContextRow(props) {
+    const { say } = usePage();
     const { source, content } = props.node.data;
     if (source?.kind !== "dsh-supervisor" || !source.notice) return <Original {...props} />;
-    return <Notice kind={source.notice} text={content.map((part) => part.text ?? "").join("")} />;
+    return <Notice kind={source.notice} text={say(content.map((part) => part.text ?? "").join(""), source.textZh)} />;
   };
 }
 

@@ -88,8 +88,9 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
 }
 
 function Body({ card, cwd, home }: { card: Card; cwd?: string; home?: string }): ReactNode {
-  const { t } = usePage();
-  const { command, diffs = [], input, output, state } = card;
+  const { say, t } = usePage();
+  const { command, diffs = [], input, state } = card;
+  const output = say(card.output, card.outputZh);
   const unfinished = state === "failed" || state === "stopped";
   // Without an exit code dsh's terminal would call a denied or stopped command done.
   if (command !== undefined && (!unfinished || card.exitCode)) {

@@ -18,6 +18,7 @@ export type ToolBlock =
 export interface Card extends Partial<CardCall> {
   state: "running" | "pending" | "done" | "failed" | "stopped";
   output: string;
+  outputZh?: string;
   exitCode?: number;
 }
 

@@ -31,6 +31,7 @@ export const en = {
   "notice.background": "Background work",
   "notice.evicted": "Process ended",
   "notice.ownTurn": "The agent continued by itself",
+  "notice.orchestrate": "Orchestrate mode",
   "notice.other": "Notice",
 
   "approval.waiting": "Waiting for approval",

@@ -33,6 +33,7 @@ export const zh: typeof en = {
   "notice.background": "后台任务",
   "notice.evicted": "进程已结束",
   "notice.ownTurn": "智能体自行开始了一轮",
+  "notice.orchestrate": "编排模式",
   "notice.other": "提示",
 
   "approval.waiting": "等待审批",

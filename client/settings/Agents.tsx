@@ -7,7 +7,7 @@ import type { RouteInfo } from "../../plugin/generated/config.ts";
 import type { Diagnosis } from "../../plugin/generated/status.ts";
 import { markOf } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
-import { useAction, usePage } from "../page.ts";
+import { problemLine, useAction, usePage } from "../page.ts";
 import { Checkbox, FormFrame, SelectField } from "./fields.tsx";
 import { entriesAt, useForm } from "./form.ts";
 import type { TabProps } from "./SettingsSection.tsx";
@@ -30,7 +30,7 @@ export function Agents(props: TabProps): ReactNode {
 
 function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
   const { route } = props;
-  const { call, t } = usePage();
+  const { call, say, t } = usePage();
   const doctor = useAction();
   const [diagnosis, setDiagnosis] = useState<Diagnosis>();
   const [editing, setEditing] = useState(false);
@@ -60,15 +60,15 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
       <p className="sv-hint">
         {t("agents.summary", { model: route.defaultModel ?? t("agents.ownModel"), mode: route.permissionMode ?? t("agents.followSession") })}
       </p>
-      <ErrorText>{[...route.problems.map(({ path, message }) => `${path}: ${message}`), doctor.error].filter(Boolean).join("\n")}</ErrorText>
+      <ErrorText>{[...route.problems.map((problem) => problemLine(say, problem)), doctor.error].filter(Boolean).join("\n")}</ErrorText>
       {diagnosis && <Findings {...diagnosis} />}
       {editing && <AgentForm {...props} onClose={close} />}
     </li>
   );
 }
 
-function Findings({ found, version, answers, confined, problem, fix }: Diagnosis): ReactNode {
-  const { t } = usePage();
+function Findings({ found, version, answers, confined, problem, problemZh, fix, fixZh }: Diagnosis): ReactNode {
+  const { say, t } = usePage();
   const facts = [t(found ? "doctor.found" : "doctor.missing"), version, answers !== null && t(answers ? "doctor.answers" : "doctor.silent")];
   return (
     <output className="sv-note sv-findings">
@@ -77,8 +77,8 @@ function Findings({ found, version, answers, confined, problem, fix }: Diagnosis
         {facts.filter(Boolean).join(" · ")}
       </span>
       {found && !confined && <span className="sv-hint">{t("doctor.unconfined")}</span>}
-      {problem && <span className="sv-error">{problem}</span>}
-      {fix && <span className="sv-hint">{t("doctor.fix", { fix })}</span>}
+      {problem && <span className="sv-error">{say(problem, problemZh)}</span>}
+      {fix && <span className="sv-hint">{t("doctor.fix", { fix: say(fix, fixZh) })}</span>}
     </output>
   );
 }

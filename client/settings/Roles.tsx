@@ -7,7 +7,7 @@ import type { AddedRoles } from "../../plugin/web/calls.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
 import { Icon } from "../host/Icon.tsx";
-import { useAction, usePage } from "../page.ts";
+import { problemLine, useAction, usePage } from "../page.ts";
 import { entriesAt, folded, textOf, valueAt } from "./form.ts";
 import { type Draft, RoleEditor } from "./RoleEditor.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
@@ -21,7 +21,7 @@ export function nameOf(id: string, role: unknown): string {
 
 export function Roles(props: TabProps): ReactNode {
   const { section, settings, edit, reload } = props;
-  const { ctx, call, t } = usePage();
+  const { ctx, call, say, t } = usePage();
   const action = useAction();
   const root = useRef<HTMLDivElement>(null);
   const [filter, setFilter] = useState("");
@@ -31,6 +31,7 @@ export function Roles(props: TabProps): ReactNode {
   const [focus, setFocus] = useState<{ on: string }>();
   const roles = entriesAt(section, "roles");
   const defaultRole = valueAt(section, "defaultRole");
+  const language = ctx.locale.getSnapshot().active === "zh" ? "zh" : "en";
   const locked = !settings.writable || draft !== undefined;
 
   // The button that had the focus is gone after an editor closes or a role is deleted.
@@ -41,7 +42,7 @@ export function Roles(props: TabProps): ReactNode {
 
   async function apply(changes: SettingsChange[]): Promise<void> {
     const { conflicts, problems } = await edit(changes);
-    const messages = [...conflicts.map((path) => t("form.changed", { path })), ...problems.map(({ path, message }) => `${path}: ${message}`)];
+    const messages = [...conflicts.map((path) => t("form.changed", { path })), ...problems.map((problem) => problemLine(say, problem))];
     if (messages.length > 0) throw new Error(messages.join("\n"));
   }
 
@@ -60,12 +61,12 @@ export function Roles(props: TabProps): ReactNode {
   }
 
   async function add(request: Promise<AddedRoles>): Promise<void> {
-    const { added, skipped, warnings } = await request;
+    const { added, skipped, warnings, warningsZh } = await request;
     await reload();
     const lines = [
       added.length > 0 ? t("roles.added", { ids: added.join(", ") }) : t("roles.noneAdded"),
       skipped.length > 0 && t("roles.skipped", { ids: skipped.join(", ") }),
-      ...warnings,
+      ...warnings.map((warning, at) => say(warning, warningsZh[at])),
     ];
     setOutcome(lines.filter(Boolean).join("\n"));
   }
@@ -112,14 +113,14 @@ export function Roles(props: TabProps): ReactNode {
         </SmallButton>
         <SmallButton
           inactive={locked || action.busy}
-          onClick={() => action.run(() => add(call("addStarterRoles", { language: ctx.locale.getSnapshot().active === "zh" ? "zh" : "en" })))}
+          onClick={() => action.run(() => add(call("addStarterRoles", { language })))}
         >
           {t("roles.starter")}
         </SmallButton>
         <SmallButton
           title={t("roles.importHint")}
           inactive={locked || action.busy}
-          onClick={() => action.run(() => add(call("importRoles", { session: ctx.sessions.list.getSnapshot().current })))}
+          onClick={() => action.run(() => add(call("importRoles", { session: ctx.sessions.list.getSnapshot().current, language })))}
         >
           {t("roles.import")}
         </SmallButton>

@@ -5,7 +5,7 @@ import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, use
 import type { CallName, Provider, ResultOf, Section, Settings } from "../../plugin/web/calls.ts";
 import { ErrorText } from "../controls.tsx";
 import { onHostChange } from "../host/context.ts";
-import { usePage } from "../page.ts";
+import { problemLine, usePage } from "../page.ts";
 import { Agents } from "./Agents.tsx";
 import { Defaults } from "./Defaults.tsx";
 import type { Edit } from "./form.ts";
@@ -54,7 +54,7 @@ function useFollowed<Name extends "settings" | "providers">(name: Name): Answer<
 }
 
 export function SettingsSection(): ReactNode {
-  const { call, t } = usePage();
+  const { call, say, t } = usePage();
   const [active, setActive] = useState(0);
   const { value: settings, error, reload } = useFollowed("settings");
   // Loaded apart, because a provider may take long to list its models.
@@ -78,7 +78,7 @@ export function SettingsSection(): ReactNode {
       <h2>{t("settings.title")}</h2>
       <p className="sv-intro">{t("settings.intro")}</p>
       <ErrorText>{error && t("unreachable", { error })}</ErrorText>
-      <ErrorText>{settings?.problems.join("\n")}</ErrorText>
+      <ErrorText>{settings?.problems.map((problem) => problemLine(say, problem)).join("\n")}</ErrorText>
       {settings?.writable === false && <p className="sv-hint">{t("settings.readOnly")}</p>}
       <div className="sv-tabs" role="tablist">
         {TABS.map(({ id }, index) => (

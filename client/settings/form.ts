@@ -5,7 +5,7 @@ import { useState } from "react";
 
 import type { SettingsChange } from "../../plugin/generated/edit.ts";
 import type { EditOutcome } from "../../plugin/web/calls.ts";
-import { useAction, usePage } from "../page.ts";
+import { problemLine, useAction, usePage } from "../page.ts";
 
 export type Edit = (changes: SettingsChange[]) => Promise<EditOutcome>;
 
@@ -43,7 +43,7 @@ export interface Form {
 }
 
 export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
-  const { t } = usePage();
+  const { say, t } = usePage();
   const action = useAction();
   const [touched, setTouched] = useState(new Map<string, { before: unknown; after: unknown }>());
   const [errors, setErrors] = useState(new Map<string | undefined, string>());
@@ -86,7 +86,10 @@ export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
       });
     const found = new Map<string | undefined, string>();
     const add = (field: string | undefined, message: string) => found.set(field, [found.get(field), message].filter(Boolean).join("\n"));
-    for (const { path: where, message } of outcome.problems) add(fieldOf(where), fieldOf(where) === undefined ? `${where}: ${message}` : message);
+    for (const problem of outcome.problems) {
+      const field = fieldOf(problem.path);
+      add(field, field === undefined ? problemLine(say, problem) : say(problem.message, problem.messageZh));
+    }
     for (const where of outcome.conflicts) if (!fieldOf(where)) add(fieldOf(where), t("form.changed", { path: where }));
     setErrors(found);
     setConflicts(outcome.conflicts.flatMap((where) => fieldOf(where) || []));

@@ -16,7 +16,12 @@ impl Supervisor {
         let routes = self.core.routes();
         json(&match routes.all.get(&route).map_or_else(|| routes.get(&route), Ok) {
             Ok(found) => examine(found, &Keeper::new(self.host.binary.clone()), &std::env::current_dir()?).await,
-            Err(failure) => Diagnosis { route, problem: Some(failure.message), ..Diagnosis::default() },
+            Err(failure) => Diagnosis {
+                route,
+                problem: Some(failure.message),
+                problem_zh: Some(failure.zh.message),
+                ..Diagnosis::default()
+            },
         })
     }
 }

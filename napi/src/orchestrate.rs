@@ -5,6 +5,7 @@ use dsh_supervisor::roles::import::{Found, Places};
 use dsh_supervisor::roles::listing::{RolesCommand, listing};
 use dsh_supervisor::roles::orchestrate::{Mode, Rules, Situation};
 use dsh_supervisor::roles::{Row, starter};
+use dsh_supervisor::words::Words;
 use napi::bindgen_prelude::{PromiseRaw, spawn_blocking};
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -12,6 +13,10 @@ use napi_derive::napi;
 use crate::roles::Roles;
 use crate::supervisor::Supervisor;
 use crate::{json, parse};
+
+fn refusal(locale: &str) -> impl Fn(Words) -> Error {
+    move |why| Error::from_reason(why.pick(locale))
+}
 
 #[napi]
 pub struct RoleFiles {
@@ -32,13 +37,13 @@ pub fn read_role_files<'env>(
 }
 
 #[napi(catch_unwind)]
-pub fn imported_roles(roles: &Roles, files: &RoleFiles, permits: String) -> Result<String> {
-    json(&files.found.additions(&roles.roster, parse(&permits)?).map_err(Error::from_reason)?)
+pub fn imported_roles(roles: &Roles, files: &RoleFiles, permits: String, locale: String) -> Result<String> {
+    json(&files.found.additions(&roles.roster, parse(&permits)?).map_err(refusal(&locale))?)
 }
 
 #[napi(catch_unwind)]
-pub fn starter_roles(roles: &Roles, language: String) -> Result<String> {
-    json(&starter::additions(&roles.roster, parse(&language)?).map_err(Error::from_reason)?)
+pub fn starter_roles(roles: &Roles, language: String, locale: String) -> Result<String> {
+    json(&starter::additions(&roles.roster, parse(&language)?).map_err(refusal(&locale))?)
 }
 
 #[napi(catch_unwind)]
@@ -47,8 +52,8 @@ pub fn parse_roles_command(input: String, locale: String) -> Result<String> {
 }
 
 #[napi(catch_unwind)]
-pub fn list_roles(roles: &Roles, parent: String) -> Result<String> {
-    Ok(listing(&roles.roster, &parse(&parent)?, &roles.catalog))
+pub fn list_roles(roles: &Roles, parent: String, locale: String) -> Result<String> {
+    Ok(listing(&roles.roster, &parse(&parent)?, &roles.catalog).pick(&locale))
 }
 
 #[napi(catch_unwind)]
@@ -105,11 +110,11 @@ impl Orchestration {
 
     #[napi(catch_unwind)]
     pub fn news(&mut self, situation: String) -> Result<Option<String>> {
-        Ok(self.mode.news(parse::<Situation>(&situation)?.obstacle()))
+        self.mode.news(parse::<Situation>(&situation)?.obstacle()).as_ref().map(json).transpose()
     }
 
     #[napi(catch_unwind)]
-    pub fn answer(&mut self, input: String, situation: String) -> Result<String> {
-        json(&self.mode.answer(&input, parse::<Situation>(&situation)?.obstacle()).map_err(Error::from_reason)?)
+    pub fn answer(&mut self, input: String, situation: String, locale: String) -> Result<String> {
+        json(&self.mode.answer(&input, parse::<Situation>(&situation)?.obstacle()).map_err(refusal(&locale))?)
     }
 }

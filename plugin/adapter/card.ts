@@ -23,6 +23,8 @@ export interface CardCall {
 export interface CardMeta extends Partial<Pick<CardCall, "title" | "command" | "paths" | "diffs">> {
   failed: boolean;
   exitCode?: number;
+  /** Where the result's text is a note of ours, the same in Chinese. */
+  outputZh?: string;
   /** The tool was still running when the agent went on. A later card with the same `id` has its result. */
   pending?: boolean;
 }

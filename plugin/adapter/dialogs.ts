@@ -3,8 +3,10 @@
 import { warn } from "../core.ts";
 import type { AgentRequest, Answer, Question, Tool } from "../generated/events.ts";
 import { askQuestions, requestApproval } from "../host/approval.ts";
+import { localeOf } from "../host/commands.ts";
 import { messageOf } from "../host/context.ts";
 import { type Agent, leavePlanMode } from "../host/session.ts";
+import { pick } from "../words.ts";
 import { MIRROR_TOOL } from "./card.ts";
 import type { Feed } from "./feed.ts";
 
@@ -100,7 +102,7 @@ export class Dialogs {
   async #plan(plan: string, signal: AbortSignal): Promise<Answer> {
     const review = {
       id: "plan-review",
-      question: `Carry out this plan of ${this.#route}?`,
+      question: pick(localeOf(this.#agent.ctx), { en: `Carry out this plan of ${this.#route}?`, zh: `执行 ${this.#route} 的这个计划吗？` }),
       detail: plan,
       options: [{ label: APPROVE }, { label: KEEP_PLANNING }],
       intent: { kind: "plan-review", approve: APPROVE } as const,
@@ -115,7 +117,7 @@ export class Dialogs {
     }
     leavePlanMode(this.#agent);
     // The notice also ends the step, and dsh changes the mode only between steps.
-    this.#feed.items.push({ type: "notice", kind: "other", text: "The plan was approved, and plan mode is off." });
+    this.#feed.items.push({ type: "notice", kind: "other", text: "The plan was approved, and plan mode is off.", textZh: "计划已获批准，计划模式已关闭。" });
     return { kind: "allow" };
   }
 }

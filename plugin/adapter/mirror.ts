@@ -29,7 +29,10 @@ export function outcomeOf(tool: Tool, shown: CardCall, more: boolean): Outcome {
   const meta: CardMeta = { ...Object.fromEntries(learnt), failed: tool.status === "failed" || (running && !more) };
   if (tool.exitCode !== undefined) meta.exitCode = tool.exitCode;
   if (running && more) meta.pending = true;
-  if (running) return { text: more ? "Still running. The result follows further down." : "The turn ended without a result.", meta };
+  const noted = (text: string, outputZh: string): Outcome & { meta: CardMeta } => ({ text, meta: { ...meta, outputZh } });
+  if (running && more) return noted("Still running. The result follows further down.", "仍在运行，结果见下方。");
+  if (running) return noted("The turn ended without a result.", "这一轮已结束，没有结果。");
+  if (tool.output) return tool.outputZh ? noted(tool.output, tool.outputZh) : { text: tool.output, meta };
   // Some providers refuse a history with an empty tool result.
-  return { text: tool.output || (meta.failed ? "Failed, with no output." : "Done, with no output."), meta };
+  return meta.failed ? noted("Failed, with no output.", "失败，无输出。") : noted("Done, with no output.", "已完成，无输出。");
 }

@@ -73,7 +73,8 @@ export class Run {
       if (item?.type === "notice") return yield* this.#showNotices(reply);
       if (item?.type === "card") {
         if (canMirror(this.#agent)) return yield* this.#showCards(reply);
-        report("tool cards", [{ path: "", message: "switched off: this dsh cannot show the tool calls of external agents" }]);
+        const message = "switched off: this dsh cannot show the tool calls of external agents";
+        report("tool cards", [{ path: "", message, messageZh: "已停用：此 dsh 无法显示外部智能体的工具调用" }]);
         feed.items.shift();
         if (reply.text) yield* reply.prose({ type: "text", text: "\n\n" });
       } else if (item) {
@@ -157,8 +158,8 @@ export class Run {
   }
 
   /** A waiting message also makes dsh take another step. */
-  #tell({ kind, text }: Notice): void {
-    addToNextStep(this.#agent, noticeMessage(kind, text));
+  #tell({ kind, text: en, textZh: zh }: Notice): void {
+    addToNextStep(this.#agent, noticeMessage(kind, { en, zh }));
   }
 
   *#conclude(reply: Reply, finish: Finish): Generator<Chunk> {
@@ -172,12 +173,15 @@ export class Run {
     }
     if (!complete && reply.text) {
       // dsh drops the text of a step that fails, so the failure gets a step of its own.
-      this.#tell({ kind: "other", text: `${this.route} did not finish this reply.` });
+      this.#tell({ kind: "other", text: `${this.route} did not finish this reply.`, textZh: `${this.route} 没有完成这条回复。` });
       return yield* reply.end({ kind: "stop" }, feed.takeUsage());
     }
     this.#leave();
     this.#announce(finish);
-    if (complete && this.#owed) this.#tell({ kind: "other", text: `${this.route} now gets the message that came during its turn.` });
+    if (complete && this.#owed) {
+      const text = `${this.route} now gets the message that came during its turn.`;
+      this.#tell({ kind: "other", text, textZh: `现在把这一轮期间收到的消息交给 ${this.route}。` });
+    }
     yield* reply.end(stopReason(finish), feed.takeUsage(), complete ? feed.turn.resumeState() : undefined);
   }
 

@@ -9,18 +9,19 @@ export interface Orchestration {
   claim(text: string, isTask: boolean): void;
   /** Whether the mode is on and nothing is in its way. */
   applies(situation: string): boolean;
+  /** `Words` */
   news(situation: string): string | null;
-  answer(input: string, situation: string): string;
+  answer(input: string, situation: string, locale: string): string;
 }
 
 interface Exports {
   Orchestration: new () => Orchestration;
   orchestrationRules(tool: string): string;
   readRoleFiles(supervisor: NativeSupervisor, places: string): Promise<object>;
-  importedRoles(roles: NativeRoles, files: object, permits: string): string;
-  starterRoles(roles: NativeRoles, language: string): string;
+  importedRoles(roles: NativeRoles, files: object, permits: string, locale: string): string;
+  starterRoles(roles: NativeRoles, language: string, locale: string): string;
   parseRolesCommand(input: string, locale: string): string;
-  listRoles(roles: NativeRoles, parentRoute: string): string;
+  listRoles(roles: NativeRoles, parentRoute: string, locale: string): string;
   hasRoles(roles: NativeRoles): boolean;
   roleGuidance(roles: NativeRoles, row: string): string;
 }

@@ -6,7 +6,8 @@ import { warn } from "../core.ts";
 import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
 import type { Reply, Rules, Situation } from "../generated/commands.ts";
-import type { Command } from "../host/commands.ts";
+import type { Words } from "../generated/words.ts";
+import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
 import { type Assembly, onAssemble, onClaimed, onStep } from "../host/loop.ts";
 import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly } from "../host/prompt.ts";
@@ -25,6 +26,7 @@ import {
   textOf,
   userMessage,
 } from "../host/session.ts";
+import { pick } from "../words.ts";
 import { addon, type Orchestration } from "./native.ts";
 
 const SECTION = "subagent_roles_orchestrate";
@@ -71,9 +73,10 @@ export class Orchestrator {
       hint: "[task | on | off]",
       run: async (agent, input) => {
         const { provider } = await nextRoute(this.#director.ctx, agent);
-        const { text, task } = decode<Reply>(this.#modeOf(agent.session).answer(input, this.#situation(agent, provider)));
+        const locale = localeOf(this.#director.ctx);
+        const { text, textZh, task } = decode<Reply>(this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale));
         if (task !== null) queueTurn(agent, userMessage(task, { kind: "user", orchestrate: true }));
-        return text;
+        return pick(locale, { en: text, zh: textZh });
       },
     };
   }
@@ -131,9 +134,10 @@ export class Orchestrator {
     if (!mode?.isOn() || messages.length === 0) return [];
     const news = mode.news(this.#situation(agent, this.#providers.get(agent)));
     if (news === null) return [];
+    const words = decode<Words>(news);
     // Headless, dsh prints only the reply.
-    if (isHeadless(this.#director.ctx)) warn(news);
-    return [noticeMessage("orchestrate", news)];
+    if (isHeadless(this.#director.ctx)) warn(words.en);
+    return [noticeMessage("orchestrate", words)];
   }
 
   #situation(agent: Agent, provider?: string): string {

@@ -8,6 +8,7 @@ import type { Additions, Language, Permits, Places, RolesCommand } from "../gene
 import { type Command, localeOf } from "../host/commands.ts";
 import { nextRoute } from "../host/prompt.ts";
 import { cwdOf } from "../host/session.ts";
+import { pick } from "../words.ts";
 import { addon } from "./native.ts";
 
 export interface Added extends Omit<Additions, "roles"> {
@@ -21,20 +22,22 @@ async function save(director: Director, additions: string): Promise<Added> {
   return { added, ...report };
 }
 
-export async function addStarterRoles(director: Director, language: Language): Promise<Added> {
-  return save(director, addon().starterRoles(director.roles, encode(language)));
+/** `language` is that of the roles, and `locale` that of a refusal. */
+export async function addStarterRoles(director: Director, language: Language, locale: string): Promise<Added> {
+  return save(director, addon().starterRoles(director.roles, encode(language), locale));
 }
 
 /** Copies in the agent files of `workspace` and of the home folder. */
 export async function importRoles(
   director: Director,
   workspace: string | undefined,
+  locale: string,
   permits: Permits = { overwrite: false, widen: false },
 ): Promise<Added> {
   const { CLAUDE_CONFIG_DIR: claudeHome, CODEX_HOME: codexHome } = process.env;
   const places: Places = { workspace, home: homedir(), claudeHome, codexHome };
   const files = await addon().readRoleFiles(director.supervisor.native, encode(places));
-  return save(director, addon().importedRoles(director.roles, files, encode(permits)));
+  return save(director, addon().importedRoles(director.roles, files, encode(permits), locale));
 }
 
 export function rolesCommand(director: Director): Command {
@@ -44,11 +47,13 @@ export function rolesCommand(director: Director): Command {
     description: "List the subagent roles, import agent files, or add starter roles",
     hint: "[import [overwrite] [widen] | starter [en|zh]]",
     async run(agent, input) {
-      const command = decode<RolesCommand>(addon().parseRolesCommand(input, localeOf(ctx)));
-      if (command.verb === "starter") return (await addStarterRoles(director, command.language)).text;
-      if (command.verb === "import") return (await importRoles(director, cwdOf(ctx, agent.session), command.permits)).text;
+      const locale = localeOf(ctx);
+      const reply = ({ text, textZh }: Added): string => pick(locale, { en: text, zh: textZh });
+      const command = decode<RolesCommand>(addon().parseRolesCommand(input, locale));
+      if (command.verb === "starter") return reply(await addStarterRoles(director, command.language, locale));
+      if (command.verb === "import") return reply(await importRoles(director, cwdOf(ctx, agent.session), locale, command.permits));
       const [route] = await Promise.all([nextRoute(ctx, agent), director.loadCatalog()]);
-      return addon().listRoles(roles, encode(route));
+      return addon().listRoles(roles, encode(route), locale);
     },
   };
 }

@@ -9,11 +9,11 @@ roles: { [key in string]: Role },
 /**
  * Ids that are taken already.
  */
-skipped: Array<string>, warnings: Array<string>, 
+skipped: Array<string>, warnings: Array<string>, warningsZh: Array<string>, 
 /**
  * All of the above, for a person.
  */
-text: string, };
+text: string, textZh: string, };
 
 export type Language = "en" | "zh";
 
@@ -40,7 +40,7 @@ claudeHome?: string,
  */
 codexHome?: string, };
 
-export type Reply = { text: string, 
+export type Reply = { text: string, textZh: string, 
 /**
  * To be queued as the user's message.
  */

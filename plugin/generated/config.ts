@@ -18,7 +18,7 @@ export type Problem = {
 /**
  * Such as `agents.mine.output`.
  */
-path: string, message: string, };
+path: string, message: string, messageZh?: string, };
 
 /**
  * A route as the picker and the settings page see it. It holds no command, argument or `env`.

@@ -52,10 +52,10 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
     providers: () => providersOf(ctx),
     edit: ({ section, changes }) => edit(ctx, section, changes),
     doctor: ({ route }) => supervisor().doctor(route),
-    addStarterRoles: ({ language }) => addStarterRoles(director(), language),
-    importRoles({ session }) {
+    addStarterRoles: ({ language }) => addStarterRoles(director(), language, language),
+    importRoles({ session, language = "en" }) {
       const agent = session === undefined ? undefined : agentOf(ctx, session);
-      return importRoles(director(), agent && cwdOf(ctx, agent.session));
+      return importRoles(director(), agent && cwdOf(ctx, agent.session), language);
     },
   };
 

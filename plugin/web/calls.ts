@@ -46,7 +46,8 @@ export interface Settings {
   sections: Partial<Record<Section, unknown>>;
   writable: boolean;
   routes: RouteInfo[];
-  problems: string[];
+  /** A path begins with the row or feature that the problem is in. */
+  problems: Problem[];
 }
 
 /** The edit was saved if both lists are empty. */
@@ -59,6 +60,7 @@ export interface AddedRoles {
   added: string[];
   skipped: string[];
   warnings: string[];
+  warningsZh: string[];
 }
 
 export interface Calls {
@@ -78,7 +80,7 @@ export interface Calls {
   doctor(request: { route: string }): Diagnosis;
   addStarterRoles(request: { language: "en" | "zh" }): AddedRoles;
   /** From the home folder, and from the session's workspace. */
-  importRoles(request: { session?: string }): AddedRoles;
+  importRoles(request: { session?: string; language?: "en" | "zh" }): AddedRoles;
 }
 
 export type CallName = keyof Calls;

@@ -1,7 +1,7 @@
 // What the settings page reads and writes.
 
 import type { Supervisor } from "../api.ts";
-import { describeProblem, problems } from "../core.ts";
+import { problems } from "../core.ts";
 import { currentDirector, NAMESPACE } from "../director/state.ts";
 import type { Problem } from "../generated/config.ts";
 import type { SettingsChange } from "../generated/edit.ts";
@@ -21,7 +21,9 @@ export function readSettings(ctx: Context, supervisor: Supervisor | undefined): 
     sections: { roles: roles?.value, agents: agents?.value },
     writable: (roles ?? agents)?.writable ?? false,
     routes,
-    problems: problems().flatMap((problem) => (onCards.has(problem.path) ? [] : describeProblem(problem.source, problem))),
+    problems: problems()
+      .filter(({ path }) => !onCards.has(path))
+      .map(({ source, path, ...words }) => ({ path: [source, path].filter(Boolean).join(": "), ...words })),
   };
 }
 

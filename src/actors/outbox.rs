@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 use crate::events::{Event, Finish, Tool, ToolKind, ToolStatus, Usage};
 use crate::failure::{Cause, Failure, Stage};
 use crate::store::Record;
+use crate::words::words;
 
 /// With this much unread, the agent's output is left in its pipe.
 const CAPACITY_BYTES: usize = 1 << 20;
@@ -92,12 +93,16 @@ impl Outbox {
             return;
         }
         let (status, note) = match finish {
-            Finish::Done => (ToolStatus::Done, "Still running when the turn ended."),
-            _ => (ToolStatus::Failed, "The turn ended before this did."),
+            Finish::Done => {
+                (ToolStatus::Done, words!("Still running when the turn ended.", "这一轮结束时它仍在运行。"))
+            }
+            _ => (ToolStatus::Failed, words!("The turn ended before this did.", "它尚未完成，这一轮就结束了。")),
         };
         for mut tool in std::mem::take(&mut state.running).into_values() {
             tool.status = status;
-            tool.output.get_or_insert_with(|| note.into());
+            if tool.output.is_none() {
+                (tool.output, tool.output_zh) = (Some(note.en.clone()), Some(note.zh.clone()));
+            }
             state.batch.events.push(Event::Tool(tool));
         }
         state.batch.events.push(Event::Finish(finish));
@@ -217,7 +222,7 @@ impl State {
                 self.tally.usage += *usage;
                 EVENT_OVERHEAD_BYTES
             }
-            Event::Notice(notice) => EVENT_OVERHEAD_BYTES + notice.text.len(),
+            Event::Notice(notice) => EVENT_OVERHEAD_BYTES + notice.text.len() + notice.text_zh.len(),
             Event::Request(_) | Event::Withdrawn { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
         }
     }

@@ -105,7 +105,7 @@ impl Printer {
             }
             Event::Tool(tool) => self.describe_tool(tool)?,
             Event::Usage(usage) => self.usage += *usage,
-            Event::Notice(Notice { kind: NoticeKind::Denied, text }) => {
+            Event::Notice(Notice { kind: NoticeKind::Denied, text, .. }) => {
                 self.tell(WARNING, &format!("{text}\nHere, --access and --plan set the session's permissions."))?;
             }
             Event::Notice(notice) => self.tell(WARNING, &notice.text)?,

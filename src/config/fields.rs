@@ -8,17 +8,32 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use super::listed;
+use crate::words::{Words, words};
 
 /// The only key of the mapping that stands for a `!!js` expression which could not be evaluated.
 pub const UNEVALUATED: &str = "!!js";
 
 /// A wrong field. It never holds a value of `env`.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "config.ts")]
 pub struct Problem {
     /// Such as `agents.mine.output`.
     pub path: String,
     pub message: String,
+    #[ts(as = "Option<String>", optional)]
+    pub message_zh: String,
+}
+
+impl Problem {
+    pub fn new(path: String, Words { en, zh }: Words) -> Self {
+        Self { path, message: en, message_zh: zh }
+    }
+
+    /// The path and the message.
+    pub fn words(&self) -> Words {
+        Words { en: self.to_string(), zh: format!("{}: {}", self.path, self.message_zh) }
+    }
 }
 
 impl fmt::Display for Problem {
@@ -40,7 +55,7 @@ impl<'a> Fields<'a> {
         let map = mapping(value);
         let mut fields = Self { path: path.into(), map, known: Vec::new(), problems: Vec::new() };
         if map.is_none() && !value.is_null() {
-            fields.wrong_type("", "a mapping", value);
+            fields.wrong_type("", &words!("a mapping", "映射"), value);
         }
         fields
     }
@@ -53,21 +68,29 @@ impl<'a> Fields<'a> {
         }
     }
 
-    pub fn report(&mut self, key: &str, message: impl Into<String>) {
-        self.problems.push(Problem { path: self.path_of(key), message: message.into() });
+    pub fn report(&mut self, key: &str, message: Words) {
+        self.problems.push(Problem::new(self.path_of(key), message));
     }
 
-    fn wrong_type(&mut self, key: &str, wanted: &str, value: &Value) {
+    fn wrong_type(&mut self, key: &str, wanted: &Words, value: &Value) {
         let found = match value {
-            Value::Null => "an empty value",
-            Value::Bool(_) => "true or false",
-            Value::Number(_) => "a number",
-            Value::String(_) => "text",
-            Value::Array(_) => "a list",
-            Value::Object(_) if mapping(value).is_some() => "a mapping",
-            Value::Object(_) => return self.report(key, "only `!!js process.env.NAME` can be evaluated outside dsh"),
+            Value::Null => words!("an empty value", "空值"),
+            Value::Bool(_) => words!("true or false", "布尔值"),
+            Value::Number(_) => words!("a number", "数字"),
+            Value::String(_) => words!("text", "文本"),
+            Value::Array(_) => words!("a list", "列表"),
+            Value::Object(_) if mapping(value).is_some() => words!("a mapping", "映射"),
+            Value::Object(_) => {
+                return self.report(
+                    key,
+                    words!(
+                        "only `!!js process.env.NAME` can be evaluated outside dsh",
+                        "在 dsh 之外只能对 `!!js process.env.NAME` 求值"
+                    ),
+                );
+            }
         };
-        self.report(key, format!("must be {wanted}, not {found}"));
+        self.report(key, words!("must be {wanted}, not {found}", "必须是{wanted}，而不是{found}", wanted, found));
     }
 
     pub fn get(&mut self, key: &'static str) -> Option<&'a Value> {
@@ -78,10 +101,12 @@ impl<'a> Fields<'a> {
     /// A scalar as text. No argument or variable can hold a NUL.
     pub fn text_of(&mut self, key: &str, value: &Value) -> Option<String> {
         match value {
-            Value::String(text) if text.contains('\0') => self.report(key, "must not hold a NUL character"),
+            Value::String(text) if text.contains('\0') => {
+                self.report(key, words!("must not hold a NUL character", "不能包含 NUL 字符"))
+            }
             Value::String(text) => return Some(text.clone()),
             Value::Number(_) | Value::Bool(_) => return Some(value.to_string()),
-            _ => self.wrong_type(key, "text", value),
+            _ => self.wrong_type(key, &words!("text", "文本"), value),
         }
         None
     }
@@ -100,13 +125,20 @@ impl<'a> Fields<'a> {
             return Some(texts.collect());
         }
         if value.is_object() {
-            self.wrong_type(key, "a list", value);
+            self.wrong_type(key, &words!("a list", "列表"), value);
             return None;
         }
         let text = self.text_of(key, value)?;
         let words: Vec<_> = text.split_whitespace().map(str::to_owned).collect();
         if words.len() > 1 {
-            self.report(key, format!("must be a list, as no shell splits it. Write {key}: {}", list_form(&words)));
+            let list = list_form(&words);
+            self.report(
+                key,
+                words!(
+                    "must be a list, as no shell splits it. Write {key}: {list}",
+                    "必须是列表，因为没有 shell 来拆分它。请写成 {key}: {list}"
+                ),
+            );
             return None;
         }
         Some(words)
@@ -115,7 +147,7 @@ impl<'a> Fields<'a> {
     pub fn entries(&mut self, key: &'static str) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
         let value = self.get(key);
         if let Some(value) = value.filter(|value| mapping(value).is_none()) {
-            self.wrong_type(key, "a mapping", value);
+            self.wrong_type(key, &words!("a mapping", "映射"), value);
         }
         value.and_then(mapping).into_iter().flatten()
     }
@@ -123,7 +155,7 @@ impl<'a> Fields<'a> {
     pub fn items(&mut self, key: &'static str) -> &'a [Value] {
         match self.get(key) {
             Some(Value::Array(items)) => return items,
-            Some(value) => self.wrong_type(key, "a list", value),
+            Some(value) => self.wrong_type(key, &words!("a list", "列表"), value),
             None => {}
         }
         &[]
@@ -134,7 +166,7 @@ impl<'a> Fields<'a> {
         let typed = self.text(key)?;
         let choice = choices.iter().copied().find(|choice| alike(choice, &typed));
         if choice.is_none() {
-            self.report(key, format!("\"{typed}\" is not one of: {}", listed(choices)));
+            self.report(key, not_one_of(&typed, &listed(choices)));
         }
         choice
     }
@@ -147,7 +179,7 @@ impl<'a> Fields<'a> {
         let typed = self.text(key)?;
         let flag = truth(&typed);
         if flag.is_none() {
-            self.report(key, format!("\"{typed}\" is not one of: true, false"));
+            self.report(key, not_one_of(&typed, "true, false"));
         }
         flag
     }
@@ -160,7 +192,14 @@ impl<'a> Fields<'a> {
         let ambiguous = self.map?[key].is_string() && typed.contains('.');
         let number = whole.map(|number| number as u64).filter(|number| range.contains(number) && !ambiguous);
         if number.is_none() {
-            self.report(key, format!("\"{typed}\" is not a whole number from {} to {}", range.start(), range.end()));
+            let (least, most) = range.into_inner();
+            self.report(
+                key,
+                words!(
+                    "\"{typed}\" is not a whole number from {least} to {most}",
+                    "“{typed}”不是 {least} 到 {most} 之间的整数"
+                ),
+            );
         }
         number
     }
@@ -172,13 +211,21 @@ impl<'a> Fields<'a> {
                 continue;
             }
             let message = match self.known.iter().find(|known| alike(known, key)) {
-                Some(known) => format!("is not a field; write {known}"),
-                None => format!("is not a field; the fields are: {}", listed(&self.known)),
+                Some(known) => words!("is not a field; write {known}", "不是有效的字段；请写成 {known}"),
+                None => not_a_field(&listed(&self.known)),
             };
             self.report(key, message);
         }
         self.problems
     }
+}
+
+pub fn not_one_of(typed: &str, choices: &str) -> Words {
+    words!("\"{typed}\" is not one of: {choices}", "“{typed}”不在可选值之中：{choices}")
+}
+
+pub fn not_a_field(fields: &str) -> Words {
+    words!("is not a field; the fields are: {fields}", "不是有效的字段；可用的字段有：{fields}")
 }
 
 fn mapping(value: &Value) -> Option<&Map<String, Value>> {

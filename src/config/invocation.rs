@@ -8,6 +8,7 @@ use super::route::Model;
 use crate::process::Env;
 use crate::protocols::one_shot::{self, Format, Input, PromptVia};
 use crate::protocols::{Wire, acp, codex};
+use crate::words::words;
 
 /// The fields that decide how the CLI is run.
 pub struct Invocation {
@@ -47,12 +48,29 @@ impl Invocation {
             arguments::are_marked(&given, &preset.one_shot) && !arguments::are_marked(&given, &preset.resident);
         let own = preset.resident.protocol;
         if self.protocol.is_some() && one_shot_fields {
-            fields.report("protocol", "keeps one process, so it cannot go with input, output or promptVia");
+            fields.report(
+                "protocol",
+                words!(
+                    "keeps one process, so it cannot go with input, output or promptVia",
+                    "使用常驻进程，不能与 input、output 或 promptVia 同时使用"
+                ),
+            );
         } else if own.is_some() && self.protocol.is_some_and(|protocol| Some(protocol) != own) {
-            fields.report("protocol", format!("is not the one that {} speaks; remove it or the preset", preset.id));
+            let id = &preset.id;
+            fields.report(
+                "protocol",
+                words!(
+                    "is not the one that {id} speaks; remove it or the preset",
+                    "不是 {id} 使用的协议；请删除此项或 preset"
+                ),
+            );
         } else if own.is_some() && one_shot_fields && preset.one_shot.defaults.is_empty() {
-            fields
-                .report("preset", format!("{} has no one-shot command; remove input, output and promptVia", preset.id));
+            let id = &preset.id;
+            let message = words!(
+                "{id} has no one-shot command; remove input, output and promptVia",
+                "{id} 没有单次命令；请删除 input、output 和 promptVia"
+            );
+            fields.report("preset", message);
         }
         match self.protocol.or(own.filter(|_| !one_shot_fields && !one_shot_args)) {
             Some(Protocol::Claude) => Wire::Claude,
@@ -86,7 +104,13 @@ impl Invocation {
             Input::Transcript => default("promptVia").and_then(|via| via.parse().ok()).unwrap_or(PromptVia::Argv),
         });
         if input == Input::StreamJson && prompt_via == PromptVia::Argv {
-            fields.report("promptVia", "must be stdin or stdin-dash for input: stream-json");
+            fields.report(
+                "promptVia",
+                words!(
+                    "must be stdin or stdin-dash for input: stream-json",
+                    "使用 input: stream-json 时必须是 stdin 或 stdin-dash"
+                ),
+            );
         }
         one_shot::Options { input, output, prompt_via }
     }

@@ -14,6 +14,7 @@ use super::{arguments, invalid, listed};
 use crate::failure::Failure;
 use crate::process::{Command, FILES_DIR};
 use crate::protocols::{Setup, Tuning, Wire};
+use crate::words::{Words, words};
 
 const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, but change nothing. \
                              Answer with a plan for the user to approve.";
@@ -127,15 +128,20 @@ impl Route {
     }
 
     pub(super) fn check_fields(&self) -> Result<(), Failure> {
-        let problems: Vec<_> = self.problems.iter().map(ToString::to_string).collect();
-        if problems.is_empty() { Ok(()) } else { Err(invalid(problems.join("\n"))) }
+        let problems: Vec<_> = self.problems.iter().map(super::Problem::words).collect();
+        if problems.is_empty() { Ok(()) } else { Err(invalid(Words::join(problems, "\n", "\n"))) }
     }
 
     fn check_plugins(&self, user: &UserFiles) -> Result<(), Failure> {
         let Some(plugins) = &self.preset.plugins else { return Ok(()) };
         let Some(path) = user.untrusted_plugins(plugins) else { return Ok(()) };
-        Err(invalid(format!("{} cannot be kept from running the plugins in {}", self.preset.name, path.display()))
-            .hint(format!("If you trust this repository, set `{}: 0` in agents.{}.env.", plugins.switch, self.name)))
+        let (cli, path, switch, name) = (&self.preset.name, path.display(), &plugins.switch, &self.name);
+        let message =
+            words!("{cli} cannot be kept from running the plugins in {path}", "无法阻止 {cli} 运行 {path} 中的插件");
+        Err(invalid(message).hint(words!(
+            "If you trust this repository, set `{switch}: 0` in agents.{name}.env.",
+            "如果你信任此仓库，请在 agents.{name}.env 中设置 `{switch}: 0`。"
+        )))
     }
 
     /// The model to select by its id, and the route's arguments with the model's own.

@@ -64,5 +64,5 @@ fn is_old(module: &str) -> bool {
 }
 
 fn problem(file: &Path, message: String) -> Problem {
-    Problem { path: file.display().to_string(), message }
+    Problem::new(file.display().to_string(), message.into())
 }

@@ -39,6 +39,7 @@ pub use wishes::{Access, ToolFilter, Wishes};
 
 use crate::failure::{Cause, Failure, Stage};
 use crate::process::Env;
+use crate::words::Words;
 
 /// What routes are resolved against.
 #[derive(Clone, Default, PartialEq)]
@@ -49,7 +50,7 @@ pub struct Host {
     pub binary: PathBuf,
 }
 
-fn invalid(message: impl Into<String>) -> Failure {
+fn invalid(message: impl Into<Words>) -> Failure {
     Failure::new(Stage::Config, Cause::Invalid, message)
 }
 

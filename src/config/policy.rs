@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::preset::Preset;
 use super::wishes::Access;
 use crate::events::{Tool, ToolKind};
+use crate::words::{Words, words};
 
 /// Besides the CLIs' own files: what makes git, a shell, an editor or dsh run code later without being asked.
 const RUN_LATER: &[&str] = &[
@@ -96,25 +97,38 @@ impl Policy {
     }
 
     /// One sentence that names the setting which would allow `tool`.
-    pub fn how_to_allow(&self, tool: &Tool) -> String {
+    pub fn how_to_allow(&self, tool: &Tool) -> Words {
+        let name = &self.route;
         if self.judge(tool) == Verdict::Deny {
-            let reason = if self.denies_all { "This session has no tools" } else { "The role's toolFilter denies it" };
-            return format!("{reason}.");
+            return if self.denies_all {
+                words!("This session has no tools.", "此会话没有任何工具。")
+            } else {
+                words!("The role's toolFilter denies it.", "角色的 toolFilter 禁用了它。")
+            };
         }
         if tool.needs_person && self.level >= self.needed(tool) {
-            return format!(
-                "An `ask` rule or a hook of {} asks for it; change that in the CLI's own settings.",
-                self.route
+            return words!(
+                "An `ask` rule or a hook of {name} asks for it; change that in the CLI's own settings.",
+                "{name} 的 `ask` 规则或钩子要求确认；请在该 CLI 自身的设置中修改。"
             );
         }
         let access = if self.needed(tool) == Level::Full { "danger-full-access" } else { "workspace-write" };
-        let session = format!("set the session's permissions to {access}");
-        let route = format!("set `permissionMode: {access}` on the route {}", self.route);
+        let session = words!("set the session's permissions to {access}", "将会话的权限设为 {access}");
+        let route = words!(
+            "set `permissionMode: {access}` on the route {name}",
+            "在路由 {name} 上设置 `permissionMode: {access}`"
+        );
         match self.source {
-            Source::Cap if self.level == Level::Plan => format!("To allow it, leave plan mode and {session}."),
-            Source::Cap => format!("To allow it, {session}."),
-            Source::Session => format!("To allow it, {session}, or {route}."),
-            Source::Route => format!("To allow it, {route}."),
+            Source::Cap if self.level == Level::Plan => words!(
+                "To allow it, leave plan mode and {session}.",
+                "如需允许，请退出计划模式，并{session}。",
+                session
+            ),
+            Source::Cap => words!("To allow it, {session}.", "如需允许，请{session}。", session),
+            Source::Session => {
+                words!("To allow it, {session}, or {route}.", "如需允许，请{session}，或{route}。", session, route)
+            }
+            Source::Route => words!("To allow it, {route}.", "如需允许，请{route}。", route),
         }
     }
 

@@ -11,6 +11,7 @@ use super::delivery::Delivery;
 use super::fields::alike;
 use super::layer::Layer;
 use super::policy::Level;
+use crate::words::Words;
 
 static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
     let sources = [
@@ -36,7 +37,7 @@ pub struct Preset {
     /// Absent for an agent inside our own binary, which is never discovered.
     pub program: Option<String>,
     pub install: Option<String>,
-    pub login: Option<String>,
+    pub login: Option<Words>,
     pub reads_agents_md: bool,
     pub takes_images: bool,
     /// Ids and names, for the picker until the agent has reported its own.

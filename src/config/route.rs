@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::environment::{Environment, with_home, with_homes};
-use super::fields::{Fields, Problem};
+use super::fields::{Fields, Problem, not_one_of};
 use super::invocation::Invocation;
 use super::limits::MAX_MS;
 use super::preset::{CUSTOM, Form, Mode, Preset, Protocol, preset_ids};
@@ -15,6 +15,7 @@ use crate::failure::Cause;
 use crate::process::Env;
 use crate::protocols::Wire;
 use crate::protocols::one_shot::Input;
+use crate::words::{Words, words};
 
 pub const DEFAULT_MODEL: &str = "default";
 const DEFAULT_GRACE_MS: u64 = 2000;
@@ -67,7 +68,13 @@ impl Route {
             .map_or_else(Vec::new, |command| with_homes(&command, &host.env));
         if command.first().is_none_or(|program| program.trim().is_empty()) && fields.problems.is_empty() {
             let presets = listed(preset_ids());
-            fields.report("command", format!("is missing. Give a command as a list, or a preset: {presets}"));
+            fields.report(
+                "command",
+                words!(
+                    "is missing. Give a command as a list, or a preset: {presets}",
+                    "未填写。请以列表形式给出命令，或指定预设：{presets}"
+                ),
+            );
         }
         let preset = preset.unwrap_or(&CUSTOM);
 
@@ -107,16 +114,20 @@ impl Route {
         route.problems = fields.finish();
         for problem in &mut route.problems {
             problem.message = route.environment.redact(&problem.message);
+            problem.message_zh = route.environment.redact(&problem.message_zh);
         }
         route
     }
 
-    pub(super) fn find_mode(&self, typed: &str) -> Result<(&'static str, Mode), String> {
+    pub(super) fn find_mode(&self, typed: &str) -> Result<(&'static str, Mode), Words> {
         let choices = self.modes();
         if choices.is_empty() {
-            return Err("has no effect on a custom one-shot command; name a preset, or put its flag in args".into());
+            return Err(words!(
+                "has no effect on a custom one-shot command; name a preset, or put its flag in args",
+                "对自定义的单次命令无效；请指定预设，或把相应参数写入 args"
+            ));
         }
-        self.speaks_as().mode(typed).ok_or_else(|| format!("\"{typed}\" is not one of: {}", listed(choices)))
+        self.speaks_as().mode(typed).ok_or_else(|| not_one_of(typed, &listed(choices)))
     }
 
     pub(super) fn set_mode(&mut self, key: &str, typed: Option<String>, fields: &mut Fields) {
@@ -162,26 +173,46 @@ impl Route {
     }
 
     /// The setting or step that helps with this cause: how to install, how to log in, `passEnv` for a withheld key.
-    pub fn hint(&self, cause: Cause) -> Option<String> {
+    pub fn hint(&self, cause: Cause) -> Option<Words> {
         let path = format!("agents.{}", self.name);
         match cause {
             Cause::Missing => Some(match &self.preset.install {
-                Some(install) => format!("Install it with `{install}`, or give its path in {path}.command."),
-                None => format!("Check {path}.command, or give the program's whole path there."),
+                Some(install) => words!(
+                    "Install it with `{install}`, or give its path in {path}.command.",
+                    "请用 `{install}` 安装，或在 {path}.command 中填写它的路径。"
+                ),
+                None => words!(
+                    "Check {path}.command, or give the program's whole path there.",
+                    "请检查 {path}.command，或在其中填写程序的完整路径。"
+                ),
             }),
             Cause::Auth => {
                 let withheld = &self.environment.withheld;
                 let pass = withheld.first().map(|first| {
                     let names = listed(withheld.iter().take(MAX_WITHHELD_NAMED));
-                    let more = if withheld.len() > MAX_WITHHELD_NAMED { " and more" } else { "" };
-                    format!(
+                    let more = if withheld.len() > MAX_WITHHELD_NAMED {
+                        words!(" and more", " 等")
+                    } else {
+                        Words::default()
+                    };
+                    words!(
                         "Withheld from it: {names}{more}. If it needs one, name it in {path}.passEnv, \
-                         as in `passEnv: [{first}]`."
+                         as in `passEnv: [{first}]`.",
+                        "以下变量未传给它：{names}{more}。如有需要，请写入 {path}.passEnv，例如 `passEnv: [{first}]`。",
+                        more
                     )
                 });
-                self.preset.login.clone().into_iter().chain(pass).reduce(|login, pass| format!("{login} {pass}"))
+                self.preset
+                    .login
+                    .clone()
+                    .into_iter()
+                    .chain(pass)
+                    .reduce(|login, pass| words!("{login} {pass}", "{login}{pass}", login, pass))
             }
-            Cause::Timeout => Some(format!("{path}.timeoutMs sets how long a turn may take.")),
+            Cause::Timeout => Some(words!(
+                "{path}.timeoutMs sets how long a turn may take.",
+                "{path}.timeoutMs 决定一轮最长可用多久。"
+            )),
             _ => None,
         }
     }
@@ -193,7 +224,7 @@ fn read_preset(fields: &mut Fields, implied: Option<&str>) -> Option<&'static Pr
     let preset = Preset::named(&typed);
     if preset.is_none() {
         let ids = listed(preset_ids());
-        fields.report("preset", format!("\"{typed}\" is not one of: {ids}"));
+        fields.report("preset", not_one_of(&typed, &ids));
     }
     preset
 }
@@ -218,10 +249,10 @@ fn read_models(fields: &mut Fields, host: &Host) -> Vec<Model> {
         let context_window = model.number("contextWindow", 1..=u32::MAX.into());
         match id {
             Some(id) if models.iter().any(|model| model.id == id) => {
-                model.report("id", format!("\"{id}\" is listed twice"))
+                model.report("id", words!("\"{id}\" is listed twice", "“{id}”重复出现"))
             }
             Some(id) => models.push(Model { name: name.unwrap_or_else(|| id.clone()), id, args, context_window }),
-            None if model.problems.is_empty() => model.report("id", "is missing"),
+            None if model.problems.is_empty() => model.report("id", words!("is missing", "未填写")),
             None => {}
         }
         fields.problems.extend(model.finish());
@@ -234,7 +265,7 @@ fn read_env(fields: &mut Fields, host: &Host) -> Env {
     // An empty value is what `!!js process.env.NAME` gives for a variable that is not set.
     for (name, value) in fields.entries("env").filter(|(_, value)| !value.is_null()) {
         if name.is_empty() || name.contains(['=', '\0']) {
-            fields.report("env", "takes entries of the form `NAME: value`");
+            fields.report("env", words!("takes entries of the form `NAME: value`", "每一项都应写成 `NAME: value`"));
         } else if let Some(value) = fields.text_of(&format!("env.{name}"), value) {
             env.insert(name.clone(), with_home(&value, &host.env));
         }
@@ -246,7 +277,7 @@ fn read_env(fields: &mut Fields, host: &Host) -> Env {
 fn read_pass_env(fields: &mut Fields, value: &Value) -> Vec<String> {
     if value.to_string().contains('=') {
         fields.get("passEnv");
-        fields.report("passEnv", "takes names only; values go in env");
+        fields.report("passEnv", words!("takes names only; values go in env", "只能填写变量名；值请写在 env 中"));
         return Vec::new();
     }
     fields.list("passEnv").unwrap_or_default()

@@ -16,6 +16,7 @@ use super::{Host, invalid, listed};
 use crate::events::ReportedModel;
 use crate::failure::Failure;
 use crate::process;
+use crate::words::words;
 
 /// What the settings page may change about a route.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -73,8 +74,10 @@ impl Routes {
     pub fn get(&self, name: &str) -> Result<&Arc<Route>, Failure> {
         match self.all.get(name) {
             Some(route) if route.enabled => route.check_fields().map(|()| route),
-            Some(_) => Err(invalid(format!("the route \"{name}\" is disabled"))
-                .hint(format!("Set agents.{name}.enabled to true, or switch it on in the settings."))),
+            Some(_) => Err(invalid(words!("the route \"{name}\" is disabled", "路由“{name}”已停用")).hint(words!(
+                "Set agents.{name}.enabled to true, or switch it on in the settings.",
+                "请将 agents.{name}.enabled 设为 true，或在设置中启用它。"
+            ))),
             None => {
                 let names = listed(self.all.values().filter(|route| route.enabled).map(|route| &route.name));
                 let routes = if names.is_empty() { "none" } else { &names };

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Command, Env, FILES_DIR};
 use crate::failure::{Cause, Failure, Stage};
+use crate::words::{Words, words};
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
@@ -41,10 +42,23 @@ pub fn find(program: &str, env: &Env, cwd: &Path) -> Option<PathBuf> {
 pub fn locate(command: &Command) -> Result<(PathBuf, PathBuf), Failure> {
     let cwd = std::path::absolute(&command.cwd).ok().filter(|cwd| cwd.is_dir()).ok_or_else(|| {
         let cwd = command.cwd.display();
-        refusal(Cause::Invalid, format!("the working directory `{cwd}` does not exist or is not a folder"))
+        refusal(
+            Cause::Invalid,
+            words!(
+                "the working directory `{cwd}` does not exist or is not a folder",
+                "工作目录 `{cwd}` 不存在或不是文件夹"
+            ),
+        )
     })?;
     let program = find(&command.program, &command.env, &cwd).ok_or_else(|| {
-        refusal(Cause::Missing, format!("the command `{}` was not found, or is not executable", command.program))
+        let program = &command.program;
+        refusal(
+            Cause::Missing,
+            words!(
+                "the command `{program}` was not found, or is not executable",
+                "找不到命令 `{program}`，或它不可执行"
+            ),
+        )
     })?;
     Ok((program, cwd))
 }
@@ -72,7 +86,7 @@ impl Plan {
     }
 }
 
-pub fn refusal(cause: Cause, message: String) -> Failure {
+pub fn refusal(cause: Cause, message: impl Into<Words>) -> Failure {
     Failure::new(Stage::Spawn, cause, message)
 }
 

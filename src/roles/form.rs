@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use super::Findings;
 use crate::config::Problem;
-use crate::config::fields::Fields;
+use crate::config::fields::{Fields, not_a_field};
+use crate::words::words;
 
 /// Above this likeness to a known key, an unknown one counts as a typo.
 const TYPO_LIKENESS: f64 = 0.8;
@@ -31,13 +32,12 @@ pub fn read_form<T>(
         let exact = keys.iter().find(|known| *known == key);
         if let Some(&known) = exact.or_else(|| keys.iter().find(|known| folded(known) == plain)) {
             if respelled.insert(known.into(), value.clone()).is_some() {
-                typed.report(key, format!("{known} is given twice"));
+                typed.report(key, words!("{known} is given twice", "{known} 出现了两次"));
             }
         } else if let Some(meant) = keys.iter().find(|known| resembles(&plain, &folded(known))) {
-            typed.report(key, format!("is not a field; did you mean {meant}?"));
+            typed.report(key, words!("is not a field; did you mean {meant}?", "不是有效的字段；是否想写 {meant}？"));
         } else {
-            let message = format!("is not a field; the fields are: {}", keys.join(", "));
-            findings.warnings.push(Problem { path: typed.path_of(key), message });
+            findings.warnings.push(Problem::new(typed.path_of(key), not_a_field(&keys.join(", "))));
         }
     }
     findings.problems.append(&mut typed.problems);

@@ -6,9 +6,8 @@ use ts_rs::TS;
 use super::form::folded;
 use super::import::Permits;
 use super::starter::Language;
-use super::{Call, Catalog, Choice, Layer, ParentRoute, Role, Roster, listed};
-
-pub const HOW_TO_ADD: &str = "Add some with `/roles starter` or `/roles import`, or in Settings.";
+use super::{Call, Catalog, Choice, Layer, ParentRoute, Role, Roster, listed_words};
+use crate::words::{Words, words};
 
 /// How much of a description the list shows.
 const DESCRIPTION_CHARS: usize = 160;
@@ -25,6 +24,7 @@ pub enum RolesCommand {
 impl RolesCommand {
     /// `locale` is dsh's, such as `zh`.
     pub fn parse(input: &str, locale: &str) -> Result<Self, String> {
+        let input = input.trim();
         let words: Vec<_> = input.split_whitespace().map(folded).collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         match words.as_slice() {
@@ -36,60 +36,72 @@ impl RolesCommand {
             ["starter"] if locale.starts_with("zh") => Ok(Self::Starter { language: Language::Zh }),
             ["starter", "zh" | "zhcn" | "chinese" | "中文"] => Ok(Self::Starter { language: Language::Zh }),
             ["starter"] | ["starter", "en" | "english" | "英文"] => Ok(Self::Starter { language: Language::En }),
-            _ => Err(format!(
-                "/roles does not take \"{}\". Use `/roles`, `/roles import [overwrite] [widen]` or \
+            _ => Err(words!(
+                "/roles does not take \"{input}\". Use `/roles`, `/roles import [overwrite] [widen]` or \
                  `/roles starter [en|zh]`.",
-                input.trim()
-            )),
+                "/roles 不接受“{input}”。请使用 `/roles`、`/roles import [overwrite] [widen]` 或 \
+                 `/roles starter [en|zh]`。"
+            )
+            .pick(locale)),
         }
     }
 }
 
+pub fn how_to_add() -> Words {
+    words!(
+        "Add some with `/roles starter` or `/roles import`, or in Settings.",
+        "可以用 `/roles starter` 或 `/roles import` 添加，也可以在设置中添加。"
+    )
+}
+
 /// Each role with the route that a call from `parent` would get.
-pub fn listing(roster: &Roster, parent: &ParentRoute, catalog: &Catalog) -> String {
-    let roles = &roster.settings().roles;
+pub fn listing(roster: &Roster, parent: &ParentRoute, catalog: &Catalog) -> Words {
+    let (roles, how) = (&roster.settings().roles, how_to_add());
     let mut lines = vec![match roles.len() {
-        0 => format!("There are no roles. {HOW_TO_ADD}"),
-        1 => "1 role:".to_owned(),
-        count => format!("{count} roles:"),
+        0 => words!("There are no roles. {how}", "还没有角色。{how}", how),
+        1 => words!("1 role:", "1 个角色："),
+        count => words!("{count} roles:", "{count} 个角色："),
     }];
     let report = roster.report();
     let default = roster.settings().default_role.as_ref().and_then(|name| roster.find(name, &mut Vec::new()).ok());
     for (id, role) in roles {
-        let name = if role.display_name == *id { String::new() } else { format!(" ({})", role.display_name) };
-        let mark = if default.is_some_and(|(default, _)| default == id) { ", the default role" } else { "" };
+        let name = &role.display_name;
+        let name = if name == id { Words::default() } else { words!(" ({name})", "（{name}）") };
+        let is_default = default.is_some_and(|(default, _)| default == id);
+        let mark = if is_default { words!(", the default role", "，默认角色") } else { Words::default() };
         let (route, notices) =
             match roster.resolve(&Call { role: Some(id.clone()), ..Call::default() }, parent, catalog) {
-                Ok(it) => (it.choices.iter().map(described).collect::<Vec<_>>().join(", else "), it.notices),
-                Err(why) => ("cannot run".to_owned(), vec![why]),
+                Ok(it) => (Words::join(it.choices.iter().map(described), ", else ", "，其次 "), it.notices),
+                Err(why) => (words!("cannot run", "无法运行"), vec![why]),
             };
-        lines.push(format!("- {id}{name}{mark}: {route}"));
-        let notices = notices.into_iter().filter(|notice| Some(notice) != report.as_ref());
-        lines.extend(details(role).into_iter().chain(notices).map(|detail| format!("  {detail}")));
+        lines.push(words!("- {id}{name}{mark}: {route}", "- {id}{name}{mark}：{route}", name, mark, route));
+        let notices = notices.into_iter().filter(|notice| report.as_ref().is_none_or(|report| report.en != *notice));
+        let details = details(role).into_iter().chain(notices.map(Words::from));
+        lines.extend(details.map(|detail| detail.map(|text| format!("  {text}"))));
     }
     lines.extend(report);
-    lines.join("\n")
+    Words::join(lines, "\n", "\n")
 }
 
-fn described(choice: &Choice) -> String {
-    let effort = choice.effort.as_ref().map(|effort| format!(", effort {effort}")).unwrap_or_default();
-    let origin = match choice.layer {
-        Layer::Default => " (the default)",
-        Layer::Parent => " (this session's)",
-        Layer::Call | Layer::Role | Layer::Fallback => "",
+fn described(Choice { provider, model, effort, layer, .. }: &Choice) -> Words {
+    let effort = effort.as_ref().map(|effort| words!(", effort {effort}", "，推理等级 {effort}")).unwrap_or_default();
+    let origin = match layer {
+        Layer::Default => words!(" (the default)", "（默认值）"),
+        Layer::Parent => words!(" (this session's)", "（与本会话相同）"),
+        Layer::Call | Layer::Role | Layer::Fallback => Words::default(),
     };
-    format!("{}/{}{origin}{effort}", choice.provider, choice.model)
+    words!("{provider}/{model}{origin}{effort}", "{provider}/{model}{origin}{effort}", origin, effort)
 }
 
-fn details(role: &Role) -> Vec<String> {
+fn details(role: &Role) -> Vec<Words> {
     let description = role.description.trim();
     let start: String = description.lines().next().unwrap_or_default().chars().take(DESCRIPTION_CHARS).collect();
     let cut = if start.len() < description.len() { "…" } else { "" };
     let filter = role.tool_filter.clone().unwrap_or_default();
     let details = [
-        (!start.is_empty()).then(|| format!("{start}{cut}")),
-        filter.allow.map(|names| format!("Tools allowed: {}.", listed(&names))),
-        filter.deny.map(|names| format!("Tools denied: {}.", listed(&names))),
+        (!start.is_empty()).then(|| format!("{start}{cut}").into()),
+        filter.allow.map(listed_words).map(|names| words!("Tools allowed: {names}.", "允许的工具：{names}。", names)),
+        filter.deny.map(listed_words).map(|names| words!("Tools denied: {names}.", "禁用的工具：{names}。", names)),
     ];
     details.into_iter().flatten().collect()
 }

@@ -20,7 +20,13 @@ pub use resolve::{Call, Choice, Delegation, Fitted, Layer, ParentRoute};
 pub use row::{BackgroundMode, Row};
 pub use settings::{FallbackRoute, Findings, Role, Roster, Settings};
 
+use crate::words::{Words, words};
+
 /// Names for an error message.
 fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    Some(crate::config::listed(names)).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".into())
+    listed_words(names).en
+}
+
+fn listed_words<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Words {
+    Some(crate::config::listed(names)).filter(|list| !list.is_empty()).map_or_else(|| words!("none", "无"), Words::from)
 }

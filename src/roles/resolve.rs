@@ -247,12 +247,13 @@ impl Roster {
         let mut notices = Vec::new();
         let name = given(&call.role).or(self.settings().default_role.as_deref());
         let found = name.map(|name| self.find(name, &mut notices)).transpose();
-        let found =
-            found.map_err(|why| [Some(why), self.report()].into_iter().flatten().collect::<Vec<_>>().join(" "))?;
+        let found = found.map_err(|why| {
+            [Some(why), self.report().map(|report| report.en)].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        })?;
         let plain = Role::default();
         let role = found.map_or(&plain, |(_, role)| role);
         let choices = self.choices(call, role, parent, catalog, &mut notices)?;
-        notices.extend(self.report());
+        notices.extend(self.report().map(|report| report.en));
         Ok(Delegation {
             role: found.map(|(id, _)| id.clone()),
             choices,

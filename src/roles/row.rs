@@ -8,6 +8,7 @@ use super::Findings;
 use super::form::read_form;
 use super::settings::MAX_NUMBER;
 use crate::config::fields::{Fields, alike};
+use crate::words::words;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -70,7 +71,13 @@ fn read_tool_name(fields: &mut Fields) -> Option<String> {
     let name = fields.text("toolName")?;
     let valid = name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     if !valid {
-        fields.report("toolName", "must be at most 64 ASCII letters, digits, _ or -");
+        fields.report(
+            "toolName",
+            words!(
+                "must be at most 64 ASCII letters, digits, _ or -",
+                "只能包含 ASCII 字母、数字、_ 或 -，最多 64 个字符"
+            ),
+        );
     }
     valid.then_some(name)
 }

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::form::{names, prose, read_form};
-use super::listed;
+use super::{listed, listed_words};
 use crate::config::fields::Fields;
 use crate::config::{Problem, ToolFilter};
+use crate::words::{Words, words};
 
 /// The largest whole number that JavaScript holds exactly.
 pub(super) const MAX_NUMBER: u64 = (1 << 53) - 1;
@@ -103,8 +104,15 @@ impl Settings {
                 && !settings.roles.iter().any(|(id, role)| id == name || role.display_name == *name)
                 && fields.get("roles").and_then(|roles| roles.get(name)).is_none()
             {
-                let ids = listed(settings.roles.keys());
-                fields.report("defaultRole", format!("there is no role \"{name}\"; the roles are: {ids}"));
+                let ids = listed_words(settings.roles.keys());
+                fields.report(
+                    "defaultRole",
+                    words!(
+                        "there is no role \"{name}\"; the roles are: {ids}",
+                        "没有角色“{name}”；现有角色：{ids}",
+                        ids
+                    ),
+                );
             }
             settings
         });
@@ -122,7 +130,7 @@ fn read_roles(fields: &mut Fields, found: &mut Findings) -> IndexMap<String, Rol
         let (id, path, known) = (key.trim(), format!("roles.{key}"), found.problems.len());
         let role = read_role(id, &path, value, found);
         if id.is_empty() || roles.contains_key(id) {
-            fields.report(&path, "a role needs an id of its own");
+            fields.report(&path, words!("a role needs an id of its own", "每个角色都需要唯一的 ID"));
         } else if found.problems.len() == known {
             roles.insert(id.to_owned(), role);
         }
@@ -144,8 +152,8 @@ fn read_role(id: &str, path: &str, value: &Value, found: &mut Findings) -> Role 
         "maxTokens",
     ];
     for misplaced in FILTER_KEYS.iter().filter(|key| value.get(key).is_some()) {
-        let message = "must be indented under toolFilter".into();
-        found.problems.push(Problem { path: format!("{path}.{misplaced}"), message });
+        let message = words!("must be indented under toolFilter", "必须缩进到 toolFilter 之下");
+        found.problems.push(Problem::new(format!("{path}.{misplaced}"), message));
     }
     read_form(path, value, KEYS, found, |fields, found| Role {
         display_name: fields.text("displayName").unwrap_or_else(|| id.to_owned()),
@@ -185,7 +193,10 @@ fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute>
         read_form(&role.path_of(&format!("fallback.{at}")), entry, &["provider", "model"], found, |fields, _| {
             let route = FallbackRoute { provider: fields.text("provider"), model: fields.text("model") };
             if route.provider.is_none() && route.model.is_none() {
-                fields.report("provider", "a fallback needs a provider or a model");
+                fields.report(
+                    "provider",
+                    words!("a fallback needs a provider or a model", "备用模型需要填写提供方或模型"),
+                );
             }
             route
         })
@@ -228,12 +239,22 @@ impl Roster {
     }
 
     /// One sentence about the latest section, if it was invalid.
-    pub fn report(&self) -> Option<String> {
+    pub fn report(&self) -> Option<Words> {
         let problems = &self.findings.problems;
-        let each: Vec<_> = problems.iter().map(Problem::to_string).collect();
-        let effect = if self.good { "the last good ones stay in force" } else { "only their valid parts apply" };
-        (!each.is_empty())
-            .then(|| format!("The subagent-director settings are invalid, so {effect}. {}", each.join("; ")))
+        let each = Words::join(problems.iter().map(Problem::words), "; ", "；");
+        let effect = if self.good {
+            words!("the last good ones stay in force", "继续使用上一份有效的设置")
+        } else {
+            words!("only their valid parts apply", "只有其中有效的部分生效")
+        };
+        (!problems.is_empty()).then(|| {
+            words!(
+                "The subagent-director settings are invalid, so {effect}. {each}",
+                "subagent-director 的设置有误，因此{effect}。{each}",
+                effect,
+                each
+            )
+        })
     }
 
     /// By id, else by exact display name.

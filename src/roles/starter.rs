@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 use super::import::Additions;
 use super::{Roster, Settings};
+use crate::words::Words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -15,7 +16,7 @@ pub enum Language {
 }
 
 /// The starter roles whose ids are free.
-pub fn additions(roster: &Roster, language: Language) -> Result<Additions, String> {
+pub fn additions(roster: &Roster, language: Language) -> Result<Additions, Words> {
     let text = match language {
         Language::En => include_str!("starter/en.yaml"),
         Language::Zh => include_str!("starter/zh.yaml"),
@@ -25,5 +26,5 @@ pub fn additions(roster: &Roster, language: Language) -> Result<Additions, Strin
     for (id, role) in &starters.roles {
         additions.offer(roster, id, role, false);
     }
-    Ok(additions.reported())
+    Ok(additions.reported(Vec::new()))
 }

@@ -189,7 +189,7 @@ fn an_invalid_edit_keeps_the_last_good_settings() {
     assert_eq!(roster.report(), None);
     roster.update(&broken);
     assert_eq!(roster.settings().roles.keys().collect::<Vec<_>>(), ["a"]);
-    assert!(roster.report().unwrap().contains("stay in force. roles.c.toolFilter: must be a mapping"));
+    assert!(roster.report().unwrap().en.contains("stay in force. roles.c.toolFilter: must be a mapping"));
 }
 
 #[test]

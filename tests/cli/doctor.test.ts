@@ -50,6 +50,6 @@ test('the Node API gives the same diagnosis', async () => {
   const { supervisor } = startSupervisor({ demo: { preset: 'demo' } }, bare.env, scratch())
   const { version, ...rest } = await supervisor.doctor('demo')
   assert.match(version!, /^\d+\.\d+\.\d+$/)
-  assert.deepEqual(rest, { route: 'demo', found: true, answers: true, confined: true, problem: null, fix: null })
+  assert.deepEqual(rest, { route: 'demo', found: true, answers: true, confined: true, problem: null, problemZh: null, fix: null, fixZh: null })
   assert.match((await supervisor.doctor('nobody')).problem!, /no route "nobody"/)
 })

@@ -10,7 +10,7 @@ const web = await dsh.web()
 
 const STARTERS = ['code-reviewer', 'architect', 'test-engineer', 'docs-writer', 'researcher', 'translator']
 const stored = async () => (await web.call('settings.describe')).namespaces.find(({ ns }) => ns === 'subagent-director').value.roles
-const clear = () => setDirector(web, {}, /no roles/)
+const clear = () => setDirector(web, {}, /no roles|还没有角色/)
 
 /** A session in a new workspace that holds `files`. */
 async function workspace(files: Record<string, string>) {
@@ -87,12 +87,13 @@ test('/roles starter adds six working roles and keeps those that exist', async (
   assert.match((await session.command('/roles starter zh')).text!, /^No role was added/)
 })
 
-test("/roles starter speaks the language asked for, else dsh's", async () => {
+test("/roles starter speaks the language asked for, else dsh's", async t => {
   const session = await web.session()
+  t.after(() => web.call('settings.replace', { ns: 'locale', section: {} }))
   await web.call('settings.replace', { ns: 'locale', section: { preference: 'zh' } })
   for (const [line, name] of [['/roles starter', '译者'], ['/roles starter en', 'Translator'], ['/roles Starter 中文', '译者']]) {
     await clear()
-    assert.match((await session.command(line!)).text!, /^Added 6 roles/)
+    assert.match((await session.command(line!)).text!, /^已添加 6 个角色/)
     assert.equal((await stored()).translator.displayName, name)
   }
 })

@@ -136,6 +136,21 @@ test("a notice is named for what happened, and dsh's own context rows stay", asy
   await openSession(page, 'Notices')
   await page.locator('[data-notice=rebuilt]').getByText('Session rebuilt').waitFor()
   await chat.getByText('Context injection').first().waitFor()
+  await chat.getByText('claude-code started a new session').waitFor()
+})
+
+test("notices and a card's own note follow the page's language", async () => {
+  const session = await titled(web, 'Chinese', { provider: 'codex', permission: 'danger-full-access' })
+  await session.prompt('go [[shell true]] [[say over]]')
+  await callPlugin(web, 'release', { session: session.id })
+  rmSync(join(agents.home, '.codex', 'sessions'), { recursive: true })
+  await session.prompt('again [[say back]]')
+  const chinese = await openPage(browser, web, { session: session.id, locale: 'zh-CN' })
+  await chinese.locator('[data-notice=rebuilt]').getByText('codex 已开始新会话，并收到了本对话的历史记录。').waitFor()
+  await chinese.locator('.sv-card[data-kind=execute] .sv-card-row').click()
+  await chinese.getByText('已完成，无输出。').waitFor()
+  assert.deepEqual(chinese.errors, [])
+  await chinese.close()
 })
 
 const markOf = element => element.dataset.svBrand ?? element.dataset.svMonogram ?? null

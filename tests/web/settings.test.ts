@@ -205,5 +205,28 @@ test("the section follows dsh's language", async () => {
   await panel.locator('[data-role=translator]').waitFor()
   assert.match((await stored()).roles.translator.description, /\p{Script=Han}/u)
   assert.match((await session.command('/agents')).text!, /\p{Script=Han}/u)
+  assert.match((await session.command('/roles')).text!, /^6 个角色：/)
+  assert.match((await session.command('/roles what')).text!, /不接受“what”/)
+  assert.match((await session.command('/orchestrate off')).text!, /编排模式已关闭/)
+
+  writeFile(join(dsh.workspace, '.claude', 'agents', 'vague.md'), '---\nname: vague\n---\nHelp.\n')
+  await button(panel, '导入').click()
+  await panel.getByText('vague.md：未导入：缺少 description。').waitFor()
+
+  await button(panel, '添加角色').click()
+  await field('ID').fill('slow')
+  await field('时间上限（毫秒）').fill('5 minutes')
+  await button(panel, '保存').click()
+  assert.match(await errorBeside('时间上限（毫秒）').textContent(), /^“5 minutes”不是 1 到 \d+ 之间的整数$/)
+  await button(panel, '取消').click()
+
+  dsh.setSettings({ ...NOTICE_READ, locale: { preference: 'zh' }, 'subagent-director': { roles: { a: { persona: [] } } } })
+  await page.locator('.sv-settings > [role=alert]').getByText('roles.a.persona: 必须是文本，而不是列表').waitFor()
+
+  await tab('智能体')
+  const codex = panel.locator('[data-agent=codex]')
+  await button(codex, '检查').click()
+  await codex.getByText('找不到命令 `codex`').waitFor()
+  await codex.getByText('解决办法：请用 `npm install -g @openai/codex` 安装').waitFor()
   assert.deepEqual(page.errors, [])
 })

@@ -10,6 +10,7 @@ use crate::history::{Handover, Reader};
 use crate::protocols::{Prompt, Resume};
 use crate::store::Record;
 use crate::turn::{MAX_PROMPT_BYTES, Message};
+use crate::words::words;
 
 impl State {
     /// Another host on the same home may have gone on with the conversation while this agent was parked.
@@ -105,10 +106,17 @@ impl State {
         turn.seen_before.clone_from(&self.record.seen);
         let Some((continues, handover)) = &turn.job.handover else { return };
         if handover.rebuilt && self.key.throwaway.is_none() {
-            let mut text =
-                format!("{} started a new session and was given this conversation's history.", self.key.route);
-            if handover.omitted > 0 {
-                text += &format!(" {} older messages were left out for length.", handover.omitted);
+            let (route, omitted) = (&self.key.route, handover.omitted);
+            let mut text = words!(
+                "{route} started a new session and was given this conversation's history.",
+                "{route} 已开始新会话，并收到了本对话的历史记录。"
+            );
+            if omitted > 0 {
+                text = words!(
+                    "{text} {omitted} older messages were left out for length.",
+                    "{text}因长度所限，省略了 {omitted} 条较早的消息。",
+                    text
+                );
             }
             turn.job.outbox.push(Event::notice(NoticeKind::Rebuilt, text));
         }

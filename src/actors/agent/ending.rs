@@ -18,6 +18,7 @@ use crate::events::{Event, Finish, Notice, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::protocols::{Wire, one_shot};
 use crate::status::{Happening, Released};
+use crate::words::{Words, words};
 
 /// How long the protocol's own interrupt gets before SIGTERM.
 const INTERRUPT_PATIENCE: Duration = Duration::from_secs(3);
@@ -56,7 +57,7 @@ impl State {
             }
             failure.message = route.redact(&failure.message);
             failure.stderr = failure.stderr.map(|text| route.redact(&text));
-            failure.hint = failure.hint.or_else(|| route.hint(failure.cause));
+            failure.hint = failure.hint.or_else(|| route.hint(failure.cause).map(|hint| hint.en));
         }
         failure.worded(&self.key.route)
     }
@@ -166,7 +167,7 @@ impl State {
             return self.stop_process();
         }
         if !self.has_work() {
-            self.tell_collateral("its process ended");
+            self.tell_collateral(&words!("its process ended", "其进程已结束"));
         }
         self.abort(exit.map_or_else(
             |failure| failure,
@@ -195,12 +196,12 @@ impl State {
     }
 
     /// Stops a process that no turn is using, and says so if that ends more than the CLI.
-    pub(super) fn replace_process(&mut self, why: &str) {
+    pub(super) fn replace_process(&mut self, why: &Words) {
         self.tell_collateral(why);
         self.stop_process();
     }
 
-    fn tell_collateral(&mut self, why: &str) {
+    fn tell_collateral(&mut self, why: &Words) {
         // The census that is under way would come too late, and a guess would alarm the user for nothing.
         if let Some(process) = self.process().filter(|process| process.leftovers == Leftovers::Unknown) {
             self.counted(process.id, self.shared.spawner.census(&[Arc::clone(&process.tree)]).concat());
@@ -208,9 +209,14 @@ impl State {
         let Some(what) = self.process().filter(|process| !process.is_stopping()).and_then(Process::collateral) else {
             return;
         };
-        let text =
-            format!("{} was stopped, and with it {what}, because {why}. The conversation is kept.", self.key.route);
-        let notice = Notice { kind: NoticeKind::Evicted, text };
+        let route = &self.key.route;
+        let text = words!(
+            "{route} was stopped, and with it {what}, because {why}. The conversation is kept.",
+            "{route} 已停止，因为{why}；{what}也一并结束。对话已保留。",
+            what,
+            why
+        );
+        let notice = Notice::new(NoticeKind::Evicted, text);
         if let Some(job) = self.jobs.front() {
             return job.outbox.push(Event::Notice(notice));
         }
@@ -243,7 +249,7 @@ impl State {
             released.routes.push(self.key.route.to_string());
         }
         if !is_final {
-            self.tell_collateral("it was released");
+            self.tell_collateral(&words!("it was released", "它已被释放"));
         }
         self.interrupt(&Finish::Cancelled);
         self.stop_process();

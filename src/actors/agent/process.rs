@@ -13,6 +13,7 @@ use crate::failure::{Cause, Failure, Stage};
 use crate::process::Tree;
 use crate::protocols::Resume;
 use crate::turn::{Purpose, TurnRequest};
+use crate::words::{Words, words};
 
 /// A launch, with what it was made from.
 pub struct Plan {
@@ -117,10 +118,13 @@ impl Process {
     }
 
     /// What stopping it would end besides the CLI, in words.
-    pub fn collateral(&self) -> Option<String> {
+    pub fn collateral(&self) -> Option<Words> {
         match &self.leftovers {
-            Leftovers::Some(names) => Some(format!("what its tools had left running ({})", names.join(", "))),
-            _ if self.has_background_work() => Some("its background work".into()),
+            Leftovers::Some(names) => {
+                let names = names.join(", ");
+                Some(words!("what its tools had left running ({names})", "其工具留下的进程（{names}）"))
+            }
+            _ if self.has_background_work() => Some(words!("its background work", "其后台任务")),
             Leftovers::None | Leftovers::Unknown => None,
         }
     }

@@ -9,10 +9,10 @@ use crate::actors::outbox::Flow;
 use crate::config::{Verdict, Wishes};
 use crate::events::{Answer, Event, NoticeKind, Request, Subject, Tool};
 use crate::store;
+use crate::words::words;
 
 const MAX_OPEN_REQUESTS: usize = 256;
 const MAX_ALLOWED_CALLS: usize = 1024;
-const NOBODY: &str = "Nobody can be asked in this session.";
 
 impl State {
     pub(super) fn requested(&mut self, Request { id, subject }: Request) {
@@ -122,29 +122,44 @@ impl State {
 /// Tells the user what was denied, and gives the answer for the agent.
 fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
     let route = &turn.plan.route;
+    let nobody = words!("Nobody can be asked in this session.", "此会话中无人可以询问。");
     let (text, message) = match subject {
         Subject::Permission { tool } => {
             let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
-            let what = what.into_iter().flatten().find(|what| !what.is_empty()).unwrap_or("a tool call");
-            let why = if verdict == Verdict::Ask { NOBODY } else { "This session does not allow it." };
+            let what = what
+                .into_iter()
+                .flatten()
+                .find(|what| !what.is_empty())
+                .map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
+            let why = if verdict == Verdict::Ask {
+                nobody
+            } else {
+                words!("This session does not allow it.", "此会话不允许该操作。")
+            };
             let how = turn.plan.launch.policy.how_to_allow(tool);
             (
-                format!("Denied: {what}\n{why} {how}"),
-                format!("Denied. {why} Do not try another way to the same effect."),
+                words!("Denied: {what}\n{why} {how}", "已拒绝：{what}\n{why}{how}", what, why, how),
+                format!("Denied. {} Do not try another way to the same effect.", why.en),
             )
         }
         Subject::Questions { questions } => {
             let asked: Vec<&str> = questions.iter().map(|question| question.question.as_str()).collect();
-            (format!("Unanswered: {}\n{NOBODY}", asked.join(" ")), format!("{NOBODY} Use your own judgement."))
+            let asked = asked.join(" ");
+            let text = words!("Unanswered: {asked}\n{nobody}", "未回答：{asked}\n{nobody}", nobody);
+            (text, format!("{} Use your own judgement.", nobody.en))
         }
         Subject::Plan { plan } => {
             // The plan is the turn's result, and would otherwise be seen by nobody.
             turn.job.outbox.push(Event::Text { text: format!("\n\n{plan}\n\n") });
-            let text = format!("The plan was not approved. {NOBODY} Leave plan mode to have it carried out.");
-            (text, format!("{NOBODY} The plan has been shown; stop here."))
+            let text = words!(
+                "The plan was not approved. {nobody} Leave plan mode to have it carried out.",
+                "计划未获批准。{nobody}退出计划模式后才能执行。",
+                nobody
+            );
+            (text, format!("{} The plan has been shown; stop here.", nobody.en))
         }
     };
-    turn.job.outbox.push(Event::notice(NoticeKind::Denied, route.redact(&text)));
+    turn.job.outbox.push(Event::notice(NoticeKind::Denied, text.map(|text| route.redact(text))));
     Answer::Deny { message: Some(message) }
 }
 

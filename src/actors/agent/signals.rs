@@ -14,6 +14,7 @@ use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::Signal;
 use crate::status::Happening;
 use crate::turn::TurnRequest;
+use crate::words::{Words, words};
 
 /// Turns that an agent began by itself and that nobody has read. Past this, the oldest goes.
 const MAX_UNADOPTED: usize = 32;
@@ -51,8 +52,8 @@ impl State {
             Signal::Event(Event::Finish(finish)) => self.finished(finish),
             Signal::Event(Event::Request(request)) => self.requested(*request),
             Signal::Event(Event::Withdrawn { id }) => self.withdraw(&id),
-            Signal::Event(Event::Notice(Notice { kind, text })) => {
-                let notice = Event::notice(kind, process.plan.route.redact(&text));
+            Signal::Event(Event::Notice(Notice { kind, text: en, text_zh: zh })) => {
+                let notice = Event::notice(kind, Words { en, zh }.map(|text| process.plan.route.redact(text)));
                 let outbox = self.running().map(|turn| &turn.job).chain(self.jobs.front()).next();
                 outbox.inspect(|job| job.outbox.push(notice));
             }
@@ -112,7 +113,8 @@ impl State {
     fn own_turn_began(&mut self) {
         if let Some(turn) = self.prompted.as_mut().filter(|turn| turn.progress == Progress::AwaitingSubagents) {
             turn.progress = Progress::Working;
-            let text = format!("{}'s background work has reported back.", self.key.route);
+            let route = &self.key.route;
+            let text = words!("{route}'s background work has reported back.", "{route} 的后台任务已返回结果。");
             return turn.job.outbox.push(Event::notice(NoticeKind::Background, text));
         }
         self.open_own_turn(Progress::Working);

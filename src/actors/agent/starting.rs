@@ -16,6 +16,7 @@ use crate::failure::{Cause, Failure, Stage};
 use crate::history;
 use crate::protocols::{Prompt, Resume};
 use crate::turn::{Purpose, TurnRequest};
+use crate::words::{Words, words};
 
 const MAX_WAITING_TURNS: usize = 1024;
 
@@ -47,7 +48,7 @@ impl State {
             Ok(Next::Skip) => self.end_job(job, Finish::Done),
             Ok(Next::Replace) => {
                 self.jobs.push_front(job);
-                self.replace_process("its settings changed");
+                self.replace_process(&words!("its settings changed", "其设置已更改"));
             }
             Ok(Next::Wait) => {
                 self.jobs.push_front(job);
@@ -103,7 +104,10 @@ impl State {
         if let Some(until) = self.backoff.until(now) {
             if !std::mem::replace(&mut job.told_backoff, true) {
                 let (route, seconds) = (&self.key.route, (until - now).as_secs_f32());
-                let text = format!("{route} has crashed more than once. It restarts in {seconds:.1} s.");
+                let text = words!(
+                    "{route} has crashed more than once. It restarts in {seconds:.1} s.",
+                    "{route} 已多次崩溃，将在 {seconds:.1} 秒后重启。"
+                );
                 job.outbox.push(Event::notice(NoticeKind::Queued, text));
             }
             return Ok(());
@@ -143,7 +147,7 @@ impl State {
                     let new = route.and_then(|route| Plan::new(&route, old.cwd.clone(), old.wishes.clone()));
                     match (new, self.process_mut()) {
                         (Ok(new), Some(process)) if new.shares_process_with(&old) => process.plan = new,
-                        _ => self.replace_process("its route changed"),
+                        _ => self.replace_process(&words!("its route changed", "其路由已更改")),
                     }
                 }
             }
@@ -154,17 +158,19 @@ impl State {
 
     pub(super) fn tell_waiting(&self, pressure: Pressure) {
         if let Some(job) = self.jobs.front() {
-            let text = format!("Waiting for another agent to finish: {}.", self.describe(pressure));
+            let why = self.describe(pressure);
+            let text = words!("Waiting for another agent to finish: {why}.", "正在等待其他智能体完成：{why}。", why);
             job.outbox.push(Event::notice(NoticeKind::Queued, text));
         }
     }
 
-    pub(super) fn describe(&self, pressure: Pressure) -> String {
+    pub(super) fn describe(&self, pressure: Pressure) -> Words {
         let limits = *self.shared.limits.read();
-        match pressure {
-            Pressure::Processes => format!("maxProcesses ({}) was reached", limits.max_processes),
-            Pressure::Memory => format!("maxMemoryMb ({}) was reached", limits.max_memory_bytes >> 20),
-        }
+        let (name, limit) = match pressure {
+            Pressure::Processes => ("maxProcesses", limits.max_processes as u64),
+            Pressure::Memory => ("maxMemoryMb", limits.max_memory_bytes >> 20),
+        };
+        words!("{name} ({limit}) was reached", "已达到 {name} 上限（{limit}）")
     }
 
     /// `asked` may be stale: the turn or warm start that asked can have given way to another.
@@ -191,7 +197,11 @@ impl State {
             }
             Purpose::Summary => job.outbox.push(Event::Text { text: history::digest(&job.request.messages) }),
             Purpose::Compact => {
-                let text = format!("No process slot was free, so {} did not compact its own session.", self.key.route);
+                let route = &self.key.route;
+                let text = words!(
+                    "No process slot was free, so {route} did not compact its own session.",
+                    "没有空闲的进程名额，{route} 未压缩自己的会话。"
+                );
                 job.outbox.push(Event::notice(NoticeKind::Other, text));
             }
         }

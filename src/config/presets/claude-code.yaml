@@ -2,7 +2,9 @@ id: claude-code
 name: Claude Code
 program: claude
 install: npm install -g @anthropic-ai/claude-code
-login: Run `claude auth login`, or set ANTHROPIC_API_KEY.
+login:
+  en: Run `claude auth login`, or set ANTHROPIC_API_KEY.
+  zh: 请运行 `claude auth login`，或设置 ANTHROPIC_API_KEY。
 takesImages: true
 models: { fable: Fable, opus: Opus, sonnet: Sonnet, haiku: Haiku }
 efforts: [low, medium, high, xhigh, max]

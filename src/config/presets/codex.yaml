@@ -2,7 +2,9 @@ id: codex
 name: Codex
 program: codex
 install: npm install -g @openai/codex
-login: Run `codex login`.
+login:
+  en: Run `codex login`.
+  zh: 请运行 `codex login`。
 readsAgentsMd: true
 takesImages: true
 efforts: [low, medium, high, xhigh]

@@ -2,7 +2,9 @@ id: gemini-cli
 name: Gemini CLI
 program: gemini
 install: npm install -g @google/gemini-cli
-login: Run `gemini` once and sign in, or set GEMINI_API_KEY.
+login:
+  en: Run `gemini` once and sign in, or set GEMINI_API_KEY.
+  zh: 请运行一次 `gemini` 并登录，或设置 GEMINI_API_KEY。
 takesImages: true
 models: { auto: Auto, pro: Pro, flash: Flash, flash-lite: Flash-Lite }
 

@@ -2,7 +2,9 @@ id: opencode
 name: opencode
 program: opencode
 install: npm install -g opencode-ai
-login: Run `opencode auth login`.
+login:
+  en: Run `opencode auth login`.
+  zh: 请运行 `opencode auth login`。
 readsAgentsMd: true
 takesImages: true
 

@@ -2,7 +2,9 @@ id: qwen-code
 name: Qwen Code
 program: qwen
 install: npm install -g @qwen-code/qwen-code
-login: Run `qwen` and type /auth, or set OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL.
+login:
+  en: Run `qwen` and type /auth, or set OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL.
+  zh: 请运行 `qwen` 并输入 /auth，或设置 OPENAI_API_KEY、OPENAI_BASE_URL 和 OPENAI_MODEL。
 readsAgentsMd: true
 takesImages: true
 

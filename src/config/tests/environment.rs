@@ -38,7 +38,7 @@ fn an_agent_gets_its_own_vendors_key_and_no_other_secret() {
 fn the_hosts_key_does_not_follow_a_route_to_another_endpoint() {
     let mut fields = json!({"preset": "claude-code", "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:2"}});
     assert!(!inherited(fields.clone()).contains("API_KEY"));
-    let hint = Machine::new().with_env(&HOST).route(fields.clone()).hint(Cause::Auth).unwrap();
+    let hint = Machine::new().with_env(&HOST).route(fields.clone()).hint(Cause::Auth).unwrap().en;
     assert!(hint.contains("claude auth login") && hint.contains("`passEnv: [ANTHROPIC_API_KEY]`"), "{hint}");
     assert!(!hint.contains("sk-"));
     fields["passEnv"] = json!(["ANTHROPIC_API_KEY"]);
@@ -48,8 +48,8 @@ fn the_hosts_key_does_not_follow_a_route_to_another_endpoint() {
 #[test]
 fn hints_name_pass_env_only_when_a_key_was_withheld() {
     let route = Machine::new().route(json!({"preset": "codex"}));
-    assert_eq!(route.hint(Cause::Auth).unwrap(), "Run `codex login`.");
-    assert!(route.hint(Cause::Missing).unwrap().contains("npm install -g @openai/codex"));
+    assert_eq!(route.hint(Cause::Auth).unwrap().en, "Run `codex login`.");
+    assert!(route.hint(Cause::Missing).unwrap().en.contains("npm install -g @openai/codex"));
 }
 
 #[test]
@@ -64,6 +64,14 @@ fn redaction_hides_values_and_leaves_ordinary_text_alone() {
     assert_eq!(route.redact("prod 4321 key=sk-ant-hostX"), "[redacted] [redacted] key=[redacted]X");
     assert_eq!(route.redact("at second \"line\""), "at [redacted]");
     assert_eq!(route.redact(r#"{"c":"first line of it\nsecond \"line\""}"#), r#"{"c":"[redacted]"}"#);
+}
+
+#[test]
+fn a_problem_is_redacted_in_both_languages() {
+    let agents = json!({"a": {"command": ["x"], "env": {"PIN_KEY": "k9k9"}, "enabled": "k9k9"}});
+    let words = Machine::new().routes(agents, Value::Null).problems[0].words();
+    assert!(words.en.ends_with("\"[redacted]\" is not one of: true, false"), "{words:?}");
+    assert!(words.zh.ends_with("“[redacted]”不在可选值之中：true, false"), "{words:?}");
 }
 
 proptest! {

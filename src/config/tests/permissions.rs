@@ -114,7 +114,7 @@ fn only_ordinary_files_inside_the_workspace_are_edited_unasked() {
 #[test]
 fn a_denial_names_the_setting_that_would_work() {
     let advice = |mode: Option<&str>, wishes, kind| {
-        Machine::new().launch(claude(mode), &wishes).policy.how_to_allow(&tool(kind, &["a"]))
+        Machine::new().launch(claude(mode), &wishes).policy.how_to_allow(&tool(kind, &["a"])).en
     };
     let by_session = advice(None, Wishes::default(), ToolKind::Execute);
     assert!(by_session.contains("permissions to danger-full-access") && by_session.contains("permissionMode"));

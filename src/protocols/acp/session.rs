@@ -10,6 +10,7 @@ use super::{Acp, Call};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, text};
 use crate::protocols::{Output, Signal};
+use crate::words::{Words, words};
 
 impl Acp {
     /// Offers neither files nor terminals: the agent runs its own tools.
@@ -21,7 +22,13 @@ impl Acp {
 
     pub(super) fn open_session(&mut self, agent: &Value, out: &mut Output) {
         if let Some(version) = agent["protocolVersion"].as_u64().filter(|version| *version != 1) {
-            return refuse(&format!("it speaks version {version} of ACP, and only version 1 is supported"), out);
+            return refuse(
+                words!(
+                    "it speaks version {version} of ACP, and only version 1 is supported",
+                    "它使用 ACP 第 {version} 版，而这里只支持第 1 版"
+                ),
+                out,
+            );
         }
         let capabilities = &agent["agentCapabilities"];
         self.takes_images = capabilities["promptCapabilities"]["image"] == true;
@@ -48,7 +55,10 @@ impl Acp {
         if let Some(id) = text(&session["sessionId"]) {
             self.session.id = id;
         } else if self.session.id.is_empty() {
-            return refuse("its answer to session/new has no session id", out);
+            return refuse(
+                words!("its answer to session/new has no session id", "它对 session/new 的响应中没有会话 ID"),
+                out,
+            );
         }
         self.cost = self.session.carry["cost"].as_f64().unwrap_or_default();
         self.settings.begin(session, &self.session.carry["defaults"], out);
@@ -66,6 +76,6 @@ impl Acp {
     }
 }
 
-fn refuse(message: &str, out: &mut Output) {
+fn refuse(message: Words, out: &mut Output) {
     out.signal(Signal::Refused(Failure::new(Stage::Handshake, Cause::Agent, message)));
 }

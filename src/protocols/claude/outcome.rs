@@ -7,6 +7,7 @@ use super::wire::{Tokens, list, text};
 use crate::events::{Event, Finish, NoticeKind, Usage};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::{Output, Signal};
+use crate::words::words;
 
 pub const SESSION_NOT_FOUND: &str = "No conversation found";
 
@@ -59,22 +60,31 @@ fn cause(status: Option<i64>, kind: &str) -> Cause {
 pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
     let (status, kind) = (notice["error_status"].as_i64(), text(notice, "error"));
     let attempt = notice["attempt"].as_u64().unwrap_or(1);
-    let why = status.map_or_else(|| "the connection failed".to_owned(), |status| format!("HTTP {status}, {kind}"));
+    let why = status.map_or_else(
+        || words!("the connection failed", "连接失败"),
+        |status| words!("HTTP {status}, {kind}", "HTTP {status}，{kind}"),
+    );
     let failure = |cause, message: String| Failure::new(Stage::Turn, cause, message);
     if cause(status, kind) == Cause::Auth && (attempt > 1 || !renews_login) {
-        out.signal(Signal::Doomed(failure(Cause::Auth, format!("the model API refused the login ({why})"))));
+        out.signal(Signal::Doomed(failure(Cause::Auth, format!("the model API refused the login ({})", why.en))));
     } else if notice["usage_limit"].is_object() {
         // The CLI would wait for hours.
         out.signal(Signal::Doomed(failure(Cause::RateLimit, "the account's usage limit is reached".to_owned())));
     } else {
         let seconds = notice["retry_delay_ms"].as_f64().unwrap_or(0.0) / 1000.0;
-        let of = notice["max_retries"].as_u64().map(|most| format!(" of {most}")).unwrap_or_default();
-        let text = format!("The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.");
+        let of =
+            notice["max_retries"].as_u64().map(|most| words!(" of {most}", "（最多 {most} 次）")).unwrap_or_default();
+        let text = words!(
+            "The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.",
+            "模型请求失败（{why}）。{seconds:.1} 秒后进行第 {attempt} 次重试{of}。",
+            why,
+            of
+        );
         out.emit(Event::notice(NoticeKind::Retry, text));
         if cause(status, kind) == Cause::RateLimit {
             out.signal(Signal::RateLimited(failure(
                 Cause::RateLimit,
-                format!("the model API is limiting requests ({why})"),
+                format!("the model API is limiting requests ({})", why.en),
             )));
         }
     }

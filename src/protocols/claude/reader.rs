@@ -12,6 +12,7 @@ use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::prose::Prose;
 use crate::protocols::{Output, Resume, Signal};
+use crate::words::words;
 
 /// A parsed line, which the caller may look at before it is read.
 pub enum Seen<'a> {
@@ -262,7 +263,10 @@ impl Reader {
                 self.note_session(line, out);
                 // With its stdin closed, the CLI holds the result back until its subagents have reported.
                 if self.progress.answered && std::mem::take(&mut self.progress.task_ended) {
-                    out.emit(Event::notice(NoticeKind::Background, "Background work has reported back."));
+                    out.emit(Event::notice(
+                        NoticeKind::Background,
+                        words!("Background work has reported back.", "后台任务已返回结果。"),
+                    ));
                 }
             }
             "task_notification" => self.progress.task_ended = true,
@@ -271,7 +275,10 @@ impl Reader {
                 self.progress.compact_error = Some(text(line, "compact_error").to_owned());
             }
             "compact_boundary" if line["compact_metadata"]["trigger"] == "auto" => {
-                out.emit(Event::notice(NoticeKind::Other, "The agent compacted its own context."));
+                out.emit(Event::notice(
+                    NoticeKind::Other,
+                    words!("The agent compacted its own context.", "智能体已压缩自己的上下文。"),
+                ));
             }
             _ => {}
         }

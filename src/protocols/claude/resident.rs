@@ -14,6 +14,7 @@ use super::wire::{control, list, text, user_message};
 use crate::events::{Answer, Event, Finish, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::protocols::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::words::words;
 
 const INITIALIZE: &str = "initialize";
 
@@ -175,7 +176,10 @@ impl Resident {
         let finish = self.reader.read(Seen::Result(result), out);
         match (std::mem::replace(&mut self.running, Running::Nobody), &mut self.turn) {
             (Running::Ours, Some(_)) if unprompted => {
-                out.emit(Event::notice(NoticeKind::Background, "That was a report on background work."));
+                out.emit(Event::notice(
+                    NoticeKind::Background,
+                    words!("That was a report on background work.", "以上是后台任务的汇报。"),
+                ));
             }
             (Running::Ours, Some(turn)) => {
                 turn.sent.retain(|sent| self.names_messages && !sent.taken);

@@ -10,6 +10,7 @@ use crate::events::{Event, Finish, NoticeKind};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::rpc::{Streamed, cause_in_words, text};
 use crate::protocols::{Output, Signal};
+use crate::words::words;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -156,7 +157,10 @@ impl Codex {
                     turn.plan = text(&item["text"]);
                 }
             }
-            Some("contextCompaction") => out.emit(Event::notice(NoticeKind::Other, "Codex compacted its context.")),
+            Some("contextCompaction") => out.emit(Event::notice(
+                NoticeKind::Other,
+                words!("Codex compacted its context.", "Codex 已压缩其上下文。"),
+            )),
             _ => {}
         }
     }

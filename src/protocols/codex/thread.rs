@@ -10,6 +10,7 @@ use crate::events::ReportedModel;
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, list, text};
 use crate::protocols::{Output, Resume, Setup, Signal, Tuning};
+use crate::words::words;
 
 pub fn initialize() -> Value {
     json!({
@@ -100,7 +101,11 @@ impl Thread {
 
     pub fn opened(&mut self, response: &Value, out: &mut Output) {
         let Some(id) = text(&response["thread"]["id"]) else {
-            return out.signal(Signal::Refused(Failure::new(Stage::Handshake, Cause::Agent, "its thread has no id")));
+            return out.signal(Signal::Refused(Failure::new(
+                Stage::Handshake,
+                Cause::Agent,
+                words!("its thread has no id", "它的线程没有 ID"),
+            )));
         };
         self.id.clone_from(&id);
         self.open = true;

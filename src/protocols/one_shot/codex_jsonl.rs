@@ -126,6 +126,7 @@ fn tool(item: Item, ended: bool, out: &mut Output) {
         _ => return,
     };
     out.emit(Event::Tool(Box::new(Tool {
+        output_zh: None,
         needs_person: false,
         id: item.id,
         name: item.kind,

@@ -7,6 +7,7 @@ use super::fields::{Fields, suggests_restriction};
 use super::{READING_TOOLS, RoleFile, front_matter};
 use crate::config::{RouteInfo, ToolFilter, dsh_tool_names};
 use crate::roles::form::folded;
+use crate::words::{Words, words};
 
 /// Folded, and without those that [`suggests_restriction`] knows.
 const FIELDS: &[&str] = &[
@@ -23,11 +24,11 @@ const FIELDS: &[&str] = &[
     "initialprompt",
 ];
 
-pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, String> {
+pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, Words> {
     let (mut fields, body) = front_matter::split(text, |key| FIELDS.contains(&key) || suggests_restriction(key))?;
     let mut file = RoleFile::named(&mut fields, stem)?;
     if file.role.description.is_empty() {
-        return Err("it has no description".into());
+        return Err(words!("it has no description", "缺少 description"));
     }
     file.role.persona = Some(body.to_owned()).filter(|body| !body.is_empty());
     file.role.reasoning_effort = fields.text("effort")?.map(|effort| effort.to_lowercase());
@@ -51,25 +52,34 @@ fn guards(hooks: &Value) -> bool {
 
 type Names = IndexSet<String>;
 
-fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFilter>, String> {
+fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFilter>, Words> {
     // `allowed-tools` belongs to skills and Claude Code ignores it here, but whoever wrote it meant `tools`.
     let tools = fields.take("tools").or_else(|| fields.take("allowed-tools"));
-    let tools = tools.map(|value| rules(&value).ok_or("tools must be a list of names")).transpose()?;
+    let tools = tools
+        .map(|value| rules(&value).ok_or_else(|| words!("tools must be a list of names", "tools 必须是名称列表")))
+        .transpose()?;
     let mut allow = tools.filter(|rules| *rules != ["*"]).map(|rules| allowed(&rules, file));
     match fields.text("permissionMode")? {
         Some(mode) if folded(&mode) == "plan" => {
             let reading = READING_TOOLS.iter().chain(&["web_search", "web_fetch"]).map(|name| name.to_string());
             allow = Some(reading.filter(|name| allow.as_ref().is_none_or(|allow| allow.contains(name))).collect());
-            file.notes.push("for permissionMode plan, it has only tools that read".into());
+            file.notes.push(words!(
+                "for permissionMode plan, it has only tools that read",
+                "因 permissionMode 为 plan，它只有读取类工具"
+            ));
         }
         Some(mode) if ["default", "acceptedits", "auto", "dontask", "bypasspermissions"].contains(&&*folded(&mode)) => {
-            file.notes.push(format!("in place of permissionMode {mode}, it has the permissions of any subagent"));
+            file.notes.push(words!(
+                "in place of permissionMode {mode}, it has the permissions of any subagent",
+                "它不使用 permissionMode {mode}，权限与其他子代理相同"
+            ));
         }
         Some(mode) => file.lost_restrictions.push(format!("permissionMode {mode}")),
         None => {}
     }
     let refused = rules(&fields.take("disallowedTools").unwrap_or_default());
-    let refused = refused.ok_or("disallowedTools must be a list of names")?;
+    let refused =
+        refused.ok_or_else(|| words!("disallowedTools must be a list of names", "disallowedTools 必须是名称列表"))?;
     if refused.iter().any(|rule| rule == "*") {
         allow = Some(Names::new());
     }
@@ -127,7 +137,11 @@ fn allowed(rules: &[String], file: &mut RoleFile) -> Names {
         }
     }
     if !left_out.is_empty() {
-        file.notes.push(format!("it goes without {}, for which dsh has no equal", left_out.join(", ")));
+        let tools = left_out.join(", ");
+        file.notes.push(words!(
+            "it goes without {tools}, for which dsh has no equal",
+            "dsh 没有与 {tools} 对应的工具，已略去"
+        ));
     }
     names
 }
@@ -139,12 +153,16 @@ fn denied(rules: &[String], file: &mut RoleFile) -> Names {
         let tool = rule.split('(').next().unwrap_or(rule);
         let own = dsh_names(tool);
         if tool.starts_with("mcp__") {
-            file.notes.push(format!("it is refused on a route that cannot deny {tool}"));
+            file.notes.push(words!(
+                "it is refused on a route that cannot deny {tool}",
+                "在无法禁用 {tool} 的路由上，它会被拒绝运行"
+            ));
             names.insert(tool.to_owned());
         } else if own.is_empty() {
             file.lost_restrictions.push(format!("disallowedTools {rule}"));
         } else if tool != rule {
-            file.notes.push(format!("for {rule}, it is denied all of {}", own.join(" and ")));
+            let all = Words::join(own.iter().copied().map(Words::from), " and ", " 和 ");
+            file.notes.push(words!("for {rule}, it is denied all of {all}", "因 {rule}，已完全禁用 {all}", all));
         }
         names.extend(own.into_iter().map(String::from));
     }

@@ -6,15 +6,21 @@ use super::fields::{Fields, suggests_restriction};
 use super::{READING_TOOLS, RoleFile};
 use crate::config::{RouteInfo, ToolFilter};
 use crate::roles::form::folded;
+use crate::words::{Words, words};
 
-pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, String> {
+pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, Words> {
     let table: Map<String, Value> = toml::from_str(text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("line {} is not valid TOML: {}", before.matches('\n').count() + 1, error.message())
+        let (line, why) = (before.matches('\n').count() + 1, error.message());
+        words!("line {line} is not valid TOML: {why}", "第 {line} 行不是有效的 TOML：{why}")
     })?;
     let mut fields = Fields::new(table)?;
     let mut file = RoleFile::named(&mut fields, stem)?;
-    file.role.persona = Some(fields.text("developer_instructions")?.ok_or("it has no developer_instructions")?);
+    file.role.persona = Some(
+        fields
+            .text("developer_instructions")?
+            .ok_or_else(|| words!("it has no developer_instructions", "缺少 developer_instructions"))?,
+    );
     file.role.reasoning_effort = fields.text("model_reasoning_effort")?.map(|effort| effort.to_lowercase());
     let read_only = is_read_only(&mut fields, &mut file)?;
     let model = fields.text("model")?;
@@ -26,18 +32,25 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
         Some(mode) if mode.eq_ignore_ascii_case("live") => {}
         Some(mode) => {
             deny.extend(["web_search", "web_fetch"].map(String::from));
-            file.notes.push(format!("for web_search {mode}, it has no web tools"));
+            file.notes
+                .push(words!("for web_search {mode}, it has no web tools", "因 web_search 为 {mode}，它没有网络工具"));
         }
         None => {}
     }
     file.role.tool_filter = if read_only && route.is_none() {
-        file.notes.push("for sandbox_mode read-only, it has only tools that read, and runs no commands".into());
+        file.notes.push(words!(
+            "for sandbox_mode read-only, it has only tools that read, and runs no commands",
+            "因 sandbox_mode 为 read-only，它只有读取类工具，不能运行命令"
+        ));
         Some(ToolFilter { allow: Some(READING_TOOLS.map(String::from).into()), deny: None })
     } else {
         if read_only {
             // The first holds Codex in its read-only sandbox. Only Codex has the second, so any other route refuses.
             deny.extend(["apply_patch", "spawn_agent"].map(String::from));
-            file.notes.push("for sandbox_mode read-only, it runs only on Codex, in its read-only sandbox".into());
+            file.notes.push(words!(
+                "for sandbox_mode read-only, it runs only on Codex, in its read-only sandbox",
+                "因 sandbox_mode 为 read-only，它只在 Codex 的只读沙箱中运行"
+            ));
         }
         (!deny.is_empty()).then_some(ToolFilter { allow: None, deny: Some(deny) })
     };
@@ -48,12 +61,15 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
     Ok(file)
 }
 
-fn is_read_only(fields: &mut Fields, file: &mut RoleFile) -> Result<bool, String> {
+fn is_read_only(fields: &mut Fields, file: &mut RoleFile) -> Result<bool, Words> {
     let Some(mode) = fields.text("sandbox_mode")? else { return Ok(false) };
     match folded(&mode).as_str() {
         "readonly" => return Ok(true),
         "workspacewrite" | "dangerfullaccess" => {
-            file.notes.push(format!("in place of sandbox_mode {mode}, it has the permissions of any subagent"));
+            file.notes.push(words!(
+                "in place of sandbox_mode {mode}, it has the permissions of any subagent",
+                "它不使用 sandbox_mode {mode}，权限与其他子代理相同"
+            ));
         }
         _ => file.lost_restrictions.push(format!("sandbox_mode {mode}")),
     }

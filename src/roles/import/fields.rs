@@ -4,16 +4,17 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::roles::form::folded;
+use crate::words::{Words, words};
 
 /// Those not yet taken, by folded key.
 pub struct Fields(IndexMap<String, (String, Value)>);
 
 impl Fields {
-    pub fn new(entries: impl IntoIterator<Item = (String, Value)>) -> Result<Self, String> {
+    pub fn new(entries: impl IntoIterator<Item = (String, Value)>) -> Result<Self, Words> {
         let mut fields = IndexMap::new();
         for (key, value) in entries {
             if let Some((key, _)) = fields.insert(folded(&key), (key, value)) {
-                return Err(format!("{key} is given twice"));
+                return Err(words!("{key} is given twice", "{key} 出现了两次"));
             }
         }
         Ok(Self(fields))
@@ -24,11 +25,11 @@ impl Fields {
     }
 
     /// Blank is unset.
-    pub fn text(&mut self, key: &str) -> Result<Option<String>, String> {
+    pub fn text(&mut self, key: &str) -> Result<Option<String>, Words> {
         match self.take(key) {
             None | Some(Value::Null) => Ok(None),
             Some(Value::String(text)) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
-            Some(Value::Array(_) | Value::Object(_)) => Err(format!("{key} must be text")),
+            Some(Value::Array(_) | Value::Object(_)) => Err(words!("{key} must be text", "{key} 必须是文本")),
             Some(scalar) => Ok(Some(scalar.to_string())),
         }
     }

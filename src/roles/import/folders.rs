@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use super::{Format, MAX_FILE_BYTES, RoleFile, read_role_file};
 use crate::config::RouteInfo;
+use crate::words::{Words, words};
 
 /// How many files and folders one `agents` folder may hold, at any depth.
 pub const MAX_ENTRIES: usize = 2000;
@@ -30,7 +31,7 @@ pub struct Places {
 #[derive(Debug, Default)]
 pub struct Found {
     pub(super) folders: Vec<PathBuf>,
-    pub(super) files: Vec<(PathBuf, Result<RoleFile, String>)>,
+    pub(super) files: Vec<(PathBuf, Result<RoleFile, Words>)>,
 }
 
 impl Places {
@@ -57,7 +58,7 @@ impl Places {
             let route = usable.min_by_key(|route| (route.permission_mode.is_some(), route.id != preset));
             for (path, listed) in walk(&folder, extension, &mut seen) {
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-                let bytes = listed.and_then(|()| read_start(&path)).map_err(|error| error.to_string());
+                let bytes = listed.and_then(|()| read_start(&path));
                 let file = bytes.and_then(|bytes| read_role_file(format, &stem, &bytes, route));
                 found.files.push((path, file));
             }
@@ -68,7 +69,7 @@ impl Places {
 }
 
 /// The files with this extension in name order, and the folders that failed. Both CLIs look into subfolders.
-fn walk(root: &Path, extension: &str, seen: &mut HashSet<PathBuf>) -> Vec<(PathBuf, io::Result<()>)> {
+fn walk(root: &Path, extension: &str, seen: &mut HashSet<PathBuf>) -> Vec<(PathBuf, Result<(), Words>)> {
     let mut found = Vec::new();
     let mut waiting = vec![root.to_owned()];
     let mut room = MAX_ENTRIES;
@@ -84,14 +85,17 @@ fn walk(root: &Path, extension: &str, seen: &mut HashSet<PathBuf>) -> Vec<(PathB
         }
         match list(&path, room + 1) {
             Ok(entries) if entries.len() > room => {
-                let crowded = io::Error::other(format!("it holds more than {MAX_ENTRIES} files and folders"));
+                let crowded = words!(
+                    "it holds more than {MAX_ENTRIES} files and folders",
+                    "其中的文件和文件夹超过 {MAX_ENTRIES} 个"
+                );
                 return vec![(root.to_owned(), Err(crowded))];
             }
             Ok(entries) => {
                 room -= entries.len();
                 waiting.extend(entries.into_iter().rev().filter(|entry| !is_hidden(entry)));
             }
-            Err(error) => found.push((path, Err(error))),
+            Err(error) => found.push((path, Err(error.to_string().into()))),
         }
     }
     found
@@ -110,12 +114,13 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 /// Enough of a file to tell whether it is too large.
-fn read_start(path: &Path) -> io::Result<Vec<u8>> {
+fn read_start(path: &Path) -> Result<Vec<u8>, Words> {
+    let said = |error: io::Error| Words::from(error.to_string());
     // Opening a pipe would wait for a writer.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    if !path.metadata().map_err(said)?.is_file() {
+        return Err(words!("it is not a regular file", "它不是普通文件"));
     }
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    File::open(path).map_err(said)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(said)?;
     Ok(bytes)
 }

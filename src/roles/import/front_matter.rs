@@ -4,17 +4,21 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use crate::roles::form::folded;
+use crate::words::{Words, words};
 
 /// The fields and the body. `is_field` tells a folded key from a line of prose that holds a colon.
-pub fn split(text: &str, is_field: impl Fn(&str) -> bool) -> Result<(Fields, &str), String> {
+pub fn split(text: &str, is_field: impl Fn(&str) -> bool) -> Result<(Fields, &str), Words> {
     let (opening, rest) = text.trim_start().split_once('\n').unwrap_or_default();
     if !is_fence(opening) {
-        return Err("it does not open with front matter between two --- lines".into());
+        return Err(words!(
+            "it does not open with front matter between two --- lines",
+            "文件开头没有由两行 --- 包围的 front matter"
+        ));
     }
     let length: usize = rest.split_inclusive('\n').take_while(|line| !is_fence(line)).map(str::len).sum();
     let (head, body) = rest.split_at(length);
     if body.is_empty() {
-        return Err("its front matter has no closing --- line".into());
+        return Err(words!("its front matter has no closing --- line", "front matter 缺少结尾的 --- 行"));
     }
     let entries = match as_yaml(head) {
         Some(entries) => entries,
@@ -61,7 +65,7 @@ impl Entry<'_> {
     }
 }
 
-fn entry_by_entry(head: &str, is_field: impl Fn(&str) -> bool) -> Result<Vec<(String, Value)>, String> {
+fn entry_by_entry(head: &str, is_field: impl Fn(&str) -> bool) -> Result<Vec<(String, Value)>, Words> {
     let mut entries: Vec<Entry> = Vec::new();
     let mut in_description = false;
     for line in head.lines() {
@@ -77,7 +81,10 @@ fn entry_by_entry(head: &str, is_field: impl Fn(&str) -> bool) -> Result<Vec<(St
         } else if let Some(entry) = entries.last_mut() {
             entry.lines.push(line);
         } else if !line.trim().is_empty() {
-            return Err("its front matter is not made of `key: value` lines".into());
+            return Err(words!(
+                "its front matter is not made of `key: value` lines",
+                "front matter 不是由 `key: value` 行组成的"
+            ));
         }
     }
     Ok(entries.iter().map(|entry| (entry.key.to_owned(), entry.value())).collect())

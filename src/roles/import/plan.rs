@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use super::Found;
 use crate::roles::{Role, Roster, listed};
+use crate::words::{Words, words};
 
 /// What an import does only when asked.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -20,6 +21,7 @@ pub struct Permits {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "commands.ts")]
 pub struct Additions {
     /// To be written to the settings.
@@ -27,15 +29,21 @@ pub struct Additions {
     /// Ids that are taken already.
     pub skipped: Vec<String>,
     pub warnings: Vec<String>,
+    pub warnings_zh: Vec<String>,
     /// All of the above, for a person.
     pub text: String,
+    pub text_zh: String,
 }
 
 impl Additions {
-    pub(in crate::roles) fn to(roster: &Roster) -> Result<Self, String> {
+    pub(in crate::roles) fn to(roster: &Roster) -> Result<Self, Words> {
         // The roster then lacks roles that the file has, and writing might replace one.
         match roster.report() {
-            Some(report) => Err(format!("{report}\nNo role was added; correct the settings first.")),
+            Some(report) => Err(words!(
+                "{report}\nNo role was added; correct the settings first.",
+                "{report}\n没有添加任何角色；请先修正设置。",
+                report
+            )),
             None => Ok(Self::default()),
         }
     }
@@ -51,39 +59,48 @@ impl Additions {
         free
     }
 
-    pub(in crate::roles) fn reported(mut self) -> Self {
+    pub(in crate::roles) fn reported(mut self, warnings: Vec<Words>) -> Self {
+        let (added, skipped) = (listed(self.roles.keys()), listed(&self.skipped));
         let mut lines = vec![match self.roles.len() {
-            0 => "No role was added.".to_owned(),
-            1 => format!("Added 1 role: {}.", listed(self.roles.keys())),
-            count => format!("Added {count} roles: {}.", listed(self.roles.keys())),
+            0 => words!("No role was added.", "没有添加任何角色。"),
+            1 => words!("Added 1 role: {added}.", "已添加 1 个角色：{added}。"),
+            count => words!("Added {count} roles: {added}.", "已添加 {count} 个角色：{added}。"),
         }];
         if !self.skipped.is_empty() {
-            lines.push(format!("Left as they are, since you have roles of these names: {}.", listed(&self.skipped)));
+            lines.push(words!(
+                "Left as they are, since you have roles of these names: {skipped}.",
+                "已有同名角色，未作改动：{skipped}。"
+            ));
         }
-        lines.extend(self.warnings.iter().map(|warning| format!("- {warning}")));
-        self.text = lines.join("\n");
+        lines.extend(warnings.iter().map(|warning| warning.map(|text| format!("- {text}"))));
+        Words { en: self.text, zh: self.text_zh } = Words::join(lines, "\n", "\n");
+        (self.warnings, self.warnings_zh) = warnings.into_iter().map(|warning| (warning.en, warning.zh)).unzip();
         self
     }
 }
 
 impl Found {
-    pub fn additions(&self, roster: &Roster, permits: Permits) -> Result<Additions, String> {
+    pub fn additions(&self, roster: &Roster, permits: Permits) -> Result<Additions, Words> {
         let mut additions = Additions::to(roster)?;
-        let mut first_with_id = HashMap::new();
+        let (mut first_with_id, mut warnings) = (HashMap::new(), Vec::new());
         for (path, file) in &self.files {
             let remarks = match file {
-                Err(why) => vec![format!("not imported: {why}")],
+                Err(why) => vec![words!("not imported: {why}", "未导入：{why}", why)],
                 Ok(file) => {
                     let first = *first_with_id.entry(&file.id).or_insert(path);
                     let lost = file.lost_restrictions.join(", ");
                     let held = !lost.is_empty() && !permits.widen;
                     if first != path {
-                        vec![format!("not imported: {} has the same name, {}", first.display(), file.id)]
+                        let (first, id) = (first.display(), &file.id);
+                        vec![words!("not imported: {first} has the same name, {id}", "未导入：{first} 的名称也是 {id}")]
                     } else if held && (permits.overwrite || !roster.settings().roles.contains_key(&file.id)) {
-                        let hint = "`/roles import widen` imports it without";
-                        vec![format!("not imported: a role cannot enforce {lost}. {hint} that")]
+                        vec![words!(
+                            "not imported: a role cannot enforce {lost}. `/roles import widen` imports it without that",
+                            "未导入：角色无法强制执行 {lost}。`/roles import widen` 可以去掉该限制后导入"
+                        )]
                     } else if additions.offer(roster, &file.id, &file.role, permits.overwrite) {
-                        let widened = (!lost.is_empty()).then(|| format!("imported without {lost}"));
+                        let widened =
+                            (!lost.is_empty()).then(|| words!("imported without {lost}", "已导入，但不含 {lost}"));
                         widened.into_iter().chain(file.notes.iter().cloned()).collect()
                     } else {
                         Vec::new()
@@ -91,13 +108,15 @@ impl Found {
                 }
             };
             if !remarks.is_empty() {
-                additions.warnings.push(format!("{}: {}.", path.display(), remarks.join("; ")));
+                let (path, remarks) = (path.display(), Words::join(remarks, "; ", "；"));
+                warnings.push(words!("{path}: {remarks}.", "{path}：{remarks}。", remarks));
             }
         }
         if self.files.is_empty() {
             let folders: Vec<_> = self.folders.iter().map(|folder| folder.display().to_string()).collect();
-            additions.warnings.push(format!("There are no agent files in {}.", listed(&folders)));
+            let folders = listed(&folders);
+            warnings.push(words!("There are no agent files in {folders}.", "{folders} 中没有智能体文件。"));
         }
-        Ok(additions.reported())
+        Ok(additions.reported(warnings))
     }
 }

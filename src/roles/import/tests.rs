@@ -17,7 +17,7 @@ fn route(config: Value) -> RouteInfo {
 }
 
 fn read(format: Format, text: &str) -> Result<RoleFile, String> {
-    read_role_file(format, "stem", text.as_bytes(), None)
+    read_role_file(format, "stem", text.as_bytes(), None).map_err(|why| why.en)
 }
 
 fn claude(fields: &str) -> RoleFile {
@@ -86,7 +86,10 @@ fn a_restriction_without_a_counterpart_is_named() {
     }
     let harmless = claude("color: red\nskills: [a]\nhooks: {Stop: []}");
     assert!(harmless.lost_restrictions.is_empty());
-    assert_eq!(harmless.notes, ["roles have no counterpart for skills, hooks"]);
+    assert_eq!(
+        harmless.notes.iter().map(|note| &note.en).collect::<Vec<_>>(),
+        ["roles have no counterpart for skills, hooks"]
+    );
 }
 
 #[test]
@@ -96,9 +99,9 @@ fn a_model_stays_with_its_cli() {
     assert_eq!(json!([role.provider, role.model, role.reasoning_effort]), json!(["cli", "gpt-5", "high"]));
     assert_eq!(codex("", Some(&cli)).role.provider, None);
     assert_eq!(claude("model: Inherit").role.model, None);
-    assert!(claude("model: opus").notes[0].contains("no route runs Claude Code"));
+    assert!(claude("model: opus").notes[0].en.contains("no route runs Claude Code"));
     let wide = route(json!({"preset": "codex", "permissionMode": "danger"}));
-    assert!(codex("model = 'gpt-5'", Some(&wide)).notes[0].contains("permission mode danger"));
+    assert!(codex("model = 'gpt-5'", Some(&wide)).notes[0].en.contains("permission mode danger"));
 }
 
 #[test]

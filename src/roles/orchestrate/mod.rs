@@ -10,7 +10,8 @@ pub use state::{Logged, Mode};
 pub use trigger::asks_for_orchestration;
 use ts_rs::TS;
 
-use super::listing::HOW_TO_ADD;
+use super::listing::how_to_add;
+use crate::words::{Words, words};
 
 const COMMAND: &str = "orchestrate";
 
@@ -70,19 +71,39 @@ impl Rules {
 }
 
 /// Why an agent works as usual although the mode was asked for. dsh unfolds only a text of several lines.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Obstacle {
-    #[error("Orchestrate mode is not available: this dsh lacks {0}.")]
     Missing(String),
-    #[error("Orchestrate mode is for a main session, and this is a subagent's.")]
     Subagent,
-    #[error(
-        "Orchestrate mode cannot apply: the main model is the external agent {0}, which does not get dsh's tools.\n\
-         Pick another model as the main one; its roles can still run on {0}."
-    )]
     External(String),
-    #[error("There are no roles to orchestrate, so the agent works as usual.\n{HOW_TO_ADD}")]
     NoRoles,
+}
+
+impl Obstacle {
+    fn words(&self) -> Words {
+        let how = how_to_add();
+        match self {
+            Self::Missing(what) => words!(
+                "Orchestrate mode is not available: this dsh lacks {what}.",
+                "编排模式不可用：此 dsh 缺少 {what}。"
+            ),
+            Self::Subagent => words!(
+                "Orchestrate mode is for a main session, and this is a subagent's.",
+                "编排模式只用于主会话，而这是子代理的会话。"
+            ),
+            Self::External(route) => words!(
+                "Orchestrate mode cannot apply: the main model is the external agent {route}, which does not get \
+                 dsh's tools.\nPick another model as the main one; its roles can still run on {route}.",
+                "编排模式无法生效：主模型是外部智能体 {route}，它用不到 dsh 的工具。\n\
+                 请另选一个主模型；角色仍然可以在 {route} 上运行。"
+            ),
+            Self::NoRoles => words!(
+                "There are no roles to orchestrate, so the agent works as usual.\n{how}",
+                "没有可编排的角色，智能体将照常工作。\n{how}",
+                how
+            ),
+        }
+    }
 }
 
 /// What the host knows about an agent.
@@ -134,25 +155,37 @@ impl Request {
 #[ts(export, export_to = "commands.ts")]
 pub struct Reply {
     pub text: String,
+    #[serde(rename = "textZh")]
+    pub text_zh: String,
     /// To be queued as the user's message.
     pub task: Option<String>,
 }
 
 impl Mode {
     /// Answers `/orchestrate`. The mode changes when dsh logs that the command succeeded.
-    pub fn answer(&mut self, input: &str, obstacle: Option<Obstacle>) -> Result<Reply, String> {
+    pub fn answer(&mut self, input: &str, obstacle: Option<Obstacle>) -> Result<Reply, Words> {
         let request = Request::parse(input);
-        let text = match (&request, &obstacle) {
-            (Request::Off, _) => "Orchestrate mode is off.".to_owned(),
-            (Request::On, Some(why @ Obstacle::NoRoles)) => format!("Orchestrate mode is on. {why}"),
-            (_, Some(why @ Obstacle::NoRoles)) => why.to_string(),
-            (Request::Task(_), Some(why)) => return Err(format!("{why} The task was not started.")),
-            (_, Some(why)) => return Err(why.to_string()),
-            (Request::On, None) => "Orchestrate mode is on until `/orchestrate off`.".to_owned(),
-            (Request::ComingTurn, None) => "Your next message runs in orchestrate mode.".to_owned(),
-            (Request::Task(_), None) => "The task runs in orchestrate mode.".to_owned(),
+        let why = obstacle.as_ref().map(Obstacle::words).unwrap_or_default();
+        let Words { en: text, zh: text_zh } = match (&request, &obstacle) {
+            (Request::Off, _) => words!("Orchestrate mode is off.", "编排模式已关闭。"),
+            (Request::On, Some(Obstacle::NoRoles)) => {
+                words!("Orchestrate mode is on. {why}", "编排模式已开启。{why}", why)
+            }
+            (_, Some(Obstacle::NoRoles)) => why,
+            (Request::Task(_), Some(_)) => {
+                return Err(words!("{why} The task was not started.", "{why}任务未启动。", why));
+            }
+            (_, Some(_)) => return Err(why),
+            (Request::On, None) => words!(
+                "Orchestrate mode is on until `/orchestrate off`.",
+                "编排模式已开启，可用 `/orchestrate off` 关闭。"
+            ),
+            (Request::ComingTurn, None) => {
+                words!("Your next message runs in orchestrate mode.", "你的下一条消息将以编排模式运行。")
+            }
+            (Request::Task(_), None) => words!("The task runs in orchestrate mode.", "该任务将以编排模式运行。"),
         };
         self.news(obstacle);
-        Ok(Reply { text, task: if let Request::Task(task) = request { Some(task) } else { None } })
+        Ok(Reply { text, text_zh, task: if let Request::Task(task) = request { Some(task) } else { None } })
     }
 }

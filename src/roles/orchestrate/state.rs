@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::trigger::asks_for_orchestration;
 use super::{COMMAND, Obstacle, Request};
+use crate::words::Words;
 
 /// The event in which Subagent Director kept the mode.
 pub const OLD_EVENT: &str = "orchestrate/change";
@@ -81,8 +82,8 @@ impl Mode {
     }
 
     /// What to tell the user about a step that should be orchestrated, unless it has been said.
-    pub fn news(&mut self, obstacle: Option<Obstacle>) -> Option<String> {
+    pub fn news(&mut self, obstacle: Option<Obstacle>) -> Option<Words> {
         let known = std::mem::replace(&mut self.told, obstacle.clone());
-        obstacle.filter(|obstacle| Some(obstacle) != known.as_ref()).map(|obstacle| obstacle.to_string())
+        obstacle.filter(|obstacle| Some(obstacle) != known.as_ref()).map(|obstacle| obstacle.words())
     }
 }

@@ -68,7 +68,7 @@ fn only_a_successful_orchestrate_command_counts() {
 fn an_obstacle_is_told_once_and_again_when_the_user_asks_again() {
     let mut mode = Mode::default();
     let missing = Situation { missing: vec!["the service tools".into()], ..Situation::default() }.obstacle();
-    assert!(mode.answer("on", missing.clone()).unwrap_err().contains("lacks the service tools"));
+    assert!(mode.answer("on", missing.clone()).unwrap_err().en.contains("lacks the service tools"));
     assert!(mode.answer("off", missing.clone()).is_ok());
     assert!(mode.news(Some(Obstacle::NoRoles)).is_some());
     assert!(mode.news(Some(Obstacle::NoRoles)).is_none());
