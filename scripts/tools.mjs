@@ -31,7 +31,8 @@ const fromPnpm = { lock: 'pnpm-lock.yaml', command: [...pnpm, 'install', '--froz
 const packages = {
   build: { folder: '.', lock: 'package-lock.json', command: [...npmCi, '--ignore-scripts'] },
   runtime: { folder: 'tools/runtime', lock: 'package-lock.json', command: npmCi },
-  peers: { folder: 'benches/peers', lock: 'package-lock.json', command: [...npmCi, '--ignore-scripts'] },
+  // `npm ci` refuses this lock, which has only the Linux x64 builds of an optional package of acpx.
+  peers: { folder: 'benches/peers', lock: 'package-lock.json', command: [...npm, 'install', '--no-save', '--no-audit', '--no-fund', '--ignore-scripts'] },
   host: { folder: 'tools/host', ...fromPnpm },
   agents: { folder: 'tools/agents', ...fromPnpm },
 }
