@@ -9,6 +9,7 @@ import { children } from '../tests/load/rig.ts'
 import { offlineAgents } from '../tests/support/agents.ts'
 import { scratch } from '../tests/support/cleanup.ts'
 import { startMock } from '../tests/support/mock.ts'
+import { until } from '../tests/support/until.ts'
 import { field, figure, gain, heading, interleave, number, row } from './support/measure.mjs'
 import { bareEnv, SCRIPTED } from './support/sides.mjs'
 
@@ -44,8 +45,9 @@ heading('Idle conversations', 'Keeper (PSS)', 'In the host', 'Together, each', `
 const empty = hostMemory()
 for (const count of [1, 16]) {
   for (let n = 0; n < count; n++) await converse(`idle-${n}`)
-  // The thread that wrote the resume state ends after ten idle seconds.
-  await sleep(11_000)
+  // The trees are measured once more, 5 s after the last turn, on a thread that ends 10 s later.
+  await sleep(6000)
+  await until(() => coreThreads().length === 1)
   const tasks = [...children(), ...coreThreads()]
   assert.equal(children().length, count)
   const before = sum(tasks.map(switches))

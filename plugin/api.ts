@@ -1,5 +1,6 @@
 /** The Node API: the core with typed values, and nothing of dsh. */
 import { randomUUID } from 'node:crypto'
+import { deliver } from './courier.ts'
 import type { Problem, RouteInfo, Wishes } from './generated/config.ts'
 import type { TurnEvent } from './generated/events.ts'
 import type { AgentStatus, Diagnosis, Happening, Released } from './generated/status.ts'
@@ -30,14 +31,15 @@ export class Supervisor {
   #messages = 0
 
   constructor({ stateDir, env = process.env, onHappening }: SupervisorOptions = {}) {
-    this.native = new (loadAddon().Supervisor)(binaryPath(), encode(env), stateDir, (happening) => {
+    const listener = (happening: string): void => {
       try {
         onHappening?.(JSON.parse(happening) as Happening)
       } catch (error) {
         // Thrown into the addon, it would end the host.
         process.emitWarning(error as Error)
       }
-    })
+    }
+    this.native = new (loadAddon().Supervisor)(binaryPath(), encode(env), stateDir, listener, deliver)
   }
 
   /** `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned. */

@@ -6,7 +6,8 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 export interface NativeTurn {
-  next(): Promise<string>
+  /** The batch goes to the supervisor's courier. */
+  next(ticket: number): void
   cancel(): void
   answer(id: string, answer: string): void
   steer(messages: string): Promise<boolean>
@@ -37,6 +38,7 @@ export interface Addon {
     env: string,
     stateDir: string | undefined,
     listener: (happening: string) => void,
+    courier: (ticket: number, batch: string) => void,
   ) => NativeSupervisor
   title(text: string): string
 }

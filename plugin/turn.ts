@@ -1,4 +1,5 @@
 /** The reading end of one turn. */
+import { nextBatch } from './courier.ts'
 import type { Answer, TurnEvent } from './generated/events.ts'
 import type { Message } from './generated/turn.ts'
 import { encode, type NativeTurn } from './native.ts'
@@ -23,7 +24,7 @@ export class Turn {
   /** All events since the last call, with adjacent deltas joined; `[]` after `finish`. One caller at a time. */
   async next(): Promise<TurnEvent[]> {
     if (this.#finished) return []
-    const [events, historyNeeded] = JSON.parse(await this.#native.next()) as [TurnEvent[], boolean]
+    const [events, historyNeeded] = JSON.parse(await nextBatch(this.#native)) as [TurnEvent[], boolean]
     this.#finished = events.at(-1)?.type === 'finish'
     if (historyNeeded) await this.#supplyHistory()
     this.#hooks.onEvents?.(events)

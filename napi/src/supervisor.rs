@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dsh_supervisor::actors::{self, Batch, Options};
 use dsh_supervisor::config::{Host, Limits, Routes, Wishes};
 use dsh_supervisor::process::Keeper;
-use napi::bindgen_prelude::{PromiseRaw, spawn_blocking};
+use napi::bindgen_prelude::{FnArgs, PromiseRaw, spawn, spawn_blocking};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
@@ -13,18 +13,27 @@ use napi_derive::napi;
 use crate::{in_runtime, json, parse};
 
 /// Weak, so that it never keeps Node alive.
-type Listener = ThreadsafeFunction<String, (), String, Status, false, true>;
+type Callback<Args> = ThreadsafeFunction<Args, (), Args, Status, false, true>;
+/// Takes a ticket and its batch. One for all turns: a promise from here would cost a threadsafe function per batch.
+type Courier = Callback<FnArgs<(u32, String)>>;
 
 #[napi]
 pub struct Supervisor {
     pub(crate) core: actors::Supervisor,
     pub(crate) host: Arc<Host>,
+    courier: Arc<Courier>,
 }
 
 #[napi]
 impl Supervisor {
     #[napi(constructor, catch_unwind)]
-    pub fn new(binary: String, env: String, state_dir: Option<String>, listener: Listener) -> napi::Result<Self> {
+    pub fn new(
+        binary: String,
+        env: String,
+        state_dir: Option<String>,
+        listener: Callback<String>,
+        courier: Courier,
+    ) -> napi::Result<Self> {
         let host = Arc::new(Host { env: parse(&env)?, binary: binary.into() });
         let options = Options {
             spawner: Arc::new(Keeper::new(host.binary.clone())),
@@ -35,7 +44,7 @@ impl Supervisor {
                 }
             }),
         };
-        Ok(Self { core: in_runtime(|| actors::Supervisor::start(options)), host })
+        Ok(Self { core: in_runtime(|| actors::Supervisor::start(options)), host, courier: Arc::new(courier) })
     }
 
     #[napi(catch_unwind)]
@@ -67,12 +76,12 @@ impl Supervisor {
 
     #[napi(catch_unwind)]
     pub fn prompt(&self, request: String) -> napi::Result<Turn> {
-        Ok(Turn(Arc::new(self.core.prompt(parse(&request)?))))
+        Ok(self.wrap(self.core.prompt(parse(&request)?)))
     }
 
     #[napi(catch_unwind)]
     pub fn adopt(&self, id: u32) -> Option<Turn> {
-        self.core.adopt(id).map(|turn| Turn(Arc::new(turn)))
+        self.core.adopt(id).map(|turn| self.wrap(turn))
     }
 
     #[napi(catch_unwind)]
@@ -117,46 +126,56 @@ impl Supervisor {
     }
 }
 
-#[napi]
-pub struct Turn(Arc<actors::Turn>);
+impl Supervisor {
+    fn wrap(&self, turn: actors::Turn) -> Turn {
+        Turn { core: Arc::new(turn), courier: Arc::clone(&self.courier) }
+    }
+}
 
-fn batch_json(batch: &Batch) -> napi::Result<String> {
-    json(&(&batch.events, batch.history_needed))
+#[napi]
+pub struct Turn {
+    core: Arc<actors::Turn>,
+    courier: Arc<Courier>,
 }
 
 #[napi]
 impl Turn {
+    /// The next batch goes to the courier, with `ticket`.
     #[napi(catch_unwind)]
-    pub fn next<'env>(&self, env: &'env Env) -> napi::Result<PromiseRaw<'env, String>> {
-        let turn = Arc::clone(&self.0);
-        env.spawn_future(async move { batch_json(&turn.next().await) })
+    pub fn next(&self, ticket: u32) {
+        let (turn, courier) = (Arc::clone(&self.core), Arc::clone(&self.courier));
+        spawn(async move {
+            let Batch { events, history_needed } = turn.next().await;
+            let batch = json(&(events, history_needed)).expect("events have only string keys");
+            courier.call((ticket, batch).into(), ThreadsafeFunctionCallMode::NonBlocking);
+        });
     }
 
     #[napi(catch_unwind)]
     pub fn cancel(&self) {
-        self.0.cancel();
+        self.core.cancel();
     }
 
     #[napi(catch_unwind)]
     pub fn answer(&self, id: String, answer: String) -> napi::Result<()> {
-        self.0.answer(id, parse(&answer)?);
+        self.core.answer(id, parse(&answer)?);
         Ok(())
     }
 
     #[napi(catch_unwind)]
     pub fn steer<'env>(&self, env: &'env Env, messages: String) -> napi::Result<PromiseRaw<'env, bool>> {
-        let delivered = self.0.steer(parse(&messages)?);
+        let delivered = self.core.steer(parse(&messages)?);
         env.spawn_future(async { Ok(delivered.await) })
     }
 
     #[napi(catch_unwind)]
     pub fn supply_history(&self, messages: String) -> napi::Result<()> {
-        self.0.supply_history(parse(&messages)?);
+        self.core.supply_history(parse(&messages)?);
         Ok(())
     }
 
     #[napi(catch_unwind)]
     pub fn resume_state(&self) -> napi::Result<Option<String>> {
-        self.0.resume_state().as_ref().map(json).transpose()
+        self.core.resume_state().as_ref().map(json).transpose()
     }
 }
