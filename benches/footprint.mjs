@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Supervisor } from '../dist/api.js'
 import { capture } from '../scripts/run.mjs'
-import { children } from '../tests/load/rig.ts'
+import { children, footprint } from '../tests/load/rig.ts'
 import { offlineAgents } from '../tests/support/agents.ts'
 import { scratch } from '../tests/support/cleanup.ts'
 import { startMock } from '../tests/support/mock.ts'
@@ -28,8 +28,20 @@ const counts = (path, pattern) => sum(Array.from(readFileSync(`/proc/${path}`, '
 const pss = pid => counts(`${pid}/smaps_rollup`, /^Pss:\s+(\d+)/gm) / 1024
 const coreThreads = () => readdirSync('/proc/self/task').filter(id => readFileSync(`/proc/${id}/comm`, 'utf8') === 'supervisor\n')
 const switches = id => counts(`${id}/status`, /ctxt_switches:\s+(\d+)/g)
-// The host's share of Node's own pages shrinks with each agent that runs on Node, so its private memory is counted.
-const hostMemory = () => (globalThis.gc(), counts('self/smaps_rollup', /^Pss_Anon:\s+(\d+)/gm) / 1024)
+
+/** The host's private memory outside V8's heap, and what is live in that heap. */
+function hostMemory() {
+  globalThis.gc()
+  return footprint().nativeMiB + process.memoryUsage().heapUsed / 2 ** 20
+}
+
+/** The trees are measured once more, 5 s after the last turn, on a thread that ends 10 s later. */
+async function settle() {
+  await sleep(6000)
+  await until(() => coreThreads().length === 1)
+  hostMemory()
+  await sleep(500)
+}
 
 const supervisor = new Supervisor({ env: bareEnv(), stateDir: scratch() })
 supervisor.setRoutes({ agents: { scripted: SCRIPTED } })
@@ -38,22 +50,20 @@ async function converse(session) {
 }
 await converse('first')
 await supervisor.close('first')
-await sleep(3000)
+await settle()
 
 console.log()
 heading('Idle conversations', 'Keeper (PSS)', 'In the host', 'Together, each', `Wake-ups in ${IDLE_MS / 1000} s`)
 const empty = hostMemory()
 for (const count of [1, 16]) {
   for (let n = 0; n < count; n++) await converse(`idle-${n}`)
-  // The trees are measured once more, 5 s after the last turn, on a thread that ends 10 s later.
-  await sleep(6000)
-  await until(() => coreThreads().length === 1)
+  await settle()
   const tasks = [...children(), ...coreThreads()]
   assert.equal(children().length, count)
   const before = sum(tasks.map(switches))
   await sleep(IDLE_MS)
   const wakeUps = sum(tasks.map(switches)) - before
-  const [keeper, host] = [sum(children().map(pss)) / count, Math.max(0, hostMemory() - empty) / count]
+  const [keeper, host] = [sum(children().map(pss)) / count, (hostMemory() - empty) / count]
   row(count, ...[keeper, host, keeper + host].map(size => `${number(size)} MiB`), wakeUps)
 }
 process.exit()

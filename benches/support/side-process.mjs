@@ -1,4 +1,5 @@
 // One side in a Node process of its own, so that no side pays for another's heap or event loop.
+import { readFileSync } from 'node:fs'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { CLIENTS } from './clients.mjs'
 
@@ -21,13 +22,18 @@ async function play(ask, prompt) {
   return { first, last, end, busy, text: decode ? decode() : text }
 }
 
+/** The ms that this thread has run, and has waited for a core. */
+const scheduled = () => readFileSync('/proc/thread-self/schedstat', 'utf8').split(' ').map(ns => ns / 1e6)
+
 process.on('message', async ({ prompt, afresh }) => {
   if (afresh) asks = await openAll()
   const delay = conversations > 1 ? monitorEventLoopDelay({ resolution: 1 }) : undefined
+  const before = delay && scheduled()
   delay?.enable()
   const turns = await Promise.all(asks.map(ask => play(ask, prompt)))
   delay?.disable()
-  process.send({ ...turns[0], end: Math.max(...turns.map(turn => turn.end)), delay: delay?.percentile(99) / 1e6, texts: turns.map(turn => turn.text) })
+  const [ran, waited] = delay ? scheduled().map((ms, index) => ms - before[index]) : []
+  process.send({ ...turns[0], end: Math.max(...turns.map(turn => turn.end)), delay: delay?.percentile(99) / 1e6, ran, waited, texts: turns.map(turn => turn.text) })
 })
 process.on('disconnect', () => process.exit())
 process.send('ready')

@@ -1,6 +1,7 @@
 // The scripted agent as a route, and what the load tests measure. They read /proc, so they need Linux.
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { getHeapStatistics } from 'node:v8'
 import { capture } from '../../scripts/run.mjs'
 import { scratch } from '../support/cleanup.ts'
 import { newMark } from '../support/processes.ts'
@@ -28,13 +29,13 @@ export function randomness(seed: number) {
 export function footprint() {
   const status = readFileSync('/proc/self/status', 'utf8')
   const field = (name: string) => Number(status.match(new RegExp(`${name}:\\s+(\\d+)`))![1])
-  const { heapTotal, external } = process.memoryUsage()
+  const { total_physical_size: heap, external_memory: external } = getHeapStatistics()
   return {
     descriptors: readdirSync('/proc/self/fd').length,
     threads: field('Threads'),
     memoryMiB: field('RssAnon') / 1024,
     /** Without V8's share, which grows and shrinks by its own rules. */
-    nativeMiB: field('RssAnon') / 1024 - (heapTotal + external) / 2 ** 20,
+    nativeMiB: field('RssAnon') / 1024 - (heap + external) / 2 ** 20,
   }
 }
 
