@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { installChromium } from './browser.mjs'
 import { installedProfile } from './profile.mjs'
 import { fail, root, run } from './run.mjs'
-import { install, node, oxlint, runtimeEnv, tsc } from './tools.mjs'
+import { install, node, oxfmt, oxlint, runtimeEnv, tsc } from './tools.mjs'
 
 const TEST_TIMEOUT_MS = 300_000
 
@@ -28,7 +28,7 @@ function rustTests() {
   const read = folder => new Map(readdirSync(folder, { recursive: true }).filter(file => file.endsWith('.ts')).map(file => [file, readFileSync(join(folder, file), 'utf8')]))
   const [wanted, committed] = [fresh, join(root, 'plugin', 'generated')].map(read)
   const stale = [...new Set([...wanted.keys(), ...committed.keys()])].filter(file => wanted.get(file) !== committed.get(file))
-  if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(', ')}. Empty that folder and run \`cargo test --workspace --lib export_bindings\`.`)
+  if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(', ')}. Run \`npm run types\`.`)
 }
 
 install('build', 'runtime', 'host', 'agents')
@@ -38,6 +38,7 @@ if (chosen.length > 0) {
 } else {
   installChromium()
   step('rustfmt', ['cargo', 'fmt', '--all', '--check'])
+  step('oxfmt', [...oxfmt, '--check'])
   step('oxlint', [...oxlint, '--deny-warnings'])
   step('tsc', tsc)
   step('clippy', ['cargo', 'clippy', '--workspace', '--all-targets', '--quiet', '--', '-D', 'warnings'])

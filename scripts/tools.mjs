@@ -10,6 +10,7 @@ export const toolPath = (name, ...parts) => join(root, 'tools', name, 'node_modu
 export const node = toolPath('runtime', 'node', 'bin', executable('node'))
 export const dsh = [node, toolPath('host', '@deepseek-ai', 'dsh', 'lib', 'bin.js')]
 export const tsc = [process.execPath, join(root, 'node_modules', 'typescript', 'bin', 'tsc')]
+export const oxfmt = [node, join(root, 'node_modules', 'oxfmt', 'bin', 'oxfmt')]
 export const oxlint = [node, join(root, 'node_modules', 'oxlint', 'bin', 'oxlint')]
 const pnpm = [toolPath('runtime', 'pnpm', executable('pnpm'))]
 
