@@ -1,135 +1,160 @@
 // The plugin's share of a delegation and of a send_message. The built row runs on a stand-in for dsh that does no work
 // of its own and only calls the plugin where dsh would.
-import assert from 'node:assert/strict'
-import { randomUUID } from 'node:crypto'
-import { apply } from '../dist/director.js'
-import { cleanUp, scratch } from '../tests/support/cleanup.ts'
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { apply } from "../dist/director.js";
+import { cleanUp, scratch } from "../tests/support/cleanup.ts";
 
-const WARM_UP = 500
-const RUNS = 3000
-const MODELS = Array.from({ length: 40 }, (_, n) => ({ id: `model-${n}` }))
-const TOOL_NAMES = new Set(['read', 'write', 'edit', 'bash', ...Array.from({ length: 26 }, (_, n) => `tool_${n}`)])
+const WARM_UP = 500;
+const RUNS = 3000;
+const MODELS = Array.from({ length: 40 }, (_, n) => ({ id: `model-${n}` }));
+const TOOL_NAMES = new Set(["read", "write", "edit", "bash", ...Array.from({ length: 26 }, (_, n) => `tool_${n}`)]);
 
 function standIn(settings, row) {
-  const [listeners, tools, agents] = [new Map(), new Map(), new Map()]
-  const [guards, variables, disposers] = [[], [], []]
-  const emit = (event, ...args) => listeners.get(event)?.forEach(listener => listener(...args))
-  const waterfall = (event, args, value) => (listeners.get(event) ?? []).reduceRight((next, listener) => () => listener(...args, next), async () => value)()
+  const [listeners, tools, agents] = [new Map(), new Map(), new Map()];
+  const [guards, variables, disposers] = [[], [], []];
+  const emit = (event, ...args) => listeners.get(event)?.forEach((listener) => listener(...args));
+  const waterfall = (event, args, value) =>
+    (listeners.get(event) ?? []).reduceRight(
+      (next, listener) => () => listener(...args, next),
+      async () => value,
+    )();
 
   function load(session, options) {
-    const agent = { id: session.id, session, options, status: 'running', cancel() {}, async whenIdle() {} }
-    agents.set(agent.id, agent)
-    emit('agent/created', { agent })
-    return agent
+    const agent = { id: session.id, session, options, status: "running", cancel() {}, async whenIdle() {} };
+    agents.set(agent.id, agent);
+    emit("agent/created", { agent });
+    return agent;
   }
 
   function newSession(header, events = []) {
-    const session = { id: randomUUID(), header, events, requestHeader: () => session.config && { config: session.config } }
-    return session
+    const session = { id: randomUUID(), header, events, requestHeader: () => session.config && { config: session.config } };
+    return session;
   }
 
   /** One turn of one step. */
   async function work(agent) {
     const log = (type, data) => {
-      const event = { type, data, seq: agent.session.events.length }
-      agent.session.events.push(event)
-      emit('session/event', agent.session, event)
-    }
-    const step = { agent, signal: new AbortController().signal }
-    const message = { id: randomUUID(), role: 'user', content: [{ type: 'text', text: 'Review this.' }], source: { kind: 'user' } }
-    emit('subagent/start', { id: agent.id })
-    emit('agent/inbox/claimed', { agent, message })
-    variables.forEach(variable => variable({ agent }))
-    await waterfall('system-prompt/assemble', [undefined, step], { sections: [], variables: {} })
-    log('user/message', (await waterfall('agent/pre-step', [step], { kind: 'enter', messages: [message] })).messages[0])
-    agent.session.config = await waterfall('agent/request', [step], agent.options)
-    assert.equal(agent.session.config.reasoningEffort, 'high')
-    log('assistant/message', { message: { content: [], source: agent.session.config }, usage: { inputTokens: 100 } })
-    log('turn/end', { reason: { kind: 'completed' } })
-    emit('subagent/end', { id: agent.id })
-    agents.delete(agent.id)
-    return { output: [{ type: 'text', text: 'Fine.' }], stopReason: 'completed' }
+      const event = { type, data, seq: agent.session.events.length };
+      agent.session.events.push(event);
+      emit("session/event", agent.session, event);
+    };
+    const step = { agent, signal: new AbortController().signal };
+    const message = {
+      id: randomUUID(),
+      role: "user",
+      content: [{ type: "text", text: "Review this." }],
+      source: { kind: "user" },
+    };
+    emit("subagent/start", { id: agent.id });
+    emit("agent/inbox/claimed", { agent, message });
+    variables.forEach((variable) => variable({ agent }));
+    await waterfall("system-prompt/assemble", [undefined, step], { sections: [], variables: {} });
+    log("user/message", (await waterfall("agent/pre-step", [step], { kind: "enter", messages: [message] })).messages[0]);
+    agent.session.config = await waterfall("agent/request", [step], agent.options);
+    assert.equal(agent.session.config.reasoningEffort, "high");
+    log("assistant/message", { message: { content: [], source: agent.session.config }, usage: { inputTokens: 100 } });
+    log("turn/end", { reason: { kind: "completed" } });
+    emit("subagent/end", { id: agent.id });
+    agents.delete(agent.id);
+    return { output: [{ type: "text", text: "Fine." }], stopReason: "completed" };
   }
 
-  const main = load(newSession({}), { provider: 'provider-0', model: 'model-0' })
-  const childHeader = { origin: 'subagent', parentSession: main.id }
-  const home = scratch()
-  let continuable
+  const main = load(newSession({}), { provider: "provider-0", model: "model-0" });
+  const childHeader = { origin: "subagent", parentSession: main.id };
+  const home = scratch();
+  let continuable;
   const services = {
     dshHomePath: () => home,
-    agents: { get: id => agents.get(id), list: () => [] },
+    agents: { get: (id) => agents.get(id), list: () => [] },
     settings: { register: () => ({ get: () => settings, watch: () => () => {} }) },
     systemPrompt: { section() {}, variable: (_, value) => variables.push(value) },
     commands: { register() {} },
     loader: { import: async () => ({ KNOWN_SESSION_EVENT_TYPES: new Set() }) },
-    tools: { register: tool => tools.set(tool.name, tool), get: name => tools.get(name), guard: guard => guards.push(guard), view: () => ({ restrictableNames: TOOL_NAMES }) },
+    tools: {
+      register: (tool) => tools.set(tool.name, tool),
+      get: (name) => tools.get(name),
+      guard: (guard) => guards.push(guard),
+      view: () => ({ restrictableNames: TOOL_NAMES }),
+    },
     llm: {
       listProviders: () => Array.from({ length: 8 }, (_, n) => ({ id: `provider-${n}` })),
       listModels: async () => MODELS,
-      resolveModelInfo: async () => ({ reasoning: { efforts: [{ id: 'high' }] } }),
+      resolveModelInfo: async () => ({ reasoning: { efforts: [{ id: "high" }] } }),
     },
     subagents: {
-      list: () => ['spawn'],
-      getProvider: name => ({ name, prepareContinuable: true, capabilities: { persona: true, toolFilter: true, depthLimit: true } }),
+      list: () => ["spawn"],
+      getProvider: (name) => ({
+        name,
+        prepareContinuable: true,
+        capabilities: { persona: true, toolFilter: true, depthLimit: true },
+      }),
       async start(_, { agentOptions }) {
-        const localAgent = load(newSession(childHeader), agentOptions)
-        return { id: localAgent.id, localAgent, result: work(localAgent), async dispose() {} }
+        const localAgent = load(newSession(childHeader), agentOptions);
+        return { id: localAgent.id, localAgent, result: work(localAgent), async dispose() {} };
       },
       async startContinuable({ request: { agentOptions, persona } }) {
-        continuable = newSession(childHeader, [{ type: 'subagent/descriptor', seq: 0, data: { mode: 'continuable', persona } }])
-        await work(load(continuable, agentOptions))
-        return { childId: continuable.id }
+        continuable = newSession(childHeader, [{ type: "subagent/descriptor", seq: 0, data: { mode: "continuable", persona } }]);
+        await work(load(continuable, agentOptions));
+        return { childId: continuable.id };
       },
     },
-  }
+  };
   const ctx = {
-    get: name => services[name],
+    get: (name) => services[name],
     inject: (_, start) => start(ctx),
-    effect: start => disposers.push(start()),
+    effect: (start) => disposers.push(start()),
     on: (event, listener) => listeners.set(event, [...(listeners.get(event) ?? []), listener]),
-  }
-  apply(ctx, row)
+  };
+  apply(ctx, row);
   return {
-    delegate: args => tools.get('subagent_role').execute(args, { agent: main, signal: new AbortController().signal }),
+    delegate: (args) => tools.get("subagent_role").execute(args, { agent: main, signal: new AbortController().signal }),
     sendMessage() {
-      for (const guard of guards) assert.equal(guard({ name: 'send_message', arguments: { subagent_id: continuable.id } }), undefined)
-      return work(load(continuable, {}))
+      for (const guard of guards)
+        assert.equal(guard({ name: "send_message", arguments: { subagent_id: continuable.id } }), undefined);
+      return work(load(continuable, {}));
     },
-    unload: () => Promise.all(disposers.map(dispose => dispose())),
-  }
+    unload: () => Promise.all(disposers.map((dispose) => dispose())),
+  };
 }
 
 async function measure(action) {
-  const times = []
+  const times = [];
   for (let run = 0; run < WARM_UP + RUNS; run++) {
-    const start = performance.now()
-    await action()
-    times.push(performance.now() - start)
+    const start = performance.now();
+    await action();
+    times.push(performance.now() - start);
   }
-  const sorted = times.slice(WARM_UP).sort((a, b) => a - b)
-  return [0.5, 0.99].map(share => sorted[Math.floor(share * RUNS)].toFixed(3)).join(' / ')
+  const sorted = times.slice(WARM_UP).sort((a, b) => a - b);
+  return [0.5, 0.99].map((share) => sorted[Math.floor(share * RUNS)].toFixed(3)).join(" / ");
 }
 
-const role = n => ({
+const role = (n) => ({
   displayName: `Role ${n}`,
-  description: 'Reviews a change and lists its faults, the worst first.',
-  persona: 'You review {{code}} with care. '.repeat(40),
-  provider: 'provider-7',
-  model: 'model-39',
-  reasoningEffort: 'high',
-  toolFilter: { deny: ['write', 'edit'] },
-  fallback: [{ model: 'model-1' }],
+  description: "Reviews a change and lists its faults, the worst first.",
+  persona: "You review {{code}} with care. ".repeat(40),
+  provider: "provider-7",
+  model: "model-39",
+  reasoningEffort: "high",
+  toolFilter: { deny: ["write", "edit"] },
+  fallback: [{ model: "model-1" }],
   timeoutMs: 600_000,
   maxTokens: 1_000_000,
-})
+});
 
-console.log('Median / 99th percentile in ms\n\n| Roles | One-shot delegation | Continuable delegation | send_message |\n|---|---|---|---|')
+console.log(
+  "Median / 99th percentile in ms\n\n| Roles | One-shot delegation | Continuable delegation | send_message |\n|---|---|---|---|",
+);
 for (const count of [6, 600]) {
-  const roles = Object.fromEntries(Array.from({ length: count }, (_, n) => [`role-${n}`, role(n)]))
-  const dsh = standIn({ roles }, { backgroundMode: 'continuable' })
-  const call = { prompt: 'Review this.', role: `Role ${count - 1}` }
-  const figures = [await measure(() => dsh.delegate({ ...call, run_in_background: false })), await measure(() => dsh.delegate(call)), await measure(dsh.sendMessage)]
-  console.log(`| ${count} | ${figures.join(' | ')} |`)
-  await dsh.unload()
+  const roles = Object.fromEntries(Array.from({ length: count }, (_, n) => [`role-${n}`, role(n)]));
+  const dsh = standIn({ roles }, { backgroundMode: "continuable" });
+  const call = { prompt: "Review this.", role: `Role ${count - 1}` };
+  const figures = [
+    await measure(() => dsh.delegate({ ...call, run_in_background: false })),
+    await measure(() => dsh.delegate(call)),
+    await measure(dsh.sendMessage),
+  ];
+  console.log(`| ${count} | ${figures.join(" | ")} |`);
+  await dsh.unload();
 }
-cleanUp()
+cleanUp();

@@ -1,28 +1,41 @@
 // `npm run bench [-- [--built] PART...]`. Each part prints Markdown tables. `--built` keeps the last build.
-import { cpus, loadavg, totalmem } from 'node:os'
-import { join } from 'node:path'
-import { parseArgs } from 'node:util'
-import { installChromium } from '../scripts/browser.mjs'
-import { capture, fail, run } from '../scripts/run.mjs'
-import { install, node, runtimeEnv } from '../scripts/tools.mjs'
+import { cpus, loadavg, totalmem } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { installChromium } from "../scripts/browser.mjs";
+import { capture, fail, run } from "../scripts/run.mjs";
+import { install, node, runtimeEnv } from "../scripts/tools.mjs";
 
-const PARTS = ['api', 'command', 'footprint', 'crowd', 'agents', 'dsh', 'history', 'width', 'load', 'delegation', 'close', 'pages']
+const PARTS = [
+  "api",
+  "command",
+  "footprint",
+  "crowd",
+  "agents",
+  "dsh",
+  "history",
+  "width",
+  "load",
+  "delegation",
+  "close",
+  "pages",
+];
 
-const { values: flags, positionals } = parseArgs({ options: { built: { type: 'boolean' } }, allowPositionals: true })
-const unknown = positionals.find(name => !PARTS.includes(name))
-if (unknown) fail(`There is no benchmark "${unknown}". The parts are: ${PARTS.join(', ')}.`, 2)
-if (process.platform !== 'linux') fail('The benchmarks read /proc, so they need Linux.')
-const parts = positionals.length > 0 ? positionals : PARTS
+const { values: flags, positionals } = parseArgs({ options: { built: { type: "boolean" } }, allowPositionals: true });
+const unknown = positionals.find((name) => !PARTS.includes(name));
+if (unknown) fail(`There is no benchmark "${unknown}". The parts are: ${PARTS.join(", ")}.`, 2);
+if (process.platform !== "linux") fail("The benchmarks read /proc, so they need Linux.");
+const parts = positionals.length > 0 ? positionals : PARTS;
 
-install('runtime', 'host', 'agents', 'peers')
-if (parts.includes('pages')) installChromium()
-if (!flags.built) run([process.execPath, 'scripts/build.mjs'])
+install("runtime", "host", "agents", "peers");
+if (parts.includes("pages")) installChromium();
+if (!flags.built) run([process.execPath, "scripts/build.mjs"]);
 
-const machine = `${cpus().length} cores of ${cpus()[0].model}, ${(totalmem() / 2 ** 30).toFixed(0)} GiB`
-console.log(`${machine}, Node ${capture([node, '--version']).trim()}. Figures are medians, with the quartiles in brackets.`)
+const machine = `${cpus().length} cores of ${cpus()[0].model}, ${(totalmem() / 2 ** 30).toFixed(0)} GiB`;
+console.log(`${machine}, Node ${capture([node, "--version"]).trim()}. Figures are medians, with the quartiles in brackets.`);
 for (const part of parts) {
-  console.log(`\n## ${part} (load ${loadavg()[0].toFixed(1)})\n`)
-  const began = performance.now()
-  run([node, '--expose-gc', join(import.meta.dirname, `${part}.mjs`)], { env: runtimeEnv() })
-  console.error(`${part} took ${((performance.now() - began) / 1000).toFixed(0)} s`)
+  console.log(`\n## ${part} (load ${loadavg()[0].toFixed(1)})\n`);
+  const began = performance.now();
+  run([node, "--expose-gc", join(import.meta.dirname, `${part}.mjs`)], { env: runtimeEnv() });
+  console.error(`${part} took ${((performance.now() - began) / 1000).toFixed(0)} s`);
 }

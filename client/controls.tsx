@@ -7,7 +7,16 @@ import { Icon } from "./host/Icon.tsx";
 
 /** While `inactive` it looks disabled but keeps the keyboard's focus, which a disabled button would drop. */
 export function SmallButton({ inactive, onClick, ...rest }: ComponentProps<typeof Button> & { inactive?: boolean }): ReactNode {
-  return <Button size="sm" variant="outline" className="sv-button" aria-disabled={inactive} onClick={inactive ? undefined : onClick} {...rest} />;
+  return (
+    <Button
+      size="sm"
+      variant="outline"
+      className="sv-button"
+      aria-disabled={inactive}
+      onClick={inactive ? undefined : onClick}
+      {...rest}
+    />
+  );
 }
 
 export function IconButton({ icon, label, ...rest }: ComponentProps<"button"> & { icon: string; label: string }): ReactNode {

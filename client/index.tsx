@@ -38,7 +38,9 @@ export function apply(ctx: Context): void {
   ctx.effect(() => ctx.locale.register(NAME, { en, zh }));
   ctx.effect(() => {
     const style = document.createElement("style");
-    style.textContent = [controlStyles, brandStyles, markStyles, cardStyles, sessionStyles, liveStyles, settingsStyles].join("\n");
+    style.textContent = [controlStyles, brandStyles, markStyles, cardStyles, sessionStyles, liveStyles, settingsStyles].join(
+      "\n",
+    );
     document.head.append(style);
     return () => style.remove();
   });

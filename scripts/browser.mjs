@@ -1,27 +1,31 @@
 // Finds the Chromium that the page tests drive.
-import { spawnSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { delimiter, join } from 'node:path'
-import { executable, fail } from './run.mjs'
-import { node, toolPath } from './tools.mjs'
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
+import { executable, fail } from "./run.mjs";
+import { node, toolPath } from "./tools.mjs";
 
-const playwright = toolPath('agents', 'playwright-core')
+const playwright = toolPath("agents", "playwright-core");
 
 /** `CHROMIUM`, else one on the PATH, else Playwright's own download; undefined if there is none. */
 export function findChromium() {
-  const folders = process.env.PATH.split(delimiter)
-  const onPath = ['chromium', 'chromium-browser', 'google-chrome'].flatMap(name => folders.map(folder => join(folder, executable(name))))
-  const downloaded = () => createRequire(import.meta.url)(playwright).chromium.executablePath()
-  return process.env.CHROMIUM ?? onPath.find(existsSync) ?? [downloaded()].find(existsSync)
+  const folders = process.env.PATH.split(delimiter);
+  const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, executable(name))),
+  );
+  const downloaded = () => createRequire(import.meta.url)(playwright).chromium.executablePath();
+  return process.env.CHROMIUM ?? onPath.find(existsSync) ?? [downloaded()].find(existsSync);
 }
 
 export function installChromium() {
-  const attempt = (program, ...args) => spawnSync(program, args, { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } })
+  const attempt = (program, ...args) =>
+    spawnSync(program, args, { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } });
   if (!findChromium() && process.getuid?.() === 0) {
-    attempt('apt-get', 'update', '-qq')
-    attempt('apt-get', 'install', '-qq', '--yes', '--no-install-recommends', 'chromium', 'fonts-liberation', 'fonts-noto-cjk')
+    attempt("apt-get", "update", "-qq");
+    attempt("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-liberation", "fonts-noto-cjk");
   }
-  if (!findChromium()) attempt(node, join(playwright, 'cli.js'), 'install', '--no-shell', 'chromium')
-  if (!findChromium()) fail('The page tests need Chromium, and installing it failed. Install it, or set CHROMIUM to its executable.')
+  if (!findChromium()) attempt(node, join(playwright, "cli.js"), "install", "--no-shell", "chromium");
+  if (!findChromium())
+    fail("The page tests need Chromium, and installing it failed. Install it, or set CHROMIUM to its executable.");
 }

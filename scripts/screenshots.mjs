@@ -1,121 +1,174 @@
 // Makes the screenshots of docs/images/ from the last build, with the real CLIs on the model mock.
 // `--all FOLDER` instead saves every page there, in both themes and both languages.
-import { dirname, join } from 'node:path'
-import { parseArgs } from 'node:util'
-import { writeFile } from '../tests/support/agents.ts'
-import { launchBrowser } from '../tests/support/browser.ts'
-import { cleanUp } from '../tests/support/cleanup.ts'
-import { createDsh } from '../tests/support/dsh.ts'
-import { button, NOTICE_READ, openLiveView, openPage, openSettings, titled } from '../tests/web/page.ts'
-import { root } from './run.mjs'
+import { dirname, join } from "node:path";
+import { parseArgs } from "node:util";
+import { writeFile } from "../tests/support/agents.ts";
+import { launchBrowser } from "../tests/support/browser.ts";
+import { cleanUp } from "../tests/support/cleanup.ts";
+import { createDsh } from "../tests/support/dsh.ts";
+import { button, NOTICE_READ, openLiveView, openPage, openSettings, titled } from "../tests/web/page.ts";
+import { root } from "./run.mjs";
 
-const README_PAGES = ['conversation', 'roles', 'live-view']
+const README_PAGES = ["conversation", "roles", "live-view"];
 
 const roles = {
-  reviewer: { displayName: 'Code reviewer', description: 'Reads a change and reports bugs, most serious first.', provider: 'codex' },
-  researcher: { displayName: 'Researcher', description: 'Finds out how something works and cites its sources.', provider: 'gemini-cli' },
-  writer: { displayName: 'Docs writer', description: 'Keeps the manual in step with the code.', provider: 'claude-code', toolFilter: { deny: ['bash'] } },
-}
+  reviewer: {
+    displayName: "Code reviewer",
+    description: "Reads a change and reports bugs, most serious first.",
+    provider: "codex",
+  },
+  researcher: {
+    displayName: "Researcher",
+    description: "Finds out how something works and cites its sources.",
+    provider: "gemini-cli",
+  },
+  writer: {
+    displayName: "Docs writer",
+    description: "Keeps the manual in step with the code.",
+    provider: "claude-code",
+    toolFilter: { deny: ["bash"] },
+  },
+};
 
-const delegate = (role, description, prompt) => `[[tool subagent_role ${JSON.stringify({ role, description, prompt })}]]`
+const delegate = (role, description, prompt) => `[[tool subagent_role ${JSON.stringify({ role, description, prompt })}]]`;
 
 async function stage() {
   const dsh = await createDsh({
-    settings: { ...NOTICE_READ, 'subagent-director': { roles } },
-    rows: [{ id: 'subagent-director', config: { backgroundMode: 'continuable' } }],
-  })
-  writeFile(join(dsh.workspace, 'slug.test.js'), `import { slug } from './slug.js'\nconsole.assert(slug('A b') === 'a-b')\nconsole.log('1 test passed')\n`)
-  const web = await dsh.web()
+    settings: { ...NOTICE_READ, "subagent-director": { roles } },
+    rows: [{ id: "subagent-director", config: { backgroundMode: "continuable" } }],
+  });
+  writeFile(
+    join(dsh.workspace, "slug.test.js"),
+    `import { slug } from './slug.js'\nconsole.assert(slug('A b') === 'a-b')\nconsole.log('1 test passed')\n`,
+  );
+  const web = await dsh.web();
 
-  const lead = await titled(web, 'Prepare the release')
-  await lead.prompt(`Have the change checked. ${delegate('reviewer', 'Review the parser', 'Review it. [[say No bugs found.]]')} [[and]] ${delegate('researcher', 'Compare slug rules', 'Compare them. [[say They agree.]]')} [[say Both are done.]]`)
-  const asking = await titled(web, 'Clean the build folder', { provider: 'claude-code' })
-  await asking.send('Clean up. [[shell rm -rf build && mkdir build]]')
-  const coding = await titled(web, 'Add a slug helper', { provider: 'claude-code', permission: 'danger-full-access' })
+  const lead = await titled(web, "Prepare the release");
+  await lead.prompt(
+    `Have the change checked. ${delegate("reviewer", "Review the parser", "Review it. [[say No bugs found.]]")} [[and]] ${delegate("researcher", "Compare slug rules", "Compare them. [[say They agree.]]")} [[say Both are done.]]`,
+  );
+  const asking = await titled(web, "Clean the build folder", { provider: "claude-code" });
+  await asking.send("Clean up. [[shell rm -rf build && mkdir build]]");
+  const coding = await titled(web, "Add a slug helper", { provider: "claude-code", permission: "danger-full-access" });
   await coding.prompt(
     "Add a slug helper and test it. [[say I will write the helper first.]] [[write slug.js export const slug = text => text.toLowerCase().replaceAll(' ', '-')]] " +
-      '[[shell node slug.test.js]] [[say The helper is in `slug.js`, and its test passes.]]',
-  )
-  await web.until(async () => asking.approvals().length > 0 && (await lead.children()).every(child => child.turns.length > 0))
-  return { web, lead, asking, coding }
+      "[[shell node slug.test.js]] [[say The helper is in `slug.js`, and its test passes.]]",
+  );
+  await web.until(async () => asking.approvals().length > 0 && (await lead.children()).every((child) => child.turns.length > 0));
+  return { web, lead, asking, coding };
 }
 
 /** Each page: the session to open, and the steps to it. They may return the part of the window to save. */
 const pagesOf = ({ lead, asking, coding }) => ({
-  conversation: [coding, async page => {
-    for (const kind of ['edit', 'execute']) await page.locator(`.sv-card[data-kind=${kind}] .sv-card-title`).click()
-  }],
-  picker: [coding, async page => {
-    await page.locator('[data-slot="conversation.input.model"] [aria-haspopup=menu]').click()
-    await page.getByRole('menuitem').first().click()
-  }],
-  narrow: [coding, async page => {
-    await page.setViewportSize({ width: 640, height: 720 })
-    await page.locator('.sv-entry[data-wide=false]').waitFor()
-  }],
-  approval: [asking, page => page.locator('.sv-approval pre').waitFor()],
-  subagent: [lead, async page => {
-    await button(await openLiveView(page), 'Review the parser').click()
-    await page.locator('.sv-subagent').waitFor()
-  }],
-  'live-view': [lead, async page => {
-    const view = await openLiveView(page)
-    await view.locator('[data-kind=subagent]').first().waitFor()
-    return view
-  }],
-  roles: [lead, async page => {
-    await (await openSettings(page)).locator('[data-role]').first().waitFor()
-    return page.getByRole('dialog')
-  }],
-  'role-editor': [lead, async page => {
-    await (await openSettings(page)).locator('[data-focus="edit:researcher"]').click()
-    await page.setViewportSize({ width: 1280, height: 900 })
-    await page.locator('[data-editing]').scrollIntoViewIfNeeded()
-    return page.getByRole('dialog')
-  }],
-  defaults: [lead, async page => {
-    await (await openSettings(page, 1)).getByRole('combobox').first().waitFor()
-    return page.getByRole('dialog')
-  }],
-  agents: [lead, async page => {
-    const card = (await openSettings(page, 2)).locator('[data-agent=codex]')
-    for (const index of [0, 1]) await card.getByRole('button').nth(index).click()
-    await card.locator('output').waitFor()
-    return page.getByRole('dialog')
-  }],
-})
+  conversation: [
+    coding,
+    async (page) => {
+      for (const kind of ["edit", "execute"]) await page.locator(`.sv-card[data-kind=${kind}] .sv-card-title`).click();
+    },
+  ],
+  picker: [
+    coding,
+    async (page) => {
+      await page.locator('[data-slot="conversation.input.model"] [aria-haspopup=menu]').click();
+      await page.getByRole("menuitem").first().click();
+    },
+  ],
+  narrow: [
+    coding,
+    async (page) => {
+      await page.setViewportSize({ width: 640, height: 720 });
+      await page.locator(".sv-entry[data-wide=false]").waitFor();
+    },
+  ],
+  approval: [asking, (page) => page.locator(".sv-approval pre").waitFor()],
+  subagent: [
+    lead,
+    async (page) => {
+      await button(await openLiveView(page), "Review the parser").click();
+      await page.locator(".sv-subagent").waitFor();
+    },
+  ],
+  "live-view": [
+    lead,
+    async (page) => {
+      const view = await openLiveView(page);
+      await view.locator("[data-kind=subagent]").first().waitFor();
+      return view;
+    },
+  ],
+  roles: [
+    lead,
+    async (page) => {
+      await (await openSettings(page)).locator("[data-role]").first().waitFor();
+      return page.getByRole("dialog");
+    },
+  ],
+  "role-editor": [
+    lead,
+    async (page) => {
+      await (await openSettings(page)).locator('[data-focus="edit:researcher"]').click();
+      await page.setViewportSize({ width: 1280, height: 900 });
+      await page.locator("[data-editing]").scrollIntoViewIfNeeded();
+      return page.getByRole("dialog");
+    },
+  ],
+  defaults: [
+    lead,
+    async (page) => {
+      await (await openSettings(page, 1)).getByRole("combobox").first().waitFor();
+      return page.getByRole("dialog");
+    },
+  ],
+  agents: [
+    lead,
+    async (page) => {
+      const card = (await openSettings(page, 2)).locator("[data-agent=codex]");
+      for (const index of [0, 1]) await card.getByRole("button").nth(index).click();
+      await card.locator("output").waitFor();
+      return page.getByRole("dialog");
+    },
+  ],
+});
 
 /** The directives that steer the mock are no part of what a user would type. */
 function hideDirectives() {
-  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT)
-  while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replace(/ \[\[.*/s, '')
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replace(/ \[\[.*/s, "");
 }
 
-const atRest = () => document.getAnimations().every(({ effect, playState }) => playState !== 'running' || effect.getTiming().iterations === Infinity)
+const atRest = () =>
+  document
+    .getAnimations()
+    .every(({ effect, playState }) => playState !== "running" || effect.getTiming().iterations === Infinity);
 
-const { all } = parseArgs({ options: { all: { type: 'string' } } }).values
-const looks = all ? ['light', 'dark'].flatMap(colorScheme => ['en-US', 'zh-CN'].map(locale => ({ colorScheme, locale }))) : [{}]
+const { all } = parseArgs({ options: { all: { type: "string" } } }).values;
+const looks = all
+  ? ["light", "dark"].flatMap((colorScheme) => ["en-US", "zh-CN"].map((locale) => ({ colorScheme, locale })))
+  : [{}];
 try {
-  const { web, ...sessions } = await stage()
-  const browser = await launchBrowser()
+  const { web, ...sessions } = await stage();
+  const browser = await launchBrowser();
   for (const [name, [session, show]] of Object.entries(pagesOf(sessions))) {
-    if (!all && !README_PAGES.includes(name)) continue
+    if (!all && !README_PAGES.includes(name)) continue;
     for (const look of looks) {
-      const page = await openPage(browser, web, { session: session.id, viewport: { width: 1180, height: 720 }, ...look })
-      await page.locator('[role=treeitem] [data-sv-brand]').first().waitFor()
-      const part = (await show(page)) ?? page
-      await page.mouse.move(0, 0)
-      await page.waitForFunction(atRest)
-      await page.evaluate(hideDirectives)
-      const text = await (part === page ? page.locator('body') : part).innerText()
-      if (!all && [root, dirname(web.dsh.home)].some(folder => text.includes(folder))) throw new Error(`The page ${name} shows a path of this machine.`)
-      const path = all ? join(all, `${name}-${look.colorScheme}-${look.locale}.png`) : join(root, 'docs', 'images', `${name}.png`)
-      await part.screenshot({ path })
-      console.log(path, ...page.errors)
-      await page.close()
+      const page = await openPage(browser, web, { session: session.id, viewport: { width: 1180, height: 720 }, ...look });
+      await page.locator("[role=treeitem] [data-sv-brand]").first().waitFor();
+      const part = (await show(page)) ?? page;
+      await page.mouse.move(0, 0);
+      await page.waitForFunction(atRest);
+      await page.evaluate(hideDirectives);
+      const text = await (part === page ? page.locator("body") : part).innerText();
+      if (!all && [root, dirname(web.dsh.home)].some((folder) => text.includes(folder)))
+        throw new Error(`The page ${name} shows a path of this machine.`);
+      const path = all
+        ? join(all, `${name}-${look.colorScheme}-${look.locale}.png`)
+        : join(root, "docs", "images", `${name}.png`);
+      await part.screenshot({ path });
+      console.log(path, ...page.errors);
+      await page.close();
     }
   }
-  await browser.close()
+  await browser.close();
 } finally {
-  await cleanUp()
+  await cleanUp();
 }

@@ -1,50 +1,55 @@
 // Installs, lints, builds and tests everything. Given paths, it only runs those Node test files against the last build.
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { installChromium } from './browser.mjs'
-import { installedProfile } from './profile.mjs'
-import { fail, root, run } from './run.mjs'
-import { install, node, oxfmt, oxlint, runtimeEnv, tsc } from './tools.mjs'
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { installChromium } from "./browser.mjs";
+import { installedProfile } from "./profile.mjs";
+import { fail, root, run } from "./run.mjs";
+import { install, node, oxfmt, oxlint, runtimeEnv, tsc } from "./tools.mjs";
 
-const TEST_TIMEOUT_MS = 300_000
+const TEST_TIMEOUT_MS = 300_000;
 
 function step(title, command, options) {
-  console.log(`\n== ${title}`)
-  run(command, options)
+  console.log(`\n== ${title}`);
+  run(command, options);
 }
 
 function nodeTests(args) {
   // One file runs a dsh and several CLIs, so two at once fill two cores.
-  const flags = ['--test', '--test-concurrency=2', `--test-timeout=${TEST_TIMEOUT_MS}`, '--test-reporter=spec']
-  step('Node tests', [node, ...flags, ...args], { env: runtimeEnv() })
+  const flags = ["--test", "--test-concurrency=2", `--test-timeout=${TEST_TIMEOUT_MS}`, "--test-reporter=spec"];
+  step("Node tests", [node, ...flags, ...args], { env: runtimeEnv() });
 }
 
 /** The Rust tests write the TypeScript types as they run; here they write a copy to compare. */
 function rustTests() {
-  const fresh = mkdtempSync(join(tmpdir(), 'generated-'))
-  process.on('exit', () => rmSync(fresh, { recursive: true }))
-  step('Rust tests', ['cargo', 'test', '--workspace', '--quiet'], { env: { ...process.env, TS_RS_EXPORT_DIR: fresh } })
-  const read = folder => new Map(readdirSync(folder, { recursive: true }).filter(file => file.endsWith('.ts')).map(file => [file, readFileSync(join(folder, file), 'utf8')]))
-  const [wanted, committed] = [fresh, join(root, 'plugin', 'generated')].map(read)
-  const stale = [...new Set([...wanted.keys(), ...committed.keys()])].filter(file => wanted.get(file) !== committed.get(file))
-  if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(', ')}. Run \`npm run types\`.`)
+  const fresh = mkdtempSync(join(tmpdir(), "generated-"));
+  process.on("exit", () => rmSync(fresh, { recursive: true }));
+  step("Rust tests", ["cargo", "test", "--workspace", "--quiet"], { env: { ...process.env, TS_RS_EXPORT_DIR: fresh } });
+  const read = (folder) =>
+    new Map(
+      readdirSync(folder, { recursive: true })
+        .filter((file) => file.endsWith(".ts"))
+        .map((file) => [file, readFileSync(join(folder, file), "utf8")]),
+    );
+  const [wanted, committed] = [fresh, join(root, "plugin", "generated")].map(read);
+  const stale = [...new Set([...wanted.keys(), ...committed.keys()])].filter((file) => wanted.get(file) !== committed.get(file));
+  if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(", ")}. Run \`npm run types\`.`);
 }
 
-install('build', 'runtime', 'host', 'agents')
-const chosen = process.argv.slice(2)
+install("build", "runtime", "host", "agents");
+const chosen = process.argv.slice(2);
 if (chosen.length > 0) {
-  nodeTests(chosen)
+  nodeTests(chosen);
 } else {
-  installChromium()
-  step('rustfmt', ['cargo', 'fmt', '--all', '--check'])
-  step('oxfmt', [...oxfmt, '--check'])
-  step('oxlint', [...oxlint, '--deny-warnings'])
-  step('tsc', tsc)
-  step('clippy', ['cargo', 'clippy', '--workspace', '--all-targets', '--quiet', '--', '-D', 'warnings'])
-  rustTests()
-  step('Build', [node, join(root, 'scripts', 'build.mjs'), '--debug'])
+  installChromium();
+  step("rustfmt", ["cargo", "fmt", "--all", "--check"]);
+  step("oxfmt", [...oxfmt, "--check"]);
+  step("oxlint", [...oxlint, "--deny-warnings"]);
+  step("tsc", tsc);
+  step("clippy", ["cargo", "clippy", "--workspace", "--all-targets", "--quiet", "--", "-D", "warnings"]);
+  rustTests();
+  step("Build", [node, join(root, "scripts", "build.mjs"), "--debug"]);
   // Made once here, not by each of the first test files.
-  for (const profile of ['web', 'headless']) installedProfile(profile)
-  nodeTests(['tests/**/*.test.ts'])
+  for (const profile of ["web", "headless"]) installedProfile(profile);
+  nodeTests(["tests/**/*.test.ts"]);
 }

@@ -1,1 +1,1 @@
-export * from 'acpx/runtime'
+export * from "acpx/runtime";

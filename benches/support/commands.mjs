@@ -1,35 +1,40 @@
 // Times whole commands, with their output going to a file so that no reader holds them up.
-import assert from 'node:assert/strict'
-import { spawnSync } from 'node:child_process'
-import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { scratch } from '../../tests/support/cleanup.ts'
-import { binary } from '../../tests/support/paths.ts'
-import { bareEnv } from './sides.mjs'
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratch } from "../../tests/support/cleanup.ts";
+import { binary } from "../../tests/support/paths.ts";
+import { bareEnv } from "./sides.mjs";
 
-const [cwd, env] = [scratch(), bareEnv()]
+const [cwd, env] = [scratch(), bareEnv()];
 
 /** `read` gets the reply out of what the command printed. */
-export function timeCommand([program, ...args], { input, read = output => output, expected }) {
-  const path = join(cwd, 'stdout')
-  const stdout = openSync(path, 'w')
-  const began = performance.now()
-  const { status, stderr } = spawnSync(program, args, { cwd, env, input, stdio: ['pipe', stdout, 'pipe'] })
-  const ms = performance.now() - began
-  closeSync(stdout)
-  assert.equal(status, 0, String(stderr))
-  assert.ok(read(readFileSync(path, 'utf8')).trim() === expected.trim(), `${program} gave another reply`)
-  return ms
+export function timeCommand([program, ...args], { input, read = (output) => output, expected }) {
+  const path = join(cwd, "stdout");
+  const stdout = openSync(path, "w");
+  const began = performance.now();
+  const { status, stderr } = spawnSync(program, args, { cwd, env, input, stdio: ["pipe", stdout, "pipe"] });
+  const ms = performance.now() - began;
+  closeSync(stdout);
+  assert.equal(status, 0, String(stderr));
+  assert.ok(read(readFileSync(path, "utf8")).trim() === expected.trim(), `${program} gave another reply`);
+  return ms;
 }
 
 /** Reads a reply from lines of JSON. */
-export const joined = textOf => output => output.trim().split('\n').map(line => textOf(JSON.parse(line)) || '').join('')
+export const joined = (textOf) => (output) =>
+  output
+    .trim()
+    .split("\n")
+    .map((line) => textOf(JSON.parse(line)) || "")
+    .join("");
 
-export const ourJson = joined(event => event.type === 'text' && event.text)
+export const ourJson = joined((event) => event.type === "text" && event.text);
 
 /** `dsh-supervisor run` with these routes. */
 export function runWith(agents) {
-  const config = join(scratch(), 'agents.yml')
-  writeFileSync(config, JSON.stringify({ agents }))
-  return [binary, 'run', '--config', config]
+  const config = join(scratch(), "agents.yml");
+  writeFileSync(config, JSON.stringify({ agents }));
+  return [binary, "run", "--config", config];
 }

@@ -16,7 +16,8 @@ function maintain({ ctx, routes }: Page, root: Element | null | undefined, find:
       for (const name of Object.keys(decoration)) if (!(name in (wanted.get(element) ?? {}))) element.removeAttribute(name);
     }
     for (const [element, decoration] of wanted) {
-      for (const [name, value] of Object.entries(decoration)) if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+      for (const [name, value] of Object.entries(decoration))
+        if (element.getAttribute(name) !== value) element.setAttribute(name, value);
     }
     shown = wanted;
   }
@@ -42,7 +43,8 @@ export function decoratePicker(page: Page, anchor: Element | null, provider: str
     // The menu's id is PREFIX + "menu", and a heading's is PREFIX + the route.
     const prefix = root.querySelector('[role="menu"][id$="-menu"]')?.id.slice(0, -"menu".length);
     for (const heading of root.querySelectorAll('[role="group"] > [id]:first-child')) {
-      if (prefix && heading.id.startsWith(prefix)) found.set(heading, markOf(page.routes.labelOf(heading.id.slice(prefix.length))));
+      if (prefix && heading.id.startsWith(prefix))
+        found.set(heading, markOf(page.routes.labelOf(heading.id.slice(prefix.length))));
     }
     return found;
   });
@@ -74,7 +76,8 @@ export function decorateSidebar(page: Page, anchor: Element | null): () => void 
       if (!title || !next) continue;
       const label = routes.labelOf(next);
       const mark = markOf(label);
-      if (last && last !== next) found.set(title, { ...mark, title: t("row.switched", { next: label.name, last: routes.labelOf(last).name }) });
+      if (last && last !== next)
+        found.set(title, { ...mark, title: t("row.switched", { next: label.name, last: routes.labelOf(last).name }) });
       else if (Object.keys(mark).length > 0) found.set(title, { ...mark, title: label.name });
     }
     return found;

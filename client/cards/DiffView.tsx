@@ -14,8 +14,10 @@ const MAX_EDITS = 1000;
 
 function linesOf({ oldText, newText }: Diff): string[] {
   const patch = structuredPatch("", "", oldText ?? "", newText, "", "", { context: 3, maxEditLength: MAX_EDITS });
-  if (patch) return patch.hunks.flatMap(({ lines }, index) => (index > 0 ? ["⋯", ...lines] : lines)).filter((line) => line[0] !== "\\");
-  const whole = (sign: string, text: string | null) => (text ? text.replace(/\n$/, "").split("\n") : []).map((line) => sign + line);
+  if (patch)
+    return patch.hunks.flatMap(({ lines }, index) => (index > 0 ? ["⋯", ...lines] : lines)).filter((line) => line[0] !== "\\");
+  const whole = (sign: string, text: string | null) =>
+    (text ? text.replace(/\n$/, "").split("\n") : []).map((line) => sign + line);
   return [...whole("-", oldText), ...whole("+", newText)];
 }
 
@@ -37,7 +39,12 @@ function FileDiff({ diff, cwd }: { diff: Diff; cwd?: string }): ReactNode {
         <span data-sign="-" className="sv-grow">
           -{count("-")}
         </span>
-        <button type="button" className="sv-link" onClick={() => void writeClipboard(lines.join("\n")).then(setCopied)} onBlur={() => setCopied(false)}>
+        <button
+          type="button"
+          className="sv-link"
+          onClick={() => void writeClipboard(lines.join("\n")).then(setCopied)}
+          onBlur={() => setCopied(false)}
+        >
           {t(copied ? "card.copied" : "card.copy")}
         </button>
       </div>

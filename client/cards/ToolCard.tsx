@@ -64,7 +64,15 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
   return (
     <div className="sv-card" data-kind={kind} data-state={state}>
       <DisclosureRow
-        icon={state === "failed" ? <StateDot state="error" /> : state === "stopped" ? <StateDot state="warning" /> : <Icon name={ICONS[kind]} />}
+        icon={
+          state === "failed" ? (
+            <StateDot state="error" />
+          ) : state === "stopped" ? (
+            <StateDot state="warning" />
+          ) : (
+            <Icon name={ICONS[kind]} />
+          )
+        }
         title={kind === "other" && card.tool && card.tool !== card.title ? card.tool : t(`kind.${kind}`)}
         titleClassName="sv-card-title"
         rowClassName="sv-card-row"

@@ -72,7 +72,10 @@ export interface Interaction {
 }
 
 export async function answerApproval(approval: Interaction, outcome: "allowed-once" | "rejected"): Promise<void> {
-  const receipt = await approval.respond({ ok: true, value: { sessionId: approval.sessionId, approvalId: approval.payload.approvalId, outcome } });
+  const receipt = await approval.respond({
+    ok: true,
+    value: { sessionId: approval.sessionId, approvalId: approval.payload.approvalId, outcome },
+  });
   if (!receipt.accepted) throw new Error(receipt.reason);
 }
 

@@ -19,7 +19,14 @@ declare module "@deepseek-ai/dsh-client-ui-primitives" {
     titleClassName?: string;
     children?: ReactNode;
   }>;
-  export const Modal: FC<{ open: boolean; onClose(): void; title: string; headless?: boolean; className?: string; children?: ReactNode }>;
+  export const Modal: FC<{
+    open: boolean;
+    onClose(): void;
+    title: string;
+    headless?: boolean;
+    className?: string;
+    children?: ReactNode;
+  }>;
   export const StateDot: FC<{ state: "done" | "warning" | "ongoing" | "error" }>;
   export const TerminalBlock: FC<{
     command: string;

@@ -6,7 +6,12 @@ import { usePage } from "../page.ts";
 import type { Context, SlotEntry } from "./context.ts";
 
 /** Calls `take` once dsh has filled `key`, and only if its component needs nothing that we could not hand on. */
-export function shadow<Props extends object>(ctx: Context, slot: string, key: string, take: (Original: ComponentType<Props>) => void): void {
+export function shadow<Props extends object>(
+  ctx: Context,
+  slot: string,
+  key: string,
+  take: (Original: ComponentType<Props>) => void,
+): void {
   let taken = false;
   function look(): void {
     const entry = ctx.slots.entries?.(slot).find(({ options }) => options.key === key);

@@ -47,7 +47,12 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
           <div className="sv-line">
             {row.depth > 0 && <span className="sv-branch" />}
             {listed && kind !== "process" ? (
-              <button type="button" className="sv-link sv-clip" title={title} onClick={() => action.run(() => openSession(ctx, session).then(onLeave))}>
+              <button
+                type="button"
+                className="sv-link sv-clip"
+                title={title}
+                onClick={() => action.run(() => openSession(ctx, session).then(onLeave))}
+              >
                 {title}
               </button>
             ) : (
@@ -58,7 +63,9 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
         </th>
         <td>
           <div className="sv-line">{row.route && <RouteName route={row.route} model={row.model} />}</div>
-          {pid !== null && <div className="sv-hint">{t(row.processes > 1 ? "live.tree" : "live.pid", { pid, count: row.processes })}</div>}
+          {pid !== null && (
+            <div className="sv-hint">{t(row.processes > 1 ? "live.tree" : "live.pid", { pid, count: row.processes })}</div>
+          )}
         </td>
         <td>
           <div className="sv-line sv-state">
@@ -84,7 +91,12 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
           <td colSpan={8} className="sv-stderr" style={indent}>
             <ErrorText>{action.error}</ErrorText>
             {stderr && (
-              <button type="button" className="sv-link sv-line" aria-expanded={stderrOpen} onClick={() => setStderrOpen(!stderrOpen)}>
+              <button
+                type="button"
+                className="sv-link sv-line"
+                aria-expanded={stderrOpen}
+                onClick={() => setStderrOpen(!stderrOpen)}
+              >
                 <span className="sv-tag">stderr</span>
                 {!stderrOpen && <span className="sv-clip">{stderr.slice(stderr.lastIndexOf("\n") + 1)}</span>}
               </button>

@@ -66,7 +66,9 @@ export function LiveView({ onClose }: { onClose(): void }): ReactNode {
       <div ref={dialog} className="sv-live-content">
         <header className="sv-line">
           <h2>{t("live.title")}</h2>
-          <span className="sv-hint sv-grow">{overview && t("live.total", { count: overview.processes, memory: memory(overview.memoryBytes) })}</span>
+          <span className="sv-hint sv-grow">
+            {overview && t("live.total", { count: overview.processes, memory: memory(overview.memoryBytes) })}
+          </span>
           <IconButton icon="CloseOutline" label={t("live.close")} onClick={onClose} />
         </header>
         <ErrorText>{error && t("unreachable", { error })}</ErrorText>
@@ -85,7 +87,12 @@ export function LiveView({ onClose }: { onClose(): void }): ReactNode {
                 </tr>
               </thead>
               {overview.rows.map((row) => (
-                <LiveRow key={row.kind === "process" ? `${row.session}/${row.route}` : row.session} row={row} onChange={refresh} onLeave={onClose} />
+                <LiveRow
+                  key={row.kind === "process" ? `${row.session}/${row.route}` : row.session}
+                  row={row}
+                  onChange={refresh}
+                  onLeave={onClose}
+                />
               ))}
             </table>
           </div>

@@ -33,7 +33,8 @@ function Approval({ approval }: { approval: Interaction }): ReactNode {
 
   // Nothing is allowed before the user could see it.
   const waiting = action.busy || tool === undefined;
-  const detail = tool?.command ?? (tool?.diffs.length === 0 && tool.input !== undefined ? JSON.stringify(tool.input, null, 2) : undefined);
+  const detail =
+    tool?.command ?? (tool?.diffs.length === 0 && tool.input !== undefined ? JSON.stringify(tool.input, null, 2) : undefined);
   return (
     <div className="sv-approval">
       <section aria-label={t("approval.waiting")}>
@@ -51,7 +52,12 @@ function Approval({ approval }: { approval: Interaction }): ReactNode {
             {t("approval.reject")}
           </Button>
           {tool && (
-            <Button variant="outline" disabled={waiting} title={t("approval.alwaysHint")} onClick={() => action.run(() => call("allowForConversation", { session, callId }))}>
+            <Button
+              variant="outline"
+              disabled={waiting}
+              title={t("approval.alwaysHint")}
+              onClick={() => action.run(() => call("allowForConversation", { session, callId }))}
+            >
               {t("approval.always")}
             </Button>
           )}

@@ -42,9 +42,18 @@ function SubagentLine({ sessionId, useSession, useProjection, place }: SessionPr
 
   return (
     <div className="sv-subagent sv-line" data-place={place}>
-      {ran ? <RouteName route={ran.provider} model={[ran.model, ran.reasoningEffort].filter(Boolean).join(" · ")} /> : t("subagent.notRun")}
+      {ran ? (
+        <RouteName route={ran.provider} model={[ran.model, ran.reasoningEffort].filter(Boolean).join(" · ")} />
+      ) : (
+        t("subagent.notRun")
+      )}
       {continuable && (
-        <SmallButton title={t("release.hint")} inactive={action.busy || released} onClick={() => action.run(release)} aria-live="polite">
+        <SmallButton
+          title={t("release.hint")}
+          inactive={action.busy || released}
+          onClick={() => action.run(release)}
+          aria-live="polite"
+        >
           {t(released ? "subagent.released" : action.busy ? "subagent.releasing" : "subagent.release")}
         </SmallButton>
       )}

@@ -50,7 +50,10 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
         {route.name !== route.id && <span className="sv-tag">{route.id}</span>}
         {!route.enabled && <span className="sv-tag">{t("agents.disabled")}</span>}
         <span className="sv-grow" />
-        <SmallButton inactive={doctor.busy} onClick={() => doctor.run(() => call("doctor", { route: route.id }).then(setDiagnosis))}>
+        <SmallButton
+          inactive={doctor.busy}
+          onClick={() => doctor.run(() => call("doctor", { route: route.id }).then(setDiagnosis))}
+        >
           {t(doctor.busy ? "agents.checking" : "agents.check")}
         </SmallButton>
         <SmallButton id={editId} aria-expanded={editing} onClick={() => setEditing(!editing)}>
@@ -58,9 +61,14 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
         </SmallButton>
       </div>
       <p className="sv-hint">
-        {t("agents.summary", { model: route.defaultModel ?? t("agents.ownModel"), mode: route.permissionMode ?? t("agents.followSession") })}
+        {t("agents.summary", {
+          model: route.defaultModel ?? t("agents.ownModel"),
+          mode: route.permissionMode ?? t("agents.followSession"),
+        })}
       </p>
-      <ErrorText>{[...route.problems.map((problem) => problemLine(say, problem)), doctor.error].filter(Boolean).join("\n")}</ErrorText>
+      <ErrorText>
+        {[...route.problems.map((problem) => problemLine(say, problem)), doctor.error].filter(Boolean).join("\n")}
+      </ErrorText>
       {diagnosis && <Findings {...diagnosis} />}
       {editing && <AgentForm {...props} onClose={close} />}
     </li>
@@ -69,7 +77,11 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
 
 function Findings({ found, version, answers, confined, problem, problemZh, fix, fixZh }: Diagnosis): ReactNode {
   const { say, t } = usePage();
-  const facts = [t(found ? "doctor.found" : "doctor.missing"), version, answers !== null && t(answers ? "doctor.answers" : "doctor.silent")];
+  const facts = [
+    t(found ? "doctor.found" : "doctor.missing"),
+    version,
+    answers !== null && t(answers ? "doctor.answers" : "doctor.silent"),
+  ];
   return (
     <output className="sv-note sv-findings">
       <span className="sv-line">
@@ -88,12 +100,36 @@ function AgentForm({ route, section, settings, edit, onClose }: TabProps & { rou
   const form = useForm(entriesAt(section, "agents").get(route.id), ["enabled", "defaultModel", "permissionMode"], edit);
   const modes = route.permissionModes.map((id) => ({ id, name: id }));
   return (
-    <FormFrame form={form} label={route.name} writable={settings.writable} onSave={() => form.save(["agents", route.id], [], onClose)} onCancel={onClose}>
-      <Checkbox label={t("agents.enabled")} checked={Boolean(form.get("enabled") ?? route.enabled)} onChange={(enabled) => form.set({ enabled })} />
+    <FormFrame
+      form={form}
+      label={route.name}
+      writable={settings.writable}
+      onSave={() => form.save(["agents", route.id], [], onClose)}
+      onCancel={onClose}
+    >
+      <Checkbox
+        label={t("agents.enabled")}
+        checked={Boolean(form.get("enabled") ?? route.enabled)}
+        onChange={(enabled) => form.set({ enabled })}
+      />
       <ErrorText>{form.errorOf("enabled")}</ErrorText>
       <div className="sv-columns">
-        <SelectField form={form} field="defaultModel" label={t("agents.model")} options={route.models.slice(1)} unset={t("agents.asConfigured")} open />
-        <SelectField form={form} field="permissionMode" label={t("agents.mode")} hint={t("agents.modeHint")} options={modes} unset={t("agents.asConfigured")} />
+        <SelectField
+          form={form}
+          field="defaultModel"
+          label={t("agents.model")}
+          options={route.models.slice(1)}
+          unset={t("agents.asConfigured")}
+          open
+        />
+        <SelectField
+          form={form}
+          field="permissionMode"
+          label={t("agents.mode")}
+          hint={t("agents.modeHint")}
+          options={modes}
+          unset={t("agents.asConfigured")}
+        />
       </div>
     </FormFrame>
   );

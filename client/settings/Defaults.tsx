@@ -18,7 +18,14 @@ export function Defaults({ section, settings, providers, edit }: TabProps): Reac
       <p className="sv-hint">{t("defaults.intro")}</p>
       <FormFrame form={form} label={t("tab.defaults")} writable={settings.writable} onSave={() => form.save([])}>
         <RouteFields form={form} fields={ROUTE} providers={providers} unset={t("defaults.parent")} />
-        <SelectField form={form} field="defaultRole" label={t("defaults.role")} hint={t("defaults.roleHint")} options={roles} unset={t("defaults.noRole")} />
+        <SelectField
+          form={form}
+          field="defaultRole"
+          label={t("defaults.role")}
+          hint={t("defaults.roleHint")}
+          options={roles}
+          unset={t("defaults.noRole")}
+        />
         <Checkbox
           label={t("defaults.fallback")}
           checked={!/^(false|no|off)$/i.test(textOf(form.get("fallbackOnInvalid")))}

@@ -13,7 +13,9 @@ export const FALLBACK = "fallback";
 export function FallbackField({ form, providers }: { form: Form; providers: Provider[] }): ReactNode {
   const { t } = usePage();
   // The file may give a route as just its provider's name.
-  const routes = [form.get(FALLBACK) ?? []].flat().map((route: unknown) => (typeof route === "string" ? { provider: route } : (route as object)));
+  const routes = [form.get(FALLBACK) ?? []]
+    .flat()
+    .map((route: unknown) => (typeof route === "string" ? { provider: route } : (route as object)));
   const store = (next: object[]) => form.set({ [FALLBACK]: next.length > 0 ? next : undefined });
 
   const formOf = (route: object, index: number): Form => ({
@@ -29,7 +31,11 @@ export function FallbackField({ form, providers }: { form: Form; providers: Prov
       {routes.map((route, index) => (
         <div key={index} className="sv-fallback">
           <RouteFields form={formOf(route, index)} fields={["provider", "model"]} providers={providers} unset={t("role.unset")} />
-          <IconButton icon="TrashOutline" label={t("role.removeFallback", { number: index + 1 })} onClick={() => store(routes.toSpliced(index, 1))} />
+          <IconButton
+            icon="TrashOutline"
+            label={t("role.removeFallback", { number: index + 1 })}
+            onClick={() => store(routes.toSpliced(index, 1))}
+          />
         </div>
       ))}
       <ErrorText>{form.errorOf(FALLBACK)}</ErrorText>

@@ -46,11 +46,15 @@ export function RoleEditor({ section, settings, providers, edit, roles, draft, o
     const id = typedId.trim();
     if (id === "") return form.refuse("", t("role.idMissing"));
     if (id !== from && roles.has(id)) return form.refuse("", t("role.idTaken"));
-    if (restricted && isEmptyList(form.get(ALLOW)) && form.get(DENY) !== undefined) return form.refuse(ALLOW, t("role.allowEmpty"));
+    if (restricted && isEmptyList(form.get(ALLOW)) && form.get(DENY) !== undefined)
+      return form.refuse(ALLOW, t("role.allowEmpty"));
     const first: SettingsChange[] = [
-      from === undefined ? { op: "set", path: ["roles", id], before: undefined, after: draft.role } : { op: "rename", path: ["roles", from], to: id },
+      from === undefined
+        ? { op: "set", path: ["roles", id], before: undefined, after: draft.role }
+        : { op: "rename", path: ["roles", from], to: id },
     ];
-    if (from !== undefined && valueAt(section, "defaultRole") === from) first.push({ op: "set", path: ["defaultRole"], before: from, after: id });
+    if (from !== undefined && valueAt(section, "defaultRole") === from)
+      first.push({ op: "set", path: ["defaultRole"], before: from, after: id });
     form.save(["roles", id], first, () => onClose(id));
   }
 
@@ -60,20 +64,42 @@ export function RoleEditor({ section, settings, providers, edit, roles, draft, o
   }
 
   return (
-    <FormFrame form={{ ...form, dirty: form.dirty || typedId !== draft.id }} label={t("role.editor")} writable={settings.writable} onSave={save} onCancel={() => onClose(draft.id)}>
+    <FormFrame
+      form={{ ...form, dirty: form.dirty || typedId !== draft.id }}
+      label={t("role.editor")}
+      writable={settings.writable}
+      onSave={save}
+      onCancel={() => onClose(draft.id)}
+    >
       {draft.from !== undefined && from === undefined && <p className="sv-error">{t("role.gone")}</p>}
       <div className="sv-columns">
         <Field form={form} field="" label={t("role.id")} hint={t("role.idHint")}>
-          {(control) => <input {...control} ref={idBox} spellCheck={false} value={typedId} onChange={({ target }) => setTypedId(target.value)} />}
+          {(control) => (
+            <input
+              {...control}
+              ref={idBox}
+              spellCheck={false}
+              value={typedId}
+              onChange={({ target }) => setTypedId(target.value)}
+            />
+          )}
         </Field>
         <TextField form={form} field="displayName" label={t("role.name")} />
       </div>
       <TextField form={form} field="description" label={t("role.description")} hint={t("role.descriptionHint")} rows={2} />
       <TextField form={form} field="persona" label={t("role.persona")} hint={t("role.personaHint")} rows={4} />
       <RouteFields form={form} fields={ROUTE} providers={providers} unset={t("role.inherit")} />
-      <ListField form={form} field={DENY} label={t("role.deny")} hint={t("role.denyHint")} empty={!restricted && isEmptyList(form.get(ALLOW)) ? [] : undefined} />
+      <ListField
+        form={form}
+        field={DENY}
+        label={t("role.deny")}
+        hint={t("role.denyHint")}
+        empty={!restricted && isEmptyList(form.get(ALLOW)) ? [] : undefined}
+      />
       <Checkbox label={t("role.restrict")} checked={restricted} onChange={restrict} />
-      {(restricted || form.errorOf(ALLOW)) && <ListField form={form} field={ALLOW} label={t("role.allow")} hint={t("role.allowHint")} empty={[]} />}
+      {(restricted || form.errorOf(ALLOW)) && (
+        <ListField form={form} field={ALLOW} label={t("role.allow")} hint={t("role.allowHint")} empty={[]} />
+      )}
       <div className="sv-columns">
         <CountField form={form} field="timeoutMs" label={t("role.timeout")} />
         <CountField form={form} field="maxTokens" label={t("role.maxTokens")} />

@@ -42,7 +42,10 @@ export function Roles(props: TabProps): ReactNode {
 
   async function apply(changes: SettingsChange[]): Promise<void> {
     const { conflicts, problems } = await edit(changes);
-    const messages = [...conflicts.map((path) => t("form.changed", { path })), ...problems.map((problem) => problemLine(say, problem))];
+    const messages = [
+      ...conflicts.map((path) => t("form.changed", { path })),
+      ...problems.map((problem) => problemLine(say, problem)),
+    ];
     if (messages.length > 0) throw new Error(messages.join("\n"));
   }
 
@@ -96,9 +99,25 @@ export function Roles(props: TabProps): ReactNode {
         {name !== id && <span className="sv-tag">{id}</span>}
         {defaultRole === id && <span className="sv-tag">{t("roles.default")}</span>}
         <span className="sv-grow" />
-        <IconButton icon="EditOutline" label={t("roles.edit", { name })} disabled={locked} data-focus={`edit:${id}`} onClick={() => setDraft({ id, from: id, role })} />
-        <IconButton icon="CopyOutline" label={t("roles.duplicate", { name })} disabled={locked} onClick={() => duplicate(id, role)} />
-        <IconButton icon="TrashOutline" label={t("roles.delete", { name })} disabled={locked} onClick={() => action.run(() => remove(id, role))} />
+        <IconButton
+          icon="EditOutline"
+          label={t("roles.edit", { name })}
+          disabled={locked}
+          data-focus={`edit:${id}`}
+          onClick={() => setDraft({ id, from: id, role })}
+        />
+        <IconButton
+          icon="CopyOutline"
+          label={t("roles.duplicate", { name })}
+          disabled={locked}
+          onClick={() => duplicate(id, role)}
+        />
+        <IconButton
+          icon="TrashOutline"
+          label={t("roles.delete", { name })}
+          disabled={locked}
+          onClick={() => action.run(() => remove(id, role))}
+        />
       </div>
       <RoleSummary role={role} />
     </>
@@ -108,7 +127,13 @@ export function Roles(props: TabProps): ReactNode {
     <div ref={root} className="sv-stack">
       <p className="sv-hint">{t("roles.intro")}</p>
       <div className="sv-line sv-wrap">
-        <SmallButton variant="primary" icon={<Icon name="PlusOutline" />} inactive={locked} data-focus="add" onClick={() => setDraft({ id: "", role: {} })}>
+        <SmallButton
+          variant="primary"
+          icon={<Icon name="PlusOutline" />}
+          inactive={locked}
+          data-focus="add"
+          onClick={() => setDraft({ id: "", role: {} })}
+        >
           {t("roles.add")}
         </SmallButton>
         <SmallButton
@@ -120,12 +145,21 @@ export function Roles(props: TabProps): ReactNode {
         <SmallButton
           title={t("roles.importHint")}
           inactive={locked || action.busy}
-          onClick={() => action.run(() => add(call("importRoles", { session: ctx.sessions.list.getSnapshot().current, language })))}
+          onClick={() =>
+            action.run(() => add(call("importRoles", { session: ctx.sessions.list.getSnapshot().current, language })))
+          }
         >
           {t("roles.import")}
         </SmallButton>
         {roles.size > FEW && (
-          <input type="search" className="sv-input sv-filter" aria-label={t("roles.filter")} placeholder={t("roles.filter")} value={filter} onChange={({ target }) => setFilter(target.value)} />
+          <input
+            type="search"
+            className="sv-input sv-filter"
+            aria-label={t("roles.filter")}
+            placeholder={t("roles.filter")}
+            value={filter}
+            onChange={({ target }) => setFilter(target.value)}
+          />
         )}
       </div>
       <ErrorText>{action.error}</ErrorText>

@@ -33,9 +33,22 @@ export function RouteFields({ form, fields: [provider, model, effort], providers
 
   return (
     <div className="sv-columns">
-      <SelectField {...{ form, unset }} field={provider} label={t("field.provider")} options={providers} along={unsetWhatItLacks} />
+      <SelectField
+        {...{ form, unset }}
+        field={provider}
+        label={t("field.provider")}
+        options={providers}
+        along={unsetWhatItLacks}
+      />
       <SelectField {...{ form, unset, options }} field={model} label={t("field.model")} open />
-      {effort && <SelectField {...{ form, unset }} field={effort} label={t("field.effort")} options={[...efforts].map((id) => ({ id, name: id }))} />}
+      {effort && (
+        <SelectField
+          {...{ form, unset }}
+          field={effort}
+          label={t("field.effort")}
+          options={[...efforts].map((id) => ({ id, name: id }))}
+        />
+      )}
     </div>
   );
 }

@@ -20,7 +20,13 @@ interface ControlProps {
   "aria-describedby": string;
 }
 
-export function Field({ form, field, label, hint, children }: FieldProps & { children(control: ControlProps): ReactNode }): ReactNode {
+export function Field({
+  form,
+  field,
+  label,
+  hint,
+  children,
+}: FieldProps & { children(control: ControlProps): ReactNode }): ReactNode {
   const id = useId();
   const error = form.errorOf(field);
   return (
@@ -46,14 +52,25 @@ export function TextField({ rows, ...props }: FieldProps & { rows?: number }): R
   const { form, field } = props;
   const value = textOf(form.get(field));
   const onChange = ({ target }: { target: { value: string } }) => form.set({ [field]: target.value || undefined });
-  return <Field {...props}>{(control) => (rows ? <textarea {...control} {...{ rows, value, onChange }} /> : <input {...control} {...{ value, onChange }} />)}</Field>;
+  return (
+    <Field {...props}>
+      {(control) =>
+        rows ? <textarea {...control} {...{ rows, value, onChange }} /> : <input {...control} {...{ value, onChange }} />
+      }
+    </Field>
+  );
 }
 
 /** What is not a whole number is sent as typed, for the plugin to say what is wrong with it. */
 export function CountField(props: FieldProps): ReactNode {
   const { form, field } = props;
-  const onChange = ({ target: { value } }: { target: { value: string } }) => form.set({ [field]: /^\d{1,15}$/.test(value) ? Number(value) : value || undefined });
-  return <Field {...props}>{(control) => <input {...control} inputMode="numeric" value={textOf(form.get(field))} onChange={onChange} />}</Field>;
+  const onChange = ({ target: { value } }: { target: { value: string } }) =>
+    form.set({ [field]: /^\d{1,15}$/.test(value) ? Number(value) : value || undefined });
+  return (
+    <Field {...props}>
+      {(control) => <input {...control} inputMode="numeric" value={textOf(form.get(field))} onChange={onChange} />}
+    </Field>
+  );
 }
 
 interface Option {
@@ -103,11 +120,18 @@ export function SelectField({ options, unset, open, along, ...props }: SelectPro
                 {name}
               </option>
             ))}
-            {value && !typing && !options.some(({ id }) => id === value) && <option value={value}>{t("form.unlisted", { value })}</option>}
+            {value && !typing && !options.some(({ id }) => id === value) && (
+              <option value={value}>{t("form.unlisted", { value })}</option>
+            )}
             {open && <option value={OTHER}>{t("form.other")}</option>}
           </select>
           {typing && (
-            <input className="sv-input" aria-label={t("form.typed", { label: props.label })} value={value} onChange={({ target }) => pick(target.value.trim())} />
+            <input
+              className="sv-input"
+              aria-label={t("form.typed", { label: props.label })}
+              value={value}
+              onChange={({ target }) => pick(target.value.trim())}
+            />
           )}
         </>
       )}
@@ -115,7 +139,15 @@ export function SelectField({ options, unset, open, along, ...props }: SelectPro
   );
 }
 
-export function Checkbox({ label, checked, onChange }: { label: string; checked: boolean; onChange(checked: boolean): void }): ReactNode {
+export function Checkbox({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange(checked: boolean): void;
+}): ReactNode {
   return (
     <label className="sv-line sv-check">
       <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
@@ -139,7 +171,18 @@ export function ListField({ empty, ...props }: FieldProps & { empty?: [] }): Rea
   }
 
   // What was typed stays as it is, trailing comma and all, as long as it means the stored list.
-  return <Field {...props}>{(control) => <input {...control} spellCheck={false} value={namesIn(typed).join(", ") === stored ? typed : stored} onChange={onChange} />}</Field>;
+  return (
+    <Field {...props}>
+      {(control) => (
+        <input
+          {...control}
+          spellCheck={false}
+          value={namesIn(typed).join(", ") === stored ? typed : stored}
+          onChange={onChange}
+        />
+      )}
+    </Field>
+  );
 }
 
 interface FrameProps {

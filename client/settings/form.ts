@@ -85,7 +85,8 @@ export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
         return where === own || (field !== "" && [".", "["].some((next) => where.startsWith(own + next)));
       });
     const found = new Map<string | undefined, string>();
-    const add = (field: string | undefined, message: string) => found.set(field, [found.get(field), message].filter(Boolean).join("\n"));
+    const add = (field: string | undefined, message: string) =>
+      found.set(field, [found.get(field), message].filter(Boolean).join("\n"));
     for (const problem of outcome.problems) {
       const field = fieldOf(problem.path);
       add(field, field === undefined ? problemLine(say, problem) : say(problem.message, problem.messageZh));
@@ -102,7 +103,9 @@ export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
     get: (field) => (touched.has(field) ? touched.get(field)?.after : storedAt(field)),
     set,
     errorOf: (field) =>
-      conflicts.includes(field) && touched.has(field) ? t("form.conflict", { value: textOf(storedAt(field)) }) : errors.get(field),
+      conflicts.includes(field) && touched.has(field)
+        ? t("form.conflict", { value: textOf(storedAt(field)) })
+        : errors.get(field),
     refuse: (field, message) => setErrors(new Map([[field, message]])),
     discard,
     save: (path, first = [], onSaved) => action.run(() => save(path, first, onSaved)),

@@ -76,6 +76,9 @@ async function reportCompaction(agent: Agent, turn: Turn): Promise<void> {
   for await (const event of turn) {
     if (event.type !== "finish" || event.reason !== "failed") continue;
     const why = event.failure.message;
-    addToNextStep(agent, noticeMessage("other", { en: `The agent's own session was not compacted. ${why}`, zh: `智能体自己的会话未能压缩。${why}` }));
+    addToNextStep(
+      agent,
+      noticeMessage("other", { en: `The agent's own session was not compacted. ${why}`, zh: `智能体自己的会话未能压缩。${why}` }),
+    );
   }
 }

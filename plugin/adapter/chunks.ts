@@ -31,7 +31,10 @@ export function stopReason(finish: Finish): StopReason {
       return { kind: "aborted", failure: { code: "AGENT_STOPPED", message: "The agent's turn was stopped." } };
     case "failed": {
       const cause = finish.failure.cause.replace(/[A-Z]/g, "_$&").toUpperCase();
-      return { kind: "error", failure: { code: `AGENT_${cause === "AGENT" ? "ERROR" : cause}`, message: finish.failure.message } };
+      return {
+        kind: "error",
+        failure: { code: `AGENT_${cause === "AGENT" ? "ERROR" : cause}`, message: finish.failure.message },
+      };
     }
   }
 }

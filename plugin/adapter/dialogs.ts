@@ -71,7 +71,13 @@ export class Dialogs {
     const agent = this.#agent;
     approvals.set(callId, { session: agent.session.id, tool: request.tool, answer });
     try {
-      const decision = await requestApproval({ agent, toolName: MIRROR_TOOL, callId, reason: this.#reason(request.tool), signal });
+      const decision = await requestApproval({
+        agent,
+        toolName: MIRROR_TOOL,
+        callId,
+        reason: this.#reason(request.tool),
+        signal,
+      });
       if (decision === "allowed-once") return { kind: "allow" };
       return decision === "unavailable" ? { kind: "unavailable" } : { kind: "deny", message: null };
     } finally {
@@ -102,7 +108,10 @@ export class Dialogs {
   async #plan(plan: string, signal: AbortSignal): Promise<Answer> {
     const review = {
       id: "plan-review",
-      question: pick(localeOf(this.#agent.ctx), { en: `Carry out this plan of ${this.#route}?`, zh: `执行 ${this.#route} 的这个计划吗？` }),
+      question: pick(localeOf(this.#agent.ctx), {
+        en: `Carry out this plan of ${this.#route}?`,
+        zh: `执行 ${this.#route} 的这个计划吗？`,
+      }),
       detail: plan,
       options: [{ label: APPROVE }, { label: KEEP_PLANNING }],
       intent: { kind: "plan-review", approve: APPROVE } as const,
@@ -117,7 +126,12 @@ export class Dialogs {
     }
     leavePlanMode(this.#agent);
     // The notice also ends the step, and dsh changes the mode only between steps.
-    this.#feed.items.push({ type: "notice", kind: "other", text: "The plan was approved, and plan mode is off.", textZh: "计划已获批准，计划模式已关闭。" });
+    this.#feed.items.push({
+      type: "notice",
+      kind: "other",
+      text: "The plan was approved, and plan mode is off.",
+      textZh: "计划已获批准，计划模式已关闭。",
+    });
     return { kind: "allow" };
   }
 }

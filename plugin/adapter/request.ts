@@ -47,7 +47,12 @@ export async function startTurn(
 ): Promise<Turn> {
   const { messages } = request;
   const lastSeen = supervisor.lastSeen(agent.session.id, request.provider);
-  const from = lastSeen ? Math.max(0, messages.findLastIndex(({ id }) => id === lastSeen)) : 0;
+  const from = lastSeen
+    ? Math.max(
+        0,
+        messages.findLastIndex(({ id }) => id === lastSeen),
+      )
+    : 0;
   const recent = await convert(agent.ctx, messages.slice(from));
   request.signal?.throwIfAborted();
   const system = route?.forwardSystemPrompt ? systemPromptOf(request) : undefined;
@@ -70,7 +75,9 @@ export async function convert(ctx: Context, messages: ModelRequest["messages"]):
     const parts: Part[] = [];
     // Newer hosts give a tool's result a role of its own instead of a block.
     if (role === "tool") parts.push({ type: "toolResult", text: textOf(content) });
-    else for (const block of content) parts.push(...(block.type === "image" ? [await imagePart(ctx, block.attachment)] : partsOf(block)));
+    else
+      for (const block of content)
+        parts.push(...(block.type === "image" ? [await imagePart(ctx, block.attachment)] : partsOf(block)));
     converted.push({
       id,
       source: source?.plugin ?? source?.kind,

@@ -118,7 +118,8 @@ export class Run {
   async *#showCards(reply: Reply): AsyncGenerator<Chunk> {
     const { items, finish } = this.#feed;
     const [only] = items;
-    if (items.length === 1 && only?.type === "card" && only.tool.status === "running" && !finish) await this.#feed.changed(GATHER_MS);
+    if (items.length === 1 && only?.type === "card" && only.tool.status === "running" && !finish)
+      await this.#feed.changed(GATHER_MS);
     mirrorForStep(this.#agent, MIRROR_TOOL, (callId) => this.#outcome(callId));
     for (let card = items[0]; card?.type === "card"; card = items[0]) {
       items.shift();

@@ -74,7 +74,9 @@ export class Orchestrator {
       run: async (agent, input) => {
         const { provider } = await nextRoute(this.#director.ctx, agent);
         const locale = localeOf(this.#director.ctx);
-        const { text, textZh, task } = decode<Reply>(this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale));
+        const { text, textZh, task } = decode<Reply>(
+          this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale),
+        );
         if (task !== null) queueTurn(agent, userMessage(task, { kind: "user", orchestrate: true }));
         return pick(locale, { en: text, zh: textZh });
       },
@@ -145,6 +147,11 @@ export class Orchestrator {
     const missing = missingServices(ctx);
     if (missing.length === 0 && !hasTool(ctx, agent, row.toolName)) missing.push(`the tool ${row.toolName}`);
     const external = this.#director.isExternal(provider) ? provider : undefined;
-    return encode({ missing, subagent: isSubagent(agent.session), external, hasRoles: addon().hasRoles(roles) } satisfies Situation);
+    return encode({
+      missing,
+      subagent: isSubagent(agent.session),
+      external,
+      hasRoles: addon().hasRoles(roles),
+    } satisfies Situation);
   }
 }

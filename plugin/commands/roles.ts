@@ -51,7 +51,8 @@ export function rolesCommand(director: Director): Command {
       const reply = ({ text, textZh }: Added): string => pick(locale, { en: text, zh: textZh });
       const command = decode<RolesCommand>(addon().parseRolesCommand(input, locale));
       if (command.verb === "starter") return reply(await addStarterRoles(director, command.language, locale));
-      if (command.verb === "import") return reply(await importRoles(director, cwdOf(ctx, agent.session), locale, command.permits));
+      if (command.verb === "import")
+        return reply(await importRoles(director, cwdOf(ctx, agent.session), locale, command.permits));
       const [route] = await Promise.all([nextRoute(ctx, agent), director.loadCatalog()]);
       return addon().listRoles(roles, encode(route), locale);
     },

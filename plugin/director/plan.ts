@@ -75,20 +75,14 @@ function forHost(ctx: Context, parent: Agent, filter: ToolFilter): HostFilter {
 }
 
 /** Never empty. The first route gives way to a fallback if it cannot run at all, but not if it cannot run this role. */
-function usableChoices(
-  director: Director,
-  parent: Agent,
-  delegation: Delegation,
-  hostFilter: HostFilter | null,
-): Choice[] {
+function usableChoices(director: Director, parent: Agent, delegation: Delegation, hostFilter: HostFilter | null): Choice[] {
   const { ctx, supervisor } = director;
   const { choices, persona, toolFilter, notices } = delegation;
   const cwd = cwdOf(ctx, parent.session) ?? process.cwd();
   const wishes = { persona, toolFilter, access: accessOf(ctx, parent.session), ...planningCap(ctx, parent) };
   const refusalOf = ({ external, provider, model, capped }: Choice): string | null | undefined =>
     external ? supervisor.check(provider, cwd, { ...wishes, model, capped }) : hostFilter?.refusal;
-  const isBroken = ({ external, provider }: Choice): boolean =>
-    external && supervisor.check(provider, cwd, {}) !== undefined;
+  const isBroken = ({ external, provider }: Choice): boolean => external && supervisor.check(provider, cwd, {}) !== undefined;
 
   const refusals: string[] = [];
   const usable = choices.filter((choice, at) => {

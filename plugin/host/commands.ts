@@ -29,7 +29,9 @@ export function registerCommand(ctx: Context, { name, description, hint, run }: 
 /** The language picked in dsh's settings, else the system's. */
 export function localeOf(ctx: Context): string {
   type Settings = { get(namespace: string): { preference?: string } | undefined };
-  return service<Settings>(ctx, "settings", "get")?.get("locale")?.preference ?? new Intl.DateTimeFormat().resolvedOptions().locale;
+  return (
+    service<Settings>(ctx, "settings", "get")?.get("locale")?.preference ?? new Intl.DateTimeFormat().resolvedOptions().locale
+  );
 }
 
 /** dsh refuses a log with an event type that it does not know, and has no call to add one but the set itself. */

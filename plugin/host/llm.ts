@@ -65,7 +65,11 @@ export function registerProvider(ctx: Context, provider: Provider): (routes: str
     providerInfo: (route: string) => ({ id: route, name: provider.name(route) }),
     providerRetryPolicy: () => ONE_ATTEMPT,
     imageRequestPricing: () => undefined,
-    imageRequestTarget: (_route: string, _id: string, { width, height, bytes }: Record<string, number>) => ({ width, height, maxBytes: bytes }),
+    imageRequestTarget: (_route: string, _id: string, { width, height, bytes }: Record<string, number>) => ({
+      width,
+      height,
+      maxBytes: bytes,
+    }),
     providerCredential: () => undefined,
     listModels: async (route: string) => provider.models(route),
     resolveModel: async (route: string, id: string) => provider.model(route, id),

@@ -28,11 +28,6 @@ export async function effortIds(ctx: Context, provider: string, model: string): 
 
 /** Calls `listener` whenever the providers, their models or the transports may have changed. */
 export function onCatalogChange(ctx: Context, listener: () => void): void {
-  const events = [
-    "llm/adapters-updated",
-    "settings/document-updated",
-    "subagent/provider-added",
-    "subagent/provider-removed",
-  ];
+  const events = ["llm/adapters-updated", "settings/document-updated", "subagent/provider-added", "subagent/provider-removed"];
   for (const event of events) ctx.on(event, listener);
 }

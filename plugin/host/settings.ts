@@ -9,10 +9,7 @@ const RETRY_MS = 1000;
 const WARNINGS = 2;
 
 interface SettingsService {
-  register(
-    namespace: string,
-    schema: unknown,
-  ): { get(): unknown; watch(listener: (section: unknown) => void): () => void };
+  register(namespace: string, schema: unknown): { get(): unknown; watch(listener: (section: unknown) => void): () => void };
   mutate(namespace: string, edits: SettingsEdit[]): Promise<void>;
 }
 

@@ -81,18 +81,10 @@ export async function storedParentOf(ctx: Context, session: string): Promise<str
   return header && parentOf({ header });
 }
 
-export type JobOutcome =
-  | { status: "completed"; output: string }
-  | { status: "failed"; detail: string }
-  | { status: "killed" };
+export type JobOutcome = { status: "completed"; output: string } | { status: "failed"; detail: string } | { status: "killed" };
 
 /** Runs `work` as a background job of `owner`, and returns the job's id. */
-export function startJob(
-  ctx: Context,
-  owner: Agent,
-  label: string,
-  work: (signal: AbortSignal) => Promise<JobOutcome>,
-): string {
+export function startJob(ctx: Context, owner: Agent, label: string, work: (signal: AbortSignal) => Promise<JobOutcome>): string {
   const jobs = service<{ start(job: object): string; readAt?: unknown }>(ctx, "jobs", "start");
   if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
   // Hosts that keep a job's output as a stream take the owner by id, and the answer as `result`.

@@ -7,7 +7,14 @@ import type { Session, SessionEvent } from "./session.ts";
 
 interface Connection {
   rpc?: { handle(channel: string, handler: (endpoint: string, payload: unknown) => Promise<object>, options: object): unknown };
-  fetch?: { register(route: { path: string; methods: string[]; requestBody: string; fetch(request: Request): Promise<Response> }): unknown };
+  fetch?: {
+    register(route: {
+      path: string;
+      methods: string[];
+      requestBody: string;
+      fetch(request: Request): Promise<Response>;
+    }): unknown;
+  };
 }
 
 /** Either way, dsh checks the request's host and origin, and its login where it has one, before `answer` sees it. */
@@ -66,7 +73,8 @@ export function projectLastRoute(ctx: Context): void {
     stateVersion: 1,
     init: () => null,
     // A forked subagent's log begins with its parent's requests; its own follow its descriptor.
-    apply: (route: Selection | null, event: SessionEvent) => (event.type === "subagent/descriptor" ? null : (requestedRoute(event) ?? route)),
+    apply: (route: Selection | null, event: SessionEvent) =>
+      event.type === "subagent/descriptor" ? null : (requestedRoute(event) ?? route),
     // dsh 0.1.0 reads the first two, and later versions the others.
     schema,
     view,
@@ -92,7 +100,9 @@ export function providerNames(ctx: Context): Named[] {
 /** A provider that cannot list its models is offered with none. */
 export async function providersOf(ctx: Context): Promise<Provider[]> {
   async function describe({ id: provider, name }: Named): Promise<Provider> {
-    const listed = await service<Llm>(ctx, "llm", "listModels")?.listModels(provider).catch(() => []);
+    const listed = await service<Llm>(ctx, "llm", "listModels")
+      ?.listModels(provider)
+      .catch(() => []);
     const models = (listed ?? []).map(async ({ id, name }) => ({ id, name, efforts: await effortIds(ctx, provider, id) }));
     return { id: provider, name, models: await Promise.all(models) };
   }

@@ -27,13 +27,20 @@ function director(): Director {
 export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payload: unknown) => Promise<Reply> {
   function supervisor(): Supervisor {
     if (loaded) return loaded;
-    throw new Error(problems().map((problem) => describeProblem(problem.source, problem)).join("\n"));
+    throw new Error(
+      problems()
+        .map((problem) => describeProblem(problem.source, problem))
+        .join("\n"),
+    );
   }
 
   function routes(): Routes {
     const ours = (loaded?.routes() ?? []).map(({ id, name, preset }) => ({ id, name, preset, external: true }));
     const others = providerNames(ctx).filter(({ id }) => !ours.some((route) => route.id === id));
-    return { labels: [...ours, ...others.map(({ id, name }) => ({ id, name, external: false }))], picks: Object.fromEntries(picks) };
+    return {
+      labels: [...ours, ...others.map(({ id, name }) => ({ id, name, external: false }))],
+      picks: Object.fromEntries(picks),
+    };
   }
 
   const answers: Answers = {

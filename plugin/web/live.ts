@@ -13,7 +13,19 @@ import type { Facts } from "./native.ts";
 import { picks } from "./picks.ts";
 
 function subagentFacts({ session, parent, label, role, provider, model, state, stateMs, usage }: SubagentStatus): SessionFacts {
-  return { id: session, parent, title: label, role, route: provider, model, running: state === "running", closing: state === "closing", stateMs, usage, held: true };
+  return {
+    id: session,
+    parent,
+    title: label,
+    role,
+    route: provider,
+    model,
+    running: state === "running",
+    closing: state === "closing",
+    stateMs,
+    usage,
+    held: true,
+  };
 }
 
 /** Of a session that dsh does not have loaded, only the id is known. */

@@ -1,33 +1,40 @@
 // A machine of its own for the pinned agent CLIs: a scratch home, a closed PATH, and the mock as every model API.
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { node, toolPath } from '../../scripts/tools.mjs'
-import { scratch } from './cleanup.ts'
-import { type Preset, PRESETS } from './dialects.ts'
-import type { Mock } from './mock.ts'
-import { type Env, marked, newMark } from './processes.ts'
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { node, toolPath } from "../../scripts/tools.mjs";
+import { scratch } from "./cleanup.ts";
+import { type Preset, PRESETS } from "./dialects.ts";
+import type { Mock } from "./mock.ts";
+import { type Env, marked, newMark } from "./processes.ts";
 
-export const COMMANDS: Record<Preset, string> = { 'claude-code': 'claude', codex: 'codex', 'gemini-cli': 'gemini', 'qwen-code': 'qwen', opencode: 'opencode' }
+export const COMMANDS: Record<Preset, string> = {
+  "claude-code": "claude",
+  codex: "codex",
+  "gemini-cli": "gemini",
+  "qwen-code": "qwen",
+  opencode: "opencode",
+};
 
 // Linked one by one, because a whole system folder may hold another copy of an agent CLI.
-const SYSTEM_TOOLS = `awk basename bash bwrap cat chmod cp cut date dd dirname echo env false find getconf git grep head id kill ln ls mkdir
+const SYSTEM_TOOLS =
+  `awk basename bash bwrap cat chmod cp cut date dd dirname echo env false find getconf git grep head id kill ln ls mkdir
   mkfifo mktemp mv nohup perl pgrep printenv printf ps pwd readlink realpath rm sandbox-exec sed seq setsid sh sleep sort stat tail tee test
-  timeout touch tr true uname wc which xargs yes`.split(/\s+/)
+  timeout touch tr true uname wc which xargs yes`.split(/\s+/);
 
 function linkPrograms(bin: string, presets: readonly Preset[]) {
-  symlinkSync(node, join(bin, 'node'))
-  symlinkSync(toolPath('runtime', '.bin', 'pnpm'), join(bin, 'pnpm'))
-  for (const preset of presets) symlinkSync(toolPath('agents', '.bin', COMMANDS[preset]), join(bin, COMMANDS[preset]))
+  symlinkSync(node, join(bin, "node"));
+  symlinkSync(toolPath("runtime", ".bin", "pnpm"), join(bin, "pnpm"));
+  for (const preset of presets) symlinkSync(toolPath("agents", ".bin", COMMANDS[preset]), join(bin, COMMANDS[preset]));
   for (const name of SYSTEM_TOOLS) {
-    const found = ['/usr/bin', '/bin'].map(folder => join(folder, name)).find(path => existsSync(path))
-    if (found) symlinkSync(found, join(bin, name))
+    const found = ["/usr/bin", "/bin"].map((folder) => join(folder, name)).find((path) => existsSync(path));
+    if (found) symlinkSync(found, join(bin, name));
   }
 }
 
 /** Writes text as it is and anything else as JSON, making the folders on the way. */
 export function writeFile(path: string, content: string | object) {
-  mkdirSync(dirname(path), { recursive: true })
-  writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content, null, 2))
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content, null, 2));
 }
 
 const codexConfig = (url: string) => `model = "mock-model"
@@ -53,76 +60,85 @@ apps = false
 api_key_model_discovery = false
 daemon_auto_start = false
 daemon_updates = false
-`
+`;
 
-const noTelemetry = { privacy: { usageStatisticsEnabled: false }, telemetry: { enabled: false } }
+const noTelemetry = { privacy: { usageStatisticsEnabled: false }, telemetry: { enabled: false } };
 
 // Permissions and folder trust keep each CLI's own defaults: setting them is the product's job.
 const configFiles = ({ urls }: Mock) => ({
-  '.codex/config.toml': codexConfig(urls.codex),
-  '.gemini/settings.json': {
+  ".codex/config.toml": codexConfig(urls.codex),
+  ".gemini/settings.json": {
     ...noTelemetry,
-    security: { auth: { selectedType: 'gemini-api-key' } },
-    model: { name: 'gemini-2.5-pro' },
+    security: { auth: { selectedType: "gemini-api-key" } },
+    model: { name: "gemini-2.5-pro" },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
   },
-  '.qwen/settings.json': {
+  ".qwen/settings.json": {
     ...noTelemetry,
-    security: { auth: { selectedType: 'openai' } },
+    security: { auth: { selectedType: "openai" } },
     general: { enableAutoUpdate: false },
     ui: { enableFollowupSuggestions: false },
     memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
   },
-  '.config/opencode/opencode.json': {
-    model: 'mock/mock-model',
+  ".config/opencode/opencode.json": {
+    model: "mock/mock-model",
     autoupdate: false,
-    share: 'disabled',
-    enabled_providers: ['mock'],
+    share: "disabled",
+    enabled_providers: ["mock"],
     agent: { title: { disable: true } },
     provider: {
       mock: {
-        npm: '@ai-sdk/openai-compatible',
-        options: { baseURL: `${urls.opencode}/v1`, apiKey: 'dummy' },
+        npm: "@ai-sdk/openai-compatible",
+        options: { baseURL: `${urls.opencode}/v1`, apiKey: "dummy" },
         models: Object.fromEntries(
-          ['mock-model', 'other-model'].map(id => [id, { limit: { context: 200_000, output: 8000 }, modalities: { input: ['text', 'image'], output: ['text'] } }]),
+          ["mock-model", "other-model"].map((id) => [
+            id,
+            { limit: { context: 200_000, output: 8000 }, modalities: { input: ["text", "image"], output: ["text"] } },
+          ]),
         ),
       },
     },
   },
-})
+});
 
 const variables = ({ urls }: Mock, tmp: string): Record<Preset, Env> => ({
-  'claude-code': {
-    ANTHROPIC_API_KEY: 'dummy',
-    ANTHROPIC_BASE_URL: urls['claude-code'],
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  "claude-code": {
+    ANTHROPIC_API_KEY: "dummy",
+    ANTHROPIC_BASE_URL: urls["claude-code"],
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_TMPDIR: tmp,
-    DISABLE_AUTOUPDATER: '1',
-    DISABLE_TELEMETRY: '1',
+    DISABLE_AUTOUPDATER: "1",
+    DISABLE_TELEMETRY: "1",
   },
-  codex: { OPENAI_API_KEY: 'dummy' },
-  'gemini-cli': { GEMINI_API_KEY: 'dummy', GOOGLE_GEMINI_BASE_URL: urls['gemini-cli'] },
-  'qwen-code': { OPENAI_API_KEY: 'dummy', OPENAI_BASE_URL: `${urls['qwen-code']}/v1`, OPENAI_MODEL: 'mock-model' },
+  codex: { OPENAI_API_KEY: "dummy" },
+  "gemini-cli": { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: urls["gemini-cli"] },
+  "qwen-code": { OPENAI_API_KEY: "dummy", OPENAI_BASE_URL: `${urls["qwen-code"]}/v1`, OPENAI_MODEL: "mock-model" },
   opencode: {
-    OPENCODE_PURE: '1',
-    OPENCODE_DISABLE_AUTOUPDATE: '1',
-    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
-    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
-    OPENCODE_DISABLE_MODELS_FETCH: '1',
-    npm_config_offline: 'true',
+    OPENCODE_PURE: "1",
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+    OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    npm_config_offline: "true",
   },
-})
+});
 
-export type OfflineAgents = ReturnType<typeof offlineAgents>
+export type OfflineAgents = ReturnType<typeof offlineAgents>;
 
 /** Sets up the CLIs of `presets`; the others are not on the PATH. */
 export function offlineAgents(mock: Mock, presets: readonly Preset[] = PRESETS) {
-  const folder = scratch()
-  const [home, tmp, bin, workspace] = ['home', 'tmp', 'bin', 'workspace'].map(name => mkdirSync(join(folder, name), { recursive: true })!)
-  linkPrograms(bin, presets)
-  for (const [path, content] of Object.entries(configFiles(mock))) writeFile(join(home, path), content)
-  const own = variables(mock, tmp)
-  const env: Env = Object.assign({ PATH: bin, HOME: home, TMPDIR: tmp, XDG_RUNTIME_DIR: tmp, SHELL: join(bin, 'bash'), LANG: 'C.UTF-8' }, newMark(), ...Object.values(own))
+  const folder = scratch();
+  const [home, tmp, bin, workspace] = ["home", "tmp", "bin", "workspace"].map((name) =>
+    mkdirSync(join(folder, name), { recursive: true })!,
+  );
+  linkPrograms(bin, presets);
+  for (const [path, content] of Object.entries(configFiles(mock))) writeFile(join(home, path), content);
+  const own = variables(mock, tmp);
+  const env: Env = Object.assign(
+    { PATH: bin, HOME: home, TMPDIR: tmp, XDG_RUNTIME_DIR: tmp, SHELL: join(bin, "bash"), LANG: "C.UTF-8" },
+    newMark(),
+    ...Object.values(own),
+  );
   return {
     home,
     /** The only folder on the PATH. */
@@ -132,8 +148,11 @@ export function offlineAgents(mock: Mock, presets: readonly Preset[] = PRESETS) 
     /** The whole environment for dsh, the command line or a CLI. */
     env,
     /** An `agents:` mapping with one route per preset, under the preset's id. */
-    routes: Object.fromEntries(presets.map(preset => [preset, { preset, env: own[preset] }])) as Record<Preset, { preset: Preset; env: Env }>,
+    routes: Object.fromEntries(presets.map((preset) => [preset, { preset, env: own[preset] }])) as Record<
+      Preset,
+      { preset: Preset; env: Env }
+    >,
     /** Every live process that descends from one started with `env`. */
     processes: () => marked(env),
-  }
+  };
 }

@@ -1,26 +1,26 @@
 // The model APIs of all clients, on loopback, answering as the prompt's script says.
-import { defer } from './cleanup.ts'
-import { type Client, PRESETS, toolCall } from './dialects.ts'
-import { requireTool } from './paths.ts'
-import { type Message, nextStep } from './script.ts'
+import { defer } from "./cleanup.ts";
+import { type Client, PRESETS, toolCall } from "./dialects.ts";
+import { requireTool } from "./paths.ts";
+import { type Message, nextStep } from "./script.ts";
 
 export interface ModelRequest {
-  client: Client
-  model: string
-  system: string
-  userTexts: string[]
-  toolResults: string[]
+  client: Client;
+  model: string;
+  system: string;
+  userTexts: string[];
+  toolResults: string[];
   /** The names of the tools on offer. */
-  tools: string[]
-  messages: Message[]
+  tools: string[];
+  messages: Message[];
   /** From the scripted model only: the rest of dsh's request. */
-  dsh?: { provider: string; sessionId: string; purpose?: string; reasoningEffort?: string; maxTokens?: number }
+  dsh?: { provider: string; sessionId: string; purpose?: string; reasoningEffort?: string; maxTokens?: number };
   /** The request as aimock normalised it, with the tools' schemas. */
-  body: any
+  body: any;
 }
 
 /** What every reply costs. */
-export const USAGE = { input: 100, output: 10 }
+export const USAGE = { input: 100, output: 10 };
 
 const usage = {
   input_tokens: USAGE.input,
@@ -29,63 +29,82 @@ const usage = {
   completion_tokens: USAGE.output,
   promptTokenCount: USAGE.input,
   candidatesTokenCount: USAGE.output,
-}
-const ERROR_TYPES: Record<number, string> = { 400: 'invalid_request_error', 401: 'authentication_error', 429: 'rate_limit_error' }
-const PACES = { slow: { latency: 100, chunkSize: 8 }, cut: { latency: 20, chunkSize: 8, truncateAfterChunks: 8 } }
+};
+const ERROR_TYPES: Record<number, string> = {
+  400: "invalid_request_error",
+  401: "authentication_error",
+  429: "rate_limit_error",
+};
+const PACES = { slow: { latency: 100, chunkSize: 8 }, cut: { latency: 20, chunkSize: 8, truncateAfterChunks: 8 } };
 
 function readRequest(client: Client, body: any): ModelRequest {
   const messages: Message[] = body.messages.map(({ role, content, tool_calls }) => ({
     role,
-    text: Array.isArray(content) ? content.map(part => part.text ?? '').join('\n') : (content ?? ''),
-    toolCalls: tool_calls?.map(call => call.function) ?? [],
-  }))
-  const texts = (role: string) => messages.filter(message => message.role === role).map(message => message.text)
-  const tools = body.tools?.map(tool => tool.function.name) ?? []
-  return { client, model: body.model, system: texts('system').join('\n'), userTexts: texts('user'), toolResults: texts('tool'), tools, messages, dsh: body.dsh, body }
+    text: Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : (content ?? ""),
+    toolCalls: tool_calls?.map((call) => call.function) ?? [],
+  }));
+  const texts = (role: string) => messages.filter((message) => message.role === role).map((message) => message.text);
+  const tools = body.tools?.map((tool) => tool.function.name) ?? [];
+  return {
+    client,
+    model: body.model,
+    system: texts("system").join("\n"),
+    userTexts: texts("user"),
+    toolResults: texts("tool"),
+    tools,
+    messages,
+    dsh: body.dsh,
+    body,
+  };
 }
 
-const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools.length > 0)
+const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools.length > 0);
 
-export type Mock = Awaited<ReturnType<typeof startMock>>
+export type Mock = Awaited<ReturnType<typeof startMock>>;
 
 export async function startMock() {
-  const requests: ModelRequest[] = []
-  const gates = new Map<string, PromiseWithResolvers<void>>()
-  const gate = (name: string) => gates.get(name) ?? gates.set(name, Promise.withResolvers()).get(name)!
+  const requests: ModelRequest[] = [];
+  const gates = new Map<string, PromiseWithResolvers<void>>();
+  const gate = (name: string) => gates.get(name) ?? gates.set(name, Promise.withResolvers()).get(name)!;
 
   async function respond(request: ModelRequest) {
-    requests.push(request)
-    const { text, reasoning, calls, status, hold } = stepFor(request)
-    if (hold !== undefined) await gate(hold).promise
-    if (status) return { status, error: { message: `scripted failure ${status}`, type: ERROR_TYPES[status] ?? 'api_error' } }
-    const context = [request.system, ...request.userTexts].join('\n')
-    const toolCalls = calls.map(call => toolCall(request.client, call, context))
-    return { usage, reasoning, ...(text && { content: text }), ...(toolCalls.length > 0 && { toolCalls }) }
+    requests.push(request);
+    const { text, reasoning, calls, status, hold } = stepFor(request);
+    if (hold !== undefined) await gate(hold).promise;
+    if (status) return { status, error: { message: `scripted failure ${status}`, type: ERROR_TYPES[status] ?? "api_error" } };
+    const context = [request.system, ...request.userTexts].join("\n");
+    const toolCalls = calls.map((call) => toolCall(request.client, call, context));
+    return { usage, reasoning, ...(text && { content: text }), ...(toolCalls.length > 0 && { toolCalls }) };
   }
 
   // One server per client, since a request does not say whose tool names it wants.
   async function serve(client: Client) {
-    const { LLMock } = requireTool('@copilotkit/aimock')
-    const server = new LLMock({ host: '127.0.0.1', port: 0, logLevel: 'silent', journalMaxEntries: 1 })
-    const response = body => respond(readRequest(client, body))
+    const { LLMock } = requireTool("@copilotkit/aimock");
+    const server = new LLMock({ host: "127.0.0.1", port: 0, logLevel: "silent", journalMaxEntries: 1 });
+    const response = (body) => respond(readRequest(client, body));
     for (const [pace, timing] of Object.entries(PACES)) {
-      server.addFixture({ match: { predicate: body => stepFor(readRequest(client, body)).pace === pace }, response, ...timing })
+      server.addFixture({
+        match: { predicate: (body) => stepFor(readRequest(client, body)).pace === pace },
+        response,
+        ...timing,
+      });
     }
-    server.addFixture({ match: { predicate: () => true }, response })
-    const url = await server.start()
+    server.addFixture({ match: { predicate: () => true }, response });
+    const url = await server.start();
     // aimock would go on pacing a slow reply for minutes after its client has left.
-    server.serverInstance.server.on('request', (_, reply) => reply.on('close', () => reply.end()))
-    defer(() => void server.stop())
-    return [client, url]
+    server.serverInstance.server.on("request", (_, reply) => reply.on("close", () => reply.end()));
+    defer(() => void server.stop());
+    return [client, url];
   }
 
   return {
-    urls: Object.fromEntries(await Promise.all([...PRESETS, 'scripted' as const].map(serve))) as Record<Client, string>,
+    urls: Object.fromEntries(await Promise.all([...PRESETS, "scripted" as const].map(serve))) as Record<Client, string>,
     /** Every request so far, oldest first. */
     requests,
     /** The requests with `text` in a user message, without dsh's own for titles and summaries. */
-    requestsWith: (text: string) => requests.filter(request => !request.dsh?.purpose && request.userTexts.some(user => user.includes(text))),
+    requestsWith: (text: string) =>
+      requests.filter((request) => !request.dsh?.purpose && request.userTexts.some((user) => user.includes(text))),
     /** Lets the replies behind `[[hold NAME]]` go, now and from now on. */
     release: (name: string) => gate(name).resolve(),
-  }
+  };
 }

@@ -1,101 +1,113 @@
 // A running `dsh web`, driven through the API that its own page uses.
-import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
-import type { Dsh, Rows } from './dsh.ts'
-import type { launch } from './processes.ts'
-import { Session, type SessionOptions } from './session.ts'
-import { until } from './until.ts'
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import type { Dsh, Rows } from "./dsh.ts";
+import type { launch } from "./processes.ts";
+import { Session, type SessionOptions } from "./session.ts";
+import { until } from "./until.ts";
 
 export class Web {
-  readonly dsh: Dsh
+  readonly dsh: Dsh;
   /** Changes with each start. */
-  url = ''
-  process!: ReturnType<typeof launch>
-  socket!: WebSocket
+  url = "";
+  process!: ReturnType<typeof launch>;
+  socket!: WebSocket;
   /** All that dsh has pushed to its page, for every session. */
-  readonly frames: { rpcId: string; payload: any }[] = []
+  readonly frames: { rpcId: string; payload: any }[] = [];
 
   constructor(dsh: Dsh) {
-    this.dsh = dsh
+    this.dsh = dsh;
   }
 
   async start() {
-    this.process = this.dsh.launch(['web', '--no-open', '--host', '127.0.0.1', '--port', '0'])
-    this.url = await this.until(() => /dsh web: (http:\S+)\s/.exec(this.process.stdout)?.[1], 'dsh to listen')
-    this.socket = new WebSocket(`${this.url.replace('http', 'ws')}/api/events.mux`)
-    this.socket.addEventListener('message', ({ data }) => this.frames.push(JSON.parse(data)))
-    await once(this.socket, 'open')
-    return this
+    this.process = this.dsh.launch(["web", "--no-open", "--host", "127.0.0.1", "--port", "0"]);
+    this.url = await this.until(() => /dsh web: (http:\S+)\s/.exec(this.process.stdout)?.[1], "dsh to listen");
+    this.socket = new WebSocket(`${this.url.replace("http", "ws")}/api/events.mux`);
+    this.socket.addEventListener("message", ({ data }) => this.frames.push(JSON.parse(data)));
+    await once(this.socket, "open");
+    return this;
   }
 
   /** Signals dsh and waits for it to exit. */
-  async stop(signal: NodeJS.Signals = 'SIGTERM') {
-    this.process.child.kill(signal)
-    await until(() => !this.running, 'dsh to exit')
-    return { code: this.process.child.exitCode, signal: this.process.child.signalCode }
+  async stop(signal: NodeJS.Signals = "SIGTERM") {
+    this.process.child.kill(signal);
+    await until(() => !this.running, "dsh to exit");
+    return { code: this.process.child.exitCode, signal: this.process.child.signalCode };
   }
 
   /** Sessions stay usable. */
   async restart(signal?: NodeJS.Signals) {
-    await this.stop(signal)
-    await this.start()
+    await this.stop(signal);
+    await this.start();
   }
 
   /** Replaces the rows and waits until dsh has read them; their own effects may come a little later. */
   async setRows(rows: Rows) {
-    const earlier = this.dsh.rowsVersion
-    const applied = () => Array.from(this.process.stdout.matchAll(/rows applied: (\d+)\./g)).some(match => Number(match[1]) > earlier)
-    let written = -Infinity
+    const earlier = this.dsh.rowsVersion;
+    const applied = () =>
+      Array.from(this.process.stdout.matchAll(/rows applied: (\d+)\./g)).some((match) => Number(match[1]) > earlier);
+    let written = -Infinity;
     await this.until(() => {
-      if (applied()) return true
+      if (applied()) return true;
       // dsh's watcher drops a change that comes while it starts, or right after another.
       if (performance.now() - written > 1000) {
-        this.dsh.setRows(rows)
-        written = performance.now()
+        this.dsh.setRows(rows);
+        written = performance.now();
       }
-      return false
-    }, 'dsh to read its rows')
+      return false;
+    }, "dsh to read its rows");
   }
 
   get running() {
-    return this.process.child.exitCode === null && this.process.child.signalCode === null
+    return this.process.child.exitCode === null && this.process.child.signalCode === null;
   }
 
   /** As `until`, but fails at once, with dsh's output, if dsh exits. */
   until<T>(probe: () => T | Promise<T>, what = String(probe)) {
-    const described = () => `${what}\n${this.process.stdout}${this.process.stderr}`
+    const described = () => `${what}\n${this.process.stdout}${this.process.stderr}`;
     return until(async () => {
-      const value = await probe()
-      if (!value && !this.running) throw new Error(`dsh exited during the wait for ${described()}`)
-      return value
-    }, described)
+      const value = await probe();
+      if (!value && !this.running) throw new Error(`dsh exited during the wait for ${described()}`);
+      return value;
+    }, described);
   }
 
   async post(path: string, body: object) {
-    const response = await fetch(this.url + path, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) })
-    if (!response.ok) throw new Error(`${path}: HTTP ${response.status} ${await response.text()}`)
-    return response.json()
+    const response = await fetch(this.url + path, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${path}: HTTP ${response.status} ${await response.text()}`);
+    return response.json();
   }
 
   /** Calls a method such as `session.list` and returns its value; a refusal throws. */
-  async call(method: string, payload: object = {}, { rpcId = randomUUID(), channel = '/api' } = {}) {
-    const { result } = await this.post(`${channel}/${method}`, { type: 'client-request', rpcId, method, payload })
-    if (!result.ok) throw new Error(`${method}: ${result.error.code}: ${result.error.message}`)
-    return result.value
+  async call(method: string, payload: object = {}, { rpcId = randomUUID(), channel = "/api" } = {}) {
+    const { result } = await this.post(`${channel}/${method}`, { type: "client-request", rpcId, method, payload });
+    if (!result.ok) throw new Error(`${method}: ${result.error.code}: ${result.error.message}`);
+    return result.value;
   }
 
   /** The model picker's groups. */
   async providers(): Promise<{ id: string; name: string; models: any[] }[]> {
-    return (await this.call('llm.models')).groups
+    return (await this.call("llm.models")).groups;
   }
 
   /** A new session. The model is always picked, because dsh makes the last pick the default. */
-  async session({ provider = 'scripted', model, reasoningEffort, cwd = this.dsh.workspace, permission, agentPreset }: SessionOptions = {}) {
-    const { workspace } = await this.call('workspace.create', { path: cwd })
-    const { sessionId } = await this.call('session.create', { workspaceId: workspace.workspaceId, agentPreset })
-    const session = new Session(this, sessionId)
-    await session.selectModel(provider, model, reasoningEffort)
-    if (permission) await session.setPermission(permission)
-    return session
+  async session({
+    provider = "scripted",
+    model,
+    reasoningEffort,
+    cwd = this.dsh.workspace,
+    permission,
+    agentPreset,
+  }: SessionOptions = {}) {
+    const { workspace } = await this.call("workspace.create", { path: cwd });
+    const { sessionId } = await this.call("session.create", { workspaceId: workspace.workspaceId, agentPreset });
+    const session = new Session(this, sessionId);
+    await session.selectModel(provider, model, reasoningEffort);
+    if (permission) await session.setPermission(permission);
+    return session;
   }
 }

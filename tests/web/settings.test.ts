@@ -1,232 +1,253 @@
 // The settings section: roles, defaults and agents.
-import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { test } from 'node:test'
-import { isDeepStrictEqual } from 'node:util'
-import { createDsh, launchBrowser, offlineAgents, startMock, until, writeFile } from '../support/index.ts'
-import { button, callPlugin, NOTICE_READ, openPage, openSettings, titled } from './page.ts'
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
+import { createDsh, launchBrowser, offlineAgents, startMock, until, writeFile } from "../support/index.ts";
+import { button, callPlugin, NOTICE_READ, openPage, openSettings, titled } from "./page.ts";
 
-const mock = await startMock()
-const agents = offlineAgents(mock, ['claude-code'])
-const routes = { ...agents.routes, codex: { preset: 'codex' }, demo: { preset: 'demo' } }
-const dsh = await createDsh({ mock, agents, settings: NOTICE_READ, rows: [{ id: 'dsh-host', config: { agents: routes } }] })
-const web = await dsh.web()
-const session = await titled(web, 'Settings test')
-const browser = await launchBrowser()
-const page = await openPage(browser, web, { session: session.id })
-const panel = await openSettings(page)
+const mock = await startMock();
+const agents = offlineAgents(mock, ["claude-code"]);
+const routes = { ...agents.routes, codex: { preset: "codex" }, demo: { preset: "demo" } };
+const dsh = await createDsh({ mock, agents, settings: NOTICE_READ, rows: [{ id: "dsh-host", config: { agents: routes } }] });
+const web = await dsh.web();
+const session = await titled(web, "Settings test");
+const browser = await launchBrowser();
+const page = await openPage(browser, web, { session: session.id });
+const panel = await openSettings(page);
 
-const tab = (name: string) => page.getByRole('tab', { name, exact: true }).last().click()
-const field = (label: string) => panel.getByLabel(label, { exact: true })
-const errorBeside = (label: string) => field(label).locator('..').getByRole('alert')
-const stored = async (section = 'roles') => (await callPlugin(web, 'settings')).sections[section]
-const storedIs = (expected, section?: string) => until(async () => isDeepStrictEqual(await stored(section), expected), `the settings ${JSON.stringify(expected)}`)
+const tab = (name: string) => page.getByRole("tab", { name, exact: true }).last().click();
+const field = (label: string) => panel.getByLabel(label, { exact: true });
+const errorBeside = (label: string) => field(label).locator("..").getByRole("alert");
+const stored = async (section = "roles") => (await callPlugin(web, "settings")).sections[section];
+const storedIs = (expected, section?: string) =>
+  until(async () => isDeepStrictEqual(await stored(section), expected), `the settings ${JSON.stringify(expected)}`);
 
 /** Writes the file as an editor would, and waits until the page shows `shown`. */
 async function store(section: object, shown: string) {
-  dsh.setSettings({ ...NOTICE_READ, 'subagent-director': section })
-  await storedIs(section)
-  await panel.getByText(shown).first().waitFor()
+  dsh.setSettings({ ...NOTICE_READ, "subagent-director": section });
+  await storedIs(section);
+  await panel.getByText(shown).first().waitFor();
 }
 
 async function save() {
-  await button(panel, 'Save').click()
-  await panel.getByRole('form').waitFor({ state: 'detached' })
+  await button(panel, "Save").click();
+  await panel.getByRole("form").waitFor({ state: "detached" });
 }
 
-test('a role is added with every field, and HTML in its name stays text', async () => {
-  const name = '<img src=x onerror="window.injected=1">'
-  await button(panel, 'Add role').click()
-  const texts = { Id: 'full', 'Display name': name, Description: 'Reviews', Persona: 'Be {{brief}}.\nVery.', 'Denied tools': 'bash, write,', 'Time limit (ms)': '5000', 'Token budget': '900' }
-  for (const [label, text] of Object.entries(texts)) await field(label).fill(text)
-  await field('Provider').selectOption('scripted')
-  await field('Model').selectOption('large')
-  await field('Reasoning effort').selectOption('high')
-  await field('Allow only some tools').check()
-  await field('Allowed tools').pressSequentially('read, grep')
-  await button(panel, 'Add fallback').click()
-  await field('Provider').last().selectOption('claude-code')
-  await field('Model').last().selectOption({ label: 'Other…' })
-  await field('Model id').pressSequentially('my-model')
-  await save()
+test("a role is added with every field, and HTML in its name stays text", async () => {
+  const name = '<img src=x onerror="window.injected=1">';
+  await button(panel, "Add role").click();
+  const texts = {
+    Id: "full",
+    "Display name": name,
+    Description: "Reviews",
+    Persona: "Be {{brief}}.\nVery.",
+    "Denied tools": "bash, write,",
+    "Time limit (ms)": "5000",
+    "Token budget": "900",
+  };
+  for (const [label, text] of Object.entries(texts)) await field(label).fill(text);
+  await field("Provider").selectOption("scripted");
+  await field("Model").selectOption("large");
+  await field("Reasoning effort").selectOption("high");
+  await field("Allow only some tools").check();
+  await field("Allowed tools").pressSequentially("read, grep");
+  await button(panel, "Add fallback").click();
+  await field("Provider").last().selectOption("claude-code");
+  await field("Model").last().selectOption({ label: "Other…" });
+  await field("Model id").pressSequentially("my-model");
+  await save();
   assert.deepEqual((await stored()).roles.full, {
     displayName: name,
-    description: 'Reviews',
-    persona: 'Be {{brief}}.\nVery.',
-    provider: 'scripted',
-    model: 'large',
-    reasoningEffort: 'high',
-    toolFilter: { allow: ['read', 'grep'], deny: ['bash', 'write'] },
+    description: "Reviews",
+    persona: "Be {{brief}}.\nVery.",
+    provider: "scripted",
+    model: "large",
+    reasoningEffort: "high",
+    toolFilter: { allow: ["read", "grep"], deny: ["bash", "write"] },
     timeoutMs: 5000,
     maxTokens: 900,
-    fallback: [{ provider: 'claude-code', model: 'my-model' }],
-  })
-  assert.equal(await panel.getByRole('heading').textContent(), name)
-  assert.equal(await panel.locator('img').count(), 0)
-})
+    fallback: [{ provider: "claude-code", model: "my-model" }],
+  });
+  assert.equal(await panel.getByRole("heading").textContent(), name);
+  assert.equal(await panel.locator("img").count(), 0);
+});
 
-test('errors stand beside their fields, and nothing is saved', async () => {
-  const section = { roles: { taken: { description: 'Is there' } } }
-  await store(section, 'Is there')
-  await button(panel, 'Add role').click()
-  await field('Id').fill('taken')
-  await button(panel, 'Save').click()
-  assert.match(await errorBeside('Id').textContent(), /Another role/)
-  await field('Id').fill('free')
-  await field('Time limit (ms)').fill('5 minutes')
-  await button(panel, 'Save').click()
-  assert.match(await errorBeside('Time limit (ms)').textContent(), /whole number/)
-  assert.deepEqual(await stored(), section)
-  await button(panel, 'Cancel').click()
-})
+test("errors stand beside their fields, and nothing is saved", async () => {
+  const section = { roles: { taken: { description: "Is there" } } };
+  await store(section, "Is there");
+  await button(panel, "Add role").click();
+  await field("Id").fill("taken");
+  await button(panel, "Save").click();
+  assert.match(await errorBeside("Id").textContent(), /Another role/);
+  await field("Id").fill("free");
+  await field("Time limit (ms)").fill("5 minutes");
+  await button(panel, "Save").click();
+  assert.match(await errorBeside("Time limit (ms)").textContent(), /whole number/);
+  assert.deepEqual(await stored(), section);
+  await button(panel, "Cancel").click();
+});
 
-test('an edit keeps what it did not touch, and asks before it replaces a change made elsewhere', async () => {
-  const role = { description: 'Mine', persona: 'old', toolFilter: { allow: [], deny: ['bash'] }, colour: 'red' }
-  await store({ roles: { a: role } }, 'Mine')
-  await button(panel, 'Edit a').click()
-  await field('Description').fill('From the page')
-  await field('Display name').fill('Alpha')
-  const theirs = { a: { ...role, description: 'From the file', persona: 'new' }, b: { description: 'Also new' } }
-  await store({ roles: theirs }, 'Also new')
-  assert.equal(await field('Persona').inputValue(), 'new')
+test("an edit keeps what it did not touch, and asks before it replaces a change made elsewhere", async () => {
+  const role = { description: "Mine", persona: "old", toolFilter: { allow: [], deny: ["bash"] }, colour: "red" };
+  await store({ roles: { a: role } }, "Mine");
+  await button(panel, "Edit a").click();
+  await field("Description").fill("From the page");
+  await field("Display name").fill("Alpha");
+  const theirs = { a: { ...role, description: "From the file", persona: "new" }, b: { description: "Also new" } };
+  await store({ roles: theirs }, "Also new");
+  assert.equal(await field("Persona").inputValue(), "new");
 
-  await button(panel, 'Save').click()
-  assert.match(await errorBeside('Description').textContent(), /From the file/)
-  assert.deepEqual(await stored(), { roles: theirs })
-  await save()
-  assert.deepEqual(await stored(), { roles: { ...theirs, a: { ...theirs.a, description: 'From the page', displayName: 'Alpha' } } })
-})
+  await button(panel, "Save").click();
+  assert.match(await errorBeside("Description").textContent(), /From the file/);
+  assert.deepEqual(await stored(), { roles: theirs });
+  await save();
+  assert.deepEqual(await stored(), {
+    roles: { ...theirs, a: { ...theirs.a, description: "From the page", displayName: "Alpha" } },
+  });
+});
 
-test('a file as someone typed it keeps its comments and spelling', async () => {
-  const lines = ['\uFEFF# my settings', `ui-onboarding: ${JSON.stringify(NOTICE_READ['ui-onboarding'])}`, '', 'subagent-director:', '  roles:', '    审查:', '      # keep me', '      Display_Name: 审查员', '']
-  dsh.setSettings(lines.join('\r\n'))
-  await button(panel, 'Edit 审查员').click()
-  await field('Display name').fill('评审')
-  await save()
-  assert.deepEqual(await stored(), { roles: { 审查: { Display_Name: '评审' } } })
-  assert.match(readFileSync(dsh.settingsFile, 'utf8'), /# my settings[^]*# keep me/)
-})
+test("a file as someone typed it keeps its comments and spelling", async () => {
+  const lines = [
+    "\uFEFF# my settings",
+    `ui-onboarding: ${JSON.stringify(NOTICE_READ["ui-onboarding"])}`,
+    "",
+    "subagent-director:",
+    "  roles:",
+    "    审查:",
+    "      # keep me",
+    "      Display_Name: 审查员",
+    "",
+  ];
+  dsh.setSettings(lines.join("\r\n"));
+  await button(panel, "Edit 审查员").click();
+  await field("Display name").fill("评审");
+  await save();
+  assert.deepEqual(await stored(), { roles: { 审查: { Display_Name: "评审" } } });
+  assert.match(readFileSync(dsh.settingsFile, "utf8"), /# my settings[^]*# keep me/);
+});
 
-test('a broken section is reported, and can be mended in the page', async () => {
-  await store({ roles: { a: { description: 'Broken', timeoutMs: 'soon' }, b: { maxTokens: -1 } } }, 'Broken')
-  const report = page.locator('.sv-settings > [role=alert]')
-  await report.getByText('roles.a.timeoutMs').waitFor()
-  await button(panel, 'Edit a').click()
-  await field('Time limit (ms)').fill('')
-  await save()
-  await report.getByText('roles.a.timeoutMs').waitFor({ state: 'detached' })
-  assert.match(await report.textContent(), /roles\.b\.maxTokens/)
-})
+test("a broken section is reported, and can be mended in the page", async () => {
+  await store({ roles: { a: { description: "Broken", timeoutMs: "soon" }, b: { maxTokens: -1 } } }, "Broken");
+  const report = page.locator(".sv-settings > [role=alert]");
+  await report.getByText("roles.a.timeoutMs").waitFor();
+  await button(panel, "Edit a").click();
+  await field("Time limit (ms)").fill("");
+  await save();
+  await report.getByText("roles.a.timeoutMs").waitFor({ state: "detached" });
+  assert.match(await report.textContent(), /roles\.b\.maxTokens/);
+});
 
-test('rename, duplicate, delete and undo work from the keyboard, and carry the default role along', async () => {
-  const role = { description: 'Keyed', colour: 'red' }
-  await store({ defaultRole: 'a', roles: { a: role } }, 'Keyed')
-  const focusIs = (name: string) => button(panel, name).and(page.locator(':focus')).waitFor()
+test("rename, duplicate, delete and undo work from the keyboard, and carry the default role along", async () => {
+  const role = { description: "Keyed", colour: "red" };
+  await store({ defaultRole: "a", roles: { a: role } }, "Keyed");
+  const focusIs = (name: string) => button(panel, name).and(page.locator(":focus")).waitFor();
   const press = async (...keys: string[]) => {
-    for (const key of keys) await page.keyboard.press(key)
-  }
-  await button(panel, 'Edit a').press('Enter')
-  await field('Id').and(page.locator(':focus')).waitFor()
-  await press('End', '2', 'Escape', 'Enter')
-  await focusIs('Edit a2')
-  assert.deepEqual(await stored(), { defaultRole: 'a2', roles: { a2: role } })
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  await button(panel, "Edit a").press("Enter");
+  await field("Id").and(page.locator(":focus")).waitFor();
+  await press("End", "2", "Escape", "Enter");
+  await focusIs("Edit a2");
+  assert.deepEqual(await stored(), { defaultRole: "a2", roles: { a2: role } });
 
-  await press('Tab', 'Tab', 'Enter')
-  await focusIs('Undo')
-  assert.deepEqual(await stored(), { roles: {} })
-  await press('Enter')
-  await focusIs('Edit a2')
-  assert.deepEqual(await stored(), { defaultRole: 'a2', roles: { a2: role } })
+  await press("Tab", "Tab", "Enter");
+  await focusIs("Undo");
+  assert.deepEqual(await stored(), { roles: {} });
+  await press("Enter");
+  await focusIs("Edit a2");
+  assert.deepEqual(await stored(), { defaultRole: "a2", roles: { a2: role } });
 
-  await press('Tab', 'Enter', 'Enter')
-  await focusIs('Edit a2 (copy)')
-  assert.deepEqual((await stored()).roles['a2-copy'], { ...role, displayName: 'a2 (copy)' })
-})
+  await press("Tab", "Enter", "Enter");
+  await focusIs("Edit a2 (copy)");
+  assert.deepEqual((await stored()).roles["a2-copy"], { ...role, displayName: "a2 (copy)" });
+});
 
-test('starter roles and agent files are added, and what exists is left alone', async () => {
-  await store({ roles: { architect: { description: 'My own' } } }, 'My own')
-  await button(panel, 'Add starter roles').click()
-  await panel.getByText('left unchanged: architect').waitFor()
-  writeFile(join(dsh.workspace, '.claude', 'agents', 'helper.md'), '---\nname: helper\ndescription: Helps out\n---\nHelp.\n')
-  await button(panel, 'Import').click()
-  await panel.locator('[data-role=helper]').waitFor()
-  const { roles } = await stored()
-  assert.equal(Object.keys(roles).length, 7)
-  assert.deepEqual(roles.architect, { description: 'My own' })
-})
+test("starter roles and agent files are added, and what exists is left alone", async () => {
+  await store({ roles: { architect: { description: "My own" } } }, "My own");
+  await button(panel, "Add starter roles").click();
+  await panel.getByText("left unchanged: architect").waitFor();
+  writeFile(join(dsh.workspace, ".claude", "agents", "helper.md"), "---\nname: helper\ndescription: Helps out\n---\nHelp.\n");
+  await button(panel, "Import").click();
+  await panel.locator("[data-role=helper]").waitFor();
+  const { roles } = await stored();
+  assert.equal(Object.keys(roles).length, 7);
+  assert.deepEqual(roles.architect, { description: "My own" });
+});
 
-test('the defaults are picked from lists that follow the providers', async () => {
-  await store({ roles: { a: { description: 'Only' } } }, 'Only')
-  await tab('Defaults')
-  await field('Provider').selectOption('scripted')
-  await field('Model').selectOption('large')
-  await field('Reasoning effort').selectOption('low')
-  await button(panel, 'Save').click()
-  const roles = { a: { description: 'Only' } }
-  await storedIs({ roles, defaultProvider: 'scripted', defaultModel: 'large', defaultReasoningEffort: 'low' })
-  await button(panel, 'Discard').and(page.locator('[aria-disabled=true]')).waitFor()
+test("the defaults are picked from lists that follow the providers", async () => {
+  await store({ roles: { a: { description: "Only" } } }, "Only");
+  await tab("Defaults");
+  await field("Provider").selectOption("scripted");
+  await field("Model").selectOption("large");
+  await field("Reasoning effort").selectOption("low");
+  await button(panel, "Save").click();
+  const roles = { a: { description: "Only" } };
+  await storedIs({ roles, defaultProvider: "scripted", defaultModel: "large", defaultReasoningEffort: "low" });
+  await button(panel, "Discard").and(page.locator("[aria-disabled=true]")).waitFor();
 
-  await web.setRows([{ id: 'dsh-host', config: { agents: { ...routes, fresh: { preset: 'demo' } } } }])
-  await field('Provider').selectOption('fresh')
-  await button(panel, 'Save').click()
-  await storedIs({ roles, defaultProvider: 'fresh' })
-})
+  await web.setRows([{ id: "dsh-host", config: { agents: { ...routes, fresh: { preset: "demo" } } } }]);
+  await field("Provider").selectOption("fresh");
+  await button(panel, "Save").click();
+  await storedIs({ roles, defaultProvider: "fresh" });
+});
 
 test("an agent's card runs the doctor, and sets its model, its mode and whether it is offered", async () => {
-  await tab('Agents')
-  const [claude, codex, demo] = ['claude-code', 'codex', 'demo'].map(id => panel.locator(`[data-agent=${id}]`))
-  await button(claude, 'Check').click()
-  assert.match(await claude.getByRole('status').textContent(), /^Found · .*\d+\.\d+.* · answers/)
-  await button(codex, 'Check').click()
-  assert.match(await codex.getByRole('status').textContent(), /^Not found.*Fix: .*install/is)
+  await tab("Agents");
+  const [claude, codex, demo] = ["claude-code", "codex", "demo"].map((id) => panel.locator(`[data-agent=${id}]`));
+  await button(claude, "Check").click();
+  assert.match(await claude.getByRole("status").textContent(), /^Found · .*\d+\.\d+.* · answers/);
+  await button(codex, "Check").click();
+  assert.match(await codex.getByRole("status").textContent(), /^Not found.*Fix: .*install/is);
 
-  await button(claude, 'Edit').click()
-  await field('Default model').selectOption({ label: 'Other…' })
-  await field('Default model id').fill('claude-picked')
-  await field('Permission mode').selectOption('acceptEdits')
-  await save()
-  await claude.getByText('Model: claude-picked · Permissions: acceptEdits').waitFor()
-  await (await web.session({ provider: 'claude-code' })).prompt('which model [[say this]]')
-  assert.equal(mock.requestsWith('which model')[0]!.model, 'claude-picked')
+  await button(claude, "Edit").click();
+  await field("Default model").selectOption({ label: "Other…" });
+  await field("Default model id").fill("claude-picked");
+  await field("Permission mode").selectOption("acceptEdits");
+  await save();
+  await claude.getByText("Model: claude-picked · Permissions: acceptEdits").waitFor();
+  await (await web.session({ provider: "claude-code" })).prompt("which model [[say this]]");
+  assert.equal(mock.requestsWith("which model")[0]!.model, "claude-picked");
 
-  await button(demo, 'Edit').click()
-  await field('Enabled').uncheck()
-  await save()
-  await demo.getByText('disabled').waitFor()
-  assert.ok((await web.providers()).every(({ id }) => id !== 'demo'))
-})
+  await button(demo, "Edit").click();
+  await field("Enabled").uncheck();
+  await save();
+  await demo.getByText("disabled").waitFor();
+  assert.ok((await web.providers()).every(({ id }) => id !== "demo"));
+});
 
 test("the section follows dsh's language", async () => {
-  dsh.setSettings({ ...NOTICE_READ, locale: { preference: 'zh' } })
-  await button(page, '智能体与角色').waitFor()
-  await tab('角色')
-  await button(panel, '添加入门角色').click()
-  await panel.locator('[data-role=translator]').waitFor()
-  assert.match((await stored()).roles.translator.description, /\p{Script=Han}/u)
-  assert.match((await session.command('/agents')).text!, /\p{Script=Han}/u)
-  assert.match((await session.command('/roles')).text!, /^6 个角色：/)
-  assert.match((await session.command('/roles what')).text!, /不接受“what”/)
-  assert.match((await session.command('/orchestrate off')).text!, /编排模式已关闭/)
+  dsh.setSettings({ ...NOTICE_READ, locale: { preference: "zh" } });
+  await button(page, "智能体与角色").waitFor();
+  await tab("角色");
+  await button(panel, "添加入门角色").click();
+  await panel.locator("[data-role=translator]").waitFor();
+  assert.match((await stored()).roles.translator.description, /\p{Script=Han}/u);
+  assert.match((await session.command("/agents")).text!, /\p{Script=Han}/u);
+  assert.match((await session.command("/roles")).text!, /^6 个角色：/);
+  assert.match((await session.command("/roles what")).text!, /不接受“what”/);
+  assert.match((await session.command("/orchestrate off")).text!, /编排模式已关闭/);
 
-  writeFile(join(dsh.workspace, '.claude', 'agents', 'vague.md'), '---\nname: vague\n---\nHelp.\n')
-  await button(panel, '导入').click()
-  await panel.getByText('vague.md：未导入：缺少 description。').waitFor()
+  writeFile(join(dsh.workspace, ".claude", "agents", "vague.md"), "---\nname: vague\n---\nHelp.\n");
+  await button(panel, "导入").click();
+  await panel.getByText("vague.md：未导入：缺少 description。").waitFor();
 
-  await button(panel, '添加角色').click()
-  await field('ID').fill('slow')
-  await field('时间上限（毫秒）').fill('5 minutes')
-  await button(panel, '保存').click()
-  assert.match(await errorBeside('时间上限（毫秒）').textContent(), /^“5 minutes”不是 1 到 \d+ 之间的整数$/)
-  await button(panel, '取消').click()
+  await button(panel, "添加角色").click();
+  await field("ID").fill("slow");
+  await field("时间上限（毫秒）").fill("5 minutes");
+  await button(panel, "保存").click();
+  assert.match(await errorBeside("时间上限（毫秒）").textContent(), /^“5 minutes”不是 1 到 \d+ 之间的整数$/);
+  await button(panel, "取消").click();
 
-  dsh.setSettings({ ...NOTICE_READ, locale: { preference: 'zh' }, 'subagent-director': { roles: { a: { persona: [] } } } })
-  await page.locator('.sv-settings > [role=alert]').getByText('roles.a.persona: 必须是文本，而不是列表').waitFor()
+  dsh.setSettings({ ...NOTICE_READ, locale: { preference: "zh" }, "subagent-director": { roles: { a: { persona: [] } } } });
+  await page.locator(".sv-settings > [role=alert]").getByText("roles.a.persona: 必须是文本，而不是列表").waitFor();
 
-  await tab('智能体')
-  const codex = panel.locator('[data-agent=codex]')
-  await button(codex, '检查').click()
-  await codex.getByText('找不到命令 `codex`').waitFor()
-  await codex.getByText('解决办法：请用 `npm install -g @openai/codex` 安装').waitFor()
-  assert.deepEqual(page.errors, [])
-})
+  await tab("智能体");
+  const codex = panel.locator("[data-agent=codex]");
+  await button(codex, "检查").click();
+  await codex.getByText("找不到命令 `codex`").waitFor();
+  await codex.getByText("解决办法：请用 `npm install -g @openai/codex` 安装").waitFor();
+  assert.deepEqual(page.errors, []);
+});

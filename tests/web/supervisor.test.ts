@@ -1,173 +1,199 @@
 // Subagents and the live view in the page, and what the page's channel lets through.
-import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { test } from 'node:test'
-import { gzipSync } from 'node:zlib'
-import { alive, createDsh, launchBrowser, offlineAgents, root, startMock, until } from '../support/index.ts'
-import { button, callPlugin, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from './page.ts'
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { alive, createDsh, launchBrowser, offlineAgents, root, startMock, until } from "../support/index.ts";
+import { button, callPlugin, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from "./page.ts";
 
-const SECRET = 'value-that-stays-on-the-host'
-const ARGUMENT = 'argument-that-stays-on-the-host'
-const SCRIPT = String.raw`cat >/dev/null; printf '<b>\033[31mkey\033[0m</b> %s\n' "$TOKEN" >&2; echo replied`
+const SECRET = "value-that-stays-on-the-host";
+const ARGUMENT = "argument-that-stays-on-the-host";
+const SCRIPT = String.raw`cat >/dev/null; printf '<b>\033[31mkey\033[0m</b> %s\n' "$TOKEN" >&2; echo replied`;
 
-const mock = await startMock()
-const agents = offlineAgents(mock, ['claude-code'])
+const mock = await startMock();
+const agents = offlineAgents(mock, ["claude-code"]);
 const routes = {
   ...agents.routes,
-  demo: { preset: 'demo' },
-  leaky: { command: ['sh', '-c', SCRIPT, ARGUMENT], input: 'transcript', output: 'text', promptVia: 'stdin', env: { TOKEN: SECRET }, models: [{ id: 'm', args: [ARGUMENT] }] },
-  broken: { command: ['sh', ARGUMENT], output: 'nonsense', env: { TOKEN: SECRET } },
-}
+  demo: { preset: "demo" },
+  leaky: {
+    command: ["sh", "-c", SCRIPT, ARGUMENT],
+    input: "transcript",
+    output: "text",
+    promptVia: "stdin",
+    env: { TOKEN: SECRET },
+    models: [{ id: "m", args: [ARGUMENT] }],
+  },
+  broken: { command: ["sh", ARGUMENT], output: "nonsense", env: { TOKEN: SECRET } },
+};
 const rows = [
-  { id: 'dsh-host', config: { agents: routes } },
-  { id: 'subagent-director', config: { backgroundMode: 'continuable' } },
-  { insert: [{ id: 'stall-forks', name: import.meta.resolve('./stall-forks.ts') }] },
-]
-const web = await (await createDsh({ mock, agents, rows, settings: NOTICE_READ })).web()
-const page = await openPage(await launchBrowser(), web, { session: (await web.session()).id })
+  { id: "dsh-host", config: { agents: routes } },
+  { id: "subagent-director", config: { backgroundMode: "continuable" } },
+  { insert: [{ id: "stall-forks", name: import.meta.resolve("./stall-forks.ts") }] },
+];
+const web = await (await createDsh({ mock, agents, rows, settings: NOTICE_READ })).web();
+const page = await openPage(await launchBrowser(), web, { session: (await web.session()).id });
 
-const calls: string[] = []
-const received: Promise<string>[] = []
-page.on('request', request => request.url().includes('/dsh-supervisor/call') && calls.push(request.postDataJSON().payload.name))
-page.on('response', response => received.push(response.text().catch(() => '')))
+const calls: string[] = [];
+const received: Promise<string>[] = [];
+page.on(
+  "request",
+  (request) => request.url().includes("/dsh-supervisor/call") && calls.push(request.postDataJSON().payload.name),
+);
+page.on("response", (response) => received.push(response.text().catch(() => "")));
 
-const line = page.locator('.sv-subagent')
-const delegate = (input: object) => `[[tool subagent_role ${JSON.stringify(input)}]]`
-const rowOf = (view, title: string) => view.locator('tbody', { has: button(page, title) })
-const pidIn = async row => Number(/pid (\d+)/.exec(await row.getByText(/^pid/).textContent())![1])
+const line = page.locator(".sv-subagent");
+const delegate = (input: object) => `[[tool subagent_role ${JSON.stringify(input)}]]`;
+const rowOf = (view, title: string) => view.locator("tbody", { has: button(page, title) });
+const pidIn = async (row) => Number(/pid (\d+)/.exec(await row.getByText(/^pid/).textContent())![1]);
 
-test('create a role in the page, delegate to it, see its real model, release it', async () => {
-  const panel = await openSettings(page)
-  await button(panel, 'Add role').click()
-  await panel.getByLabel('Id', { exact: true }).fill('checker')
-  await panel.getByLabel('Provider').selectOption('claude-code')
-  await panel.getByLabel('Model').selectOption('sonnet')
-  await button(panel, 'Save').click()
-  await button(panel, 'Edit checker').press('Escape')
+test("create a role in the page, delegate to it, see its real model, release it", async () => {
+  const panel = await openSettings(page);
+  await button(panel, "Add role").click();
+  await panel.getByLabel("Id", { exact: true }).fill("checker");
+  await panel.getByLabel("Provider").selectOption("claude-code");
+  await panel.getByLabel("Model").selectOption("sonnet");
+  await button(panel, "Save").click();
+  await button(panel, "Edit checker").press("Escape");
 
-  const session = await titled(web, 'Lead')
-  await session.prompt(`go ${delegate({ role: 'checker', description: 'Check it', prompt: 'check this [[say fine]]' })} [[say sent]]`)
-  const row = rowOf(await openLiveView(page), 'Check it')
-  await row.getByText('Idle').waitFor()
-  assert.match(await row.textContent(), /checker.*Claude Code \/ sonnet.*\d+ MiB.*110.*\$0\.\d+/)
-  assert.match(mock.requestsWith('check this').find(({ client }) => client === 'claude-code')!.model, /sonnet/)
-  const pid = await pidIn(row)
-  assert.match((await session.command('/agents')).text!, new RegExp(`^- Lead · scripted/default.*\n  - Check it · role checker · claude-code/sonnet · idle .* pid ${pid}`, 'm'))
+  const session = await titled(web, "Lead");
+  await session.prompt(
+    `go ${delegate({ role: "checker", description: "Check it", prompt: "check this [[say fine]]" })} [[say sent]]`,
+  );
+  const row = rowOf(await openLiveView(page), "Check it");
+  await row.getByText("Idle").waitFor();
+  assert.match(await row.textContent(), /checker.*Claude Code \/ sonnet.*\d+ MiB.*110.*\$0\.\d+/);
+  assert.match(mock.requestsWith("check this").find(({ client }) => client === "claude-code")!.model, /sonnet/);
+  const pid = await pidIn(row);
+  assert.match(
+    (await session.command("/agents")).text!,
+    new RegExp(`^- Lead · scripted/default.*\n  - Check it · role checker · claude-code/sonnet · idle .* pid ${pid}`, "m"),
+  );
 
-  await button(row, 'Check it').click()
-  await page.locator('[data-slot="conversation.composer.dock"]').getByText('Claude Code / sonnet').waitFor()
-  assert.ok(alive(pid))
-  await button(line, 'Release subagent').click()
-  await button(line, 'Released').waitFor()
-  assert.ok(!alive(pid))
-})
+  await button(row, "Check it").click();
+  await page.locator('[data-slot="conversation.composer.dock"]').getByText("Claude Code / sonnet").waitFor();
+  assert.ok(alive(pid));
+  await button(line, "Release subagent").click();
+  await button(line, "Released").waitFor();
+  assert.ok(!alive(pid));
+});
 
-test('a one-shot subagent shows its model in the header, has no Release, and can be stopped', async () => {
-  const session = await titled(web, 'Waits')
-  const task = { provider: 'scripted-b', model: 'large', description: 'Once', prompt: 'wait [[hold never]]', run_in_background: false }
-  const { turn } = await session.send(`go ${delegate(task)} [[say over]]`)
-  await button(await openLiveView(page), 'Once').click()
-  await page.locator('[data-slot="conversation.session.header.actions"]').getByText('scripted-b / large').waitFor()
-  assert.equal(await line.getByRole('button').count(), 0)
-  const view = await openLiveView(page)
-  await button(view, 'Stop Once').click()
-  assert.equal((await turn()).text, 'over')
-  await button(view, 'Close').click()
-})
+test("a one-shot subagent shows its model in the header, has no Release, and can be stopped", async () => {
+  const session = await titled(web, "Waits");
+  const task = {
+    provider: "scripted-b",
+    model: "large",
+    description: "Once",
+    prompt: "wait [[hold never]]",
+    run_in_background: false,
+  };
+  const { turn } = await session.send(`go ${delegate(task)} [[say over]]`);
+  await button(await openLiveView(page), "Once").click();
+  await page.locator('[data-slot="conversation.session.header.actions"]').getByText("scripted-b / large").waitFor();
+  assert.equal(await line.getByRole("button").count(), 0);
+  const view = await openLiveView(page);
+  await button(view, "Stop Once").click();
+  assert.equal((await turn()).text, "over");
+  await button(view, "Close").click();
+});
 
 test("a fork that has made no request says so, and does not show its parent's model", async () => {
-  const session = await titled(web, 'Forks')
-  await session.prompt('first [[say one]]')
-  await openSession(page, 'Forks')
-  await session.send('go [[tool subagent_fork {"description": "Copy", "prompt": "wait"}]] [[say over]]')
-  await button(page, /^1 subagent/).click()
-  await page.getByRole('treeitem', { name: /Copy/ }).last().click()
-  await line.getByText('Not run yet').waitFor()
-  await session.cancel()
-})
+  const session = await titled(web, "Forks");
+  await session.prompt("first [[say one]]");
+  await openSession(page, "Forks");
+  await session.send('go [[tool subagent_fork {"description": "Copy", "prompt": "wait"}]] [[say over]]');
+  await button(page, /^1 subagent/).click();
+  await page.getByRole("treeitem", { name: /Copy/ }).last().click();
+  await line.getByText("Not run yet").waitFor();
+  await session.cancel();
+});
 
-test('Stop ends the turn and the process, from the keyboard', async () => {
-  const session = await titled(web, 'Counting', { provider: 'demo' })
-  const { turn } = await session.send('slow')
-  await page.locator('.sv-entry').press('Enter')
-  const row = rowOf(page.locator('.sv-live'), 'Counting')
-  await row.getByText('Working').waitFor()
-  const pid = await pidIn(row)
-  await button(row, 'Stop Counting').press('Enter')
-  assert.equal((await turn()).end.kind, 'aborted')
-  await row.getByText('Parked').waitFor()
-  assert.ok(!alive(pid))
+test("Stop ends the turn and the process, from the keyboard", async () => {
+  const session = await titled(web, "Counting", { provider: "demo" });
+  const { turn } = await session.send("slow");
+  await page.locator(".sv-entry").press("Enter");
+  const row = rowOf(page.locator(".sv-live"), "Counting");
+  await row.getByText("Working").waitFor();
+  const pid = await pidIn(row);
+  await button(row, "Stop Counting").press("Enter");
+  assert.equal((await turn()).end.kind, "aborted");
+  await row.getByText("Parked").waitFor();
+  assert.ok(!alive(pid));
 
-  await button(page.locator('.sv-live'), 'Close').press('Shift+Tab')
-  await page.keyboard.press('Tab')
-  assert.equal(await page.locator('.sv-live :focus').getAttribute('aria-label'), 'Close')
-  await page.keyboard.press('Escape')
-  await page.locator('.sv-entry:focus').waitFor()
-})
+  await button(page.locator(".sv-live"), "Close").press("Shift+Tab");
+  await page.keyboard.press("Tab");
+  assert.equal(await page.locator(".sv-live :focus").getAttribute("aria-label"), "Close");
+  await page.keyboard.press("Escape");
+  await page.locator(".sv-entry:focus").waitFor();
+});
 
-test('Release on a session ends its subagents, and Stop does not', async () => {
-  const session = await titled(web, 'Parent')
-  const task = { provider: 'demo', description: 'Child', prompt: 'slow' }
-  await session.send(`go ${delegate(task)} [[hold parent]]`)
-  const view = await openLiveView(page)
-  const child = rowOf(view, 'Child')
-  await child.getByText('Working').waitFor()
-  const pid = await pidIn(child)
-  await button(view, 'Stop Parent').click()
-  await rowOf(view, 'Parent').getByText('Idle').waitFor()
-  assert.ok(alive(pid))
-  await button(view, 'Release Parent').click()
-  await child.waitFor({ state: 'detached' })
-  assert.ok(!alive(pid))
-  await button(view, 'Close').click()
-})
+test("Release on a session ends its subagents, and Stop does not", async () => {
+  const session = await titled(web, "Parent");
+  const task = { provider: "demo", description: "Child", prompt: "slow" };
+  await session.send(`go ${delegate(task)} [[hold parent]]`);
+  const view = await openLiveView(page);
+  const child = rowOf(view, "Child");
+  await child.getByText("Working").waitFor();
+  const pid = await pidIn(child);
+  await button(view, "Stop Parent").click();
+  await rowOf(view, "Parent").getByText("Idle").waitFor();
+  assert.ok(alive(pid));
+  await button(view, "Release Parent").click();
+  await child.waitFor({ state: "detached" });
+  assert.ok(!alive(pid));
+  await button(view, "Close").click();
+});
 
-test('no env value, command or argument reaches the browser, and stderr is plain text', async () => {
-  const session = await titled(web, 'Leaky', { provider: 'leaky' })
-  assert.match((await session.prompt('hi')).text, /replied/)
-  await openSession(page, 'Leaky')
-  const view = await openLiveView(page)
-  await rowOf(view, 'Leaky').getByText('<b>key</b>').waitFor()
-  await button(view, 'Close').click()
-  const panel = await openSettings(page, 2)
-  await panel.locator('[data-agent=broken]').getByRole('alert').waitFor()
-  for (const card of ['leaky', 'broken'].map(id => panel.locator(`[data-agent=${id}]`))) {
-    await button(card, 'Check').click()
-    await card.getByRole('status').waitFor()
+test("no env value, command or argument reaches the browser, and stderr is plain text", async () => {
+  const session = await titled(web, "Leaky", { provider: "leaky" });
+  assert.match((await session.prompt("hi")).text, /replied/);
+  await openSession(page, "Leaky");
+  const view = await openLiveView(page);
+  await rowOf(view, "Leaky").getByText("<b>key</b>").waitFor();
+  await button(view, "Close").click();
+  const panel = await openSettings(page, 2);
+  await panel.locator("[data-agent=broken]").getByRole("alert").waitFor();
+  for (const card of ["leaky", "broken"].map((id) => panel.locator(`[data-agent=${id}]`))) {
+    await button(card, "Check").click();
+    await card.getByRole("status").waitFor();
   }
-  await page.keyboard.press('Escape')
-  const all = (await Promise.all(received)).join() + JSON.stringify(web.frames)
-  assert.ok(all.includes('<b>key</b>'))
-  for (const text of [SECRET, ARGUMENT, 'cat >/dev/null']) assert.ok(!all.includes(text), text)
-})
+  await page.keyboard.press("Escape");
+  const all = (await Promise.all(received)).join() + JSON.stringify(web.frames);
+  assert.ok(all.includes("<b>key</b>"));
+  for (const text of [SECRET, ARGUMENT, "cat >/dev/null"]) assert.ok(!all.includes(text), text);
+});
 
-test('the view asks each second while it is open, and never once it is closed', async () => {
-  await page.clock.install()
-  const view = await openLiveView(page)
-  calls.length = 0
-  await until(() => calls.filter(name => name === 'overview').length > 1)
-  await button(view, 'Close').click()
+test("the view asks each second while it is open, and never once it is closed", async () => {
+  await page.clock.install();
+  const view = await openLiveView(page);
+  calls.length = 0;
+  await until(() => calls.filter((name) => name === "overview").length > 1);
+  await button(view, "Close").click();
   // The page's requests are reported in order, so each marker comes after all that went before it.
-  const flush = () => Promise.all([page.waitForRequest('**/?marker'), page.evaluate(() => fetch('/?marker').then(() => {}))])
-  await flush()
-  calls.length = 0
-  await page.clock.runFor(60_000)
-  await flush()
-  assert.ok(!calls.includes('overview'))
-  assert.deepEqual(page.errors, [])
-})
+  const flush = () => Promise.all([page.waitForRequest("**/?marker"), page.evaluate(() => fetch("/?marker").then(() => {}))]);
+  await flush();
+  calls.length = 0;
+  await page.clock.runFor(60_000);
+  await flush();
+  assert.ok(!calls.includes("overview"));
+  assert.deepEqual(page.errors, []);
+});
 
-test('a call from a foreign origin is refused, and a bad call is named', async () => {
-  const body = JSON.stringify({ type: 'client-request', rpcId: '1', method: 'call', payload: { name: 'overview' } })
-  const post = headers => fetch(`${web.url}/dsh-supervisor/call`, { method: 'POST', body, headers: { 'content-type': 'application/json', ...headers } })
-  assert.equal((await post({ origin: web.url })).status, 200)
-  assert.equal((await post({ origin: 'https://foreign.example' })).status, 403)
-  assert.equal((await post({ 'sec-fetch-site': 'cross-site' })).status, 403)
-  await assert.rejects(callPlugin(web, 'constructor'), /no call named constructor/)
-  await assert.rejects(callPlugin(web, 'edit', { section: 'locale', changes: [] }), /no settings/)
-})
+test("a call from a foreign origin is refused, and a bad call is named", async () => {
+  const body = JSON.stringify({ type: "client-request", rpcId: "1", method: "call", payload: { name: "overview" } });
+  const post = (headers) =>
+    fetch(`${web.url}/dsh-supervisor/call`, {
+      method: "POST",
+      body,
+      headers: { "content-type": "application/json", ...headers },
+    });
+  assert.equal((await post({ origin: web.url })).status, 200);
+  assert.equal((await post({ origin: "https://foreign.example" })).status, 403);
+  assert.equal((await post({ "sec-fetch-site": "cross-site" })).status, 403);
+  await assert.rejects(callPlugin(web, "constructor"), /no call named constructor/);
+  await assert.rejects(callPlugin(web, "edit", { section: "locale", changes: [] }), /no settings/);
+});
 
-test('the client bundle is under 60 KB gzipped', () => {
-  assert.ok(gzipSync(readFileSync(join(root, 'dist', 'client.js'))).length < 60_000)
-})
+test("the client bundle is under 60 KB gzipped", () => {
+  assert.ok(gzipSync(readFileSync(join(root, "dist", "client.js"))).length < 60_000);
+});
