@@ -65,16 +65,11 @@ export interface Agent {
 
 interface Agents {
   get(session: string): Agent | undefined;
-  list(): Agent[];
 }
 
 /** The session's agent, while dsh has it loaded. */
 export function agentOf(ctx: Context, session: string): Agent | undefined {
   return service<Agents>(ctx, "agents", "get")?.get(session);
-}
-
-export function liveAgents(ctx: Context): Agent[] {
-  return service<Agents>(ctx, "agents", "list")?.list() ?? [];
 }
 
 /** The whole log. dsh copies it after every change, so this is not for use on each turn. */
