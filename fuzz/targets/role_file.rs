@@ -50,7 +50,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let outcome = read(&file);
         match &outcome {
             Ok(role) => assert!(!role.id.is_empty() && !role.id.contains(char::is_control)),
-            Err(cause) => assert!(!cause.is_empty()),
+            Err(cause) => assert!(!cause.en.is_empty() && !cause.zh.is_empty()),
         }
         if let Ok(text) = str::from_utf8(&file)
             && !text.contains('\r')
