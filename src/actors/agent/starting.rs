@@ -112,7 +112,7 @@ impl State {
             }
             return Ok(());
         }
-        self.want(&job.request, if job.request.purpose == Purpose::Turn { Urgency::Turn } else { Urgency::Now });
+        self.want(&job.request, job.urgency());
         Ok(())
     }
 
@@ -124,11 +124,12 @@ impl State {
     /// With no turn to run: warms up, gives up its place in the queue, or stops a process that has served.
     fn rest(&mut self) -> bool {
         if let Some(request) = self.warming.take() {
-            let plan = self.plan(&request, None).ok().filter(|plan| plan.is_resident());
+            // Planning reads the CLI's settings, so it is left out where there is a process already.
+            let is_resident = || self.plan(&request, None).is_ok_and(|plan| plan.is_resident());
             let may_start = self.pause().is_none() && self.backoff.until(Instant::now()).is_none();
-            match (&self.life, plan) {
-                (Life::Parked, Some(_)) if may_start => self.want(&request, Urgency::Spare),
-                (Life::Queued, Some(_)) => {}
+            match &self.life {
+                Life::Parked if may_start && is_resident() => self.want(&request, Urgency::Spare),
+                Life::Queued if is_resident() => {}
                 _ => return true,
             }
             self.warming = Some(request);
@@ -181,11 +182,7 @@ impl State {
         self.life = Life::Parked;
         self.warming = None;
         self.tell_registry(RegistryMessage::Withdraw(self.key.clone()));
-        let is_refused = |job: &mut Job| match job.request.purpose {
-            Purpose::Turn => asked == Urgency::Turn,
-            Purpose::Summary | Purpose::Compact => asked == Urgency::Now,
-        };
-        let Some(job) = self.jobs.pop_front_if(is_refused) else { return };
+        let Some(job) = self.jobs.pop_front_if(|job| job.urgency() == asked) else { return };
         match job.request.purpose {
             Purpose::Turn => {
                 let message = format!("{MAX_WAITING} conversations are waiting for a process, which is the limit");

@@ -8,9 +8,10 @@ use tokio::time::Instant;
 
 use super::process::Plan;
 use crate::actors::outbox::Writer;
+use crate::actors::policy::admission::Urgency;
 use crate::events::{Finish, Subject};
 use crate::history::Handover;
-use crate::turn::TurnRequest;
+use crate::turn::{Purpose, TurnRequest};
 
 /// A turn that waits for its process.
 pub struct Job {
@@ -40,6 +41,13 @@ impl Job {
             starts_afresh: false,
             started: None,
             told_backoff: false,
+        }
+    }
+
+    pub(super) fn urgency(&self) -> Urgency {
+        match self.request.purpose {
+            Purpose::Turn => Urgency::Turn,
+            Purpose::Summary | Purpose::Compact => Urgency::Now,
         }
     }
 }
