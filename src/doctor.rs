@@ -22,13 +22,7 @@ const MAX_VERSION_BYTES: u64 = 4096;
 pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
     let mut diagnosis = Diagnosis { route: route.name.clone(), confined: route.is_confined(), ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
-        let mut problem = Words { en: failure.message, zh: failure.zh.message };
-        if let Some(exit) = failure.exit.map(Exit::words) {
-            problem = words!("{problem} ({exit})", "{problem}（{exit}）", problem, exit);
-        }
-        if let Some(stderr) = failure.stderr {
-            problem = words!("{problem}\nEnd of stderr:\n{stderr}", "{problem}\nstderr 的末尾：\n{stderr}", problem);
-        }
+        let problem = failure.with_evidence(Words { en: failure.message.clone(), zh: failure.zh.message.clone() });
         let Words { en, zh } = problem.map(|text| route.redact(text));
         (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
         let usual = || route.hint(failure.cause).map(|hint| (hint.en, hint.zh));
@@ -104,7 +98,7 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
             "请手动运行该命令：它可能在等待登录，或不支持此路由的协议。"
         ))),
     };
-    outcome.map_err(|failure| Failure { stderr: Some(tail.shown(route)).filter(|text| !text.is_empty()), ..failure })
+    outcome.map_err(|failure| Failure { stderr: tail.shown(route), ..failure })
 }
 
 fn is_ready(out: &mut Output, tail: &Tail) -> Result<bool, Failure> {

@@ -95,17 +95,23 @@ impl Failure {
     /// Works the stage, the exit, stderr and the hint into `message`.
     #[must_use]
     pub fn worded(self, route: &str) -> Self {
-        let mut message = format!("{route} failed ({}): {}", self.stage, self.message.trim_end());
-        if let Some(exit) = self.exit {
-            message += &format!(" ({exit})");
-        }
-        if let Some(stderr) = &self.stderr {
-            message += &format!("\nEnd of stderr:\n{stderr}");
-        }
+        let lead = format!("{route} failed ({}): {}", self.stage, self.message.trim_end());
+        let mut message = self.with_evidence(lead.into()).en;
         if let Some(hint) = &self.hint {
             message += &format!("\n{hint}");
         }
         Self { message, ..self }
+    }
+
+    /// `text`, followed by the exit and the end of stderr.
+    pub fn with_evidence(&self, mut text: Words) -> Words {
+        if let Some(exit) = self.exit.map(Exit::words) {
+            text = words!("{text} ({exit})", "{text}（{exit}）", text, exit);
+        }
+        if let Some(stderr) = &self.stderr {
+            text = words!("{text}\nEnd of stderr:\n{stderr}", "{text}\nstderr 的末尾：\n{stderr}", text);
+        }
+        text
     }
 }
 
@@ -135,11 +141,5 @@ impl Exit {
             Self::Signal(signal) => words!("signal {signal}", "信号 {signal}"),
             Self::Unknown => words!("its keeper was killed", "其看护进程被终止"),
         }
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.words().en)
     }
 }

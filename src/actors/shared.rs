@@ -132,7 +132,7 @@ impl Shared {
                 processes: members.len(),
                 memory_bytes: memory_of(members),
                 usage: row.usage,
-                stderr: row.stderr.as_ref().map(|(tail, route)| tail.shown(route)).unwrap_or_default(),
+                stderr: row.stderr.as_ref().and_then(|(tail, route)| tail.shown(route)).unwrap_or_default(),
             }
         };
         let mut agents: Vec<_> = self.table.iter().map(|row| describe(row.key(), &row.lock())).collect();

@@ -31,8 +31,9 @@ impl Tail {
     }
 
     /// Far less is shown than kept, so a secret cut in two at the start of what is kept never shows.
-    pub fn shown(&self, route: &Route) -> String {
+    pub fn shown(&self, route: &Route) -> Option<String> {
         let text = route.redact(&self.text());
-        text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim().to_owned()
+        let end = text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim();
+        (!end.is_empty()).then(|| end.to_owned())
     }
 }

@@ -53,7 +53,7 @@ impl State {
         if let Some(route) = job.plan.as_ref().or(self.process().map(|process| &process.plan)).map(|plan| &plan.route) {
             let is_about_process = failure.exit.is_some() || matches!(failure.cause, Cause::Timeout | Cause::Crashed);
             if let Some(process) = self.process().filter(|_| is_about_process || failure.stage == Stage::Handshake) {
-                failure.stderr = Some(process.tail.shown(route)).filter(|text| !text.is_empty());
+                failure.stderr = process.tail.shown(route);
             }
             failure.message = route.redact(&failure.message);
             failure.stderr = failure.stderr.map(|text| route.redact(&text));
@@ -120,7 +120,7 @@ impl State {
             turn.job.outbox.set_flow(Flow::Draining);
         }
         let Some(process) = self.process().filter(|process| !process.is_stopping()) else { return };
-        // No interrupt reaches subagents that work between turns.
+        // Between turns an interrupt gets no `Finish`, so only the end of the process shows that subagents have stopped.
         let only_subagents_work = self.running().any(|turn| turn.progress == Progress::AwaitingSubagents);
         if only_subagents_work || !process.link.speak(|protocol, out| protocol.interrupt(out)) {
             self.stop_process();
@@ -138,7 +138,7 @@ impl State {
                 stage: if failure.stage == Stage::Turn { Stage::Handshake } else { failure.stage },
                 ..failure
             };
-            let stderr = Some(process.tail.shown(&process.plan.route)).filter(|text| !text.is_empty());
+            let stderr = process.tail.shown(&process.plan.route);
             match self.jobs.pop_front() {
                 // No prompt was sent, so one start without the session costs nothing if the session was not the cause.
                 Some(job) if may_be_the_session => self.jobs.push_front(Job { starts_afresh: true, ..job }),
