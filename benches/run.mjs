@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { installChromium } from "../scripts/browser.mjs";
 import { capture, fail, run } from "../scripts/run.mjs";
-import { install, node, runtimeEnv } from "../scripts/tools.mjs";
+import { hostTool, install, node, runtimeEnv } from "../scripts/tools.mjs";
 
 const PARTS = [
   "api",
@@ -27,7 +27,7 @@ if (unknown) fail(`There is no benchmark "${unknown}". The parts are: ${PARTS.jo
 if (process.platform !== "linux") fail("The benchmarks read /proc, so they need Linux.");
 const parts = positionals.length > 0 ? positionals : PARTS;
 
-install("runtime", "host", "agents", "peers");
+install("runtime", hostTool(), "agents", "peers");
 if (parts.includes("pages")) installChromium();
 if (!flags.built) run([process.execPath, "scripts/build.mjs"]);
 

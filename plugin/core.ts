@@ -5,6 +5,7 @@ import type { Problem } from "./generated/config.ts";
 import type { Finish, Usage } from "./generated/events.ts";
 import type { Happening } from "./generated/status.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
+import { chooseLine } from "./host/line.ts";
 import { followModes } from "./host/session.ts";
 
 /** How an external agent's turn ended. */
@@ -37,6 +38,7 @@ const listeners: { [Name in keyof Signals]: Set<(value: Signals[Name]) => void> 
 
 /** The supervisor, held until the row is unloaded. If it cannot be loaded, that is reported and there is none. */
 export function hold(ctx: Context): Supervisor | undefined {
+  chooseLine(ctx);
   try {
     shared ??= new Supervisor({
       stateDir: homePath(ctx, "supervisor"),

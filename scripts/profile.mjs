@@ -2,8 +2,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { chosenHost } from "./hosts.mjs";
 import { capture, requireBuild, root } from "./run.mjs";
-import { dsh, npm, runtimeEnv } from "./tools.mjs";
+import { dshCommand, npm, runtimeEnv } from "./tools.mjs";
 
 const cache = join(root, "target", "packed");
 
@@ -47,9 +48,9 @@ export const packedPlugin = () =>
   });
 
 /** The folder of dsh's `web` or `headless` profile with that tarball added, to be copied into a dsh home. */
-export const installedProfile = (profile) =>
-  cached(profile, (home) => {
+export const installedProfile = (profile, host = chosenHost) =>
+  cached(`${profile}-${host}`, (home) => {
     const env = { ...runtimeEnv(), ...storeEnv, DSH_HOME: home, DSH_TELEMETRY_DISABLED: "1" };
-    capture([...dsh, "plugin", "--profile", profile, "add", packedPlugin()], { env, cwd: home });
+    capture([...dshCommand(host), "plugin", "--profile", profile, "add", packedPlugin()], { env, cwd: home });
     return join(home, "profiles", profile);
   });

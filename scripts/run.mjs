@@ -23,6 +23,8 @@ export function run([program, ...args], options = {}) {
   const result = spawnSync(program, args, { cwd: root, stdio: "inherit", encoding: "utf8", maxBuffer: 2 ** 28, ...options });
   if (result.error?.code === "ENOENT" && program === "cargo")
     fail("Building dsh-supervisor needs Rust 1.95 or later, and cargo is not on the PATH.");
+  if (result.error?.code === "ENOENT" && program.startsWith("python"))
+    fail(`Installing dsh needs Python with pip, and ${program} is not on the PATH.`);
   if (result.error) fail(`Cannot run ${program}: ${result.error.message}`);
   if (result.status !== 0)
     fail(`Failed (${result.signal ?? `exit code ${result.status}`}): ${basename(program)} ${args.join(" ")}`);

@@ -2,16 +2,17 @@
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runAttached } from "../bin/attached.mjs";
+import { bootRows, chosenHost } from "./hosts.mjs";
 import { installedProfile, storeEnv } from "./profile.mjs";
 import { root, run } from "./run.mjs";
-import { dsh, install, runtimeEnv } from "./tools.mjs";
+import { dshCommand, hostTool, install, runtimeEnv } from "./tools.mjs";
 
 const args = process.argv.slice(2);
 // `--debug` and `--js` are the build's; any other option, such as `--port`, is for `dsh web`.
 const buildFlags = args.filter((arg) => ["--debug", "--js"].includes(arg));
 const rest = args.filter((arg) => !buildFlags.includes(arg));
 const profile = rest.length > 0 && !rest[0].startsWith("--") ? "headless" : "web";
-const home = join(root, "target", "start", profile);
+const home = join(root, "target", "start", chosenHost, profile);
 const patchFile = join(home, "cordis.patch.yml");
 
 const ROWS = `# The rows of the dsh that \`npm start\` runs. Edits apply at once, and are kept.
@@ -27,19 +28,26 @@ const ROWS = `# The rows of the dsh that \`npm start\` runs. Edits apply at once
 
 function prepareHome() {
   mkdirSync(home, { recursive: true });
-  if (!existsSync(patchFile)) writeFileSync(patchFile, ROWS);
+  if (!existsSync(patchFile))
+    writeFileSync(
+      patchFile,
+      ROWS +
+        bootRows(chosenHost)
+          .map((row) => `- ${JSON.stringify(row)}\n`)
+          .join(""),
+    );
   const folder = join(home, "profiles", profile);
   rmSync(folder, { recursive: true, force: true });
   cpSync(installedProfile(profile), folder, { recursive: true, verbatimSymlinks: true });
 }
 
-install("runtime", "host");
+install("runtime", hostTool());
 // Stdout is kept for the task's answer.
 run([process.execPath, join(root, "scripts", "build.mjs"), ...buildFlags], { stdio: ["ignore", process.stderr, "inherit"] });
 prepareHome();
 console.error(`Starting dsh with the rows in ${patchFile}`);
 
-runAttached([...dsh, "--profile", profile, ...(profile === "web" ? ["--port", "0", ...rest] : [rest.join(" ")])], {
+runAttached([...dshCommand(), "--profile", profile, ...(profile === "web" ? ["--port", "0", ...rest] : [rest.join(" ")])], {
   cwd: process.env.INIT_CWD,
   env: { ...runtimeEnv(), ...storeEnv, DSH_HOME: home, DSH_TELEMETRY_DISABLED: "1" },
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { installChromium } from "./browser.mjs";
 import { installedProfile } from "./profile.mjs";
 import { fail, root, run } from "./run.mjs";
-import { install, node, oxfmt, oxlint, runtimeEnv, tsc } from "./tools.mjs";
+import { hostTool, install, node, oxfmt, oxlint, runtimeEnv, tsc } from "./tools.mjs";
 
 const TEST_TIMEOUT_MS = 300_000;
 
@@ -36,7 +36,7 @@ function rustTests() {
   if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(", ")}. Run \`npm run types\`.`);
 }
 
-install("build", "runtime", "host", "agents");
+install("build", "runtime", hostTool(), "agents");
 const chosen = process.argv.slice(2);
 if (chosen.length > 0) {
   nodeTests(chosen);

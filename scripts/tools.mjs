@@ -2,13 +2,16 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { chosenHost, HOSTS } from "./hosts.mjs";
 import { executable, root, run } from "./run.mjs";
 
 /** A path inside the installed packages of tools/NAME. */
 export const toolPath = (name, ...parts) => join(root, "tools", name, "node_modules", ...parts);
 
 export const node = toolPath("runtime", "node", "bin", executable("node"));
-export const dsh = [node, toolPath("host", "@deepseek-ai", "dsh", "lib", "bin.js")];
+/** The name of a version of dsh among the tools. */
+export const hostTool = (host = chosenHost) => `dsh/${host}`;
+export const dshCommand = (host) => [node, toolPath(hostTool(host), "@deepseek-ai", "dsh", "lib", "bin.js")];
 export const tsc = [process.execPath, join(root, "node_modules", "typescript", "bin", "tsc")];
 export const oxfmt = [node, join(root, "node_modules", "oxfmt", "bin", "oxfmt")];
 export const oxlint = [node, join(root, "node_modules", "oxlint", "bin", "oxlint")];
@@ -35,6 +38,7 @@ const fromPnpm = {
   command: [...pnpm, "install", "--frozen-lockfile", "--prod=false"],
   env: runtimeEnv(),
 };
+const fromWheel = { lock: "requirements.txt", command: [node, join(root, "scripts", "wheel", "unpack.mjs")] };
 const packages = {
   build: { folder: ".", lock: "package-lock.json", command: [...npmCi, "--ignore-scripts"] },
   runtime: { folder: "tools/runtime", lock: "package-lock.json", command: npmCi },
@@ -44,11 +48,12 @@ const packages = {
     lock: "package-lock.json",
     command: [...npm, "install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts"],
   },
-  host: { folder: "tools/host", ...fromPnpm },
   agents: { folder: "tools/agents", ...fromPnpm },
 };
+for (const [host, { from }] of Object.entries(HOSTS))
+  packages[hostTool(host)] = { folder: `tools/${hostTool(host)}`, ...(from === "wheel" ? fromWheel : fromPnpm) };
 
-/** Installs each named package whose lock file differs from the one last installed. `runtime` must precede `host` and `agents`. */
+/** Installs each named package whose lock file differs from the one last installed. `runtime` must precede dsh and `agents`. */
 export function install(...names) {
   for (const name of names) {
     const { folder, lock, command, env } = packages[name];

@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { OWN_CHANNEL } from "../../plugin/web/calls.ts";
 import { createDsh, offlineAgents, type Session, startMock } from "../support/index.ts";
 import { cards, keepers } from "./support.ts";
 
@@ -13,18 +12,8 @@ const dsh = await createDsh({ mock, agents: offlineAgents(mock, AGENTS) });
 const web = await dsh.web();
 const provider = "claude-code";
 const exists = (name: string) => existsSync(join(dsh.workspace, name));
-const frame = (session: Session, type: string, index = 0) =>
-  web.until(() => web.frames.filter(({ payload }) => payload.type === type && payload.sessionId === session.id)[index]);
-
-async function answerQuestion(session: Session, reply: object, index = 0) {
-  const { rpcId, payload } = await frame(session, "question/requested", index);
-  const [question] = payload.questions;
-  const value = { sessionId: session.id, answer: { answers: [{ id: question.id, selected: [], ...reply }] } };
-  assert.deepEqual(await web.post("/api/respond", { type: "client-response", rpcId, result: { ok: true, value } }), {
-    accepted: true,
-  });
-  return question;
-}
+const asked = (session: Session) => web.until(() => session.approvals().some(({ open }) => open));
+const withdrawn = (session: Session) => web.until(() => session.approvals().every(({ open }) => !open));
 
 for (const agent of AGENTS) {
   test(`${agent}: an allowed edit lands, and a rejected one does not`, async () => {
@@ -55,9 +44,9 @@ test("a change of the session's permissions reaches the running conversation", a
 test("a cancel withdraws the open approval", async () => {
   const session = await web.session({ provider, permission: "read-only" });
   const sent = await session.send("[[shell touch withdrawn.txt]]");
-  await frame(session, "approval/requested");
+  await asked(session);
   await session.cancel();
-  assert.equal((await frame(session, "approval/resolved")).payload.outcome, "cancelled");
+  await withdrawn(session);
   await sent.turn();
   assert.deepEqual([(await session.prompt("[[say next]]")).text, exists("withdrawn.txt")], ["next", false]);
 });
@@ -66,12 +55,12 @@ test("a dying agent withdraws the open approval", async () => {
   const before = keepers(web);
   const session = await web.session({ provider, permission: "read-only" });
   const sent = await session.send("[[shell touch orphan.txt]]");
-  await frame(session, "approval/requested");
+  await asked(session);
   process.kill(
     keepers(web).find((pid) => !before.includes(pid))!,
     "SIGKILL",
   );
-  assert.equal((await frame(session, "approval/resolved")).payload.outcome, "cancelled");
+  await withdrawn(session);
   assert.equal((await sent.turn()).end.error.code, "AGENT_CRASHED");
 });
 
@@ -81,7 +70,7 @@ test("the agent's question uses the question panel", async () => {
   const sent = await session.send(
     `[[tool AskUserQuestion ${JSON.stringify({ questions: [{ question: "Which colour?", header: "Colour", multiSelect: false, options }] })}]]`,
   );
-  const question = await answerQuestion(session, { selected: ["Blue"] });
+  const question = await session.answerQuestion({ selected: ["Blue"] });
   assert.deepEqual([question.question, question.options], ["Which colour?", options]);
   assert.match((await sent.turn()).text, /Blue/);
 });
@@ -96,28 +85,28 @@ test("a plan is reviewed, and approving it ends plan mode", async () => {
   const modes = async () => (await session.events()).flatMap(({ type, data }) => (type === "plan/mode" ? data.active : []));
 
   const first = await session.send(`[[write ${planFile} # Write the file]] ${present}`);
-  const review = await answerQuestion(session, { custom: "Make it shorter" });
+  const review = await session.answerQuestion({ custom: "Make it shorter" });
   assert.deepEqual([review.detail.trim(), review.intent.kind], ["# Write the file", "plan-review"]);
   assert.match((await first.turn()).text, /Make it shorter/);
   assert.deepEqual(await modes(), [true]);
 
   const second = await session.send(`${present} [[write planned.txt text]]`);
-  await answerQuestion(session, { selected: ["Approve"] }, 1);
+  await session.answerQuestion({ selected: ["Approve"] });
   await second.turn();
   assert.deepEqual([await modes(), exists("planned.txt"), session.approvals()], [[true, false], true, []]);
 });
 
 const closes = {
-  "a release": ({ id }: Session) => web.call(OWN_CHANNEL.endpoint, { name: "release", request: { session: id } }, OWN_CHANNEL),
+  "a release": ({ id }: Session) => web.callPlugin("release", { session: id }),
   "unloading the agents' row": () => web.setRows([{ id: "dsh-host", disabled: true }]),
 };
 for (const [cause, close] of Object.entries(closes)) {
   test(`${cause} withdraws the open approval`, async () => {
     const session = await web.session({ provider, permission: "read-only" });
     const sent = await session.send("[[shell touch closed.txt]]");
-    await frame(session, "approval/requested");
+    await asked(session);
     await close(session);
-    assert.equal((await frame(session, "approval/resolved")).payload.outcome, "cancelled");
+    await withdrawn(session);
     assert.notEqual((await sent.turn()).end.kind, "completed");
     assert.equal(exists("closed.txt"), false);
   });

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { zstdDecompressSync } from "node:zlib";
-import type { Dsh, ModelRequest, SessionEvent, Web } from "../support/index.ts";
+import { type Dsh, type ModelRequest, type SessionEvent, toolResultOf, type Web } from "../support/index.ts";
 
 /** One pid per running agent: a keeper lives exactly as long as its CLI. */
 export function keepers(web: Web) {
@@ -30,11 +30,9 @@ export const cards = ({ events }: { events: SessionEvent[] }) =>
   events
     .filter((event) => event.type === "tool/call")
     .map(({ data: call }) => {
-      const { message, meta } = events.find(
-        ({ type, data }) => type === "tool/result" && data.message.source.callId === call.callId,
-      )!.data;
-      const [{ content, isError }] = message.content;
-      return { name: call.name, callId: call.callId, ...JSON.parse(call.arguments), ...meta, output: content[0].text, isError };
+      const result = events.find(({ type, data }) => type === "tool/result" && data.message.source.callId === call.callId)!.data;
+      const { text: output, isError } = toolResultOf(result);
+      return { name: call.name, callId: call.callId, ...JSON.parse(call.arguments), ...result.meta, output, isError };
     });
 
 /** dsh appends one compressed frame per write. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { dsh as launcher } from "../../scripts/tools.mjs";
+import { dshCommand } from "../../scripts/tools.mjs";
 import { directorRow, invoke, section, settled, startChild } from "../director/support.ts";
 import { createDsh, type Dsh, type Env, offlineAgents, run, startMock, until } from "../support/index.ts";
 
@@ -19,7 +19,7 @@ export async function freshDsh() {
 }
 
 export const add = (dsh: Dsh, args: string[], env: Env = dsh.env) =>
-  run([...launcher, "plugin", "--profile", "web", "add", ...args], { env, cwd: dsh.workspace });
+  run([...dshCommand(dsh.host), "plugin", "--profile", "web", "add", ...args], { env, cwd: dsh.workspace });
 
 export async function journey(dsh: Dsh, args: string[], env?: Env) {
   const added = await add(dsh, args, env);
@@ -32,7 +32,7 @@ export async function journey(dsh: Dsh, args: string[], env?: Env) {
   assert.match(demo.stdout, /from the profile/, demo.stderr);
 
   const web = await dsh.web();
-  assert.match(await (await fetch(web.url)).text(), /dsh-supervisor/, "the page loads the client");
+  assert.match(await (await web.fetch("/")).text(), /dsh-supervisor/, "the page loads the client");
   const session = await web.session({ provider: "claude-code" });
   assert.equal((await session.prompt("[[say from Claude Code]]")).text, "from Claude Code");
 

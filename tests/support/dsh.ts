@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { cpSync, existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { chosenHost, offlineRows } from "../../scripts/hosts.mjs";
 import { installedProfile, storeEnv } from "../../scripts/profile.mjs";
-import { dsh as launcher } from "../../scripts/tools.mjs";
+import { dshCommand } from "../../scripts/tools.mjs";
 import { type OfflineAgents, offlineAgents, writeFile } from "./agents.ts";
 import { scratch } from "./cleanup.ts";
 import { type Mock, startMock } from "./mock.ts";
@@ -16,6 +17,8 @@ type Profile = "web" | "headless";
 export type Rows = object[] | string;
 
 export interface DshOptions {
+  /** A version of scripts/hosts.mjs, which must be installed. */
+  host?: string;
   mock?: Mock;
   agents?: OfflineAgents;
   /** Applied after the defaults, in which `dsh-host` has `agents.routes` and the default model is `scripted`. */
@@ -33,7 +36,6 @@ export interface HeadlessOptions {
   env?: Env;
 }
 
-const ONLINE_ROWS = ["llm-deepseek", "llm-pi-ai", "web-search-deepseek", "session-telemetry-otel"];
 const defaultModel = (provider: string, model = "default") => ({ id: "agent-default-model", config: { provider, model } });
 const yaml = (rows: Rows) => (typeof rows === "string" ? rows : rows.map((row) => `- ${JSON.stringify(row)}\n`).join(""));
 
@@ -47,6 +49,8 @@ export class Dsh {
   readonly home = scratch();
   readonly patchFile = join(this.home, "cordis.patch.yml");
   readonly settingsFile = join(this.home, "settings.yaml");
+  /** The version that the next start boots. Setting it is an upgrade of dsh; call `setRows` afterwards. */
+  host: string;
   readonly mock: Mock;
   readonly agents: OfflineAgents;
   readonly workspace: string;
@@ -54,7 +58,8 @@ export class Dsh {
   /** Counts the writes of the patch file. */
   rowsVersion = 0;
 
-  constructor(mock: Mock, { agents = offlineAgents(mock), rows = [], settings, env }: DshOptions) {
+  constructor(mock: Mock, { host = chosenHost, agents = offlineAgents(mock), rows = [], settings, env }: DshOptions) {
+    this.host = host;
     this.mock = mock;
     this.agents = agents;
     this.workspace = agents.workspace;
@@ -66,7 +71,7 @@ export class Dsh {
   /** Replaces the rows given before. For a running dsh, use `Web.setRows`. */
   setRows(rows: Rows) {
     const defaults = [
-      ...ONLINE_ROWS.map((id) => ({ id, disabled: true })),
+      ...offlineRows(this.host),
       {
         insert: [
           { id: "scripted-model", name: import.meta.resolve("./scripted-model.ts"), config: { url: this.mock.urls.scripted } },
@@ -85,13 +90,13 @@ export class Dsh {
 
   /** Starts dsh with any arguments. */
   launch(args: string[], { cwd = this.workspace, env }: { cwd?: string; env?: Env } = {}) {
-    return launch([...launcher, ...args], { cwd, env: { ...this.env, ...env } });
+    return launch([...dshCommand(this.host), ...args], { cwd, env: { ...this.env, ...env } });
   }
 
   /** The folder of a profile, which gets the plugin on first use. */
   profile(name: Profile) {
     const folder = join(this.home, "profiles", name);
-    if (!existsSync(folder)) cpSync(installedProfile(name), folder, { recursive: true, verbatimSymlinks: true });
+    if (!existsSync(folder)) cpSync(installedProfile(name, this.host), folder, { recursive: true, verbatimSymlinks: true });
     return folder;
   }
 

@@ -11,7 +11,8 @@ const EFFORTS = ["low", "medium", "high"].map((id) => ({ id, name: id }));
 
 const textOf = (blocks) => blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 
-function chatMessages({ role, content }) {
+function chatMessages({ role, content, toolCallId }) {
+  if (role === "tool") return { role, tool_call_id: toolCallId, content: textOf(content) };
   const results = content.filter((block) => block.type === "tool-result");
   if (results.length > 0)
     return results.map((result) => ({ role: "tool", tool_call_id: result.toolCallId, content: textOf(result.content) }));
@@ -34,8 +35,9 @@ function ask(url: string, { model, system, messages, tools = [], signal, ...dsh 
     stream: true,
     // A title or summary request quotes the conversation, whose script must not run again.
     messages: [
-      { role: "system", content: system ?? "" },
-      ...messages.flatMap(chatMessages),
+      // From 0.1.5 the system prompt is among the messages, and the latest is the one in force.
+      { role: "system", content: system ?? textOf(messages.findLast(({ role }) => role === "system")?.content ?? []) },
+      ...messages.filter(({ role }) => role !== "system" && role !== "developer").flatMap(chatMessages),
       ...(dsh.purpose ? [{ role: "user", content: `[[say scripted ${dsh.purpose}]]` }] : []),
     ],
     tools: tools.map((tool) => ({ type: "function", function: tool })),
@@ -95,16 +97,15 @@ async function* stream(url: string, options) {
 }
 
 export function apply(ctx, { url }) {
+  const describe = (provider, id) => ({ provider, id, name: id, ...(id !== "small" && { reasoning: { efforts: EFFORTS } }) });
   ctx.llm.registerAdapter(ROUTES, {
     providerInfo: (id) => ({ id, name: id }),
     providerRetryPolicy: () => undefined,
+    providerCredential: () => undefined,
+    imageRequestPricing: () => undefined,
     listModels: async (provider) => MODELS.map((id) => ({ provider, id, name: id })),
-    resolveModel: async (provider, id) => ({
-      provider,
-      id,
-      name: id,
-      ...(id !== "small" && { reasoning: { efforts: EFFORTS } }),
-    }),
+    resolveModel: async (provider, id) => describe(provider, id),
+    prepareCall: async (provider, id) => ({ model: describe(provider, id), stream: (options) => stream(url, options) }),
     stream: (options) => stream(url, options),
   });
 }

@@ -1,6 +1,7 @@
 // One conversation in a running `dsh web`.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import type { Request } from "./api/api.ts";
 import type { Web } from "./web.ts";
 
 export type Permission = "read-only" | "workspace-write" | "danger-full-access";
@@ -22,6 +23,12 @@ export interface SessionEvent {
 
 const textOf = (blocks, type = "text"): string => blocks.flatMap((block) => (block.type === type ? block.text : [])).join("");
 
+/** From 0.2 the message is the result; before, it holds the result as a block. */
+export function toolResultOf({ message }) {
+  const result = message.role === "tool" ? message : message.content[0];
+  return { callId: result.toolCallId, text: textOf(result.content), isError: result.isError === true };
+}
+
 function summarize(events: SessionEvent[]) {
   const data = (type: string) => events.filter((event) => event.type === type).map((event) => event.data);
   const blocks = data("assistant/message").flatMap(({ message }) => message.content);
@@ -31,13 +38,9 @@ function summarize(events: SessionEvent[]) {
     text: textOf(blocks),
     reasoning: textOf(blocks, "reasoning"),
     toolCalls: data("tool/call"),
-    toolResults: data("tool/result").map(
-      ({
-        message: {
-          content: [result],
-        },
-      }) => ({ text: textOf(result.content), isError: result.isError === true }),
-    ),
+    toolResults: data("tool/result")
+      .map(toolResultOf)
+      .map(({ text, isError }) => ({ text, isError })),
     /** dsh's reason for the end, such as `{ kind: 'completed' }`. */
     end: data("turn/end")[0].reason,
   };
@@ -52,43 +55,27 @@ function endedTurns(events: SessionEvent[]) {
   return turns.filter((turn) => turn.at(-1)!.type === "turn/end");
 }
 
-async function history(web: Web, method: string, address: object): Promise<SessionEvent[]> {
-  const { events } = await web.call(method, { ...address, maxMessages: 10_000 });
-  return events.map((entry) => entry.event);
-}
-
 export class Session {
   readonly web: Web;
   readonly id: string;
-  readonly #answered = new Set<string>();
 
   constructor(web: Web, id: string) {
     this.web = web;
     this.id = id;
   }
 
-  #call(method: string, payload?: object, options?: object) {
-    return this.web.call(method, { sessionId: this.id, ...payload }, options);
-  }
-
-  #frames(type: string) {
-    return this.web.frames.filter(({ payload }) => payload.type === type && payload.sessionId === this.id);
-  }
-
-  #liveEvents(): SessionEvent[] {
-    return this.#frames("session/event").map((frame) => frame.payload.event);
+  #call(method: string, request?: object) {
+    return this.web.call(method, { sessionId: this.id, ...request });
   }
 
   /** Sends text, or dsh's content parts. `turn()` waits for the end of the turn that takes the message in. */
   async send(prompt: string | object[], mode: "queue" | "steer" = "queue") {
     const rpcId = randomUUID();
-    await this.#call(
-      "session.prompt",
-      { mode, content: typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt },
-      { rpcId },
-    );
+    const live = await this.web.api.follow(this.id);
+    const content = typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt;
+    await this.web.api.prompt(rpcId, { sessionId: this.id, mode, content });
     const isOurs = ({ type, data }: SessionEvent) => type === "user/message" && data.source.rpcId === rpcId;
-    const ended = () => endedTurns(this.#liveEvents()).find((turn) => turn.some(isOurs));
+    const ended = () => endedTurns(live.events).find((turn) => turn.some(isOurs));
     return { turn: async () => summarize(await this.web.until(ended, `the turn of ${JSON.stringify(prompt).slice(0, 200)}`)) };
   }
 
@@ -98,19 +85,14 @@ export class Session {
   }
 
   /** Waits until the latest turn has streamed `text`. */
-  streamed(text: string) {
-    return this.web.until(() => {
-      const events = this.#liveEvents();
-      const chunks = events
-        .slice(events.findLastIndex((event) => event.type === "turn/start"))
-        .flatMap((event) => event.data.chunk ?? []);
-      return textOf(chunks, "text-delta").includes(text);
-    }, `the text ${text}`);
+  async streamed(text: string) {
+    const live = await this.web.api.follow(this.id);
+    await this.web.until(() => live.text.includes(text), `the text ${text}`);
   }
 
   /** The stored log. */
   events() {
-    return history(this.web, "session.history", { sessionId: this.id });
+    return this.web.api.history(this.id);
   }
 
   /** Every turn that has ended, whoever started it. */
@@ -118,18 +100,10 @@ export class Session {
     return endedTurns(await this.events()).map(summarize);
   }
 
-  /** The subagents of this session, each with its `id`, `mode`, `activity`, `events` and `turns`. */
+  /** The subagents of this session, each with its `id`, `label`, `mode`, `events` and `turns`. */
   async children() {
-    const { entries } = await this.web.call("subagent.list", { parentSessionId: this.id });
-    const withLog = async (child) => {
-      const events = await history(this.web, "subagent.history", {
-        parentSessionId: this.id,
-        childSessionId: child.id,
-        mode: child.mode,
-      });
-      return { ...child, events, turns: endedTurns(events).map(summarize) };
-    };
-    return Promise.all(entries.filter((entry) => entry.kind === "child").map(withLog));
+    const children = await this.web.api.children(this.id);
+    return children.map((child) => ({ ...child, turns: endedTurns(child.events).map(summarize) }));
   }
 
   selectModel(provider: string, model = "default", reasoningEffort?: string) {
@@ -146,7 +120,7 @@ export class Session {
 
   /** Runs a slash command such as `/compact`. */
   async command(line: string): Promise<{ kind: "success" | "error"; text?: string }> {
-    const outcome = await this.web.call("commands/execute", { args: { agentId: this.id, line, images: [] } });
+    const outcome = await this.web.api.command(this.id, line);
     assert.ok(outcome, `dsh has no command ${line}`);
     return outcome.result;
   }
@@ -159,24 +133,31 @@ export class Session {
     assert.equal((await this.command(on ? "/plan" : "/plan off")).kind, "success");
   }
 
-  /** The approval requests so far, answered or not. */
+  #requests(kind: Request["kind"]) {
+    return this.web.api.requests.filter((request) => request.kind === kind && request.session === this.id);
+  }
+
+  #nextOpen(kind: Request["kind"]) {
+    return this.web.until(() => this.#requests(kind).find(({ open }) => open), `a request for ${kind}`);
+  }
+
+  /** The approval requests so far, each with whether it is still `open`. */
   approvals() {
-    return this.#frames("approval/requested").map((frame) => frame.payload);
+    return this.#requests("approval").map(({ payload, open }) => ({ ...payload, open }));
   }
 
   /** Waits for the next open approval request, answers it and returns it. */
   async answerApproval(outcome: "allowed-once" | "rejected") {
-    const isOpen = (id: string) =>
-      !this.#answered.has(id) && !this.#frames("approval/resolved").some((frame) => frame.payload.approvalId === id);
-    const { rpcId, payload } = await this.web.until(
-      () => this.#frames("approval/requested").find((frame) => isOpen(frame.payload.approvalId)),
-      "an approval request",
-    );
-    this.#answered.add(payload.approvalId);
-    const value = { sessionId: this.id, approvalId: payload.approvalId, outcome };
-    assert.deepEqual(await this.web.post("/api/respond", { type: "client-response", rpcId, result: { ok: true, value } }), {
-      accepted: true,
-    });
-    return payload;
+    const request = await this.#nextOpen("approval");
+    await this.web.api.answer(request, outcome);
+    return request.payload;
+  }
+
+  /** Waits for the next open question, answers it with `selected` labels or `custom` text, and returns it. */
+  async answerQuestion(reply: { selected?: string[]; custom?: string }) {
+    const request = await this.#nextOpen("questions");
+    const [question] = request.payload.questions;
+    await this.web.api.answer(request, { answers: [{ id: question.id, selected: [], ...reply }] });
+    return question;
   }
 }

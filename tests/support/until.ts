@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Long enough for a cold agent CLI on a machine that is busy with other things. */
-export const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = Number(process.env.SUPERVISOR_PATIENCE_MS ?? 120_000);
 
 /** Polls until `probe` gives something truthy, and returns that. `what` names it in the failure. */
 export async function until<T>(

@@ -1,6 +1,8 @@
 // A running `dsh web`, driven through the API that its own page uses.
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
+import type { Api } from "./api/api.ts";
+import { MuxApi } from "./api/mux.ts";
+import { RemoteApi } from "./api/remote.ts";
 import type { Dsh, Rows } from "./dsh.ts";
 import type { launch } from "./processes.ts";
 import { Session, type SessionOptions } from "./session.ts";
@@ -8,12 +10,12 @@ import { until } from "./until.ts";
 
 export class Web {
   readonly dsh: Dsh;
-  /** Changes with each start. */
+  /** What a browser opens, with the login token where dsh has one. It changes with each start. */
   url = "";
+  /** The login, as a header's value. */
+  cookie = "";
   process!: ReturnType<typeof launch>;
-  socket!: WebSocket;
-  /** All that dsh has pushed to its page, for every session. */
-  readonly frames: { rpcId: string; payload: any }[] = [];
+  api!: Api;
 
   constructor(dsh: Dsh) {
     this.dsh = dsh;
@@ -22,10 +24,15 @@ export class Web {
   async start() {
     this.process = this.dsh.launch(["web", "--no-open", "--host", "127.0.0.1", "--port", "0"]);
     this.url = await this.until(() => /dsh web: (http:\S+)\s/.exec(this.process.stdout)?.[1], "dsh to listen");
-    this.socket = new WebSocket(`${this.url.replace("http", "ws")}/api/events.mux`);
-    this.socket.addEventListener("message", ({ data }) => this.frames.push(JSON.parse(data)));
-    await once(this.socket, "open");
+    const login = await fetch(this.url, { redirect: "manual" });
+    this.cookie = login.headers.get("set-cookie")?.split(";")[0] ?? "";
+    this.api = this.dsh.host === "0.1.0-rc.8" ? new MuxApi(this) : new RemoteApi(this);
+    await this.api.connect();
     return this;
+  }
+
+  get origin() {
+    return new URL(this.url).origin;
   }
 
   /** Signals dsh and waits for it to exit. */
@@ -72,26 +79,40 @@ export class Web {
     }, described);
   }
 
+  /** A request with the page's login. */
+  fetch(path: string, { headers, ...init }: RequestInit = {}) {
+    return fetch(this.origin + path, { ...init, headers: { cookie: this.cookie, ...headers } });
+  }
+
   async post(path: string, body: object) {
-    const response = await fetch(this.url + path, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify(body),
-    });
+    const headers = { "content-type": "application/json" };
+    const response = await this.fetch(path, { method: "POST", headers, body: JSON.stringify(body) });
     if (!response.ok) throw new Error(`${path}: HTTP ${response.status} ${await response.text()}`);
     return response.json();
   }
 
-  /** Calls a method such as `session.list` and returns its value; a refusal throws. */
-  async call(method: string, payload: object = {}, { rpcId = randomUUID(), channel = "/api" } = {}) {
+  /** Calls an endpoint as it is on the wire and returns its value; a refusal throws. */
+  async rpc(method: string, payload: object = {}, { rpcId = randomUUID(), channel = "/api" } = {}) {
     const { result } = await this.post(`${channel}/${method}`, { type: "client-request", rpcId, method, payload });
     if (!result.ok) throw new Error(`${method}: ${result.error.code}: ${result.error.message}`);
     return result.value;
   }
 
+  /** Calls a method that every version has, such as `session.rename`. */
+  call(method: string, request: object = {}) {
+    return this.api.call(method, request);
+  }
+
+  /** Makes a call of our page, without a page. */
+  async callPlugin(name: string, request: object = {}) {
+    const { value, error } = await this.api.callPlugin({ name, request });
+    if (error !== undefined) throw new Error(error);
+    return value;
+  }
+
   /** The model picker's groups. */
-  async providers(): Promise<{ id: string; name: string; models: any[] }[]> {
-    return (await this.call("llm.models")).groups;
+  providers(): Promise<{ id: string; name: string; models: any[] }[]> {
+    return this.api.providers();
   }
 
   /** A new session. The model is always picked, because dsh makes the last pick the default. */
