@@ -5,7 +5,7 @@ const ONLINE = ["llm-deepseek", "llm-pi-ai", "web-search-deepseek", "session-tel
 
 /** By version: where it is published, the rows that would reach the network, and those whose packages it lacks. */
 export const HOSTS = {
-  "0.2.1-rc.2": { from: "wheel", online: [...ONLINE, "llm-deepseek-account", "web-deepseek-api"], broken: [] },
+  "0.2.1-rc.2": { from: "wheel", online: [...ONLINE, "llm-deepseek-account", "web-deepseek-api"], broken: ["office-to-pdf"] },
   "0.1.5-rc.1": { from: "wheel", online: ONLINE, broken: ["session-title-llm"] },
   "0.1.0-rc.8": { from: "npm", online: ONLINE, broken: [] },
 };

@@ -56,8 +56,8 @@ export class Web {
     let written = -Infinity;
     await this.until(() => {
       if (applied()) return true;
-      // dsh's watcher drops a change that comes while it starts, or right after another.
-      if (performance.now() - written > 1000) {
+      // dsh's watcher drops a change that comes while it starts, or right after another. From 0.2 it waits for 2 s of quiet.
+      if (performance.now() - written > 5000) {
         this.dsh.setRows(rows);
         written = performance.now();
       }
