@@ -5,13 +5,13 @@ import { createContext, useContext, useState } from "react";
 import type { Problem } from "../plugin/generated/config.ts";
 import type { RouteStore } from "./brands/routes.ts";
 import type { Call } from "./channel.ts";
-import type { Context } from "./host/context.ts";
+import type { Host } from "./host/index.ts";
 import type { en } from "./locale/en.ts";
 
 export type Translate = (key: keyof typeof en, values?: Record<string, string | number>) => string;
 
 export interface Page {
-  ctx: Context;
+  host: Host;
   call: Call;
   routes: RouteStore;
   t: Translate;

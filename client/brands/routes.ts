@@ -2,24 +2,24 @@
 
 import { useSyncExternalStore } from "react";
 
-import { LAST_ROUTE, type RouteLabel, type Routes } from "../../plugin/web/calls.ts";
+import { type RouteLabel, type Routes } from "../../plugin/web/calls.ts";
 import type { Call } from "../channel.ts";
-import { type Context, onHostChange } from "../host/context.ts";
+import type { Host } from "../host/index.ts";
 import { usePage } from "../page.ts";
 
 /** One change of the host comes as several events, and another tab reports its pick just after them. */
 const SETTLE_MS = 300;
 
 export class RouteStore {
-  readonly #ctx: Context;
+  readonly #host: Host;
   readonly #call: Call;
   readonly #listeners = new Set<() => void>();
   #labels?: Map<string, RouteLabel>;
   #picks = new Map<string, string>();
   #version = 0;
 
-  constructor(ctx: Context, call: Call) {
-    this.#ctx = ctx;
+  constructor(host: Host, call: Call) {
+    this.#host = host;
     this.#call = call;
   }
 
@@ -27,7 +27,7 @@ export class RouteStore {
   follow(): () => void {
     let timer: number | undefined;
     const load = () => this.#take(this.#call("routes", {}));
-    const stop = onHostChange(this.#ctx, () => {
+    const stop = this.#host.onChange(() => {
       clearTimeout(timer);
       timer = window.setTimeout(load, SETTLE_MS);
     });
@@ -55,9 +55,8 @@ export class RouteStore {
   }
 
   routesOf(session: string): { last?: string; next?: string } {
-    const values = this.#ctx.sessions.list.getSnapshot().byId[session]?.projectionValues;
-    const last = values?.[LAST_ROUTE]?.provider;
-    return { last, next: values?.modelSelection?.next?.provider ?? this.#picks.get(session) ?? last };
+    const { last, next } = this.#host.session(session) ?? {};
+    return { last, next: next ?? this.#picks.get(session) ?? last };
   }
 
   pick(session: string, provider: string): void {

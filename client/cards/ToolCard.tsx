@@ -140,6 +140,7 @@ function terminalLabels(t: Translate): Record<string, string | ((value: number) 
   const more = (count: number) => t("card.more", { count });
   return {
     exitCode: (code) => t("card.exitCode", { code }),
+    commandLine: () => t("kind.execute"),
     running: t("card.running"),
     failed: t("card.failed"),
     done: t("card.done"),

@@ -1,10 +1,9 @@
-import * as primitives from "@deepseek-ai/dsh-client-ui-primitives";
-import type { ComponentType, ReactNode } from "react";
+import { createElement, type ReactNode } from "react";
 
-const icons = primitives as unknown as Record<string, ComponentType<{ size: number }> | undefined>;
+import { usePage } from "../page.ts";
 
-/** One of dsh's icons. Their names end in a size up to dsh 0.1, and in a weight later. */
+/** One of dsh's icons, by its name without the size or weight. */
 export function Icon({ name, size = 14 }: { name: string; size?: number }): ReactNode {
-  const Glyph = icons[`Icon${name}16`] ?? icons[`Icon${name}14`] ?? icons[`Icon${name}12`] ?? icons[`Icon${name}Regular`];
-  return Glyph ? <Glyph size={size} /> : null;
+  const glyph = usePage().host.icon(name);
+  return glyph && createElement(glyph, { size });
 }

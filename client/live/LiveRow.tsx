@@ -5,7 +5,6 @@ import type { OverviewRow } from "../../plugin/generated/overview.ts";
 import type { AgentState } from "../../plugin/generated/status.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
-import { openSession } from "../host/context.ts";
 import { useAction, usePage } from "../page.ts";
 import { clock, cost, memory, tokens } from "./format.ts";
 
@@ -20,12 +19,12 @@ const DOTS: Record<AgentState, "done" | "warning" | "ongoing"> = {
 };
 
 export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange(): void; onLeave(): void }): ReactNode {
-  const { ctx, call, t } = usePage();
+  const { host, call, t } = usePage();
   const action = useAction();
   const [stderrOpen, setStderrOpen] = useState(false);
   const { session, kind, state, pid } = row;
-  const listed = ctx.sessions.list.getSnapshot().byId[session];
-  const title = kind === "process" ? t("live.other") : (row.title ?? listed?.displayTitle ?? session);
+  const listed = host.session(session);
+  const title = kind === "process" ? t("live.other") : (row.title ?? listed?.title ?? session);
   const indent = { paddingInlineStart: 8 + row.depth * 18 };
   const stderr = row.stderr.trimEnd();
 
@@ -51,7 +50,7 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
                 type="button"
                 className="sv-link sv-clip"
                 title={title}
-                onClick={() => action.run(() => openSession(ctx, session).then(onLeave))}
+                onClick={() => action.run(() => host.openSession(session).then(onLeave))}
               >
                 {title}
               </button>

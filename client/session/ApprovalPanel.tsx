@@ -3,28 +3,16 @@
 import { Button } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useEffect, useState } from "react";
 
-import { MIRROR_TOOL } from "../../plugin/adapter/card.ts";
 import type { Tool } from "../../plugin/generated/events.ts";
 import { DiffView } from "../cards/DiffView.tsx";
 import { ErrorText } from "../controls.tsx";
-import { answerApproval, type Interaction } from "../host/context.ts";
+import type { Approval } from "../host/index.ts";
 import { useAction, usePage } from "../page.ts";
 
-/** Claims the composer if the first approval in line is ours. */
-export function ourApproval({ interactions }: { interactions?: readonly Interaction[] }): Interaction | null {
-  const first = interactions?.find(({ kind }) => kind === "approval");
-  return first?.payload?.toolName === MIRROR_TOOL && typeof first.respond === "function" ? first : null;
-}
-
-export function ApprovalPanel({ matched }: { matched: Interaction }): ReactNode {
-  return <Approval key={matched.key} approval={matched} />;
-}
-
-function Approval({ approval }: { approval: Interaction }): ReactNode {
-  const { ctx, call, t } = usePage();
+export function ApprovalPanel({ approval }: { approval: Approval }): ReactNode {
+  const { host, call, t } = usePage();
   const action = useAction();
-  const { sessionId: session, payload } = approval;
-  const { callId = "", reason } = payload;
+  const { sessionId: session, callId = "", reason } = approval;
   // Null if the plugin cannot say more than `reason` does.
   const [tool, setTool] = useState<Tool | null>();
   useEffect(() => {
@@ -44,11 +32,11 @@ function Approval({ approval }: { approval: Interaction }): ReactNode {
           {tool && <h3>{t(`approval.${tool.kind}`, { tool: tool.name })}</h3>}
           {tool && tool.title !== tool.command && tool.diffs.length === 0 && <p>{tool.title}</p>}
           {detail && <pre className="sv-panel">{detail}</pre>}
-          {tool && <DiffView diffs={tool.diffs} cwd={ctx.sessions.list.getSnapshot().byId[session]?.cwd} />}
+          {tool && <DiffView diffs={tool.diffs} cwd={host.session(session)?.cwd} />}
           <ErrorText>{action.error}</ErrorText>
         </div>
         <footer>
-          <Button variant="outline" disabled={action.busy} onClick={() => action.run(() => answerApproval(approval, "rejected"))}>
+          <Button variant="outline" disabled={action.busy} onClick={() => action.run(() => approval.answer("rejected"))}>
             {t("approval.reject")}
           </Button>
           {tool && (
@@ -61,7 +49,7 @@ function Approval({ approval }: { approval: Interaction }): ReactNode {
               {t("approval.always")}
             </Button>
           )}
-          <Button variant="primary" disabled={waiting} onClick={() => action.run(() => answerApproval(approval, "allowed-once"))}>
+          <Button variant="primary" disabled={waiting} onClick={() => action.run(() => approval.answer("allowed-once"))}>
             {t("approval.once")}
           </Button>
         </footer>

@@ -1,25 +1,20 @@
 // Sits unseen beside the model picker: gives it icons, and starts the picked agent while the user types.
 
-import { type ReactNode, useEffect, useMemo, useRef, useSyncExternalStore } from "react";
+import { type ReactNode, useEffect, useMemo, useRef } from "react";
 
 import { decoratePicker } from "../brands/decorate.ts";
 import { useRoutes } from "../brands/routes.ts";
-import { modelChoiceOf, type SessionProps } from "../host/context.ts";
+import type { PickerProps } from "../host/index.ts";
 import { usePage } from "../page.ts";
 
 /** Someone who clicks through the sidebar should not start a process for each row. */
 const LINGER_MS = 250;
 
-const NO_CHOICE = { subscribe: () => () => {}, getSnapshot: () => ({ current: null }) };
-
-export function PickerCompanion({ sessionId, useSession, input }: SessionProps & { input?: { draft: string } }): ReactNode {
+export function PickerCompanion({ sessionId, selection, running, hasDraft }: PickerProps): ReactNode {
   const page = usePage();
   const routes = useRoutes();
   const anchor = useRef<HTMLSpanElement>(null);
-  const choice = useMemo(() => modelChoiceOf(page.ctx, sessionId) ?? NO_CHOICE, [page.ctx, sessionId]);
-  const current = useSyncExternalStore(choice.subscribe, () => choice.getSnapshot().current);
-  const { provider, model, reasoningEffort } = current ?? {};
-  const running = useSession((conversation) => conversation.running);
+  const { provider, model, reasoningEffort } = selection ?? {};
 
   useEffect(() => decoratePicker(page, anchor.current, provider), [page, provider]);
   useEffect(() => {
@@ -39,7 +34,7 @@ export function PickerCompanion({ sessionId, useSession, input }: SessionProps &
   }, [warm]);
 
   // The agent may have been parked since the conversation was opened.
-  const typing = Boolean(input?.draft) && !running;
+  const typing = hasDraft && !running;
   useEffect(() => {
     if (typing) warm?.();
   }, [typing, warm]);

@@ -2,31 +2,13 @@
 
 import { type ReactNode, useState } from "react";
 
-import { LAST_ROUTE, type Selection } from "../../plugin/web/calls.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
-import type { Conversation, SessionProps } from "../host/context.ts";
+import type { SubagentProps } from "../host/index.ts";
 import { useAction, usePage } from "../page.ts";
 
-/** dsh replaces the composer, and with it the slot below, where the subagent can take no message. */
-function placeOf({ subagent, running }: Conversation): "dock" | "header" | undefined {
-  if (!subagent) return undefined;
-  return subagent.address.mode === "continuable" && (subagent.parentAvailable || running) ? "dock" : "header";
-}
-
-export function SubagentInDock(props: SessionProps): ReactNode {
-  return props.useSession(placeOf) === "dock" && <SubagentLine {...props} place="dock" />;
-}
-
-export function SubagentInHeader(props: SessionProps): ReactNode {
-  return props.useSession(placeOf) === "header" && <SubagentLine {...props} place="header" />;
-}
-
-function SubagentLine({ sessionId, useSession, useProjection, place }: SessionProps & { place: string }): ReactNode {
+export function SubagentLine({ sessionId, ran, continuable, running, place }: SubagentProps): ReactNode {
   const { call, t } = usePage();
-  const ran = useProjection(LAST_ROUTE) as Selection | null | undefined;
-  const continuable = useSession(({ subagent }) => subagent?.address.mode === "continuable");
-  const running = useSession((conversation) => conversation.running);
   const action = useAction();
   const [released, setReleased] = useState(false);
   const [wasRunning, setWasRunning] = useState(running);

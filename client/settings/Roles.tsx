@@ -21,7 +21,7 @@ export function nameOf(id: string, role: unknown): string {
 
 export function Roles(props: TabProps): ReactNode {
   const { section, settings, edit, reload } = props;
-  const { ctx, call, say, t } = usePage();
+  const { host, call, say, t } = usePage();
   const action = useAction();
   const root = useRef<HTMLDivElement>(null);
   const [filter, setFilter] = useState("");
@@ -31,7 +31,7 @@ export function Roles(props: TabProps): ReactNode {
   const [focus, setFocus] = useState<{ on: string }>();
   const roles = entriesAt(section, "roles");
   const defaultRole = valueAt(section, "defaultRole");
-  const language = ctx.locale.getSnapshot().active === "zh" ? "zh" : "en";
+  const language = host.language();
   const locked = !settings.writable || draft !== undefined;
 
   // The button that had the focus is gone after an editor closes or a role is deleted.
@@ -145,9 +145,7 @@ export function Roles(props: TabProps): ReactNode {
         <SmallButton
           title={t("roles.importHint")}
           inactive={locked || action.busy}
-          onClick={() =>
-            action.run(() => add(call("importRoles", { session: ctx.sessions.list.getSnapshot().current, language })))
-          }
+          onClick={() => action.run(() => add(call("importRoles", { session: host.currentSession(), language })))}
         >
           {t("roles.import")}
         </SmallButton>

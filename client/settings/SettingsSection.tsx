@@ -4,7 +4,6 @@ import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, use
 
 import type { CallName, Provider, ResultOf, Section, Settings } from "../../plugin/web/calls.ts";
 import { ErrorText } from "../controls.tsx";
-import { onHostChange } from "../host/context.ts";
 import { problemLine, usePage } from "../page.ts";
 import { Agents } from "./Agents.tsx";
 import { Defaults } from "./Defaults.tsx";
@@ -33,7 +32,7 @@ interface Answer<Name extends CallName> {
 
 /** A call's latest answer. An answer that is overtaken by a later one is dropped. */
 function useFollowed<Name extends "settings" | "providers">(name: Name): Answer<Name> & { reload(): Promise<void> } {
-  const { ctx, call } = usePage();
+  const { host, call } = usePage();
   const [state, setState] = useState<Answer<Name>>({});
   const rounds = useRef({ asked: 0, shown: 0 });
   const reload = useCallback(async () => {
@@ -48,8 +47,8 @@ function useFollowed<Name extends "settings" | "providers">(name: Name): Answer<
   }, [call, name]);
   useEffect(() => {
     void reload();
-    return onHostChange(ctx, () => void reload());
-  }, [ctx, reload]);
+    return host.onChange(() => void reload());
+  }, [host, reload]);
   return { ...state, reload };
 }
 

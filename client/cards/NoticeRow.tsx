@@ -1,11 +1,11 @@
-// Our notices lie in the history as context messages, which dsh would title "Context injection". This row names what
-// happened instead, and leaves every other context message to dsh's own row.
+// A notice of ours, which lies in the history as a context message, titled with what happened.
 
 import { DisclosureRow } from "@deepseek-ai/dsh-client-ui-primitives";
-import { type ComponentType, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 
 import type { NoticeKind } from "../../plugin/generated/events.ts";
 import { Icon } from "../host/Icon.tsx";
+import type { ContextMessage } from "../host/index.ts";
 import { usePage } from "../page.ts";
 
 type Kind = NoticeKind | "ownTurn" | "orchestrate";
@@ -22,21 +22,14 @@ const ICONS: Record<Kind, string> = {
   other: "Sparkle",
 };
 
-export interface ContextProps {
-  node: { data: { source?: { kind?: string; notice?: Kind; textZh?: string }; content: readonly { text?: string }[] } };
+export function isNotice({ source }: ContextMessage): boolean {
+  return source.kind === "dsh-supervisor" && "notice" in source;
 }
 
-export function contextRow(Original: ComponentType<ContextProps>): ComponentType<ContextProps> {
-  return function ContextRow(props) {
-    const { say } = usePage();
-    const { source, content } = props.node.data;
-    if (source?.kind !== "dsh-supervisor" || !source.notice) return <Original {...props} />;
-    return <Notice kind={source.notice} text={say(content.map((part) => part.text ?? "").join(""), source.textZh)} />;
-  };
-}
-
-function Notice({ kind, text }: { kind: Kind; text: string }): ReactNode {
-  const { t } = usePage();
+export function NoticeRow({ message }: { message: ContextMessage }): ReactNode {
+  const { say, t } = usePage();
+  const { notice: kind, textZh } = message.source as { notice?: Kind; textZh?: string } as { notice: Kind; textZh?: string };
+  const text = say(message.content.map((part) => part.text ?? "").join(""), textZh);
   const [open, setOpen] = useState(false);
   return (
     <div className="sv-card" data-notice={kind}>
