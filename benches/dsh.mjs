@@ -3,7 +3,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { keepers } from "../tests/dsh/support.ts";
 import { PRESETS } from "../tests/support/dialects.ts";
 import { createDsh } from "../tests/support/dsh.ts";
-import { callPlugin } from "../tests/web/page.ts";
 import { INSTANT_MODEL, timeTurn } from "./support/dsh-turns.mjs";
 import { field, figure, gain, heading, interleave, row } from "./support/measure.mjs";
 import { exchange, realAgents } from "./support/real-agents.mjs";
@@ -25,16 +24,16 @@ async function open(provider) {
 }
 
 async function release(...sessions) {
-  for (const { id } of sessions) await callPlugin(web, "release", { session: id });
+  for (const { id } of sessions) await web.callPlugin("release", { session: id });
   await web.until(() => keepers(web).length === 0);
 }
 
 async function firstMessage(provider, round, isWarm) {
   const session = await open(provider);
   if (isWarm) {
-    await callPlugin(web, "warm", { session: session.id, selection: { provider, model: "default" } });
+    await web.callPlugin("warm", { session: session.id, selection: { provider, model: "default" } });
     await web.until(async () =>
-      (await sleep(100), await callPlugin(web, "overview")).rows.some(({ pid, state }) => pid && state === "idle"),
+      (await sleep(100), await web.callPlugin("overview")).rows.some(({ pid, state }) => pid && state === "idle"),
     );
     await sleep(TYPING_MS);
   }

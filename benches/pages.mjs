@@ -9,7 +9,7 @@ import { launchBrowser } from "../tests/support/browser.ts";
 import { cleanUp } from "../tests/support/cleanup.ts";
 import { createDsh } from "../tests/support/dsh.ts";
 import { startMock } from "../tests/support/mock.ts";
-import { button, callPlugin, NOTICE_READ, openLiveView, openPage, openSettings, send, titled } from "../tests/web/page.ts";
+import { button, NOTICE_READ, openLiveView, openPage, openSettings, send, titled } from "../tests/web/page.ts";
 import { SCRIPTED } from "./support/sides.mjs";
 
 const [CALLS, SESSIONS, ROLES] = [500, 200, 600];
@@ -67,7 +67,7 @@ async function liveView(page, web) {
     for (let n = 0; n < 5; n++) await page.waitForResponse("**/dsh-supervisor/call");
   });
   await measure(page, "dsh's answer to one refresh", async () =>
-    assert.equal((await callPlugin(web, "overview")).rows.length, SESSIONS),
+    assert.equal((await web.callPlugin("overview")).rows.length, SESSIONS),
   );
   await page.keyboard.press("Escape");
 }

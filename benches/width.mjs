@@ -1,7 +1,6 @@
 // Small and large inputs through the Node API, the command line and dsh, each to the turn's end.
 import assert from "node:assert/strict";
 import { Supervisor } from "../dist/api.js";
-import { callPlugin } from "../tests/web/page.ts";
 import { ourJson, runWith, timeCommand } from "./support/commands.mjs";
 import { timeTurn } from "./support/dsh-turns.mjs";
 import { figure, heading, interleave, mapValues, row, timed } from "./support/measure.mjs";
@@ -58,7 +57,7 @@ async function sized(count) {
     "dsh: a native model's turn": async () => (await timeTurn(native, "deltas 1", "word0")).end,
     "dsh: the model picker's list": () => timed(async () => assert.ok((await web.providers()).length > count)),
     "dsh: the settings page's data": () =>
-      timed(async () => assert.ok(JSON.stringify(await callPlugin(web, "settings")).includes(last))),
+      timed(async () => assert.ok(JSON.stringify(await web.callPlugin("settings")).includes(last))),
     "dsh: /roles": () => timed(async () => assert.ok((await native.command("/roles")).text.includes(last))),
   };
   return { web, works };

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { alive, createDsh, launchBrowser, offlineAgents, scratch, startMock, until, writeFile } from "../support/index.ts";
-import { button, callPlugin, COMPOSER, NOTICE_READ, openPage, openSession, pickModel, send, titled } from "./page.ts";
+import { button, COMPOSER, NOTICE_READ, openPage, openSession, pickModel, send, titled } from "./page.ts";
 
 const mock = await startMock();
 const agents = offlineAgents(mock, ["claude-code", "codex", "gemini-cli"]);
@@ -34,7 +34,7 @@ const cards = () =>
   page
     .locator(".sv-card[data-kind]")
     .evaluateAll((all) => all.map((card) => `${card.dataset.state} ${card.querySelector(".sv-card-row").textContent}`));
-const pidOf = async (session: string) => (await callPlugin(web, "overview")).rows.find((row) => row.session === session)?.pid;
+const pidOf = async (session: string) => (await web.callPlugin("overview")).rows.find((row) => row.session === session)?.pid;
 
 /** A session that has a row in the sidebar, open in the page. */
 async function conversation(title: string, options = {}) {
@@ -138,7 +138,7 @@ test("a terminal card has the output and the exit code, and HTML in it stays tex
 test("a notice is named for what happened, and dsh's own context rows stay", async () => {
   const session = await titled(web, "Notices", { provider: "claude-code" });
   await session.prompt("hello [[say hi]]");
-  await callPlugin(web, "release", { session: session.id });
+  await web.callPlugin("release", { session: session.id });
   rmSync(join(agents.home, ".claude", "projects"), { recursive: true });
   await session.prompt("again [[say back]]");
   await openSession(page, "Notices");
@@ -150,7 +150,7 @@ test("a notice is named for what happened, and dsh's own context rows stay", asy
 test("notices and a card's own note follow the page's language", async () => {
   const session = await titled(web, "Chinese", { provider: "codex", permission: "danger-full-access" });
   await session.prompt("go [[shell true]] [[say over]]");
-  await callPlugin(web, "release", { session: session.id });
+  await web.callPlugin("release", { session: session.id });
   rmSync(join(agents.home, ".codex", "sessions"), { recursive: true });
   await session.prompt("again [[say back]]");
   const chinese = await openPage(browser, web, { session: session.id, locale: "zh-CN" });
@@ -215,12 +215,12 @@ test("an agent starts when it is picked, when its parked conversation is opened,
   assert.match((await session.prompt("hello")).text, new RegExp(`process ${first}\\b`));
 
   await conversation("Elsewhere");
-  await callPlugin(web, "release", { session: session.id });
+  await web.callPlugin("release", { session: session.id });
   assert.ok(!alive(first));
   await openSession(page, "Warm");
   await until(() => pidOf(session.id));
 
-  await callPlugin(web, "release", { session: session.id });
+  await web.callPlugin("release", { session: session.id });
   await page.locator(COMPOSER).fill("a");
   await until(() => pidOf(session.id));
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { createDsh, launchBrowser, offlineAgents, startMock, until, writeFile } from "../support/index.ts";
-import { button, callPlugin, NOTICE_READ, openPage, openSettings, titled } from "./page.ts";
+import { button, NOTICE_READ, openPage, openSettings, titled } from "./page.ts";
 
 const mock = await startMock();
 const agents = offlineAgents(mock, ["claude-code"]);
@@ -20,7 +20,7 @@ const panel = await openSettings(page);
 const tab = (name: string) => page.getByRole("tab", { name, exact: true }).last().click();
 const field = (label: string) => panel.getByLabel(label, { exact: true });
 const errorBeside = (label: string) => field(label).locator("..").getByRole("alert");
-const stored = async (section = "roles") => (await callPlugin(web, "settings")).sections[section];
+const stored = async (section = "roles") => (await web.callPlugin("settings")).sections[section];
 const storedIs = (expected, section?: string) =>
   until(async () => isDeepStrictEqual(await stored(section), expected), `the settings ${JSON.stringify(expected)}`);
 

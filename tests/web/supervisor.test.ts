@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { alive, createDsh, launchBrowser, offlineAgents, root, startMock, until } from "../support/index.ts";
-import { button, callPlugin, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from "./page.ts";
+import { button, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from "./page.ts";
 
 const SECRET = "value-that-stays-on-the-host";
 const ARGUMENT = "argument-that-stays-on-the-host";
@@ -190,8 +190,8 @@ test("a call from a foreign origin is refused, and a bad call is named", async (
   assert.equal((await post({ origin: web.url })).status, 200);
   assert.equal((await post({ origin: "https://foreign.example" })).status, 403);
   assert.equal((await post({ "sec-fetch-site": "cross-site" })).status, 403);
-  await assert.rejects(callPlugin(web, "constructor"), /no call named constructor/);
-  await assert.rejects(callPlugin(web, "edit", { section: "locale", changes: [] }), /no settings/);
+  await assert.rejects(web.callPlugin("constructor"), /no call named constructor/);
+  await assert.rejects(web.callPlugin("edit", { section: "locale", changes: [] }), /no settings/);
 });
 
 test("the client bundle is under 60 KB gzipped", () => {
