@@ -12,6 +12,7 @@ use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::process::{self, BoxFuture, Command, Spawned, Spawner, Tree};
 use crate::protocols::framing::Lines;
 use crate::protocols::{Output, Protocol, Signal};
+use crate::secrets::Redacted;
 use crate::status::Diagnosis;
 use crate::words::{Words, words};
 
@@ -23,7 +24,7 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
     let mut diagnosis = Diagnosis { route: route.name.clone(), confined: route.is_confined(), ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
         let problem = failure.with_evidence(Words { en: failure.message.clone(), zh: failure.zh.message.clone() });
-        let Words { en, zh } = problem.map(|text| route.redact(text));
+        let Words { en, zh } = route.secrets().redact(problem).into_inner();
         (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
         let usual = || route.hint(failure.cause).map(|hint| (hint.en, hint.zh));
         (diagnosis.fix, diagnosis.fix_zh) = failure.hint.zip(failure.zh.hint).or_else(usual).unzip();
@@ -38,7 +39,7 @@ async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut
     if let Some(args) = route.version_args() {
         // Before the handshake, not beside it: on their first run some CLIs set up files that two would fight over.
         let version = version(spawner, &Command { args, ..launch.command.clone() }).await;
-        diagnosis.version = version.map(|version| route.redact(&version));
+        diagnosis.version = route.secrets().redact(version).into_inner();
     }
     if !launch.setup.wire.is_resident() {
         return Ok(());
@@ -61,12 +62,12 @@ async fn version(spawner: &dyn Spawner, command: &Command) -> Option<String> {
 
 async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> Result<(), Failure> {
     let mut protocol = launch.setup.protocol(None, &launch.tuning);
-    let mut out = Output::default();
+    let mut out = Output::new(route.secrets().clone());
     protocol.open(&mut out);
     launch.command.args.extend(protocol.arguments()?);
     let Spawned { mut stdin, mut stdout, stderr, exited, gone, tree } = spawner.spawn(&launch.command)?;
     let failure = |cause, message: Words| Failure::new(Stage::Handshake, cause, message);
-    let tail = Tail::default();
+    let tail = Tail::new(route.secrets().clone());
 
     let converse = async {
         let (mut lines, mut buffer) = (Lines::default(), vec![0; 16 << 10]);
@@ -87,7 +88,7 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
     let patience = route.timeout.map_or(PATIENCE, |limit| limit.min(PATIENCE));
     let outcome = match supervise(timeout(patience, converse), stderr, &tail, &*tree, gone).await {
         Ok(Ok(None)) => Ok(()),
-        Ok(Ok(Some(exit))) => explain_exit(&mut *protocol, exit, &tail),
+        Ok(Ok(Some(exit))) => explain_exit(&mut *protocol, exit, &mut out, &tail),
         Ok(Err(refusal)) => Err(refusal),
         Err(_) => Err(failure(
             Cause::Timeout,
@@ -98,12 +99,14 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
             "请手动运行该命令：它可能在等待登录，或不支持此路由的协议。"
         ))),
     };
-    outcome.map_err(|failure| Failure { stderr: tail.shown(route), ..failure })
+    outcome.map_err(|failure| Failure { stderr: tail.shown().map(Redacted::into_inner), ..failure })
 }
 
 fn is_ready(out: &mut Output, tail: &Tail) -> Result<bool, Failure> {
     let mut is_ready = false;
-    for signal in out.signals.drain(..) {
+    let mut signals = Vec::new();
+    out.drain(|signal| signals.push(signal.into_inner()));
+    for signal in signals {
         match signal {
             Signal::Ready { .. } => is_ready = true,
             Signal::Refused(failure) | Signal::Doomed(failure) => return Err(failure),
@@ -115,10 +118,9 @@ fn is_ready(out: &mut Output, tail: &Tail) -> Result<bool, Failure> {
 }
 
 /// The protocol may know the cause from stderr.
-fn explain_exit(protocol: &mut dyn Protocol, exit: Exit, tail: &Tail) -> Result<(), Failure> {
-    let mut out = Output::default();
-    protocol.exited(exit, &tail.text(), &mut out);
-    is_ready(&mut out, tail)?;
+fn explain_exit(protocol: &mut dyn Protocol, exit: Exit, out: &mut Output, tail: &Tail) -> Result<(), Failure> {
+    protocol.exited(exit, &tail.text(), out);
+    is_ready(out, tail)?;
     Err(Failure {
         exit: Some(exit),
         ..Failure::new(Stage::Handshake, Cause::Crashed, words!("it ended without answering", "它没有响应就退出了"))

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::failure::Failure;
+use crate::secrets::{Audience, Redact, Secrets, redact_each};
 use crate::words::Words;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -36,6 +37,21 @@ pub enum Event {
 impl Event {
     pub fn notice(kind: NoticeKind, text: impl Into<Words>) -> Self {
         Self::Notice(Notice::new(kind, text.into()))
+    }
+}
+
+impl Redact for Event {
+    fn redact(&mut self, secrets: &Secrets, _: Audience) {
+        match self {
+            Self::Text { text } | Self::Reasoning { text } => text.redact(secrets, Audience::Content),
+            Self::Tool(tool) => tool.redact(secrets, Audience::Content),
+            Self::Request(request) => request.subject.redact(secrets, Audience::Content),
+            Self::Notice(Notice { text, text_zh, kind: _ }) => {
+                redact_each!(secrets, Audience::Diagnostics; text, text_zh)
+            }
+            Self::Finish(finish) => finish.redact(secrets, Audience::Diagnostics),
+            Self::Withdrawn { id: _ } | Self::Usage(_) => {}
+        }
     }
 }
 
@@ -80,6 +96,27 @@ impl Tool {
     }
 }
 
+impl Redact for Tool {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        let Self {
+            name,
+            title,
+            command,
+            paths,
+            diffs,
+            input,
+            output,
+            output_zh,
+            id: _,
+            kind: _,
+            status: _,
+            exit_code: _,
+            needs_person: _,
+        } = self;
+        redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh);
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]
@@ -116,6 +153,13 @@ pub struct Diff {
     pub new_text: String,
 }
 
+impl Redact for Diff {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        let Self { path, old_text, new_text } = self;
+        redact_each!(secrets, audience; path, old_text, new_text);
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[ts(export, export_to = "events.ts", rename = "AgentRequest")]
 pub struct Request {
@@ -131,6 +175,23 @@ pub enum Subject {
     Permission { tool: Box<Tool> },
     Questions { questions: Vec<Question> },
     Plan { plan: String },
+}
+
+impl Redact for Subject {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        match self {
+            Self::Permission { tool } => tool.redact(secrets, audience),
+            Self::Plan { plan } => plan.redact(secrets, audience),
+            Self::Questions { questions } => {
+                for Question { question, header, options, multi_select: _ } in questions {
+                    redact_each!(secrets, audience; question, header);
+                    for Choice { label, description } in options {
+                        redact_each!(secrets, audience; label, description);
+                    }
+                }
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -246,6 +307,15 @@ pub enum Finish {
     Failed {
         failure: Box<Failure>,
     },
+}
+
+impl Redact for Finish {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        match self {
+            Self::Failed { failure } => failure.redact(secrets, audience),
+            Self::Done | Self::MaxTokens | Self::Cancelled => {}
+        }
+    }
 }
 
 impl From<Failure> for Finish {

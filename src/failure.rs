@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::secrets::{Audience, Redact, Secrets, redact_each};
 use crate::words::{Words, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -112,6 +113,14 @@ impl Failure {
             text = words!("{text}\nEnd of stderr:\n{stderr}", "{text}\nstderr 的末尾：\n{stderr}", text);
         }
         text
+    }
+}
+
+impl Redact for Failure {
+    fn redact(&mut self, secrets: &Secrets, _: Audience) {
+        // A hint is always in our own words, and must stay a command that can be typed.
+        let Self { message, stderr, zh, stage: _, cause: _, exit: _, hint: _, had_effects: _ } = self;
+        redact_each!(secrets, Audience::Diagnostics; message, stderr, &mut zh.message);
     }
 }
 

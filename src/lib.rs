@@ -12,6 +12,7 @@ pub mod overview;
 pub mod process;
 pub mod protocols;
 pub mod roles;
+pub mod secrets;
 pub mod status;
 mod store;
 pub mod turn;

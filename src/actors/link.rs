@@ -20,6 +20,7 @@ use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::process::{BoxFuture, Spawned};
 use crate::protocols::framing::Lines;
 use crate::protocols::{Output, Protocol, Signal};
+use crate::secrets::{Redacted, Secrets};
 
 const READ_BYTES: usize = 64 << 10;
 /// After the CLI's exit its children may hold the pipes open, so a pause this long counts as their end.
@@ -51,11 +52,11 @@ pub struct Unattached(mpsc::UnboundedReceiver<Vec<u8>>);
 
 impl Link {
     /// The protocol can be spoken to at once; what it writes waits for a process.
-    pub fn new(protocol: Box<dyn Protocol>, tail: Arc<Tail>) -> (Arc<Self>, Unattached) {
+    pub fn new(protocol: Box<dyn Protocol>, tail: Arc<Tail>, secrets: Secrets) -> (Arc<Self>, Unattached) {
         let (stdin, queued) = mpsc::unbounded_channel();
         let wiring = Wiring {
             protocol,
-            out: Output::default(),
+            out: Output::new(secrets),
             pending: VecDeque::new(),
             is_held: false,
             sink: None,
@@ -110,14 +111,23 @@ impl Link {
         if wiring.out.close_stdin {
             wiring.stdin = None;
         }
-        for signal in wiring.out.signals.drain(..) {
-            match signal {
-                Signal::Noise(line) => self.tail.push_line(&line),
-                signal => wiring.pending.push_back(signal),
-            }
-        }
+        wiring.out.drain(|signal| self.take(signal, &mut wiring.pending));
         wiring.pass_on();
         result
+    }
+
+    fn take(&self, signal: Redacted<Signal>, pending: &mut VecDeque<Signal>) {
+        match signal.into_inner() {
+            Signal::Noise(line) => self.tail.push_line(&line),
+            signal => pending.push_back(signal),
+        }
+    }
+
+    /// Passes on the end of a reply that its process will not finish.
+    fn flush(&self) {
+        let wiring = &mut *self.wiring.lock();
+        wiring.out.flush(|signal| self.take(signal, &mut wiring.pending));
+        wiring.pass_on();
     }
 
     /// Sends output to `sink` from here on, and gives the next signal that is for the actor.
@@ -188,6 +198,7 @@ impl Link {
             let stderr = self.tail.text();
             self.speak(|protocol, out| protocol.exited(exit, &stderr, out));
         }
+        self.flush();
         let _ = agent.cast(AgentMessage::Exited(exit));
     }
 

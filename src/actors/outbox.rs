@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 
 use crate::events::{Event, Finish, Tool, ToolKind, ToolStatus, Usage};
 use crate::failure::{Cause, Failure, Stage};
+use crate::secrets::{Redacted, Secrets};
 use crate::store::Record;
 use crate::words::words;
 
@@ -87,7 +88,8 @@ impl Outbox {
     }
 
     /// Ends the turn, unless it has ended. Tools that never reported get their last event first.
-    pub fn finish(&self, finish: Finish, resume: Option<Record>) {
+    pub fn finish(&self, finish: Redacted<Finish>, resume: Option<Record>) {
+        let finish = finish.into_inner();
         let mut state = self.state.lock();
         if std::mem::replace(&mut state.finished, true) {
             return;
@@ -245,7 +247,8 @@ impl Drop for Writer {
             let message =
                 "The supervisor stopped this conversation: it is shutting down, or it met a fault of its own.";
             let failure = Failure::new(Stage::Turn, Cause::Internal, message);
-            self.finish(Failure { had_effects: self.tally().had_effects, ..failure }.into(), None);
+            let finish = Failure { had_effects: self.tally().had_effects, ..failure }.into();
+            self.finish(Secrets::default().redact(finish), None);
         }
     }
 }

@@ -12,9 +12,10 @@ use super::handle::Turn;
 use super::policy::restart::Breaker;
 use super::registry::RegistryMessage;
 use super::tail::Tail;
-use crate::config::{Limits, Route, Routes};
+use crate::config::{Limits, Routes};
 use crate::events::{ReportedModel, Usage};
 use crate::process::{Member, Spawner, Tree};
+use crate::secrets::Redacted;
 use crate::status::{AgentState, AgentStatus, Happening};
 use crate::store::{self, Store};
 
@@ -42,7 +43,7 @@ pub struct Row {
     pub usage: Usage,
     pub seen: Option<String>,
     pub tree: Option<Weak<dyn Tree>>,
-    pub stderr: Option<(Arc<Tail>, Arc<Route>)>,
+    pub stderr: Option<Arc<Tail>>,
 }
 
 impl Default for Row {
@@ -132,7 +133,7 @@ impl Shared {
                 processes: members.len(),
                 memory_bytes: memory_of(members),
                 usage: row.usage,
-                stderr: row.stderr.as_ref().and_then(|(tail, route)| tail.shown(route)).unwrap_or_default(),
+                stderr: row.stderr.as_ref().and_then(|tail| tail.shown()).map(Redacted::into_inner).unwrap_or_default(),
             }
         };
         let mut agents: Vec<_> = self.table.iter().map(|row| describe(row.key(), &row.lock())).collect();

@@ -4,36 +4,45 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 
-use crate::config::Route;
+use crate::secrets::{Redacted, Secrets};
 
 const KEPT_BYTES: usize = 16 << 10;
 const SHOWN_BYTES: usize = 2 << 10;
+const MAX_LINE_BYTES: usize = 2000;
 
 #[derive(Default)]
-pub struct Tail(Mutex<VecDeque<u8>>);
+pub struct Tail {
+    kept: Mutex<VecDeque<u8>>,
+    secrets: Secrets,
+}
 
 impl Tail {
+    pub fn new(secrets: Secrets) -> Self {
+        Self { kept: Mutex::default(), secrets }
+    }
+
     pub fn push(&self, bytes: &[u8]) {
         let bytes = &bytes[bytes.len().saturating_sub(KEPT_BYTES)..];
-        let mut kept = self.0.lock();
+        let mut kept = self.kept.lock();
         let excess = (kept.len() + bytes.len()).saturating_sub(KEPT_BYTES);
         kept.drain(..excess);
         kept.extend(bytes);
     }
 
+    /// Keeps the start of a stray line.
     pub fn push_line(&self, line: &str) {
-        self.push(line.as_bytes());
+        self.push(&line.as_bytes()[..line.floor_char_boundary(MAX_LINE_BYTES)]);
         self.push(b"\n");
     }
 
+    /// Not redacted: it is for the protocol, whose signals are.
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(self.0.lock().make_contiguous()).into_owned()
+        String::from_utf8_lossy(self.kept.lock().make_contiguous()).into_owned()
     }
 
-    /// Far less is shown than kept, so a secret cut in two at the start of what is kept never shows.
-    pub fn shown(&self, route: &Route) -> Option<String> {
-        let text = route.redact(&self.text());
-        let end = text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim();
-        (!end.is_empty()).then(|| end.to_owned())
+    pub fn shown(&self) -> Option<Redacted<String>> {
+        let end =
+            |text: String| text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim().to_owned();
+        Some(self.secrets.redact(self.text()).map(end)).filter(|end| !end.is_empty())
     }
 }

@@ -1,18 +1,24 @@
-//! The environment that an agent starts with, and keeping its values out of messages.
+//! The environment that an agent starts with, and which of its values are secrets.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use serde_json::Value;
-
-use super::fields::truth;
 use super::preset::Preset;
 use crate::process::{self, Env};
+use crate::secrets::{Secrets, holds_no_secret, is_secret_name, secrets_within};
 
-const REDACTED: &str = "[redacted]";
-/// A shorter value is too common to mean the variable.
-const MIN_SECRET: usize = 4;
-/// A shorter value is hidden only where it stands as a word.
-const MIN_SECRET_IN_WORD: usize = 8;
+/// A password for a CLI's own server. One for the life of the host, so that equal launches stay equal.
+pub static SERVER_PASSWORD: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
+
+/// git refuses to run unless it has all of these or none.
+const GIT_CONFIG: [&str; 3] = ["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*"];
+/// Other variables that work only together. They are withheld together, and `passEnv` passes them together.
+const GROUPS: [&[&str]; 4] = [
+    &GIT_CONFIG,
+    &["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"],
+    &["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN"],
+    &["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE"],
+];
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Environment {
@@ -22,8 +28,7 @@ pub struct Environment {
     pub own: Env,
     /// The names of the keys that the host has and the agent does not get, the vendor's first.
     pub withheld: Vec<String>,
-    /// Longest first, so that no part of one is left standing.
-    secrets: Vec<String>,
+    pub secrets: Secrets,
 }
 
 impl Environment {
@@ -33,24 +38,24 @@ impl Environment {
         let redirected = own.iter().any(|(name, url)| matches(&vendor.endpoints, name) && host.get(name) != Some(url));
         let mut inherited = Env::new();
         let mut withheld = Vec::new();
-        let mut secrets: Vec<_> = own.iter().flat_map(|(name, value)| spellings(name, value)).collect();
         for (name, value) in host.iter().filter(|(name, _)| process::variable(&own, name).is_none()) {
             let credential = matches(&vendor.credentials, name);
-            if matches(pass, name) || (credential && !redirected) {
-                secrets.extend(spellings(name, value).into_iter().filter(|_| credential || looks_secret(name)));
+            let group = GROUPS.iter().find(|group| matches(group, name));
+            let mut members =
+                host.iter().filter(|(other, _)| group.map_or(*other == name, |group| matches(group, other)));
+            if members.clone().any(|(member, _)| matches(pass, member)) || (credential && !redirected) {
                 inherited.insert(name.clone(), value.clone());
             } else if credential {
                 withheld.insert(0, name.clone());
             } else if is_dsh_own(name) || Preset::all().iter().any(|preset| matches(&preset.variables.nesting, name)) {
                 continue;
-            } else if looks_secret(name) && !matches(&vendor.harmless, name) {
+            } else if members.any(|(member, value)| is_secret(member, value)) && !matches(&vendor.harmless, name) {
                 withheld.push(name.clone());
             } else {
                 inherited.insert(name.clone(), value.clone());
             }
         }
-        secrets.sort_by(|one, other| other.len().cmp(&one.len()).then_with(|| one.cmp(other)));
-        secrets.dedup();
+        let secrets = secrets_of(&own, &inherited, preset, pass);
         Self { inherited, own, withheld, secrets }
     }
 
@@ -58,46 +63,30 @@ impl Environment {
     pub fn with(&self, preset: Env) -> Env {
         self.inherited.clone().into_iter().chain(preset).chain(self.own.clone()).collect()
     }
-
-    pub fn redact(&self, text: &str) -> String {
-        let mut hidden = vec![false; text.len()];
-        for secret in &self.secrets {
-            for (start, _) in text.match_indices(secret) {
-                let end = start + secret.len();
-                let in_word =
-                    text[..start].ends_with(char::is_alphanumeric) || text[end..].starts_with(char::is_alphanumeric);
-                if secret.len() >= MIN_SECRET_IN_WORD || !in_word {
-                    hidden[start..end].fill(true);
-                }
-            }
-        }
-        let mut redacted = String::with_capacity(text.len());
-        for (at, letter) in text.char_indices() {
-            if !hidden[at] {
-                redacted.push(letter);
-            } else if at == 0 || !hidden[at - 1] {
-                redacted.push_str(REDACTED);
-            }
-        }
-        redacted
-    }
 }
 
-/// The ways in which a value may turn up in a message: as it is, line by line, and inside JSON.
-fn spellings(name: &str, value: &str) -> Vec<String> {
-    let trivial = !looks_secret(name) && (truth(value).is_some() || (value.len() < 8 && value.parse::<f64>().is_ok()));
-    if trivial || value.trim().len() < MIN_SECRET {
-        return Vec::new();
+fn secrets_of(own: &Env, inherited: &Env, preset: &Preset, pass: &[String]) -> Secrets {
+    let values = own.iter().filter(|(name, value)| !holds_no_secret(name, value)).map(|(_, value)| value.clone());
+    let mut credentials = vec![SERVER_PASSWORD.clone()];
+    for (name, value) in own.iter().chain(inherited).filter(|(name, _)| !matches(&preset.variables.harmless, name)) {
+        if is_secret(name, value) || (matches(&preset.variables.credentials, name) && !holds_no_secret(name, value)) {
+            credentials.push(value.clone());
+        }
+        // What looks random in the host's other variables is mostly a commit or a session's id. A URL may hold a password.
+        if own.contains_key(name) || matches(pass, name) || value.contains("://") {
+            credentials.extend(secrets_within(value).into_iter().map(str::to_owned));
+        }
     }
-    let quoted = Value::from(value).to_string();
-    let lines = value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_IN_WORD);
-    lines.chain([value.trim(), &quoted[1..quoted.len() - 1]]).map(str::to_owned).collect()
+    Secrets::new(&values.collect::<Vec<_>>(), &credentials)
 }
 
-/// This and [`is_dsh_own`] are dsh's rule for what a child process does not inherit.
-fn looks_secret(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    ["KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word))
+/// dsh's rule goes by the name alone. A switch, a count and the path of a file are no secrets under any name.
+fn is_secret(name: &str, value: &str) -> bool {
+    if matches(&GIT_CONFIG, name) {
+        return !secrets_within(value).is_empty();
+    }
+    let is_path = || Path::new(value).is_absolute() && Path::new(value).exists();
+    is_secret_name(name) && !holds_no_secret(name, value) && !is_path()
 }
 
 fn is_dsh_own(name: &str) -> bool {
@@ -108,8 +97,8 @@ fn same_variable(one: &str, other: &str) -> bool {
     if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
 }
 
-fn matches(patterns: &[String], name: &str) -> bool {
-    patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
+fn matches(patterns: &[impl AsRef<str>], name: &str) -> bool {
+    patterns.iter().map(AsRef::as_ref).any(|pattern| match pattern.strip_suffix('*') {
         Some(prefix) => name.get(..prefix.len()).is_some_and(|start| same_variable(prefix, start)),
         None => same_variable(pattern, name),
     })

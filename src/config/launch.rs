@@ -1,9 +1,8 @@
 //! From a route and a turn's wishes to the process that serves them.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use super::environment::repository_root;
+use super::environment::{SERVER_PASSWORD, repository_root};
 use super::layer::Layer;
 use super::policy::{Level, Policy, guarded_names};
 use super::route::{DEFAULT_MODEL, Route};
@@ -20,9 +19,6 @@ const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, 
                              Answer with a plan for the user to approve.";
 /// A longer persona does not go in an argument: Windows allows a whole command line 32 K.
 const MAX_ARGUMENT_BYTES: usize = 16 * 1024;
-
-/// One for the life of the host, so that equal launches stay equal.
-static SECRET: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
 
 #[derive(Clone)]
 pub struct Launch {
@@ -63,7 +59,7 @@ impl Route {
             ("files", FILES_DIR),
             ("cwd", &here),
             ("root", &root),
-            ("secret", &SECRET),
+            ("secret", &SERVER_PASSWORD),
             ("mode", mode.as_deref().unwrap_or_default()),
             ("sandbox", stance.sandbox.as_deref().unwrap_or_default()),
         ];

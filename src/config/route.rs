@@ -15,6 +15,7 @@ use crate::failure::Cause;
 use crate::process::Env;
 use crate::protocols::Wire;
 use crate::protocols::one_shot::Input;
+use crate::secrets::{Audience, Secrets, redact_each};
 use crate::words::{Words, words};
 
 pub const DEFAULT_MODEL: &str = "default";
@@ -112,9 +113,8 @@ impl Route {
         route.set_mode("args", flagged_mode, &mut fields);
         route.set_mode("permissionMode", mode, &mut fields);
         route.problems = fields.finish();
-        for problem in &mut route.problems {
-            problem.message = route.environment.redact(&problem.message);
-            problem.message_zh = route.environment.redact(&problem.message_zh);
+        for Problem { message, message_zh, .. } in &mut route.problems {
+            redact_each!(&route.environment.secrets, Audience::Diagnostics; message, message_zh);
         }
         route
     }
@@ -167,9 +167,9 @@ impl Route {
         self.is_confined().then(|| args.collect())
     }
 
-    /// `text` without the values of `env` and of passed credentials.
-    pub fn redact(&self, text: &str) -> String {
-        self.environment.redact(text)
+    /// The values of `env`, and the credentials that it inherits.
+    pub fn secrets(&self) -> &Secrets {
+        &self.environment.secrets
     }
 
     /// The setting or step that helps with this cause: how to install, how to log in, `passEnv` for a withheld key.

@@ -14,8 +14,7 @@ use serde::Serialize;
 
 use crate::events::{Answer, Event, Image, ReportedModel};
 use crate::failure::{Exit, Failure};
-
-const MAX_NOISE_BYTES: usize = 2000;
+use crate::secrets::{Audience, Redact, Redacted, Secrets, Stream};
 
 /// One value speaks to one process.
 ///
@@ -70,10 +69,54 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// Closes stdin after `bytes`.
     pub close_stdin: bool,
+    /// As the protocol gave them. All others take them through [`Self::drain`].
     pub signals: Vec<Signal>,
+    secrets: Secrets,
+    text: Stream,
+    reasoning: Stream,
 }
 
 impl Output {
+    pub fn new(secrets: Secrets) -> Self {
+        Self { secrets, ..Self::default() }
+    }
+
+    /// Hands over the signals, redacted. This is the one place where an agent's text enters the supervisor.
+    pub fn drain(&mut self, mut take: impl FnMut(Redacted<Signal>)) {
+        let mut signals = std::mem::take(&mut self.signals);
+        for mut signal in signals.drain(..) {
+            match &mut signal {
+                Signal::Event(Event::Text { text }) => {
+                    self.flush_reasoning(&mut take);
+                    *text = self.text.push(std::mem::take(text), &self.secrets);
+                }
+                Signal::Event(Event::Reasoning { text }) => {
+                    *text = self.reasoning.push(std::mem::take(text), &self.secrets);
+                }
+                Signal::Event(Event::Tool(_) | Event::Request(_) | Event::Finish(_)) | Signal::OwnTurn => {
+                    self.flush(&mut take);
+                }
+                _ => {}
+            }
+            take(self.secrets.redact(signal));
+        }
+        self.signals = signals;
+    }
+
+    /// Hands over the end of the reply, which is held back while it could be the start of a credential.
+    pub fn flush(&mut self, mut take: impl FnMut(Redacted<Signal>)) {
+        self.flush_reasoning(&mut take);
+        if let Some(text) = self.text.flush() {
+            take(self.secrets.redact(Signal::Event(Event::Text { text })));
+        }
+    }
+
+    fn flush_reasoning(&mut self, mut take: impl FnMut(Redacted<Signal>)) {
+        if let Some(text) = self.reasoning.flush() {
+            take(self.secrets.redact(Signal::Event(Event::Reasoning { text })));
+        }
+    }
+
     /// Writes one line of JSON.
     pub fn send(&mut self, message: &impl Serialize) {
         serde_json::to_writer(&mut self.bytes, message).expect("protocol messages have only string keys");
@@ -88,9 +131,9 @@ impl Output {
         self.signals.push(signal);
     }
 
-    /// Passes on the start of a stray line.
+    /// Passes on a stray line.
     pub fn noise(&mut self, line: &str) {
-        self.signal(Signal::Noise(line[..line.floor_char_boundary(MAX_NOISE_BYTES)].to_owned()));
+        self.signal(Signal::Noise(line.to_owned()));
     }
 }
 
@@ -125,6 +168,27 @@ pub enum Signal {
     Forgot,
     /// Stray output, for diagnostics only.
     Noise(String),
+}
+
+impl Redact for Signal {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        match self {
+            // A request is judged as the agent made it. The actor redacts the copy that it shows.
+            Self::Event(Event::Request(_)) => {}
+            Self::Event(event) => event.redact(secrets, audience),
+            Self::Refused(failure) | Self::Doomed(failure) | Self::RateLimited(failure) => {
+                failure.redact(secrets, audience);
+            }
+            Self::Noise(line) => line.redact(secrets, audience),
+            Self::Models(models) => models.iter_mut().for_each(|model| model.name.redact(secrets, Audience::Content)),
+            Self::Ready { .. }
+            | Self::SessionGone
+            | Self::Session(_)
+            | Self::OwnTurn
+            | Self::Background { .. }
+            | Self::Forgot => {}
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, serde::Deserialize)]

@@ -16,7 +16,9 @@ use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Key;
 use crate::events::{Event, Finish, Notice, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::log;
 use crate::protocols::{Wire, one_shot};
+use crate::secrets::Redacted;
 use crate::status::{Happening, Released};
 use crate::words::{Words, words};
 
@@ -32,14 +34,17 @@ impl State {
     pub(super) fn end_job(&mut self, job: Job, finish: Finish) {
         let tally = job.outbox.tally();
         self.row.lock().usage += tally.usage;
-        let finish = match finish {
+        let route = job.plan.as_ref().or(self.process().map(|process| &process.plan)).map(|plan| &plan.route);
+        // Our own failures may quote a value too, such as a folder.
+        let finish = route.map(|route| route.secrets().clone()).unwrap_or_default().redact(finish);
+        let finish = finish.map(|finish| match finish {
             Finish::Failed { failure } => {
                 self.explain(Failure { had_effects: failure.had_effects || tally.had_effects, ..*failure }, &job).into()
             }
             other => other,
-        };
-        tracing::info!(turn = job.id, ?finish, "turn ended");
-        let summary = job.outbox.take_kept_text().filter(|text| finish == Finish::Done && !text.trim().is_empty());
+        });
+        log::turn_ended(job.id, &finish);
+        let summary = job.outbox.take_kept_text().filter(|text| *finish == Finish::Done && !text.trim().is_empty());
         if let Some(summary) = summary {
             let message =
                 AgentMessage::Summarized { messages: job.request.messages, summary: summary.trim().to_owned() };
@@ -53,10 +58,8 @@ impl State {
         if let Some(route) = job.plan.as_ref().or(self.process().map(|process| &process.plan)).map(|plan| &plan.route) {
             let is_about_process = failure.exit.is_some() || matches!(failure.cause, Cause::Timeout | Cause::Crashed);
             if let Some(process) = self.process().filter(|_| is_about_process || failure.stage == Stage::Handshake) {
-                failure.stderr = process.tail.shown(route);
+                failure.stderr = process.tail.shown().map(Redacted::into_inner);
             }
-            failure.message = route.redact(&failure.message);
-            failure.stderr = failure.stderr.map(|text| route.redact(&text));
             failure.hint = failure.hint.or_else(|| route.hint(failure.cause).map(|hint| hint.en));
         }
         failure.worded(&self.key.route)
@@ -138,7 +141,7 @@ impl State {
                 stage: if failure.stage == Stage::Turn { Stage::Handshake } else { failure.stage },
                 ..failure
             };
-            let stderr = process.tail.shown(&process.plan.route);
+            let stderr = process.tail.shown().map(Redacted::into_inner);
             match self.jobs.pop_front() {
                 // No prompt was sent, so one start without the session costs nothing if the session was not the cause.
                 Some(job) if may_be_the_session => self.jobs.push_front(Job { starts_afresh: true, ..job }),

@@ -39,7 +39,7 @@ impl State {
         let Some(turn) = self.running_mut().next() else { return };
         let can_ask = turn.job.request.attended && !is_blocked && turn.open_requests().len() < MAX_OPEN_REQUESTS;
         if verdict == Verdict::Ask && can_ask {
-            turn.job.outbox.push(Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
+            show(turn, Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
             turn.ask(id, subject);
         } else {
             let denial = deny_unasked(turn, &subject, verdict);
@@ -119,9 +119,13 @@ impl State {
     }
 }
 
+/// Passes on an event that quotes a request, which unlike the agent's other output has not been redacted yet.
+fn show(turn: &Running, event: Event) {
+    turn.job.outbox.push(turn.plan.route.secrets().redact(event).into_inner());
+}
+
 /// Tells the user what was denied, and gives the answer for the agent.
 fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
-    let route = &turn.plan.route;
     let nobody = words!("Nobody can be asked in this session.", "此会话中无人可以询问。");
     let (text, message) = match subject {
         Subject::Permission { tool } => {
@@ -150,7 +154,7 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
         }
         Subject::Plan { plan } => {
             // The plan is the turn's result, and would otherwise be seen by nobody.
-            turn.job.outbox.push(Event::Text { text: format!("\n\n{plan}\n\n") });
+            show(turn, Event::Text { text: format!("\n\n{plan}\n\n") });
             let text = words!(
                 "The plan was not approved. {nobody} Leave plan mode to have it carried out.",
                 "计划未获批准。{nobody}退出计划模式后才能执行。",
@@ -159,7 +163,7 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
             (text, format!("{} The plan has been shown; stop here.", nobody.en))
         }
     };
-    turn.job.outbox.push(Event::notice(NoticeKind::Denied, text.map(|text| route.redact(text))));
+    show(turn, Event::notice(NoticeKind::Denied, text));
     Answer::Deny { message: Some(message) }
 }
 

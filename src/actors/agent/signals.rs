@@ -9,12 +9,12 @@ use super::process::Phase;
 use super::turns::{Job, Progress, Running};
 use crate::actors::handle::Turn;
 use crate::actors::outbox::Flow;
-use crate::events::{Event, Finish, Notice, NoticeKind};
+use crate::events::{Event, Finish, NoticeKind};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::Signal;
 use crate::status::Happening;
 use crate::turn::TurnRequest;
-use crate::words::{Words, words};
+use crate::words::words;
 
 /// Turns that an agent began by itself and that nobody has read. Past this, the oldest goes.
 const MAX_UNADOPTED: usize = 32;
@@ -52,8 +52,7 @@ impl State {
             Signal::Event(Event::Finish(finish)) => self.finished(finish),
             Signal::Event(Event::Request(request)) => self.requested(*request),
             Signal::Event(Event::Withdrawn { id }) => self.withdraw(&id),
-            Signal::Event(Event::Notice(Notice { kind, text: en, text_zh: zh })) => {
-                let notice = Event::notice(kind, Words { en, zh }.map(|text| process.plan.route.redact(text)));
+            Signal::Event(notice @ Event::Notice(_)) => {
                 let outbox = self.running().map(|turn| &turn.job).chain(self.jobs.front()).next();
                 outbox.inspect(|job| job.outbox.push(notice));
             }

@@ -251,8 +251,10 @@ impl State {
         slot: Slot,
     ) -> Result<(), Failure> {
         let launch = &plan.launch;
-        let (tail, resumed) = (Arc::<Tail>::default(), resume.as_ref().map(|resume| resume.id.clone()));
-        let (link, unattached) = Link::new(launch.setup.protocol(resume, &launch.tuning), Arc::clone(&tail));
+        let secrets = plan.route.secrets();
+        let (tail, resumed) = (Arc::new(Tail::new(secrets.clone())), resume.as_ref().map(|resume| resume.id.clone()));
+        let (link, unattached) =
+            Link::new(launch.setup.protocol(resume, &launch.tuning), Arc::clone(&tail), secrets.clone());
         link.hold();
         let mut command = launch.command.clone();
         command.args.extend(link.speak(|protocol, out| {
@@ -261,11 +263,11 @@ impl State {
             protocol.arguments()
         })?);
         let spawned = self.shared.spawner.spawn(&command)?;
-        tracing::info!(program = %command.program, resumes = resumed.is_some(), "spawned");
+        tracing::info!(program = *secrets.redact(command.program), resumes = resumed.is_some(), "spawned");
         let (tree, now) = (Arc::clone(&spawned.tree), Instant::now());
         let mut row = self.row.lock();
         row.tree = Some(Arc::downgrade(&tree));
-        row.stderr = Some((Arc::clone(&tail), Arc::clone(&plan.route)));
+        row.stderr = Some(Arc::clone(&tail));
         drop(row);
         link.attach(unattached, spawned, plan.is_resident(), slot, self.myself.clone());
         self.life = Life::Live(Box::new(Process {

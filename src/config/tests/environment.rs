@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Machine, seeded};
-use crate::config::Wishes;
+use crate::config::{Route, Wishes};
 use crate::failure::Cause;
 
 const HOST: [(&str, &str); 10] = [
@@ -25,13 +25,20 @@ fn inherited(fields: Value) -> String {
     Vec::from_iter(kept.map(|(name, _)| *name)).join(" ")
 }
 
+fn redact(route: &Route, text: &str) -> String {
+    route.secrets().redact(text.to_owned()).into_inner()
+}
+
 #[test]
 fn an_agent_gets_its_own_vendors_key_and_no_other_secret() {
     let claude = "ANTHROPIC_API_KEY ANTHROPIC_BASE_URL MAX_THINKING_TOKENS SSH_AUTH_SOCK";
     assert_eq!(inherited(json!({"preset": "claude-code"})), claude);
-    assert_eq!(inherited(json!({"preset": "codex"})), "ANTHROPIC_BASE_URL OPENAI_API_KEY SSH_AUTH_SOCK");
+    assert_eq!(
+        inherited(json!({"preset": "codex"})),
+        "ANTHROPIC_BASE_URL OPENAI_API_KEY MAX_THINKING_TOKENS SSH_AUTH_SOCK"
+    );
     let passing = json!({"command": ["x"], "passEnv": ["github_*", "DSH_HOME"], "env": {"SSH_AUTH_SOCK": ""}});
-    assert_eq!(inherited(passing), "ANTHROPIC_BASE_URL github_token DSH_HOME");
+    assert_eq!(inherited(passing), "ANTHROPIC_BASE_URL github_token DSH_HOME MAX_THINKING_TOKENS");
 }
 
 #[test]
@@ -43,6 +50,31 @@ fn the_hosts_key_does_not_follow_a_route_to_another_endpoint() {
     assert!(!hint.contains("sk-"));
     fields["passEnv"] = json!(["ANTHROPIC_API_KEY"]);
     assert!(inherited(fields).contains("ANTHROPIC_API_KEY"));
+}
+
+#[test]
+fn variables_that_hold_no_secret_or_work_only_together_are_not_split() {
+    let passed = |host: &[(&str, &str)], pass: &[&str]| {
+        let fields = json!({"preset": "codex", "passEnv": pass});
+        let env = Machine::new().with_env(host).launch(fields, &Wishes::default()).command.env;
+        host.iter().filter(|(name, _)| env.contains_key(*name)).count()
+    };
+    let git = |key, value| [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", key), ("GIT_CONFIG_VALUE_0", value)];
+    assert_eq!(passed(&git("color.ui", "never"), &[]), 3);
+    assert_eq!(passed(&git("http.extraHeader", "Authorization: Basic bWU6cHc="), &[]), 0);
+    assert_eq!(passed(&git("url.https://me:pw@host/.insteadOf", "https://host/"), &[]), 0);
+    assert_eq!(passed(&git("http.extraHeader", "Authorization: Basic bWU6cHc="), &["GIT_CONFIG_COUNT"]), 3);
+    let aws = [("AWS_ACCESS_KEY_ID", "id"), ("AWS_SECRET_ACCESS_KEY", "key"), ("AWS_SESSION_TOKEN", "token")];
+    assert_eq!((passed(&aws, &[]), passed(&aws, &["AWS_SECRET_ACCESS_KEY"])), (0, 3));
+    let file = std::env::current_exe().unwrap();
+    let settings = [
+        ("TOKENIZERS_PARALLELISM", "false"),
+        ("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring"),
+        ("MAX_TOKENS", "4096"),
+        ("PGSSLKEY", file.to_str().unwrap()),
+    ];
+    assert_eq!(passed(&settings, &[]), 4);
+    assert_eq!(passed(&[("PIN_KEY", "4321"), ("KEYRING_PASSWORD", "pw"), ("SECRET", "/no/such/file")], &[]), 0);
 }
 
 #[test]
@@ -60,10 +92,10 @@ fn redaction_hides_values_and_leaves_ordinary_text_alone() {
     });
     let route = Machine::new().with_env(&HOST).route(json!({"preset": "claude-code", "env": env}));
     let plain = "exit 1: true, port 8080 in production";
-    assert_eq!(route.redact(plain), plain);
-    assert_eq!(route.redact("prod 4321 key=sk-ant-hostX"), "[redacted] [redacted] key=[redacted]X");
-    assert_eq!(route.redact("at second \"line\""), "at [redacted]");
-    assert_eq!(route.redact(r#"{"c":"first line of it\nsecond \"line\""}"#), r#"{"c":"[redacted]"}"#);
+    assert_eq!(redact(&route, plain), plain);
+    assert_eq!(redact(&route, "prod 4321 key=sk-ant-hostX"), "[redacted] [redacted] key=[redacted]X");
+    assert_eq!(redact(&route, "at second \"line\""), "at [redacted]");
+    assert_eq!(redact(&route, r#"{"c":"first line of it\nsecond \"line\""}"#), r#"{"c":"[redacted]"}"#);
 }
 
 #[test]
@@ -80,7 +112,7 @@ proptest! {
     #[test]
     fn no_part_of_overlapping_values_is_left(one in "[xyé]{8,12}", other in "[xyé]{8,12}", around in "[A-Z季 ]{0,4}") {
         let route = Machine::new().route(json!({"command": ["x"], "env": {"A": one, "B": other}}));
-        let redacted = route.redact(&format!("{around}{one}-{other}{around}"));
+        let redacted = redact(&route, &format!("{around}{one}-{other}{around}"));
         prop_assert_eq!(redacted, format!("{around}[redacted]-[redacted]{around}"));
     }
 }
