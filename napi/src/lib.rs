@@ -3,6 +3,7 @@
 // A test build registers no exports, so all of this would be dead code. The addon is tested from Node.
 #![cfg(not(test))]
 
+mod facts;
 mod orchestrate;
 pub mod overview;
 mod roles;

@@ -1,6 +1,6 @@
 // A subagent that runs in this dsh, for as long as dsh has it loaded.
 
-import type { ToolFilter, Wishes } from "../generated/config.ts";
+import type { Wishes } from "../generated/config.ts";
 import type { Failure } from "../generated/events.ts";
 import type { Choice, ParentRoute } from "../generated/roles.ts";
 import type { Budget, Halted, Subagent, Trouble } from "../generated/subagent.ts";
@@ -18,21 +18,10 @@ import {
 } from "../host/children.ts";
 import type { Context } from "../host/context.ts";
 import type { RequestFailure } from "../host/loop.ts";
-import { type Agent, type HostMessage, inPlanMode, isSubagent, parentAgent, parentOf } from "../host/session.ts";
+import { type Agent, inPlanMode, isSubagent, parentAgent, parentOf } from "../host/session.ts";
+import { type Charter, LOST_CHARTER, saveCharter, storedCharter } from "./charter.ts";
 import type { Family, Worker } from "./family.ts";
 import { addon, encode } from "./native.ts";
-
-/**
- * The terms on which a child runs. dsh forgets agent options when it disposes a child, so this is also stored in the
- * `source` of the child's first message: it then lasts as long as the session, and needs no event of our own.
- */
-export interface Charter extends Budget {
-  role?: string | undefined;
-  /** The route, then its fallbacks. */
-  choices: Choice[];
-  /** As written, where dsh's own copy holds only dsh's names. */
-  toolFilter?: ToolFilter | undefined;
-}
 
 /** What the delegation tool adds to a child's agent options. */
 export interface Commission {
@@ -86,7 +75,11 @@ export class Child implements Worker {
   overBudget = false;
   /** Absent for a child that runs as dsh alone would run it. */
   charter: Charter | undefined;
-  /** Whether its log holds a message, and so the charter if it has one. */
+  /** Settles once a new charter is on disk. */
+  charterSaved: Promise<void> | undefined;
+  /** It had a charter, which cannot be read any more. */
+  readonly charterLost: boolean;
+  /** Whether its log holds a message. */
   begun: boolean;
   /** Settles once the default route has been considered for it. */
   routed: Promise<void> | undefined;
@@ -99,16 +92,28 @@ export class Child implements Worker {
   #choice: number;
 
   constructor(ctx: Context, agent: Agent) {
-    const first = firstOwn<HostMessage>(agent.session, "user/message");
     this.agent = agent;
     this.parent = parentAgent(ctx, agent);
-    this.begun = first !== undefined;
+    this.begun = firstOwn(agent.session, "user/message") !== undefined;
     this.#commission = agent.options.commission as Commission | undefined;
     this.#descriptor = descriptorOf(agent.session);
-    this.charter = this.#commission?.charter ?? (first?.source.charter as Charter | undefined);
+    const stored = storedCharter(ctx, agent.session);
+    this.charterLost = stored === "lost";
+    if (stored !== "lost") this.charter = stored;
+    if (!stored && this.#commission) this.grant(ctx, this.#commission.charter);
     const { provider, model } = currentRoute(agent);
     const last = this.charter?.choices.findIndex((it) => it.provider === provider && it.model === model);
     this.#choice = this.begun ? Math.max(last ?? 0, 0) : 0;
+  }
+
+  grant(ctx: Context, charter: Charter): void {
+    this.charter = charter;
+    this.charterSaved = saveCharter(ctx, this.agent.session, charter);
+  }
+
+  /** Throws for a child whose charter is lost, which would otherwise run without its filter, its cap and its budget. */
+  requireCharter(): void {
+    if (this.charterLost) throw new Error(LOST_CHARTER);
   }
 
   get choice(): Choice | undefined {
@@ -138,6 +143,7 @@ export class Child implements Worker {
   }
 
   wishes(ctx: Context): Wishes {
+    this.requireCharter();
     const toolFilter = this.charter?.toolFilter ?? this.#descriptor?.toolFilter ?? composedFilter(ctx, this.agent);
     return { persona: this.persona(ctx), toolFilter, capped: this.capped, ...planningCap(ctx, this.parent) };
   }

@@ -7,6 +7,7 @@ import type { Choice } from "../generated/roles.ts";
 import { mustReturnStructure, writtenSinceTask } from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { type Agent, agentOf, type HostMessage, isRunning } from "../host/session.ts";
+import { withCharterMark } from "./charter.ts";
 import { Child, childOf, inheritedRoute, knownChild } from "./child.ts";
 import { decode, encode } from "./native.ts";
 import { withFittedEffort } from "./plan.ts";
@@ -61,13 +62,12 @@ export function followSubagents(director: Director): void {
     const messages = claimed.map((message) => withAddendum(agent, message));
     const child = knownChild(agent);
     if (!child) return messages;
+    child.requireCharter();
+    await child.charterSaved;
     await admitted(director, child, signal);
-    const [first, ...rest] = messages;
-    if (child.begun || !first || signal.aborted) return messages;
+    if (child.begun || messages.length === 0 || signal.aborted) return messages;
     child.begun = true;
-    // Through JSON, since dsh's log refuses `undefined`.
-    const charter = child.charter && decode(encode(child.charter));
-    return charter ? [{ ...first, source: { ...first.source, charter } }, ...rest] : messages;
+    return child.charter ? withCharterMark(messages) : messages;
   });
 
   onRequest(ctx, async (agent, config) => {
@@ -97,7 +97,7 @@ async function applyDefault(director: Director, child: Child): Promise<void> {
   const structured = mustReturnStructure(ctx, child.agent);
   const choice = decode<Choice | null>(roles.defaultFor(encode(inheritedRoute(child.parent)), structured));
   if (!choice) return;
-  child.charter = { choices: [await withFittedEffort(ctx, choice, child.notices)] };
+  child.grant(ctx, { choices: [await withFittedEffort(ctx, choice, child.notices)] });
   family.begin(child);
 }
 
@@ -125,7 +125,7 @@ function withOwnWords({ choice, charter }: Child, persona: string | undefined, a
 /** dsh's notice gives no cause for a failure, and knows nothing of fallbacks and budgets. */
 function leaveAddendum(director: Director, child: Child): void {
   const { session, provider, continuable } = child.describe();
-  if (!continuable || !child.parent || !(child.charter || director.isExternal(provider))) return;
+  if (!continuable || !child.parent || !(child.charter || child.charterLost || director.isExternal(provider))) return;
   const lines = [...child.notices];
   if (child.error) lines.push(`The cause: ${child.error}`);
   const written = child.overBudget || child.error ? writtenSinceTask(child.agent.session) : "";

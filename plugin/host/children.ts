@@ -13,6 +13,12 @@ export function firstOwn<Data>(session: Session, type: string): Data | undefined
   return eventsOf(session).find((event) => event.seq >= start && event.type === type)?.data as Data | undefined;
 }
 
+/** The prompts and context that the session was given, leaving out what a fork took over. */
+export function ownMessages(session: Session): HostMessage[] {
+  const own = eventsOf(session).slice(inheritedEvents(session));
+  return own.filter(({ type }) => type === "user/message").map(({ data }) => data as HostMessage);
+}
+
 export interface Descriptor {
   mode: "one-shot" | "continuable";
   label?: string;

@@ -2,7 +2,7 @@
 
 import type { Problem, RouteInfo } from "../generated/config.ts";
 import type { SettingsChange } from "../generated/edit.ts";
-import type { Tool } from "../generated/events.ts";
+import type { NoticeKind, Tool } from "../generated/events.ts";
 import type { Overview } from "../generated/overview.ts";
 import type { Diagnosis } from "../generated/status.ts";
 
@@ -12,6 +12,12 @@ export const API_CHANNEL = { channel: "/api", endpoint: "dsh-supervisor/call" };
 
 /** The session projection that holds the `Selection` of the last model request, or null. */
 export const LAST_ROUTE = "supervisorLastRoute";
+
+/** What a notice's message in the log has no room for. */
+export interface NoticeFacts {
+  kind: NoticeKind | "ownTurn" | "orchestrate";
+  textZh: string;
+}
 
 export interface Selection {
   provider: string;

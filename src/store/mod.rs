@@ -1,7 +1,10 @@
 //! Small JSON records that outlast the host. Losing one never loses a conversation, so nothing here fails.
 
+mod facts;
+mod files;
 mod record;
 
+pub use facts::{FactKind, Facts};
 pub use record::Record;
 
 use std::io::{self, Write};
@@ -113,10 +116,7 @@ fn file(dir: &Path, key: Uuid) -> PathBuf {
 
 /// A rename is atomic, so another host on the same folder reads the old record or the new one.
 fn write(dir: &Path, key: Uuid, bytes: &[u8]) -> io::Result<()> {
-    let mut folder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    folder.recursive(true).create(dir)?;
+    files::create_private_dir(dir)?;
     let mut draft = tempfile::Builder::new().prefix(&format!("{key}.")).tempfile_in(dir)?;
     draft.write_all(bytes)?;
     draft.persist(file(dir, key))?;

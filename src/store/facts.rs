@@ -1,0 +1,119 @@
+//! What belongs with a dsh session but cannot go into its log, because a later dsh would refuse the log over it.
+//!
+//! Nothing else could bring a fact back, so unlike a [`Store`](super::Store)'s records these are never pruned.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::files::{create_private_dir, draft, publish};
+
+/// Users store these names, as folders.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS, strum::AsRefStr)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "kebab-case")]
+#[ts(export, export_to = "facts.ts")]
+pub enum FactKind {
+    /// By a subagent's session id: the terms on which it runs.
+    Charter,
+    /// By a notice's English text, which a fork copies: its kind and its Chinese wording.
+    Notice,
+    /// By a message's id: `/orchestrate` queued it.
+    OrchestratedTask,
+    /// By the time of an event that a repair has emptied: the mode that Subagent Director had logged in it.
+    OldMode,
+    /// By dsh's folder of sessions: the time up to which its logs have been checked for a repair.
+    LogsChecked,
+}
+
+pub struct Facts {
+    dir: PathBuf,
+    /// By file, what is not on disk: not yet, or because writing failed.
+    unwritten: Mutex<HashMap<PathBuf, Arc<Value>>>,
+}
+
+impl Facts {
+    pub fn new(state_dir: &Path) -> Arc<Self> {
+        Arc::new(Self { dir: state_dir.join("facts"), unwritten: Mutex::default() })
+    }
+
+    /// A damaged fact reads as absent.
+    pub fn load(&self, kind: FactKind, id: &str) -> Option<Value> {
+        let path = self.file(kind, id);
+        let unwritten = self.unwritten.lock().get(&path).map(|fact| Value::clone(fact));
+        unwritten.or_else(|| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
+    }
+
+    /// The fact can be loaded at once. The result writes it, and blocks until it would outlast a power cut.
+    pub fn save(self: &Arc<Self>, kind: FactKind, id: &str, fact: Value) -> impl FnOnce() -> io::Result<()> + use<> {
+        let (facts, path, fact) = (Arc::clone(self), self.file(kind, id), Arc::new(fact));
+        self.unwritten.lock().insert(path.clone(), Arc::clone(&fact));
+        move || {
+            let bytes = serde_json::to_vec(&fact)?;
+            if !std::fs::read(&path).is_ok_and(|stored| stored == bytes) {
+                create_private_dir(&facts.dir.join(kind.as_ref()))?;
+                publish(draft(&path, &bytes)?, &path)?;
+            }
+            let mut unwritten = facts.unwritten.lock();
+            if unwritten.get(&path) == Some(&fact) {
+                unwritten.remove(&path);
+            }
+            Ok(())
+        }
+    }
+
+    fn file(&self, kind: FactKind, id: &str) -> PathBuf {
+        self.dir.join(kind.as_ref()).join(format!("{}.json", super::key(&[id])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::store::{MAX_RECORDS, Store, key};
+
+    #[test]
+    fn a_fact_is_known_at_once_and_stored_under_a_name_that_never_changes() {
+        let dir = tempfile::tempdir().unwrap();
+        let (facts, charter) = (Facts::new(dir.path()), json!({ "role": "审查" }));
+        let write = facts.save(FactKind::Charter, "../child", charter.clone());
+        assert_eq!(facts.load(FactKind::Charter, "../child"), Some(charter.clone()));
+        write().unwrap();
+        assert_eq!(Facts::new(dir.path()).load(FactKind::Charter, "../child"), Some(charter));
+        assert_eq!(facts.load(FactKind::Notice, "../child"), None);
+
+        let file = dir.path().join("facts/charter/ee90bc16-88cb-5d62-8e1f-1e343d8ebf85.json");
+        assert!(file.exists());
+        std::fs::write(file, "{\"cut").unwrap();
+        assert_eq!(facts.load(FactKind::Charter, "../child"), None);
+    }
+
+    #[test]
+    fn a_fact_that_cannot_be_written_says_so_and_lasts_as_long_as_the_process() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let facts = Facts::new(file.path());
+        assert!(facts.save(FactKind::Charter, "child", json!(1))().is_err());
+        assert_eq!(facts.load(FactKind::Charter, "child"), Some(json!(1)));
+    }
+
+    #[tokio::test]
+    async fn pruning_the_records_spares_the_oldest_fact() {
+        let dir = tempfile::tempdir().unwrap();
+        Facts::new(dir.path()).save(FactKind::Charter, "child", json!(1))().unwrap();
+        let record = |n: usize| dir.path().join(format!("{}.json", key(&[&n.to_string()])));
+        (0..MAX_RECORDS + 5).for_each(|n| std::fs::write(record(n), "").unwrap());
+        let store = Store::new(Some(dir.path().into()));
+        store.save(key(&["new"]), &1);
+        store.flush().await;
+        assert!(std::fs::read_dir(dir.path()).unwrap().count() < MAX_RECORDS + 5);
+        assert_eq!(Facts::new(dir.path()).load(FactKind::Charter, "child"), Some(json!(1)));
+    }
+}
