@@ -4,10 +4,11 @@ import type { Supervisor, Turn } from "../api.ts";
 import { termsOf } from "../director/child.ts";
 import type { RouteInfo } from "../generated/config.ts";
 import type { Message, Part, TurnRequest } from "../generated/turn.ts";
+import { isOrderToReport } from "../host/children.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
 import type { Agent, Block, CallConfig } from "../host/session.ts";
-import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, parentOf, rootOf, textOf } from "../host/session.ts";
+import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, parentOf, rootOf, sourceName, textOf } from "../host/session.ts";
 
 export function isAttended(agent: Agent): boolean {
   return !isSubagent(agent.session) && !isHeadless(agent.ctx);
@@ -80,7 +81,7 @@ export async function convert(ctx: Context, messages: ModelRequest["messages"]):
         parts.push(...(block.type === "image" ? [await imagePart(ctx, block.attachment)] : partsOf(block)));
     converted.push({
       id,
-      source: source?.plugin ?? source?.kind,
+      source: source && sourceName(source),
       route: source?.kind === "model" ? source.provider : undefined,
       resume: source?.replayState?.response,
       parts,
@@ -92,7 +93,7 @@ export async function convert(ctx: Context, messages: ModelRequest["messages"]):
 function partsOf(block: Block): Part[] {
   switch (block.type) {
     case "text":
-      return [{ type: "text", text: block.text }];
+      return isOrderToReport(block) ? [] : [{ type: "text", text: block.text }];
     case "tool-call":
       return [{ type: "toolCall", name: block.name, arguments: block.arguments }];
     case "tool-result":

@@ -3,12 +3,12 @@
 // dsh shows a tool card or a notice only between model replies. So the reply is cut there, and dsh's next model
 // request goes on reading the same external turn.
 
-import { emit, report, warn } from "../core.ts";
+import { emit, warn } from "../core.ts";
 import type { Finish, Notice } from "../generated/events.ts";
+import { line } from "../host/line.ts";
 import { type Chunk, isInstruction, type ModelRequest } from "../host/llm.ts";
-import { pinRoute } from "../host/loop.ts";
 import { addToNextStep, type Agent, type CallConfig, isHeadless, onLogged } from "../host/session.ts";
-import { canMirror, mirrorForStep, type Outcome } from "../host/tools.ts";
+import type { Mirror, Outcome } from "../host/tools.ts";
 import { type CardCall, MIRROR_TOOL } from "./card.ts";
 import { Reply, stopReason } from "./chunks.ts";
 import { Dialogs } from "./dialogs.ts";
@@ -23,6 +23,13 @@ const GATHER_MS = 20;
 const PATIENCE_MS = 3000;
 
 const runs = new WeakMap<Agent, Run>();
+
+let mirror: Mirror | undefined;
+
+/** Until this has succeeded, tool calls are left out of a reply. */
+export function enableCards(): void {
+  mirror = line.mirror();
+}
 
 export function runOf(agent: Agent): Run | undefined {
   return runs.get(agent);
@@ -49,7 +56,7 @@ export class Run {
     this.#agent = agent;
     this.#feed = feed;
     this.#dialogs = new Dialogs(agent, config.provider, feed);
-    this.#undo = [pinRoute(agent, config), onLogged(agent, "turn/end", () => this.cancel())];
+    this.#undo = [line.pinRoute(agent, config), onLogged(agent, "turn/end", () => this.cancel())];
     runs.set(agent, this);
   }
 
@@ -72,9 +79,7 @@ export class Run {
       const item = feed.items[0];
       if (item?.type === "notice") return yield* this.#showNotices(reply);
       if (item?.type === "card") {
-        if (canMirror(this.#agent)) return yield* this.#showCards(reply);
-        const message = "switched off: this dsh cannot show the tool calls of external agents";
-        report("tool cards", [{ path: "", message, messageZh: "已停用：此 dsh 无法显示外部智能体的工具调用" }]);
+        if (mirror) return yield* this.#showCards(reply, mirror);
         feed.items.shift();
         if (reply.text) yield* reply.prose({ type: "text", text: "\n\n" });
       } else if (item) {
@@ -115,7 +120,7 @@ export class Run {
     this.#owed = !(await this.#feed.turn.steer(await convert(this.#agent.ctx, added)));
   }
 
-  async *#showCards(reply: Reply): AsyncGenerator<Chunk> {
+  async *#showCards(reply: Reply, mirrorForStep: Mirror): AsyncGenerator<Chunk> {
     const { items, finish } = this.#feed;
     const [only] = items;
     if (items.length === 1 && only?.type === "card" && only.tool.status === "running" && !finish)

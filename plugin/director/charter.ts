@@ -10,9 +10,10 @@ import type { HostMessage, Session } from "../host/session.ts";
 
 export interface Charter extends Budget {
   role?: string | undefined;
+  persona?: string | undefined;
   /** The route, then its fallbacks. */
   choices: Choice[];
-  /** As written, where dsh's own copy holds only dsh's names. */
+  /** As written, so it may hold a CLI's names. */
   toolFilter?: ToolFilter | undefined;
 }
 

@@ -1,8 +1,8 @@
 // A subagent that runs in this dsh, for as long as dsh has it loaded.
 
-import type { Wishes } from "../generated/config.ts";
+import type { ToolFilter, Wishes } from "../generated/config.ts";
 import type { Failure } from "../generated/events.ts";
-import type { Choice, ParentRoute } from "../generated/roles.ts";
+import type { Choice, HostFilter, ParentRoute } from "../generated/roles.ts";
 import type { Budget, Halted, Subagent, Trouble } from "../generated/subagent.ts";
 import {
   composedFilter,
@@ -10,6 +10,7 @@ import {
   currentRoute,
   type Descriptor,
   descriptorOf,
+  filterableTools,
   firstOwn,
   halt,
   hasRunTools,
@@ -19,15 +20,16 @@ import {
 import type { Context } from "../host/context.ts";
 import type { RequestFailure } from "../host/loop.ts";
 import { type Agent, inPlanMode, isSubagent, parentAgent, parentOf } from "../host/session.ts";
+import type { Composition } from "../host/subagents.ts";
 import { type Charter, LOST_CHARTER, saveCharter, storedCharter } from "./charter.ts";
 import type { Family, Worker } from "./family.ts";
-import { addon, encode } from "./native.ts";
+import { addon, decode, encode } from "./native.ts";
 
 /** What the delegation tool adds to a child's agent options. */
 export interface Commission {
   charter: Charter;
   label: string;
-  persona: string | undefined;
+  continuable: boolean;
 }
 
 const children = new WeakMap<Agent, Child>();
@@ -55,6 +57,20 @@ export function childOf(family: Family, agent: Agent | undefined): Child | undef
 export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } {
   const known = children.get(agent);
   return { wishes: (known ?? new Child(agent.ctx, agent)).wishes(agent.ctx), replaceable: known?.replaceable ?? false };
+}
+
+/** The persona and the filter of a child's charter, for dsh's own models. This too needs no director. */
+export function compositionOf(agent: Agent): Composition {
+  const stored = storedCharter(agent.ctx, agent.session) ?? (agent.options.commission as Commission | undefined)?.charter;
+  if (stored === "lost") throw new Error(LOST_CHARTER);
+  const { persona, toolFilter } = stored ?? {};
+  return { persona, toolFilter: toolFilter && forHost(agent.ctx, agent, toolFilter).filter };
+}
+
+/** The filter in the names of the tools that dsh has for `agent` and its children. */
+export function forHost(ctx: Context, agent: Agent, filter: ToolFilter): HostFilter {
+  const tools = filterableTools(ctx, agent);
+  return tools ? decode(addon().hostFilter(encode(filter), tools)) : { filter, notice: null, refusal: null };
 }
 
 /** dsh does not pass plan mode on to a child, and an agent CLI must not change things while someone above it plans. */
@@ -139,7 +155,7 @@ export class Child implements Worker {
   }
 
   persona(ctx: Context): string | undefined {
-    return this.#commission?.persona ?? this.#descriptor?.persona ?? composedPersona(ctx, this.agent);
+    return this.charter?.persona ?? this.#descriptor?.persona ?? composedPersona(ctx, this.agent);
   }
 
   wishes(ctx: Context): Wishes {
@@ -162,7 +178,7 @@ export class Child implements Worker {
       label: this.#commission?.label ?? this.#descriptor?.label,
       provider,
       model,
-      continuable: this.#descriptor?.mode === "continuable",
+      continuable: this.#commission?.continuable ?? this.#descriptor?.mode === "continuable",
     };
   }
 

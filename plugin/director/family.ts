@@ -4,7 +4,8 @@ import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
 import type { Budget, Closed, Halted, Step, Subagent } from "../generated/subagent.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { drainChild } from "../host/subagents.ts";
+import { line } from "../host/line.ts";
+import { agentOf } from "../host/session.ts";
 import { addon, decode, encode, type NativeSubagents } from "./native.ts";
 
 /** A subagent from when it gets work until it has settled. */
@@ -73,7 +74,13 @@ export class Family {
   async #drain({ session, parent }: Step): Promise<string> {
     const worker = this.#halted.get(session);
     this.#halted.delete(session);
-    await drainChild(this.ctx, parent, session).catch((error: unknown) => warn(messageOf(error)));
+    const above = agentOf(this.ctx, parent);
+    // Without the parent, dsh lets go of the child by itself once it is cancelled.
+    if (above)
+      await line
+        .subagents(this.ctx)
+        .drain(above, session)
+        .catch((error: unknown) => warn(messageOf(error)));
     // The notice that a descendant has stopped may have woken it since the halt.
     worker?.cancel();
     return (await worker?.stopped()) ?? "";

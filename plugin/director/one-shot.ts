@@ -1,8 +1,9 @@
 // Runs a one-shot delegation to its end, and releases all that it held.
 
 import type { Halted } from "../generated/subagent.ts";
+import { line } from "../host/line.ts";
 import { type Block, textOf } from "../host/session.ts";
-import { type Run, subagentsOf } from "../host/subagents.ts";
+import type { Run } from "../host/subagents.ts";
 import { Child, childOf, routeName } from "./child.ts";
 import type { Family, Worker } from "./family.ts";
 import type { Plan } from "./plan.ts";
@@ -14,6 +15,8 @@ export interface Finished {
   provider: string;
   model: string;
   notices: string[];
+  /** Whether a budget stopped it before its end. */
+  overBudget: boolean;
 }
 
 const ENDINGS: Record<string, string> = {
@@ -30,15 +33,14 @@ export function withNotices(text: string, notices: string[]): string {
 /** Throws, with the cause and the output so far, unless the child completed or a budget stopped it. */
 export async function runOnce({ ctx, family }: Director, plan: Plan, signal: AbortSignal): Promise<Finished> {
   const stop = new AbortController();
-  const request = { ...plan.request, signal: AbortSignal.any([signal, stop.signal]) };
-  const run = await subagentsOf(ctx).start(plan.transport, request);
+  const run = await line.subagents(ctx).run(plan.transport, plan.request, AbortSignal.any([signal, stop.signal]));
   const worker: Worker = childOf(family, run.localAgent) ?? remoteWorker(run, plan, stop);
   if (!run.localAgent) family.begin(worker);
   const result = await run.result.finally(() => release(family, run, worker));
 
   const { provider, model } = worker.describe();
   const notices = [...plan.notices, ...worker.notices];
-  const finished = { runId: run.id, provider, model, notices };
+  const finished = { runId: run.id, provider, model, notices, overBudget: worker.overBudget };
   if (result.stopReason === "completed") {
     return { ...finished, output: result.output.filter(({ type }) => type === "text") };
   }

@@ -1,13 +1,12 @@
 // Turns a call of the delegation tool into a request for dsh, or refuses it before anything starts.
 
-import type { ToolFilter } from "../generated/config.ts";
 import type { Call, Choice, Delegation, Fitted, HostFilter } from "../generated/roles.ts";
-import { filterableTools } from "../host/children.ts";
 import type { Context } from "../host/context.ts";
+import { line } from "../host/line.ts";
 import { effortIds } from "../host/models.ts";
 import { accessOf, type Agent, cwdOf } from "../host/session.ts";
-import { type StartRequest, subagentsOf, type Transport } from "../host/subagents.ts";
-import { type Commission, inheritedRoute, planningCap, routeName } from "./child.ts";
+import type { StartRequest, Transport } from "../host/subagents.ts";
+import { type Commission, forHost, inheritedRoute, planningCap, routeName } from "./child.ts";
 import { addon, decode, encode } from "./native.ts";
 import type { Director } from "./state.ts";
 
@@ -29,7 +28,7 @@ export async function plan(director: Director, parent: Agent, task: Task): Promi
   const { ctx, row, roles } = director;
   const { prompt, label, continuable, ...call } = task;
   await director.loadCatalog();
-  const transport = subagentsOf(ctx).getProvider(roles.transport(row.subagentProvider));
+  const transport = line.subagents(ctx).transport(roles.transport(row.subagentProvider));
   if (!transport) throw new Error(`The transport ${row.subagentProvider} has just been unloaded.`);
   const delegation = decode<Delegation>(roles.resolve(encode(call), encode(inheritedRoute(parent))));
   checkTransport(director, transport, delegation, continuable);
@@ -41,9 +40,16 @@ export async function plan(director: Director, parent: Agent, task: Task): Promi
   const choices = [first, ...fallbacks];
   if (hostFilter?.notice && !first.external) notices.push(hostFilter.notice);
 
-  const charter = { role: role ?? undefined, choices, toolFilter: toolFilter ?? undefined, timeoutMs, maxTokens };
-  const commission: Commission = { charter, label, persona: persona ?? undefined };
-  const { agentOptions = true, depthLimit } = transport.capabilities;
+  const charter = {
+    role: role ?? undefined,
+    persona: persona ?? undefined,
+    choices,
+    toolFilter: toolFilter ?? undefined,
+    timeoutMs,
+    maxTokens,
+  };
+  const commission: Commission = { charter, label, continuable };
+  const { agentOptions, depthLimit } = transport;
   const request: StartRequest = {
     parent,
     label,
@@ -57,21 +63,16 @@ export async function plan(director: Director, parent: Agent, task: Task): Promi
 }
 
 function checkTransport({ row }: Director, transport: Transport, delegation: Delegation, continuable: boolean): void {
-  const { persona, toolFilter, depthLimit } = transport.capabilities;
+  const { persona, toolFilter, depthLimit } = transport;
   const lacks = [
     delegation.persona && !persona && "apply the role's persona",
     delegation.toolFilter && !toolFilter && "enforce the role's toolFilter",
     row.maxDepthGiven && !depthLimit && "enforce maxDepth (it takes provider-managed)",
-    continuable && !transport.prepareContinuable && "continue a child (it takes backgroundMode: one-shot)",
+    continuable && !transport.continuable && "continue a child (it takes backgroundMode: one-shot)",
   ].filter(Boolean);
   if (lacks.length > 0) {
     throw new Error(`The row's subagentProvider ${transport.name} cannot ${lacks.join(" or ")}.`);
   }
-}
-
-function forHost(ctx: Context, parent: Agent, filter: ToolFilter): HostFilter {
-  const tools = filterableTools(ctx, parent);
-  return tools ? decode(addon().hostFilter(encode(filter), tools)) : { filter, notice: null, refusal: null };
 }
 
 /** Never empty. The first route gives way to a fallback if it cannot run at all, but not if it cannot run this role. */

@@ -140,5 +140,5 @@ function withAddendum(parent: Agent, message: HostMessage): HostMessage {
   const lines = kind === "subagent-settled" && addenda.get(parent)?.get(String(senderSessionId));
   if (!lines) return message;
   addenda.get(parent)?.delete(String(senderSessionId));
-  return { ...message, content: [...message.content, { type: "text", text: lines.join("\n") }] };
+  return { ...message, content: [...message.content, { type: "text", text: `\n\n${lines.join("\n")}` }] };
 }

@@ -3,8 +3,9 @@
 import { title } from "../api.ts";
 import type { Call } from "../generated/roles.ts";
 import { type Context, messageOf } from "../host/context.ts";
+import { line } from "../host/line.ts";
 import { type Agent, textOf } from "../host/session.ts";
-import { guardMessages, type JobOutcome, offerTool, startJob, subagentsOf } from "../host/subagents.ts";
+import { guardMessages, type JobOutcome, offerTool } from "../host/subagents.ts";
 import { type Finished, runOnce, withNotices } from "./one-shot.ts";
 import { type Plan, plan } from "./plan.ts";
 import type { Director } from "./state.ts";
@@ -32,7 +33,6 @@ const text = (description: string): { type: "string"; description: string } => (
 /** `ctx` has the tools service. */
 export function offerDelegation(ctx: Context, director: Director): void {
   const { row } = director;
-  subagentsOf(ctx);
   offerTool<Arguments, Delegated>(ctx, {
     name: row.toolName,
     description:
@@ -59,11 +59,18 @@ export function offerDelegation(ctx: Context, director: Director): void {
   });
 }
 
+/** An argument that was passed over, such as a folder to work in, would leave the caller believing that it applied. */
+function refuseUnknown(unknown: object, known: string): void {
+  const names = Object.keys(unknown);
+  if (names.length > 0) throw new Error(`There is no argument ${names.join(" or ")}. This tool takes ${known}.`);
+}
+
 async function delegate(director: Director, args: Arguments, parent: Agent, signal: AbortSignal): Promise<Delegated> {
   const { ctx, row } = director;
-  const { prompt, description, role, provider, model, reasoningEffort } = args;
+  const { prompt, description, role, provider, model, reasoningEffort, run_in_background: asked, ...unknown } = args;
+  refuseUnknown(unknown, "prompt, role, provider, model, reasoningEffort, description and run_in_background");
   if (typeof prompt !== "string" || !prompt.trim()) throw new Error("prompt must be the text of the task.");
-  const background = args.run_in_background ?? (row.enableRunInBackground && row.backgroundMode === "continuable");
+  const background = asked ?? (row.enableRunInBackground && row.backgroundMode === "continuable");
   if (typeof background !== "boolean") throw new Error("run_in_background must be true or false.");
   if (background && !row.enableRunInBackground) {
     throw new Error("The row's enableRunInBackground is false. Call again without run_in_background.");
@@ -75,17 +82,18 @@ async function delegate(director: Director, args: Arguments, parent: Agent, sign
 
   if (!background) return { kind: "foreground", ...(await runOnce(director, planned, signal)) };
   if (!continuable) {
-    const jobId = startJob(ctx, parent, label, (stop) => runAsJob(director, { ...planned, notices: [] }, stop));
+    const jobId = line.subagents(ctx).startJob(parent, label, (stop) => runAsJob(director, { ...planned, notices: [] }, stop));
     return { kind: "background", jobId, notices };
   }
-  const { childId } = await subagentsOf(ctx).startContinuable({ provider: transport, label, request, signal });
-  return { kind: "continuable", subagentId: childId, notices };
+  const subagentId = await line.subagents(ctx).start(transport, request, signal);
+  return { kind: "continuable", subagentId, notices };
 }
 
 async function runAsJob(director: Director, planned: Plan, signal: AbortSignal): Promise<JobOutcome> {
   try {
-    const { output, notices } = await runOnce(director, planned, signal);
-    return { status: "completed", output: withNotices(textOf(output), notices) };
+    const { output, notices, overBudget } = await runOnce(director, planned, signal);
+    const report = withNotices(textOf(output), notices);
+    return overBudget ? { status: "failed", detail: report } : { status: "completed", output: report };
   } catch (error) {
     return signal.aborted ? { status: "killed" } : { status: "failed", detail: messageOf(error) };
   }
@@ -100,7 +108,8 @@ export function offerClose(ctx: Context, director: Director): void {
       "are dropped, and its own subagents and processes are stopped. A later send_message resumes its conversation.",
     properties: { subagent_id: text("The id that you got when you started it.") },
     required: ["subagent_id"],
-    async execute({ subagent_id: child }: { subagent_id?: unknown }, caller: Agent) {
+    async execute({ subagent_id: child, ...unknown }: { subagent_id?: unknown }, caller: Agent) {
+      refuseUnknown(unknown, "subagent_id");
       if (typeof child !== "string") throw new Error("subagent_id must be the id of a subagent.");
       return director.release(child.trim(), caller.id);
     },

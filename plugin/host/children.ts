@@ -4,8 +4,8 @@ import type { ToolFilter } from "../generated/config.ts";
 import type { ParentRoute } from "../generated/roles.ts";
 import type { Halted } from "../generated/subagent.ts";
 import { type Context, service } from "./context.ts";
-import type { Agent, CallConfig, HostMessage, Session } from "./session.ts";
-import { eventsOf, inheritedEvents, isRunning, textOf } from "./session.ts";
+import type { Agent, Block, CallConfig, HostMessage, Session } from "./session.ts";
+import { eventsOf, inheritedEvents, isRunning, queuedMessages, textOf } from "./session.ts";
 
 /** The data of the first event of a type, leaving out what a fork took over. */
 export function firstOwn<Data>(session: Session, type: string): Data | undefined {
@@ -35,19 +35,19 @@ export function descriptorOf(session: Session): Descriptor | undefined {
   return firstOwn<Descriptor>(session, "subagent/descriptor");
 }
 
+/** From 0.1.5 dsh ends a continuable child's first prompt with this order, which only dsh's own models can follow. */
+export function isOrderToReport(block: Block): boolean {
+  return block.type === "text" && /^Your parent agent id is "[^"]+"\. Before you finish, send your result /.test(block.text);
+}
+
 /** Whether someone asked the child for this, as opposed to context that dsh added. */
 export function isTask({ source }: HostMessage): boolean {
   return source.kind === "user" || source.kind === "coordinator" || source.kind === "agent-message";
 }
 
-function queuedTasks(agent: Agent): number {
-  const { inbox } = agent as { inbox?: { nextTurn?: HostMessage[]; nextStep?: HostMessage[] } };
-  return [...(inbox?.nextTurn ?? []), ...(inbox?.nextStep ?? [])].filter(isTask).length;
-}
-
 /** Cancels the child's turn and empties its queue. */
 export function halt(agent: Agent): Halted {
-  const halted = { interrupted: isRunning(agent), dropped: queuedTasks(agent) };
+  const halted = { interrupted: isRunning(agent), dropped: queuedMessages(agent).filter(isTask).length };
   // A disposed agent's log takes no more events, and emptying its queue would write one.
   agent.cancel({ kind: "parent" }, { keepInbox: !halted.interrupted && halted.dropped === 0 });
   return halted;
@@ -87,7 +87,6 @@ interface Restriction {
 
 interface Tools extends Layered<{ restrictions?: { values(): Iterable<Restriction> } }> {
   get(name: string, agent: Agent): unknown;
-  schemas(agent?: Agent): { name: string }[];
   view(agent: Agent): { restrictableNames?: Set<string> };
 }
 
@@ -99,16 +98,11 @@ export function composedPersona(ctx: Context, agent: Agent): string | undefined 
   return typeof text === "string" && text ? text : undefined;
 }
 
-/** The tool filter that the child's starter gave it. Where that cannot be read, what the child lacks tells. */
+/** The tool filter that the child's starter gave it. */
 export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefined {
-  const tools = service<Tools>(ctx, "tools", "schemas");
-  if (!tools) return undefined;
-  if (!tools.layers?.peek) {
-    const allow = tools.schemas(agent).map(({ name }) => name);
-    return tools.schemas().every(({ name }) => allow.includes(name)) ? undefined : { allow };
-  }
+  const tools = service<Tools>(ctx, "tools");
   let filter: ToolFilter | undefined;
-  for (const { allow, deny } of tools.layers.peek(agent)?.restrictions?.values() ?? []) {
+  for (const { allow, deny } of tools?.layers?.peek?.(agent)?.restrictions?.values() ?? []) {
     filter ??= {};
     if (allow) filter.allow = (filter.allow ?? [...allow]).filter((name) => allow.has(name));
     if (deny) filter.deny = [...(filter.deny ?? []), ...deny];

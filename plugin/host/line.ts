@@ -1,11 +1,22 @@
 // All that differs between the lines of dsh, 0.1 and 0.2. The files beside this one hold what the lines share.
 
 import type { Context } from "./context.ts";
+import type { Agent, CallConfig } from "./session.ts";
+import type { Composition, Subagents } from "./subagents.ts";
+import type { Mirror } from "./tools.ts";
 import { v01 } from "./v0.1/index.ts";
 import { v02 } from "./v0.2/index.ts";
+import { fitToVersion } from "./v0.2/later.ts";
 
 export interface Line {
-  name: string;
+  /** Throws on a dsh where the plugin cannot start subagents or change their routes. */
+  subagents(ctx: Context): Subagents;
+  /** Gives each child that dsh loads its persona and filter, where dsh does not keep them itself. */
+  composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void;
+  /** Throws on a dsh that cannot show an external agent's tool calls. */
+  mirror(): Mirror;
+  /** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
+  pinRoute(agent: Agent, config: CallConfig): () => void;
 }
 
 /** The line of the dsh that runs. Each row calls `chooseLine` before anything reads this. */
@@ -13,5 +24,6 @@ export let line: Line;
 
 export function chooseLine(ctx: Context): void {
   // From 0.2 on, dsh provides this service before it loads any row.
-  line ??= ctx.get("profileContext") ? v02 : v01;
+  const profile = ctx.get("profileContext") as { installAnchor: string } | undefined;
+  line ??= profile ? fitToVersion(v02, profile.installAnchor) : v01;
 }

@@ -70,7 +70,9 @@ export function registerProvider(ctx: Context, provider: Provider): (routes: str
       height,
       maxBytes: bytes,
     }),
+    // A dsh after 0.2.1 asks for the key of a route under one of these names, and an agent CLI keeps its own.
     providerCredential: () => undefined,
+    routeCredential: () => undefined,
     listModels: async (route: string) => provider.models(route),
     resolveModel: async (route: string, id: string) => provider.model(route, id),
     prepareCall: async (route: string, id: string) => ({ model: provider.model(route, id), stream }),

@@ -4,7 +4,15 @@ import type { Usage } from "../generated/events.ts";
 import type { Context } from "./context.ts";
 import { isInstruction, type ModelRequest } from "./llm.ts";
 import { effortIds } from "./models.ts";
-import { type Agent, type CallConfig, type HostMessage, onEvent, type Session, type SessionEvent } from "./session.ts";
+import {
+  type Agent,
+  type CallConfig,
+  type HostMessage,
+  onEvent,
+  type Session,
+  type SessionEvent,
+  sourceName,
+} from "./session.ts";
 
 export interface Assembly {
   sections: { name: string; text: string }[];
@@ -51,7 +59,6 @@ export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfi
   ctx.on("agent/request", async ({ agent }: Step, next: Next<CallConfig>) => change(agent, await next()));
 }
 
-/** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
 export function pinRoute(agent: Agent, { provider, model, reasoningEffort }: CallConfig): () => void {
   const pin = async (_step: unknown, next: Next<CallConfig>): Promise<CallConfig> => {
     const { reasoningEffort: _picked, ...proposed } = await next();
@@ -59,7 +66,17 @@ export function pinRoute(agent: Agent, { provider, model, reasoningEffort }: Cal
     const keeps = reasoningEffort && (await effortIds(agent.ctx, provider, model)).includes(reasoningEffort);
     return { ...proposed, provider, model, ...(keeps && { reasoningEffort }) };
   };
-  return agent.ctx.on("agent/request", pin, { prepend: true });
+  // From 0.1.5 dsh announces a pick at the next step, where it would be false and would cause a step of its own.
+  const withoutAnnouncement = async (_step: unknown, next: Next<Entry>): Promise<Entry> => {
+    const entry = await next();
+    if (entry.kind !== "enter") return entry;
+    return { ...entry, messages: entry.messages.filter(({ source }) => sourceName(source) !== "model-selection") };
+  };
+  const stops = [
+    agent.ctx.on("agent/request", pin, { prepend: true }),
+    agent.ctx.on("agent/pre-step", withoutAnnouncement, { prepend: true }),
+  ];
+  return () => stops.forEach((stop) => stop());
 }
 
 /** By session, how to know the request that its loop is about to make. */
@@ -74,7 +91,10 @@ export function followSteps(ctx: Context): void {
     return config;
   };
   ctx.on("agent/request", expect, { prepend: true });
-  onEvent(ctx, (session, { type }) => {
+  onEvent(ctx, (session, { type, data }) => {
+    const step = awaited.get(session);
+    // From 0.1.5 dsh logs a step's own messages only after it has chosen the route.
+    if (step && type === "user/message") step.newest = (data as HostMessage).id;
     if (type === "assistant/message" || type === "step/end") awaited.delete(session);
   });
 }

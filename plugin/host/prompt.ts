@@ -36,10 +36,8 @@ export function addSection(ctx: Context, name: string, text: (agent: Agent) => s
 
 /** The route of the agent's next request, also if it was picked after the last one. */
 export async function nextRoute(ctx: Context, agent: Agent): Promise<ParentRoute> {
-  const selected = (agent as { model?: { current?(): ParentRoute | undefined } }).model?.current?.();
-  if (selected?.provider) return selected;
   const last = currentRoute(agent);
-  // Older hosts show a pick only in the prompt's variables. Assembling it would also switch a step that is under way.
+  // dsh shows a pick only in the prompt's variables. Assembling it would also switch a step that is under way.
   if (isRunning(agent)) return last;
   const assembly = await service<SystemPrompt>(ctx, "systemPrompt", "assemble")?.assemble({ agent, scope: agent });
   const { provider = last.provider, model = last.model } = assembly?.variables ?? {};

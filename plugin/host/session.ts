@@ -56,6 +56,7 @@ export interface Agent {
   session: Session;
   options: Partial<CallConfig> & Record<string, unknown>;
   status: string;
+  inbox: Record<"nextTurn" | "nextStep", readonly HostMessage[]>;
   ctx: Context;
   followup(message: HostMessage): void;
   inject(message: HostMessage): void;
@@ -105,6 +106,11 @@ export function parentAgent(ctx: Context, { session }: Agent): Agent | undefined
 
 export function isRunning(agent: Agent): boolean {
   return agent.status !== "idle";
+}
+
+/** The messages that wait for the agent's next step or turn. */
+export function queuedMessages({ inbox }: Agent): HostMessage[] {
+  return [...inbox.nextTurn, ...inbox.nextStep];
 }
 
 /** The route of the session's latest request. */
@@ -210,6 +216,11 @@ export function onLogged(agent: Agent, type: string, listener: () => void): () =
   return agent.ctx.on("session/event", (session: Session, event: SessionEvent) => {
     if (event.type === type && session === agent.session) listener();
   });
+}
+
+/** Who made a message. dsh 0.1 names a plugin in a field of its own. */
+export function sourceName({ kind, plugin }: Source): string {
+  return plugin ?? kind;
 }
 
 export function userMessage(text: string, source: Source): HostMessage {

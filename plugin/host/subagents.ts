@@ -28,42 +28,74 @@ export interface Run {
   dispose(): Promise<void>;
 }
 
+/** One of dsh's ways to start a child, and what can be asked of it. */
 export interface Transport {
   name: string;
+  persona: boolean;
+  toolFilter: boolean;
+  depthLimit: boolean;
+  agentOptions: boolean;
+  continuable: boolean;
+}
+
+/** What a role changes in a child that runs on one of dsh's models. */
+export type Composition = Pick<StartRequest, "persona" | "toolFilter">;
+
+export type JobOutcome = { status: "completed"; output: string } | { status: "failed"; detail: string } | { status: "killed" };
+
+export interface Subagents {
+  transport(name: string): Transport | undefined;
+  /** Starts a child whose result goes to the caller. `signal` stops the child. */
+  run(transport: string, request: StartRequest, signal: AbortSignal): Promise<Run>;
+  /** Starts a child whose results go to its parent as notices, and returns its id. `signal` covers only the start. */
+  start(transport: string, request: StartRequest, signal: AbortSignal): Promise<string>;
+  /** Has dsh let go of a child that it holds for `parent`. */
+  drain(parent: Agent, child: string): Promise<void>;
+  /** Runs `work` as a background job of `owner`, and returns the job's id. */
+  startJob(owner: Agent, label: string, work: (signal: AbortSignal) => Promise<JobOutcome>): string;
+}
+
+/** What dsh tells of a transport. */
+export interface TransportProvider {
   capabilities: { persona?: boolean; toolFilter?: boolean; depthLimit?: boolean; agentOptions?: boolean };
-  /** Present if its children can be continued. */
+  /** Present if it runs its children in this dsh. */
   prepareContinuable?: unknown;
 }
 
-export interface SubagentService {
+interface TransportRegistry {
   list(): string[];
-  getProvider(name: string): Transport | undefined;
-  start(transport: string, request: StartRequest & { signal: AbortSignal }): Promise<Run>;
-  startContinuable(spec: {
-    provider: string;
-    label: string;
-    request: StartRequest;
-    signal: AbortSignal;
-  }): Promise<{ childId: string }>;
-  drainContinuableChildren(parent: Agent, children: string[]): Promise<void>;
+  getProvider(name: string): TransportProvider | undefined;
 }
 
-/** Throws on a host that starts subagents in another way. */
-export function subagentsOf(ctx: Context): SubagentService {
-  const found = service<SubagentService>(ctx, "subagents", "getProvider", "start", "startContinuable");
-  if (!found) throw new Error("this dsh has no subagent service of a kind that the plugin knows");
-  return found;
-}
-
+/** There are none until dsh has loaded its subagent service. */
 export function transportNames(ctx: Context): string[] {
-  return service<SubagentService>(ctx, "subagents", "list")?.list() ?? [];
+  return service<TransportRegistry>(ctx, "subagents", "list")?.list() ?? [];
 }
 
-/** Has dsh let go of a continuable child. Without the parent, dsh does so by itself once the child is cancelled. */
-export async function drainChild(ctx: Context, parent: string, child: string): Promise<void> {
-  const agent = agentOf(ctx, parent);
-  const subagents = service<SubagentService>(ctx, "subagents", "drainContinuableChildren");
-  if (agent) await subagents?.drainContinuableChildren(agent, [child]);
+/** The transport as `describe` sees it. */
+export function findTransport(
+  ctx: Context,
+  name: string,
+  describe: (provider: TransportProvider) => Omit<Transport, "name">,
+): Transport | undefined {
+  const provider = service<TransportRegistry>(ctx, "subagents")?.getProvider(name);
+  return provider && { name, ...describe(provider) };
+}
+
+/** `owner` and the outcome of `work` are in the form that this line of dsh takes. */
+export function startHostJob(
+  ctx: Context,
+  owner: unknown,
+  label: string,
+  work: (signal: AbortSignal) => Promise<object>,
+): string {
+  const jobs = service<{ start(job: object): string }>(ctx, "jobs");
+  if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
+  const run = (): object => {
+    const stop = new AbortController();
+    return { cancel: (reason?: string) => stop.abort(reason), done: work(stop.signal) };
+  };
+  return jobs.start({ kind: "subagent", label, owner, run });
 }
 
 interface Persistence {
@@ -79,23 +111,6 @@ export async function storedParentOf(ctx: Context, session: string): Promise<str
   // dsh throws for an id that it has not stored.
   const header = agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
   return header && parentOf({ header });
-}
-
-export type JobOutcome = { status: "completed"; output: string } | { status: "failed"; detail: string } | { status: "killed" };
-
-/** Runs `work` as a background job of `owner`, and returns the job's id. */
-export function startJob(ctx: Context, owner: Agent, label: string, work: (signal: AbortSignal) => Promise<JobOutcome>): string {
-  const jobs = service<{ start(job: object): string; readAt?: unknown }>(ctx, "jobs", "start");
-  if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
-  // Hosts that keep a job's output as a stream take the owner by id, and the answer as `result`.
-  const streams = jobs.readAt !== undefined;
-  const translate = (outcome: JobOutcome): object =>
-    streams && outcome.status === "completed" ? { status: outcome.status, result: outcome.output } : outcome;
-  const run = (): object => {
-    const stop = new AbortController();
-    return { cancel: (reason?: string) => stop.abort(reason), done: work(stop.signal).then(translate) };
-  };
-  return jobs.start({ kind: "subagent", label, owner: streams ? owner.id : owner, run });
 }
 
 export interface ToolSpec<Args, Value> {

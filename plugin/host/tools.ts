@@ -24,14 +24,9 @@ interface Result {
 interface Tools {
   register(definition: object): () => void;
   presentAs?(mode: "native"): () => void;
-  resolve?: unknown;
 }
 
-/** A host with `resolve` settles a step's tools before the model request, too early for a mirror. */
-export function canMirror(agent: Agent): boolean {
-  const tools = service<Tools>(agent.ctx, "tools", "register");
-  return tools !== undefined && tools.resolve === undefined;
-}
+export type Mirror = typeof mirrorForStep;
 
 /**
  * Makes `name` callable for the rest of the agent's current step. It exists only between the model's reply and the

@@ -7,7 +7,19 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { createDsh, defer, offlineAgents, startMock } from "../support/index.ts";
-import { applySettings, call, directorRow, followUp, idIn, invoke, section, settled, startChild, waitFor } from "./support.ts";
+import {
+  applySettings,
+  call,
+  directorRow,
+  followUp,
+  idIn,
+  invoke,
+  section,
+  sendMessage,
+  settled,
+  startChild,
+  waitFor,
+} from "./support.ts";
 
 const mock = await startMock();
 const agents = offlineAgents(mock, ["claude-code", "codex", "gemini-cli"]);
@@ -259,7 +271,7 @@ test("a child that can no longer be replaced lets its CLI retry a rate limit", a
   const session = await web.session({ permission: "danger-full-access" });
   const child = await startChild(session, { role: "patient", prompt: "[[shell echo ran]]" });
   await settled(session, child);
-  await invoke(session, "send_message", { subagent_id: child, message: "limited later [[fail 429]]" });
+  await sendMessage(session, child, "limited later [[fail 429]]");
   await web.until(() => fromChildren("limited later").length >= 3);
   await close(session, child);
 });

@@ -2,7 +2,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createDsh, offlineAgents, startMock } from "../support/index.ts";
-import { applySettings, call, directorRow, followUp, idIn, invoke, section, settled, startChild, waitFor } from "./support.ts";
+import {
+  applySettings,
+  call,
+  directorRow,
+  followUp,
+  idIn,
+  invoke,
+  section,
+  sendMessage,
+  settled,
+  startChild,
+  waitFor,
+} from "./support.ts";
 
 const PERSONA = "You review {{x}}, {{model}} and {{ odd }} things.";
 const roles = {
@@ -65,6 +77,7 @@ test("a bad call is refused before anything starts, with the valid choices", asy
     [{ model: "huge" }, /No provider lists the model "huge"/],
     [{ reasoningEffort: "extreme" }, /no reasoning effort "extreme" \(it has: low, medium, high\)/],
     [{ role: "typo" }, /toolFilter.deny names tools that dsh lacks: bsh/],
+    [{ cwd: "/elsewhere" }, /no argument cwd. This tool takes prompt, role/],
     [{ prompt: " " }, /prompt must be/],
   ];
   for (const [args, message] of refusals) {
@@ -110,7 +123,7 @@ test("a failed child's result carries the cause", async () => {
 test("messages sent during a turn run in order", async () => {
   const session = await web.session();
   const child = await startChild(session, { prompt: "[[hold order]][[say 0]]" });
-  for (const n of [1, 2]) await invoke(session, "send_message", { subagent_id: child, message: `[[say ${n}]]` });
+  for (const n of [1, 2]) await sendMessage(session, child, `[[say ${n}]]`);
   mock.release("order");
   await settled(session, child);
   assert.deepEqual(
@@ -125,7 +138,7 @@ test("close_subagent keeps the partial output, counts dropped messages and can b
     prompt: `closing [[say first half]]${call("subagent_role", { prompt: "beneath [[hold never]]" })}[[hold never]]`,
   });
   await web.until(() => asked("closing").length === 2 && asked("beneath").length === 1);
-  for (const message of ["dropped one", "dropped two"]) await invoke(session, "send_message", { subagent_id: child, message });
+  for (const message of ["dropped one", "dropped two"]) await sendMessage(session, child, message);
   const close = (caller = session, id = child) => invoke(caller, "close_subagent", { subagent_id: id });
   assert.match((await close(await web.session())).text, /belongs to another parent/);
   assert.match((await close(session, "nobody")).text, /no subagent with the id "nobody"/);

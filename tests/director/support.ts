@@ -35,9 +35,16 @@ export async function settled(session: Session, child: string, count = 1): Promi
   return notice.data.content.map((block) => block.text ?? "").join("\n");
 }
 
+/** Has the main model call dsh's `send_message`, whose argument for the child was renamed after 0.1.0. */
+export async function sendMessage(session: Session, child: string, message: string) {
+  const id = session.web.dsh.host === "0.1.0-rc.8" ? "subagent_id" : "agent_id";
+  const { text, isError } = await invoke(session, "send_message", { [id]: child, message });
+  assert.ok(!isError, text);
+}
+
 /** Sends a message to a child that has settled `count - 1` times, and waits for it to settle again. */
 export async function followUp(session: Session, child: string, message: string, count: number) {
-  assert.match((await invoke(session, "send_message", { subagent_id: child, message })).text, /queued/);
+  await sendMessage(session, child, message);
   return settled(session, child, count);
 }
 

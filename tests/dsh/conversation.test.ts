@@ -9,6 +9,7 @@ import { cards, keepers, notices, times } from "./support.ts";
 const mock = await startMock();
 const rows = (maxProcesses: number) => [
   { id: "supervisor", config: { maxProcesses } },
+  { id: "agent-default-model", config: { provider: "claude-code", model: "default" } },
   { insert: [{ id: "side-calls", name: import.meta.resolve("./side-calls.ts") }] },
 ];
 const dsh = await createDsh({
@@ -27,8 +28,7 @@ const gated = (name: string) => `touch ${name}.started; until test -e ${name}.ga
 const started = (name: string) => web.until(() => existsSync(file(`${name}.started`)));
 const release = (name: string) => writeFileSync(file(`${name}.gate`), "");
 
-test("a new conversation starts the last picked agent before the first message, at no model request", async () => {
-  await (await web.session()).selectModel(provider);
+test("a new conversation starts the default agent before the first message, at no model request", async () => {
   const [before, requests] = [keepers(web), mock.requests.length];
   const session = await web.session({ provider });
   const warmed = await web.until(() => keepers(web).find((pid) => !before.includes(pid)));
@@ -154,7 +154,7 @@ test("a tool that keeps running does not hold up what the agent does meanwhile",
 });
 
 test("cards work in code mode", async () => {
-  const session = await open({ agentPreset: "code" });
+  const session = await open({ agentPreset: "ptc" });
   assert.deepEqual(
     cards(await session.prompt("[[shell echo coded]]")).map((card) => card.output),
     ["coded"],
@@ -329,8 +329,7 @@ test("without the plugin, every session opens, and one with cards goes on", asyn
     (await web.providers()).map(({ id }) => id),
     ["scripted", "scripted-b"],
   );
-  for (const { sessionId } of (await web.call("session.list")).items)
-    assert.ok((await web.call("session.history", { sessionId })).events.length > 0);
+  for (const { sessionId } of (await web.call("session.list")).items) assert.ok((await web.api.history(sessionId)).length > 0);
   await session.selectModel("scripted");
   assert.equal((await session.prompt("[[say still here]]")).text, "still here");
 });

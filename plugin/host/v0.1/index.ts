@@ -1,7 +1,13 @@
 // dsh 0.1.0 to 0.1.5.
 
 import type { Line } from "../line.ts";
+import { pinRoute } from "../loop.ts";
+import { mirrorForStep } from "../tools.ts";
+import { subagents } from "./subagents.ts";
 
 export const v01: Line = {
-  name: "0.1",
+  subagents,
+  composeChildren() {},
+  mirror: () => mirrorForStep,
+  pinRoute,
 };

@@ -1,7 +1,13 @@
 // dsh 0.2.
 
 import type { Line } from "../line.ts";
+import { pinRoute } from "../loop.ts";
+import { mirrorForStep } from "../tools.ts";
+import { composeChildren, subagents } from "./subagents.ts";
 
 export const v02: Line = {
-  name: "0.2",
+  subagents,
+  composeChildren,
+  mirror: () => mirrorForStep,
+  pinRoute,
 };

@@ -1,0 +1,65 @@
+// dsh 0.2 has a fixed number of places for the subagents beneath one root session, and refuses a start when all are taken.
+
+import { type Context, messageOf, service } from "../context.ts";
+import { type Agent, isRunning, isSubagent, parentAgent, queuedMessages, rootOf } from "../session.ts";
+
+interface Start {
+  caller: Agent;
+  /** Set while it waits for a place. */
+  wake?: (() => void) | undefined;
+}
+
+const starts = new Set<Start>();
+
+/** Tries `begin` again whenever a place may have come free. Throws if no subagent that holds one could ever end. */
+export async function withPlace<T>(ctx: Context, caller: Agent, signal: AbortSignal, begin: () => Promise<T>): Promise<T> {
+  const start: Start = { caller };
+  starts.add(start);
+  try {
+    for (;;) {
+      try {
+        return await begin();
+      } catch (error) {
+        if ((error as { code?: string }).code !== "ACTIVATION_LIMIT_REACHED") throw error;
+        await waitForChange(ctx, start, signal, messageOf(error));
+      }
+    }
+  } finally {
+    starts.delete(start);
+    for (const { wake } of starts) wake?.();
+  }
+}
+
+async function waitForChange(ctx: Context, start: Start, signal: AbortSignal, refusal: string): Promise<void> {
+  signal.throwIfAborted();
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const wake = (): void => resolve();
+  start.wake = wake;
+  if (!placeWillFree(ctx, rootOf(ctx, start.caller.session))) {
+    throw new Error(
+      `dsh has no place for another subagent, and none of those that hold one is about to end: ${refusal}. ` +
+        "Do this task yourself, or ask the user to raise maxActiveSubagents in dsh's row subagent.",
+    );
+  }
+  const stops = [ctx.on("subagent/end", wake), ctx.on("agent/status", wake)];
+  signal.addEventListener("abort", wake);
+  await promise;
+  start.wake = undefined;
+  signal.removeEventListener("abort", wake);
+  for (const stop of stops) stop();
+  signal.throwIfAborted();
+}
+
+/** A subagent cannot end while it or one beneath it waits for a place, nor while it is idle with messages queued. */
+function placeWillFree(ctx: Context, root: string): boolean {
+  const inTree = ({ session }: Agent): boolean => rootOf(ctx, session) === root;
+  const stuck = new Set<Agent>();
+  for (const { caller, wake } of starts) {
+    // A start that is under way may hold a place already, and wakes the others when it is over.
+    if (!wake && inTree(caller)) return true;
+    for (let agent: Agent | undefined = caller; agent; agent = parentAgent(ctx, agent)) stuck.add(agent);
+  }
+  const loaded = service<{ list(): Agent[] }>(ctx, "agents")?.list() ?? [];
+  const canEnd = (agent: Agent): boolean => !stuck.has(agent) && (isRunning(agent) || queuedMessages(agent).length === 0);
+  return loaded.some((agent) => isSubagent(agent.session) && inTree(agent) && canEnd(agent));
+}

@@ -1,0 +1,80 @@
+// Subagents in dsh 0.2, where every local child can be continued, and dsh takes no persona or filter for one.
+
+import type { Context } from "../context.ts";
+import { type Agent, agentOf, isSubagent, onAgentLoaded } from "../session.ts";
+import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
+import { findTransport, startHostJob } from "../subagents.ts";
+import { withPlace } from "./places.ts";
+
+interface Activation {
+  childId: string;
+  result: Promise<RunResult>;
+  dispose(): Promise<void>;
+}
+
+type Delivery = "caller" | "parent";
+
+interface Service {
+  startActivation(spec: {
+    provider: string;
+    label: string;
+    delivery: Delivery;
+    request: StartRequest;
+    signal: AbortSignal;
+  }): Promise<Activation>;
+  drainChildren(parent: Agent, children: string[]): Promise<void>;
+}
+
+export function subagents(ctx: Context): Subagents {
+  const service = (): Service => ctx.get("subagents") as Service;
+  const activate = (provider: string, request: StartRequest, signal: AbortSignal, delivery: Delivery): Promise<Activation> =>
+    withPlace(ctx, request.parent, signal, () =>
+      service().startActivation({ provider, label: request.label, delivery, request, signal }),
+    );
+  return {
+    transport: (name) =>
+      findTransport(ctx, name, ({ capabilities: { depthLimit = false, agentOptions = false }, prepareContinuable }) => {
+        const local = prepareContinuable !== undefined;
+        // `composeChildren` finds a new child's persona and filter in its agent options.
+        const composed = local && agentOptions;
+        return { persona: composed, toolFilter: composed, depthLimit, agentOptions, continuable: local };
+      }),
+    async run(transport, request, signal) {
+      const { childId, result, dispose } = await activate(transport, request, signal, "caller");
+      // A failure to dispose also reaches the caller, who disposes of every run.
+      const stop = (): void => void dispose().catch(() => {});
+      signal.addEventListener("abort", stop);
+      if (signal.aborted) stop();
+      const settled = result.finally(() => signal.removeEventListener("abort", stop));
+      return { id: childId, localAgent: agentOf(ctx, childId), result: settled, dispose };
+    },
+    start: async (transport, request, signal) => (await activate(transport, request, signal, "parent")).childId,
+    drain: (parent, child) => service().drainChildren(parent, [child]),
+    startJob: (owner, label, work) =>
+      startHostJob(ctx, owner.id, label, async (signal) => {
+        const outcome = await work(signal);
+        return outcome.status === "completed" ? { status: outcome.status, result: outcome.output } : outcome;
+      }),
+  };
+}
+
+interface SystemPrompt {
+  section(section: { name: string; order: number; text: string; interpolate: boolean }): unknown;
+  getSectionOrder(name: string): number;
+}
+
+const composed = new WeakSet<Agent>();
+
+export function composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void {
+  onAgentLoaded(ctx, (agent) => {
+    if (!isSubagent(agent.session) || composed.has(agent)) return;
+    composed.add(agent);
+    const { persona, toolFilter } = compositionOf(agent);
+    if (toolFilter) (agent.ctx.get("tools") as { restrict(filter: object): unknown }).restrict(toolFilter);
+    if (!persona) return;
+    const prompt = agent.ctx.get("systemPrompt") as SystemPrompt;
+    // Under this name it takes the place of the profile's persona.
+    const order = prompt.getSectionOrder("DEPLOYMENT_PERSONA_PREFIX");
+    prompt.section({ name: "deployment:persona-prefix", order, text: persona, interpolate: false });
+  });
+}
