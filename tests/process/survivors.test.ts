@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -25,6 +25,10 @@ const hosts = {
   },
 };
 
+/** What a busy machine may add to the grace period. A tree that is left alone lives for 300 s. */
+const SLACK_MS = 5000;
+const DEFAULT_GRACE_MS = 2000;
+
 /** Four descendants, the agent and its keeper. */
 async function assertAllEnd(t, cwd) {
   const [pids, began] = [pidsIn(cwd), performance.now()];
@@ -32,6 +36,7 @@ async function assertAllEnd(t, cwd) {
   await until(
     () => !pids.some(alive),
     () => `the end of ${pids.filter(alive)}`,
+    fake.graceMs + SLACK_MS,
   );
   t.diagnostic(`gone after ${Math.round(performance.now() - began)} ms`);
 }
@@ -95,26 +100,43 @@ for (const preset of PRESETS) {
     await until(
       () => !pidsIn(cwd).some(alive) && agents.processes().length === 0,
       () => JSON.stringify(agents.processes()),
+      DEFAULT_GRACE_MS + SLACK_MS,
     );
     t.diagnostic(`gone after ${Math.round(performance.now() - began)} ms`);
     await until(() => !readdirSync(agents.env.TMPDIR).some((name) => name.startsWith("agent-files-")));
   });
 }
 
+test("what ignores SIGTERM gets the whole grace period, and no more", async () => {
+  const [cwd, graceMs] = [scratch(), 3000];
+  const host = hosts["the command line"]({ ...fake, graceMs }, "spawn hang", cwd);
+  await until(() => isReady(cwd));
+  const left = pidsIn(cwd).slice(0, 4);
+  const began = performance.now();
+  host.child.kill("SIGKILL");
+  await until(() => left.filter(alive).length === 1, "SIGTERM to end the other three", graceMs);
+  await until(() => !pidsIn(cwd).some(alive), "SIGKILL", graceMs + SLACK_MS);
+  assert.ok(performance.now() - began >= graceMs);
+});
+
 test("a host killed at any moment of its start leaves nothing", async () => {
   const { env: marked, processes } = offlineAgents(dsh.mock, []);
-  const config = configFile({
-    route: { command: ["sh", "-c", 'trap "" TERM; (sleep 300 &); exec sleep 300'], promptVia: "stdin", graceMs: 0 },
-  });
-  for (let delay = 0; delay < 40; delay++) {
-    const host = launch([binary, "run", "--config", config, "route", "go"], { env: marked });
+  const script = 'trap "" TERM; : > started; (sleep 300 &); exec sleep 300';
+  const config = configFile({ route: { command: ["sh", "-c", script], promptVia: "stdin", graceMs: 0 } });
+  // The kills come later and later, until they have covered the whole start, however slow the machine is.
+  for (let delay = 0, started = 0; started < 10; delay += 1 + delay / 10) {
+    assert.ok(delay < 10_000, "no agent ever started");
+    const cwd = scratch();
+    const host = launch([binary, "run", "--config", config, "route", "go"], { env: marked, cwd });
     await sleep(delay);
     host.child.kill("SIGKILL");
     await host.done;
+    if (existsSync(join(cwd, "started"))) started++;
   }
   await until(
     () => processes().length === 0,
     () => JSON.stringify(processes()),
+    SLACK_MS,
   );
 });
 
