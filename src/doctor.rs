@@ -7,6 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use crate::actors::tail::Tail;
+use crate::causes;
 use crate::config::{Launch, Route, Wishes};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::process::{self, BoxFuture, Command, Spawned, Spawner, Tree};
@@ -23,7 +24,7 @@ const MAX_VERSION_BYTES: u64 = 4096;
 pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
     let mut diagnosis = Diagnosis { route: route.name.clone(), confined: route.is_confined(), ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
-        let problem = failure.with_evidence(Words { en: failure.message.clone(), zh: failure.zh.message.clone() });
+        let problem = failure.with_evidence(failure.words());
         let Words { en, zh } = route.secrets().redact(problem).into_inner();
         (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
         let usual = || route.hint(failure.cause).map(|hint| (hint.en, hint.zh));
@@ -94,10 +95,12 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
             Cause::Timeout,
             words!("it did not answer within {patience:?}", "它在 {patience:?} 内没有响应"),
         )
-        .hint(words!(
-            "Run the command by hand: it may wait for a login, or not speak the route's protocol.",
-            "请手动运行该命令：它可能在等待登录，或不支持此路由的协议。"
-        ))),
+        .hint(protocol.holdup().unwrap_or_else(|| {
+            words!(
+                "Run the command by hand: it may wait for a login, or not speak the route's protocol.",
+                "请手动运行该命令：它可能在等待登录，或不支持此路由的协议。"
+            )
+        }))),
     };
     outcome.map_err(|failure| Failure { stderr: tail.shown().map(Redacted::into_inner), ..failure })
 }
@@ -121,10 +124,7 @@ fn is_ready(out: &mut Output, tail: &Tail) -> Result<bool, Failure> {
 fn explain_exit(protocol: &mut dyn Protocol, exit: Exit, out: &mut Output, tail: &Tail) -> Result<(), Failure> {
     protocol.exited(exit, &tail.text(), out);
     is_ready(out, tail)?;
-    Err(Failure {
-        exit: Some(exit),
-        ..Failure::new(Stage::Handshake, Cause::Crashed, words!("it ended without answering", "它没有响应就退出了"))
-    })
+    Err(causes::crash(Stage::Handshake, exit, &tail.text()))
 }
 
 /// Collects stderr while `work` runs, then ends the tree.

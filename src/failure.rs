@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::causes::Reason;
 use crate::secrets::{Audience, Redact, Secrets, redact_each};
 use crate::words::{Words, words};
 
@@ -23,6 +24,9 @@ pub struct Failure {
     pub hint: Option<String>,
     /// Whether a tool had run, so that no other agent may take the task over.
     pub had_effects: bool,
+    /// What the classifier made of it, if anything.
+    #[serde(skip)]
+    pub reason: Option<Reason>,
     #[serde(skip)]
     pub zh: Box<InChinese>,
 }
@@ -51,16 +55,19 @@ pub enum Stage {
 pub enum Cause {
     /// The route or the request cannot work as given.
     Invalid,
-    /// The command was not found or could not be started.
+    /// The command was not found or could not be started, or the model does not exist.
     Missing,
     Auth,
+    /// A rate limit, a usage limit or an empty account.
     RateLimit,
+    /// The model API is overloaded, down or out of reach.
+    Unavailable,
     /// The route keeps failing to start.
     Paused,
     Timeout,
     /// The process ended before the turn did.
     Crashed,
-    /// A stated limit was passed.
+    /// A limit of the supervisor, the model or the machine was passed.
     Limit,
     /// The agent or its model API reported an error.
     Agent,
@@ -83,7 +90,18 @@ impl Failure {
     pub fn new(stage: Stage, cause: Cause, message: impl Into<Words>) -> Self {
         let Words { en, zh } = message.into();
         let zh = Box::new(InChinese { message: zh, hint: None });
-        Self { stage, cause, message: en, exit: None, stderr: None, hint: None, had_effects: false, zh }
+        Self { stage, cause, message: en, exit: None, stderr: None, hint: None, had_effects: false, reason: None, zh }
+    }
+
+    /// Gives it the reason's cause and advice.
+    #[must_use]
+    pub fn because(self, reason: Reason) -> Self {
+        reason.advice().into_iter().fold(Self { cause: reason.cause(), reason: Some(reason), ..self }, Self::hint)
+    }
+
+    /// The message as it was first given.
+    pub fn words(&self) -> Words {
+        Words { en: self.message.clone(), zh: self.zh.message.clone() }
     }
 
     #[must_use]
@@ -119,19 +137,8 @@ impl Failure {
 impl Redact for Failure {
     fn redact(&mut self, secrets: &Secrets, _: Audience) {
         // A hint is always in our own words, and must stay a command that can be typed.
-        let Self { message, stderr, zh, stage: _, cause: _, exit: _, hint: _, had_effects: _ } = self;
+        let Self { message, stderr, zh, stage: _, cause: _, exit: _, hint: _, had_effects: _, reason: _ } = self;
         redact_each!(secrets, Audience::Diagnostics; message, stderr, &mut zh.message);
-    }
-}
-
-impl Cause {
-    /// What a model API's HTTP status means.
-    pub fn of_http_status(status: i64) -> Self {
-        match status {
-            401 | 403 => Self::Auth,
-            429 => Self::RateLimit,
-            _ => Self::Agent,
-        }
     }
 }
 

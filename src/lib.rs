@@ -1,6 +1,7 @@
 //! Runs agent CLIs as supervised, resident processes. `docs/architecture.md` explains the parts.
 
 pub mod actors;
+pub mod causes;
 pub mod config;
 pub mod doctor;
 pub mod edit;
@@ -12,6 +13,7 @@ pub mod overview;
 pub mod process;
 pub mod protocols;
 pub mod roles;
+pub mod runtime;
 pub mod secrets;
 pub mod status;
 mod store;

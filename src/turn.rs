@@ -42,10 +42,12 @@ pub struct TurnRequest {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub await_background: bool,
-    /// Another agent can take the task, so a rate limit met before any tool has run fails the turn at once.
+    /// Another agent can take the task, so until a tool has run, the CLI's retries of a model request are not waited for.
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub replaceable: bool,
+    /// Lowers the limit on the turn's output, for a caller that cannot store 256 MiB.
+    pub max_output_bytes: Option<usize>,
     #[serde(default)]
     #[ts(as = "Option<Purpose>", optional)]
     pub purpose: Purpose,

@@ -4,7 +4,8 @@ use std::io;
 use std::sync::Arc;
 
 use dsh_supervisor::actors as store;
-use napi::bindgen_prelude::{PromiseRaw, spawn_blocking};
+use dsh_supervisor::runtime::unblock;
+use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
 
@@ -35,6 +36,6 @@ impl Facts {
 }
 
 async fn off_thread(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> Result<()> {
-    let outcome = spawn_blocking(work).await.map_err(io::Error::other).flatten();
+    let outcome = unblock(work).await.unwrap_or_else(|| Err(io::Error::other("it panicked")));
     outcome.map_err(|error| Error::from_reason(error.to_string()))
 }

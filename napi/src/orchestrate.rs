@@ -5,8 +5,9 @@ use dsh_supervisor::roles::import::{Found, Places};
 use dsh_supervisor::roles::listing::{RolesCommand, listing};
 use dsh_supervisor::roles::orchestrate::{Mode, Rules, Situation};
 use dsh_supervisor::roles::{Row, starter};
+use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::words::Words;
-use napi::bindgen_prelude::{PromiseRaw, spawn_blocking};
+use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
 
@@ -31,8 +32,8 @@ pub fn read_role_files<'env>(
 ) -> Result<PromiseRaw<'env, RoleFiles>> {
     let (places, routes) = (parse::<Places>(&places)?, supervisor.core.describe());
     env.spawn_future(async move {
-        let found = spawn_blocking(move || places.read(&routes)).await;
-        Ok(RoleFiles { found: found.map_err(|error| Error::from_reason(error.to_string()))? })
+        let found = unblock(move || places.read(&routes)).await;
+        Ok(RoleFiles { found: found.ok_or_else(|| Error::from_reason("reading the role files panicked"))? })
     })
 }
 

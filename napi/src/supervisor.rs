@@ -5,7 +5,8 @@ use std::sync::Arc;
 use dsh_supervisor::actors::{self, Batch, Options};
 use dsh_supervisor::config::{Host, Limits, Routes, Wishes};
 use dsh_supervisor::process::Keeper;
-use napi::bindgen_prelude::{FnArgs, PromiseRaw, spawn, spawn_blocking};
+use dsh_supervisor::runtime::unblock;
+use napi::bindgen_prelude::{FnArgs, PromiseRaw, spawn};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
@@ -115,9 +116,9 @@ impl Supervisor {
     #[napi]
     pub async fn status(&self) -> napi::Result<String> {
         let core = self.core.clone();
-        spawn_blocking(move || json(&core.status()))
+        unblock(move || json(&core.status()))
             .await
-            .map_err(|error| napi::Error::from_reason(error.to_string()))?
+            .ok_or_else(|| napi::Error::from_reason("reading the status panicked"))?
     }
 
     #[napi]

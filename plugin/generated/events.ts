@@ -4,7 +4,7 @@ export type AgentRequest = { id: string, } & ({ "kind": "permission", tool: Tool
 
 export type Answer = { "kind": "allow" } | { "kind": "allowAlways" } | { "kind": "deny", message: string | null, } | { "kind": "unavailable" } | { "kind": "chosen", answers: Array<Array<string>>, };
 
-export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "paused" | "timeout" | "crashed" | "limit" | "agent" | "internal";
+export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "unavailable" | "paused" | "timeout" | "crashed" | "limit" | "agent" | "internal";
 
 export type Choice = { label: string, description: string | null, };
 

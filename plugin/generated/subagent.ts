@@ -70,7 +70,7 @@ cause?: Cause,
 /**
  * dsh's code for the failure.
  */
-code: string, 
+code: string, message?: string, 
 /**
  * Whether any tool has run in the conversation.
  */

@@ -63,6 +63,10 @@ attended?: boolean,
  */
 awaitBackground?: boolean, 
 /**
- * Another agent can take the task, so a rate limit met before any tool has run fails the turn at once.
+ * Another agent can take the task, so until a tool has run, the CLI's retries of a model request are not waited for.
  */
-replaceable?: boolean, purpose?: Purpose, };
+replaceable?: boolean, 
+/**
+ * Lowers the limit on the turn's output, for a caller that cannot store 256 MiB.
+ */
+maxOutputBytes?: number, purpose?: Purpose, };

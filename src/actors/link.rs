@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::agent::AgentMessage;
-use super::outbox::{MAX_TURN_BYTES, Outbox};
+use super::outbox::Outbox;
 use super::registry::Slot;
 use super::tail::Tail;
 use crate::events::Event;
@@ -27,6 +27,8 @@ const READ_BYTES: usize = 64 << 10;
 const QUIET_AFTER_EXIT: Duration = Duration::from_millis(50);
 /// How long a resident CLI may live on after closing its stdout.
 const MUTE_PATIENCE: Duration = Duration::from_secs(1);
+/// The rest of a longer line of stderr is not read by the protocol.
+const MAX_LOG_LINE_BYTES: usize = 16 << 10;
 const MAX_UNWRITTEN_BYTES: usize = 128 << 20;
 
 pub struct Link {
@@ -77,7 +79,7 @@ impl Link {
     ) {
         let Spawned { stdin, stdout, stderr, exited, gone, .. } = spawned;
         let writer = tokio::spawn(write(stdin, queued.0, Arc::clone(&self.unwritten)));
-        let stderr = tokio::spawn(Arc::clone(self).read_stderr(stderr, is_resident));
+        let stderr = tokio::spawn(Arc::clone(self).read_stderr(stderr, is_resident, agent.clone()));
         let others = [writer.abort_handle(), stderr.abort_handle()];
         let reader = tokio::spawn(Arc::clone(self).read(stdout, exited, stderr, is_resident, agent.clone()));
         tokio::spawn(async move {
@@ -213,8 +215,8 @@ impl Link {
             Ok(())
         })
         .map_err(|error| error.to_string())?;
-        if self.wiring.lock().sink.as_ref().is_some_and(|sink| sink.tally().bytes > MAX_TURN_BYTES) {
-            return Err(format!("the turn's output passed the limit of {} MiB", MAX_TURN_BYTES >> 20));
+        if let Some(limit) = self.wiring.lock().sink.as_ref().and_then(|sink| sink.passed_limit()) {
+            return Err(format!("the turn's output passed the limit of {} MiB", limit >> 20));
         }
         if self.unwritten.load(Ordering::Relaxed) > MAX_UNWRITTEN_BYTES {
             return Err(format!("it has left more than {} MiB of its input unread", MAX_UNWRITTEN_BYTES >> 20));
@@ -222,8 +224,8 @@ impl Link {
         Ok(())
     }
 
-    /// Waits for the actor, so that its mailbox stays short, and then for the turn's reader.
-    async fn catch_up(&self, agent: &ActorRef<AgentMessage>) {
+    /// Waits for the actor to take its signals, so that its mailbox stays short.
+    async fn hand_over(&self, agent: &ActorRef<AgentMessage>) {
         if !self.wiring.lock().pending.is_empty() {
             let (done, handled) = oneshot::channel();
             let _ = agent.cast(AgentMessage::Signals(done));
@@ -231,6 +233,11 @@ impl Link {
                 self.wiring.lock().pending.clear();
             }
         }
+    }
+
+    /// Waits for the actor, and then for the turn's reader.
+    async fn catch_up(&self, agent: &ActorRef<AgentMessage>) {
+        self.hand_over(agent).await;
         let sink = self.wiring.lock().sink.clone();
         if let Some(sink) = sink {
             sink.room().await;
@@ -239,16 +246,37 @@ impl Link {
         tokio::task::yield_now().await;
     }
 
-    async fn read_stderr(self: Arc<Self>, mut stderr: Box<dyn AsyncRead + Send + Unpin>, is_resident: bool) {
-        let mut buffer = Vec::with_capacity(READ_BYTES / 8);
+    async fn read_stderr(
+        self: Arc<Self>,
+        mut stderr: Box<dyn AsyncRead + Send + Unpin>,
+        is_resident: bool,
+        agent: ActorRef<AgentMessage>,
+    ) {
+        let (mut buffer, mut line) = (Vec::with_capacity(READ_BYTES / 8), Vec::new());
         while stderr.read_buf(&mut buffer).await.is_ok_and(|count| count > 0) {
             self.tail.push(&buffer);
-            buffer.clear();
-            // One-shot commands report progress on stderr; a resident CLI's log says nothing about its turn.
-            if !is_resident {
+            if is_resident {
+                self.read_log(&buffer, &mut line);
+                self.hand_over(&agent).await;
+            } else {
+                // One-shot commands report progress on stderr; a resident CLI's log is no sign of any.
                 self.wiring.lock().last_output = Instant::now();
             }
+            buffer.clear();
         }
+    }
+
+    /// `line` holds the start of the line that earlier bytes left open.
+    fn read_log(&self, bytes: &[u8], line: &mut Vec<u8>) {
+        self.speak(|protocol, out| {
+            for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+                line.extend(piece.iter().take(MAX_LOG_LINE_BYTES - line.len()));
+                if piece.ends_with(b"\n") {
+                    protocol.read_log(String::from_utf8_lossy(line).trim_end(), out);
+                    line.clear();
+                }
+            }
+        });
     }
 }
 

@@ -15,7 +15,7 @@ use crate::words::words;
 
 /// With this much unread, the agent's output is left in its pipe.
 const CAPACITY_BYTES: usize = 1 << 20;
-pub const MAX_TURN_BYTES: usize = 256 << 20;
+const MAX_TURN_BYTES: usize = 256 << 20;
 const EVENT_OVERHEAD_BYTES: usize = 128;
 
 /// All that has come since the last batch. Adjacent deltas are joined.
@@ -31,6 +31,8 @@ pub struct Batch {
 pub struct Tally {
     pub usage: Usage,
     pub bytes: usize,
+    /// The events that show the model at work, as a notice does not.
+    pub progress: usize,
     pub tools_running: usize,
     /// A tool has run, or may have.
     pub had_effects: bool,
@@ -61,6 +63,8 @@ pub struct Outbox {
 struct State {
     batch: Batch,
     unread_bytes: usize,
+    /// Lower than [`MAX_TURN_BYTES`], for a reader that can store less.
+    limit: Option<usize>,
     flow: Flow,
     finished: bool,
     tally: Tally,
@@ -119,6 +123,16 @@ impl Outbox {
             state.flow = flow;
         }
         self.writable.notify_one();
+    }
+
+    pub fn set_limit(&self, bytes: Option<usize>) {
+        self.state.lock().limit = bytes;
+    }
+
+    /// The limit on the turn's output, once it has been passed.
+    pub fn passed_limit(&self) -> Option<usize> {
+        let state = self.state.lock();
+        Some(state.limit.unwrap_or(MAX_TURN_BYTES).min(MAX_TURN_BYTES)).filter(|limit| state.tally.bytes > *limit)
     }
 
     pub fn flow(&self) -> Flow {
@@ -187,6 +201,7 @@ impl State {
             return;
         }
         let bytes = self.count(&event);
+        self.tally.progress += usize::from(!matches!(event, Event::Notice(_)));
         if self.flow == Flow::Draining && self.unread_bytes >= 2 * CAPACITY_BYTES {
             return;
         }

@@ -12,6 +12,7 @@ use super::agent::{Agent, AgentMessage, Birth};
 use super::policy::admission::{Admission, Decision, Urgency, Use};
 use super::root::UNNAMED;
 use super::shared::{Key, Shared, memory_of};
+use crate::runtime::unblock;
 use crate::status::Released;
 
 /// Parked agents that stay in view. An older one costs a read of its record when it is next used.
@@ -142,7 +143,7 @@ impl State {
             RegistryMessage::RoutesChanged => self.tell_all(None, || AgentMessage::RoutesChanged),
             RegistryMessage::LimitsChanged => {
                 self.admission.limits = *self.shared.limits.read();
-                self.tell_all(None, || AgentMessage::Tick);
+                self.tell_all(None, || AgentMessage::Tick(None));
                 self.measure_later();
             }
             RegistryMessage::Want { key, root, urgency } => {
@@ -251,7 +252,7 @@ impl State {
         tokio::spawn(async move {
             tokio::time::sleep(MEMORY_CHECK).await;
             let Some(shared) = shared.upgrade() else { return };
-            let census = tokio::task::spawn_blocking(move || shared.census()).await.unwrap_or_default();
+            let census = unblock(move || shared.census()).await.unwrap_or_default();
             let memory = census.into_iter().map(|(key, members)| (key, memory_of(&members)));
             let _ = myself.cast(RegistryMessage::Measured(memory.collect()));
         });

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Env, FILES_DIR};
+use crate::causes::{Reason, Report};
 use crate::failure::{Cause, Failure, Stage};
 use crate::words::{Words, words};
 
@@ -90,9 +91,18 @@ pub fn refusal(cause: Cause, message: impl Into<Words>) -> Failure {
     Failure::new(Stage::Spawn, cause, message)
 }
 
+/// A start that the system refused. `cause` holds unless the machine was short of something.
+pub fn not_started(cause: Cause, why: String) -> Failure {
+    match Report::worded(&why).reason() {
+        Some(Reason::Resources) => refusal(cause, why).because(Reason::Resources),
+        _ => refusal(cause, why),
+    }
+}
+
 /// `what` is `size` long where the system takes `limit`, both in `unit`.
 pub fn too_long(what: &str, size: usize, limit: usize, unit: &str) -> Failure {
     refusal(Cause::Limit, format!("{what} is {size} {unit} long, over this system's limit of {limit} {unit}"))
+        .because(Reason::TooLong)
         .hint("If the command can read its prompt from stdin, set `promptVia: stdin` on the route.")
 }
 

@@ -15,6 +15,7 @@ use serde::Serialize;
 use crate::events::{Answer, Event, Image, ReportedModel};
 use crate::failure::{Exit, Failure};
 use crate::secrets::{Audience, Redact, Redacted, Secrets, Stream};
+use crate::words::Words;
 
 /// One value speaks to one process.
 ///
@@ -58,6 +59,14 @@ pub trait Protocol: Send {
     }
 
     fn read(&mut self, bytes: &[u8], out: &mut Output);
+
+    /// Takes a line of a resident CLI's stderr, where some report what their wire leaves out.
+    fn read_log(&mut self, _line: &str, _out: &mut Output) {}
+
+    /// What the CLI may be waiting for, if it has answered the start of the handshake and not the rest.
+    fn holdup(&self) -> Option<Words> {
+        None
+    }
 
     /// The process has ended and all its output was read. A turn that this leaves open counts as a crash.
     fn exited(&mut self, _exit: Exit, _stderr: &str, _out: &mut Output) {}
@@ -162,8 +171,8 @@ pub enum Signal {
     },
     /// The turn cannot succeed, though the CLI would go on trying. It is interrupted and ends with this failure.
     Doomed(Failure),
-    /// The CLI is waiting out a rate limit. Where another agent can take the task, this counts as `Doomed`.
-    RateLimited(Failure),
+    /// A model request has failed, and the CLI means to try again. The actor decides whether that is worth waiting for.
+    Retrying(Failure),
     /// The agent has dropped the running turn's prompt from its history. Comes before that turn's `Finish`.
     Forgot,
     /// Stray output, for diagnostics only.
@@ -176,7 +185,7 @@ impl Redact for Signal {
             // A request is judged as the agent made it. The actor redacts the copy that it shows.
             Self::Event(Event::Request(_)) => {}
             Self::Event(event) => event.redact(secrets, audience),
-            Self::Refused(failure) | Self::Doomed(failure) | Self::RateLimited(failure) => {
+            Self::Refused(failure) | Self::Doomed(failure) | Self::Retrying(failure) => {
                 failure.redact(secrets, audience);
             }
             Self::Noise(line) => line.redact(secrets, audience),

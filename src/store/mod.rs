@@ -12,12 +12,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 use uuid::Uuid;
+
+use crate::runtime::unblock;
 
 /// Past this, the records that were written longest ago go.
 pub const MAX_RECORDS: usize = 10_000;
@@ -36,7 +38,18 @@ struct Held {
     /// What is not on disk: not yet, because writing failed, or because there is no folder.
     records: IndexMap<Uuid, Arc<[u8]>>,
     unwritten: Vec<Uuid>,
+    /// Tried again after the next write that works, and at a flush.
+    failed: IndexSet<Uuid>,
+    /// Why the last write failed, if it did.
+    error: Option<String>,
     writes: usize,
+}
+
+impl Held {
+    fn retry(&mut self) -> &Self {
+        self.unwritten.extend(self.failed.drain(..));
+        self
+    }
 }
 
 /// A name that is safe in a path, whatever the parts hold.
@@ -65,34 +78,53 @@ impl Store {
         if held.records.len() > MAX_RECORDS {
             held.records.drain(..MAX_RECORDS / 10);
         }
-        let Some(dir) = self.dir.clone() else { return };
-        if !held.unwritten.contains(&key) {
+        if self.dir.is_some() && !held.unwritten.contains(&key) {
             held.unwritten.push(key);
         }
-        if !self.writing.send_replace(true) {
-            let store = Arc::clone(self);
-            tokio::spawn(async move {
-                tokio::time::sleep(HEAD_START).await;
-                tokio::task::spawn_blocking(move || store.write_all(&dir));
-            });
-        }
+        self.start_writing(&held);
     }
 
-    pub async fn flush(&self) {
+    pub async fn flush(self: &Arc<Self>) {
+        self.start_writing(self.held.lock().retry());
         // `self` holds the sender, so the wait cannot fail.
         let _ = self.writing.subscribe().wait_for(|writing| !writing).await;
     }
 
+    /// Why records are kept in memory only, while they are.
+    pub fn error(&self) -> Option<String> {
+        self.held.lock().error.clone()
+    }
+
+    /// Takes the locked state, so that the writer cannot end between its last look and this.
+    fn start_writing(self: &Arc<Self>, held: &Held) {
+        let Some(dir) = self.dir.clone().filter(|_| !held.unwritten.is_empty()) else { return };
+        if !self.writing.send_replace(true) {
+            let store = Arc::clone(self);
+            tokio::spawn(async move {
+                tokio::time::sleep(HEAD_START).await;
+                unblock(move || store.write_all(&dir)).await;
+            });
+        }
+    }
+
     fn write_all(&self, dir: &Path) {
         while let Some((key, bytes, prune_due)) = self.next_unwritten() {
-            match write(dir, key, &bytes).and_then(|()| if prune_due { prune(dir) } else { Ok(()) }) {
+            let written = write(dir, key, &bytes).and_then(|()| if prune_due { prune(dir) } else { Ok(()) });
+            let mut held = self.held.lock();
+            match written {
                 Ok(()) => {
-                    let mut held = self.held.lock();
                     if !held.unwritten.contains(&key) {
                         held.records.shift_remove(&key);
                     }
+                    if held.error.take().is_some() {
+                        held.retry();
+                    }
                 }
-                Err(error) => tracing::warn!(%key, %error, "record kept in memory only"),
+                Err(error) => {
+                    tracing::warn!(%key, %error, "record kept in memory only");
+                    held.error = Some(format!("{}: {}", dir.display(), error.kind()));
+                    held.failed.insert(key);
+                }
             }
         }
     }
@@ -188,11 +220,18 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_folder_that_cannot_be_written_costs_only_durability() {
+    async fn a_folder_that_cannot_be_written_is_reported_and_written_once_it_can_be() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let store = Store::new(Some(file.path().join("below-a-file")));
         store.save(key(&["k"]), &7);
         store.flush().await;
         assert_eq!(store.load(key(&["k"])), Some(7));
+        assert!(store.error().is_some());
+
+        let dir = file.path().join("below-a-file");
+        drop(file);
+        store.flush().await;
+        assert_eq!((store.error(), Store::new(Some(dir.clone())).load(key(&["k"]))), (None, Some(7)));
+        std::fs::remove_dir_all(dir.parent().unwrap()).unwrap();
     }
 }

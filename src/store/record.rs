@@ -49,7 +49,8 @@ impl Record {
 
     /// The part that goes into the session log with each reply.
     pub fn for_log(&self) -> Self {
-        Self { cwd: self.cwd.clone(), native: self.native.clone(), ..Self::new(&self.session, &self.route) }
+        let (cwd, native, seen) = (self.cwd.clone(), self.native.clone(), self.seen.clone());
+        Self { cwd, native, seen, ..Self::new(&self.session, &self.route) }
     }
 }
 

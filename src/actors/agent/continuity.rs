@@ -1,5 +1,7 @@
 //! Keeps the record of what the agent has seen and how to resume it.
 
+use serde::Deserialize;
+
 use super::process::Plan;
 use super::turns::{Job, Progress, Running};
 use super::{Life, State};
@@ -32,17 +34,36 @@ impl State {
         }
     }
 
-    /// With no record of its own, falls back on the copy in the session log.
+    /// Falls back on the copy in the session log, if there is no record or if later ones could not be stored.
     pub(super) fn recover_record(&mut self, job: &Job) {
-        if self.record.native.is_some() || self.record.seen.is_some() || self.key.throwaway.is_some() {
+        if self.process().is_some_and(|process| process.first_prompt.is_some()) || self.key.throwaway.is_some() {
             return;
         }
-        if let Some((seen, state)) = self.reader(false).logged_state(&job.request.messages)
-            && let Ok(logged) = serde_json::from_value::<Record>(state.clone())
-            && self.record.accepts(&logged)
-        {
+        let messages = &job.request.messages;
+        let Some((reply, state)) = self.reader(false).logged_state(messages) else { return };
+        let Some(logged) = Record::deserialize(state).ok().filter(|logged| self.record.accepts(logged)) else { return };
+        let place = |seen: &Option<String>| messages.iter().rposition(|message| seen.is_some() && message.id == *seen);
+        if self.record.native.is_none() && self.record.seen.is_none() {
             self.record = logged;
-            self.record.seen = seen.map(str::to_owned);
+            self.record.seen = reply.map(str::to_owned);
+        } else if place(&self.record.seen).zip(place(&logged.seen)).is_some_and(|(stored, logged)| stored < logged) {
+            let allowed = std::mem::take(&mut self.record.allowed);
+            self.record = logged;
+            self.record.allowed = allowed;
+        }
+    }
+
+    pub(super) fn tell_store_error(&mut self, job: &Job) {
+        let error = self.shared.store.error().filter(|_| self.key.throwaway.is_none());
+        if !std::mem::replace(&mut self.told_store_error, error.is_some())
+            && let Some(error) = error
+        {
+            let text = words!(
+                "The state folder cannot be written ({error}). The conversation goes on, but what was allowed for it \
+                 is lost at a restart. Free some space there, or check its permissions.",
+                "无法写入状态文件夹（{error}）。对话可以继续，但重启后会丢失已为其授予的许可。请释放该处的空间或检查权限。"
+            );
+            job.outbox.push(Event::notice(NoticeKind::Other, text));
         }
     }
 
@@ -126,7 +147,8 @@ impl State {
         }
         self.record.cwd.clone_from(&turn.plan.launch.command.cwd);
         self.record.seen.clone_from(&handover.through);
-        (self.record.known_summary, self.record.forgotten) = (None, None);
+        self.record.known_summary = None;
+        turn.recalls = self.record.forgotten.take().is_some();
         self.save_record();
     }
 
@@ -140,7 +162,8 @@ impl State {
     pub(super) fn record_session(&mut self, session: Resume) {
         let Some(process) = self.process_mut() else { return };
         process.session = Some(session.clone());
-        if process.first_prompt.is_some() && self.record.native.as_ref() != Some(&session) {
+        if process.first_prompt.is_some() && process.retired.is_none() && self.record.native.as_ref() != Some(&session)
+        {
             self.record.native = Some(session);
             self.save_record();
         }

@@ -14,6 +14,7 @@ use crate::actors::policy::admission::{Pressure, Use};
 use crate::actors::policy::restart::Backoff;
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Key;
+use crate::causes::{self, Reason};
 use crate::events::{Event, Finish, Notice, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::log;
@@ -29,11 +30,13 @@ const LONGEST_SHUTDOWN_GRACE: Duration = Duration::from_secs(4);
 /// The keeper sends SIGKILL itself when the grace is over; ours is for a keeper that cannot.
 const KEEPER_SLACK: Duration = Duration::from_millis(200);
 const MAX_UNTOLD: usize = 8;
+const MAX_COLLISIONS: u32 = 4;
 
 impl State {
     pub(super) fn end_job(&mut self, job: Job, finish: Finish) {
         let tally = job.outbox.tally();
         self.row.lock().usage += tally.usage;
+        self.tell_store_error(&job);
         let route = job.plan.as_ref().or(self.process().map(|process| &process.plan)).map(|plan| &plan.route);
         // Our own failures may quote a value too, such as a folder.
         let finish = route.map(|route| route.secrets().clone()).unwrap_or_default().redact(finish);
@@ -74,7 +77,8 @@ impl State {
                 self.shared.breakers.remove(&*self.key.route);
             }
             // Plain text does not show tools, so any may have run.
-            Finish::Failed { failure } if failure.cause != Cause::Missing => {
+            Finish::Failed { failure } if failure.stage != Stage::Spawn => {
+                self.recover(&turn, failure);
                 let wire = &turn.plan.launch.setup.wire;
                 failure.had_effects |=
                     matches!(wire, Wire::OneShot(options) if options.output == one_shot::Format::Text);
@@ -135,7 +139,8 @@ impl State {
         let Some(process) = self.process().filter(|process| !process.is_stopping()) else { return };
         let is_starting = process.phase == Phase::Starting;
         let has_crashed = matches!(failure.cause, Cause::Crashed | Cause::Internal);
-        let may_be_the_session = is_starting && has_crashed && process.resumed.is_some();
+        let has_collided = failure.reason == Some(Reason::Contention);
+        let may_be_the_session = has_crashed && !has_collided && process.resumed.is_some();
         if is_starting {
             let failure = Failure {
                 stage: if failure.stage == Stage::Turn { Stage::Handshake } else { failure.stage },
@@ -143,6 +148,10 @@ impl State {
             };
             let stderr = process.tail.shown().map(Redacted::into_inner);
             match self.jobs.pop_front() {
+                // The process that won sets the files up for all.
+                Some(job) if has_collided && job.collisions < MAX_COLLISIONS => {
+                    self.jobs.push_front(Job { collisions: job.collisions + 1, ..job });
+                }
                 // No prompt was sent, so one start without the session costs nothing if the session was not the cause.
                 Some(job) if may_be_the_session => self.jobs.push_front(Job { starts_afresh: true, ..job }),
                 Some(job) => {
@@ -169,13 +178,12 @@ impl State {
         if !process.plan.is_resident() && exit.is_ok() && self.running().next().is_none() {
             return self.stop_process();
         }
+        let stage = if process.phase == Phase::Starting { Stage::Handshake } else { Stage::Turn };
+        let failure = exit.map_or_else(|failure| failure, |exit| causes::crash(stage, exit, &process.tail.text()));
         if !self.has_work() {
             self.tell_collateral(&words!("its process ended", "其进程已结束"));
         }
-        self.abort(exit.map_or_else(
-            |failure| failure,
-            |exit| Failure { exit: Some(exit), ..Failure::new(Stage::Turn, Cause::Crashed, "its process ended") },
-        ));
+        self.abort(failure);
     }
 
     pub(super) fn gone(&mut self) {

@@ -4,6 +4,7 @@ mod continuity;
 mod deadlines;
 mod ending;
 mod process;
+mod recovery;
 mod requests;
 mod signals;
 mod starting;
@@ -13,6 +14,7 @@ pub use turns::Job;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
@@ -80,8 +82,8 @@ pub enum AgentMessage {
         process: u32,
         members: Vec<Member>,
     },
-    /// A deadline may have passed.
-    Tick,
+    /// A deadline may have passed. With the time for which the host was paused, if it was.
+    Tick(Option<Duration>),
 }
 
 pub struct Agent;
@@ -120,6 +122,8 @@ pub struct State {
     /// A message typed during this turn could not be delivered, so no later one may overtake it.
     holds_back_message: bool,
     closers: Vec<(mpsc::UnboundedSender<Released>, Released)>,
+    /// The user has heard that the record cannot be stored.
+    told_store_error: bool,
     backoff: Backoff,
     timer: Timer,
     delivered: u64,
@@ -150,6 +154,7 @@ impl Actor for Agent {
             untold: Vec::new(),
             holds_back_message: false,
             closers: Vec::new(),
+            told_store_error: false,
             backoff: Backoff::default(),
             timer: Timer::default(),
             delivered: 0,
@@ -206,7 +211,7 @@ impl State {
             AgentMessage::Exited(exit) => self.exited(exit),
             AgentMessage::Gone => self.gone(),
             AgentMessage::Counted { process, members } => self.counted(process, members),
-            AgentMessage::Tick => self.tick(),
+            AgentMessage::Tick(paused) => self.tick(paused),
         }
     }
 

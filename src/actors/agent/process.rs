@@ -79,6 +79,11 @@ pub struct Process {
     pub first_prompt: Option<Instant>,
     /// Whether a person could be asked in its last turn.
     pub attended: bool,
+    /// The limit on its last turn's output, which holds for the turns that it begins by itself too.
+    pub max_output_bytes: Option<usize>,
+    /// Why it must not serve another turn.
+    pub retired: Option<Words>,
+    pub told_holdup: bool,
     pub background_subagents: usize,
     pub background_commands: usize,
     pub leftovers: Leftovers,

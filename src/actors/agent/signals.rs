@@ -76,13 +76,7 @@ impl State {
                 process.idle_since = Instant::now();
             }
             Signal::Doomed(failure) => self.interrupt(&failure.into()),
-            Signal::RateLimited(failure) => {
-                let can_hand_over =
-                    |turn: &Running| turn.job.request.replaceable && !turn.job.outbox.tally().had_effects;
-                if self.running().next().is_some_and(can_hand_over) {
-                    self.interrupt(&failure.into());
-                }
-            }
+            Signal::Retrying(failure) => self.retrying(failure),
             Signal::Forgot => self.record_forgotten(),
         }
     }
@@ -126,7 +120,8 @@ impl State {
         let (reader, outbox) = Turn::new(id, self.key.clone(), &self.shared);
         outbox.set_flow(Flow::Unread);
         let is_stopping = process.is_stopping();
-        let job = Job::new(id, TurnRequest { attended: process.attended, ..TurnRequest::default() }, outbox);
+        let (attended, max_output_bytes) = (process.attended, process.max_output_bytes);
+        let job = Job::new(id, TurnRequest { attended, max_output_bytes, ..TurnRequest::default() }, outbox);
         let turn = self.own.insert(Running::new(job, Arc::clone(&process.plan), progress));
         if is_stopping {
             turn.verdict = Some(Finish::Cancelled);

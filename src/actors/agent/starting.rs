@@ -48,7 +48,8 @@ impl State {
             Ok(Next::Skip) => self.end_job(job, Finish::Done),
             Ok(Next::Replace) => {
                 self.jobs.push_front(job);
-                self.replace_process(&words!("its settings changed", "其设置已更改"));
+                let retired = self.process().and_then(|process| process.retired.clone());
+                self.replace_process(&retired.unwrap_or_else(|| words!("its settings changed", "其设置已更改")));
             }
             Ok(Next::Wait) => {
                 self.jobs.push_front(job);
@@ -284,6 +285,9 @@ impl State {
             session: None,
             first_prompt: None,
             attended: false,
+            max_output_bytes: None,
+            retired: None,
+            told_holdup: false,
             background_subagents: 0,
             background_commands: 0,
             leftovers: Leftovers::None,
@@ -313,6 +317,7 @@ impl State {
         let Some(process) = self.process_mut() else { return };
         process.plan = Arc::clone(&plan);
         process.attended = job.request.attended;
+        process.max_output_bytes = job.request.max_output_bytes;
         process.first_prompt.get_or_insert_with(Instant::now);
         self.row.lock().model.clone_from(&plan.wishes.model);
         let mut turn = Running::new(job, plan, Progress::Working);
@@ -336,5 +341,5 @@ enum Next {
 
 fn serves(process: &Process, plan: &Plan, resume: Option<&Resume>) -> bool {
     let is_same_session = process.first_prompt.is_some() || process.resumed.as_ref() == resume.map(|resume| &resume.id);
-    process.plan.is_resident() && process.plan.shares_process_with(plan) && is_same_session
+    process.retired.is_none() && process.plan.is_resident() && process.plan.shares_process_with(plan) && is_same_session
 }

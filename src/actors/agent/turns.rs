@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use tokio::time::Instant;
 
 use super::process::Plan;
+use super::recovery::Retry;
 use crate::actors::outbox::Writer;
 use crate::actors::policy::admission::Urgency;
 use crate::events::{Finish, Subject};
@@ -27,10 +28,13 @@ pub struct Job {
     /// When its process was spawned, if it had to wait for that.
     pub(super) started: Option<Instant>,
     pub(super) told_backoff: bool,
+    /// How often its process has been started again because another was setting up the same files.
+    pub(super) collisions: u32,
 }
 
 impl Job {
     pub fn new(id: u32, request: TurnRequest, outbox: Writer) -> Self {
+        outbox.set_limit(request.max_output_bytes);
         Self {
             id,
             request,
@@ -41,6 +45,7 @@ impl Job {
             starts_afresh: false,
             started: None,
             told_backoff: false,
+            collisions: 0,
         }
     }
 
@@ -76,6 +81,9 @@ pub struct Running {
     pub started: Instant,
     /// Silence counts from here at the earliest.
     pub quiet_since: Instant,
+    /// Its prompt begins with an earlier one that the agent may lack.
+    pub recalls: bool,
+    pub retry: Option<Retry>,
     asking: IndexMap<String, Subject>,
     asking_since: Instant,
 }
@@ -92,6 +100,8 @@ impl Running {
             interrupt_deadline: None,
             seen_before: None,
             quiet_since: now,
+            recalls: false,
+            retry: None,
             asking: IndexMap::new(),
             asking_since: now,
         }

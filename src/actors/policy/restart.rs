@@ -43,8 +43,8 @@ pub struct Breaker {
 
 impl Breaker {
     pub fn failed(&mut self, failure: &Failure, now: Instant) {
-        // A bad folder or an oversized prompt says nothing about the route.
-        let about_route = !matches!(failure.cause, Cause::Invalid | Cause::Limit);
+        // A bad folder or an oversized prompt says nothing about the route, and a new login must work at once.
+        let about_route = !matches!(failure.cause, Cause::Invalid | Cause::Limit | Cause::Auth);
         // Starts that were under way when the pause began do not lengthen it.
         if !about_route || self.refusal(now).is_some() {
             return;
@@ -62,7 +62,7 @@ impl Breaker {
             "it is paused after {} failed starts in a row and can be tried again in {seconds} s. The last one: {}",
             self.failures, last.message
         );
-        Some(Failure { stage: Stage::Spawn, cause: Cause::Paused, message, ..last.clone() })
+        Some(Failure { stage: Stage::Spawn, cause: Cause::Paused, reason: None, message, ..last.clone() })
     }
 }
 

@@ -7,6 +7,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 use super::{Budget, Closed, Halted, ReleasedChild, Step, Subagent, Subagents};
+use crate::runtime::sleep_unpaused;
 use crate::status::Released;
 
 /// How often an idle child is checked for having nothing left, in which case its actor goes.
@@ -131,7 +132,7 @@ impl State {
     }
 
     fn after(&mut self, me: ActorRef<Order>, delay: Duration, order: Order) {
-        let timer = tokio::time::sleep(delay);
+        let timer = sleep_unpaused(delay);
         self.when_done(me, async move {
             timer.await;
             order

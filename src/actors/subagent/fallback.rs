@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use ts_rs::TS;
 
+use crate::causes::{Reason, Report};
 use crate::failure::Cause;
 
 /// A failed model request.
@@ -14,6 +15,7 @@ pub struct Trouble {
     pub cause: Option<Cause>,
     /// dsh's code for the failure.
     pub code: String,
+    pub message: Option<String>,
     /// Whether any tool has run in the conversation.
     pub had_effects: bool,
 }
@@ -21,12 +23,16 @@ pub struct Trouble {
 impl Trouble {
     /// Why the next agent may take over, in words that follow the failed one's name.
     pub fn reason_to_hand_over(&self) -> Option<&'static str> {
-        let reason = match (self.cause, self.code.as_str()) {
-            (Some(Cause::Missing), _) | (None, "NO_ADAPTER" | "UNKNOWN_MODEL") => "is missing",
-            (Some(Cause::Auth), _) | (None, "AUTH" | "MISSING_CREDENTIAL" | "INVALID_CREDENTIAL") => "is logged out",
-            (Some(Cause::RateLimit), _) | (None, "RATE_LIMIT" | "QUOTA") => "is rate-limited",
-            (Some(Cause::Paused), _) => "is paused",
-            _ => return None,
+        let report = Report { status: None, code: &self.code, text: self.message.as_deref().unwrap_or_default() };
+        let reason = match self.cause.or_else(|| report.reason().map(Reason::cause))? {
+            Cause::Missing => "is missing",
+            Cause::Auth => "is logged out",
+            Cause::RateLimit => "is rate-limited",
+            Cause::Unavailable => "is unavailable",
+            Cause::Paused => "is paused",
+            Cause::Invalid | Cause::Timeout | Cause::Crashed | Cause::Limit | Cause::Agent | Cause::Internal => {
+                return None;
+            }
         };
         (!self.had_effects).then_some(reason)
     }

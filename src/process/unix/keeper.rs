@@ -87,7 +87,9 @@ fn close_inherited() -> io::Result<()> {
 }
 
 fn start(plan: Plan) -> Result<u32, String> {
-    write_files(&plan).map_err(|error| format!("`{}` could not be written: {error}", plan.files_dir.display()))?;
+    write_files(&plan).map_err(|error| {
+        format!("the temporary folder `{}` could not be written: {error}", plan.files_dir.display())
+    })?;
     let mut command = std::process::Command::new(&plan.program);
     // In a group of its own, a CLI that signals its group does not hit the keeper.
     command.args(&plan.args).envs(&plan.env).current_dir(&plan.cwd).process_group(0);

@@ -24,7 +24,7 @@ use tokio::net::unix::pipe;
 pub use self::keeper::keep_if_asked;
 use self::lifeline::KEEPER_NAME;
 use self::owner::{KeptTree, Owner};
-use super::plan::{Plan, refusal, too_long};
+use super::plan::{Plan, not_started, too_long};
 use super::{Command, Member, Spawned, Spawner, Tree};
 use crate::failure::{Cause, Failure};
 
@@ -73,7 +73,10 @@ impl Spawner for Keeper {
         let plan = Plan::new(command)?;
         check_size(&plan)?;
         self.start(plan).map_err(|error| {
-            refusal(Cause::Internal, format!("the keeper `{}` could not be started: {error}", self.binary.display()))
+            not_started(
+                Cause::Internal,
+                format!("the keeper `{}` could not be started: {error}", self.binary.display()),
+            )
         })
     }
 

@@ -19,8 +19,9 @@ use super::lifeline::{Order, Report};
 use super::os;
 use super::tracker::{Process, Tracker};
 use crate::failure::{Cause, Exit, Failure};
-use crate::process::plan::{Plan, refusal};
+use crate::process::plan::{Plan, not_started};
 use crate::process::{BoxFuture, Member, Tree};
+use crate::runtime::unblock;
 
 /// How often a keeper that has been given an order is woken, in case something has stopped it.
 const NUDGE: Duration = Duration::from_millis(200);
@@ -114,7 +115,7 @@ impl Owner {
         while let Ok(Some(line)) = lines.next_line().await {
             match serde_json::from_str(&line) {
                 Ok(Report::Started(pid)) => _ = self.shared.cli.set(pid),
-                Ok(Report::NotStarted(why)) => self.tell_exit(Err(refusal(Cause::Missing, why))),
+                Ok(Report::NotStarted(why)) => self.tell_exit(Err(not_started(Cause::Missing, why))),
                 Ok(Report::Exited(code)) => self.tell_exit(Ok(Exit::Code(code))),
                 Ok(Report::Signalled(signal)) => self.tell_exit(Ok(Exit::Signal(signal))),
                 Ok(Report::Cleared) => cleared = true,
@@ -144,7 +145,7 @@ impl Owner {
             // Its descriptors are closed, so it is exiting. Only this one pid is ever waited for.
             while waitpid(keeper, None) == Err(Errno::EINTR) {}
         };
-        _ = tokio::task::spawn_blocking(clear_up).await;
+        _ = unblock(clear_up).await;
     }
 }
 

@@ -18,7 +18,7 @@ use tokio::sync::oneshot;
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_DELETE_ON_CLOSE;
 
 use self::job::Job;
-use super::plan::{Plan, cannot_start, refusal};
+use super::plan::{Plan, cannot_start, not_started};
 use super::{Command, Member, Spawned, Spawner, Tree};
 use crate::failure::{Cause, Exit, Failure};
 
@@ -39,7 +39,7 @@ impl Spawner for Keeper {
         let line = command_line::settle(&mut plan)?;
         start(&plan, &line).map_err(|error| {
             _ = fs::remove_dir_all(&plan.files_dir);
-            refusal(Cause::Missing, cannot_start(&plan.program, &error))
+            not_started(Cause::Missing, cannot_start(&plan.program, &error))
         })
     }
 

@@ -1,6 +1,7 @@
 //! The Agent Client Protocol, version 1: Gemini CLI, Qwen Code, opencode and any other agent that speaks it.
 
 mod envelope;
+mod logs;
 mod permission;
 mod session;
 mod settings;
@@ -10,7 +11,9 @@ mod usage;
 
 use std::path::PathBuf;
 
-use agent_client_protocol_schema::v1::{CancelNotification, ContentBlock, ImageContent, PromptRequest};
+use agent_client_protocol_schema::v1::{
+    CancelNotification, ContentBlock, ImageContent, NewSessionRequest, PromptRequest,
+};
 use serde_json::{Value, json};
 
 use self::envelope::Envelope;
@@ -20,8 +23,10 @@ use self::tools::Tools;
 use self::updates::Header;
 use super::rpc::{self, Incoming, Peer, Reply, Requests};
 use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::causes::{Reason, Report, asks_to_log_in};
 use crate::events::{Answer, Event, Finish};
 use crate::failure::{Cause, Failure, Stage};
+use crate::words::{Words, words};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
@@ -49,6 +54,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         tools: Tools::default(),
         requests: Requests::new(),
         cost: 0.0,
+        logged_failure: None,
     })
 }
 
@@ -77,14 +83,24 @@ struct Acp {
     requests: Requests<Form>,
     /// The session's cost so far, in dollars.
     cost: f64,
+    /// The failed request that the user was last told of, while none has succeeded since.
+    logged_failure: Option<String>,
 }
 
 enum Call {
     Initialize,
     NewSession,
     ResumeSession,
+    /// A new session, asked for only to learn whether the login works.
+    TryLogin,
     Set(Change),
     Prompt,
+}
+
+impl Call {
+    fn is_handshake(&self) -> bool {
+        !matches!(self, Self::Set(_) | Self::Prompt)
+    }
 }
 
 enum Turn {
@@ -142,8 +158,30 @@ impl Protocol for Acp {
             Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
             Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
             Some(Incoming::Notification { method, params }) => self.on_notification(&method, &params, out),
+            None if self.peer.awaits(Call::is_handshake) && asks_to_log_in(&String::from_utf8_lossy(line)) => {
+                let message =
+                    words!("it is logged out, and waits for a person to sign in", "它未登录，正在等待用户登录");
+                out.signal(Signal::Refused(
+                    Failure::new(Stage::Handshake, Cause::Auth, message).because(Reason::Login),
+                ));
+            }
             None => {}
         }
+    }
+
+    fn read_log(&mut self, line: &str, out: &mut Output) {
+        self.on_log(line, out);
+    }
+
+    fn holdup(&self) -> Option<Words> {
+        self.peer.awaits(|call| matches!(call, Call::NewSession | Call::ResumeSession)).then(|| {
+            words!(
+                "It speaks the protocol, but has not opened a session. It may be waiting for one of its MCP servers: \
+                 check them in its own settings, and remove the one that does not answer or give it a timeout.",
+                "它已响应协议，但尚未打开会话，可能正在等待某个 MCP 服务器：\
+                 请在它自己的设置中检查，移除无响应的服务器或为其设置超时。"
+            )
+        })
     }
 }
 
@@ -183,6 +221,7 @@ impl Acp {
         let text =
             Some(prompt.text).filter(|text| !text.is_empty() || prompt.images.is_empty()).map(ContentBlock::from);
         self.tools.begin_turn();
+        self.logged_failure = None;
         let images = prompt.images.into_iter().map(|image| ImageContent::new(image.data, image.media_type));
         let blocks = text.into_iter().chain(images.map(ContentBlock::Image)).collect();
         self.peer.call(Call::Prompt, "session/prompt", PromptRequest::new(self.session.id.clone(), blocks), out);
@@ -198,13 +237,14 @@ impl Acp {
         match (call, result) {
             (Call::Initialize, Ok(agent)) => self.open_session(&agent, out),
             (Call::NewSession | Call::ResumeSession, Ok(session)) => self.on_session(&session, out),
-            (Call::Initialize | Call::NewSession, Err(error)) => {
+            (Call::Initialize | Call::NewSession | Call::TryLogin, Err(error)) => {
                 out.signal(Signal::Refused(failure(&error, Stage::Handshake)));
             }
-            (Call::ResumeSession, Err(error)) => out.signal(match failure(&error, Stage::Handshake) {
-                failure if failure.cause == Cause::Auth => Signal::Refused(failure),
-                _ => Signal::SessionGone,
-            }),
+            // Gemini CLI loads a session only with a way to log in named in its settings, and opens a new one without.
+            (Call::ResumeSession, Err(error)) if failure(&error, Stage::Handshake).cause == Cause::Auth => {
+                self.peer.call(Call::TryLogin, "session/new", NewSessionRequest::new(self.cwd.clone()), out);
+            }
+            (Call::ResumeSession, Err(_)) | (Call::TryLogin, Ok(_)) => out.signal(Signal::SessionGone),
             (Call::Set(change), Ok(state)) => {
                 self.settings.changed(change, &state, out);
                 self.save_session(out);
@@ -318,8 +358,8 @@ fn finish_of(stop_reason: &Value) -> Finish {
 fn failure(error: &rpc::Error, stage: Stage) -> Failure {
     const AUTH_REQUIRED: i64 = -32000;
     match error.failure(stage) {
-        failure if failure.cause == Cause::Agent && error.code() == AUTH_REQUIRED => {
-            Failure { cause: Cause::Auth, ..failure }
+        failure if failure.reason.is_none() && error.code() == AUTH_REQUIRED => {
+            Report { status: Some(401), ..Report::worded(&error.message()) }.failure(stage)
         }
         failure => failure,
     }

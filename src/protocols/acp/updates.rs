@@ -8,10 +8,11 @@ use serde_json::value::RawValue;
 use super::envelope::Envelope;
 use super::usage::Counts;
 use super::{Acp, Turn};
+use crate::causes::{Report, readable};
 use crate::events::{Event, NoticeKind, Usage};
-use crate::failure::{Failure, Stage};
+use crate::failure::Stage;
 use crate::protocols::Output;
-use crate::protocols::rpc::{Streamed, cause_in_words, list};
+use crate::protocols::rpc::{Streamed, list};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -110,7 +111,10 @@ impl Acp {
     }
 
     fn on_retry(&mut self, notice: &str, out: &mut Output) {
-        self.reply.retry(Failure::new(Stage::Turn, cause_in_words(notice), notice), out);
+        // The error stands between `[Retry 1/10]` and the wait.
+        let error = notice.split_once("] ").map_or(notice, |(_, rest)| rest);
+        let error = error.rsplit_once(". Retrying in").map_or(error, |(error, _)| error);
+        self.reply.retry(readable(notice), Report::worded(error).failure(Stage::Turn), out);
     }
 
     /// opencode takes a cancel during a subagent's work for that subagent alone, and goes on.

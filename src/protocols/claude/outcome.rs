@@ -4,11 +4,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::wire::{Tokens, list, text};
+use crate::causes::Report;
 use crate::events::{Event, Finish, NoticeKind, Usage};
-use crate::failure::{Cause, Failure, Stage};
+use crate::failure::{Cause, Stage};
 use crate::protocols::{Output, Signal};
 use crate::words::words;
 
+/// A retry that is further off is not waited for.
+const LONGEST_WAIT_SECONDS: f64 = 600.0;
 pub const SESSION_NOT_FOUND: &str = "No conversation found";
 
 /// `api_error` is the kind of the API failure that the turn ended on, if any.
@@ -29,7 +32,7 @@ pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Fini
         out.emit(Event::notice(NoticeKind::Other, complaint(result)));
         return Finish::Done;
     }
-    Failure::new(Stage::Turn, cause(status, api_error.unwrap_or_default()), complaint(result)).into()
+    Report { status, code: api_error.unwrap_or_default(), text: &complaint(result) }.failure(Stage::Turn).into()
 }
 
 /// The CLI's own words for a failure.
@@ -48,14 +51,6 @@ pub fn session_is_gone(result: &Value) -> bool {
         || (result["num_turns"].as_u64().unwrap_or(0) == 0 && complaint(result).contains(SESSION_NOT_FOUND))
 }
 
-fn cause(status: Option<i64>, kind: &str) -> Cause {
-    match kind {
-        "authentication_failed" | "oauth_org_not_allowed" | "cloud_credential_error" => Cause::Auth,
-        "rate_limit" | "billing_error" => Cause::RateLimit,
-        _ => status.map_or(Cause::Agent, Cause::of_http_status),
-    }
-}
-
 /// `renews_login` spares one attempt, since the CLI answers an expired token by fetching a new one.
 pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
     let (status, kind) = (notice["error_status"].as_i64(), text(notice, "error"));
@@ -64,29 +59,33 @@ pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
         || words!("the connection failed", "连接失败"),
         |status| words!("HTTP {status}, {kind}", "HTTP {status}，{kind}"),
     );
-    let failure = |cause, message: String| Failure::new(Stage::Turn, cause, message);
-    if cause(status, kind) == Cause::Auth && (attempt > 1 || !renews_login) {
-        out.signal(Signal::Doomed(failure(Cause::Auth, format!("the model API refused the login ({})", why.en))));
-    } else if notice["usage_limit"].is_object() {
-        // The CLI would wait for hours.
-        out.signal(Signal::Doomed(failure(Cause::RateLimit, "the account's usage limit is reached".to_owned())));
-    } else {
-        let seconds = notice["retry_delay_ms"].as_f64().unwrap_or(0.0) / 1000.0;
-        let of =
-            notice["max_retries"].as_u64().map(|most| words!(" of {most}", "（最多 {most} 次）")).unwrap_or_default();
-        let text = words!(
-            "The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.",
-            "模型请求失败（{why}）。{seconds:.1} 秒后进行第 {attempt} 次重试{of}。",
-            why,
-            of
-        );
-        out.emit(Event::notice(NoticeKind::Retry, text));
-        if cause(status, kind) == Cause::RateLimit {
-            out.signal(Signal::RateLimited(failure(
-                Cause::RateLimit,
-                format!("the model API is limiting requests ({})", why.en),
-            )));
-        }
+    let seconds = notice["retry_delay_ms"].as_f64().unwrap_or(0.0) / 1000.0;
+    let is_far_off = seconds >= LONGEST_WAIT_SECONDS;
+    let minutes = (seconds / 60.0).ceil() as u64;
+    let said = match is_far_off {
+        true => format!("{}. It can be tried again in {} h {} min.", why.en, minutes / 60, minutes % 60),
+        false => why.en.clone(),
+    };
+    let is_spent = notice["usage_limit"].is_object();
+    let failure =
+        Report { status, code: if is_spent { "billing_error" } else { kind }, text: &said }.failure(Stage::Turn);
+    if is_far_off || is_spent {
+        return out.signal(Signal::Doomed(failure));
+    }
+    let of = notice["max_retries"].as_u64().map(|most| words!(" of {most}", "（最多 {most} 次）")).unwrap_or_default();
+    let text = words!(
+        "The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.",
+        "模型请求失败（{why}）。{seconds:.1} 秒后进行第 {attempt} 次重试{of}。",
+        why,
+        of
+    );
+    let is_login = failure.cause == Cause::Auth;
+    if is_login && (attempt > 1 || !renews_login) {
+        return out.signal(Signal::Doomed(failure));
+    }
+    out.emit(Event::notice(NoticeKind::Retry, text));
+    if !is_login {
+        out.signal(Signal::Retrying(failure));
     }
 }
 

@@ -11,6 +11,7 @@ use super::reader::{Reader, Seen};
 use super::requests::Requests;
 use super::settings::{Settings, models};
 use super::wire::{control, list, text, user_message};
+use crate::causes::Report;
 use crate::events::{Answer, Event, Finish, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::protocols::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
@@ -165,7 +166,7 @@ impl Resident {
             return out.signal(Signal::SessionGone);
         }
         if !self.ready {
-            return out.signal(Signal::Refused(Failure::new(Stage::Handshake, Cause::Agent, complaint(&result))));
+            return out.signal(Signal::Refused(Report::worded(&complaint(&result)).failure(Stage::Handshake)));
         }
         self.take_up_named(&result, out);
         if self.running == Running::Nobody && !self.is_ours() && result["origin"].is_null() {
@@ -203,7 +204,7 @@ impl Resident {
     fn response(&mut self, response: &Value, out: &mut Output) {
         if response["request_id"] == INITIALIZE && !self.ready {
             if response["subtype"] == "error" {
-                let failure = Failure::new(Stage::Handshake, Cause::Agent, text(response, "error"));
+                let failure = Report::worded(text(response, "error")).failure(Stage::Handshake);
                 return out.signal(Signal::Refused(failure));
             }
             self.ready = true;
@@ -272,6 +273,8 @@ impl Protocol for Resident {
         let mut request = json!({"subtype": INITIALIZE});
         if let Some(instructions) = self.instructions.take() {
             request["appendSystemPrompt"] = instructions.into();
+            // Or a resumed session would keep its first persona. Versions that keep none refuse the flag for this.
+            request["systemPromptSnapshot"] = false.into();
         }
         control(INITIALIZE, &request, out);
         Settings::ask_usual(out);

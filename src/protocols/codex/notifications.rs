@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Codex, Native, items};
+use crate::causes::{Report, readable};
 use crate::events::{Event, Finish, NoticeKind};
-use crate::failure::{Cause, Failure, Stage};
-use crate::protocols::rpc::{Streamed, cause_in_words, text};
+use crate::failure::{Failure, Stage};
+use crate::protocols::rpc::{Streamed, text};
 use crate::protocols::{Output, Signal};
 use crate::words::words;
 
@@ -89,16 +90,25 @@ impl Codex {
                 }
             }
             // An error that is not retried comes again with the turn's end.
-            "error" if current && params["willRetry"] == true => match failure(&params["error"]) {
-                failure if failure.cause == Cause::Auth => out.signal(Signal::Doomed(failure)),
-                failure => self.reply.retry(failure, out),
-            },
+            "error" if current && params["willRetry"] == true => self.on_retry(&params["error"], out),
             "serverRequest/resolved" => self.requests.withdraw(&params["requestId"], out),
             "warning" | "configWarning" | "deprecationNotice" => {
                 out.noise(params["message"].as_str().or(params["summary"].as_str()).unwrap_or_default());
             }
             _ => {}
         }
+    }
+
+    fn on_retry(&mut self, error: &Value, out: &mut Output) {
+        let details = error["additionalDetails"].as_str().unwrap_or_default();
+        let notice = readable(&complaint(error));
+        // Many proxies refuse a WebSocket, and Codex then goes on over HTTPS. What it is told there counts.
+        if details.contains("url: ws") {
+            return out.emit(Event::notice(NoticeKind::Retry, notice));
+        }
+        // The message only counts the attempts, if there are details.
+        let said = if details.is_empty() { &notice } else { details };
+        self.reply.retry(&notice, report(error, said).failure(Stage::Turn), out);
     }
 
     fn on_turn_start(&mut self, id: &str, out: &mut Output) {
@@ -167,20 +177,19 @@ impl Codex {
 }
 
 fn failure(error: &Value) -> Failure {
-    let message =
-        [&error["message"], &error["additionalDetails"]].into_iter().filter_map(text).collect::<Vec<_>>().join(": ");
+    let said = complaint(error);
+    report(error, if said.is_empty() { "the turn failed, with no reason given" } else { &said }).failure(Stage::Turn)
+}
+
+fn complaint(error: &Value) -> String {
+    [&error["message"], &error["additionalDetails"]].into_iter().filter_map(text).collect::<Vec<_>>().join(": ")
+}
+
+/// `codexErrorInfo` is a code, or an object from a code to its details.
+fn report<'a>(error: &'a Value, text: &'a str) -> Report<'a> {
     let info = &error["codexErrorInfo"];
-    let status = info.as_object().and_then(|info| info.values().find_map(|detail| detail["httpStatusCode"].as_i64()));
-    let cause = match (status, info.as_str()) {
-        (Some(status), _) => Cause::of_http_status(status),
-        (_, Some("unauthorized")) => Cause::Auth,
-        (_, Some(kind)) if kind.ends_with("LimitExceeded") => Cause::RateLimit,
-        _ if message.starts_with("Missing environment variable") => Cause::Auth,
-        _ => cause_in_words(&message),
-    };
-    Failure::new(
-        Stage::Turn,
-        cause,
-        if message.is_empty() { "the turn failed, with no reason given" } else { &message },
-    )
+    match info.as_object().and_then(|info| info.iter().next()) {
+        Some((code, details)) => Report { status: details["httpStatusCode"].as_i64(), code, text },
+        None => Report { status: None, code: info.as_str().unwrap_or_default(), text },
+    }
 }

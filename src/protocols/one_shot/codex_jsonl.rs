@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::cause_of;
+use crate::causes::Report;
 use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
 use crate::failure::{Failure, Stage};
 use crate::protocols::Output;
@@ -112,7 +112,7 @@ impl Reader {
 }
 
 fn failure(message: &str) -> Failure {
-    Failure::new(Stage::Turn, cause_of(message), message)
+    Report::worded(message).failure(Stage::Turn)
 }
 
 fn tool(item: Item, ended: bool, out: &mut Output) {

@@ -5,6 +5,7 @@ mod text;
 
 use super::claude::{Reader, Seen, user_message};
 use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::causes::{Reason, reason_in_stderr};
 use crate::events::{Event, Finish, Usage};
 use crate::failure::{Cause, Exit, Failure, Stage};
 
@@ -186,7 +187,7 @@ impl Protocol for OneShot {
             (Exit::Code(0), _) if answered => Finish::Done,
             (_, Some(failure)) => failure.into(),
             (Exit::Code(0), None) => Finish::Done,
-            (Exit::Code(_), None) => Failure::new(Stage::Turn, cause_of(stderr), "the command failed").into(),
+            (Exit::Code(_), None) => command_failed(stderr).into(),
             (Exit::Signal(_) | Exit::Unknown, None) => return,
         };
         self.finish(finish, out);
@@ -202,21 +203,16 @@ fn as_argument(prompt: &str) -> Result<String, Failure> {
     if prompt.contains('\0') {
         let message = "the prompt has a NUL character, which an argument cannot hold";
         let hint = "Set the route's `promptVia` to `stdin` or `stdin-dash`, if the command can read its prompt there.";
-        return Err(Failure::new(Stage::Spawn, Cause::Invalid, message).hint(hint));
+        let failure = Failure::new(Stage::Spawn, Cause::Invalid, message).hint(hint);
+        return Err(Failure { reason: Some(Reason::Content), ..failure });
     }
     // A `--` before it would itself become the value of a flag such as `-p`.
     Ok(if prompt.starts_with('-') { format!(" {prompt}") } else { prompt.to_owned() })
 }
 
-/// These formats give a failure only as prose, which mostly quotes the model API's status.
-fn cause_of(complaint: &str) -> Cause {
-    let complaint = complaint.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
-    if says(&["401 unauthorized", "status 401", "status: 401", "error: 401", "not logged in", "invalid api key"]) {
-        Cause::Auth
-    } else if says(&["too many requests", "status 429", "status: 429", "error: 429", "rate limit", "usage limit"]) {
-        Cause::RateLimit
-    } else {
-        Cause::Agent
-    }
+fn command_failed(stderr: &str) -> Failure {
+    let Some(reason) = reason_in_stderr(stderr) else {
+        return Failure::new(Stage::Turn, Cause::Agent, "the command failed");
+    };
+    Failure::new(Stage::Turn, reason.cause(), format!("the command failed: {}", reason.sentence().en)).because(reason)
 }

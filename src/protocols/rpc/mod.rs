@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 pub use self::reply::Reply;
 pub use self::requests::{Requests, question};
 use super::Output;
-use crate::failure::{Cause, Failure, Stage};
+use crate::causes::Report;
+use crate::failure::{Failure, Stage};
 
 pub const CLIENT_NAME: &str = env!("CARGO_PKG_NAME");
 pub const CLIENT_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -129,29 +130,6 @@ impl Error {
 
     /// Gemini CLI gives the model API's HTTP status as the code; the others only put it into words.
     pub fn failure(&self, stage: Stage) -> Failure {
-        let message = self.message();
-        let cause = match Cause::of_http_status(self.code()) {
-            Cause::Agent => cause_in_words(&message),
-            cause => cause,
-        };
-        Failure::new(stage, cause, message)
-    }
-}
-
-pub fn cause_in_words(message: &str) -> Cause {
-    const RATE_LIMIT: [&str; 5] = ["rate limit", "rate_limit", "too many requests", "quota", "resource_exhausted"];
-    const AUTH: [&str; 7] =
-        ["unauthorized", "unauthenticated", "authentication", "api key", "api_key", "api-key", "not logged in"];
-    let message = message.to_lowercase();
-    let has = |status, phrases: &[&str]| {
-        message.split([' ', ':', ',', '(', ')', '[', ']']).any(|word| word == status)
-            || phrases.iter().any(|phrase| message.contains(phrase))
-    };
-    if has("429", &RATE_LIMIT) {
-        Cause::RateLimit
-    } else if has("401", &AUTH) {
-        Cause::Auth
-    } else {
-        Cause::Agent
+        Report { status: Some(self.code()), ..Report::worded(&self.message()) }.failure(stage)
     }
 }

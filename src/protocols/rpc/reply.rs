@@ -1,9 +1,10 @@
 //! The text of a reply, with its messages kept apart.
 
 use crate::events::{Event, NoticeKind};
-use crate::failure::{Cause, Failure};
+use crate::failure::Failure;
 use crate::protocols::prose::Prose;
 use crate::protocols::{Output, Signal};
+use crate::words::Words;
 
 #[derive(Default)]
 pub struct Reply {
@@ -24,12 +25,10 @@ impl Reply {
     }
 
     /// The model request is made again, so its message starts over.
-    pub fn retry(&mut self, failure: Failure, out: &mut Output) {
+    pub fn retry(&mut self, notice: impl Into<Words>, failure: Failure, out: &mut Output) {
         self.message.rewind();
-        out.emit(Event::notice(NoticeKind::Retry, &failure.message));
-        if failure.cause == Cause::RateLimit {
-            out.signal(Signal::RateLimited(failure));
-        }
+        out.emit(Event::notice(NoticeKind::Retry, notice));
+        out.signal(Signal::Retrying(failure));
     }
 
     pub fn end_message(&mut self) {

@@ -59,7 +59,13 @@ fn a_session_is_loaded_without_its_replay_or_is_gone() {
 
     let mut talk = open(resume(), json!({"sessionCapabilities": {"resume": {}}}));
     talk.refuse("session/resume", -32000, "Sign in first");
+    talk.refuse("session/new", -32000, "Sign in first");
     assert!(matches!(&talk.heard().others[..], [Signal::Refused(failure)] if failure.cause == Cause::Auth));
+
+    let mut talk = open(resume(), json!({"loadSession": true}));
+    talk.refuse("session/load", -32000, "Authentication required");
+    talk.respond("session/new", json!({"sessionId": "other"}));
+    assert_eq!(talk.heard().others, [Signal::SessionGone]);
 
     let mut talk = open(resume(), json!({"loadSession": true}));
     talk.hear([chunk("old", "an earlier answer")]);

@@ -1,0 +1,116 @@
+//! The one classifier of errors, whichever CLI or model they come from. `table.rs` holds what it knows.
+
+mod reason;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use reason::Reason;
+
+use serde_json::Value;
+
+use self::table::{LOGIN_PROMPTS, Row, TABLE};
+use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::words::words;
+
+/// How much of stderr may tell why a process ended. What lies above it is progress, and may quote anything.
+const LAST_LINES: usize = 8;
+
+/// An error as it was reported. Whatever is not known stays empty.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Report<'a> {
+    /// The model API's HTTP status.
+    pub status: Option<i64>,
+    pub code: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> Report<'a> {
+    pub fn worded(text: &'a str) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        let text = self.text.to_lowercase().replace('’', "'");
+        let status = self.status.filter(is_http_error).or_else(|| quoted_status(&text));
+        let matches = |row: &&Row| {
+            status.is_some_and(|status| row.statuses.contains(&status))
+                || row.codes.contains(&self.code)
+                || row.wordings.iter().any(|wording| text.contains(wording))
+        };
+        // This word is all that Node's fetch says of a cut stream, and within a sentence it means other things.
+        let is_cut = text.rsplit(": ").next().is_some_and(|last| last.trim_end_matches([']', '.']) == "terminated");
+        TABLE.iter().find(matches).map(|row| row.reason).or(is_cut.then_some(Reason::Connection))
+    }
+
+    /// The reason in a sentence, then the reporter's own words, which name the reset time if it gave one.
+    pub fn failure(&self, stage: Stage) -> Failure {
+        let said = readable(self.text);
+        let Some(reason) = self.reason() else { return Failure::new(stage, Cause::Agent, said) };
+        let sentence = reason.sentence();
+        let message =
+            if said.is_empty() { sentence } else { words!("{sentence}: {said}", "{sentence}：{said}", sentence) };
+        Failure::new(stage, reason.cause(), message).because(reason)
+    }
+}
+
+/// The end of a process that had not finished its work. `stage` tells whether it had been given a prompt.
+pub fn crash(stage: Stage, exit: Exit, stderr: &str) -> Failure {
+    const SIGKILL: i32 = 9;
+    // Within a turn, stderr also tells of errors that the CLI got over.
+    let reason = reason_in_stderr(stderr).filter(|reason| stage != Stage::Turn || *reason == Reason::Resources);
+    let ended = words!("its process ended", "其进程已结束");
+    let failure = match reason.map(|reason| (reason, reason.sentence())) {
+        Some((reason, why)) => {
+            Failure::new(stage, reason.cause(), words!("{ended}: {why}", "{ended}：{why}", ended, why)).because(reason)
+        }
+        None if exit == Exit::Signal(SIGKILL) => {
+            Failure::new(stage, Cause::Crashed, words!("its process was killed", "其进程被终止")).hint(words!(
+                "Unless somebody killed it, the system ran out of memory: lower maxProcesses or maxMemoryMb. \
+                 Send a message to go on.",
+                "如果不是有人终止了它，那就是系统内存不足：请调低 maxProcesses 或 maxMemoryMb。发送消息即可继续。"
+            ))
+        }
+        None => Failure::new(stage, Cause::Crashed, ended),
+    };
+    Failure { exit: Some(exit), ..failure }
+}
+
+/// Whether a stray line shows that the CLI waits for a person to log in.
+pub fn asks_to_log_in(line: &str) -> bool {
+    LOGIN_PROMPTS.iter().any(|prompt| line.contains(prompt))
+}
+
+/// Why a process ended, by the last lines of its stderr that are not part of a stack trace.
+pub fn reason_in_stderr(stderr: &str) -> Option<Reason> {
+    let lines = stderr.lines().map(str::trim).filter(|line| line.len() > 2 && !line.starts_with("at "));
+    let last: Vec<&str> = lines.rev().take(LAST_LINES).collect();
+    Report::worded(&last.join("\n")).reason()
+}
+
+fn is_http_error(status: &i64) -> bool {
+    (400..600).contains(status)
+}
+
+/// As in `429 Slow down`, `unexpected status 401` or `"code":400`. Any other number is not taken for a status.
+fn quoted_status(text: &str) -> Option<i64> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let mut pairs = ["status"].into_iter().chain(words.clone()).zip(words);
+    pairs.find_map(|(before, word)| {
+        let is_announced = matches!(before, "status" | "code" | "error" | "http" | "rejected");
+        word.parse().ok().filter(|status| is_announced && is_http_error(status))
+    })
+}
+
+/// `text`, with a response body in it replaced by that body's message.
+pub fn readable(text: &str) -> String {
+    let unwrapped = text.find('{').and_then(|start| {
+        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
+        let body = values.next()?.ok()?;
+        let places = ["/error/message", "/message", "/detail", "/error"];
+        let message = places.into_iter().find_map(|place| body.pointer(place)?.as_str())?;
+        // Google's client wraps one body in the message of another.
+        Some([&text[..start], &readable(message), &text[start + values.byte_offset()..]].concat())
+    });
+    unwrapped.as_deref().unwrap_or(text).trim().to_owned()
+}

@@ -1,0 +1,107 @@
+//! The reasons that the classifier tells apart, and what a person is told about each.
+
+use crate::failure::Cause;
+use crate::words::{Words, words};
+
+/// Finer than a [`Cause`]: it decides the advice, and what is done so that the next message works.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    Login,
+    /// Waiting a few minutes does not help.
+    Quota,
+    RateLimit,
+    Unavailable,
+    Connection,
+    NoModel,
+    TooLong,
+    /// The model API will not take something in the prompt.
+    Content,
+    /// The model API will not take the agent's stored history.
+    Session,
+    /// The model API refused the request for a reason that is not in the table.
+    Rejected,
+    /// The machine is short of disk, memory, processes or descriptors.
+    Resources,
+    /// Two processes of one CLI set up its files at the same moment.
+    Contention,
+    /// The CLI does not know an argument.
+    Outdated,
+}
+
+impl Reason {
+    pub fn cause(self) -> Cause {
+        match self {
+            Self::Login => Cause::Auth,
+            Self::Quota | Self::RateLimit => Cause::RateLimit,
+            Self::Unavailable | Self::Connection => Cause::Unavailable,
+            Self::NoModel => Cause::Missing,
+            Self::TooLong | Self::Resources => Cause::Limit,
+            Self::Content | Self::Session | Self::Rejected => Cause::Agent,
+            Self::Contention | Self::Outdated => Cause::Crashed,
+        }
+    }
+
+    /// Retrying is of no use, and another login or key may be.
+    pub fn is_about_account(self) -> bool {
+        matches!(self, Self::Login | Self::Quota)
+    }
+
+    pub fn sentence(self) -> Words {
+        match self {
+            Self::Login => words!("its login or key is missing or was refused", "其登录信息或密钥缺失，或已被拒绝"),
+            Self::Quota => words!("the account's allowance or credit is used up", "该账户的用量或余额已耗尽"),
+            Self::RateLimit => words!("the model API is limiting requests", "模型 API 正在限流"),
+            Self::Unavailable => words!("the model API is overloaded or down", "模型 API 过载或出现故障"),
+            Self::Connection => words!("the connection to the model API failed", "与模型 API 的连接失败"),
+            Self::NoModel => words!("the model API does not offer this model", "模型 API 不提供此模型"),
+            Self::TooLong => words!("the request is too long for the model", "请求超出了模型的长度上限"),
+            Self::Content => words!("the model API refused what the message holds", "模型 API 拒绝了消息中的内容"),
+            Self::Session => words!("the model API refused the agent's history", "模型 API 拒绝了智能体的历史记录"),
+            Self::Rejected => words!("the model API rejected the request", "模型 API 拒绝了该请求"),
+            Self::Resources => words!("this machine lacks something that it needs", "本机缺少它所需的资源"),
+            Self::Contention => words!("another of its processes was using its files", "它的另一个进程正在使用其文件"),
+            Self::Outdated => words!("it does not know one of its arguments", "它无法识别某个参数"),
+        }
+    }
+
+    /// `None` where the advice depends on the route.
+    pub fn advice(self) -> Option<Words> {
+        Some(match self {
+            Self::Login | Self::Outdated => return None,
+            Self::Quota => words!(
+                "Wait for the limit to reset, add credit or log in to another account, or pick another agent.",
+                "请等待额度重置、充值或登录其他账户，也可以改用其他智能体。"
+            ),
+            Self::RateLimit | Self::Unavailable => words!(
+                "Send a message again in a little while, or pick another model or agent.",
+                "请稍后再发送消息，或改用其他模型或智能体。"
+            ),
+            Self::Connection => words!(
+                "Check the network, the proxy and the API's address, then send a message to go on.",
+                "请检查网络、代理和 API 地址，然后发送消息以继续。"
+            ),
+            Self::NoModel => words!("Pick another model.", "请改用其他模型。"),
+            Self::TooLong => words!(
+                "Put long material in a file and name that. The conversation goes on without a long message that was refused.",
+                "请把较长的材料放入文件并给出文件名。对话会继续，但不包含被拒绝的长消息。"
+            ),
+            Self::Content => words!(
+                "Send it in other words or without its images. The conversation goes on without the refused message.",
+                "请换一种说法，或去掉图片后再发送。对话会继续，但不包含被拒绝的消息。"
+            ),
+            Self::Session => words!(
+                "Send a message to go on: the agent then starts a new session with this conversation's history.",
+                "请发送消息以继续：智能体会带着本对话的历史记录开始新会话。"
+            ),
+            Self::Rejected => words!(
+                "Check the model, the reasoning effort and the API's address, then send a message to go on.",
+                "请检查模型、推理强度和 API 地址，然后发送消息以继续。"
+            ),
+            Self::Resources => words!(
+                "Check the free memory and disk space, TMPDIR, and the limits of `ulimit -a`, then send a message to go on.",
+                "请检查可用内存和磁盘空间、TMPDIR 以及 `ulimit -a` 中的限制，然后发送消息以继续。"
+            ),
+            Self::Contention => words!("Send the message again.", "请重新发送消息。"),
+        })
+    }
+}

@@ -1,0 +1,63 @@
+//! Qwen Code and opencode retry a model request without a word over ACP. Their presets have them log it to stderr.
+
+use super::Acp;
+use crate::causes::{Reason, Report};
+use crate::failure::{Cause, Stage};
+use crate::protocols::Output;
+use crate::words::words;
+
+enum Logged {
+    Success,
+    Failure(String),
+}
+
+impl Acp {
+    pub(super) fn on_log(&mut self, line: &str, out: &mut Output) {
+        if !self.in_turn() || self.cancelled {
+            return;
+        }
+        let error = match opencode(line, &self.session.id).or_else(|| client_library(line)) {
+            Some(Logged::Failure(error)) => error,
+            Some(Logged::Success) => return self.logged_failure = None,
+            None => return,
+        };
+        let failure = Report::worded(&error).failure(Stage::Turn);
+        // The CLI gives up on the others at once, and then says more.
+        let is_retried = matches!(failure.cause, Cause::RateLimit | Cause::Unavailable) || failure.reason.is_none();
+        // Qwen Code makes dozens of attempts. After a cut stream, each one starts the text over.
+        let is_news = self.logged_failure.as_ref() != Some(&error) || failure.reason == Some(Reason::Connection);
+        if is_retried && is_news {
+            let why = failure.words();
+            let notice = words!(
+                "A model request failed, and the agent may wait and try again: {why}",
+                "模型请求失败，智能体可能会等待后重试：{why}",
+                why
+            );
+            self.logged_failure = Some(error);
+            self.reply.retry(notice, failure, out);
+        }
+    }
+}
+
+/// `... message="stream error" ... session.id=ses_1 small=false ... error.error="AI_APICallError: Overloaded"`.
+/// A small model's requests are for titles.
+fn opencode(line: &str, session: &str) -> Option<Logged> {
+    let (_, fields) = line.split_once(r#" message="stream error" "#)?;
+    let (fields, error) = fields.split_once(" error.error=")?;
+    let error: String = serde_json::Deserializer::from_str(error).into_iter().next()?.ok()?;
+    let has = |wanted: &str| fields.split(' ').any(|field| field == wanted);
+    let error = error.strip_prefix("AI_APICallError: ").unwrap_or(&error);
+    (has(&format!("session.id={session}")) && !has("small=true")).then(|| Logged::Failure(error.to_owned()))
+}
+
+/// The client libraries of OpenAI and Anthropic: `[log_1a2b] post URL failed with status 429 in 5ms - retrying, ...`.
+fn client_library(line: &str) -> Option<Logged> {
+    let line = line.strip_prefix("[log_").filter(|line| !line.ends_with("not retryable"))?;
+    if line.contains(" succeeded with status ") {
+        return Some(Logged::Success);
+    }
+    let status = line.split_once(" failed with status ").and_then(|(_, rest)| rest.split(' ').next());
+    let is_unreachable = line.contains("] connection failed") || line.contains("] connection timed out");
+    let error = status.map(|status| format!("HTTP {status}")).or(is_unreachable.then(|| "connection error".into()));
+    error.map(Logged::Failure)
+}
