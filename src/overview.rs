@@ -35,6 +35,9 @@ pub struct SessionFacts {
     /// A subagent that is running, or that waits for another message.
     #[ts(as = "Option<bool>", optional)]
     pub held: bool,
+    /// How many commands dsh runs in the background for it.
+    #[ts(as = "Option<usize>", optional)]
+    pub commands: usize,
     pub usage: Option<Usage>,
 }
 
@@ -64,13 +67,15 @@ pub struct Row {
     pub state_ms: Option<u64>,
     pub pid: Option<u32>,
     pub processes: usize,
+    /// How many commands dsh runs in the background for it.
+    pub commands: usize,
     pub memory_bytes: u64,
     pub tokens: u64,
     pub cost_usd: Option<f64>,
     pub stderr: String,
-    /// It has a turn or a process.
+    /// It has a turn, a process or a background command.
     pub can_stop: bool,
-    /// It, or something below it, holds a process or is a held subagent.
+    /// It, or something below it, can be stopped or is a held subagent.
     pub can_release: bool,
 }
 
@@ -91,12 +96,13 @@ struct Node {
 }
 
 impl Node {
-    fn has_process(&self) -> bool {
-        self.agents.iter().any(|agent| agent.state != AgentState::Parked)
+    fn can_stop(&self) -> bool {
+        let has_process = self.agents.iter().any(|agent| agent.state != AgentState::Parked);
+        has_process || self.facts.running || self.facts.commands > 0
     }
 
     fn holds_anything(&self) -> bool {
-        self.facts.held || self.has_process()
+        self.facts.held || self.can_stop()
     }
 
     /// Subagents that are over would soon crowd out the rest.
@@ -106,7 +112,7 @@ impl Node {
 }
 
 impl Overview {
-    /// Shows every held subagent, every process and every parked conversation, each under its ancestors.
+    /// Shows all that runs, every held subagent and every parked conversation, each under its ancestors.
     pub fn build(sessions: Vec<SessionFacts>, agents: Vec<AgentStatus>) -> Self {
         let mut nodes: IndexMap<String, Node> =
             sessions.into_iter().map(|facts| (facts.id.clone(), Node { facts, agents: Vec::new() })).collect();
@@ -145,7 +151,7 @@ impl Overview {
         children: &mut HashMap<Option<String>, Vec<String>>,
     ) -> bool {
         let node = nodes.swap_remove(&session).unwrap_or_default();
-        let can_stop = node.facts.running || node.has_process();
+        let can_stop = node.can_stop();
         let mut can_release = node.holds_anything();
         let Node { facts, mut agents } = node;
         agents.sort_by(|a, b| a.route.cmp(&b.route));
@@ -172,11 +178,12 @@ impl Overview {
             session: session.clone(),
             title: facts.title,
             role: facts.role,
+            commands: facts.commands,
             can_stop,
             ..own
         });
         let others = agents.into_iter().filter(|agent| agent.state != AgentState::Parked);
-        self.rows.extend(others.map(|agent| Row { depth: depth + 1, ..Row::from(agent) }));
+        self.rows.extend(others.map(|agent| Row { depth: depth + 1, can_stop: true, ..Row::from(agent) }));
         for child in children.remove(&Some(session)).unwrap_or_default() {
             can_release |= self.add(child, depth + 1, nodes, children);
         }
@@ -244,6 +251,7 @@ impl Row {
             self.pid.map(|pid| format!("pid {pid}")),
             (self.processes > 1).then(|| format!("{} {}", self.processes, say("processes", "个进程"))),
             (self.processes > 0).then(|| mebibytes(self.memory_bytes)),
+            (self.commands > 0).then(|| format!("{}{}", say("background commands: ", "后台命令："), self.commands)),
             (self.tokens > 0).then(|| format!("{} {}", self.tokens, say("tokens", "token"))),
             self.cost_usd.map(|cost| format!("${cost:.4}")),
         ];
@@ -326,6 +334,19 @@ mod tests {
         assert!(overview.rows.iter().all(|row| row.can_release));
         assert_eq!(overview.rows.iter().map(|row| row.can_stop).collect::<Vec<_>>(), [false, false, true]);
         assert_eq!((overview.processes, overview.memory_bytes), (2, 2 << 20));
+    }
+
+    #[test]
+    fn a_session_without_an_agent_is_shown_while_it_has_a_turn_or_a_background_command() {
+        let sessions = vec![
+            SessionFacts { commands: 2, ..session("serving", None, "native") },
+            SessionFacts { running: true, ..session("streaming", None, "native") },
+        ];
+        let overview = Overview::build(sessions, Vec::new());
+        assert!(overview.rows.iter().all(|row| row.can_stop));
+        let text = overview.text(false);
+        let lines: Vec<_> = text.lines().skip(1).collect();
+        assert_eq!(lines, ["- serving · native · idle · background commands: 2", "- streaming · native · in a turn"]);
     }
 
     #[test]

@@ -34,7 +34,7 @@ function FileDiff({ diff, cwd }: { diff: Diff; cwd?: string }): ReactNode {
   return (
     <div className="sv-panel sv-diff">
       <div className="sv-line sv-diff-head">
-        <b className="sv-clip">{shorten(diff.path, cwd)}</b>
+        <b>{shorten(diff.path, cwd)}</b>
         <span data-sign="+">+{count("+")}</span>
         <span data-sign="-" className="sv-grow">
           -{count("-")}

@@ -94,3 +94,15 @@ export async function send(page, text: string, key = "Enter") {
   await page.locator(COMPOSER).fill(text);
   await page.locator(COMPOSER).press(key);
 }
+
+/** The space after a bare name closes dsh's list of commands, which would take the Enter. */
+export const sendCommand = (page, line: string) => send(page, line.includes(" ") ? line : `${line} `);
+
+export const draftIn = (page) => page.locator(COMPOSER).evaluate((field) => field.value ?? field.textContent);
+
+/** Whether all of the element is inside the window, and no box around it cuts it off. */
+export const isWhollyShown = (locator): Promise<boolean> =>
+  locator.evaluate(
+    (element) =>
+      new Promise((resolve) => new IntersectionObserver(([seen]) => resolve(seen.intersectionRatio > 0.98)).observe(element)),
+  );

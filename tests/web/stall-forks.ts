@@ -3,8 +3,8 @@ import { once } from "node:events";
 
 export function apply(ctx) {
   ctx.on("agent/request", async ({ agent, signal }, next) => {
-    const { origin, seedLength } = agent.session.header;
-    if (origin === "subagent" && seedLength > 0) await once(signal, "abort");
+    const { header, inheritedEventCount = header.seedLength } = agent.session;
+    if (header.origin === "subagent" && inheritedEventCount > 0) await once(signal, "abort");
     return next();
   });
 }
