@@ -17,11 +17,7 @@ const web = await (
 ).web();
 const native = await web.session({ provider: "instant" });
 
-/** dsh opens a session on the last pick, and that would start the agent of the cold side too. */
-async function open(provider) {
-  await native.selectModel("instant");
-  return web.session({ provider });
-}
+const open = (provider) => web.session({ provider });
 
 async function release(...sessions) {
   for (const { id } of sessions) await web.callPlugin("release", { session: id });

@@ -6,7 +6,7 @@ export const name = "instant-model";
 export const inject = ["llm"];
 
 // Not from the user: for each of those dsh's titles read the whole log, and 10,000 would take minutes.
-const source = { kind: "plugin", plugin: name };
+const source = { kind: name };
 const filler = (n) => ({
   id: crypto.randomUUID(),
   role: "user",
@@ -16,7 +16,7 @@ const filler = (n) => ({
 const textOf = (message) => message.content.map((block) => block.text ?? "").join("");
 
 async function* stream({ messages }) {
-  const text = replyTo(textOf(messages.findLast((message) => message.source.rpcId) ?? messages.at(-1)));
+  const text = replyTo(textOf(messages.findLast((message) => message.source?.rpcId) ?? messages.at(-1)));
   yield { type: "block-start", index: 0, blockType: "text" };
   yield { type: "text-delta", index: 0, text };
   yield { type: "block-end", index: 0, block: { type: "text", text } };
@@ -29,6 +29,8 @@ export function apply(ctx) {
     providerRetryPolicy: () => undefined,
     listModels: async (provider) => [{ provider, id: "default", name: "default" }],
     resolveModel: async (provider, id) => ({ provider, id, name: id }),
+    imageRequestPricing: () => undefined,
+    prepareCall: async (provider, id) => ({ model: { provider, id, name: id }, stream }),
     stream,
   });
   ctx.on("agent/pre-step", async (_, next) => {
