@@ -8,13 +8,17 @@ export type Overview = {
  */
 rows: Array<OverviewRow>, processes: number, memoryBytes: number, };
 
-export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, memoryBytes: number, tokens: number, costUsd: number | null, stderr: string, 
+export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, 
 /**
- * It has a turn or a process.
+ * How many commands dsh runs in the background for it.
+ */
+commands: number, memoryBytes: number, tokens: number, costUsd: number | null, stderr: string, 
+/**
+ * It has a turn, a process or a background command.
  */
 canStop: boolean, 
 /**
- * It, or something below it, holds a process or is a held subagent.
+ * It, or something below it, can be stopped or is a held subagent.
  */
 canRelease: boolean, };
 
@@ -39,4 +43,8 @@ stateMs?: number | null,
 /**
  * A subagent that is running, or that waits for another message.
  */
-held?: boolean, usage?: Usage | null, };
+held?: boolean, 
+/**
+ * How many commands dsh runs in the background for it.
+ */
+commands?: number, usage?: Usage | null, };
