@@ -10,6 +10,9 @@ import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
 import type { Agent, Block, CallConfig } from "../host/session.ts";
 import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, parentOf, rootOf, sourceName, textOf } from "../host/session.ts";
 
+/** dsh reads a session's log as one string, of at most 512 MiB. It stores a reply twice, and JSON may take six bytes for one. */
+const MAX_OUTPUT_BYTES = 32 << 20;
+
 export function isAttended(agent: Agent): boolean {
   return !isSubagent(agent.session) && !isHeadless(agent.ctx);
 }
@@ -29,6 +32,7 @@ export function requestFor(agent: Agent, { provider, model, reasoningEffort }: C
     attended,
     awaitBackground: !attended,
     replaceable: terms?.replaceable,
+    maxOutputBytes: MAX_OUTPUT_BYTES,
     wishes: {
       model,
       effort: reasoningEffort,

@@ -80,7 +80,9 @@ impl Reason {
                 "Check the network, the proxy and the API's address, then send a message to go on.",
                 "请检查网络、代理和 API 地址，然后发送消息以继续。"
             ),
-            Self::NoModel => words!("Pick another model.", "请改用其他模型。"),
+            Self::NoModel => {
+                words!("Pick another model, or check the API's address.", "请改用其他模型，或检查 API 地址。")
+            }
             Self::TooLong => words!(
                 "Put long material in a file and name that. The conversation goes on without a long message that was refused.",
                 "请把较长的材料放入文件并给出文件名。对话会继续，但不包含被拒绝的长消息。"

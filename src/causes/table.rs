@@ -248,7 +248,8 @@ pub const TABLE: &[Row] = &[
             "request timed out",
         ],
     },
-    Row { reason: Reason::Rejected, statuses: &[400, 404, 422], codes: &[], wordings: &["invalid_request_error"] },
+    Row { reason: Reason::NoModel, statuses: &[404], codes: &[], wordings: &[] },
+    Row { reason: Reason::Rejected, statuses: &[400, 422], codes: &[], wordings: &["invalid_request_error"] },
 ];
 
 /// What a CLI prints as it waits for a person to log in. Gemini CLI does, with its Google login gone.

@@ -8,6 +8,8 @@ mod title;
 pub use render::digest;
 pub use title::title;
 
+use std::sync::LazyLock;
+
 use crate::protocols::Prompt;
 use crate::turn::{Message, Part};
 
@@ -28,6 +30,8 @@ const STAYS_WITH_HOST: &[&str] = &[
     "user-approval",
     "dsh-supervisor",
 ];
+
+static REFUSED: LazyLock<Message> = LazyLock::new(|| Message::user("[A message that was refused is left out.]"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -64,6 +68,10 @@ pub struct Reader<'a> {
     pub reads_agents_md: bool,
     /// Its context is not the host's to manage, so a long history has to be cut to fit.
     pub keeps_session: bool,
+    /// The ids of messages that its model has refused, and would refuse again.
+    pub refused: &'a [String],
+    /// The most history that its model takes, if that has proved to be less than usual.
+    pub max_history_bytes: Option<usize>,
     /// Goes ahead of all else when it starts from nothing.
     pub opening: &'a [&'a str],
 }
@@ -77,11 +85,19 @@ pub struct Handover {
     pub rebuilt: bool,
     /// Old messages left out for length.
     pub omitted: usize,
+    /// The ids of the messages that it is to answer.
+    pub asked: Vec<String>,
+    /// How much of the prompt is earlier messages.
+    pub history_bytes: usize,
 }
 
 impl Handover {
     pub fn is_empty(&self) -> bool {
         self.prompt.text.is_empty() && self.prompt.images.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.prompt.text.len() + self.prompt.images.iter().map(|image| image.data.len()).sum::<usize>()
     }
 
     /// The prompt's text, short enough to be stored.
@@ -115,6 +131,9 @@ impl Reader<'_> {
                 Kind::AgentsMd if self.reads_agents_md => {}
                 Kind::AgentsMd => sections.instructions.push(message),
                 Kind::Summary if self.continues && self.knows(message) => {}
+                Kind::Input if message.id.as_ref().is_some_and(|id| self.refused.contains(id)) => {
+                    sections.earlier.push(&REFUSED);
+                }
                 Kind::Input if index >= asking => sections.current.push(message),
                 Kind::Input | Kind::Summary => sections.earlier.push(message),
                 reply @ (Kind::Model | Kind::ToolResult) => {
@@ -132,12 +151,10 @@ impl Reader<'_> {
             let typed = after(&sections.earlier, |message| kind(message) != Kind::Input).unwrap_or(0);
             sections.current = sections.earlier.split_off(typed);
         }
-        let (prompt, omitted) = sections.render(self);
         Some(Handover {
-            prompt,
             through: messages.last().and_then(|message| message.id.clone()),
             rebuilt: self.keeps_session && !self.continues && messages.iter().any(|message| self.wrote(message)),
-            omitted,
+            ..sections.render(self)
         })
     }
 
@@ -146,8 +163,7 @@ impl Reader<'_> {
         let unseen = &messages[self.after_seen(messages).unwrap_or(0)..];
         let current: Vec<_> = unseen.iter().filter(|message| kind(message) == Kind::Input).collect();
         let through = current.last()?.id.clone();
-        let (prompt, _) = render::Sections { current, ..Default::default() }.render(self);
-        Some(Handover { prompt, through, ..Handover::default() })
+        Some(Handover { through, ..render::Sections { current, ..Default::default() }.render(self) })
     }
 
     /// Whether the agent has seen all that a summary of `messages` would cover. The last message asks for that summary.

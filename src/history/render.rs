@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Kind, Reader, kind};
+use super::{Handover, Kind, Reader, kind};
 use crate::protocols::Prompt;
 use crate::turn::{Message, Part};
 
@@ -19,8 +19,7 @@ pub(super) struct Sections<'m> {
 }
 
 impl Sections<'_> {
-    /// The prompt, and how many earlier messages did not fit.
-    pub fn render(&self, reader: &Reader) -> (Prompt, usize) {
+    pub fn render(&self, reader: &Reader) -> Handover {
         if self.earlier.is_empty() && self.current.is_empty() {
             return Default::default();
         }
@@ -29,7 +28,8 @@ impl Sections<'_> {
             blocks.extend(reader.opening.iter().copied().map(Cow::from));
         }
         blocks.extend(self.instructions.iter().flat_map(|message| texts(message)).map(Cow::from));
-        let budget = if reader.keeps_session { MAX_HISTORY_BYTES } else { usize::MAX };
+        let usual = if reader.keeps_session { MAX_HISTORY_BYTES } else { usize::MAX };
+        let budget = reader.max_history_bytes.unwrap_or(usual);
         let (transcript, omitted) = transcript(&self.earlier, budget);
         if !transcript.is_empty() {
             let lead = if reader.continues {
@@ -45,7 +45,13 @@ impl Sections<'_> {
             Part::Image(image) => Some(image.clone()),
             _ => None,
         });
-        (Prompt { text: blocks.join("\n\n"), images: images.collect() }, omitted)
+        Handover {
+            prompt: Prompt { text: blocks.join("\n\n"), images: images.collect() },
+            omitted,
+            asked: self.current.iter().filter_map(|message| message.id.clone()).collect(),
+            history_bytes: transcript.len(),
+            ..Handover::default()
+        }
     }
 }
 

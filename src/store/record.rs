@@ -28,6 +28,12 @@ pub struct Record {
     /// A prompt that the agent dropped from its history, to go ahead of the next.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forgotten: Option<String>,
+    /// The ids of messages that the model refused. They are left out whenever the history is handed over.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<String>,
+    /// Set when the model has refused a handed-over history as too long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_history_bytes: Option<usize>,
     /// Digests of the calls that the user allowed for the rest of the conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
@@ -50,7 +56,7 @@ impl Record {
     /// The part that goes into the session log with each reply.
     pub fn for_log(&self) -> Self {
         let (cwd, native, seen) = (self.cwd.clone(), self.native.clone(), self.seen.clone());
-        Self { cwd, native, seen, ..Self::new(&self.session, &self.route) }
+        Self { cwd, native, seen, refused: self.refused.clone(), ..Self::new(&self.session, &self.route) }
     }
 }
 

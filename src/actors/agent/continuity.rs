@@ -5,23 +5,28 @@ use serde::Deserialize;
 use super::process::Plan;
 use super::turns::{Job, Progress, Running};
 use super::{Life, State};
+use crate::causes::Reason;
 use crate::config::Route;
 use crate::events::{Event, NoticeKind};
 use crate::failure::{Cause, Failure, Stage};
 use crate::history::{Handover, Reader};
-use crate::protocols::{Prompt, Resume};
+use crate::protocols::Resume;
 use crate::store::Record;
 use crate::turn::{MAX_PROMPT_BYTES, Message};
-use crate::words::words;
+use crate::words::{Words, words};
 
 impl State {
     /// Another host on the same home may have gone on with the conversation while this agent was parked.
     pub(super) fn refresh_record(&mut self) {
         if matches!(self.life, Life::Parked)
             && self.jobs.is_empty()
-            && self.key.throwaway.is_none()
             && let Some(stored) = self.shared.store.load(self.record.key()).filter(|stored| self.record.accepts(stored))
         {
+            if self.key.throwaway.is_some() {
+                // A summary has a session of its own, but the same model, which would refuse the same messages.
+                return (self.record.refused, self.record.max_history_bytes) =
+                    (stored.refused, stored.max_history_bytes);
+            }
             self.record = stored;
             self.row.lock().seen.clone_from(&self.record.seen);
         }
@@ -79,6 +84,8 @@ impl State {
             continues,
             seen: self.record.seen.as_deref(),
             known_summary: self.record.known_summary.as_deref(),
+            refused: &self.record.refused,
+            max_history_bytes: self.record.max_history_bytes,
             ..Reader::default()
         }
     }
@@ -111,8 +118,7 @@ impl State {
             if let Some(reminder) = plan.launch.reminder.as_ref().filter(|_| !handover.is_empty()) {
                 handover.prompt.text = format!("{reminder}\n\n{}", handover.prompt.text);
             }
-            check(&handover.prompt, &plan.route)?;
-            job.handover = Some((continues, handover));
+            check(&job.handover.insert((continues, handover)).1, &plan.route)?;
         }
         Ok(job.handover.as_ref().map(|(_, handover)| handover))
     }
@@ -126,19 +132,18 @@ impl State {
     pub(super) fn record_delivery(&mut self, turn: &mut Running) {
         turn.seen_before.clone_from(&self.record.seen);
         let Some((continues, handover)) = &turn.job.handover else { return };
-        if handover.rebuilt && self.key.throwaway.is_none() {
-            let (route, omitted) = (&self.key.route, handover.omitted);
-            let mut text = words!(
+        let (route, omitted) = (&self.key.route, handover.omitted);
+        let rebuilt = handover.rebuilt.then(|| {
+            words!(
                 "{route} started a new session and was given this conversation's history.",
                 "{route} 已开始新会话，并收到了本对话的历史记录。"
-            );
-            if omitted > 0 {
-                text = words!(
-                    "{text} {omitted} older messages were left out for length.",
-                    "{text}因长度所限，省略了 {omitted} 条较早的消息。",
-                    text
-                );
-            }
+            )
+        });
+        let cut = (omitted > 0).then(|| {
+            words!("{omitted} older messages were left out for length.", "因长度所限，省略了 {omitted} 条较早的消息。")
+        });
+        let text = Words::join(rebuilt.into_iter().chain(cut), " ", "");
+        if !text.en.is_empty() && self.key.throwaway.is_none() {
             turn.job.outbox.push(Event::notice(NoticeKind::Rebuilt, text));
         }
         let session = self.process().and_then(|process| process.session.clone());
@@ -177,7 +182,7 @@ impl State {
         };
         let is_delivered = self.running().next().is_some_and(is_open)
             && !self.holds_back_message
-            && check(&handover.prompt, &process.plan.route).is_ok()
+            && check(&handover, &process.plan.route).is_ok()
             && (process.takes_images || handover.prompt.images.is_empty())
             && process.link.speak(|protocol, out| protocol.steer(&handover.prompt, out));
         if is_delivered {
@@ -196,22 +201,20 @@ impl State {
     }
 }
 
-fn check(prompt: &Prompt, route: &Route) -> Result<(), Failure> {
-    if !route.takes_images && !prompt.images.is_empty() {
+fn check(handover: &Handover, route: &Route) -> Result<(), Failure> {
+    if !route.takes_images && !handover.prompt.images.is_empty() {
         return Err(no_images());
     }
-    let bytes = prompt.text.len() + prompt.images.iter().map(|image| image.data.len()).sum::<usize>();
+    let bytes = handover.bytes();
     if bytes > MAX_PROMPT_BYTES {
         let message =
             format!("the prompt has {} MiB, and the limit is {} MiB", bytes.div_ceil(1 << 20), MAX_PROMPT_BYTES >> 20);
-        return Err(
-            Failure::new(Stage::Config, Cause::Limit, message).hint("Put the material in a file and name that.")
-        );
+        return Err(Failure::new(Stage::Config, Cause::Limit, message).because(Reason::TooLong));
     }
     Ok(())
 }
 
 pub(super) fn no_images() -> Failure {
-    Failure::new(Stage::Config, Cause::Invalid, "it does not take images")
-        .hint("Send the message without them, or pick another agent.")
+    let failure = Failure::new(Stage::Config, Cause::Invalid, "it does not take images");
+    Failure { reason: Some(Reason::Content), ..failure }.hint("Send the message without them, or pick another agent.")
 }

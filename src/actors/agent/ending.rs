@@ -37,6 +37,7 @@ impl State {
         let tally = job.outbox.tally();
         self.row.lock().usage += tally.usage;
         self.tell_store_error(&job);
+        let finish = self.get_past_refusal(&job, finish);
         let route = job.plan.as_ref().or(self.process().map(|process| &process.plan)).map(|plan| &plan.route);
         // Our own failures may quote a value too, such as a folder.
         let finish = route.map(|route| route.secrets().clone()).unwrap_or_default().redact(finish);

@@ -122,6 +122,8 @@ pub struct State {
     /// A message typed during this turn could not be delivered, so no later one may overtake it.
     holds_back_message: bool,
     closers: Vec<(mpsc::UnboundedSender<Released>, Released)>,
+    /// The messages of the last turn, if the model API rejected it for no known reason.
+    rejected: Option<Vec<String>>,
     /// The user has heard that the record cannot be stored.
     told_store_error: bool,
     backoff: Backoff,
@@ -154,6 +156,7 @@ impl Actor for Agent {
             untold: Vec::new(),
             holds_back_message: false,
             closers: Vec::new(),
+            rejected: None,
             told_store_error: false,
             backoff: Backoff::default(),
             timer: Timer::default(),

@@ -5,13 +5,19 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::State;
-use super::turns::Running;
+use super::turns::{Job, Running};
 use crate::causes::Reason;
-use crate::failure::{Cause, Failure};
-use crate::words::words;
+use crate::events::{Event, Finish};
+use crate::failure::{Cause, Failure, Stage};
+use crate::history;
+use crate::turn::Purpose;
+use crate::words::{Words, words};
 
 /// How long an outage may last before a fallback takes the task. One failed request is often just that.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(5);
+/// A shorter message is not what made a request too long.
+const LONG_MESSAGE_BYTES: usize = 4000;
+const MAX_REFUSED: usize = 256;
 
 /// A failed model request that the CLI is trying again.
 pub struct Retry {
@@ -52,13 +58,63 @@ impl State {
         turn.retry = Some(Retry { failure, since, progress: turn.job.outbox.tally().progress });
     }
 
+    /// Whatever was refused would go out again with every later message, from our history or from the agent's session.
+    /// So it is left out of the one, and the other is rebuilt. Gives the turn's end.
+    pub(super) fn get_past_refusal(&mut self, job: &Job, finish: Finish) -> Finish {
+        let Finish::Failed { failure } = &finish else {
+            self.rejected = None;
+            if finish == Finish::Done && job.plan.as_ref().is_some_and(|plan| plan.route.keeps_session) {
+                // The session holds its history now, and may be on a larger model by the next rebuild.
+                self.record.max_history_bytes = None;
+            }
+            return finish;
+        };
+        if job.request.purpose == Purpose::Summary && failure.reason == Some(Reason::TooLong) {
+            job.outbox.push(Event::Text { text: history::digest(&job.request.messages) });
+            return Finish::Done;
+        }
+        let Some((_, handover)) = &job.handover else { return finish };
+        // A message that the model has begun to work on was not the trouble.
+        let asked = if job.outbox.tally().had_effects { Vec::new() } else { handover.asked.clone() };
+        let asked_bytes = handover.bytes() - handover.history_bytes;
+        let refused = match (failure.reason, self.rejected.take()) {
+            (Some(Reason::TooLong), _) if asked_bytes > handover.history_bytes.max(LONG_MESSAGE_BYTES) => asked,
+            (Some(Reason::TooLong), _) => {
+                let shorter = (handover.history_bytes > LONG_MESSAGE_BYTES).then_some(handover.history_bytes / 4);
+                self.record.max_history_bytes = shorter.or(self.record.max_history_bytes);
+                Vec::new()
+            }
+            (Some(Reason::Content), _) => asked,
+            (Some(Reason::Session), _) => Vec::new(),
+            // Twice in a row, it may be the first message that the session keeps sending.
+            (Some(Reason::Rejected), Some(first)) => first,
+            (Some(Reason::Rejected), None) => {
+                self.rejected = Some(asked);
+                return finish;
+            }
+            _ => return finish,
+        };
+        self.record.refused.extend(refused);
+        self.record.refused.drain(..self.record.refused.len().saturating_sub(MAX_REFUSED));
+        if failure.stage == Stage::Turn {
+            (self.record.native, self.record.forgotten) = (None, None);
+            self.retire(words!("its model refused its session", "其会话被模型拒绝"));
+        }
+        self.save_record();
+        finish
+    }
+
+    /// The process stays until the next message, so that what it has running is not ended before it must be.
+    fn retire(&mut self, why: Words) {
+        if let Some(process) = self.process_mut() {
+            process.retired = Some(why);
+        }
+    }
+
     /// Prepares the next turn after this one has failed.
     pub(super) fn recover(&mut self, turn: &Running, failure: &Failure) {
-        // The CLIs read their login once. The process stays until the next message, by when the user may have a new one.
-        if failure.reason.is_some_and(Reason::is_about_account)
-            && let Some(process) = self.process_mut()
-        {
-            process.retired = Some(words!("it has to read its login again", "它需要重新读取登录信息"));
+        if failure.reason.is_some_and(Reason::is_about_account) {
+            self.retire(words!("it has to read its login again", "它需要重新读取登录信息"));
         }
         // Nothing shows that it had stored the prompt. One that comes with an earlier one is not kept, lest it be the cause.
         let died_unheard = failure.cause == Cause::Crashed && turn.job.outbox.tally().progress == 0;

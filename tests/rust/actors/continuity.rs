@@ -8,15 +8,15 @@ use super::{Outcome, Rig, read, request};
 
 /// A session log as a host keeps it.
 #[derive(Clone, Default)]
-struct Log(Vec<Message>);
+pub struct Log(pub Vec<Message>);
 
 impl Log {
-    fn add(&mut self, message: Message) {
+    pub fn add(&mut self, message: Message) {
         self.0.push(Message { id: Some(format!("m{}", self.0.len())), ..message });
     }
 
     /// Gives the outcome, and the prompt as the agent got it.
-    async fn say(&mut self, rig: &Rig, session: &str, text: &str) -> (Outcome, String) {
+    pub async fn say(&mut self, rig: &Rig, session: &str, text: &str) -> (Outcome, String) {
         self.add(Message::user(text));
         let turn = rig.supervisor.prompt(TurnRequest { messages: self.0.clone(), ..request(session, "") });
         let outcome = read(&turn).await;

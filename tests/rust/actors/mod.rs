@@ -3,6 +3,7 @@
 mod continuity;
 mod lifecycle;
 mod model;
+mod recovery;
 mod slots;
 mod world;
 

@@ -33,6 +33,10 @@ pub struct Facts {
     pub is_missing: bool,
     pub memory_bytes: u64,
     pub server_has_exited: bool,
+    /// The model API's error for a session that has been sent this much text, if any.
+    pub refuses: Option<fn(&str) -> Option<&'static str>>,
+    /// Per native session, all that it was sent.
+    pub contexts: HashMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,6 +45,9 @@ pub enum Mishap {
     Missing,
     DiesAtOnce,
     NeverAnswers,
+    NeverOpensSession,
+    /// Another process is setting up its database.
+    Collides,
 }
 
 impl World {
@@ -90,7 +97,8 @@ impl Spawner for World {
         let mut agent =
             Agent { world: world.clone(), tree: Arc::clone(&tree), input: BufReader::new(input).lines(), output };
         tokio::spawn(async move {
-            let _ = log.write_all(b"a line of stderr\n").await;
+            let line = if mishap == Some(Mishap::Collides) { "Failed query: CREATE TABLE" } else { "a line of stderr" };
+            let _ = log.write_all(format!("{line}\n").as_bytes()).await;
             let stopped = async {
                 own.terminated.notified().await;
                 sleep(if own.ignores_sigterm.load(Ordering::Relaxed) { grace } else { SECOND / 100 }).await;
@@ -149,7 +157,7 @@ impl Agent {
     /// Returning is a crash.
     async fn serve(&mut self, mishap: Option<Mishap>) -> Option<()> {
         match mishap {
-            Some(Mishap::DiesAtOnce) => return None,
+            Some(Mishap::DiesAtOnce | Mishap::Collides) => return None,
             Some(Mishap::NeverAnswers) => std::future::pending().await,
             _ => sleep(SECOND / 5).await,
         }
@@ -160,6 +168,7 @@ impl Agent {
                 Some("initialize") => {
                     Some(json!({ "protocolVersion": 1, "agentCapabilities": { "loadSession": true } }))
                 }
+                Some("session/new") if mishap == Some(Mishap::NeverOpensSession) => continue,
                 Some("session/new") => {
                     let id = format!("native-{}", self.tree.pid);
                     self.world.facts().sessions.insert(id.clone(), Some(self.tree.pid));
@@ -175,6 +184,11 @@ impl Agent {
                 Some("session/prompt") => {
                     let text = params["prompt"][0]["text"].as_str()?;
                     self.world.facts().prompts.push(text.into());
+                    if let Some(message) = self.refusal(params["sessionId"].as_str()?, text) {
+                        let error = json!({ "code": -32603, "message": message });
+                        self.send(&json!({ "jsonrpc": "2.0", "id": request["id"], "error": error })).await?;
+                        continue;
+                    }
                     let (act, name) = text.lines().last()?.split_once(' ')?;
                     Some(json!({ "stopReason": self.act(&params["sessionId"], act, name).await? }))
                 }
@@ -188,6 +202,13 @@ impl Agent {
         }
     }
 
+    fn refusal(&self, session: &str, prompt: &str) -> Option<&'static str> {
+        let facts = &mut *self.world.facts();
+        let context = facts.contexts.entry(session.into()).or_default();
+        context.push_str(prompt);
+        facts.refuses?(context)
+    }
+
     async fn act(&mut self, session: &Value, act: &str, name: &str) -> Option<&'static str> {
         let chunk =
             |text: &str| json!({ "sessionUpdate": "agent_message_chunk", "content": { "type": "text", "text": text } });
@@ -196,7 +217,18 @@ impl Agent {
                     "rawInput": { "command": "make" } })
         };
         let reply = chunk(&format!("<{name}>"));
-        self.update(session, &reply).await?;
+        match act {
+            "vanish" => return None,
+            // As Gemini CLI reports a retry; `name` is the HTTP status.
+            "retry" => {
+                let text = format!("[Retry 1/10] status {name}. Retrying in 30s...");
+                let thought =
+                    json!({ "sessionUpdate": "agent_thought_chunk", "content": { "type": "text", "text": text } });
+                self.update(session, &thought).await?;
+                return self.is_cancelled_within(1_000 * MINUTE).await.then_some("cancelled");
+            }
+            _ => self.update(session, &reply).await?,
+        }
         match act {
             "crash" => return None,
             "slow" if self.is_cancelled_within(5 * SECOND).await => return Some("cancelled"),
