@@ -49,6 +49,7 @@ const packages = {
     command: [...npm, "install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts"],
   },
   agents: { folder: "tools/agents", ...fromPnpm },
+  olderAgents: { folder: "tools/older-agents", ...fromPnpm },
 };
 for (const [host, { from }] of Object.entries(HOSTS))
   packages[hostTool(host)] = { folder: `tools/${hostTool(host)}`, ...(from === "wheel" ? fromWheel : fromPnpm) };

@@ -1,10 +1,12 @@
 //! A scripted ACP agent for load tests, light enough to start thousands of times.
 //!
 //! The last line of a prompt is `ACT NAME`, and the reply starts with `<NAME>`. Each name that it is asked is appended to
-//! the file in the first argument.
+//! the file in the first argument. After `logout` the process refuses every prompt, and after `huge` the session does.
 
 use std::io::{BufRead, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -16,9 +18,13 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 const DESCENDANTS: &str =
     "sleep 600 & setsid sleep 600 & (setsid sh -c 'sleep 600 &' &); (trap '' TERM; exec sleep 600) &";
 
+static SESSION: OnceLock<String> = OnceLock::new();
+
 fn main() -> Outcome<()> {
     let ledger = std::env::args().nth(1).ok_or("no ledger")?;
-    let mut ledger = std::fs::OpenOptions::new().create(true).append(true).open(ledger)?;
+    let too_long = |session: &Value| PathBuf::from(format!("{ledger}-{}", session.as_str().unwrap_or_default()));
+    let mut ledger = std::fs::OpenOptions::new().create(true).append(true).open(&ledger)?;
+    let mut is_logged_out = false;
     let (sender, input) = mpsc::channel::<Value>();
     std::thread::spawn(move || {
         std::io::stdin()
@@ -30,12 +36,25 @@ fn main() -> Outcome<()> {
     for request in &input {
         let result = match request["method"].as_str() {
             Some("initialize") => json!({ "protocolVersion": 1, "agentCapabilities": { "loadSession": true } }),
-            Some("session/new") => json!({ "sessionId": "scripted" }),
-            Some("session/load") => json!({}),
+            Some("session/new") => json!({ "sessionId": SESSION.get_or_init(|| uuid::Uuid::new_v4().to_string()) }),
+            Some("session/load") => {
+                SESSION.get_or_init(|| request["params"]["sessionId"].as_str().unwrap_or_default().to_owned());
+                json!({})
+            }
             Some("session/prompt") => {
                 let text = request["params"]["prompt"][0]["text"].as_str().ok_or("no text")?;
                 let (act, name) = text.lines().last().and_then(|line| line.split_once(' ')).ok_or("no act")?;
                 ledger.write_all(format!("{name}\n").as_bytes())?;
+                let too_long = too_long(&request["params"]["sessionId"]);
+                is_logged_out |= act == "logout";
+                if act == "huge" {
+                    std::fs::write(&too_long, "")?;
+                }
+                if is_logged_out || too_long.exists() {
+                    let error = json!({ "code": if is_logged_out { 401 } else { 413 }, "message": "no" });
+                    write(format!("{}\n", json!({ "jsonrpc": "2.0", "id": request["id"], "error": error })))?;
+                    continue;
+                }
                 json!({ "stopReason": perform(act, name, &input)? })
             }
             _ => continue,
@@ -53,6 +72,7 @@ fn perform(act: &str, name: &str, input: &Receiver<Value>) -> Outcome<&'static s
     match act {
         "crash" => std::process::exit(3),
         "slow" if input.recv_timeout(Duration::from_millis(100)).is_ok() => return Ok("cancelled"),
+        "wait" => std::thread::sleep(Duration::from_millis(300)),
         "late" => {
             std::thread::sleep(Duration::from_millis(50));
             write(delta(&format!("<{name}>")))?;
@@ -80,7 +100,7 @@ fn delta(text: &str) -> String {
     let update = json!({ "sessionUpdate": "agent_message_chunk", "content": { "type": "text", "text": text } });
     format!(
         "{}\n",
-        json!({ "jsonrpc": "2.0", "method": "session/update", "params": { "sessionId": "scripted", "update": update } })
+        json!({ "jsonrpc": "2.0", "method": "session/update", "params": { "sessionId": SESSION.get(), "update": update } })
     )
 }
 

@@ -6,6 +6,8 @@ import { capture } from "../../scripts/run.mjs";
 import { scratch } from "../support/cleanup.ts";
 import { newMark } from "../support/processes.ts";
 
+export const isLongRun = process.env.npm_lifecycle_event === "chaos";
+
 /** Builds tests/load/agent.rs. */
 export function scriptedAgent(profile: "dev" | "release"): string {
   const messages = capture([

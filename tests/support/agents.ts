@@ -21,10 +21,10 @@ const SYSTEM_TOOLS =
   mkfifo mktemp mv nohup perl pgrep printenv printf ps pwd readlink realpath rm sandbox-exec sed seq setsid sh sleep sort stat tail tee test
   timeout touch tr true uname wc which xargs yes`.split(/\s+/);
 
-function linkPrograms(bin: string, presets: readonly Preset[]) {
+function linkPrograms(bin: string, presets: readonly Preset[], tools: string) {
   symlinkSync(node, join(bin, "node"));
   symlinkSync(toolPath("runtime", ".bin", "pnpm"), join(bin, "pnpm"));
-  for (const preset of presets) symlinkSync(toolPath("agents", ".bin", COMMANDS[preset]), join(bin, COMMANDS[preset]));
+  for (const preset of presets) symlinkSync(toolPath(tools, ".bin", COMMANDS[preset]), join(bin, COMMANDS[preset]));
   for (const name of SYSTEM_TOOLS) {
     const found = ["/usr/bin", "/bin"].map((folder) => join(folder, name)).find((path) => existsSync(path));
     if (found) symlinkSync(found, join(bin, name));
@@ -125,13 +125,13 @@ const variables = ({ urls }: Mock, tmp: string): Record<Preset, Env> => ({
 
 export type OfflineAgents = ReturnType<typeof offlineAgents>;
 
-/** Sets up the CLIs of `presets`; the others are not on the PATH. */
-export function offlineAgents(mock: Mock, presets: readonly Preset[] = PRESETS) {
+/** Sets up the CLIs of `presets`; the others are not on the PATH. They come from this folder of `tools/`. */
+export function offlineAgents(mock: Mock, presets: readonly Preset[] = PRESETS, tools = "agents") {
   const folder = scratch();
   const [home, tmp, bin, workspace] = ["home", "tmp", "bin", "workspace"].map((name) =>
     mkdirSync(join(folder, name), { recursive: true })!,
   );
-  linkPrograms(bin, presets);
+  linkPrograms(bin, presets, tools);
   for (const [path, content] of Object.entries(configFiles(mock))) writeFile(join(home, path), content);
   const own = variables(mock, tmp);
   const env: Env = Object.assign(
