@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Handover, Kind, Reader, kind};
 use crate::protocols::Prompt;
-use crate::turn::{Message, Part};
+use crate::turn::{MAX_PROMPT_BYTES, Message, Part};
 
 /// About 100,000 tokens, which leaves room to work in the smallest context of the presets' default models.
 pub(super) const MAX_HISTORY_BYTES: usize = 400_000;
@@ -28,7 +28,7 @@ impl Sections<'_> {
             blocks.extend(reader.opening.iter().copied().map(Cow::from));
         }
         blocks.extend(self.instructions.iter().flat_map(|message| texts(message)).map(Cow::from));
-        let usual = if reader.keeps_session { MAX_HISTORY_BYTES } else { usize::MAX };
+        let usual = if reader.keeps_session { MAX_HISTORY_BYTES } else { MAX_PROMPT_BYTES / 2 };
         let budget = reader.max_history_bytes.unwrap_or(usual);
         let (transcript, omitted) = transcript(&self.earlier, budget);
         if !transcript.is_empty() {

@@ -8,7 +8,9 @@ use crate::events::Usage;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
+    #[serde(alias = "input_tokens")]
     input_tokens: u64,
+    #[serde(alias = "output_tokens")]
     output_tokens: u64,
     total_tokens: Option<u64>,
     thought_tokens: Option<u64>,
@@ -37,9 +39,11 @@ impl Counts {
 
 /// From the response to a prompt.
 pub fn of_turn(response: &Value) -> Option<Usage> {
-    let mut counts = Counts::deserialize(&response["usage"]).ok()?;
+    let quota = &response["_meta"]["quota"]["token_count"];
+    // Gemini CLI up to 0.61 has only the second.
+    let mut counts = Counts::deserialize(&response["usage"]).or_else(|_| Counts::deserialize(quota)).ok()?;
     // Gemini CLI, known by this field, leaves thoughts out of both its output and its total.
-    if response["_meta"]["quota"]["token_count"].is_object() {
+    if quota.is_object() {
         let thoughts = counts.thought_tokens.take().unwrap_or_default();
         counts.output_tokens = counts.output_tokens.saturating_add(thoughts);
         counts.total_tokens = counts.total_tokens.map(|total| total.saturating_add(thoughts));
