@@ -1,11 +1,11 @@
 //! Claude Code's agent files: front matter, then the system prompt.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::fields::{Fields, suggests_restriction};
 use super::{READING_TOOLS, RoleFile, front_matter};
-use crate::config::{RouteInfo, ToolFilter, dsh_tool_names};
+use crate::config::{RouteInfo, ToolFilter, dsh_tool_names, listed};
 use crate::roles::form::folded;
 use crate::words::{Words, words};
 
@@ -36,6 +36,9 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
         file.bind(Some(model), route, "Claude Code");
     }
     file.role.tool_filter = read_filter(&mut fields, &mut file)?;
+    if file.role.tool_filter.as_ref().and_then(|filter| filter.allow.as_ref()).is_some_and(Vec::is_empty) {
+        file.notes.push(words!("it has no tools at all", "它没有任何工具"));
+    }
     fields.take("color");
     let (restrictions, others) =
         fields.rest(|key, value| suggests_restriction(key) || (key == "hooks" && guards(value)));
@@ -58,7 +61,7 @@ fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFi
     let tools = tools
         .map(|value| rules(&value).ok_or_else(|| words!("tools must be a list of names", "tools 必须是名称列表")))
         .transpose()?;
-    let mut allow = tools.filter(|rules| *rules != ["*"]).map(|rules| allowed(&rules, file));
+    let mut allow = tools.filter(|rules| *rules != ["*"]).map(|rules| allowed(&rules, file)).transpose()?;
     match fields.text("permissionMode")? {
         Some(mode) if folded(&mode) == "plan" => {
             let reading = READING_TOOLS.iter().chain(&["web_search", "web_fetch"]).map(|name| name.to_string());
@@ -125,16 +128,27 @@ fn dsh_names(tool: &str) -> Vec<&'static str> {
     dsh_tool_names("claude-code", current)
 }
 
-/// A rule that allows only part of a dsh tool is left out.
-fn allowed(rules: &[String], file: &mut RoleFile) -> Names {
-    let (mut names, mut left_out) = (Names::new(), Vec::new());
+/// A rule that allows only part of a dsh tool is left out. If that leaves none, the whole tools count as a widening.
+fn allowed(rules: &[String], file: &mut RoleFile) -> Result<Names, Words> {
+    let (mut names, mut partly, mut left_out) = (Names::new(), IndexMap::new(), Vec::new());
     // Beside names, a star is more likely a bullet than a wish for every tool.
     for rule in rules.iter().filter(|rule| *rule != "*") {
-        let tool = rule.strip_suffix("(*)").unwrap_or(rule);
+        let (tool, pattern) = rule.split_once('(').unwrap_or((rule, "*)"));
         match dsh_names(tool).first().filter(|_| !tool.eq_ignore_ascii_case("NotebookEdit")) {
-            Some(name) => drop(names.insert(name.to_string())),
-            None => left_out.push(rule.as_str()),
+            Some(name) if pattern == "*)" => drop(names.insert(name.to_string())),
+            name => {
+                partly.extend(name.map(|name| (rule.as_str(), name.to_string())));
+                left_out.push(rule.as_str());
+            }
         }
+    }
+    if names.is_empty() && !partly.is_empty() {
+        file.lost_restrictions.push(format!("tools {}", listed(partly.keys())));
+        left_out.retain(|rule| !partly.contains_key(rule));
+        names.extend(partly.into_values());
+    } else if names.is_empty() && !left_out.is_empty() {
+        let tools = left_out.join(", ");
+        return Err(words!("dsh has none of its tools: {tools}", "它的工具 dsh 都没有：{tools}"));
     }
     if !left_out.is_empty() {
         let tools = left_out.join(", ");
@@ -143,7 +157,7 @@ fn allowed(rules: &[String], file: &mut RoleFile) -> Names {
             "dsh 没有与 {tools} 对应的工具，已略去"
         ));
     }
-    names
+    Ok(names)
 }
 
 /// A rule that denies part of a tool denies all of it.

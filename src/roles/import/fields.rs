@@ -1,27 +1,43 @@
 //! The fields of an agent file, however their keys are spelt.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use crate::roles::form::folded;
 use crate::words::{Words, words};
 
-/// Those not yet taken, by folded key.
-pub struct Fields(IndexMap<String, (String, Value)>);
+pub struct Fields {
+    /// Those not yet taken, by folded key.
+    left: IndexMap<String, (String, Value)>,
+    /// The keys that were given again with another value.
+    repeated: IndexSet<String>,
+}
 
 impl Fields {
+    /// Of a repeated key the last value counts, unless that could undo a restriction.
     pub fn new(entries: impl IntoIterator<Item = (String, Value)>) -> Result<Self, Words> {
-        let mut fields = IndexMap::new();
+        let (mut left, mut repeated) = (IndexMap::new(), IndexSet::new());
         for (key, value) in entries {
-            if let Some((key, _)) = fields.insert(folded(&key), (key, value)) {
-                return Err(words!("{key} is given twice", "{key} 出现了两次"));
+            let name = folded(&key);
+            if left.get(&name).is_some_and(|(_, earlier)| *earlier != value) && name != "color" {
+                if suggests_restriction(&name) || ["hooks", "websearch"].contains(&name.as_str()) {
+                    return Err(words!("{key} is given twice", "{key} 出现了两次"));
+                }
+                repeated.insert(key.clone());
             }
+            left.insert(name, (key, value));
         }
-        Ok(Self(fields))
+        Ok(Self { left, repeated })
+    }
+
+    /// Says which fields lost an earlier value, if any did.
+    pub fn note_on_repeats(&self) -> Option<Words> {
+        let keys = crate::config::listed(&self.repeated);
+        (!keys.is_empty()).then(|| words!("only the last value of {keys} was used", "{keys} 只采用了最后一个值"))
     }
 
     pub fn take(&mut self, key: &str) -> Option<Value> {
-        self.0.shift_remove(&folded(key)).map(|(_, value)| value)
+        self.left.shift_remove(&folded(key)).map(|(_, value)| value)
     }
 
     /// Blank is unset.
@@ -37,7 +53,7 @@ impl Fields {
     /// The keys that nobody took: those that restrict the agent, and the others.
     pub fn rest(self, restricts: impl Fn(&str, &Value) -> bool) -> (Vec<String>, Vec<String>) {
         let (mut restrictions, mut others) = (Vec::new(), Vec::new());
-        for (folded, (key, value)) in self.0.into_iter().filter(|(_, (_, value))| !value.is_null()) {
+        for (folded, (key, value)) in self.left.into_iter().filter(|(_, (_, value))| !value.is_null()) {
             if restricts(&folded, &value) { restrictions.push(key) } else { others.push(key) }
         }
         (restrictions, others)

@@ -6,6 +6,9 @@ use super::fields::Fields;
 use crate::roles::form::folded;
 use crate::words::{Words, words};
 
+/// Folded words that begin a line of a dialogue, which descriptions often quote.
+const DIALOGUE: [&str; 7] = ["user", "human", "assistant", "context", "commentary", "example", "examples"];
+
 /// The fields and the body. `is_field` tells a folded key from a line of prose that holds a colon.
 pub fn split(text: &str, is_field: impl Fn(&str) -> bool) -> Result<(Fields, &str), Words> {
     let (opening, rest) = text.trim_start().split_once('\n').unwrap_or_default();
@@ -46,10 +49,31 @@ fn as_yaml(text: &str) -> Option<Vec<(String, Value)>> {
 /// A key and the lines of its value.
 struct Entry<'a> {
     key: &'a str,
+    indent: usize,
     lines: Vec<&'a str>,
+    /// The lines have opened an `<example>` and not closed it.
+    in_example: bool,
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
+    fn push(&mut self, line: &'a str) {
+        let (opened, closed) = (line.rfind("<example"), line.rfind("</example"));
+        self.in_example = opened.or(closed).map_or(self.in_example, |_| opened > closed);
+        self.lines.push(line);
+    }
+
+    fn is_description(&self) -> bool {
+        folded(self.key) == "description"
+    }
+
+    /// Whether a key that we do not know, at this depth, begins the next field and is no part of this one's value.
+    fn ends_at(&self, key: &str, indent: usize) -> bool {
+        let is_capitalised = |key: &str| key.starts_with(char::is_uppercase);
+        let typed_alike = key.is_ascii() && !key.contains(' ') && is_capitalised(key) == is_capitalised(self.key);
+        let is_prose = !typed_alike || self.in_example || DIALOGUE.contains(&folded(key).as_str());
+        indent <= self.indent && !(self.is_description() && is_prose)
+    }
+
     /// Whether the value stands below the key, so that indented lines belong to it.
     fn is_block(&self) -> bool {
         matches!(self.lines[0], "" | "|" | "|-" | "|+" | ">" | ">-" | ">+")
@@ -67,19 +91,18 @@ impl Entry<'_> {
 
 fn entry_by_entry(head: &str, is_field: impl Fn(&str) -> bool) -> Result<Vec<(String, Value)>, Words> {
     let mut entries: Vec<Entry> = Vec::new();
-    let mut in_description = false;
     for line in head.lines() {
-        let indented = line.starts_with(char::is_whitespace);
-        let in_block = entries.last().is_some_and(Entry::is_block);
-        // Descriptions often quote dialogues, with lines such as `user: ...` at the margin.
-        let opens = |key: &str| if indented || in_description { is_field(&folded(key)) } else { true };
-        if let Some((key, value)) = key_and_value(line).filter(|(key, _)| !(indented && in_block) && opens(key)) {
-            in_description = folded(key) == "description";
-            entries.push(Entry { key, lines: vec![value] });
-        } else if line.starts_with('#') && !in_description {
+        let (last, indent) = (entries.last(), line.len() - line.trim_start().len());
+        let in_block = last.is_some_and(|entry| entry.is_block() && indent > entry.indent);
+        let opens = |key: &str| is_field(&folded(key)) || last.is_none_or(|entry| entry.ends_at(key, indent));
+        // In a description of several lines, a `#` begins a heading.
+        let in_prose = |entry: &Entry| entry.is_description() && (entry.lines.len() > 1 || entry.in_example);
+        if let Some((key, value)) = key_and_value(line).filter(|(key, _)| !in_block && opens(key)) {
+            entries.push_mut(Entry { key, indent, lines: Vec::new(), in_example: false }).push(value);
+        } else if line.starts_with('#') && !last.is_some_and(in_prose) {
             continue;
         } else if let Some(entry) = entries.last_mut() {
-            entry.lines.push(line);
+            entry.push(line);
         } else if !line.trim().is_empty() {
             return Err(words!(
                 "its front matter is not made of `key: value` lines",

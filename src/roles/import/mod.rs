@@ -65,7 +65,7 @@ impl RoleFile {
         }
         let description = fields.text("description")?.unwrap_or_default();
         let role = Role { display_name: id.clone(), description, ..Role::default() };
-        Ok(Self { id, role, ..Self::default() })
+        Ok(Self { id, role, notes: fields.note_on_repeats().into_iter().collect(), ..Self::default() })
     }
 
     /// Keeps the model with the CLI that it was meant for.

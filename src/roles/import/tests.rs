@@ -48,7 +48,10 @@ fn tools_are_mapped_and_never_widened() {
         ("Allowed Tools = Read", json!({"allow": ["read"]})),
         ("  tools: Read", json!({"allow": ["read"]})),
         ("allowed-tools: Read", json!({"allow": ["read"]})),
-        ("tools: Bash(git diff, Write), Bash (ls), Agent(a, b), NotebookEdit, mcp__db__query", json!({"allow": []})),
+        (
+            "tools: Bash(git diff, Write), Bash (ls), Agent(a, b), NotebookEdit, mcp__db__query, Read",
+            json!({"allow": ["read"]}),
+        ),
         ("tools: Read, Write\ndisallowedTools: Write", json!({"allow": ["read"]})),
         ("disallowed-tools: [Write, 'Bash(rm:*)', mcp__db]", json!({"deny": ["write", "bash", "mcp__db"]})),
         ("disallowedTools: '*'", json!({"allow": []})),
@@ -122,6 +125,50 @@ fn a_description_that_quotes_a_dialogue_is_kept_whole() {
     assert_eq!(file.role.persona.as_deref(), Some("One\n---\nTwo"));
     for prose in ["{{x}}", "[beta]", "`x` or y"] {
         assert_eq!(read(Format::Claude, &format!("---\ndescription: {prose}\n---")).unwrap().role.description, prose);
+    }
+}
+
+#[test]
+fn a_field_after_a_description_that_is_no_yaml_is_a_field() {
+    let quoted = "Use when: asked\nExamples:\nuser: hi\n<example>\nsteps: one\n</example>";
+    let cases = [
+        ("description: Use when: reviewing\ncategory: testing".to_owned(), "Use when: reviewing"),
+        ("Description: Use when: reviewing\nCategory: testing".into(), "Use when: reviewing"),
+        ("description: Use when: reviewing\n# A comment\ncategory:\n  - testing".into(), "Use when: reviewing"),
+        ("  description: Use when: reviewing\n  category: testing".into(), "Use when: reviewing"),
+        (
+            "description: Use when: reviewing\n  scope: all\ncategory: testing".into(),
+            "Use when: reviewing\n  scope: all",
+        ),
+        (format!("description: {quoted}\ncategory: testing"), quoted),
+    ];
+    for (head, description) in cases {
+        let file = read(Format::Claude, &format!("---\n{head}\n---\n")).unwrap();
+        assert_eq!(file.role.description, description);
+        assert_eq!(file.notes[0].en.to_lowercase(), "roles have no counterpart for category", "{head}");
+    }
+}
+
+#[test]
+fn of_a_repeated_field_the_last_counts_unless_it_restricts() {
+    assert_eq!(claude("color: red\ncolor: blue"), claude(""));
+    assert_eq!(claude("tools: Read\ntools: Read"), claude("tools: Read"));
+    let file = claude("effort: low\nEffort: high\ndescription: later");
+    assert_eq!((file.role.reasoning_effort.as_deref(), file.role.description.as_str()), (Some("high"), "later"));
+    assert_eq!(file.notes[0].en, "only the last value of Effort, description was used");
+    let hooks = "---\ndescription: d\nhooks: {PreToolUse: []}\nhooks: {Stop: []}\n---\n";
+    assert!(read(Format::Claude, hooks).unwrap_err().contains("hooks is given twice"));
+}
+
+#[test]
+fn a_role_is_not_left_without_tools_unawares() {
+    let patterns = claude("tools: Bash(git diff:*), Bash(git log:*), mcp__db");
+    assert_eq!(patterns.lost_restrictions, ["tools Bash(git diff:*), Bash(git log:*)"]);
+    assert_eq!(filter(&patterns), json!({"allow": ["bash"]}));
+    let foreign = read(Format::Claude, "---\ndescription: d\ntools: mcp__db__query, Reed\n---\n");
+    assert_eq!(foreign.unwrap_err(), "dsh has none of its tools: mcp__db__query, Reed");
+    for fields in ["tools:", "tools: Bash\npermissionMode: plan", "tools: Bash\ndisallowedTools: Bash(rm:*)"] {
+        assert_eq!(claude(fields).notes.last().unwrap().en, "it has no tools at all", "{fields}");
     }
 }
 
