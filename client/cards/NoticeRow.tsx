@@ -1,14 +1,14 @@
 // A notice of ours, which lies in the history as a context message, titled with what happened.
 
 import { DisclosureRow } from "@deepseek-ai/dsh-client-ui-primitives";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 
-import type { NoticeKind } from "../../plugin/generated/events.ts";
+import { isNotice as isOurs, type NoticeFacts } from "../../plugin/web/calls.ts";
 import { Icon } from "../host/Icon.tsx";
 import type { ContextMessage } from "../host/index.ts";
 import { usePage } from "../page.ts";
 
-type Kind = NoticeKind | "ownTurn" | "orchestrate";
+type Kind = NoticeFacts["kind"];
 
 const ICONS: Record<Kind, string> = {
   retry: "RefreshOutline",
@@ -23,13 +23,26 @@ const ICONS: Record<Kind, string> = {
 };
 
 export function isNotice({ source }: ContextMessage): boolean {
-  return source.kind === "dsh-supervisor" && "notice" in source;
+  return isOurs(source);
+}
+
+/** A notice reads as plain English until the plugin has answered, and where its facts are lost. */
+function useFacts({ source }: ContextMessage, text: string): { kind: Kind; textZh?: string | undefined } {
+  const { call } = usePage();
+  // Version 0.1.0 of this plugin logged them with the message.
+  const { notice: kind, textZh } = source as { notice?: Kind; textZh?: string };
+  const [stored, setStored] = useState<NoticeFacts | null>(null);
+  useEffect(() => {
+    if (!kind) call("notice", { text }).then(setStored, () => setStored(null));
+  }, [call, kind, text]);
+  return kind ? { kind, textZh } : (stored ?? { kind: "other" });
 }
 
 export function NoticeRow({ message }: { message: ContextMessage }): ReactNode {
   const { say, t } = usePage();
-  const { notice: kind, textZh } = message.source as { notice?: Kind; textZh?: string } as { notice: Kind; textZh?: string };
-  const text = say(message.content.map((part) => part.text ?? "").join(""), textZh);
+  const english = message.content.map((part) => part.text ?? "").join("");
+  const { kind, textZh } = useFacts(message, english);
+  const text = say(english, textZh);
   const [open, setOpen] = useState(false);
   return (
     <div className="sv-card" data-notice={kind}>

@@ -1,10 +1,10 @@
-//! The facts that are kept beside dsh's sessions.
+//! The facts that are kept beside dsh's sessions, and the repair that moves them there from old logs.
 
 use std::io;
 use std::sync::Arc;
 
-use dsh_supervisor::actors as store;
 use dsh_supervisor::runtime::unblock;
+use dsh_supervisor::{session_logs, store};
 use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -32,6 +32,34 @@ impl Facts {
     #[napi(catch_unwind)]
     pub fn save<'env>(&self, env: &'env Env, kind: String, id: String, fact: String) -> Result<PromiseRaw<'env, ()>> {
         env.spawn_future(off_thread(self.core.save(parse(&kind)?, &id, parse(&fact)?)))
+    }
+}
+
+#[napi]
+pub struct SessionLogs {
+    core: Arc<session_logs::SessionLogs>,
+}
+
+/// Nothing for a dsh that converts no logs.
+#[napi(catch_unwind)]
+pub fn session_logs(example: String, state_dir: String) -> Option<SessionLogs> {
+    session_logs::SessionLogs::new(example.as_ref(), state_dir.as_ref()).map(|logs| SessionLogs { core: logs.into() })
+}
+
+#[napi]
+impl SessionLogs {
+    #[napi]
+    pub async fn repair_session(&self, id: String) -> Result<()> {
+        let logs = Arc::clone(&self.core);
+        off_thread(move || logs.repair_session(&id)).await
+    }
+
+    /// On a thread that nothing waits for, so that neither dsh's start nor its exit is held up.
+    #[napi(catch_unwind)]
+    pub fn sweep(&self) -> Result<()> {
+        let logs = Arc::clone(&self.core);
+        std::thread::Builder::new().name("log-repair".into()).spawn(move || logs.sweep())?;
+        Ok(())
     }
 }
 

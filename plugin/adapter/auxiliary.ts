@@ -78,7 +78,10 @@ async function reportCompaction(agent: Agent, turn: Turn): Promise<void> {
     const why = event.failure.message;
     addToNextStep(
       agent,
-      noticeMessage("other", { en: `The agent's own session was not compacted. ${why}`, zh: `智能体自己的会话未能压缩。${why}` }),
+      noticeMessage(agent, "other", {
+        en: `The agent's own session was not compacted. ${why}`,
+        zh: `智能体自己的会话未能压缩。${why}`,
+      }),
     );
   }
 }

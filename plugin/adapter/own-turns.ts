@@ -33,7 +33,10 @@ export function showOwnTurns(ctx: Context, supervisor: Supervisor): void {
     const agent = agentOf(ctx, session);
     if (!turn || !agent) return turn?.cancel();
     const config = lastConfigs.get(agent)?.get(route) ?? { provider: route, model: "default" };
-    const notice = noticeMessage("ownTurn", { en: `${route} started this turn by itself.`, zh: `${route} 自行开始了这一轮。` });
+    const notice = noticeMessage(agent, "ownTurn", {
+      en: `${route} started this turn by itself.`,
+      zh: `${route} 自行开始了这一轮。`,
+    });
     queued.set(notice.id, { config, feed: new Feed(turn, session) });
     queueTurn(agent, notice);
     void readAhead(agent, notice.id);

@@ -9,12 +9,13 @@ import { line } from "../host/line.ts";
 import { type Chunk, isInstruction, type ModelRequest } from "../host/llm.ts";
 import { addToNextStep, type Agent, type CallConfig, isHeadless, onLogged } from "../host/session.ts";
 import type { Mirror, Outcome } from "../host/tools.ts";
+import { isNotice } from "../web/calls.ts";
 import { type CardCall, MIRROR_TOOL } from "./card.ts";
 import { Reply, stopReason } from "./chunks.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { Card, Feed } from "./feed.ts";
 import { callOf, outcomeOf } from "./mirror.ts";
-import { NOTICE_SOURCE, noticeMessage } from "./notice.ts";
+import { noticeMessage } from "./notice.ts";
 import { convert, isAttended } from "./request.ts";
 
 /** How long a tool's siblings get to start, so that parallel calls share a step. */
@@ -115,7 +116,7 @@ export class Run {
     this.#newest = messages.at(-1)?.id;
     const from = messages.findLastIndex(({ id, role }) => id === known || role === "assistant") + 1;
     const spoken = messages.slice(from).filter((message) => !isInstruction(message));
-    const added = spoken.filter(({ source }) => source?.kind !== "tool" && source?.kind !== NOTICE_SOURCE);
+    const added = spoken.filter(({ source }) => source?.kind !== "tool" && !isNotice(source));
     if (added.length === 0 || this.#owed) return;
     this.#owed = !(await this.#feed.turn.steer(await convert(this.#agent.ctx, added)));
   }
@@ -165,7 +166,7 @@ export class Run {
 
   /** A waiting message also makes dsh take another step. */
   #tell({ kind, text: en, textZh: zh }: Notice): void {
-    addToNextStep(this.#agent, noticeMessage(kind, { en, zh }));
+    addToNextStep(this.#agent, noticeMessage(this.#agent, kind, { en, zh }));
   }
 
   *#conclude(reply: Reply, finish: Finish): Generator<Chunk> {

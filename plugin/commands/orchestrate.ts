@@ -5,10 +5,12 @@ import { noticeMessage } from "../adapter/notice.ts";
 import { warn } from "../core.ts";
 import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
+import { loadFact, saveFact } from "../facts.ts";
 import type { Reply, Rules, Situation } from "../generated/commands.ts";
 import type { Words } from "../generated/words.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
+import { timeOfEmptyEvent } from "../host/logs.ts";
 import { type Assembly, onAssemble, onClaimed, onStep } from "../host/loop.ts";
 import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly } from "../host/prompt.ts";
 import {
@@ -77,10 +79,17 @@ export class Orchestrator {
         const { text, textZh, task } = decode<Reply>(
           this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale),
         );
-        if (task !== null) queueTurn(agent, userMessage(task, { kind: "user", orchestrate: true }));
+        if (task !== null) await this.#queue(agent, task);
         return pick(locale, { en: text, zh: textZh });
       },
     };
+  }
+
+  /** The task may wait in dsh's queue beyond a restart. */
+  async #queue(agent: Agent, task: string): Promise<void> {
+    const message = userMessage(task, { kind: "user" });
+    await saveFact(this.#director.ctx, "orchestratedTask", message.id, true);
+    queueTurn(agent, message);
   }
 
   /** Reads the log once; from then on the mode is fed each new event. */
@@ -88,9 +97,16 @@ export class Orchestrator {
     const known = modes.get(session);
     if (known) return known;
     const mode = new (addon().Orchestration)();
-    for (const event of eventsOf(session)) this.#feed(mode, event);
+    for (const event of eventsOf(session)) this.#feed(mode, this.#restored(event));
     modes.set(session, mode);
     return mode;
+  }
+
+  /** A repair of the log has put an event that does nothing in the place of Subagent Director's. */
+  #restored(event: SessionEvent): SessionEvent {
+    const time = timeOfEmptyEvent(event);
+    const mode = time !== undefined && loadFact(this.#director.ctx, "oldMode", String(time));
+    return mode ? { ...event, type: this.rules.oldEvent, data: { mode } } : event;
   }
 
   #feed(mode: Orchestration, { type, data }: SessionEvent): void {
@@ -105,11 +121,14 @@ export class Orchestrator {
     if (agent) this.#enforce(agent);
   }
 
-  #claimed(agent: Agent, { source, content }: HostMessage): void {
+  #claimed(agent: Agent, { id, source, content }: HostMessage): void {
     // A child inherits its parent's log, and its first prompt passes for the user's.
     if (isSubagent(agent.session)) return;
     const mode = this.#modeOf(agent.session);
-    if (source.kind === "user") mode.claim(textOf(content), source.orchestrate === true);
+    if (source.kind === "user") {
+      // Version 0.1.0 of this plugin marked the task in its source.
+      mode.claim(textOf(content), source.orchestrate === true || loadFact(agent.ctx, "orchestratedTask", id) === true);
+    }
     this.#enforce(agent);
   }
 
@@ -139,7 +158,7 @@ export class Orchestrator {
     const words = decode<Words>(news);
     // Headless, dsh prints only the reply.
     if (isHeadless(this.#director.ctx)) warn(words.en);
-    return [noticeMessage("orchestrate", words)];
+    return [noticeMessage(agent, "orchestrate", words)];
   }
 
   #situation(agent: Agent, provider?: string): string {

@@ -154,10 +154,26 @@ export function offerTool<Args, Value extends object>(ctx: Context, tool: ToolSp
   });
 }
 
+/** The child that a call is for, if it is one of dsh's `send_message`. */
+function addresseeOf({ name, arguments: args }: Execution): string | undefined {
+  const child = name === "send_message" && (args?.subagent_id ?? args?.agent_id);
+  return typeof child === "string" ? child : undefined;
+}
+
+/** Lets `explain` word a failure of dsh's `send_message`, which says no more than that the child is unavailable. */
+export function explainFailedMessages(ctx: Context, explain: (child: string) => Promise<string | undefined>): void {
+  ctx.on("tools/execute", async (execution: Execution, next: () => Promise<{ isError?: boolean }>) => {
+    const [child, result] = [addresseeOf(execution), await next()];
+    const reason = child !== undefined && result.isError && (await explain(child));
+    if (reason) throw new Error(reason);
+    return result;
+  });
+}
+
 /** Lets `refuse` turn down a call of dsh's `send_message`. */
 export function guardMessages(ctx: Context, refuse: (child: string) => string | undefined): void {
-  service<Tools>(ctx, "tools", "guard")?.guard(({ name, arguments: args }) => {
-    const child = name === "send_message" && (args?.subagent_id ?? args?.agent_id);
-    return typeof child === "string" ? refuse(child) : undefined;
+  service<Tools>(ctx, "tools", "guard")?.guard((execution) => {
+    const child = addresseeOf(execution);
+    return child === undefined ? undefined : refuse(child);
   });
 }

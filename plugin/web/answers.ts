@@ -6,6 +6,7 @@ import type { Supervisor } from "../api.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
 import { describeProblem, problems } from "../core.ts";
 import { currentDirector, type Director } from "../director/state.ts";
+import { loadFact } from "../facts.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { agentOf, cwdOf } from "../host/session.ts";
 import { providerNames, providersOf } from "../host/web.ts";
@@ -50,6 +51,7 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
       return routes();
     },
     warm: ({ session, selection }) => warm(ctx, supervisor(), session, selection),
+    notice: ({ text }) => loadFact(ctx, "notice", text) ?? null,
     approval: ({ session, callId }) => pendingApproval(session, callId) ?? null,
     allowForConversation: ({ session, callId }) => void allowForConversation(session, callId),
     overview: async () => overviewOf(await gather(ctx, supervisor())),

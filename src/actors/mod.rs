@@ -11,6 +11,5 @@ mod shared;
 pub mod subagent;
 pub(crate) mod tail;
 
-pub use crate::store::{FactKind, Facts};
 pub use handle::{Options, Supervisor, Turn};
 pub use outbox::Batch;

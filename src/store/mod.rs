@@ -1,7 +1,7 @@
 //! Small JSON records that outlast the host. Losing one never loses a conversation, so nothing here fails.
 
 mod facts;
-mod files;
+pub(crate) mod files;
 mod record;
 
 pub use facts::{FactKind, Facts};

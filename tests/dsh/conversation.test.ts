@@ -4,7 +4,7 @@ import { existsSync, globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createDsh, offlineAgents, startMock } from "../support/index.ts";
-import { cards, keepers, notices, times } from "./support.ts";
+import { cards, keepers, noticeKinds, notices, times } from "./support.ts";
 
 const mock = await startMock();
 const rows = (maxProcesses: number) => [
@@ -195,7 +195,7 @@ test("a child's tool filter does not hide its cards", async () => {
 test("a CLI's retry is a notice, shown while the turn waits", async () => {
   const session = await open();
   const sent = await session.send("[[fail 529]]");
-  await web.until(async () => notices({ events: await session.events() }).some(({ kind }) => kind === "retry"));
+  await web.until(async () => (await noticeKinds(web, { events: await session.events() })).includes("retry"));
   await session.cancel();
   assert.equal((await sent.turn()).text, "");
 });
@@ -238,7 +238,7 @@ test("a turn that the agent starts by itself is a marked turn of its own", async
   assert.equal((await session.prompt(`[[tool Bash ${background}]] [[say started]]`)).text, "started");
   release("own");
   const own = await web.until(async () => (await session.turns())[1]);
-  assert.deepEqual([notices(own)[0].kind, own.text, own.end.kind], ["ownTurn", "ok", "completed"]);
+  assert.deepEqual([(await noticeKinds(web, own))[0], own.text, own.end.kind], ["ownTurn", "ok", "completed"]);
   assert.equal((await session.prompt("after-own-turn [[say mine]]")).text, "mine");
   assert.equal(times(lastRequest("after-own-turn"), "by itself"), 0);
 });
@@ -311,9 +311,11 @@ test("an eviction that ends a background command is told once", async () => {
   await web.until(() => !dsh.agents.processes().some(({ command }) => command.includes("evicted.gate")));
   await session.prompt("[[say back]]");
   await session.prompt("[[say again]]");
-  const told = notices({ events: await session.events() }).filter(({ kind }) => kind === "evicted");
+  const log = { events: await session.events() };
+  const kinds = await noticeKinds(web, log);
+  const told = notices(log).filter((_, at) => kinds[at] === "evicted");
   assert.equal(told.length, 1);
-  assert.match(told[0]!.text, /claude-code was stopped/);
+  assert.match(told[0]!, /claude-code was stopped/);
   await web.setRows(rows(4));
 });
 

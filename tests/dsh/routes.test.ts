@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { alive, createDsh, offlineAgents, startMock } from "../support/index.ts";
-import { keepers, notices, times } from "./support.ts";
+import { keepers, noticeKinds, times } from "./support.ts";
 
 const mock = await startMock();
 const dsh = await createDsh({ mock, agents: offlineAgents(mock, ["claude-code"]), rows: [{ id: "dsh-host", config: {} }] });
@@ -82,7 +82,7 @@ test("a wait in the queue is a notice, shown while it lasts", async () => {
   await busy.send("slow");
   await busy.streamed("1");
   const sent = await waiting.send("hello");
-  await web.until(async () => notices({ events: await waiting.events() }).some(({ kind }) => kind === "queued"));
+  await web.until(async () => (await noticeKinds(web, { events: await waiting.events() })).includes("queued"));
   await busy.cancel();
   assert.match((await sent.turn()).text, /^I am the demo agent/);
 });
@@ -96,6 +96,6 @@ test("a lost native session is rebuilt from the history, with a notice", async (
   rmSync(join(dsh.agents.home, ".claude", "projects"), { recursive: true });
   await setAgents(dsh.agents.routes);
   const turn = await session.prompt("after-the-loss [[say rebuilt well]]");
-  assert.deepEqual([turn.text, notices(turn).map(({ kind }) => kind)], ["rebuilt well", ["rebuilt"]]);
+  assert.deepEqual([turn.text, await noticeKinds(web, turn)], ["rebuilt well", ["rebuilt"]]);
   assert.equal(times(mock.requestsWith("after-the-loss")[0], "before-the-loss"), 1);
 });

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { zstdDecompressSync } from "node:zlib";
+import { isNotice } from "../../plugin/web/calls.ts";
 import { type Dsh, type ModelRequest, type SessionEvent, toolResultOf, type Web } from "../support/index.ts";
 
 /** One pid per running agent: a keeper lives exactly as long as its CLI. */
@@ -18,12 +19,13 @@ export const times = ({ messages }: ModelRequest, text: string) =>
     .join("\n")
     .split(text).length - 1;
 
-export const notices = ({ events }: { events: SessionEvent[] }) =>
-  events.flatMap(({ type, data }) =>
-    type === "user/message" && data.source.kind === "dsh-supervisor"
-      ? { kind: data.source.notice, text: data.content[0].text }
-      : [],
-  );
+/** The English text of each notice of ours. */
+export const notices = ({ events }: { events: SessionEvent[] }): string[] =>
+  events.flatMap(({ type, data }) => (type === "user/message" && isNotice(data.source) ? data.content[0].text : []));
+
+/** The kind of each, as the page learns it. */
+export const noticeKinds = (web: Web, log: { events: SessionEvent[] }) =>
+  Promise.all(notices(log).map(async (text) => (await web.callPlugin("notice", { text }))?.kind));
 
 /** Each tool card's arguments, with its result. */
 export const cards = ({ events }: { events: SessionEvent[] }) =>
@@ -36,9 +38,9 @@ export const cards = ({ events }: { events: SessionEvent[] }) =>
     });
 
 /** dsh appends one compressed frame per write. */
-function unpack(frames: Buffer) {
+export function readLog(path: string) {
   let text = "";
-  for (let rest = frames; rest.length > 0;) {
+  for (let rest = readFileSync(path); rest.length > 0;) {
     const { buffer, engine } = zstdDecompressSync(rest, { info: true }) as any;
     text += buffer;
     rest = rest.subarray(engine.bytesWritten);
@@ -51,7 +53,7 @@ export function storedLog(dsh: Dsh, text: string): { events: SessionEvent[] } {
   const files = readdirSync(join(dsh.home, "sessions"), { recursive: true, encoding: "utf8" }).filter((file) =>
     file.endsWith(".zstd"),
   );
-  const log = files.map((file) => unpack(readFileSync(join(dsh.home, "sessions", file)))).find((lines) => lines.includes(text))!;
+  const log = files.map((file) => readLog(join(dsh.home, "sessions", file))).find((lines) => lines.includes(text))!;
   return {
     events: log
       .trim()

@@ -16,7 +16,12 @@ test("the addon holds a conversation of two turns on one process, and ends it", 
   for (const prompt of ["first 你好", "second"]) {
     const events = await Array.fromAsync(supervisor.ask("windows", "demo", prompt));
     assert.equal(events.at(-1).reason, "done", JSON.stringify(events.at(-1)));
-    assert.ok(events.map((event) => (event.type === "text" ? event.text : "")).join("").includes(prompt));
+    assert.ok(
+      events
+        .map((event) => (event.type === "text" ? event.text : ""))
+        .join("")
+        .includes(prompt),
+    );
     pids.push((await supervisor.status())[0].pid);
   }
   assert.equal(pids[0], pids[1]);
