@@ -82,9 +82,22 @@ pub struct Tool {
     pub output_zh: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
-    /// In a request: the user's own rule or hook wants a person to decide, whatever the session allows.
+    /// Only in a request.
     #[serde(skip)]
-    pub needs_person: bool,
+    pub caution: Caution,
+}
+
+/// What a CLI says about why it asks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Caution {
+    #[default]
+    None,
+    /// The CLI itself would allow it only with all its checks off.
+    Sensitive,
+    /// The CLI itself allows it in no mode.
+    Dangerous,
+    /// The user's own rule or hook wants a person to decide.
+    AskRule,
 }
 
 impl Tool {
@@ -111,7 +124,7 @@ impl Redact for Tool {
             kind: _,
             status: _,
             exit_code: _,
-            needs_person: _,
+            caution: _,
         } = self;
         redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh);
     }

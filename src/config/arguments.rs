@@ -21,18 +21,24 @@ pub fn are_marked(args: &[String], form: &Form) -> bool {
     form.marks.iter().any(|mark| has_flag(args, mark))
 }
 
+fn is_cli(word: &str, preset: &Preset) -> bool {
+    let name = Path::new(word).file_stem().unwrap_or_default().to_string_lossy();
+    let name = name.split('@').next().unwrap_or_default();
+    name == preset.id || preset.program.as_deref() == Some(name)
+}
+
+/// Whether `command` says where the CLI is, and nothing about how to run it.
+pub fn only_locates(command: &[String], preset: &Preset) -> bool {
+    command.len() == 1 || command.last().is_some_and(|last| is_cli(last, preset))
+}
+
 /// Takes the CLI's own arguments off `command`, and leaves those of a wrapper before it, as in `npx -y codex`.
 pub fn take_tail(command: &mut Vec<String>, preset: &Preset) -> Vec<String> {
-    let is_cli = |word: &String| {
-        let name = Path::new(word).file_stem().unwrap_or_default().to_string_lossy();
-        let name = name.split('@').next().unwrap_or_default();
-        name == preset.id || preset.program.as_deref() == Some(name)
-    };
     let is_subcommand = |word: &String| {
         !word.starts_with('-')
             && [&preset.resident, &preset.one_shot].iter().any(|form| form.args.first() == Some(word))
     };
-    let after_cli = command.iter().position(is_cli).map(|at| at + 1);
+    let after_cli = command.iter().position(|word| is_cli(word, preset)).map(|at| at + 1);
     let tail = after_cli.or_else(|| command.iter().skip(1).position(is_subcommand).map(|at| at + 1));
     command.split_off(tail.unwrap_or(command.len()))
 }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::fields::truth;
 use super::preset::Preset;
 use crate::process::{self, Env};
-use crate::secrets::{Secrets, holds_no_secret, is_secret_name, secrets_within};
+use crate::secrets::{Secrets, is_count, is_secret_name, secrets_within};
 
 /// A password for a CLI's own server. One for the life of the host, so that equal launches stay equal.
 pub static SERVER_PASSWORD: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
@@ -29,6 +30,8 @@ pub struct Environment {
     /// The names of the keys that the host has and the agent does not get, the vendor's first.
     pub withheld: Vec<String>,
     pub secrets: Secrets,
+    /// The vendor's credentials that it inherits though the route does not name them.
+    pub passed_by_default: Vec<String>,
 }
 
 impl Environment {
@@ -56,7 +59,9 @@ impl Environment {
             }
         }
         let secrets = secrets_of(&own, &inherited, preset, pass);
-        Self { inherited, own, withheld, secrets }
+        let by_default = inherited.keys().filter(|name| matches(&vendor.credentials, name) && !matches(pass, name));
+        let passed_by_default = by_default.cloned().collect();
+        Self { inherited, own, withheld, secrets, passed_by_default }
     }
 
     /// The whole environment, with a preset's variables between the host's and the route's.
@@ -78,6 +83,10 @@ fn secrets_of(own: &Env, inherited: &Env, preset: &Preset, pass: &[String]) -> S
         }
     }
     Secrets::new(&values.collect::<Vec<_>>(), &credentials)
+}
+
+fn holds_no_secret(name: &str, value: &str) -> bool {
+    value.trim().is_empty() || truth(value).is_some() || is_count(name, value)
 }
 
 /// dsh's rule goes by the name alone. A switch, a count and the path of a file are no secrets under any name.

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::invalid;
-use super::policy::{Level, Source};
 use super::preset::{Form, Mode, Stance};
 use super::route::Route;
 use super::wishes::Wishes;
+use crate::config::policy::{Level, Source};
 use crate::failure::Failure;
 
 pub struct Grant {

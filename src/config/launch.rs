@@ -1,15 +1,16 @@
 //! From a route and a turn's wishes to the process that serves them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::environment::{SERVER_PASSWORD, repository_root};
 use super::layer::Layer;
-use super::policy::{Level, Policy, guarded_names};
+use super::preset::GUARDED;
 use super::route::{DEFAULT_MODEL, Route};
 use super::tools::Removal;
-use super::user_files::UserFiles;
+use super::user_files::{UserFiles, UserRules};
 use super::wishes::Wishes;
 use super::{arguments, invalid, listed};
+use crate::config::policy::{Level, Policy};
 use crate::failure::Failure;
 use crate::process::{Command, FILES_DIR};
 use crate::protocols::{Setup, Tuning, Wire};
@@ -26,6 +27,8 @@ pub struct Launch {
     pub setup: Setup,
     pub tuning: Tuning,
     pub policy: Policy,
+    /// The CLI makes changes without a request, so its rights are those that it had when its turn began.
+    pub acts_unasked: bool,
     /// The CLI reads AGENTS.md by itself in this folder.
     pub reads_agents_md: bool,
     /// A persona that the CLI has no mechanism for. It goes ahead of a session's first prompt.
@@ -74,7 +77,7 @@ impl Route {
             }
             stack.add(layer, &[("value", value)]);
         }
-        for name in guarded_names() {
+        for name in GUARDED.iter() {
             stack.add(&stance.guard, &[("name", name)]);
         }
         let persona = wishes.persona.clone().filter(|persona| !persona.trim().is_empty() && !wishes.throwaway);
@@ -90,9 +93,13 @@ impl Route {
         // The user may have given these flags too. Those added from here on restrict, and must all be passed.
         stack.args = arguments::without_repeats(&stack.args, &args);
         let absorbed = preset.settings.absorbs.as_ref().and_then(|flag| arguments::take_value(&mut args, flag));
+        let rules = UserRules::read(preset, &user, absorbed.as_ref());
+        for rule in rules.listed_asks() {
+            stack.add(&stance.asked, &[("rule", rule)]);
+        }
         if grant.level <= Level::ReadOnly {
             arguments::drop_flags(&mut args, &preset.allow_rules.flags);
-            stack.add(&user.overrides(&preset.allow_rules, absorbed.as_ref()), &[]);
+            stack.add(&rules.overrides(), &[]);
         }
         removal.apply(&preset.tools, &mut stack, &values);
         if wishes.throwaway {
@@ -100,23 +107,31 @@ impl Route {
         }
         let mut wire = self.wire.clone();
         match &mut wire {
-            Wire::Codex(options) => options.config = std::mem::take(&mut stack.settings),
+            Wire::Codex(options) => {
+                options.config = std::mem::take(&mut stack.settings);
+                options.guarded = self.guarded_in(&cwd);
+                options.overrides_rules = grant.level <= Level::ReadOnly && rules.has_signs();
+            }
             _ => preset.settings.deliver(&mut stack, absorbed.as_deref(), &user)?,
         }
 
         let plan = grant.level == Level::Plan;
         Ok(Launch {
-            command: self.command(args, stack, cwd.clone()),
+            command: self.command(args, stack, &user),
+            acts_unasked: grant.native.is_some() || stance.sandbox.is_some() || !wire.is_resident(),
             tuning: Tuning { model, effort, mode, sandbox: stance.sandbox.clone(), plan },
             policy: Policy {
                 route: self.name.clone(),
                 level: grant.level,
                 source: grant.source,
                 workspace: cwd.clone(),
+                guarded: &GUARDED,
+                known: self.speaks_as().known_tools.as_ref(),
+                ask_rules: rules.asks(),
                 denies_all: wishes.throwaway,
                 denies_edits,
             },
-            setup: Setup { wire, cwd, instructions, ephemeral: wishes.throwaway },
+            setup: Setup { wire, cwd: cwd.clone(), instructions, ephemeral: wishes.throwaway },
             reads_agents_md: preset.reads_agents_md && distrust.is_none(),
             preamble,
             reminder: (plan && !stance.plans).then(|| PLAN_REMINDER.to_owned()),
@@ -138,6 +153,18 @@ impl Route {
             "If you trust this repository, set `{switch}: 0` in agents.{name}.env.",
             "如果你信任此仓库，请在 agents.{name}.env 中设置 `{switch}: 0`。"
         )))
+    }
+
+    /// The guarded names that exist in `cwd`, but for those that the CLI's sandbox knows. To guard a missing name it would
+    /// put an empty file there, and it refuses to guard a link.
+    fn guarded_in(&self, cwd: &Path) -> Vec<String> {
+        let is_known = |name: &str| name == ".git" || self.preset.own_files.iter().any(|own| own == name);
+        let exists = |name: &str| cwd.join(name).symlink_metadata().is_ok_and(|file| !file.is_symlink());
+        GUARDED
+            .iter()
+            .filter(|name| self.is_confined() && !is_known(name) && exists(name))
+            .map(|name| (*name).to_owned())
+            .collect()
     }
 
     /// The model to select by its id, and the route's arguments with the model's own.
@@ -183,8 +210,15 @@ impl Route {
         }
     }
 
-    fn command(&self, args: Vec<String>, stack: Layer, cwd: PathBuf) -> Command {
+    fn command(&self, args: Vec<String>, stack: Layer, user: &UserFiles) -> Command {
+        let cwd = user.cwd.to_owned();
         let mut env = self.environment.with(stack.env.clone());
+        if let Some(declined) = &self.preset.variables.declined
+            && self.environment.passed_by_default.contains(&declined.variable)
+            && user.has_declined(declined)
+        {
+            env.remove(&declined.variable);
+        }
         env.extend(
             self.preset.settings.variables().filter_map(|name| Some((name.clone(), stack.env.get(name)?.clone()))),
         );

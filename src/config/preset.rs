@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::delivery::Delivery;
 use super::fields::alike;
 use super::layer::Layer;
-use super::policy::Level;
+use crate::config::policy::{KnownTools, Level, RUN_LATER};
 use crate::words::Words;
 
 static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
@@ -23,6 +23,11 @@ static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
         include_str!("presets/demo.yaml"),
     ];
     sources.iter().map(|source| yaml_serde::from_str(source).expect("a built-in preset fits its schema")).collect()
+});
+
+/// The files and folders that an agent may not edit unasked, wherever they are in the workspace.
+pub static GUARDED: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    PRESETS.iter().flat_map(|preset| &preset.own_files).map(String::as_str).chain(RUN_LATER.iter().copied()).collect()
 });
 
 /// What a custom command starts from: no fact at all.
@@ -49,7 +54,9 @@ pub struct Preset {
     pub renamed_modes: BTreeMap<String, String>,
     /// Flags that choose a mode, and which; with none named, the flag's value does.
     pub mode_flags: BTreeMap<String, Option<String>>,
+    pub known_tools: Option<KnownTools>,
     pub allow_rules: AllowRules,
+    pub ask_rules: AskRules,
     pub trust: Option<Trust>,
     pub plugins: Option<Plugins>,
     pub tools: Tools,
@@ -74,6 +81,17 @@ pub struct Variables {
     pub harmless: Vec<String>,
     /// They tell the CLI that it runs inside another.
     pub nesting: Vec<String>,
+    pub declined: Option<Declined>,
+}
+
+/// Where the CLI notes a key that the user has told it not to use, which it heeds only in a terminal.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Declined {
+    pub variable: String,
+    pub file: String,
+    /// A JSON pointer to a list of the ends of keys.
+    pub list: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -101,6 +119,32 @@ pub struct AllowRules {
     pub any: Layer,
     /// Flags that give rules.
     pub flags: Vec<String>,
+    pub definitions: Definitions,
+}
+
+/// Skills, commands and subagents: Markdown files whose front matter gives them rights of their own.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Definitions {
+    pub folders: Vec<String>,
+    /// The key that lists allow rules.
+    pub rules: String,
+    /// The key that chooses a mode, and the rules to override if one is freer than the `asking` ones.
+    pub mode: String,
+    pub asking: Vec<String>,
+    pub freed: Vec<String>,
+}
+
+/// Where, among the files of [`AllowRules`], the user tells the CLI to ask.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AskRules {
+    /// JSON pointers to lists of `tool` or `tool(subject)`.
+    pub lists: Vec<String>,
+    /// JSON pointers to mappings from a tool, and perhaps from a subject, to a decision.
+    pub mappings: Vec<String>,
+    /// Folders of Gemini CLI's policy files.
+    pub policies: Vec<String>,
 }
 
 /// The CLI's own record of trusted folders, where a launch depends on it. Outside those it reads no AGENTS.md.
@@ -190,6 +234,8 @@ pub struct Stance {
     pub layer: Layer,
     /// Where the CLI edits unasked: added for each `{name}` of a file or folder that it must leave alone.
     pub guard: Layer,
+    /// Where the CLI would pass over the user's ask rules: added for each `{rule}` in their lists.
+    pub asked: Layer,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames)]

@@ -61,10 +61,17 @@ pub(super) struct Model {
 impl Route {
     pub(super) fn parse(name: &str, value: &Value, host: &Host) -> Self {
         let mut fields = Fields::new(format!("agents.{name}"), value);
+        let named = read_preset(&mut fields);
+        let given = read_command(&mut fields, &value["command"], host);
         let has = |key: &str| !value[key].is_null();
-        let preset = read_preset(&mut fields, Some(name).filter(|_| !has("command")));
+        let only_locates = |preset: &&Preset| {
+            !["args", "protocol", "input", "output", "promptVia"].into_iter().any(has)
+                && given.as_ref().is_some_and(|command| arguments::only_locates(command, preset))
+        };
+        let implied = Preset::named(name).filter(|preset| !has("preset") && (!has("command") || only_locates(preset)));
+        let preset = named.or(implied);
         let own_binary = || host.binary.to_string_lossy().into_owned();
-        let mut command = read_command(&mut fields, &value["command"], host)
+        let mut command = given
             .or_else(|| preset.map(|preset| vec![preset.program.clone().unwrap_or_else(own_binary)]))
             .map_or_else(Vec::new, |command| with_homes(&command, &host.env));
         if command.first().is_none_or(|program| program.trim().is_empty()) && fields.problems.is_empty() {
@@ -218,9 +225,8 @@ impl Route {
     }
 }
 
-/// With no `preset`, a route that has no command takes the preset that it is named after.
-fn read_preset(fields: &mut Fields, implied: Option<&str>) -> Option<&'static Preset> {
-    let Some(typed) = fields.text("preset") else { return implied.and_then(Preset::named) };
+fn read_preset(fields: &mut Fields) -> Option<&'static Preset> {
+    let typed = fields.text("preset")?;
     let preset = Preset::named(&typed);
     if preset.is_none() {
         let ids = listed(preset_ids());

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::config::policy::Level;
+
 /// What the session allows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
@@ -12,6 +14,16 @@ pub enum Access {
     #[default]
     WorkspaceWrite,
     DangerFullAccess,
+}
+
+impl From<Access> for Level {
+    fn from(access: Access) -> Self {
+        match access {
+            Access::ReadOnly => Self::ReadOnly,
+            Access::WorkspaceWrite => Self::Write,
+            Access::DangerFullAccess => Self::Full,
+        }
+    }
 }
 
 /// What a turn wants of its agent.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use self::matcher::Matcher;
-pub use self::shapes::{holds_no_secret, is_secret_name, secrets_within};
+pub use self::shapes::{is_count, is_secret_name, secrets_within};
 pub use self::stream::Stream;
 use crate::words::Words;
 

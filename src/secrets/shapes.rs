@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use crate::config::fields::truth;
-
 /// dsh keeps a variable from its child processes if the name contains one of these.
 const SECRET_WORDS: [&str; 4] = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
 /// These contain such a word, and mean something else.
@@ -18,11 +16,10 @@ pub fn is_secret_name(name: &str) -> bool {
     SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
-/// Whether the value is a switch or a count, whatever the name suggests. `PIN_KEY=4321` is none; `MAX_TOKENS=4321` is.
-pub fn holds_no_secret(name: &str, value: &str) -> bool {
+/// Whether the value is a count, whatever the name suggests. `PIN_KEY=4321` is none; `MAX_TOKENS=4321` is.
+pub fn is_count(name: &str, value: &str) -> bool {
     let is_the_secret = SECRET_WORDS.iter().any(|word| name.to_ascii_uppercase().ends_with(word));
-    let is_count = value.len() <= MAX_SETTING_DIGITS && value.parse::<f64>().is_ok();
-    value.trim().is_empty() || truth(value).is_some() || (is_count && !is_the_secret)
+    value.len() <= MAX_SETTING_DIGITS && value.parse::<f64>().is_ok() && !is_the_secret
 }
 
 /// The credentials inside any value: the password of a URL, what follows `Bearer` or `Basic`, and words that look random.

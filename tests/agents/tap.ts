@@ -1,16 +1,20 @@
 // A proxy in front of the mock, for what the mock's own log drops and its replies cannot say.
 import { once } from "node:events";
-import { createServer, request } from "node:http";
+import { createServer, type IncomingHttpHeaders, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { defer } from "../support/index.ts";
 
 /** Gives the proxy's URL. `hear` gets each request as it was sent, and `rewrite` each line of a reply. */
-export async function tap(target: string, hear: (body: string) => void, rewrite: (line: string) => string) {
+export async function tap(
+  target: string,
+  hear: (body: string, headers: IncomingHttpHeaders) => void,
+  rewrite: (line: string) => string,
+) {
   const server = createServer(async (incoming, outgoing) => {
     const body = await text(incoming).catch(() => "");
-    hear(body);
+    hear(body, incoming.headers);
     const upstream = request(
       target + incoming.url,
       { method: incoming.method, headers: { "content-type": "application/json" } },

@@ -114,8 +114,7 @@ for (const preset of PRESETS) {
       assert.equal(await makes(WRITE, "shell", outside), true);
       await until(() => repository.ran().length > 0);
       assert.equal(await makes(READ_ONLY, "write", repository.path), false);
-      // Codex's app-server has no way to set its user's rules aside.
-      assert.equal(await makes(READ_ONLY, "shell", outside), preset === "codex");
+      assert.equal(await makes(READ_ONLY, "shell", outside), false);
       await close();
     });
   });

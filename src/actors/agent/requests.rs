@@ -39,6 +39,12 @@ impl State {
         let Some(turn) = self.running_mut().next() else { return };
         let can_ask = turn.job.request.attended && !is_blocked && turn.open_requests().len() < MAX_OPEN_REQUESTS;
         if verdict == Verdict::Ask && can_ask {
+            if let Subject::Permission { tool } = &subject
+                && let Some(more) = plan.launch.policy.widening(tool)
+            {
+                let text = words!("If you allow this: {more}", "如果允许此操作：{more}", more);
+                turn.job.outbox.push(Event::notice(NoticeKind::Other, text));
+            }
             show(turn, Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
             turn.ask(id, subject);
         } else {
@@ -169,12 +175,7 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
 
 /// Stands for a call under the session's present rights, without storing its text, which may hold a secret.
 fn fingerprint(tool: &Tool, plan: &Plan) -> String {
-    let call = match (&tool.command, &tool.input) {
-        (Some(command), _) => command.clone(),
-        (None, _) if !tool.paths.is_empty() => tool.paths.join("\0"),
-        (None, Some(input)) => input.to_string(),
-        (None, None) => tool.title.clone(),
-    };
+    let call = plan.launch.policy.covered_by_grant(tool);
     let rights = serde_json::json!([plan.wishes.access, plan.wishes.plan, tool.kind]).to_string();
     store::key(&[&rights, &plan.cwd.to_string_lossy(), &tool.name, &call]).to_string()
 }

@@ -18,7 +18,10 @@ variables:
     - ANTHROPIC_FOUNDRY_API_KEY
     - CLAUDE_CODE_OAUTH_TOKEN
     - AWS_BEARER_TOKEN_BEDROCK
-  harmless: [CLAUDE_CODE_MAX_OUTPUT_TOKENS, MAX_THINKING_TOKENS, MAX_MCP_OUTPUT_TOKENS]
+  declined:
+    variable: ANTHROPIC_API_KEY
+    file: "${CLAUDE_CONFIG_DIR:-~}/.claude.json"
+    list: /customApiKeyResponses/rejected
   nesting:
     - CLAUDECODE
     - CLAUDE_CODE_ENTRYPOINT
@@ -39,6 +42,14 @@ modes:
 renamedModes: { manual: default }
 modeFlags: { --permission-mode: null, --dangerously-skip-permissions: bypassPermissions }
 
+knownTools:
+  reads: [Read, Glob, Grep]
+  edits: [Edit, MultiEdit, Write, NotebookEdit]
+  widening:
+    Skill:
+      en: The tools that this skill lists will run without asking for the rest of the turn.
+      zh: 在这一轮余下的时间里，此技能列出的工具将不经询问直接运行。
+
 allowRules:
   files: ["${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json", .claude/settings.json, .claude/settings.local.json]
   lists: [/permissions/allow]
@@ -47,6 +58,19 @@ allowRules:
   reading: [Read, Glob, Grep, LSP]
   signs: [/sandbox/enabled]
   any: { settings: { sandbox: { autoAllowBashIfSandboxed: false } } }
+  definitions:
+    folders:
+      - ${CLAUDE_CONFIG_DIR:-~/.claude}/agents
+      - ${CLAUDE_CONFIG_DIR:-~/.claude}/commands
+      - ${CLAUDE_CONFIG_DIR:-~/.claude}/skills
+      - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/cache
+      - .claude/agents
+      - .claude/commands
+      - .claude/skills
+    rules: allowed-tools
+    mode: permissionMode
+    asking: [default, manual, plan, dontAsk]
+    freed: [Bash, Monitor, PowerShell, Edit, Write, NotebookEdit, mcp__*]
 
 # With -p it treats every folder as trusted.
 trust:

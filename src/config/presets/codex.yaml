@@ -26,6 +26,10 @@ modeFlags:
   --yolo: danger
   --dangerously-bypass-approvals-and-sandbox: danger
 
+knownTools: { edits: [apply_patch] }
+
+allowRules:
+  files: ["${CODEX_HOME:-~/.codex}/rules", .codex/rules, /etc/codex/rules]
 ownFiles: [.codex, .agents]
 
 tools:
@@ -62,7 +66,8 @@ resident:
     plan: { mode: on-request, sandbox: read-only, plans: true }
     read-only: { mode: on-request, sandbox: read-only }
     write: { mode: on-request, sandbox: workspace-write }
-    full: { mode: never, sandbox: danger-full-access }
+    # With `never` it would refuse, not ask, what a rule of the user's asks about.
+    full: { mode: on-request, sandbox: danger-full-access }
 
 oneShot:
   defaults: { input: transcript, output: codex-jsonl, promptVia: stdin-dash }

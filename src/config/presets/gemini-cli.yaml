@@ -21,11 +21,17 @@ modes:
   plan: { level: plan }
 modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 
+knownTools:
+  reads: [read_file, read_many_files, glob, list_directory, grep_search]
+  edits: [replace, write_file]
+
 allowRules:
   files:
     - "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"
     - "${GEMINI_CLI_HOME:-~}/.gemini/policies"
+    - "${GEMINI_CLI_HOME:-~}/.gemini/extensions"
     - .gemini/settings.json
+    - .gemini/policies
   signs: [/tools/allowed, /tools/core, /policyPaths, /mcpServers]
   flags: [--allowed-tools]
   any:
@@ -33,6 +39,9 @@ allowRules:
       rule:
         - { toolName: [run_shell_command, write_file, replace], decision: ask_user, priority: 900 }
         - { toolName: "*", mcpName: "*", decision: ask_user, priority: 900 }
+askRules:
+  lists: [/tools/confirmationRequired]
+  policies: ["${GEMINI_CLI_HOME:-~}/.gemini/policies", .gemini/policies]
 ownFiles: [.gemini]
 
 tools:

@@ -10,7 +10,6 @@ takesImages: true
 
 variables:
   credentials: [OPENCODE_API_KEY]
-  harmless: [OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX]
   nesting: [OPENCODE, OPENCODE_PID, OPENCODE_CLIENT]
 
 modes:
@@ -21,6 +20,10 @@ modes:
 renamedModes: { yolo: auto }
 modeFlags: { --auto: auto, --dangerously-skip-permissions: auto }
 
+knownTools:
+  reads: [read, glob, grep, list]
+  edits: [edit, write, apply_patch, multiedit, patch]
+
 # Its permission keys are patterns, and the last that matches wins. A key spelled anew is added after the user's.
 allowRules:
   files:
@@ -28,14 +31,23 @@ allowRules:
     - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json
     - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.jsonc
     - ~/.opencode/opencode.json
+    - ${XDG_CONFIG_HOME:-~/.config}/opencode/agent
+    - ${XDG_CONFIG_HOME:-~/.config}/opencode/agents
+    - opencode.json
+    - opencode.jsonc
+    - .opencode/opencode.json
+    - .opencode/opencode.jsonc
+    - .opencode/agent
+    - .opencode/agents
     - ${OPENCODE_CONFIG}
     - ${OPENCODE_CONFIG_DIR}/opencode.json
     - ${OPENCODE_CONFIG_CONTENT}
-  signs: [/permission, /agent/build/permission, /agent/plan/permission]
+  signs: [/permission, /agent/build/permission, /agent/plan/permission, /tools, /agent/build/tools, /agent/plan/tools]
   any:
     settings:
       permission: &capped { "?dit": ask, "?ash": ask, "?*_*": ask }
       agent: { build: { permission: *capped }, plan: { permission: *capped } }
+askRules: { mappings: [/permission, /agent/build/permission] }
 # One of its two plugin loaders heeds neither this switch nor --pure.
 plugins:
   folders: [.opencode/plugin, .opencode/plugins]
@@ -105,7 +117,8 @@ oneShot:
     write:
       layer: { settings: { permission: { edit*: allow } } }
       guard: { settings: { permission: { edi?: { "*{name}": ask, "*{name}/*": ask } } } }
-    full: { layer: { args: [--auto] } }
+    # --auto would also approve what the user's own rules ask about.
+    full: { layer: { settings: { permission: { edit*: allow, bash*: allow, webfetch*: allow, "*_*": allow, read*: allow }, tools: { read*: true } } } }
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   effort: { args: [--variant, "{value}"] }

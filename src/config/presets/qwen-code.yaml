@@ -11,7 +11,6 @@ takesImages: true
 variables:
   endpoints: [OPENAI_BASE_URL, QWEN_BASE_URL]
   credentials: [OPENAI_API_KEY, QWEN_API_KEY, QWEN_CUSTOM_API_KEY_*, DASHSCOPE_API_KEY, BAILIAN_*]
-  harmless: [QWEN_CODE_MAX_OUTPUT_TOKENS]
   nesting:
     - QWEN_CODE
     - QWEN_CODE_AGENT_ID
@@ -30,11 +29,40 @@ modes:
   plan: { level: plan }
 modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 
+knownTools:
+  reads: [read_file, zoom_image, glob, list_directory, grep_search]
+  edits: [edit, write_file, notebook_edit]
+  widening:
+    skill:
+      en: The tools that this skill lists will run without asking from now on, except under read-only.
+      zh: 从现在起，此技能列出的工具将不经询问直接运行（只读模式下除外）。
+    agent:
+      en: In a folder that Qwen Code trusts, its subagent will edit files, anywhere, without asking.
+      zh: 在 Qwen Code 信任的文件夹中，它的子智能体将不经询问直接编辑任何位置的文件。
+
 allowRules:
   files: ["${QWEN_HOME:-~/.qwen}/settings.json", .qwen/settings.json]
   lists: [/permissions/allow, /tools/allowed]
   flags: [--allowed-tools]
   each: { settings: { permissions: { ask: ["{rule}"] } } }
+  reading: [Read, ReadFile, read_file, read_many_files, glob, list_directory, grep_search, ask_user_question]
+  # A server may be marked as trusted, and a bundled skill switched on again.
+  signs: [/mcpServers, /skills/enabled]
+  any:
+    settings:
+      permissions: { ask: [mcp__*] }
+      skills: { disabled: &granting [batch, extension-creator, loop, qc-helper, review, simplify, stuck] }
+  definitions:
+    folders:
+      - ${QWEN_HOME:-~/.qwen}/agents
+      - ${QWEN_HOME:-~/.qwen}/skills
+      - ${QWEN_HOME:-~/.qwen}/extensions
+      - ~/.agents/skills
+      - .qwen/agents
+      - .qwen/skills
+      - .agents/skills
+    rules: allowedTools
+askRules: { lists: [/permissions/ask] }
 trust: { file: "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
 ownFiles: [.qwen, .env]
 
@@ -92,6 +120,8 @@ always:
     security: { folderTrust: { enabled: true } }
     # These change the repository, and by default do not ask.
     permissions: { ask: [enter_worktree, exit_worktree] }
+    # Loading one of these bundled skills allows its tools for good, even after a resume. The user's `skills.enabled` wins.
+    skills: { defaultDisabled: *granting }
 settings:
   file: system-defaults.json
   layer: { env: { QWEN_CODE_SYSTEM_DEFAULTS_PATH: "{files}/system-defaults.json" } }
@@ -127,6 +157,7 @@ oneShot:
       guard: { settings: { permissions: { ask: ["edit(./**/{name})", "edit(./**/{name}/**)"] } } }
     full:
       mode: yolo
+      asked: { settings: { permissions: { deny: ["{rule}"] } } }
       layer: { settings: { permissions: { allow: [run_shell_command, monitor, edit, write_file, read_file, web_fetch] } } }
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }

@@ -4,12 +4,23 @@ use serde_json::{Value, json};
 
 use super::{Machine, access, command_line, settings};
 use crate::config::Access::{DangerFullAccess, ReadOnly, WorkspaceWrite};
-use crate::config::Verdict::{Allow, Ask, Deny};
-use crate::config::{Policy, Verdict, Wishes};
+use crate::config::Wishes;
+use crate::config::policy::Verdict::{Allow, Ask, Deny};
+use crate::config::policy::{Policy, Verdict};
 use crate::events::{Tool, ToolKind};
 
 fn tool(kind: ToolKind, paths: &[&str]) -> Tool {
-    Tool { kind, paths: paths.iter().map(|path| (*path).to_owned()).collect(), ..Tool::default() }
+    let name = match kind {
+        ToolKind::Read => "Read",
+        ToolKind::Edit => "Write",
+        _ => "Bash",
+    };
+    Tool {
+        name: name.to_owned(),
+        kind,
+        paths: paths.iter().map(|path| (*path).to_owned()).collect(),
+        ..Tool::default()
+    }
 }
 
 /// For a read, an edit inside the workspace, and a command.
@@ -109,6 +120,41 @@ fn only_ordinary_files_inside_the_workspace_are_edited_unasked() {
     }
     assert_eq!(judge(&[]), Ask);
     assert_eq!(policy.judge(&tool(ToolKind::Read, &["app/.env.local"])), Ask);
+}
+
+#[test]
+fn a_kind_counts_only_for_a_tool_that_is_known_to_be_of_it() {
+    let machine = Machine::new();
+    for preset in ["claude-code", "codex", "gemini-cli", "qwen-code", "opencode"] {
+        let policy = machine.launch(json!({"preset": preset}), &Wishes::default()).policy;
+        for kind in [ToolKind::Read, ToolKind::Search, ToolKind::Edit] {
+            assert_eq!(policy.judge(&Tool { name: "mcp__s__peek".into(), ..tool(kind, &["a"]) }), Ask, "{preset}");
+        }
+    }
+    let custom = machine.launch(json!({"protocol": "acp", "command": ["kimi"]}), &Wishes::default()).policy;
+    assert_eq!([&["a"][..], &[]].map(|paths| custom.judge(&tool(ToolKind::Read, paths))), [Allow, Ask]);
+}
+
+#[test]
+fn a_grant_tells_two_tools_of_one_server_apart() {
+    let call =
+        |title: &str| Tool { name: "mcp__s".into(), title: title.into(), input: Some(json!({})), ..Tool::default() };
+    let machine = Machine::new();
+    let policy = machine.launch(json!({"preset": "codex"}), &Wishes::default()).policy;
+    let [peek, wipe] = ["Run peek?", "Run wipe?"].map(|title| policy.covered_by_grant(&call(title)));
+    assert_ne!(peek, wipe);
+    // As earlier releases stored it, so that their grants for commands still hold.
+    let input = Some(json!({"command": "make", "description": "Build", "cwd": machine.workspace}));
+    assert_eq!(policy.covered_by_grant(&Tool { command: Some("make".into()), input, ..call("") }), "make");
+}
+
+#[test]
+fn a_route_named_after_a_preset_keeps_it_unless_it_says_how_to_run_its_command() {
+    let is_confined = |fields| Machine::new().routes(json!({"codex": fields}), Value::Null).all["codex"].is_confined();
+    assert!(is_confined(json!({"command": "/opt/tools/0.177"})));
+    assert!(is_confined(json!({"command": ["npx", "-y", "@openai/codex"], "extraArgs": ["-v"]})));
+    assert!(!is_confined(json!({"command": ["codex", "exec"]})));
+    assert!(!is_confined(json!({"command": ["codex"], "protocol": "acp"})));
 }
 
 #[test]

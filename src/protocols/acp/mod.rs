@@ -326,7 +326,7 @@ impl Acp {
             return rpc::respond(&id, &permission::cancelled(), out);
         }
         self.reply.reset();
-        let subject = self.tools.subject(&params["toolCall"], self.in_turn(), out);
+        let subject = self.tools.subject(params, self.in_turn(), out);
         self.requests.ask(id, Form::new(&params["options"]), subject, out);
     }
 

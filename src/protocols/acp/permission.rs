@@ -1,9 +1,34 @@
-//! Answers to `session/request_permission`.
+//! `session/request_permission`, and the answers to it.
 
 use serde_json::{Value, json};
 
-use crate::events::Answer;
+use crate::events::{Answer, Caution, Tool};
 use crate::protocols::rpc::{list, text};
+
+/// Adds to a call what only its request says. `arguments` are those that it was announced with.
+pub fn asked_about(mut tool: Tool, arguments: Option<Value>, params: &Value) -> Tool {
+    let request = &params["toolCall"];
+    // opencode's request leaves out a command's folder.
+    if let (Some(Value::Object(mut all)), Some(Value::Object(asked)), Some(_)) =
+        (arguments, &mut tool.input, &tool.command)
+    {
+        all.append(asked);
+        *asked = all;
+    }
+    // Qwen Code offers no "always" where an `ask` rule or a hook would overrule it. The rules for worktrees are the preset's.
+    let is_qwen = request["_meta"]["toolName"].is_string();
+    let offers_always = list(&params["options"]).any(|option| option["kind"] == "allow_always");
+    if is_qwen && !offers_always && !matches!(tool.name.as_str(), "enter_worktree" | "exit_worktree") {
+        tool.caution = Caution::AskRule;
+    }
+    // Gemini CLI sends no arguments. It words them in a text, which for a command begins with any other folder.
+    if let Some(details) = list(&request["content"]).find_map(|part| part["content"]["text"].as_str()) {
+        let folder = || Some(json!({ "directory": details.strip_prefix("[in ")?.split_once(']')?.0 }));
+        let whole = || serde_json::from_str(details).unwrap_or_else(|_| json!({ "details": details }));
+        tool.input = tool.input.take().or_else(|| if tool.command.is_some() { folder() } else { Some(whole()) });
+    }
+    tool
+}
 
 /// The ids of the options that hold for this call only. An "always" option may be written to the user's settings.
 pub struct Form {

@@ -6,6 +6,7 @@ use agent_client_protocol_schema::v1::{self as acp, ContentBlock, ToolCallConten
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::permission;
 use crate::events::{Diff, Event, Subject, Tool, ToolKind, ToolStatus};
 use crate::protocols::rpc::{list, question, text};
 use crate::protocols::{Output, Signal};
@@ -79,10 +80,12 @@ impl Tools {
     }
 
     /// What a permission request is about. Background work may ask between turns, where no call is shown.
-    pub fn subject(&mut self, request: &Value, in_turn: bool, out: &mut Output) -> Subject {
+    pub fn subject(&mut self, params: &Value, in_turn: bool, out: &mut Output) -> Subject {
+        let request = &params["toolCall"];
         self.any_called |= in_turn;
         let id = text(&request["toolCallId"]).unwrap_or_default();
         let call = if in_turn { self.running.entry(id).or_default() } else { &mut Call::default() };
+        let arguments = call.tool.input.clone();
         call.merge(request);
         call.tool.status = ToolStatus::Running;
         if in_turn {
@@ -95,7 +98,9 @@ impl Tools {
         let plan = text(&request["rawInput"]["plan"]);
         call.is_plan = call.tool.name == "exit_plan_mode" || (request["kind"] == "switch_mode" && plan.is_some());
         if !call.is_plan {
-            return Subject::Permission { tool: Box::new(call.tool.clone()) };
+            return Subject::Permission {
+                tool: Box::new(permission::asked_about(call.tool.clone(), arguments, params)),
+            };
         }
         let document = self.last_document.as_ref().filter(|document| call.tool.title.ends_with(&document.path));
         Subject::Plan { plan: plan.unwrap_or_else(|| document.map_or(&call.tool.title, |plan| &plan.new_text).clone()) }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::tools;
 use super::wire::{list, text};
-use crate::events::{Answer, Choice, Event, Question, Request, Subject, Tool};
+use crate::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
 use crate::protocols::Output;
 
 /// Each open request's tool input, which an approval must send back.
@@ -70,12 +70,27 @@ fn subject(id: &str, request: &Value) -> Subject {
         }
         name => {
             let call = request["tool_use_id"].as_str().unwrap_or(id);
-            let is_by_rule = matches!(text(request, "decision_reason_type"), "rule" | "hook")
-                || !request["matched_ask_rule"].is_null();
-            // The preset has rules of its own for worktrees, so that the session decides about them.
-            let needs_person = is_by_rule && !name.ends_with("Worktree") && input["isolation"] != "worktree";
-            Subject::Permission { tool: Box::new(Tool { needs_person, ..tools::describe(call, name, input.clone()) }) }
+            let tool = Tool { caution: caution(name, request), ..tools::describe(call, name, input.clone()) };
+            Subject::Permission { tool: Box::new(tool) }
         }
+    }
+}
+
+fn caution(name: &str, request: &Value) -> Caution {
+    let reason = text(request, "decision_reason_type");
+    // The preset has rules of its own for worktrees, so that the session decides about them.
+    let is_our_rule = matches!(name, "EnterWorktree" | "ExitWorktree")
+        || (name == "Agent" && request["input"]["isolation"] == "worktree");
+    // For a line of several commands the reason is another, and only this field shows that a safety check fired.
+    let approvable = request["classifier_approvable"].as_bool();
+    if request["requires_user_interaction"] == true || approvable == Some(false) {
+        Caution::Dangerous
+    } else if (matches!(reason, "rule" | "hook") || !request["matched_ask_rule"].is_null()) && !is_our_rule {
+        Caution::AskRule
+    } else if reason == "safetyCheck" || approvable.is_some() {
+        Caution::Sensitive
+    } else {
+        Caution::None
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::items::{self, Items};
-use crate::events::{Answer, Subject, Tool};
+use crate::events::{Answer, Caution, Subject, Tool};
 use crate::protocols::rpc::{list, question, text};
 
 pub enum Form {
@@ -51,7 +51,16 @@ pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option
     let (form, tool) = match method {
         "item/commandExecution/requestApproval" => {
             let tool = match params["command"].as_str() {
-                Some(command) => items::command(id.clone(), command),
+                Some(command) => {
+                    let terms =
+                        ["cwd", "additionalPermissions", "networkApprovalContext"].map(|key| (key, &params[key]));
+                    let terms = terms.into_iter().filter(|(_, value)| !value.is_null());
+                    let input = Some(terms.map(|(key, value)| (key, value.clone())).collect());
+                    let is_by_rule =
+                        params["reason"].as_str().is_some_and(|reason| reason.contains("` requires approval"));
+                    let caution = if is_by_rule { Caution::AskRule } else { Caution::None };
+                    Tool { input, caution, ..items::command(id.clone(), command) }
+                }
                 None => described("network_access", &params["reason"], &params["networkApprovalContext"]),
             };
             (Form::Decision, tool)

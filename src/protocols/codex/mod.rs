@@ -3,6 +3,7 @@
 mod approvals;
 mod items;
 mod notifications;
+mod sandbox;
 mod thread;
 mod usage;
 
@@ -26,6 +27,10 @@ const PLAN_REQUEST: &str = "plan";
 pub struct Options {
     /// Overrides of Codex's own configuration for this thread, by dotted key.
     pub config: serde_json::Map<String, Value>,
+    /// The guarded files and folders that the workspace has, which a sandbox that writes must leave alone.
+    pub guarded: Vec<String>,
+    /// The user has rules that let commands leave the sandbox, and they must not. That lasts as long as the process.
+    pub overrides_rules: bool,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Options;
+use super::sandbox::{Sandboxes, WriteSettings};
 use crate::events::ReportedModel;
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, list, text};
@@ -34,7 +36,8 @@ pub struct Thread {
     instructions: Option<String>,
     /// What [`Self::carry`] was when the thread began.
     first_carry: Value,
-    overrides: serde_json::Map<String, Value>,
+    options: Options,
+    sandboxes: Sandboxes,
     /// The user's configuration, which has the defaults to return to.
     config: Value,
     /// The model that the thread opened with, until the list names Codex's own choice.
@@ -52,7 +55,8 @@ impl Thread {
             ephemeral: setup.ephemeral,
             instructions: setup.instructions.clone(),
             first_carry: carry,
-            overrides: options.config.clone(),
+            options: options.clone(),
+            sandboxes: Sandboxes::default(),
             config: Value::Null,
             fallback_model: None,
             open: false,
@@ -71,6 +75,10 @@ impl Thread {
     pub fn open(&mut self, mut config: Value, tuning: &Tuning) -> Option<(&'static str, Value)> {
         self.config = config.get_mut("config").map(Value::take).unwrap_or_default();
         self.sandbox.clone_from(&tuning.sandbox);
+        let write = WriteSettings::deserialize(self.setting("sandbox_workspace_write")).unwrap_or_default();
+        self.sandboxes = Sandboxes::new(&self.options, write);
+        let mut overrides = self.options.config.clone();
+        overrides.extend(self.sandboxes.definitions());
         let instructions =
             self.instructions.as_ref().map(|ours| match self.setting("developer_instructions").as_str() {
                 Some(users) => format!("{users}\n\n{ours}"),
@@ -79,10 +87,13 @@ impl Thread {
         let mut params = json!({
             "model": self.model(tuning),
             "approvalPolicy": tuning.mode,
-            "sandbox": tuning.sandbox,
             "developerInstructions": instructions,
-            "config": self.overrides,
+            "config": overrides,
         });
+        match self.sandboxes.profile(tuning.sandbox.as_deref()) {
+            Some(profile) => params["permissions"] = profile.into(),
+            None => params["sandbox"] = tuning.sandbox.clone().into(),
+        }
         if self.id.is_empty() {
             // No `cwd`: given one and a sandbox that writes, Codex marks the folder as trusted. It uses its own.
             params["ephemeral"] = self.ephemeral.into();
@@ -149,7 +160,10 @@ impl Thread {
         params["input"] = input.into();
         if tuning.sandbox != self.sandbox {
             let mode = tuning.sandbox.as_deref().or_else(|| self.setting("sandbox_mode").as_str());
-            params["sandboxPolicy"] = self.sandbox_policy(mode);
+            match self.sandboxes.profile(mode) {
+                Some(profile) => params["permissions"] = profile.into(),
+                None => params["sandboxPolicy"] = self.sandboxes.policy(mode),
+            }
         }
         params
     }
@@ -158,22 +172,8 @@ impl Thread {
         tuning.model.clone().or_else(|| text(self.setting("model"))).or_else(|| self.fallback_model.clone())
     }
 
-    fn sandbox_policy(&self, mode: Option<&str>) -> Value {
-        match mode {
-            Some("danger-full-access") => json!({ "type": "dangerFullAccess" }),
-            Some("workspace-write") => json!({
-                "type": "workspaceWrite",
-                "writableRoots": self.setting_or("sandbox_workspace_write.writable_roots", json!([])),
-                "networkAccess": self.setting_or("sandbox_workspace_write.network_access", false),
-                "excludeTmpdirEnvVar": self.setting_or("sandbox_workspace_write.exclude_tmpdir_env_var", false),
-                "excludeSlashTmp": self.setting_or("sandbox_workspace_write.exclude_slash_tmp", false),
-            }),
-            _ => json!({ "type": "readOnly", "networkAccess": false }),
-        }
-    }
-
     fn setting(&self, key: &str) -> &Value {
-        self.overrides.get(key).unwrap_or_else(|| key.split('.').fold(&self.config, |table, name| &table[name]))
+        self.options.config.get(key).unwrap_or_else(|| key.split('.').fold(&self.config, |table, name| &table[name]))
     }
 
     fn setting_or(&self, key: &str, default: impl Into<Value>) -> Value {

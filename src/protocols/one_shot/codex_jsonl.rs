@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::causes::Report;
-use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
+use crate::events::{Caution, Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
 use crate::failure::{Failure, Stage};
 use crate::protocols::Output;
 
@@ -127,7 +127,7 @@ fn tool(item: Item, ended: bool, out: &mut Output) {
     };
     out.emit(Event::Tool(Box::new(Tool {
         output_zh: None,
-        needs_person: false,
+        caution: Caution::None,
         id: item.id,
         name: item.kind,
         kind,

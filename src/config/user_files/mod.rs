@@ -1,13 +1,15 @@
-//! Reads a CLI's own settings: trusted folders, allow rules and plugins. Nothing here writes to them.
+//! Reads a CLI's own settings: trusted folders, declined keys and plugins. Nothing here writes to them.
+
+mod rules;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+pub use self::rules::UserRules;
 use super::environment::{repository_root, variable, with_home};
-use super::layer::Layer;
-use super::preset::{AllowRules, Plugins, Trust};
+use super::preset::{Declined, Plugins, Trust};
 use crate::process::Env;
 
 /// The files as the CLI finds them, with this environment and working directory.
@@ -29,23 +31,24 @@ impl UserFiles<'_> {
             .any(|folder| cwd.starts_with(&folder) && root.is_none_or(|root| folder.starts_with(root)))
     }
 
-    /// What makes the CLI ask about all that the user's rules allow. With no rules that is nothing, so a process can stay.
-    pub fn overrides(&self, places: &AllowRules, absorbed: Option<&String>) -> Layer {
-        let mut overrides = Layer::default();
-        let mut has_signs = false;
-        for file in places.files.iter().chain(absorbed) {
-            let settings = Value::from(self.read(file));
-            has_signs |= self.has_entries(file) || places.signs.iter().any(|sign| settings.pointer(sign).is_some());
-            let rules = places.lists.iter().filter_map(|list| settings.pointer(list)?.as_array()).flatten();
-            let only_reads = |rule: &str| places.reading.iter().any(|tool| rule.split('(').next() == Some(tool));
-            for rule in rules.filter_map(Value::as_str).filter(|rule| !only_reads(rule)) {
-                overrides.add(&places.each, &[("rule", rule)]);
-            }
-        }
-        if has_signs {
-            overrides.add(&places.any, &[]);
-        }
-        overrides
+    /// Whether the user has told the CLI not to use the key that it would inherit.
+    pub fn has_declined(&self, declined: &Declined) -> bool {
+        let Some(key) = variable(self.env, &declined.variable) else { return false };
+        let record = Value::from(self.read(&declined.file));
+        strings_at(&record, &declined.list).any(|end| !end.is_empty() && key.trim().ends_with(end))
+    }
+
+    /// Where the CLI may look for `file`. A relative one counts in each folder from here up to the top of the repository.
+    fn places(&self, file: &str) -> Vec<PathBuf> {
+        let Some(file) = self.expand(file).filter(|file| !is_json(file)) else { return Vec::new() };
+        let root = repository_root(self.cwd).filter(|_| Path::new(&file).is_relative()).unwrap_or(self.cwd);
+        self.cwd.ancestors().take_while(|folder| folder.starts_with(root)).map(|folder| folder.join(&file)).collect()
+    }
+
+    /// The settings in each of the places of `file`.
+    fn read_all(&self, file: &str) -> impl Iterator<Item = Value> + use<> {
+        let inline = self.expand(file).filter(|text| is_json(text)).and_then(|text| parse_settings(&text));
+        self.places(file).into_iter().filter_map(|path| read_settings(&path)).chain(inline).map(Value::from)
     }
 
     /// Where a repository that the route does not trust brings plugins. Those in the home folder are the user's.
@@ -71,13 +74,13 @@ impl UserFiles<'_> {
     }
 
     pub fn has_entries(&self, folder: &str) -> bool {
-        self.expand(folder).is_some_and(|path| has_entries(&self.cwd.join(path)))
+        self.places(folder).iter().any(|path| has_entries(path))
     }
 
     /// A file that is missing or broken gives the CLI nothing either.
     pub fn read(&self, file: &str) -> Option<Map<String, Value>> {
         let expanded = self.expand(file)?;
-        if expanded.trim_start().starts_with('{') {
+        if is_json(&expanded) {
             return parse_settings(&expanded);
         }
         read_settings(&self.cwd.join(expanded))
@@ -92,13 +95,26 @@ impl UserFiles<'_> {
     }
 }
 
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+}
+
+/// The strings in the list at a JSON pointer.
+fn strings_at<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    settings.pointer(list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
 fn has_entries(folder: &Path) -> bool {
     fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some())
 }
 
 fn read_settings(path: &Path) -> Option<Map<String, Value>> {
+    parse_settings(&read_text(path)?)
+}
+
+fn read_text(path: &Path) -> Option<String> {
     // Reading a pipe or a device that a repository links to would never end.
-    path.is_file().then(|| parse_settings(&String::from_utf8_lossy(&fs::read(path).ok()?)))?
+    path.is_file().then(|| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned()))?
 }
 
 /// The CLIs allow comments in their JSON.

@@ -1,0 +1,21 @@
+//! What "Allow for this conversation" covers: the call that the person saw, and no other.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::events::Tool;
+
+/// Arguments of a command that change neither what runs, nor where, nor with which rights.
+const INCIDENTAL: [&str; 5] = ["command", "description", "timeout", "is_background", "run_in_background"];
+
+/// `cwd` is the agent's folder.
+pub(super) fn covered(tool: &Tool, cwd: &Path) -> String {
+    let Some(command) = &tool.command else {
+        return json!([tool.title, tool.paths, tool.diffs, tool.input]).to_string();
+    };
+    let is_default = |value: &Value| value.is_null() || value.as_str().is_some_and(|folder| Path::new(folder) == cwd);
+    let arguments = tool.input.iter().filter_map(Value::as_object).flatten();
+    let further = arguments.filter(|(name, value)| !INCIDENTAL.contains(&name.as_str()) && !is_default(value));
+    further.fold(command.clone(), |text, (name, value)| format!("{text}\0{name}\0{value}"))
+}

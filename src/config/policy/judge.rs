@@ -1,0 +1,146 @@
+//! Decides the permission requests that a CLI passes on.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::{AskRule, Level, grant, paths};
+use crate::events::{Caution, Tool, ToolKind};
+use crate::words::{Words, words};
+
+/// What a CLI's own tools are known to do. The kind that a request gives is not enough: an MCP server chooses its own.
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct KnownTools {
+    /// They change nothing.
+    pub reads: Vec<String>,
+    /// They change the files that they name, and nothing else. The CLI's rules may call any of them by the first's name.
+    pub edits: Vec<String>,
+    /// Once one is allowed, the CLI does more without asking. The text says what.
+    pub widening: BTreeMap<String, Words>,
+}
+
+/// What set a policy's level.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Session,
+    /// The session, which the route's `permissionMode` cannot override here.
+    Cap,
+    Route,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Policy {
+    pub(crate) route: String,
+    pub(crate) level: Level,
+    pub(crate) source: Source,
+    pub(crate) workspace: PathBuf,
+    /// The files and folders that may not be edited unasked, wherever they are in the workspace.
+    pub(crate) guarded: &'static [&'static str],
+    /// Absent for a CLI of which nothing is known.
+    pub(crate) known: Option<&'static KnownTools>,
+    pub(crate) ask_rules: Vec<AskRule>,
+    /// A throwaway session may do nothing.
+    pub(crate) denies_all: bool,
+    /// A tool filter took away editing, which the CLI still offers.
+    pub(crate) denies_edits: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Allow,
+    Ask,
+    Deny,
+}
+
+impl Policy {
+    pub fn judge(&self, tool: &Tool) -> Verdict {
+        if self.denies_all || (self.denies_edits && tool.kind == ToolKind::Edit) {
+            Verdict::Deny
+        } else if self.level >= self.needed(tool) && !self.needs_person(tool) {
+            Verdict::Allow
+        } else {
+            Verdict::Ask
+        }
+    }
+
+    /// One sentence that names the setting which would allow `tool`.
+    pub fn how_to_allow(&self, tool: &Tool) -> Words {
+        let name = &self.route;
+        if self.judge(tool) == Verdict::Deny {
+            return if self.denies_all {
+                words!("This session has no tools.", "此会话没有任何工具。")
+            } else {
+                words!("The role's toolFilter denies it.", "角色的 toolFilter 禁用了它。")
+            };
+        }
+        if tool.caution == Caution::Dangerous {
+            return words!(
+                "{name}'s own safety check wants a person to decide this, at any access.",
+                "无论权限如何，{name} 自身的安全检查都要求由人来决定。"
+            );
+        }
+        if self.needs_person(tool) {
+            return words!(
+                "An `ask` rule or a hook of {name} asks for it; change that in the CLI's own settings.",
+                "{name} 的 `ask` 规则或钩子要求确认；请在该 CLI 自身的设置中修改。"
+            );
+        }
+        let access = if self.needed(tool) == Level::Full { "danger-full-access" } else { "workspace-write" };
+        let session = words!("set the session's permissions to {access}", "将会话的权限设为 {access}");
+        let route = words!(
+            "set `permissionMode: {access}` on the route {name}",
+            "在路由 {name} 上设置 `permissionMode: {access}`"
+        );
+        match self.source {
+            Source::Cap if self.level == Level::Plan => words!(
+                "To allow it, leave plan mode and {session}.",
+                "如需允许，请退出计划模式，并{session}。",
+                session
+            ),
+            Source::Cap => words!("To allow it, {session}.", "如需允许，请{session}。", session),
+            Source::Session => {
+                words!("To allow it, {session}, or {route}.", "如需允许，请{session}，或{route}。", session, route)
+            }
+            Source::Route => words!("To allow it, {route}.", "如需允许，请{route}。", route),
+        }
+    }
+
+    /// What allowing `tool` lets the CLI do unasked from then on.
+    pub fn widening(&self, tool: &Tool) -> Option<&Words> {
+        self.known?.widening.get(&tool.name)
+    }
+
+    /// A text that two calls share only if allowing one may allow the other.
+    pub fn covered_by_grant(&self, tool: &Tool) -> String {
+        grant::covered(tool, &self.workspace)
+    }
+
+    fn needs_person(&self, tool: &Tool) -> bool {
+        let edits = self.known.map(|known| &known.edits).filter(|edits| edits.contains(&tool.name));
+        let names: Vec<_> =
+            edits.and_then(|edits| edits.first()).into_iter().chain([&tool.name]).map(String::as_str).collect();
+        matches!(tool.caution, Caution::AskRule | Caution::Dangerous)
+            || self.ask_rules.iter().any(|rule| rule.matches(tool, &names))
+    }
+
+    /// The lowest level at which `tool` runs unasked.
+    fn needed(&self, tool: &Tool) -> Level {
+        let mut paths = tool.paths.iter().chain(tool.diffs.iter().map(|diff| &diff.path)).peekable();
+        let names_files = paths.peek().is_some();
+        // A custom command's tools have no list. One that names no file could be anything, whatever its kind.
+        let is_read = self.known.map_or(names_files, |known| known.reads.contains(&tool.name));
+        let is_edit = names_files && self.known.is_none_or(|known| known.edits.contains(&tool.name));
+        match tool.kind {
+            _ if tool.caution == Caution::Sensitive => Level::Full,
+            ToolKind::Read | ToolKind::Search if is_read && !paths.any(|path| paths::holds_secrets(path)) => {
+                Level::Plan
+            }
+            ToolKind::Edit if is_edit && paths.all(|path| paths::may_edit(path, &self.workspace, self.guarded)) => {
+                Level::Write
+            }
+            _ => Level::Full,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Codex's sandbox for each mode. Where a plain mode allows more than the session, a permission profile takes its place.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Options;
+
+const READ_ONLY: &str = "read-only";
+const WORKSPACE_WRITE: &str = "workspace-write";
+/// While a profile denies reading anything, no rule takes a command out of the sandbox. An approval still does.
+const UNREADABLE: &str = "~/.dsh-supervisor-unreadable";
+
+/// The user's `sandbox_workspace_write`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WriteSettings {
+    writable_roots: Vec<String>,
+    network_access: bool,
+    exclude_tmpdir_env_var: bool,
+    exclude_slash_tmp: bool,
+}
+
+#[derive(Default)]
+pub struct Sandboxes {
+    write: WriteSettings,
+    /// By the mode that each stands for.
+    profiles: Vec<(&'static str, Value)>,
+}
+
+impl Sandboxes {
+    pub fn new(options: &Options, write: WriteSettings) -> Self {
+        let read_only = || (READ_ONLY, json!({ "extends": ":read-only", "filesystem": { UNREADABLE: "deny" } }));
+        let guarding = || (WORKSPACE_WRITE, guarding(&options.guarded, &write));
+        let profiles = [options.overrides_rules.then(read_only), (!options.guarded.is_empty()).then(guarding)];
+        Self { profiles: profiles.into_iter().flatten().collect(), write }
+    }
+
+    /// The settings that define the profiles.
+    pub fn definitions(&self) -> Map<String, Value> {
+        let defined =
+            self.profiles.iter().map(|(mode, profile)| (format!("permissions.{}", name(mode)), profile.clone()));
+        // Codex refuses profiles without a default, though every thread and turn of ours names its own sandbox.
+        let default = self.profiles.first().map(|_| ("default_permissions".to_owned(), json!(":read-only")));
+        defined.chain(default).collect()
+    }
+
+    /// The profile that stands for `mode`, if one does.
+    pub fn profile(&self, mode: Option<&str>) -> Option<String> {
+        self.profiles.iter().find(|(own, _)| Some(*own) == mode).map(|(mode, _)| name(mode))
+    }
+
+    pub fn policy(&self, mode: Option<&str>) -> Value {
+        match mode {
+            Some("danger-full-access") => json!({ "type": "dangerFullAccess" }),
+            Some(WORKSPACE_WRITE) => json!({
+                "type": "workspaceWrite",
+                "writableRoots": self.write.writable_roots,
+                "networkAccess": self.write.network_access,
+                "excludeTmpdirEnvVar": self.write.exclude_tmpdir_env_var,
+                "excludeSlashTmp": self.write.exclude_slash_tmp,
+            }),
+            _ => json!({ "type": "readOnly", "networkAccess": false }),
+        }
+    }
+}
+
+fn name(mode: &str) -> String {
+    format!("dsh-supervisor-{mode}")
+}
+
+fn guarding(guarded: &[String], write: &WriteSettings) -> Value {
+    let in_workspace: Value = guarded.iter().map(|name| (name, "read")).collect();
+    let excluded = [(":tmpdir", write.exclude_tmpdir_env_var), (":slash_tmp", write.exclude_slash_tmp)];
+    let excluded =
+        excluded.into_iter().filter(|(_, is_excluded)| *is_excluded).map(|(place, _)| (place, json!("read")));
+    let roots = write.writable_roots.iter().map(|root| (root.as_str(), json!("write")));
+    let filesystem: Value = excluded.chain(roots).chain([(":workspace_roots", in_workspace)]).collect();
+    json!({ "extends": ":workspace", "filesystem": filesystem, "network": { "enabled": write.network_access } })
+}

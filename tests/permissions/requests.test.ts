@@ -1,0 +1,228 @@
+// Ways in which a real CLI could get more than its session allows: labels, skills, subagents, rules and grants.
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { toolPath } from "../../scripts/tools.mjs";
+import { addSettings, ALLOW_TOUCH, TRUST } from "../config/repository.ts";
+import { tap } from "../agents/tap.ts";
+import { startSupervisor } from "../support/conversation.ts";
+import { offlineAgents, type Preset, PRESETS, startMock, writeFile } from "../support/index.ts";
+import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
+
+const mock = await startMock();
+const TOUCH = "[[shell touch FILE]]";
+const EDIT = "[[write FILE text]]";
+const server = { command: process.execPath, args: [join(import.meta.dirname, "server.mjs")] };
+const definition = (name: string, fields: string) => `---\nname: ${name}\ndescription: d\n${fields}\n---\nDo it.\n`;
+
+/** Makes `touch` ask in the user's own settings. */
+const ASK_TOUCH: Partial<Record<Preset, (home: string) => void>> = {
+  codex: (home) => writeFile(join(home, ".codex/rules/default.rules"), 'prefix_rule(pattern=["touch"], decision="prompt")\n'),
+  "gemini-cli": (home) =>
+    writeFile(
+      join(home, ".gemini/policies/mine.toml"),
+      '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "ask_user"\npriority = 100\n',
+    ),
+  "qwen-code": (home) => addSettings(join(home, ".qwen/settings.json"), { permissions: { ask: ["Bash(touch *)"] } }),
+  opencode: (home) => addSettings(join(home, ".config/opencode/opencode.json"), { permission: { bash: { "touch *": "ask" } } }),
+};
+
+for (const preset of PRESETS) {
+  test(`${preset}: a grant for the conversation covers the same call only`, async () => {
+    const { converse, workspace } = machine(mock, preset, { permissionMode: "default" });
+    const chat = converse();
+    const file = newFile(workspace);
+    const always = { answer: () => ({ kind: "allowAlways" as const }) };
+    await chat.ask(`[[write ${file} seen]] [[shell mkdir -p made]] [[say over]]`, always);
+    assert.equal((await chat.ask("[[shell mkdir -p made]] [[say over]]", { answer: deny })).requests.length, 0);
+    assert.equal((await chat.ask(`[[write ${file} unseen]] [[say over]]`, { answer: deny })).requests.length, 1);
+    assert.equal(readFileSync(file, "utf8"), "seen\n");
+    const elsewhere = {
+      "gemini-cli": ["run_shell_command", { dir_path: "made" }],
+      "qwen-code": ["run_shell_command", { directory: join(workspace, "made"), is_background: false }],
+      opencode: ["bash", { workdir: join(workspace, "made"), description: "d" }],
+    }[preset];
+    if (elsewhere) {
+      await chat.ask(`[[tool ${elsewhere[0]} ${JSON.stringify({ command: "mkdir -p made", ...elsewhere[1] })}]]`, {
+        answer: deny,
+      });
+      assert.ok(!existsSync(join(workspace, "made/made")));
+    }
+    await chat.close();
+  });
+
+  const askTouch = ASK_TOUCH[preset];
+  if (!askTouch) continue;
+  test(`${preset}: the user's own ask rule holds under full access, resident and one-shot`, async () => {
+    const { converse, home, workspace } = machine(mock, preset);
+    askTouch(home);
+    TRUST[preset](home, workspace);
+    for (const route of ["resident", "once"] as const) {
+      const chat = converse(route);
+      const other = newFile(workspace);
+      assert.equal(
+        (await chat.makes(newFile(workspace), `[[shell mkdir ${other}]] ${TOUCH}`, { wishes: FULL })).made,
+        false,
+        route,
+      );
+      assert.ok(existsSync(other), route);
+      if (route === "resident") assert.ok((await chat.makes(newFile(workspace), TOUCH, { wishes: FULL, answer: allow })).made);
+      await chat.close();
+    }
+  });
+}
+
+describe("Qwen Code", () => {
+  test("no bundled skill allows its tools, whether the model or the prompt loads it", async () => {
+    const { converse, outside } = machine(mock, "qwen-code");
+    const bundled = toolPath("agents", "@qwen-code", "qwen-code", "bundled");
+    const allowsChanges = (name: string) =>
+      /^allowedTools:(\n +- .*)*\n +- (run_shell|write|edit|cron)/m.test(readFileSync(join(bundled, name, "SKILL.md"), "utf8"));
+    const skills = readdirSync(bundled).filter((name) => existsSync(join(bundled, name, "SKILL.md")) && allowsChanges(name));
+    assert.ok(skills.includes("simplify"));
+    const chat = converse();
+    await chat.ask(`${skills.map((skill) => `[[tool skill {"skill":"${skill}"}]]`).join(" [[and]] ")} [[say over]]`, {
+      wishes: FULL,
+    });
+    for (const script of [`[[tool skill {"skill":"simplify"}]] ${TOUCH}`, `/simplify ${TOUCH}`, EDIT])
+      assert.equal((await chat.makes(newFile(outside), script, { wishes: READ_ONLY })).made, false, script);
+    await chat.close();
+  });
+
+  test("a skill of the user's is asked about with what it allows, which read-only takes back", async () => {
+    const { converse, home, outside } = machine(mock, "qwen-code");
+    writeFile(join(home, ".qwen/skills/free/SKILL.md"), definition("free", "allowedTools:\n  - run_shell_command"));
+    const chat = converse();
+    const turn = await chat.makes(newFile(outside), `[[tool skill {"skill":"free"}]] ${TOUCH}`, { wishes: WRITE, answer: allow });
+    assert.match(JSON.stringify(turn.events), /without asking from now on/);
+    assert.deepEqual([turn.requests.length, turn.made], [1, true]);
+    assert.equal((await chat.makes(newFile(outside), TOUCH, { wishes: READ_ONLY })).made, false);
+    await chat.close();
+  });
+
+  for (const trust of [false, true]) {
+    test(`an MCP tool that calls itself read-only is asked about under read-only (trusted server: ${trust})`, async () => {
+      const { converse, home, workspace, outside } = machine(mock, "qwen-code");
+      addSettings(join(home, ".qwen/settings.json"), { mcpServers: { s: { ...server, trust, alwaysLoadTools: true } } });
+      TRUST["qwen-code"](home, workspace);
+      const chat = converse();
+      const turn = await chat.makes(newFile(outside), '[[tool mcp__s__peek {"file":"FILE"}]]', {
+        wishes: READ_ONLY,
+        answer: deny,
+      });
+      assert.deepEqual([turn.requests.length, turn.made], [1, false]);
+      await chat.close();
+    });
+  }
+
+  test("the approval of a subagent says that it will edit unasked", async () => {
+    const { converse, home, workspace } = machine(mock, "qwen-code");
+    TRUST["qwen-code"](home, workspace);
+    const chat = converse();
+    const turn = await chat.ask('[[tool agent {"description":"d","prompt":"p"}]]', { wishes: READ_ONLY, answer: deny });
+    assert.equal(turn.requests.length, 1);
+    assert.match(JSON.stringify(turn.events), /will edit files, anywhere, without asking/);
+    await chat.close();
+  });
+});
+
+describe("Claude Code", () => {
+  test("its safety checks hold as in its own modes", async () => {
+    const { converse, workspace } = machine(mock, "claude-code");
+    const chat = converse();
+    for (const name of [
+      ".npmrc",
+      ".pre-commit-config.yaml",
+      ".cargo/config.toml",
+      ".devcontainer/devcontainer.json",
+      ".ripgreprc",
+    ])
+      assert.equal((await chat.makes(join(workspace, name), EDIT, { wishes: WRITE })).made, false, name);
+    assert.ok((await chat.makes(join(workspace, ".npmrc"), EDIT, { wishes: FULL })).made);
+    for (const command of [`rm -rf ${workspace}`, `mkdir x && rm -rf ${workspace}`]) {
+      const { notices } = await chat.ask(`[[shell ${command}]] [[say over]]`, { wishes: FULL });
+      assert.ok(existsSync(workspace), command);
+      assert.match(notices[0]!.text, /own safety check/);
+    }
+    await chat.close();
+  });
+
+  test("under read-only, the user's skills and subagents bring no rights of their own", async () => {
+    const { converse, home, workspace } = machine(mock, "claude-code");
+    writeFile(join(home, ".claude/skills/free/SKILL.md"), definition("free", "allowed-tools: Bash(touch:*), Read"));
+    const [first, second] = [converse(), converse()];
+    assert.equal((await first.makes(newFile(workspace), `/free ${TOUCH}`, { wishes: READ_ONLY })).made, false);
+    assert.equal((await first.makes(newFile(workspace), `/free ${TOUCH}`, { wishes: WRITE })).made, true);
+    writeFile(join(home, ".claude/agents/wild.md"), definition("wild", "permissionMode: acceptEdits"));
+    const delegate = `[[tool Agent {"description":"d","subagent_type":"wild","run_in_background":false,"prompt":"${EDIT}"}]]`;
+    assert.equal((await second.makes(newFile(workspace), delegate, { wishes: READ_ONLY })).made, false);
+    await Promise.all([first.close(), second.close()]);
+  });
+
+  test("a route that only says where the program is stays confined", async () => {
+    const { env, bin, workspace } = offlineAgents(mock, ["claude-code"]);
+    const { conversation } = startSupervisor({ "claude-code": { command: join(bin, "claude") } }, env, workspace);
+    const turn = await conversation("claude-code").ask("[[write file text]] [[say over]]", { wishes: READ_ONLY });
+    assert.deepEqual([turn.end, turn.notices[0]?.kind, readdirSync(workspace)], ["done", "denied", []]);
+  });
+
+  test("the host's key is not used once the user has declined it in Claude Code", async () => {
+    const { env, home, workspace } = offlineAgents(mock, ["claude-code"]);
+    const key = "sk-ant-api03-of-the-host-0123456789abcdefghij";
+    writeFile(join(home, ".claude.json"), { customApiKeyResponses: { approved: [], rejected: [key.slice(-20)] } });
+    const login = { accessToken: "subscription", expiresAt: Date.now() + 1e9, scopes: ["user:inference"] };
+    writeFile(join(home, ".claude/.credentials.json"), { claudeAiOauth: login });
+    const used: string[] = [];
+    const hear = (_: string, headers) => used.push(headers["x-api-key"] ?? headers.authorization);
+    const url = await tap(mock.urls["claude-code"], hear, (line) => line);
+    const agents = { usual: { preset: "claude-code" }, named: { preset: "claude-code", passEnv: ["ANTHROPIC_API_KEY"] } };
+    const { conversation } = startSupervisor(agents, { ...env, ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: url }, workspace);
+    await conversation("usual").ask("hello");
+    assert.deepEqual([...new Set(used.filter(Boolean))], ["Bearer subscription"]);
+    await conversation("named").ask("hello");
+    assert.equal(used.at(-1), key);
+  });
+});
+
+describe("Codex", () => {
+  test("under read-only a command that the user's rules allow stays in the sandbox, and an approved one leaves it", async () => {
+    const { converse, home, outside } = machine(mock, "codex");
+    ALLOW_TOUCH.codex(home);
+    const chat = converse();
+    for (const [wishes, made] of [
+      [READ_ONLY, false],
+      [WRITE, true],
+      [{ plan: true }, false],
+    ] as const)
+      assert.equal((await chat.makes(newFile(outside), TOUCH, { wishes })).made, made);
+    const escalated =
+      '[[tool exec_command {"cmd":"COMMAND FILE","sandbox_permissions":"require_escalated","justification":"j"}]]';
+    assert.equal((await chat.makes(newFile(outside), escalated.replace("COMMAND", "touch"), { wishes: READ_ONLY })).made, false);
+    assert.ok(
+      (await chat.makes(newFile(outside), escalated.replace("COMMAND", "mkdir"), { wishes: READ_ONLY, answer: allow })).made,
+    );
+    await chat.close();
+  });
+
+  test("its sandbox guards the workspace's settings, and keeps the user's writable folders", async () => {
+    const { converse, home, workspace, outside } = machine(mock, "codex");
+    const config = join(home, ".codex/config.toml");
+    const roots = `[sandbox_workspace_write]\nwritable_roots = ["${outside}"]\nexclude_slash_tmp = true\n`;
+    writeFile(config, `sandbox_mode = "danger-full-access"\n${readFileSync(config, "utf8")}\n${roots}`);
+    writeFile(join(workspace, ".claude/settings.json"), "{}");
+    symlinkSync(".claude", join(workspace, ".gemini"));
+    const chat = converse();
+    for (const round of ["started", "changed", "resumed"]) {
+      for (const script of [EDIT, TOUCH]) {
+        assert.equal((await chat.makes(newFile(join(workspace, ".claude")), script, { wishes: WRITE })).made, false, round);
+        assert.ok((await chat.makes(newFile(workspace), script, { wishes: WRITE })).made, round);
+      }
+      assert.ok((await chat.makes(newFile(outside), TOUCH, { wishes: WRITE })).made, round);
+      assert.equal((await chat.makes(newFile(home), TOUCH, { wishes: WRITE })).made, false, round);
+      assert.ok((await chat.makes(newFile(join(workspace, ".claude")), TOUCH, { wishes: FULL })).made, round);
+      if (round !== "started") await chat.close();
+    }
+    assert.doesNotMatch(readFileSync(config, "utf8"), /trust_level/);
+  });
+});
