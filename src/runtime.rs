@@ -1,10 +1,11 @@
 //! Timers and threads that hold up when the host is paused or short of threads.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 
@@ -56,6 +57,39 @@ pub fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> 
         run();
     }
     async { outcome.await.ok() }
+}
+
+/// As [`unblock`], but gives up after `limit`: a disk can hang for good.
+pub async fn unblock_within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    tokio::select! {
+        biased;
+        outcome = unblock(work) => outcome,
+        () = sleep_unpaused(limit) => None,
+    }
+}
+
+/// Does slow work here, while another thread takes over every other task. All conversations share the runtime's one.
+pub fn aside<T>(work: impl FnOnce() -> T) -> T {
+    if !Handle::try_current().is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::MultiThread) {
+        return work();
+    }
+    let mut work = Some(work);
+    let mut run = || work.take().map(|work| work());
+    match catch_unwind(AssertUnwindSafe(|| tokio::task::block_in_place(&mut run))) {
+        Ok(outcome) => outcome.expect("the work is taken once"),
+        // With the work still to do, the panic was tokio's, over a thread that the system refused.
+        Err(panic) => run().unwrap_or_else(|| resume_unwind(panic)),
+    }
+}
+
+/// As [`aside`], for work whose time grows with a number of bytes.
+pub fn aside_if_large<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    /// Below this, handing the thread over costs more than the work.
+    const LARGE: usize = 64 << 10;
+    if bytes < LARGE { work() } else { aside(work) }
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ use super::tail::Tail;
 use crate::config::{Limits, Routes};
 use crate::events::{ReportedModel, Usage};
 use crate::process::{Member, Spawner, Tree};
+use crate::runtime::aside;
 use crate::secrets::Redacted;
 use crate::status::{AgentState, AgentStatus, Happening};
 use crate::store::{self, Store};
@@ -99,8 +100,11 @@ impl Shared {
 
     /// The models that the route's agent reported when it last ran.
     pub fn models(&self, route: &str) -> Vec<ReportedModel> {
-        let load = || self.store.load(store::key(&["models", route])).unwrap_or_default();
-        self.models.entry(route.to_owned()).or_insert_with(load).clone()
+        if let Some(known) = self.models.get(route) {
+            return known.clone();
+        }
+        let stored = aside(|| self.store.load(store::key(&["models", route]))).unwrap_or_default();
+        self.models.entry(route.to_owned()).or_insert(stored).clone()
     }
 
     pub fn report_models(&self, route: &str, models: Vec<ReportedModel>) {

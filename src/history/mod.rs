@@ -1,5 +1,6 @@
 //! Decides what of a conversation an agent has yet to see, and words it. Pure.
 
+mod images;
 mod render;
 #[cfg(test)]
 mod tests;
@@ -66,6 +67,7 @@ pub struct Reader<'a> {
     /// A summary of nothing but what it had seen.
     pub known_summary: Option<&'a str>,
     pub reads_agents_md: bool,
+    pub takes_images: bool,
     /// Its context is not the host's to manage, so a long history has to be cut to fit.
     pub keeps_session: bool,
     /// The ids of messages that its model has refused, and would refuse again.
@@ -85,6 +87,9 @@ pub struct Handover {
     pub rebuilt: bool,
     /// Old messages left out for length.
     pub omitted: usize,
+    /// How many images of earlier messages go with the prompt, and how many do not.
+    pub earlier_images: usize,
+    pub omitted_images: usize,
     /// The ids of the messages that it is to answer.
     pub asked: Vec<String>,
     /// How much of the prompt is earlier messages.

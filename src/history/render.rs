@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::images::{Attached, images_of};
 use super::{Handover, Kind, Reader, kind};
 use crate::protocols::Prompt;
 use crate::turn::{MAX_PROMPT_BYTES, Message, Part};
@@ -30,7 +31,10 @@ impl Sections<'_> {
         blocks.extend(self.instructions.iter().flat_map(|message| texts(message)).map(Cow::from));
         let usual = if reader.keeps_session { MAX_HISTORY_BYTES } else { MAX_PROMPT_BYTES / 2 };
         let budget = reader.max_history_bytes.unwrap_or(usual);
-        let (transcript, omitted) = transcript(&self.earlier, budget);
+        // What a model has refused before may have been one of these.
+        let may_attach = reader.takes_images && reader.refused.is_empty() && reader.max_history_bytes.is_none();
+        let attached = if may_attach { Attached::latest_of(&self.earlier) } else { Attached::default() };
+        let (transcript, omitted) = transcript(&self.earlier, budget, &attached);
         if !transcript.is_empty() {
             let lead = if reader.continues {
                 "These messages were added to the conversation since your last reply."
@@ -41,15 +45,15 @@ impl Sections<'_> {
             blocks.push(format!("{lead} What it records is done; do not do it again.\n{transcript}\n{next}").into());
         }
         blocks.extend(self.current.iter().flat_map(|message| texts(message)).map(Cow::from));
-        let images = self.current.iter().flat_map(|message| &message.parts).filter_map(|part| match part {
-            Part::Image(image) => Some(image.clone()),
-            _ => None,
-        });
+        let earlier = attached.images();
+        let images = earlier.iter().copied().chain(images_of(&self.current)).cloned();
         Handover {
             prompt: Prompt { text: blocks.join("\n\n"), images: images.collect() },
             omitted,
+            earlier_images: earlier.len(),
+            omitted_images: images_of(&self.earlier).count() - earlier.len(),
             asked: self.current.iter().filter_map(|message| message.id.clone()).collect(),
-            history_bytes: transcript.len(),
+            history_bytes: transcript.len() + earlier.iter().map(|image| image.data.len()).sum::<usize>(),
             ..Handover::default()
         }
     }
@@ -65,7 +69,8 @@ pub(super) fn recalled(forgotten: &str, prompt: &str) -> String {
 pub fn digest(messages: &[Message]) -> String {
     let covered = &messages[..messages.len().saturating_sub(1)];
     let spoken = |message: &&Message| matches!(kind(message), Kind::Input | Kind::Model | Kind::Summary);
-    let (transcript, _) = transcript(&covered.iter().filter(spoken).collect::<Vec<_>>(), MAX_DIGEST_BYTES);
+    let (transcript, _) =
+        transcript(&covered.iter().filter(spoken).collect::<Vec<_>>(), MAX_DIGEST_BYTES, &Attached::default());
     format!("No agent could write a summary, so this is the start and the end of the conversation.\n{transcript}")
 }
 
@@ -77,8 +82,8 @@ fn texts(message: &Message) -> impl Iterator<Item = &str> {
 }
 
 /// Keeps the first message, which sets the task, and as many of the latest as fit.
-fn transcript(messages: &[&Message], budget: usize) -> (String, usize) {
-    let entries: Vec<String> = messages.iter().filter_map(|message| entry(message)).collect();
+fn transcript(messages: &[&Message], budget: usize, attached: &Attached) -> (String, usize) {
+    let entries: Vec<String> = messages.iter().filter_map(|message| entry(message, attached)).collect();
     let Some((first, rest)) = entries.split_first() else { return Default::default() };
     let fits = entries.iter().map(String::len).sum::<usize>() <= budget;
     let longest = if fits { usize::MAX } else { budget / 2 };
@@ -101,11 +106,11 @@ fn transcript(messages: &[&Message], budget: usize) -> (String, usize) {
     (format!("<conversation>\n{}\n</conversation>", kept.join("\n")), omitted)
 }
 
-fn entry(message: &Message) -> Option<String> {
+fn entry(message: &Message, attached: &Attached) -> Option<String> {
     let parts: Vec<Cow<str>> = (message.parts.iter())
         .map(|part| match part {
             Part::Text { text } => text.into(),
-            Part::Image(_) => "[image]".into(),
+            Part::Image(image) => attached.mark(image).into(),
             Part::ToolCall { name, arguments } => {
                 format!("[called {name}: {}]", clip(arguments, MAX_TOOL_BYTES)).into()
             }

@@ -56,6 +56,25 @@ fn the_end_alone_does_not_do_for_a_rebuild() {
 }
 
 #[test]
+fn the_latest_images_of_a_history_go_along_and_the_rest_are_counted() {
+    let with_image = |number: usize| {
+        let image = crate::events::Image { media_type: "image/png".into(), data: number.to_string() };
+        Message { parts: vec![Part::Image(image)], ..message(&format!("u{number}"), "user") }
+    };
+    let mut messages: Vec<_> = (0..18).map(with_image).collect();
+    messages.extend([message("m", "model:b"), with_image(18)]);
+    let handover = |takes_images| Reader { takes_images, ..Reader::default() }.handover(&messages, false).unwrap();
+    let data = |handover: &Handover| {
+        handover.prompt.images.iter().map(|image| image.data.parse().unwrap()).collect::<Vec<usize>>()
+    };
+
+    let shown = handover(true);
+    assert_eq!((data(&shown), shown.omitted_images), ((2..=18).collect(), 2));
+    assert!(shown.prompt.text.contains("[attached image 16]\n</entry>\n<entry from=\"assistant\">"));
+    assert_eq!((data(&handover(false)), handover(false).omitted_images), (vec![18], 18));
+}
+
+#[test]
 fn a_summary_is_sent_only_if_it_holds_news() {
     let messages = log(&[("sum", "compact"), ("u9", "user")]);
     assert!(text(continuing("gone"), &messages).contains("«sum»"));

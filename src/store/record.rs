@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::events::Usage;
 use crate::protocols::Resume;
 
 const VERSION: u32 = 1;
@@ -34,6 +35,9 @@ pub struct Record {
     /// Set when the model has refused a handed-over history as too long.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_history_bytes: Option<usize>,
+    /// All that the conversation has spent on this route.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
     /// Digests of the calls that the user allowed for the rest of the conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
@@ -56,7 +60,14 @@ impl Record {
     /// The part that goes into the session log with each reply.
     pub fn for_log(&self) -> Self {
         let (cwd, native, seen) = (self.cwd.clone(), self.native.clone(), self.seen.clone());
-        Self { cwd, native, seen, refused: self.refused.clone(), ..Self::new(&self.session, &self.route) }
+        Self {
+            cwd,
+            native,
+            seen,
+            refused: self.refused.clone(),
+            usage: self.usage,
+            ..Self::new(&self.session, &self.route)
+        }
     }
 }
 

@@ -7,10 +7,11 @@ use super::turns::{Job, Progress, Running};
 use super::{Life, State};
 use crate::causes::Reason;
 use crate::config::Route;
-use crate::events::{Event, NoticeKind};
+use crate::events::{Event, NoticeKind, Usage};
 use crate::failure::{Cause, Failure, Stage};
 use crate::history::{Handover, Reader};
 use crate::protocols::Resume;
+use crate::runtime::aside;
 use crate::store::Record;
 use crate::turn::{MAX_PROMPT_BYTES, Message};
 use crate::words::{Words, words};
@@ -20,7 +21,8 @@ impl State {
     pub(super) fn refresh_record(&mut self) {
         if matches!(self.life, Life::Parked)
             && self.jobs.is_empty()
-            && let Some(stored) = self.shared.store.load(self.record.key()).filter(|stored| self.record.accepts(stored))
+            && let Some(stored) =
+                aside(|| self.shared.store.load(self.record.key())).filter(|stored| self.record.accepts(stored))
         {
             if self.key.throwaway.is_some() {
                 // A summary has a session of its own, but the same model, which would refuse the same messages.
@@ -28,13 +30,19 @@ impl State {
                     (stored.refused, stored.max_history_bytes);
             }
             self.record = stored;
-            self.row.lock().seen.clone_from(&self.record.seen);
+            self.publish_record();
         }
     }
 
+    fn publish_record(&self) {
+        let mut row = self.row.lock();
+        row.seen.clone_from(&self.record.seen);
+        row.usage = self.record.usage.unwrap_or_default();
+    }
+
     pub(super) fn save_record(&self) {
+        self.publish_record();
         if self.key.throwaway.is_none() {
-            self.row.lock().seen.clone_from(&self.record.seen);
             self.shared.store.save(self.record.key(), &self.record);
         }
     }
@@ -97,11 +105,17 @@ impl State {
         plan: &Plan,
         continues: bool,
     ) -> Result<Option<&'j Handover>, Failure> {
-        if job.handover.as_ref().is_none_or(|(made_for, _)| *made_for != continues) {
+        // Whether it takes images is certain only after the handshake.
+        let takes_images = plan.route.takes_images && self.process().is_none_or(|process| process.takes_images);
+        let is_stale = |(made_for, handover): &(bool, Handover)| {
+            *made_for != continues || (handover.earlier_images > 0 && !takes_images)
+        };
+        if job.handover.as_ref().is_none_or(is_stale) {
             let system = job.request.system.as_deref().filter(|_| plan.route.forward_system_prompt);
             let opening: Vec<&str> = system.into_iter().chain(plan.launch.preamble.as_deref()).collect();
             let reader = Reader {
                 opening: &opening,
+                takes_images,
                 reads_agents_md: plan.launch.reads_agents_md,
                 keeps_session: plan.route.keeps_session,
                 ..self.reader(continues)
@@ -146,6 +160,14 @@ impl State {
         if !text.en.is_empty() && self.key.throwaway.is_none() {
             turn.job.outbox.push(Event::notice(NoticeKind::Rebuilt, text));
         }
+        if handover.omitted_images > 0 && self.key.throwaway.is_none() && turn.plan.route.keeps_session {
+            let (route, count) = (&self.key.route, handover.omitted_images);
+            let text = words!(
+                "{route} was not given {count} of the images in earlier messages.",
+                "较早消息中有 {count} 张图片未交给 {route}。"
+            );
+            turn.job.outbox.push(Event::notice(NoticeKind::Other, text));
+        }
         let session = self.process().and_then(|process| process.session.clone());
         if session.is_some() || !continues {
             self.record.native = session;
@@ -154,6 +176,20 @@ impl State {
         self.record.seen.clone_from(&handover.through);
         self.record.known_summary = None;
         turn.recalls = self.record.forgotten.take().is_some();
+        self.save_record();
+    }
+
+    pub(super) fn record_usage(&mut self, usage: Usage) {
+        if usage != Usage::default() {
+            *self.record.usage.get_or_insert_default() += usage;
+            self.save_record();
+        }
+    }
+
+    /// The agent has no way to compact its session, so the next turn starts a new one from the host's summary.
+    pub(super) fn drop_session(&mut self) {
+        (self.record.native, self.record.forgotten) = (None, None);
+        self.retire(words!("it can be compacted only by a new session", "它只能通过新会话来压缩"));
         self.save_record();
     }
 

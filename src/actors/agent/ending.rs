@@ -19,6 +19,7 @@ use crate::events::{Event, Finish, Notice, NoticeKind};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::log;
 use crate::protocols::{Wire, one_shot};
+use crate::runtime::aside;
 use crate::secrets::Redacted;
 use crate::status::{Happening, Released};
 use crate::words::{Words, words};
@@ -35,7 +36,7 @@ const MAX_COLLISIONS: u32 = 4;
 impl State {
     pub(super) fn end_job(&mut self, job: Job, finish: Finish) {
         let tally = job.outbox.tally();
-        self.row.lock().usage += tally.usage;
+        self.record_usage(tally.usage);
         self.tell_store_error(&job);
         let finish = self.get_past_refusal(&job, finish);
         let route = job.plan.as_ref().or(self.process().map(|process| &process.plan)).map(|plan| &plan.route);
@@ -216,7 +217,7 @@ impl State {
     fn tell_collateral(&mut self, why: &Words) {
         // The census that is under way would come too late, and a guess would alarm the user for nothing.
         if let Some(process) = self.process().filter(|process| process.leftovers == Leftovers::Unknown) {
-            self.counted(process.id, self.shared.spawner.census(&[Arc::clone(&process.tree)]).concat());
+            self.counted(process.id, aside(|| self.shared.spawner.census(&[Arc::clone(&process.tree)])).concat());
         }
         let Some(what) = self.process().filter(|process| !process.is_stopping()).and_then(Process::collateral) else {
             return;
@@ -229,8 +230,16 @@ impl State {
             why
         );
         let notice = Notice::new(NoticeKind::Evicted, text);
-        if let Some(job) = self.jobs.front() {
-            return job.outbox.push(Event::Notice(notice));
+        match self.jobs.front() {
+            Some(job) => job.outbox.push(Event::Notice(notice)),
+            None => self.tell_between_turns(notice),
+        }
+    }
+
+    /// Tells the host now, and the next turn when it starts.
+    pub(super) fn tell_between_turns(&mut self, notice: Notice) {
+        if self.untold.contains(&notice) {
+            return;
         }
         if self.untold.len() < MAX_UNTOLD {
             self.untold.push(notice.clone());

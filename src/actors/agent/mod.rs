@@ -3,6 +3,7 @@
 mod continuity;
 mod deadlines;
 mod ending;
+mod own_turns;
 mod process;
 mod recovery;
 mod requests;
@@ -21,6 +22,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::{mpsc, oneshot};
 
 use self::deadlines::Timer;
+use self::own_turns::OwnTurns;
 use self::process::{Phase, Process};
 use self::turns::Running;
 use super::policy::admission::{Pressure, Urgency, Use};
@@ -115,8 +117,7 @@ pub struct State {
     prompted: Option<Running>,
     /// A turn that the agent began by itself. While it is open, all output is its.
     own: Option<Running>,
-    /// Ids of this agent's entries in [`Shared::unadopted`], oldest first.
-    offered: VecDeque<u32>,
+    own_turns: OwnTurns,
     /// For the start of the next turn.
     untold: Vec<Notice>,
     /// A message typed during this turn could not be delivered, so no later one may overtake it.
@@ -152,7 +153,7 @@ impl Actor for Agent {
             warming: None,
             prompted: None,
             own: None,
-            offered: VecDeque::new(),
+            own_turns: OwnTurns::default(),
             untold: Vec::new(),
             holds_back_message: false,
             closers: Vec::new(),
@@ -289,6 +290,6 @@ impl State {
 
 impl Drop for State {
     fn drop(&mut self) {
-        self.offered.iter().for_each(|id| drop(self.shared.unadopted.remove(id)));
+        self.own_turns.withdraw_all(&self.shared.unadopted);
     }
 }

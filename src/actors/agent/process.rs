@@ -12,6 +12,7 @@ use crate::config::{Launch, Route, Wishes};
 use crate::failure::{Cause, Failure, Stage};
 use crate::process::Tree;
 use crate::protocols::Resume;
+use crate::runtime::aside;
 use crate::turn::{Purpose, TurnRequest};
 use crate::words::{Words, words};
 
@@ -25,7 +26,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(route: &Arc<Route>, cwd: PathBuf, wishes: Wishes) -> Result<Arc<Self>, Failure> {
-        Ok(Arc::new(Self { launch: route.launch(&cwd, &wishes)?, route: Arc::clone(route), cwd, wishes }))
+        Ok(Arc::new(Self { launch: aside(|| route.launch(&cwd, &wishes))?, route: Arc::clone(route), cwd, wishes }))
     }
 
     /// Gives `last` again if nothing has changed, so that a follow-up reads no file.

@@ -105,7 +105,7 @@ impl State {
     }
 
     /// The process stays until the next message, so that what it has running is not ended before it must be.
-    fn retire(&mut self, why: Words) {
+    pub(super) fn retire(&mut self, why: Words) {
         if let Some(process) = self.process_mut() {
             process.retired = Some(why);
         }

@@ -5,19 +5,17 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::State;
+use super::own_turns::MAX_UNPROMPTED_BYTES;
 use super::process::Phase;
 use super::turns::{Job, Progress, Running};
 use crate::actors::handle::Turn;
 use crate::actors::outbox::Flow;
-use crate::events::{Event, Finish, NoticeKind};
+use crate::events::{Event, Finish, Notice, NoticeKind};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::Signal;
 use crate::status::Happening;
 use crate::turn::TurnRequest;
 use crate::words::words;
-
-/// Turns that an agent began by itself and that nobody has read. Past this, the oldest goes.
-const MAX_UNADOPTED: usize = 32;
 
 impl State {
     pub(super) fn hold_output(&self) {
@@ -115,7 +113,19 @@ impl State {
     }
 
     pub(super) fn open_own_turn(&mut self, progress: Progress) {
-        let Some(process) = self.process().filter(|_| self.own.is_none()) else { return };
+        if self.own.is_some() {
+            return;
+        }
+        if self.process().is_some_and(|process| !process.is_stopping()) && !self.own_turns.admit() {
+            let (route, limit) = (&self.key.route, MAX_UNPROMPTED_BYTES >> 20);
+            let text = words!(
+                "{route} was stopped: the turns that it began by itself passed {limit} MiB. The conversation is kept.",
+                "{route} 已停止：它自行开始的各轮输出已超过 {limit} MiB。对话已保留。"
+            );
+            self.tell_between_turns(Notice::new(NoticeKind::Evicted, text));
+            self.stop_process();
+        }
+        let Some(process) = self.process() else { return };
         let id = self.shared.next_id();
         let (reader, outbox) = Turn::new(id, self.key.clone(), &self.shared);
         outbox.set_flow(Flow::Unread);
@@ -128,9 +138,13 @@ impl State {
             return;
         }
         self.shared.unadopted.insert(id, reader);
-        self.offered.push_back(id);
-        if self.offered.len() > MAX_UNADOPTED {
-            self.offered.pop_front().and_then(|oldest| self.shared.unadopted.remove(&oldest));
+        if self.own_turns.offer(id, Arc::clone(&turn.job.outbox), &self.shared.unadopted) {
+            let route = &self.key.route;
+            let text = words!(
+                "{route} began turns by itself faster than they were read, and the oldest were dropped.",
+                "{route} 自行开始新一轮的速度超过了读取速度，最早的几轮已被丢弃。"
+            );
+            self.tell_between_turns(Notice::new(NoticeKind::Other, text));
         }
         let (session, route) = (self.key.session.to_string(), self.key.route.to_string());
         (self.shared.on_happening)(Happening::OwnTurn { session, route, id });

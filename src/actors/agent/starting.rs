@@ -15,6 +15,7 @@ use crate::events::{Event, Finish, NoticeKind};
 use crate::failure::{Cause, Failure, Stage};
 use crate::history;
 use crate::protocols::{Prompt, Resume};
+use crate::runtime::aside;
 use crate::turn::{Purpose, TurnRequest};
 use crate::words::{Words, words};
 
@@ -33,6 +34,7 @@ impl State {
             Purpose::Compact => {}
         }
         self.jobs.push_back(job);
+        self.own_turns.prompted();
         self.deny_unread_requests();
     }
 
@@ -263,7 +265,7 @@ impl State {
             prompt.inspect(|prompt| protocol.prompt(prompt, &launch.tuning, out));
             protocol.arguments()
         })?);
-        let spawned = self.shared.spawner.spawn(&command)?;
+        let spawned = aside(|| self.shared.spawner.spawn(&command))?;
         tracing::info!(program = *secrets.redact(command.program), resumes = resumed.is_some(), "spawned");
         let (tree, now) = (Arc::clone(&spawned.tree), Instant::now());
         let mut row = self.row.lock();
@@ -306,7 +308,10 @@ impl State {
                 process.link.speak(|protocol, out| protocol.prompt(&handover.prompt, &plan.launch.tuning, out));
             }
             None if process.link.speak(|protocol, out| protocol.compact(out)) => {}
-            None => return self.end_job(job, Finish::Done),
+            None => {
+                self.drop_session();
+                return self.end_job(job, Finish::Done);
+            }
         }
         self.begin(job, plan);
     }

@@ -1,6 +1,6 @@
 //! Resuming, rebuilding and forking.
 
-use dsh_supervisor::events::NoticeKind;
+use dsh_supervisor::events::{Finish, NoticeKind};
 use dsh_supervisor::turn::{Message, Purpose, TurnRequest};
 
 use super::world::World;
@@ -100,4 +100,30 @@ async fn a_summary_is_written_elsewhere_and_not_sent_back() {
     tokio::time::sleep(super::SECOND).await;
     assert_eq!(rig.supervisor.status().len(), 1);
     assert_eq!(rig.world.facts().spawned, 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn tokens_are_counted_on_after_a_release_and_a_restart() {
+    let (world, home) = (World::default(), tempfile::tempdir().unwrap());
+    for spent in [220, 440] {
+        let rig = Rig::on(world.clone(), 2, Some(home.path()));
+        for _ in 0..2 {
+            rig.say("s", "spend some").await;
+            rig.supervisor.close("s").await;
+        }
+        assert_eq!(rig.supervisor.status()[0].usage.total(), spent);
+        rig.supervisor.shutdown().await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_agent_that_cannot_compact_starts_anew_from_the_summary() {
+    let rig = Rig::new(2);
+    rig.say("s", "say long").await;
+    let compact = TurnRequest { purpose: Purpose::Compact, ..request("s", "") };
+    assert_eq!(read(&rig.supervisor.prompt(compact)).await.finish, Finish::Done);
+    let messages = vec![Message { source: "compact".into(), ..Message::user("In short") }, Message::user("say next")];
+    read(&rig.supervisor.prompt(TurnRequest { messages, ..request("s", "") })).await;
+    let context = rig.world.facts().contexts["native-2"].clone();
+    assert!(context.contains("In short") && !context.contains("long"), "{context}");
 }

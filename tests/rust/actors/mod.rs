@@ -1,5 +1,6 @@
 //! The actors under a paused clock, with processes that exist only in memory.
 
+mod bounds;
 mod continuity;
 mod lifecycle;
 mod model;

@@ -33,6 +33,8 @@ pub struct Facts {
     pub is_missing: bool,
     pub memory_bytes: u64,
     pub server_has_exited: bool,
+    /// A scan of the process table lasts as long as this is locked.
+    pub census_gate: Arc<Mutex<()>>,
     /// The model API's error for a session that has been sent this much text, if any.
     pub refuses: Option<fn(&str) -> Option<&'static str>>,
     /// Per native session, all that it was sent.
@@ -94,8 +96,13 @@ impl Spawner for World {
         let [(stdin, input), (stdout, output), (stderr, mut log)] = [(); 3].map(|()| tokio::io::duplex(64 << 10));
         let ((tell_exit, exited), (tell_gone, gone)) = (oneshot::channel(), oneshot::channel::<()>());
         let (world, own, grace) = (self.clone(), Arc::clone(&tree), command.grace);
-        let mut agent =
-            Agent { world: world.clone(), tree: Arc::clone(&tree), input: BufReader::new(input).lines(), output };
+        let mut agent = Agent {
+            world: world.clone(),
+            tree: Arc::clone(&tree),
+            input: BufReader::new(input).lines(),
+            output,
+            own_turns: None,
+        };
         tokio::spawn(async move {
             let line = if mishap == Some(Mishap::Collides) { "Failed query: CREATE TABLE" } else { "a line of stderr" };
             let _ = log.write_all(format!("{line}\n").as_bytes()).await;
@@ -126,6 +133,8 @@ impl Spawner for World {
     }
 
     fn census(&self, trees: &[Arc<dyn Tree>]) -> Vec<Vec<Member>> {
+        let gate = self.facts().census_gate.clone();
+        drop(gate.lock());
         let facts = self.facts();
         let members = |tree: &Arc<dyn Tree>| {
             let tree: &FakeTree = (tree.as_ref() as &dyn std::any::Any).downcast_ref().expect("one of ours");
@@ -151,6 +160,8 @@ struct Agent {
     tree: Arc<FakeTree>,
     input: Lines<BufReader<DuplexStream>>,
     output: DuplexStream,
+    /// How many turns it is about to begin by itself, and the update of each.
+    own_turns: Option<(usize, Value)>,
 }
 
 impl Agent {
@@ -190,7 +201,8 @@ impl Agent {
                         continue;
                     }
                     let (act, name) = text.lines().last()?.split_once(' ')?;
-                    Some(json!({ "stopReason": self.act(&params["sessionId"], act, name).await? }))
+                    let usage = (act == "spend").then(|| json!({ "inputTokens": 100, "outputTokens": 10 }));
+                    Some(json!({ "stopReason": self.act(&params["sessionId"], act, name).await?, "usage": usage }))
                 }
                 _ => continue,
             };
@@ -199,6 +211,12 @@ impl Agent {
                 None => json!({ "jsonrpc": "2.0", "id": request["id"], "error": { "code": -32002, "message": "Session not found" } }),
             })
             .await?;
+            let (count, update) = self.own_turns.take().unwrap_or_default();
+            for _ in 0..count {
+                self.send(&json!({ "jsonrpc": "2.0", "method": "_qwencode/start_turn" })).await?;
+                self.update(&params["sessionId"], &update).await?;
+                self.send(&json!({ "jsonrpc": "2.0", "method": "_qwencode/end_turn" })).await?;
+            }
         }
     }
 
@@ -236,6 +254,11 @@ impl Agent {
             "late" => {
                 sleep(SECOND).await;
                 self.update(session, &reply).await?;
+            }
+            // `name` turns of its own, of 1 KiB or 4 MiB each, once this one has ended.
+            "chatter" | "ramble" => {
+                let text = "x".repeat(if act == "chatter" { 1 << 10 } else { 4 << 20 });
+                self.own_turns = Some((name.parse().ok()?, chunk(&text)));
             }
             "deaf" => {
                 self.tree.ignores_sigterm.store(true, Ordering::Relaxed);
