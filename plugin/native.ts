@@ -27,6 +27,7 @@ export interface NativeSupervisor {
   holds(session: string): boolean;
   stop(session: string): void;
   close(session: string): Promise<string>;
+  closeRoute(session: string, route: string): Promise<string>;
   status(): Promise<string>;
   doctor(route: string): Promise<string>;
   shutdown(): Promise<void>;

@@ -115,6 +115,11 @@ impl Orchestration {
     }
 
     #[napi(catch_unwind)]
+    pub fn standing(&self, situation: String) -> Result<String> {
+        json(&self.mode.standing(parse::<Situation>(&situation)?.obstacle()))
+    }
+
+    #[napi(catch_unwind)]
     pub fn answer(&mut self, input: String, situation: String, locale: String) -> Result<String> {
         json(&self.mode.answer(&input, parse::<Situation>(&situation)?.obstacle()).map_err(refusal(&locale))?)
     }

@@ -113,6 +113,17 @@ impl Supervisor {
         env.spawn_future(async { json(&closed.await) })
     }
 
+    #[napi(catch_unwind)]
+    pub fn close_route<'env>(
+        &self,
+        env: &'env Env,
+        session: String,
+        route: String,
+    ) -> napi::Result<PromiseRaw<'env, String>> {
+        let closed = self.core.close_route(&session, &route);
+        env.spawn_future(async { json(&closed.await) })
+    }
+
     #[napi]
     pub async fn status(&self) -> napi::Result<String> {
         let core = self.core.clone();

@@ -10,6 +10,12 @@ import { addon } from "./native.ts";
 import { Orchestrator } from "./orchestrate.ts";
 import { rolesCommand } from "./roles.ts";
 
+const orchestrators = new WeakMap<Director, Orchestrator>();
+
+export function orchestratorOf(director: Director): Orchestrator | undefined {
+  return orchestrators.get(director);
+}
+
 function addGuidance(ctx: Context, { roles, row }: Director): void {
   let text: string | undefined;
   on(ctx, "change", () => (text = undefined));
@@ -21,6 +27,7 @@ function addGuidance(ctx: Context, { roles, row }: Director): void {
 
 export function mountCommands(ctx: Context, director: Director): void {
   const orchestrator = new Orchestrator(director);
+  orchestrators.set(director, orchestrator);
   orchestrator.follow();
   ctx.inject(["systemPrompt"], (scope) => {
     feature("guidance on roles", () => addGuidance(scope, director));

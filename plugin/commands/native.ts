@@ -11,6 +11,8 @@ export interface Orchestration {
   applies(situation: string): boolean;
   /** `Words` */
   news(situation: string): string | null;
+  /** `Standing | null` */
+  standing(situation: string): string;
   answer(input: string, situation: string, locale: string): string;
 }
 

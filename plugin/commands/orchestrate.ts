@@ -6,7 +6,7 @@ import { warn } from "../core.ts";
 import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
 import { loadFact, saveFact } from "../facts.ts";
-import type { Reply, Rules, Situation } from "../generated/commands.ts";
+import type { Reply, Rules, Situation, Standing } from "../generated/commands.ts";
 import type { Words } from "../generated/words.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
@@ -90,6 +90,11 @@ export class Orchestrator {
     const message = userMessage(task, { kind: "user" });
     await saveFact(this.#director.ctx, "orchestratedTask", message.id, true);
     queueTurn(agent, message);
+  }
+
+  /** The mode, if it is on, as it would stand for a turn on `provider`. */
+  standing(agent: Agent, provider: string | undefined): Standing | null {
+    return decode(this.#modeOf(agent.session).standing(this.#situation(agent, provider)));
   }
 
   /** Reads the log once; from then on the mode is fed each new event. */

@@ -123,6 +123,14 @@ impl Supervisor {
         gather(replies)
     }
 
+    /// As [`Self::close`], for the session's agent on one route.
+    pub fn close_route(&self, session: &str, route: &str) -> impl Future<Output = Released> + Send + use<> {
+        let (reply, replies) = mpsc::unbounded_channel();
+        self.shared
+            .send(RegistryMessage::Tell(Key::new(session, route), AgentMessage::Close { reply, is_final: false }));
+        gather(replies)
+    }
+
     /// Blocks while it measures the trees.
     pub fn status(&self) -> Vec<AgentStatus> {
         self.shared.status()

@@ -6,7 +6,7 @@ mod tests;
 mod trigger;
 
 use serde::{Deserialize, Serialize};
-pub use state::{Logged, Mode, OLD_EVENT};
+pub use state::{Logged, Mode, OLD_EVENT, Span, Standing};
 pub use trigger::asks_for_orchestration;
 use ts_rs::TS;
 

@@ -1,6 +1,7 @@
 //! Whether a session is in orchestrate mode. It follows from events that dsh logs by itself, so it outlasts a restart.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::trigger::asks_for_orchestration;
 use super::{COMMAND, Obstacle, Request};
@@ -32,6 +33,24 @@ pub struct Source {
     pub kind: String,
 }
 
+/// How long the mode lasts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "commands.ts")]
+pub enum Span {
+    Lasting,
+    ThisTurn,
+    NextMessage,
+}
+
+/// What the page shows of a mode that is on.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "commands.ts")]
+pub struct Standing {
+    pub span: Span,
+    pub obstacle: Option<Words>,
+}
+
 #[derive(Debug, Default)]
 pub struct Mode {
     lasting: bool,
@@ -46,6 +65,13 @@ pub struct Mode {
 impl Mode {
     pub fn is_on(&self) -> bool {
         self.lasting || self.this_turn
+    }
+
+    pub fn standing(&self, obstacle: Option<Obstacle>) -> Option<Standing> {
+        let spans =
+            [(self.lasting, Span::Lasting), (self.this_turn, Span::ThisTurn), (self.coming_turn, Span::NextMessage)];
+        let (_, span) = spans.into_iter().find(|(is_on, _)| *is_on)?;
+        Some(Standing { span, obstacle: obstacle.as_ref().map(Obstacle::words) })
     }
 
     pub fn observe(&mut self, event: Logged) {
