@@ -1,0 +1,62 @@
+// Runs jobs.ts as an ordinary user: the current one, or `nobody` if that is root, whom no file's mode ever stops.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import * as fs from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
+import { test } from "node:test";
+import { installedProfile } from "../../scripts/profile.mjs";
+import { hostTool, node, toolPath } from "../../scripts/tools.mjs";
+import { root, scratch } from "../support/index.ts";
+
+const NOBODY = 65_534;
+const JOBS = 8;
+
+/** A copy that anyone can read. Hard links make it cheap, so no file's owner or mode is changed but a real copy's. */
+function mirror(from: string, to: string) {
+  fs.mkdirSync(to, { recursive: true });
+  for (const entry of fs.readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.isDirectory()) mirror(source, target);
+    else if (entry.isFile()) mirrorFile(source, target);
+    else if (!isAbsolute(fs.readlinkSync(source))) fs.symlinkSync(fs.readlinkSync(source), target);
+  }
+}
+
+function mirrorFile(source: string, target: string) {
+  const { mode, dev } = fs.statSync(source);
+  const forAll = mode & 0o100 ? 0o555 : 0o444;
+  if ((mode & forAll) === forAll && dev === fs.statSync(join(target, "..")).dev) return fs.linkSync(source, target);
+  fs.copyFileSync(source, target);
+  fs.chmodSync(target, mode | forAll);
+}
+
+/** What the jobs need of the checkout, which may lie in a folder that only root can enter. */
+function openCheckout() {
+  process.umask(0o022);
+  const copy = scratch();
+  fs.chmodSync(copy, 0o755);
+  const sources = ["dist", "plugin", "scripts", "tests"].map((name) => join(root, name));
+  const tools = ["runtime", "agents", hostTool()].map((name) => toolPath(name));
+  for (const folder of [...sources, ...tools, installedProfile("web")]) mirror(folder, join(copy, relative(root, folder)));
+  for (const name of ["package.json", "cordis.patch.yml"]) mirrorFile(join(root, name), join(copy, name));
+  return copy;
+}
+
+test("the main jobs run as an ordinary user", () => {
+  const isRoot = process.getuid!() === 0;
+  const checkout = isRoot ? openCheckout() : root;
+  const settings = Object.entries(process.env).filter(([name]) => name.startsWith("SUPERVISOR_"));
+  const { status, stdout, stderr, error } = spawnSync(
+    join(checkout, relative(root, node)),
+    ["--test-reporter=tap", "tests/user/jobs.ts"],
+    {
+      cwd: checkout,
+      env: { PATH: "/usr/bin:/bin", ...Object.fromEntries(settings) },
+      encoding: "utf8",
+      timeout: 280_000,
+      ...(isRoot && { uid: NOBODY, gid: NOBODY }),
+    },
+  );
+  assert.equal(status, 0, error?.message ?? stdout + stderr);
+  assert.match(stdout, new RegExp(`^# pass ${JOBS}$`, "m"));
+});
