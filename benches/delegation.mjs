@@ -2,6 +2,7 @@
 // of its own and only calls the plugin where dsh would.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { apply } from "../dist/director.js";
 import { cleanUp, scratch } from "../tests/support/cleanup.ts";
 
@@ -67,7 +68,7 @@ function standIn(settings, row) {
   const services = {
     dshHomePath: () => home,
     agents: { get: (id) => agents.get(id), list: () => [] },
-    settings: { register: () => ({ get: () => settings, watch: () => () => {} }) },
+    settings: { documentPath: join(home, "settings.yaml"), parse: () => ({ "subagent-director": settings }) },
     systemPrompt: { section() {}, variable: (_, value) => variables.push(value) },
     commands: { register() {} },
     loader: { import: async () => ({ KNOWN_SESSION_EVENT_TYPES: new Set() }) },
@@ -102,6 +103,7 @@ function standIn(settings, row) {
   };
   const ctx = {
     get: (name) => services[name],
+    emit,
     inject: (_, start) => start(ctx),
     effect: (start) => disposers.push(start()),
     on: (event, listener) => listeners.set(event, [...(listeners.get(event) ?? []), listener]),

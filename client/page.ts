@@ -22,7 +22,7 @@ export interface Page {
 export type Say = (en: string, zh: string | null | undefined) => string;
 
 export function problemLine(say: Say, { path, message, messageZh }: Problem): string {
-  return `${path}: ${say(message, messageZh)}`;
+  return [path, say(message, messageZh)].filter(Boolean).join(": ");
 }
 
 export const PageContext = createContext<Page | undefined>(undefined);

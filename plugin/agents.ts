@@ -10,12 +10,13 @@ import { emit, feature, hold, on, report } from "./core.ts";
 import type { Problem, RouteInfo } from "./generated/config.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { registerProvider } from "./host/llm.ts";
-import { registerSettings } from "./host/settings.ts";
+import { rowSchema } from "./host/schema.ts";
+import { readAgents } from "./settings/native.ts";
+import { followSettings } from "./settings/section.ts";
 
 export const name = "dsh-host";
 export const inject = ["llm"];
-
-const SETTINGS_NAMESPACE = "supervisor";
+export const Config = rowSchema({ agents: "The routes, by their names in the model picker." });
 
 export function apply(ctx: Context, config: unknown): void {
   const supervisor = hold(ctx);
@@ -48,16 +49,12 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
     row = config;
     feature("external agents", configure);
   });
-  ctx.inject(["settings"], (scope) =>
-    feature("agent settings", () =>
-      registerSettings(scope, SETTINGS_NAMESPACE, (section) => {
-        const { agents } = section as { agents?: unknown };
-        if (agents === settings) return;
-        settings = agents;
-        configure();
-      }),
-    ),
-  );
+  followSettings(ctx, "agents", (section) => {
+    const [agents, found] = readAgents(section);
+    report("supervisor settings", found);
+    settings = agents;
+    configure();
+  });
   on(ctx, "happening", ({ type }) => type === "models" && publish());
   feature("tool cards", enableCards);
   showOwnTurns(ctx, supervisor);

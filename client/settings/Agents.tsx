@@ -10,6 +10,7 @@ import { ErrorText, SmallButton } from "../controls.tsx";
 import { problemLine, useAction, usePage } from "../page.ts";
 import { Checkbox, FormFrame, SelectField } from "./fields.tsx";
 import { entriesAt, useForm } from "./form.ts";
+import { useKept } from "./kept.ts";
 import type { TabProps } from "./SettingsSection.tsx";
 
 export function Agents(props: TabProps): ReactNode {
@@ -33,7 +34,7 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
   const { call, say, t } = usePage();
   const doctor = useAction();
   const [diagnosis, setDiagnosis] = useState<Diagnosis>();
-  const [editing, setEditing] = useState(false);
+  const [editing, setEditing] = useKept(`editing ${route.id}`, false);
   const editId = `sv-agent-${route.id}`;
 
   function close(): void {
@@ -43,22 +44,25 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
 
   return (
     <li data-agent={route.id}>
-      <div className="sv-line">
-        <h4 className="sv-clip" {...markOf({ ...route, external: true })}>
-          {route.name}
-        </h4>
-        {route.name !== route.id && <span className="sv-tag">{route.id}</span>}
-        {!route.enabled && <span className="sv-tag">{t("agents.disabled")}</span>}
-        <span className="sv-grow" />
-        <SmallButton
-          inactive={doctor.busy}
-          onClick={() => doctor.run(() => call("doctor", { route: route.id }).then(setDiagnosis))}
-        >
-          {t(doctor.busy ? "agents.checking" : "agents.check")}
-        </SmallButton>
-        <SmallButton id={editId} aria-expanded={editing} onClick={() => setEditing(!editing)}>
-          {t("agents.edit")}
-        </SmallButton>
+      <div className="sv-card-head">
+        <div className="sv-line sv-wrap">
+          <h4 className="sv-clip" {...markOf({ ...route, external: true })}>
+            {route.name}
+          </h4>
+          {route.name !== route.id && <span className="sv-tag">{route.id}</span>}
+          {!route.enabled && <span className="sv-tag">{t("agents.disabled")}</span>}
+        </div>
+        <div className="sv-line">
+          <SmallButton
+            inactive={doctor.busy}
+            onClick={() => doctor.run(() => call("doctor", { route: route.id }).then(setDiagnosis))}
+          >
+            {t(doctor.busy ? "agents.checking" : "agents.check")}
+          </SmallButton>
+          <SmallButton id={editId} aria-expanded={editing} onClick={() => setEditing(!editing)}>
+            {t("agents.edit")}
+          </SmallButton>
+        </div>
       </div>
       <p className="sv-hint">
         {t("agents.summary", {
@@ -95,21 +99,26 @@ function Findings({ found, version, answers, confined, problem, problemZh, fix, 
   );
 }
 
-function AgentForm({ route, section, settings, edit, onClose }: TabProps & { route: RouteInfo; onClose(): void }): ReactNode {
+function AgentForm({ route, section, writable, edit, onClose }: TabProps & { route: RouteInfo; onClose(): void }): ReactNode {
   const { t } = usePage();
-  const form = useForm(entriesAt(section, "agents").get(route.id), ["enabled", "defaultModel", "permissionMode"], edit);
+  const form = useForm(
+    `agent ${route.id}`,
+    entriesAt(section, "agents").get(route.id),
+    ["enabled", "defaultModel", "permissionMode"],
+    edit,
+  );
   const modes = route.permissionModes.map((id) => ({ id, name: id }));
   return (
     <FormFrame
       form={form}
       label={route.name}
-      writable={settings.writable}
+      writable={writable}
       onSave={() => form.save(["agents", route.id], [], onClose)}
       onCancel={onClose}
     >
       <Checkbox
         label={t("agents.enabled")}
-        checked={Boolean(form.get("enabled") ?? route.enabled)}
+        checked={(form.get("enabled") ?? route.enabled) === true}
         onChange={(enabled) => form.set({ enabled })}
       />
       <ErrorText>{form.errorOf("enabled")}</ErrorText>

@@ -2,21 +2,21 @@ import type { ReactNode } from "react";
 
 import { usePage } from "../page.ts";
 import { Checkbox, FormFrame, SelectField } from "./fields.tsx";
-import { entriesAt, textOf, useForm } from "./form.ts";
+import { entriesAt, useForm } from "./form.ts";
 import { nameOf } from "./Roles.tsx";
 import { RouteFields } from "./RouteFields.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
 
 const ROUTE: [string, string, string] = ["defaultProvider", "defaultModel", "defaultReasoningEffort"];
 
-export function Defaults({ section, settings, providers, edit }: TabProps): ReactNode {
+export function Defaults({ section, writable, providers, edit }: TabProps): ReactNode {
   const { t } = usePage();
-  const form = useForm(section, [...ROUTE, "defaultRole"], edit);
+  const form = useForm("defaults", section, [...ROUTE, "defaultRole"], edit);
   const roles = [...entriesAt(section, "roles")].map(([id, role]) => ({ id, name: nameOf(id, role) }));
   return (
     <>
       <p className="sv-hint">{t("defaults.intro")}</p>
-      <FormFrame form={form} label={t("tab.defaults")} writable={settings.writable} onSave={() => form.save([])}>
+      <FormFrame form={form} label={t("tab.defaults")} writable={writable} onSave={() => form.save([])}>
         <RouteFields form={form} fields={ROUTE} providers={providers} unset={t("defaults.parent")} />
         <SelectField
           form={form}
@@ -28,7 +28,7 @@ export function Defaults({ section, settings, providers, edit }: TabProps): Reac
         />
         <Checkbox
           label={t("defaults.fallback")}
-          checked={!/^(false|no|off)$/i.test(textOf(form.get("fallbackOnInvalid")))}
+          checked={form.get("fallbackOnInvalid") !== false}
           onChange={(checked) => form.set({ fallbackOnInvalid: checked })}
         />
       </FormFrame>

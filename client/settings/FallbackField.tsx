@@ -12,10 +12,7 @@ export const FALLBACK = "fallback";
 
 export function FallbackField({ form, providers }: { form: Form; providers: Provider[] }): ReactNode {
   const { t } = usePage();
-  // The file may give a route as just its provider's name.
-  const routes = [form.get(FALLBACK) ?? []]
-    .flat()
-    .map((route: unknown) => (typeof route === "string" ? { provider: route } : (route as object)));
+  const routes = [form.get(FALLBACK) ?? []].flat() as object[];
   const store = (next: object[]) => form.set({ [FALLBACK]: next.length > 0 ? next : undefined });
 
   const formOf = (route: object, index: number): Form => ({

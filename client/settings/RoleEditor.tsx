@@ -1,10 +1,11 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 
 import type { SettingsChange } from "../../plugin/generated/edit.ts";
 import { usePage } from "../page.ts";
 import { FALLBACK, FallbackField } from "./FallbackField.tsx";
 import { Checkbox, CountField, Field, FormFrame, ListField, TextField } from "./fields.tsx";
 import { useForm, valueAt } from "./form.ts";
+import { useKept } from "./kept.ts";
 import { RouteFields } from "./RouteFields.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
 
@@ -29,18 +30,24 @@ interface Props extends TabProps {
   onClose(id: string): void;
 }
 
-export function RoleEditor({ section, settings, providers, edit, roles, draft, onClose }: Props): ReactNode {
+export function RoleEditor({ section, writable, providers, edit, roles, draft, onClose }: Props): ReactNode {
   const { t } = usePage();
   const from = draft.from !== undefined && roles.has(draft.from) ? draft.from : undefined;
   const stored = from === undefined ? draft.role : roles.get(from);
-  const form = useForm(stored, FIELDS, edit);
+  const form = useForm("role", stored, FIELDS, edit);
   // An empty `allow` means no tools, but beside a `deny` it means nothing.
   const [allow, deny] = ["allow", "deny"].map((list) => valueAt(stored, "toolFilter", list));
-  const [ticked, setTicked] = useState<boolean>();
+  const [ticked, setTicked] = useKept<boolean | undefined>("role restricted", undefined);
   const restricted = ticked ?? (allow !== undefined && !(isEmptyList(allow) && deny !== undefined));
-  const [typedId, setTypedId] = useState(draft.id);
+  const [typedId, setTypedId] = useKept("role id", draft.id, true);
   const idBox = useRef<HTMLInputElement>(null);
   useEffect(() => idBox.current?.focus(), []);
+
+  function close(id: string): void {
+    setTicked(undefined);
+    setTypedId(draft.id);
+    onClose(id);
+  }
 
   function save(): void {
     const id = typedId.trim();
@@ -54,8 +61,8 @@ export function RoleEditor({ section, settings, providers, edit, roles, draft, o
         : { op: "rename", path: ["roles", from], to: id },
     ];
     if (from !== undefined && valueAt(section, "defaultRole") === from)
-      first.push({ op: "set", path: ["defaultRole"], before: from, after: id });
-    form.save(["roles", id], first, () => onClose(id));
+      first.unshift({ op: "set", path: ["defaultRole"], before: from, after: id });
+    form.save(["roles", id], first, () => close(id));
   }
 
   function restrict(checked: boolean): void {
@@ -67,9 +74,9 @@ export function RoleEditor({ section, settings, providers, edit, roles, draft, o
     <FormFrame
       form={{ ...form, dirty: form.dirty || typedId !== draft.id }}
       label={t("role.editor")}
-      writable={settings.writable}
+      writable={writable}
       onSave={save}
-      onCancel={() => onClose(draft.id)}
+      onCancel={() => close(draft.id)}
     >
       {draft.from !== undefined && from === undefined && <p className="sv-error">{t("role.gone")}</p>}
       <div className="sv-columns">

@@ -8,37 +8,53 @@ import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
 import { Icon } from "../host/Icon.tsx";
 import { problemLine, useAction, usePage } from "../page.ts";
-import { entriesAt, folded, textOf, valueAt } from "./form.ts";
+import { entriesAt, textOf, valueAt } from "./form.ts";
+import { ImportReport } from "./ImportReport.tsx";
+import { useKept } from "./kept.ts";
 import { type Draft, RoleEditor } from "./RoleEditor.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
 
 /** With more roles than this, a box filters them. */
 const FEW = 8;
 
+interface Deleted {
+  id: string;
+  role: unknown;
+  wasDefault: boolean;
+}
+
+const set = (path: string[], before: unknown, after: unknown): SettingsChange => ({ op: "set", path, before, after });
+
 export function nameOf(id: string, role: unknown): string {
   return textOf(valueAt(role, "displayName")) || id;
 }
 
 export function Roles(props: TabProps): ReactNode {
-  const { section, settings, edit, reload } = props;
+  const { section, settings, writable, edit, reload } = props;
   const { host, call, say, t } = usePage();
   const action = useAction();
   const root = useRef<HTMLDivElement>(null);
   const [filter, setFilter] = useState("");
-  const [draft, setDraft] = useState<Draft>();
-  const [outcome, setOutcome] = useState<string>();
-  const [deleted, setDeleted] = useState<{ id: string; name: string; undo: SettingsChange[] }[]>([]);
+  const [draft, setDraft] = useKept<Draft | undefined>("role draft", undefined);
+  const [outcome, setOutcome] = useState<AddedRoles>();
+  const [deleted, setDeleted] = useState<Deleted[]>([]);
   const [focus, setFocus] = useState<{ on: string }>();
   const roles = entriesAt(section, "roles");
+  const faulty = new Map(settings.faultyRoles.map(({ id, hasLastGood }) => [id, hasLastGood]));
   const defaultRole = valueAt(section, "defaultRole");
   const language = host.language();
-  const locked = !settings.writable || draft !== undefined;
+  const locked = !writable || draft !== undefined;
 
   // The button that had the focus is gone after an editor closes or a role is deleted.
   useEffect(() => {
     const find = (name: string) => root.current?.querySelector<HTMLElement>(`[data-focus="${CSS.escape(name)}"]`);
     if (focus) (find(focus.on) ?? find("add"))?.focus();
   }, [focus]);
+
+  // The error stands above the cards, and the button that caused it may be far below.
+  useEffect(() => {
+    if (action.error) root.current?.querySelector(":scope > [role=alert]")?.scrollIntoView({ block: "center" });
+  }, [action.error]);
 
   async function apply(changes: SettingsChange[]): Promise<void> {
     const { conflicts, problems } = await edit(changes);
@@ -50,35 +66,31 @@ export function Roles(props: TabProps): ReactNode {
   }
 
   async function remove(id: string, role: unknown): Promise<void> {
-    const entries = [{ path: ["roles", id], value: role }, ...(defaultRole === id ? [{ path: ["defaultRole"], value: id }] : [])];
-    await apply(entries.map(({ path, value }) => ({ op: "set", path, before: value, after: undefined })));
-    const undo = entries.map(({ path, value }): SettingsChange => ({ op: "set", path, before: undefined, after: value ?? {} }));
-    setDeleted((last) => [...last.filter((each) => each.id !== id), { id, name: nameOf(id, role), undo }]);
+    const wasDefault = defaultRole === id;
+    await apply([...(wasDefault ? [set(["defaultRole"], id, undefined)] : []), set(["roles", id], role, undefined)]);
+    setDeleted((last) => [...last.filter((each) => each.id !== id), { id, role, wasDefault }]);
     setFocus({ on: `undo:${id}` });
   }
 
-  async function restore(id: string, undo: SettingsChange[]): Promise<void> {
-    await apply(undo);
+  async function restore({ id, role, wasDefault }: Deleted): Promise<void> {
+    // A default that was picked since stays.
+    const asDefault = wasDefault && defaultRole === undefined;
+    await apply([set(["roles", id], undefined, role), ...(asDefault ? [set(["defaultRole"], undefined, id)] : [])]);
     setDeleted((last) => last.filter((each) => each.id !== id));
     setFocus({ on: `edit:${id}` });
   }
 
   async function add(request: Promise<AddedRoles>): Promise<void> {
-    const { added, skipped, warnings, warningsZh } = await request;
+    setOutcome(undefined);
+    const report = await request;
     await reload();
-    const lines = [
-      added.length > 0 ? t("roles.added", { ids: added.join(", ") }) : t("roles.noneAdded"),
-      skipped.length > 0 && t("roles.skipped", { ids: skipped.join(", ") }),
-      ...warnings.map((warning, at) => say(warning, warningsZh[at])),
-    ];
-    setOutcome(lines.filter(Boolean).join("\n"));
+    setOutcome(report);
   }
 
   function duplicate(id: string, role: unknown): void {
     let copy = `${id}-copy`;
     for (let number = 2; roles.has(copy); number += 1) copy = `${id}-copy-${number}`;
-    const fields = Object.entries(role ?? {}).filter(([field]) => folded(field) !== folded("displayName"));
-    setDraft({ id: copy, role: { ...Object.fromEntries(fields), displayName: t("roles.copyName", { name: nameOf(id, role) }) } });
+    setDraft({ id: copy, role: { ...(role as object), displayName: t("roles.copyName", { name: nameOf(id, role) }) } });
   }
 
   function closeEditor(id: string): void {
@@ -94,32 +106,36 @@ export function Roles(props: TabProps): ReactNode {
 
   const card = (id: string, role: unknown, name = nameOf(id, role)) => (
     <>
-      <div className="sv-line">
-        <h4 className="sv-clip">{name}</h4>
-        {name !== id && <span className="sv-tag">{id}</span>}
-        {defaultRole === id && <span className="sv-tag">{t("roles.default")}</span>}
-        <span className="sv-grow" />
-        <IconButton
-          icon="EditOutline"
-          label={t("roles.edit", { name })}
-          disabled={locked}
-          data-focus={`edit:${id}`}
-          onClick={() => setDraft({ id, from: id, role })}
-        />
-        <IconButton
-          icon="CopyOutline"
-          label={t("roles.duplicate", { name })}
-          disabled={locked}
-          onClick={() => duplicate(id, role)}
-        />
-        <IconButton
-          icon="TrashOutline"
-          label={t("roles.delete", { name })}
-          disabled={locked}
-          onClick={() => action.run(() => remove(id, role))}
-        />
+      <div className="sv-card-head">
+        <div className="sv-line sv-wrap">
+          <h4 className="sv-clip">{name}</h4>
+          {name !== id && <span className="sv-tag">{id}</span>}
+          {defaultRole === id && <span className="sv-tag">{t("roles.default")}</span>}
+        </div>
+        <div className="sv-line">
+          <IconButton
+            icon="EditOutline"
+            label={t("roles.edit", { name })}
+            disabled={locked}
+            data-focus={`edit:${id}`}
+            onClick={() => setDraft({ id, from: id, role })}
+          />
+          <IconButton
+            icon="CopyOutline"
+            label={t("roles.duplicate", { name })}
+            disabled={locked}
+            onClick={() => duplicate(id, role)}
+          />
+          <IconButton
+            icon="TrashOutline"
+            label={t("roles.delete", { name })}
+            disabled={locked}
+            onClick={() => action.run(() => remove(id, role))}
+          />
+        </div>
       </div>
       <RoleSummary role={role} />
+      {faulty.has(id) && <p className="sv-error">{t(faulty.get(id) ? "roles.lastGood" : "roles.notInForce")}</p>}
     </>
   );
 
@@ -161,11 +177,11 @@ export function Roles(props: TabProps): ReactNode {
         )}
       </div>
       <ErrorText>{action.error}</ErrorText>
-      {outcome && <output className="sv-note sv-hint">{outcome}</output>}
-      {deleted.map(({ id, name, undo }) => (
-        <output key={id} className="sv-note sv-line">
-          <span className="sv-clip sv-grow">{t("roles.deleted", { name })}</span>
-          <SmallButton data-focus={`undo:${id}`} onClick={() => action.run(() => restore(id, undo))}>
+      {outcome && <ImportReport {...outcome} />}
+      {deleted.map((each) => (
+        <output key={each.id} className="sv-note sv-line">
+          <span className="sv-clip sv-grow">{t("roles.deleted", { name: nameOf(each.id, each.role) })}</span>
+          <SmallButton data-focus={`undo:${each.id}`} onClick={() => action.run(() => restore(each))}>
             {t("roles.undo")}
           </SmallButton>
         </output>

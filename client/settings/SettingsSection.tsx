@@ -2,18 +2,21 @@
 
 import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, useState } from "react";
 
-import type { CallName, Provider, ResultOf, Section, Settings } from "../../plugin/web/calls.ts";
+import type { Section } from "../../plugin/generated/edit.ts";
+import type { CallName, Provider, ResultOf, Settings } from "../../plugin/web/calls.ts";
 import { ErrorText } from "../controls.tsx";
 import { problemLine, usePage } from "../page.ts";
 import { Agents } from "./Agents.tsx";
 import { Defaults } from "./Defaults.tsx";
 import type { Edit } from "./form.ts";
+import { useKept } from "./kept.ts";
 import { Roles } from "./Roles.tsx";
 
 export interface TabProps {
   settings: Settings;
-  /** The tab's own section of the settings file. */
+  /** The tab's own section of the settings. */
   section: unknown;
+  writable: boolean;
   providers: Provider[];
   edit: Edit;
   reload(): Promise<void>;
@@ -54,7 +57,7 @@ function useFollowed<Name extends "settings" | "providers">(name: Name): Answer<
 
 export function SettingsSection(): ReactNode {
   const { call, say, t } = usePage();
-  const [active, setActive] = useState(0);
+  const [active, setActive] = useKept("tab", 0);
   const { value: settings, error, reload } = useFollowed("settings");
   // Loaded apart, because a provider may take long to list its models.
   const providers = useFollowed("providers").value ?? [];
@@ -78,7 +81,6 @@ export function SettingsSection(): ReactNode {
       <p className="sv-intro">{t("settings.intro")}</p>
       <ErrorText>{error && t("unreachable", { error })}</ErrorText>
       <ErrorText>{settings?.problems.map((problem) => problemLine(say, problem)).join("\n")}</ErrorText>
-      {settings?.writable === false && <p className="sv-hint">{t("settings.readOnly")}</p>}
       <div className="sv-tabs" role="tablist">
         {TABS.map(({ id }, index) => (
           <button
@@ -98,15 +100,19 @@ export function SettingsSection(): ReactNode {
       </div>
       {settings &&
         // A hidden tab stays mounted, so that it keeps what was typed.
-        TABS.map(({ id, section, Tab }, index) => (
-          <div key={id} className="sv-stack" role="tabpanel" aria-labelledby={`sv-tab-${id}`} hidden={index !== active}>
-            {section in settings.sections ? (
-              <Tab {...{ settings, providers, reload }} section={settings.sections[section]} edit={editOf(section)} />
-            ) : (
-              <p className="sv-empty">{t(`settings.off.${section}`)}</p>
-            )}
-          </div>
-        ))}
+        TABS.map(({ id, section, Tab }, index) => {
+          const view = settings.sections[section];
+          return (
+            <div key={id} className="sv-stack" role="tabpanel" aria-labelledby={`sv-tab-${id}`} hidden={index !== active}>
+              {view?.overridden && <p className="sv-note">{say(view.overridden.en, view.overridden.zh)}</p>}
+              {view ? (
+                <Tab {...{ settings, providers, reload }} section={view.value} writable={view.writable} edit={editOf(section)} />
+              ) : (
+                <p className="sv-empty">{t(`settings.off.${section}`)}</p>
+              )}
+            </div>
+          );
+        })}
     </div>
   );
 }

@@ -1,6 +1,6 @@
 // The controls of a settings form, each with its label, hint and error.
 
-import { type FormEvent, type KeyboardEvent, type ReactNode, useId, useState } from "react";
+import { type FormEvent, type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
 
 import { ErrorText, SmallButton } from "../controls.tsx";
 import { usePage } from "../page.ts";
@@ -198,33 +198,45 @@ interface FrameProps {
 export function FormFrame({ form, label, writable, onSave, onCancel, children }: FrameProps): ReactNode {
   const { t } = usePage();
   const unchanged = !onCancel && !form.dirty;
+  const root = useRef<HTMLFormElement>(null);
+
+  // The Save button may be a screen away from the field that is wrong.
+  useEffect(() => {
+    root.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus({ preventScroll: true });
+    root.current?.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
+  }, [form.refusals, form.error]);
+
+  function cancel(): void {
+    form.discard();
+    onCancel?.();
+  }
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    if (!unchanged) onSave();
+    if (!unchanged && writable) onSave();
   }
 
-  // dsh closes all of the settings on Escape, which would lose what was typed.
+  // dsh would close all of the settings on Escape.
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== "Escape" || unchanged) return;
     event.stopPropagation();
-    if (!form.dirty) onCancel?.();
+    if (!form.dirty) cancel();
   }
 
   return (
-    <form aria-label={label} onSubmit={submit} onKeyDown={onKeyDown}>
+    <form ref={root} className="sv-stack" aria-label={label} onSubmit={submit} onKeyDown={onKeyDown}>
       <fieldset className="sv-stack" disabled={!writable}>
         {children}
-        <ErrorText>{form.error}</ErrorText>
-        <div className="sv-line sv-end">
-          <SmallButton inactive={unchanged} onClick={onCancel ?? form.discard}>
-            {t(onCancel ? "form.cancel" : "form.discard")}
-          </SmallButton>
-          <SmallButton type="submit" variant="primary" inactive={unchanged || form.busy}>
-            {t("form.save")}
-          </SmallButton>
-        </div>
       </fieldset>
+      <ErrorText>{form.error}</ErrorText>
+      <div className="sv-line sv-end">
+        <SmallButton inactive={unchanged} onClick={cancel}>
+          {t(onCancel ? "form.cancel" : "form.discard")}
+        </SmallButton>
+        <SmallButton type="submit" variant="primary" inactive={unchanged || form.busy || !writable}>
+          {t("form.save")}
+        </SmallButton>
+      </div>
     </form>
   );
 }

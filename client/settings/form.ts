@@ -3,24 +3,23 @@
 
 import { useState } from "react";
 
-import type { SettingsChange } from "../../plugin/generated/edit.ts";
-import type { EditOutcome } from "../../plugin/web/calls.ts";
+import type { EditOutcome, SettingsChange } from "../../plugin/generated/edit.ts";
 import { problemLine, useAction, usePage } from "../page.ts";
+import { useKept } from "./kept.ts";
 
 export type Edit = (changes: SettingsChange[]) => Promise<EditOutcome>;
 
-export const folded = (key: string): string => key.replace(/[\s_-]/g, "").toLowerCase();
+const isMapping = (value: unknown): value is object => typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** What lies at a path of fields. The file is the user's, so it may spell them in any way and give them any shape. */
+/** What lies at a path of fields. The plugin has spelt them as the manual does, but a wrong value may have any shape. */
 export function valueAt(value: unknown, ...path: string[]): unknown {
-  const step = (inner: unknown, key: string) => Object.entries(inner ?? {}).find(([name]) => folded(name) === folded(key))?.[1];
-  return path.reduce(step, value) ?? undefined;
+  return path.reduce((inner, key) => (isMapping(inner) ? Reflect.get(inner, key) : undefined), value) ?? undefined;
 }
 
 /** The roles or the agents of a section, by id. */
 export function entriesAt(section: unknown, field: string): Map<string, unknown> {
   const entries = valueAt(section, field);
-  return new Map(Object.entries(typeof entries === "object" && entries ? entries : {}).sort(([a], [b]) => a.localeCompare(b)));
+  return new Map(Object.entries(isMapping(entries) ? entries : {}).sort(([a], [b]) => a.localeCompare(b)));
 }
 
 export function textOf(value: unknown): string {
@@ -30,6 +29,8 @@ export function textOf(value: unknown): string {
 export interface Form {
   dirty: boolean;
   busy: boolean;
+  /** Counts the saves that were refused. */
+  refusals: number;
   /** What went wrong that belongs to no field. */
   error?: string;
   /** A field is named by its path below the form's, joined with dots; "" is the entry itself. */
@@ -42,12 +43,16 @@ export interface Form {
   save(path: string[], first?: SettingsChange[], onSaved?: () => void): void;
 }
 
-export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
+const UNTOUCHED = new Map<string, { before: unknown; after: unknown }>();
+
+/** What is typed is kept under `name` until it is saved or discarded. */
+export function useForm(name: string, stored: unknown, fields: string[], edit: Edit): Form {
   const { say, t } = usePage();
   const action = useAction();
-  const [touched, setTouched] = useState(new Map<string, { before: unknown; after: unknown }>());
+  const [touched, setTouched] = useKept(name, UNTOUCHED, true);
   const [errors, setErrors] = useState(new Map<string | undefined, string>());
   const [conflicts, setConflicts] = useState<string[]>([]);
+  const [refusals, setRefusals] = useState(0);
   const storedAt = (field: string) => valueAt(stored, ...field.split("."));
 
   function set(values: Record<string, unknown>): void {
@@ -57,14 +62,19 @@ export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
       if (JSON.stringify(storedAt(field)) === JSON.stringify(after)) next.delete(field);
       else next.set(field, { before, after });
     }
-    setTouched(next);
+    setTouched(next.size > 0 ? next : UNTOUCHED);
     setErrors(new Map([...errors].filter(([field]) => field === undefined || !(field in values))));
   }
 
   function discard(): void {
-    setTouched(new Map());
+    setTouched(UNTOUCHED);
     setErrors(new Map());
     setConflicts([]);
+  }
+
+  function refuse(found: typeof errors): void {
+    setErrors(found);
+    setRefusals(refusals + 1);
   }
 
   async function save(path: string[], first: SettingsChange[], onSaved?: () => void): Promise<void> {
@@ -92,13 +102,14 @@ export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
       add(field, field === undefined ? problemLine(say, problem) : say(problem.message, problem.messageZh));
     }
     for (const where of outcome.conflicts) if (!fieldOf(where)) add(fieldOf(where), t("form.changed", { path: where }));
-    setErrors(found);
+    refuse(found);
     setConflicts(outcome.conflicts.flatMap((where) => fieldOf(where) || []));
   }
 
   return {
     dirty: touched.size > 0,
     busy: action.busy,
+    refusals,
     error: action.error ?? errors.get(undefined),
     get: (field) => (touched.has(field) ? touched.get(field)?.after : storedAt(field)),
     set,
@@ -106,7 +117,7 @@ export function useForm(stored: unknown, fields: string[], edit: Edit): Form {
       conflicts.includes(field) && touched.has(field)
         ? t("form.conflict", { value: textOf(storedAt(field)) })
         : errors.get(field),
-    refuse: (field, message) => setErrors(new Map([[field, message]])),
+    refuse: (field, message) => refuse(new Map([[field, message]])),
     discard,
     save: (path, first = [], onSaved) => action.run(() => save(path, first, onSaved)),
   };

@@ -7,6 +7,7 @@ mod facts;
 mod orchestrate;
 pub mod overview;
 mod roles;
+mod settings;
 mod subagent;
 mod supervisor;
 // After the class that it adds to.

@@ -1,6 +1,5 @@
 //! What the web pages and `/agents` need.
 
-use dsh_supervisor::edit;
 use dsh_supervisor::overview::Overview;
 use napi_derive::napi;
 
@@ -18,10 +17,4 @@ pub fn overview(sessions: String, agents: String) -> napi::Result<String> {
 #[napi(catch_unwind)]
 pub fn overview_text(sessions: String, agents: String, chinese: bool) -> napi::Result<String> {
     Ok(build(&sessions, &agents)?.text(chinese))
-}
-
-/// Gives `{"Ok": section}` or `{"Err": conflicting paths}`.
-#[napi(catch_unwind)]
-pub fn edit_section(section: String, changes: String) -> napi::Result<String> {
-    json(&edit::apply(parse(&section)?, parse(&changes)?))
 }

@@ -1,6 +1,6 @@
 //! The roles in force and the providers that they resolve against.
 
-use dsh_supervisor::roles::{Catalog, Choice, HostFilter, Roster, Row, Settings};
+use dsh_supervisor::roles::{Catalog, Choice, HostFilter, Roster, Row};
 use napi::{Error, Result};
 use napi_derive::napi;
 
@@ -21,7 +21,8 @@ impl Roles {
     }
 
     #[napi(catch_unwind)]
-    pub fn update(&mut self, section: String) -> Result<()> {
+    pub fn update(&mut self, section: String, unreadable: String) -> Result<()> {
+        self.roster.set_unreadable(parse(&unreadable)?);
         self.roster.update(&parse(&section)?);
         Ok(())
     }
@@ -66,11 +67,6 @@ impl Roles {
 #[napi(catch_unwind)]
 pub fn parse_row(row: String) -> Result<String> {
     json(&Row::parse(&parse(&row)?))
-}
-
-#[napi(catch_unwind)]
-pub fn validate_settings(section: String) -> Result<String> {
-    json(&Settings::parse(&parse(&section)?).1)
 }
 
 #[napi(catch_unwind)]

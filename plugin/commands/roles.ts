@@ -8,6 +8,7 @@ import type { Additions, Language, Permits, Places, RolesCommand } from "../gene
 import { type Command, localeOf } from "../host/commands.ts";
 import { nextRoute } from "../host/prompt.ts";
 import { cwdOf } from "../host/session.ts";
+import { storedSection } from "../settings/section.ts";
 import { pick } from "../words.ts";
 import { addon } from "./native.ts";
 
@@ -15,16 +16,28 @@ export interface Added extends Omit<Additions, "roles"> {
   added: string[];
 }
 
-async function save(director: Director, additions: string): Promise<Added> {
+async function save(additions: string, locale: string): Promise<Added> {
   const { roles, ...report } = decode<Additions>(additions);
   const added = Object.keys(roles);
-  if (added.length > 0) await director.write(added.map((id) => ({ op: "set", path: ["roles", id], value: roles[id] })));
-  return { added, ...report };
+  if (added.length === 0) return { added, ...report };
+  const stored = storedSection("roles");
+  if (!stored) throw new Error("This dsh keeps no settings for plugins.");
+  const present = new Map(Object.entries((stored.view() as { roles?: object }).roles ?? {}));
+  const { conflicts, problems } = await stored.save(
+    added.map((id) => ({ op: "set", path: ["roles", id], before: present.get(id), after: roles[id] })),
+  );
+  const reasons = [
+    ...conflicts.map((path) => ({ en: `${path} was changed meanwhile.`, zh: `${path} 刚刚在别处被修改。` })),
+    ...problems.map(({ path, message, messageZh }) => ({ en: `${path} ${message}`, zh: `${path} ${messageZh}` })),
+  ];
+  if (reasons.length === 0) return { added, ...report };
+  const lines = [{ en: "No role was added.", zh: "没有添加任何角色。" }, ...reasons];
+  throw new Error(lines.map((words) => pick(locale, words).trim()).join("\n"));
 }
 
 /** `language` is that of the roles, and `locale` that of a refusal. */
 export async function addStarterRoles(director: Director, language: Language, locale: string): Promise<Added> {
-  return save(director, addon().starterRoles(director.roles, encode(language), locale));
+  return save(addon().starterRoles(director.roles, encode(language), locale), locale);
 }
 
 /** Copies in the agent files of `workspace` and of the home folder. */
@@ -37,7 +50,7 @@ export async function importRoles(
   const { CLAUDE_CONFIG_DIR: claudeHome, CODEX_HOME: codexHome } = process.env;
   const places: Places = { workspace, home: homedir(), claudeHome, codexHome };
   const files = await addon().readRoleFiles(director.supervisor.native, encode(places));
-  return save(director, addon().importedRoles(director.roles, files, encode(permits), locale));
+  return save(addon().importedRoles(director.roles, files, encode(permits), locale), locale);
 }
 
 export function rolesCommand(director: Director): Command {

@@ -3,7 +3,7 @@
 import { encode, loadAddon, type NativeSupervisor } from "../native.ts";
 
 export interface NativeRoles {
-  update(section: string): void;
+  update(section: string, unreadableWords: string): void;
   setCatalog(catalog: string): void;
   settings(): string;
   findings(): string;
@@ -30,7 +30,6 @@ interface Exports {
   Roles: new () => NativeRoles;
   Subagents: new (supervisor: NativeSupervisor, halt: StepHandler, drain: StepHandler) => NativeSubagents;
   parseRow(row: string): string;
-  validateSettings(section: string): string;
   fitEffort(choice: string, supported: string[]): string;
   hostFilter(toolFilter: string, tools: string[]): string;
   reasonToHandOver(trouble: string): string | null;

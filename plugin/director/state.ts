@@ -1,17 +1,17 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
 import type { Supervisor } from "../api.ts";
-import { emit, on, report, warn } from "../core.ts";
+import { emit, on, report } from "../core.ts";
 import type { Catalog, Findings, Row, Settings } from "../generated/roles.ts";
 import type { Closed, SubagentStatus } from "../generated/subagent.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { modelIds, onCatalogChange, providerIds } from "../host/models.ts";
-import { onUnreadableSettings, registerSettings, type SettingsEdit, writeSettings } from "../host/settings.ts";
 import { storedParentOf, transportNames } from "../host/subagents.ts";
+import { followSettings } from "../settings/section.ts";
 import { Family } from "./family.ts";
 import { addon, decode, encode, type NativeRoles } from "./native.ts";
 
-export const NAMESPACE = "subagent-director";
+const NAMESPACE = "subagent-director";
 /** The source of the settings' problems. */
 const SETTINGS = `${NAMESPACE} settings`;
 
@@ -61,21 +61,13 @@ export class Director {
     refresh();
   }
 
-  /** `ctx` has the settings service. */
-  followSettings(ctx: Context): void {
-    onUnreadableSettings(ctx, (message) => warn(`${message}. The last good settings stay in force.`));
-    try {
-      registerSettings(ctx, NAMESPACE, (section) => this.#update(section));
-    } catch (error) {
-      report(SETTINGS, [{ path: "", message: messageOf(error) }]);
-    }
-  }
-
-  #update(section: unknown): void {
-    this.roles.update(encode(section));
-    const { problems, warnings } = this.findings();
-    report(SETTINGS, [...problems, ...warnings]);
-    emit("change", undefined);
+  followSettings(): void {
+    followSettings(this.ctx, "roles", (section, unreadable) => {
+      this.roles.update(encode(section), encode(unreadable));
+      const { problems, warnings } = this.findings();
+      report(SETTINGS, [...problems, ...warnings]);
+      emit("change", undefined);
+    });
   }
 
   /** The settings in force. */
@@ -86,14 +78,6 @@ export class Director {
   /** What is wrong with the stored section. */
   findings(): Findings {
     return decode(this.roles.findings());
-  }
-
-  validate(section: unknown): Findings {
-    return decode(addon().validateSettings(encode(section)));
-  }
-
-  write(edits: SettingsEdit[]): Promise<void> {
-    return writeSettings(this.ctx, NAMESPACE, edits);
   }
 
   isExternal(provider: string | undefined): boolean {

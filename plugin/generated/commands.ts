@@ -10,7 +10,7 @@ roles: { [key in string]: Role },
 /**
  * Ids that are taken already.
  */
-skipped: Array<string>, warnings: Array<string>, warningsZh: Array<string>, 
+skipped: Array<string>, remarks: Array<Remark>, 
 /**
  * All of the above, for a person.
  */
@@ -40,6 +40,19 @@ claudeHome?: string,
  * `CODEX_HOME`
  */
 codexHome?: string, };
+
+/**
+ * What there is to say about one file, or about the import as a whole.
+ */
+export type Remark = { 
+/**
+ * From the workspace, or from `~`.
+ */
+file: string | null, 
+/**
+ * Whether the file was left out.
+ */
+failed: boolean, text: Words, };
 
 export type Reply = { text: string, textZh: string, 
 /**

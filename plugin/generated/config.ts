@@ -34,11 +34,6 @@ problems: Array<Problem>,
 models: Array<ModelInfo>, defaultModel: string | null, permissionMode: string | null, permissionModes: Array<string>, keepsSession: boolean, takesImages: boolean, forwardSystemPrompt: boolean, };
 
 /**
- * What the settings page may change about a route.
- */
-export type RouteSettings = { enabled?: boolean, defaultModel?: string, permissionMode?: string, };
-
-/**
  * dsh's names for tools, or the CLI's own.
  */
 export type ToolFilter = { allow?: Array<string>, deny?: Array<string>, };

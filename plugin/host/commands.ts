@@ -1,6 +1,7 @@
 // dsh's slash commands, and what they need to know about the user and the log.
 
-import { type Context, messageOf, service } from "./context.ts";
+import { type Context, hostModule, messageOf, service } from "./context.ts";
+import { line } from "./line.ts";
 import type { Agent } from "./session.ts";
 
 export interface Command {
@@ -28,18 +29,12 @@ export function registerCommand(ctx: Context, { name, description, hint, run }: 
 
 /** The language picked in dsh's settings, else the system's. */
 export function localeOf(ctx: Context): string {
-  type Settings = { get(namespace: string): { preference?: string } | undefined };
-  return (
-    service<Settings>(ctx, "settings", "get")?.get("locale")?.preference ?? new Intl.DateTimeFormat().resolvedOptions().locale
-  );
+  return line.settings.locale(ctx) ?? new Intl.DateTimeFormat().resolvedOptions().locale;
 }
 
 /** dsh refuses a log with an event type that it does not know, and has no call to add one but the set itself. */
 export async function acceptEventType(ctx: Context, type: string): Promise<void> {
-  type Loader = { import(name: string): Promise<{ KNOWN_SESSION_EVENT_TYPES?: unknown }> };
-  // dsh's own loader gives the copy of the module that dsh runs, however this package was installed.
-  const sessions = await service<Loader>(ctx, "loader", "import")?.import("@deepseek-ai/dsh-session");
-  const known = sessions?.KNOWN_SESSION_EVENT_TYPES;
+  const { KNOWN_SESSION_EVENT_TYPES: known } = await hostModule<{ KNOWN_SESSION_EVENT_TYPES?: unknown }>(ctx, "dsh-session");
   if (!(known instanceof Set)) throw new Error(`this dsh cannot be taught the event ${type}`);
   known.add(type);
 }

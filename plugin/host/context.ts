@@ -11,6 +11,7 @@ export interface Context {
   inject(services: string[], use: (ctx: Context) => void): unknown;
   /** Runs `start` now, and awaits what it returns when the row is unloaded. */
   effect(start: () => Disposer, label?: string): unknown;
+  emit(event: string, ...args: unknown[]): void;
   on(event: string, listener: (...args: never[]) => unknown, options?: { prepend?: boolean }): () => void;
 }
 
@@ -20,10 +21,19 @@ export function service<T extends object>(ctx: Context, name: string, ...methods
   return found && methods.every((method) => typeof found[method] === "function") ? found : undefined;
 }
 
-/** Takes changes of the row's config in place. dsh would otherwise unload the row and apply it again. */
-export function onReconfigure(ctx: Context, listener: (config: unknown) => void): void {
+/** One of dsh's own modules, in the copy that dsh runs, however this package was installed. */
+export async function hostModule<Exports>(ctx: Context, name: string): Promise<Exports> {
+  const loader = service<{ import(name: string): Promise<Exports> }>(ctx, "loader", "import");
+  if (!loader) throw new Error(`this dsh does not let plugins load ${name}`);
+  return loader.import(`@deepseek-ai/${name}`);
+}
+
+/** Takes changes of the row's config in place. `reload` has dsh unload the row and apply it again instead. */
+export function onReconfigure(ctx: Context, listener: (config: unknown, reload: () => unknown) => unknown): void {
   // Unlike other listeners, this kind is not removed with its row.
-  ctx.effect(() => ctx.on("internal/update", (config: unknown) => void listener(config)));
+  ctx.effect(() =>
+    ctx.on("internal/update", (config: unknown, _noSave: boolean, reload: () => unknown) => listener(config, reload)),
+  );
 }
 
 /** A path under dsh's home folder. */

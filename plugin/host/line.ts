@@ -2,6 +2,7 @@
 
 import type { Context } from "./context.ts";
 import type { Agent, CallConfig } from "./session.ts";
+import type { HostSettings } from "./settings.ts";
 import type { Composition, Subagents } from "./subagents.ts";
 import type { Mirror } from "./tools.ts";
 import { v01 } from "./v0.1/index.ts";
@@ -9,6 +10,7 @@ import { v02 } from "./v0.2/index.ts";
 import { fitToVersion } from "./v0.2/later.ts";
 
 export interface Line {
+  settings: HostSettings;
   /** Throws on a dsh where the plugin cannot start subagents or change their routes. */
   subagents(ctx: Context): Subagents;
   /** Gives each child that dsh loads its persona and filter, where dsh does not keep them itself. */

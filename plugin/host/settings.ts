@@ -1,80 +1,69 @@
-// dsh's settings service.
+// Where dsh keeps our two sections of the settings. We write that file ourselves, so this is all that dsh does for it:
+// it parses the file, locks it and tells its page of a change.
 
-import { type Context, service } from "./context.ts";
+import { unwatchFile, watchFile } from "node:fs";
 
-export type SettingsEdit = { op: "set"; path: string[]; value: unknown } | { op: "unset"; path: string[] };
+import type { Layout, Section } from "../generated/edit.ts";
+import type { Words } from "../generated/words.ts";
+import { type Context, hostModule } from "./context.ts";
 
-const RETRY_MS = 1000;
-/** The level at which cordis logs them. */
-const WARNINGS = 2;
+/** A section's key in settings.yaml, and the id of its row. */
+export const SECTION_IDS: Record<Section, string> = { roles: "subagent-director", agents: "supervisor" };
 
-interface SettingsService {
-  register(namespace: string, schema: unknown): { get(): unknown; watch(listener: (section: unknown) => void): () => void };
-  mutate(namespace: string, edits: SettingsEdit[]): Promise<void>;
+const POLL_MS = 200;
+
+export interface SettingsFile {
+  path: string;
+  /** The text that a missing file stands for. */
+  blank: string;
+  layout(): Layout;
+  /** Where to edit instead, if dsh would not heed what is saved here. */
+  overridden?: Words;
+  /** Reads a text as dsh would read it in this file. Throws if dsh would refuse it. */
+  parse(text: string): unknown;
+  /** The file that dsh locks while it writes this one. */
+  lock: string;
 }
 
-/**
- * Stands in for a schemastery schema and passes a section on as the user wrote it. A real one would fill omitted lists
- * with `[]`, and would hide an invalid edit from the plugin and from the page that could mend it.
- */
-const AS_WRITTEN = Object.assign((section: unknown): unknown => section ?? {}, {
-  type: "any",
-  toJSON: (): object => ({ uid: 0, refs: { 0: { type: "any", meta: {} } } }),
-});
-
-/** Calls `onChange` with the section now and after each edit, until the row is unloaded. Throws if dsh cannot. */
-export function registerSettings(ctx: Context, namespace: string, onChange: (section: unknown) => void): void {
-  const settings = service<SettingsService>(ctx, "settings", "register");
-  if (!settings) throw new Error("this dsh keeps no settings for plugins");
-  const follow = (): void => {
-    const scope = settings.register(namespace, AS_WRITTEN);
-    ctx.effect(() => scope.watch(onChange));
-    onChange(scope.get());
-  };
-  try {
-    follow();
-  } catch (error) {
-    // dsh refuses a section that is no mapping, an empty one too, and gives no sign when that is mended.
-    retryUntilDone(ctx, follow);
-    throw error;
-  }
+export interface SettingsSource {
+  /** An edit of any of these may change the section. */
+  paths: string[];
+  /** The section as dsh started with it. */
+  initial(): unknown;
+  /** The section as the files have it now. Rejects with the file and the place, if dsh cannot read one of them. */
+  read(): Promise<unknown>;
+  file(): Promise<SettingsFile>;
+  /** The home that may hold settings of an older dsh, and the profile that is to take them over. */
+  successor?: { home: string; profile: string };
 }
 
-function retryUntilDone(ctx: Context, attempt: () => void): void {
-  const timer = setInterval(() => {
-    try {
-      attempt();
-      clearInterval(timer);
-    } catch {
-      // The first failure has been reported.
-    }
-  }, RETRY_MS).unref();
-  ctx.effect(() => () => clearInterval(timer));
+export interface HostSettings {
+  /** Runs `follow` once the section can be read. */
+  open(ctx: Context, section: Section, follow: (ctx: Context, source: SettingsSource) => void): void;
+  /** A row's config without the settings that are kept in it. */
+  rowFields(section: Section, config: unknown): unknown;
+  /** The language that the user picked in dsh. */
+  locale(ctx: Context): string | undefined;
 }
 
-interface Logger {
-  exporter?(exporter: { levels: { default: number }; export(message: { args: unknown[] }): void }): unknown;
+export interface AtomicWrite {
+  withFileLock<Result>(path: string, work: () => Promise<Result>): Promise<Result>;
+  writeFileAtomic(path: string, text: string, options: { mode: number }): Promise<void>;
 }
 
-let listening = false;
+export const atomicWrite = (ctx: Context): Promise<AtomicWrite> => hostModule(ctx, "dsh-atomic-write");
 
-/**
- * Tells of an edit that dsh could not read, such as broken YAML, which it writes only to a log that nobody is shown.
- * This lasts as long as the process, because cordis removes the newest exporter in place of the one disposed.
- */
-export function onUnreadableSettings(ctx: Context, listener: (message: string) => void): void {
-  if (listening) return;
-  listening = true;
-  (ctx as { root?: { logger?: Logger } }).root?.logger?.exporter?.({
-    levels: { default: WARNINGS },
-    export({ args: [first] }): void {
-      if (first instanceof Error && /^settings(-file:| section )/.test(first.message)) listener(first.message);
-    },
+/** Calls `listener` after each edit, until the row is unloaded. Polling follows a link, and a file that is replaced. */
+export function onEdit(ctx: Context, path: string, listener: () => void): void {
+  ctx.effect(() => {
+    watchFile(path, { interval: POLL_MS, persistent: false }, listener);
+    return () => unwatchFile(path, listener);
   });
 }
 
-export async function writeSettings(ctx: Context, namespace: string, edits: SettingsEdit[]): Promise<void> {
-  const settings = service<SettingsService>(ctx, "settings", "mutate");
-  if (!settings) throw new Error("This dsh does not let plugins write settings.");
-  await settings.mutate(namespace, edits);
+let revision = 0;
+
+/** Has the open pages load the settings again. */
+export function announceChange(ctx: Context, section: Section): void {
+  ctx.emit("settings/document-updated", SECTION_IDS[section], ++revision);
 }

@@ -103,13 +103,17 @@ interface Persistence {
   stat(session: string): Promise<{ header: Session["header"] } | undefined>;
 }
 
-/** The parent of any subagent that dsh has stored, also from before a restart. */
-export async function storedParentOf(ctx: Context, session: string): Promise<string | undefined> {
+/** The header of any session that dsh has stored, also from before a restart. */
+export async function storedHeaderOf(ctx: Context, session: string): Promise<Session["header"] | undefined> {
   const store = ctx.get("sessionPersistence") as Partial<Persistence> | undefined;
   const read = async (): Promise<Session["header"] | undefined> =>
     store?.stat ? (await store.stat(session))?.header : (await store?.inspect?.(session))?.meta;
   // dsh throws for an id that it has not stored.
-  const header = agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
+  return agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
+}
+
+export async function storedParentOf(ctx: Context, session: string): Promise<string | undefined> {
+  const header = await storedHeaderOf(ctx, session);
   return header && parentOf({ header });
 }
 

@@ -1,4 +1,4 @@
-// What the web pages need of dsh: its checked channel, session projections, the providers' names, and settings with their revision.
+// What the web pages need of dsh: its checked channel, session projections and the providers' names.
 
 import { API_CHANNEL, LAST_ROUTE, OWN_CHANNEL, type Provider, type Reply, type Selection } from "../web/calls.ts";
 import { type Context, service } from "./context.ts";
@@ -107,33 +107,4 @@ export async function providersOf(ctx: Context): Promise<Provider[]> {
     return { id: provider, name, models: await Promise.all(models) };
   }
   return Promise.all(providerNames(ctx).map(describe));
-}
-
-interface SettingsStore {
-  writable: boolean;
-  describe(): { ns: string; value: unknown; revision: number }[];
-  replace(namespace: string, section: unknown, expectedRevision: number): Promise<void>;
-}
-
-export interface StoredSection {
-  value: unknown;
-  writable: boolean;
-  /** Writes nothing and gives false if the section has changed since it was read. */
-  replace(section: unknown): Promise<boolean>;
-}
-
-/** A registered section of the settings. */
-export function storedSection(ctx: Context, namespace: string): StoredSection | undefined {
-  const store = service<SettingsStore>(ctx, "settings", "describe", "replace");
-  const found = store?.describe().find(({ ns }) => ns === namespace);
-  if (!store || !found) return undefined;
-  return {
-    value: found.value,
-    writable: store.writable,
-    replace: (section) =>
-      store.replace(namespace, section, found.revision).then(
-        () => true,
-        (error: { code?: string }) => (error.code === "SETTINGS_CONFLICT" ? false : Promise.reject(error)),
-      ),
-  };
 }

@@ -9,6 +9,7 @@ import { currentDirector, type Director } from "../director/state.ts";
 import { loadFact } from "../facts.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { agentOf, cwdOf } from "../host/session.ts";
+import { storedHeaderOf } from "../host/subagents.ts";
 import { providerNames, providersOf } from "../host/web.ts";
 import type { CallName, Reply, RequestOf, ResultOf, Routes } from "./calls.ts";
 import { gather, release, stop } from "./live.ts";
@@ -22,6 +23,12 @@ function director(): Director {
   const current = currentDirector();
   if (!current) throw new Error("The subagent-director row is not running.");
   return current;
+}
+
+/** dsh keeps no agent for a subagent that has finished, though its session can be open in the page. */
+async function workspaceOf(ctx: Context, session: string): Promise<string | undefined> {
+  const agent = agentOf(ctx, session);
+  return agent ? cwdOf(ctx, agent.session) : (await storedHeaderOf(ctx, session))?.cwd;
 }
 
 /** Without a supervisor the addon is missing, and the page is told why. */
@@ -57,14 +64,14 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
     overview: async () => overviewOf(await gather(ctx, supervisor())),
     stop: ({ session }) => stop(ctx, supervisor(), session),
     release: ({ session }) => release(ctx, supervisor(), session),
-    settings: () => readSettings(ctx, loaded),
+    settings: () => readSettings(loaded),
     providers: () => providersOf(ctx),
-    edit: ({ section, changes }) => edit(ctx, section, changes),
+    edit: ({ section, changes }) => edit(loaded, section, changes),
     doctor: ({ route }) => supervisor().doctor(route),
     addStarterRoles: ({ language }) => addStarterRoles(director(), language, language),
-    importRoles({ session, language = "en" }) {
-      const agent = session === undefined ? undefined : agentOf(ctx, session);
-      return importRoles(director(), agent && cwdOf(ctx, agent.session), language);
+    async importRoles({ session, language = "en" }) {
+      const workspace = session === undefined ? undefined : await workspaceOf(ctx, session);
+      return importRoles(director(), workspace, language);
     },
   };
 

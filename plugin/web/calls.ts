@@ -1,10 +1,12 @@
 // What the page may ask of the plugin. Both sides import this file.
 
+import type { Remark } from "../generated/commands.ts";
 import type { Problem, RouteInfo } from "../generated/config.ts";
-import type { SettingsChange } from "../generated/edit.ts";
+import type { EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
 import type { NoticeKind, Tool } from "../generated/events.ts";
 import type { Overview } from "../generated/overview.ts";
 import type { Diagnosis } from "../generated/status.ts";
+import type { Words } from "../generated/words.ts";
 
 /** Where the calls go: a channel of our own, or on a dsh that gives plugins none, a route behind its `/api`. */
 export const OWN_CHANNEL = { channel: "/dsh-supervisor", endpoint: "call" };
@@ -52,28 +54,28 @@ export interface Provider {
   models: { id: string; name: string; efforts: string[] }[];
 }
 
-export type Section = "roles" | "agents";
-
-export interface Settings {
-  /** Each section as the settings file has it, right or wrong. Absent if its row is not mounted. */
-  sections: Partial<Record<Section, unknown>>;
+export interface SectionView {
+  /** As delegation reads it, in the manual's spelling. A wrong value is as it was typed. */
+  value: unknown;
   writable: boolean;
-  routes: RouteInfo[];
-  /** A path begins with the row or feature that the problem is in. */
-  problems: Problem[];
+  /** Where to edit instead, if dsh would not heed a save. */
+  overridden?: Words;
 }
 
-/** The edit was saved if both lists are empty. */
-export interface EditOutcome {
-  conflicts: string[];
+export interface Settings {
+  /** A section is absent if its row is not mounted. */
+  sections: Partial<Record<Section, SectionView>>;
+  /** The roles that are not in force as they are shown, since they have a problem. */
+  faultyRoles: { id: string; hasLastGood: boolean }[];
+  routes: RouteInfo[];
+  /** A path begins with the row or feature that the problem is in. */
   problems: Problem[];
 }
 
 export interface AddedRoles {
   added: string[];
   skipped: string[];
-  warnings: string[];
-  warningsZh: string[];
+  remarks: Remark[];
 }
 
 export interface Calls {

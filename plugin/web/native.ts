@@ -1,6 +1,5 @@
 // The addon's functions for the pages.
 
-import type { SettingsChange } from "../generated/edit.ts";
 import type { Overview, SessionFacts } from "../generated/overview.ts";
 import type { AgentStatus } from "../generated/status.ts";
 import { encode, loadAddon } from "../native.ts";
@@ -8,7 +7,6 @@ import { encode, loadAddon } from "../native.ts";
 interface Exports {
   overview(sessionFacts: string, agentStatuses: string): string;
   overviewText(sessionFacts: string, agentStatuses: string, chinese: boolean): string;
-  editSection(section: string, settingsChanges: string): string;
 }
 
 export interface Facts {
@@ -22,9 +20,4 @@ export function overviewOf({ sessions, agents }: Facts): Overview {
 
 export function overviewText({ sessions, agents }: Facts, chinese: boolean): string {
   return loadAddon<Exports>().overviewText(encode(sessions), encode(agents), chinese);
-}
-
-/** The section after `changes`, or the paths that were changed elsewhere. */
-export function editSection(section: unknown, changes: SettingsChange[]): { Ok: unknown } | { Err: string[] } {
-  return JSON.parse(loadAddon<Exports>().editSection(encode(section), encode(changes))) as ReturnType<typeof editSection>;
 }

@@ -2,24 +2,37 @@
 
 import type { Supervisor } from "../api.ts";
 import { problems } from "../core.ts";
-import { currentDirector, NAMESPACE } from "../director/state.ts";
-import type { Problem } from "../generated/config.ts";
-import type { SettingsChange } from "../generated/edit.ts";
-import type { Context } from "../host/context.ts";
-import { storedSection } from "../host/web.ts";
-import type { EditOutcome, Section, Settings } from "./calls.ts";
-import { editSection } from "./native.ts";
+import { currentDirector } from "../director/state.ts";
+import type { EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
+import { storedSection } from "../settings/section.ts";
+import type { SectionView, Settings } from "./calls.ts";
 
-const NAMESPACES: Record<Section, string> = { roles: NAMESPACE, agents: "supervisor" };
+function idsIn(section: Section, supervisor: Supervisor | undefined): string[] {
+  return section === "agents" ? (supervisor?.routes() ?? []).map(({ id }) => id) : [];
+}
 
-export function readSettings(ctx: Context, supervisor: Supervisor | undefined): Settings {
-  const [roles, agents] = [NAMESPACES.roles, NAMESPACES.agents].map((namespace) => storedSection(ctx, namespace));
+function faultyRoles(view: unknown): Settings["faultyRoles"] {
+  const director = currentDirector();
+  const paths = director?.findings().problems.map(({ path }) => `${path}.`) ?? [];
+  if (!director || paths.length === 0) return [];
+  const inForce = director.settings().roles;
+  return Object.keys((view as { roles?: object } | undefined)?.roles ?? {})
+    .filter((id) => paths.some((path) => path.startsWith(`roles.${id}.`)))
+    .map((id) => ({ id, hasLastGood: Object.hasOwn(inForce, id) }));
+}
+
+export async function readSettings(supervisor: Supervisor | undefined): Promise<Settings> {
+  async function show(section: Section): Promise<SectionView | undefined> {
+    const stored = storedSection(section);
+    return stored && { ...(await stored.access()), value: stored.view(idsIn(section, supervisor)) };
+  }
+  const sections = { roles: await show("roles"), agents: await show("agents") };
   const routes = supervisor?.routes() ?? [];
   // A route's own problems are shown on its card.
   const onCards = new Set(routes.flatMap((route) => route.problems.map(({ path }) => path)));
   return {
-    sections: { roles: roles?.value, agents: agents?.value },
-    writable: (roles ?? agents)?.writable ?? false,
+    sections,
+    faultyRoles: faultyRoles(sections.roles?.value),
     routes,
     problems: problems()
       .filter(({ path }) => !onCards.has(path))
@@ -27,21 +40,8 @@ export function readSettings(ctx: Context, supervisor: Supervisor | undefined): 
   };
 }
 
-/** What is wrong already does not count, or a file with two faults could not be mended one at a time. */
-function newProblems(section: Section, before: unknown, after: unknown): Problem[] {
-  const director = currentDirector();
-  if (section !== "roles" || !director) return [];
-  const known = new Set(director.validate(before).problems.map(({ path }) => path));
-  return director.validate(after).problems.filter(({ path }) => !known.has(path));
-}
-
-export async function edit(ctx: Context, section: Section, changes: SettingsChange[]): Promise<EditOutcome> {
-  for (;;) {
-    const stored = storedSection(ctx, NAMESPACES[section]);
-    if (!stored) throw new Error(`dsh has no settings for the ${section} now.`);
-    const edited = editSection(stored.value, changes);
-    if ("Err" in edited) return { conflicts: edited.Err, problems: [] };
-    const found = newProblems(section, stored.value, edited.Ok);
-    if (found.length > 0 || (await stored.replace(edited.Ok))) return { conflicts: [], problems: found };
-  }
+export function edit(supervisor: Supervisor | undefined, section: Section, changes: SettingsChange[]): Promise<EditOutcome> {
+  const stored = storedSection(section);
+  if (!stored) throw new Error(`dsh has no settings for the ${section} now.`);
+  return stored.save(changes, idsIn(section, supervisor));
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 use yaml_serde::Value as Yaml;
 
-use super::fields::UNEVALUATED;
+use super::fields::{UNEVALUATED, alike};
 use super::invalid;
 use crate::failure::Failure;
 use crate::process::Env;
@@ -41,7 +41,7 @@ impl ConfigFile {
                 for row in rows(document).into_iter().filter(|row| row.get("config").is_some()) {
                     match row["id"].as_str() {
                         Some("dsh-host") => file.routes = row["config"].clone(),
-                        Some("supervisor") => file.limits = row["config"].clone(),
+                        Some("supervisor") => file.limits = without_agents(&row["config"]),
                         _ => {}
                     }
                 }
@@ -52,8 +52,17 @@ impl ConfigFile {
     }
 }
 
+/// From dsh 0.2 on, the settings page keeps its choices for the agents beside the limits.
+fn without_agents(config: &Value) -> Value {
+    let mut limits = config.clone();
+    if let Some(fields) = limits.as_object_mut() {
+        fields.retain(|key, _| !alike(key, "agents"));
+    }
+    limits
+}
+
 /// The rows of a patch, with those that it inserts or groups.
-pub(super) fn rows(patch: &Value) -> Vec<&Value> {
+pub(crate) fn rows(patch: &Value) -> Vec<&Value> {
     match patch {
         Value::Array(items) => items.iter().flat_map(rows).collect(),
         Value::Object(_) => {
@@ -64,7 +73,7 @@ pub(super) fn rows(patch: &Value) -> Vec<&Value> {
     }
 }
 
-pub(super) fn read_yaml(path: &Path, env: &Env) -> Result<Value, String> {
+pub(crate) fn read_yaml(path: &Path, env: &Env) -> Result<Value, String> {
     if fs::metadata(path).is_ok_and(|file| file.len() > MAX_BYTES) {
         return Err(format!("is larger than the limit of {} MiB", MAX_BYTES >> 20));
     }

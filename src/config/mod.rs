@@ -26,6 +26,7 @@ use std::path::PathBuf;
 
 pub use fields::Problem;
 pub use file::ConfigFile;
+pub(crate) use file::{read_yaml, rows};
 pub use info::{ModelInfo, RouteInfo};
 pub use launch::Launch;
 pub use leftovers::leftovers;
@@ -33,7 +34,8 @@ pub use limits::Limits;
 pub use policy::{Policy, Verdict};
 pub use preset::preset_ids;
 pub use route::Route;
-pub use routes::{RouteSettings, Routes};
+pub use routes::Routes;
+pub(crate) use routes::{ROUTE_SETTINGS, route_meant};
 pub use tools::{dsh_tool_names, is_dsh_tool};
 pub use wishes::{Access, ToolFilter, Wishes};
 

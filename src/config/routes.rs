@@ -4,11 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 
-use super::fields::{Fields, Problem};
+use super::fields::{Fields, Problem, alike};
 use super::info::RouteInfo;
 use super::preset::{Preset, preset_ids};
 use super::route::{DEFAULT_MODEL, Route};
@@ -19,14 +17,7 @@ use crate::process;
 use crate::words::words;
 
 /// What the settings page may change about a route.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "config.ts", optional_fields)]
-pub struct RouteSettings {
-    pub enabled: Option<bool>,
-    pub default_model: Option<String>,
-    pub permission_mode: Option<String>,
-}
+pub(crate) const ROUTE_SETTINGS: &[&str] = &["enabled", "defaultModel", "permissionMode"];
 
 #[derive(Clone, Default)]
 pub struct Routes {
@@ -36,7 +27,7 @@ pub struct Routes {
 }
 
 impl Routes {
-    /// Reads the `dsh-host` row, applies `settings` (route name to [`RouteSettings`]) and discovers presets on the PATH.
+    /// Reads the `dsh-host` row, applies `settings` (a mapping for each route) and discovers presets on the PATH.
     pub fn parse(row: &Value, settings: &Value, host: &Arc<Host>) -> Self {
         let mut fields = Fields::new("", row);
         let mut found: Vec<_> = fields.entries("agents").map(|(name, value)| Route::parse(name, value, host)).collect();
@@ -47,8 +38,11 @@ impl Routes {
             }
         }
         let mut routes = Self { all: IndexMap::new(), problems: fields.finish() };
+        let names: Vec<_> = found.iter().map(|route| route.name.clone()).collect();
+        let settings = by_route(settings, &names, &mut routes.problems);
         for mut route in found {
-            let mut changes = Fields::new(format!("settings.{}", route.name), &settings[&route.name]);
+            let own = settings.get(route.name.as_str()).copied().unwrap_or(&Value::Null);
+            let mut changes = Fields::new(format!("settings.{}", route.name), own);
             route.enabled = changes.flag("enabled").unwrap_or(route.enabled);
             route.default_model = changes.text("defaultModel").filter(|model| model != DEFAULT_MODEL);
             route.set_mode("permissionMode", changes.text("permissionMode"), &mut changes);
@@ -91,6 +85,41 @@ impl Routes {
     pub fn describe(&self, reported: &dyn Fn(&str) -> Vec<ReportedModel>) -> Vec<RouteInfo> {
         self.all.values().map(|route| route.describe(&reported(&route.name))).collect()
     }
+}
+
+/// The route that a key of the settings stands for, in whatever letter case it is typed.
+pub(crate) fn route_meant<'a>(key: &str, routes: &'a [String]) -> Option<&'a str> {
+    routes.iter().find(|name| *name == key).or_else(|| routes.iter().find(|name| alike(name, key))).map(String::as_str)
+}
+
+fn by_route<'a>(
+    settings: &'a Value,
+    routes: &'a [String],
+    problems: &mut Vec<Problem>,
+) -> IndexMap<&'a str, &'a Value> {
+    let (mut fields, mut found) = (Fields::new("settings", settings), IndexMap::new());
+    for (key, value) in settings.as_object().into_iter().flatten() {
+        match route_meant(key, routes) {
+            Some(name) if found.insert(name, value).is_some() => {
+                fields.report(key, words!("{name} is given twice", "{name} 出现了两次"));
+            }
+            Some(_) => {}
+            // A preset's settings wait until its CLI is installed.
+            None if preset_ids().any(|id| alike(id, key)) => {}
+            None => {
+                let routes = listed(routes);
+                fields.report(
+                    key,
+                    words!(
+                        "is ignored, since no agent has this name. The agents are: {routes}",
+                        "没有这个名称的智能体，因此被忽略。现有智能体：{routes}"
+                    ),
+                );
+            }
+        }
+    }
+    problems.append(&mut fields.problems);
+    found
 }
 
 fn is_installed(program: &str, host: &Host) -> bool {

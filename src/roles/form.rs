@@ -28,13 +28,11 @@ pub fn read_form<T>(
     let mut typed = Fields::new(path, value);
     let mut respelled = Map::new();
     for (key, value) in value.as_object().into_iter().flatten() {
-        let plain = folded(key);
-        let exact = keys.iter().find(|known| *known == key);
-        if let Some(&known) = exact.or_else(|| keys.iter().find(|known| folded(known) == plain)) {
+        if let Some(known) = known_as(key, keys) {
             if respelled.insert(known.into(), value.clone()).is_some() {
                 typed.report(key, words!("{known} is given twice", "{known} 出现了两次"));
             }
-        } else if let Some(meant) = keys.iter().find(|known| resembles(&plain, &folded(known))) {
+        } else if let Some(meant) = meant(key, keys) {
             typed.report(key, words!("is not a field; did you mean {meant}?", "不是有效的字段；是否想写 {meant}？"));
         } else {
             findings.warnings.push(Problem::new(typed.path_of(key), not_a_field(&keys.join(", "))));
@@ -46,6 +44,20 @@ pub fn read_form<T>(
     let read = read(&mut fields, findings);
     findings.problems.append(&mut fields.problems);
     read
+}
+
+/// The one of `keys` that `key` spells.
+pub fn known_as<'a>(key: &str, keys: &[&'a str]) -> Option<&'a str> {
+    let known = || keys.iter().copied();
+    known().find(|known| *known == key).or_else(|| known().find(|known| folded(known) == folded(key)))
+}
+
+/// The one of `keys` that `key` spells, or else is most likely a typo of.
+pub fn meant<'a>(key: &str, keys: &[&'a str]) -> Option<&'a str> {
+    let typed = folded(key);
+    let likeness = |known: &&str| strsim::jaro_winkler(&typed, &folded(known));
+    let similar = keys.iter().copied().filter(|known| resembles(&typed, &folded(known)));
+    similar.max_by(|one, other| likeness(one).total_cmp(&likeness(other)))
 }
 
 fn resembles(typed: &str, known: &str) -> bool {
@@ -61,8 +73,12 @@ pub fn prose(fields: &mut Fields, key: &'static str) -> Option<String> {
 /// A list of names, or one text with commas between them.
 pub fn names(fields: &mut Fields, key: &'static str) -> Option<Vec<String>> {
     let typed = match fields.get(key)? {
-        Value::String(_) => fields.text(key)?.split([',', '，', '、']).map(Into::into).collect(),
+        Value::String(_) => split_names(&fields.text(key)?).map(Into::into).collect(),
         _ => fields.list(key)?,
     };
     Some(typed.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).map(Into::into).collect())
+}
+
+pub fn split_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split([',', '，', '、']).map(str::trim).filter(|name| !name.is_empty())
 }

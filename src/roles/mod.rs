@@ -17,7 +17,9 @@ mod tests;
 pub use catalog::{Catalog, ProviderInfo};
 pub use host_filter::HostFilter;
 pub use resolve::{Call, Choice, Delegation, Fitted, Layer, ParentRoute};
+pub(crate) use row::ROW_KEYS;
 pub use row::{BackgroundMode, Row};
+pub(crate) use settings::{FALLBACK_KEYS, FILTER_KEYS, ROLE_KEYS, SETTINGS_KEYS};
 pub use settings::{FallbackRoute, Findings, Role, Roster, Settings};
 
 use crate::words::{Words, words};

@@ -10,6 +10,9 @@ use super::settings::MAX_NUMBER;
 use crate::config::fields::{Fields, alike};
 use crate::words::words;
 
+pub(crate) const ROW_KEYS: &[&str] =
+    &["subagentProvider", "toolName", "enableRunInBackground", "backgroundMode", "maxDepth", "applyDefaultRoute"];
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "roles.ts")]
@@ -39,16 +42,8 @@ pub enum BackgroundMode {
 impl Row {
     /// A wrong field keeps its default.
     pub fn parse(row: &Value) -> (Self, Findings) {
-        const KEYS: &[&str] = &[
-            "subagentProvider",
-            "toolName",
-            "enableRunInBackground",
-            "backgroundMode",
-            "maxDepth",
-            "applyDefaultRoute",
-        ];
         let mut findings = Findings::default();
-        let row = read_form("", row, KEYS, &mut findings, |fields, _| {
+        let row = read_form("", row, ROW_KEYS, &mut findings, |fields, _| {
             let managed =
                 fields.get("maxDepth").and_then(Value::as_str).is_some_and(|text| alike(text, "provider-managed"));
             let max_depth = if managed { None } else { fields.number("maxDepth", 0..=MAX_NUMBER) };

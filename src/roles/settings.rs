@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::form::{names, prose, read_form};
+use super::form::{meant, names, prose, read_form};
 use super::{listed, listed_words};
 use crate::config::fields::Fields;
 use crate::config::{Problem, ToolFilter};
@@ -15,6 +15,23 @@ use crate::words::{Words, words};
 
 /// The largest whole number that JavaScript holds exactly.
 pub(super) const MAX_NUMBER: u64 = (1 << 53) - 1;
+
+pub(crate) const SETTINGS_KEYS: &[&str] =
+    &["defaultProvider", "defaultModel", "defaultReasoningEffort", "defaultRole", "fallbackOnInvalid", "roles"];
+pub(crate) const ROLE_KEYS: &[&str] = &[
+    "displayName",
+    "description",
+    "persona",
+    "provider",
+    "model",
+    "reasoningEffort",
+    "toolFilter",
+    "fallback",
+    "timeoutMs",
+    "maxTokens",
+];
+pub(crate) const FILTER_KEYS: [&str; 2] = ["allow", "deny"];
+pub(crate) const FALLBACK_KEYS: &[&str] = &["provider", "model"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -88,10 +105,8 @@ impl Default for Settings {
 impl Settings {
     /// A role with a problem is left out whole, so that it never runs with less than was written.
     pub fn parse(section: &Value) -> (Self, Findings) {
-        const KEYS: &[&str] =
-            &["defaultProvider", "defaultModel", "defaultReasoningEffort", "defaultRole", "fallbackOnInvalid", "roles"];
         let mut findings = Findings::default();
-        let settings = read_form("", section, KEYS, &mut findings, |fields, found| {
+        let settings = read_form("", section, SETTINGS_KEYS, &mut findings, |fields, found| {
             let settings = Self {
                 default_provider: fields.text("defaultProvider"),
                 default_model: fields.text("defaultModel"),
@@ -101,7 +116,7 @@ impl Settings {
                 roles: read_roles(fields, found),
             };
             if let Some(name) = &settings.default_role
-                && !settings.roles.iter().any(|(id, role)| id == name || role.display_name == *name)
+                && settings.id_of(name).is_none()
                 && fields.get("roles").and_then(|roles| roles.get(name)).is_none()
             {
                 let ids = listed_words(settings.roles.keys());
@@ -117,6 +132,43 @@ impl Settings {
             settings
         });
         (settings, findings)
+    }
+
+    /// The role that has this id, or else the first with this display name.
+    pub fn id_of(&self, name: &str) -> Option<&String> {
+        let named = || self.roles.iter().find(|(_, role)| role.display_name == name);
+        self.roles.get_key_value(name).or_else(named).map(|(id, _)| id)
+    }
+
+    /// Takes from `last` each default and each role that a problem lies in, and so is missing here.
+    fn mend(&mut self, last: &Self, problems: &[Problem]) -> bool {
+        let unmended = self.clone();
+        for Problem { path, .. } in problems {
+            let whole = path == "config";
+            let lost = |key| whole || (!path.contains('.') && meant(path, SETTINGS_KEYS) == Some(key));
+            for (key, own, old) in [
+                ("defaultProvider", &mut self.default_provider, &last.default_provider),
+                ("defaultModel", &mut self.default_model, &last.default_model),
+                ("defaultReasoningEffort", &mut self.default_reasoning_effort, &last.default_reasoning_effort),
+                ("defaultRole", &mut self.default_role, &last.default_role),
+            ] {
+                if lost(key) && own.is_none() {
+                    own.clone_from(old);
+                }
+            }
+            if lost("fallbackOnInvalid") {
+                self.fallback_on_invalid = last.fallback_on_invalid;
+            }
+            let all = lost("roles") && unmended.roles.is_empty();
+            let within = |id: &str| {
+                let rest = path.strip_prefix("roles.").and_then(|rest| rest.strip_prefix(id));
+                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            for (id, role) in last.roles.iter().filter(|(id, _)| all || within(id)) {
+                self.roles.entry(id.clone()).or_insert_with(|| role.clone());
+            }
+        }
+        *self != unmended
     }
 
     pub fn has_default_route(&self) -> bool {
@@ -139,23 +191,11 @@ fn read_roles(fields: &mut Fields, found: &mut Findings) -> IndexMap<String, Rol
 }
 
 fn read_role(id: &str, path: &str, value: &Value, found: &mut Findings) -> Role {
-    const KEYS: &[&str] = &[
-        "displayName",
-        "description",
-        "persona",
-        "provider",
-        "model",
-        "reasoningEffort",
-        "toolFilter",
-        "fallback",
-        "timeoutMs",
-        "maxTokens",
-    ];
     for misplaced in FILTER_KEYS.iter().filter(|key| value.get(key).is_some()) {
         let message = words!("must be indented under toolFilter", "必须缩进到 toolFilter 之下");
         found.problems.push(Problem::new(format!("{path}.{misplaced}"), message));
     }
-    read_form(path, value, KEYS, found, |fields, found| Role {
+    read_form(path, value, ROLE_KEYS, found, |fields, found| Role {
         display_name: fields.text("displayName").unwrap_or_else(|| id.to_owned()),
         description: prose(fields, "description").unwrap_or_default(),
         persona: prose(fields, "persona"),
@@ -168,8 +208,6 @@ fn read_role(id: &str, path: &str, value: &Value, found: &mut Findings) -> Role 
         max_tokens: fields.number("maxTokens", 1..=MAX_NUMBER),
     })
 }
-
-const FILTER_KEYS: [&str; 2] = ["allow", "deny"];
 
 fn read_tool_filter(role: &mut Fields, found: &mut Findings) -> Option<ToolFilter> {
     let (path, value, known) = (role.path_of("toolFilter"), role.get("toolFilter")?, found.warnings.len());
@@ -190,7 +228,7 @@ fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute>
     let entries = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let read = |(at, entry): (usize, &Value)| {
         let entry = if entry.is_string() { &json!({ "provider": entry }) } else { entry };
-        read_form(&role.path_of(&format!("fallback.{at}")), entry, &["provider", "model"], found, |fields, _| {
+        read_form(&role.path_of(&format!("fallback.{at}")), entry, FALLBACK_KEYS, found, |fields, _| {
             let route = FallbackRoute { provider: fields.text("provider"), model: fields.text("model") };
             if route.provider.is_none() && route.model.is_none() {
                 fields.report(
@@ -209,24 +247,27 @@ fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute>
 pub struct Roster {
     settings: Settings,
     findings: Findings,
-    /// Whether `settings` came from a valid section.
-    good: bool,
+    /// Whether parts of `settings` come from an earlier section.
+    mended: bool,
+    /// Why the file cannot be read at the moment.
+    unreadable: Option<Words>,
     by_display_name: HashMap<String, Vec<usize>>,
 }
 
 impl Roster {
-    /// Takes a new section. An invalid one keeps the last good settings; if there are none, its valid parts apply.
+    /// Takes a new section. Its valid parts apply, and a role or default with a problem stays as it last was.
     pub fn update(&mut self, section: &Value) {
-        let (settings, findings) = Settings::parse(section);
-        let good = findings.problems.is_empty();
-        self.findings = findings;
-        if good || !self.good {
-            self.by_display_name.clear();
-            for (index, role) in settings.roles.values().enumerate() {
-                self.by_display_name.entry(role.display_name.clone()).or_default().push(index);
-            }
-            (self.settings, self.good) = (settings, good);
+        let (mut settings, findings) = Settings::parse(section);
+        self.mended = !findings.problems.is_empty() && settings.mend(&self.settings, &findings.problems);
+        self.by_display_name.clear();
+        for (index, role) in settings.roles.values().enumerate() {
+            self.by_display_name.entry(role.display_name.clone()).or_default().push(index);
         }
+        (self.settings, self.findings) = (settings, findings);
+    }
+
+    pub fn set_unreadable(&mut self, why: Option<Words>) {
+        self.unreadable = why;
     }
 
     pub fn settings(&self) -> &Settings {
@@ -238,22 +279,27 @@ impl Roster {
         &self.findings
     }
 
-    /// One sentence about the latest section, if it was invalid.
+    /// What to tell the user, if the file or its latest section is invalid.
     pub fn report(&self) -> Option<Words> {
         let problems = &self.findings.problems;
         let each = Words::join(problems.iter().map(Problem::words), "; ", "；");
-        let effect = if self.good {
-            words!("the last good ones stay in force", "继续使用上一份有效的设置")
+        let effect = if self.mended {
+            words!(
+                "their valid parts apply, and for the others the last good ones stay in force",
+                "其中有效的部分生效，其余部分继续使用上一份有效的设置"
+            )
         } else {
             words!("only their valid parts apply", "只有其中有效的部分生效")
         };
-        (!problems.is_empty()).then(|| {
-            words!(
-                "The subagent-director settings are invalid, so {effect}. {each}",
-                "subagent-director 的设置有误，因此{effect}。{each}",
-                effect,
-                each
-            )
+        self.unreadable.clone().or_else(|| {
+            (!problems.is_empty()).then(|| {
+                words!(
+                    "The subagent-director settings are invalid, so {effect}. {each}",
+                    "subagent-director 的设置有误，因此{effect}。{each}",
+                    effect,
+                    each
+                )
+            })
         })
     }
 

@@ -181,15 +181,27 @@ fn each_problem_has_its_path() {
 }
 
 #[test]
-fn an_invalid_edit_keeps_the_last_good_settings() {
-    let broken = json!({ "roles": { "b": {}, "c": { "toolFilter": ["read"] } } });
+fn an_invalid_edit_applies_its_valid_parts_and_keeps_the_last_good_others() {
+    let broken = json!({ "defaultModle": "new", "roles": { "b": {}, "c": { "toolFilter": ["read"] } } });
     let mut roster = roster(broken.clone());
-    assert_eq!(roster.settings().roles.keys().collect::<Vec<_>>(), ["b"]);
-    roster.update(&json!({ "roles": { "a": {} } }));
+    let ids = |roster: &Roster| super::listed(roster.settings().roles.keys());
+    assert_eq!(ids(&roster), "b");
+    roster
+        .update(&json!({ "defaultModel": "old", "defaultProvider": "p", "roles": { "a": {}, "c": { "model": "m" } } }));
     assert_eq!(roster.report(), None);
     roster.update(&broken);
-    assert_eq!(roster.settings().roles.keys().collect::<Vec<_>>(), ["a"]);
-    assert!(roster.report().unwrap().en.contains("stay in force. roles.c.toolFilter: must be a mapping"));
+    let settings = roster.settings();
+    assert_eq!((ids(&roster).as_str(), settings.roles["c"].model.as_deref()), ("b, c", Some("m")));
+    assert_eq!((settings.default_model.as_deref(), settings.default_provider.as_deref()), (Some("old"), None));
+    assert!(
+        roster.report().unwrap().en.contains("stay in force. defaultModle: is not a field; did you mean defaultModel?")
+    );
+    for misshapen in [json!({ "roles": ["d"] }), json!({ "rols": { "d": {} } }), json!("text")] {
+        roster.update(&misshapen);
+        assert_eq!(ids(&roster), "b, c", "{misshapen}");
+    }
+    roster.update(&json!(null));
+    assert_eq!((ids(&roster).as_str(), roster.report()), ("none", None));
 }
 
 #[test]

@@ -32,7 +32,7 @@ export async function step(session: Session, prompt = "go on") {
 /** Replaces the settings and waits until `/roles` shows `expected`. */
 export async function setDirector(web: Web, section: object, expected: RegExp) {
   const session = await web.session();
-  await web.call("settings.replace", { ns: "subagent-director", section });
+  web.dsh.setSettings({ "subagent-director": section });
   await web.until(async () => expected.test((await session.command("/roles")).text!));
 }
 

@@ -1,6 +1,6 @@
 // A real dsh in a scratch home, with the packed plugin installed and the mock behind every model.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, renameSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chosenHost, offlineRows } from "../../scripts/hosts.mjs";
 import { installedProfile, storeEnv } from "../../scripts/profile.mjs";
@@ -23,7 +23,7 @@ export interface DshOptions {
   agents?: OfflineAgents;
   /** Applied after the defaults, in which `dsh-host` has `agents.routes` and the default model is `scripted`. */
   rows?: Rows;
-  /** The content of settings.yaml. */
+  /** See `Dsh.setSettings`. */
   settings?: object | string;
   env?: Env;
 }
@@ -45,10 +45,24 @@ function replaceFile(path: string, content: string | object) {
   renameSync(`${path}.new`, path);
 }
 
+/** Takes dsh's lock on a profile. It saves a picked model there some time later, and would undo a write in between. */
+function whileLocked(profile: string, write: () => void) {
+  const lock = join(profile, "package.json.lock");
+  for (const deadline = performance.now() + 5000; performance.now() < deadline;) {
+    try {
+      writeFileSync(lock, `${process.pid}\n`, { flag: "wx" });
+      break;
+    } catch {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+  write();
+  rmSync(lock, { force: true });
+}
+
 export class Dsh {
   readonly home = scratch();
   readonly patchFile = join(this.home, "cordis.patch.yml");
-  readonly settingsFile = join(this.home, "settings.yaml");
   /** The version that the next start boots. Setting it is an upgrade of dsh; call `setRows` afterwards. */
   host: string;
   readonly mock: Mock;
@@ -57,6 +71,10 @@ export class Dsh {
   readonly env: Env;
   /** Counts the writes of the patch file. */
   rowsVersion = 0;
+  #settings = "";
+  /** The configs that `setRows` gave to rows which also hold settings. */
+  #rowFields = new Map<string, object>();
+  #profilePatch = "";
 
   constructor(mock: Mock, { host = chosenHost, agents = offlineAgents(mock), rows = [], settings, env }: DshOptions) {
     this.host = host;
@@ -70,6 +88,13 @@ export class Dsh {
 
   /** Replaces the rows given before. For a running dsh, use `Web.setRows`. */
   setRows(rows: Rows) {
+    if (this.settingsInRows && typeof rows !== "string") {
+      // In the home's patch file, these configs would hide the settings of the profiles.
+      const moves = (row) => ["subagent-director", "supervisor"].includes(row.id) && row.config;
+      this.#rowFields = new Map(rows.filter(moves).map((row: any) => [row.id, row.config]));
+      rows = rows.map((row) => (moves(row) ? { ...row, config: undefined } : row));
+      if (this.#profileRows() !== this.#profilePatch) this.#writeProfiles();
+    }
     const defaults = [
       ...offlineRows(this.host),
       {
@@ -84,8 +109,46 @@ export class Dsh {
     replaceFile(this.patchFile, yaml(defaults) + yaml(rows));
   }
 
+  get settingsInRows() {
+    return this.host.startsWith("0.2");
+  }
+
+  /** The file that `dsh web` saves its settings to. */
+  get settingsFile() {
+    return this.settingsInRows ? join(this.profile("web"), "cordis.patch.yml") : join(this.home, "settings.yaml");
+  }
+
+  /**
+   * Replaces the settings, given as a settings.yaml holds them; a text is indented by two spaces. Where dsh keeps settings
+   * in rows, each section becomes the config of its row in every profile.
+   */
   setSettings(settings: object | string) {
-    replaceFile(this.settingsFile, settings);
+    if (!this.settingsInRows) return replaceFile(this.settingsFile, settings);
+    const section = ([id, fields]) =>
+      `${id}:\n` +
+      Object.entries(fields)
+        .map(([key, value]) => `  ${JSON.stringify(key)}: ${JSON.stringify(value)}\n`)
+        .join("");
+    this.#settings = typeof settings === "string" ? settings : Object.entries(settings).map(section).join("");
+    this.#writeProfiles();
+  }
+
+  #profileRows() {
+    const eol = this.#settings.includes("\r") ? "\r\n" : "\n";
+    const fields = new Map(this.#rowFields);
+    const asRow = (_: string, id: string) => {
+      const own = Object.entries(fields.get(id) ?? {}).map(([key, value]) => `${eol}    ${key}: ${JSON.stringify(value)}`);
+      fields.delete(id);
+      return `- id: ${id === "ui-onboarding" ? "ui-settings-general" : id}${eol}  config:${own.join("")}`;
+    };
+    const sections = this.#settings.replace(/^ /gm, "   ").replace(/(?<=^\uFEFF?)([\w-]+):/gm, asRow);
+    return sections + yaml([...fields].map(([id, config]) => ({ id, config })));
+  }
+
+  #writeProfiles(names: Profile[] = ["web", "headless"]) {
+    this.#profilePatch = this.#profileRows();
+    for (const folder of names.map((name) => join(this.home, "profiles", name)).filter(existsSync))
+      whileLocked(folder, () => replaceFile(join(folder, "cordis.patch.yml"), this.#profilePatch || "[]\n"));
   }
 
   /** Starts dsh with any arguments. */
@@ -96,7 +159,9 @@ export class Dsh {
   /** The folder of a profile, which gets the plugin on first use. */
   profile(name: Profile) {
     const folder = join(this.home, "profiles", name);
-    if (!existsSync(folder)) cpSync(installedProfile(name, this.host), folder, { recursive: true, verbatimSymlinks: true });
+    if (existsSync(folder)) return folder;
+    cpSync(installedProfile(name, this.host), folder, { recursive: true, verbatimSymlinks: true });
+    if (this.#profilePatch) this.#writeProfiles([name]);
     return folder;
   }
 

@@ -20,14 +20,14 @@ const panel = await openSettings(page);
 const tab = (name: string) => page.getByRole("tab", { name, exact: true }).last().click();
 const field = (label: string) => panel.getByLabel(label, { exact: true });
 const errorBeside = (label: string) => field(label).locator("..").getByRole("alert");
-const stored = async (section = "roles") => (await web.callPlugin("settings")).sections[section];
+const stored = async (section = "roles") => (await web.callPlugin("settings")).sections[section].value;
 const storedIs = (expected, section?: string) =>
   until(async () => isDeepStrictEqual(await stored(section), expected), `the settings ${JSON.stringify(expected)}`);
 
 /** Writes the file as an editor would, and waits until the page shows `shown`. */
-async function store(section: object, shown: string) {
+async function store(section: object, shown: string, asWritten = true) {
   dsh.setSettings({ ...NOTICE_READ, "subagent-director": section });
-  await storedIs(section);
+  if (asWritten) await storedIs(section);
   await panel.getByText(shown).first().waitFor();
 }
 
@@ -112,7 +112,8 @@ test("an edit keeps what it did not touch, and asks before it replaces a change 
 test("a file as someone typed it keeps its comments and spelling", async () => {
   const lines = [
     "\uFEFF# my settings",
-    `ui-onboarding: ${JSON.stringify(NOTICE_READ["ui-onboarding"])}`,
+    "ui-onboarding:",
+    `  welcomeNoticeVersion: "${NOTICE_READ["ui-onboarding"].welcomeNoticeVersion}"`,
     "",
     "subagent-director:",
     "  roles:",
@@ -125,19 +126,26 @@ test("a file as someone typed it keeps its comments and spelling", async () => {
   await button(panel, "Edit 审查员").click();
   await field("Display name").fill("评审");
   await save();
-  assert.deepEqual(await stored(), { roles: { 审查: { Display_Name: "评审" } } });
-  assert.match(readFileSync(dsh.settingsFile, "utf8"), /# my settings[^]*# keep me/);
+  assert.deepEqual(await stored(), { roles: { 审查: { displayName: "评审" } } });
+  assert.match(readFileSync(dsh.settingsFile, "utf8"), /^\uFEFF# my settings\r\n[^]*# keep me\r\n +Display_Name: 评审\r\n/);
 });
 
 test("a broken section is reported, and can be mended in the page", async () => {
   await store({ roles: { a: { description: "Broken", timeoutMs: "soon" }, b: { maxTokens: -1 } } }, "Broken");
   const report = page.locator(".sv-settings > [role=alert]");
   await report.getByText("roles.a.timeoutMs").waitFor();
+  await panel.locator("[data-role=b]").getByText("This role has a problem").waitFor();
   await button(panel, "Edit a").click();
   await field("Time limit (ms)").fill("");
   await save();
   await report.getByText("roles.a.timeoutMs").waitFor({ state: "detached" });
   assert.match(await report.textContent(), /roles\.b\.maxTokens/);
+  assert.equal(await panel.locator("[data-role=a]").getByText("This role has a problem").count(), 0);
+  assert.match((await session.command("/roles")).text!, /Broken/);
+
+  dsh.setSettings("subagent-director:\n  roles: [\n");
+  await report.getByText(/\.ya?ml.*last good settings stay/).waitFor();
+  assert.ok(await button(panel, "Edit a").isDisabled());
 });
 
 test("rename, duplicate, delete and undo work from the keyboard, and carry the default role along", async () => {
@@ -165,13 +173,63 @@ test("rename, duplicate, delete and undo work from the keyboard, and carry the d
   assert.deepEqual((await stored()).roles["a2-copy"], { ...role, displayName: "a2 (copy)" });
 });
 
+test("undo brings a default role back after another default was picked", async () => {
+  await store({ defaultRole: "Alpha", roles: { a: { displayName: "Alpha" }, b: { description: "Next" } } }, "Next", false);
+  await button(panel, "Delete Alpha").click();
+  await storedIs({ roles: { b: { description: "Next" } } });
+  await store({ defaultRole: "b", roles: { b: { description: "Picked" } } }, "Picked");
+  await button(panel, "Undo").click();
+  await storedIs({ defaultRole: "b", roles: { a: { displayName: "Alpha" }, b: { description: "Picked" } } });
+});
+
+test("a draft outlasts Escape, a click beside the settings and another section", async () => {
+  await button(panel, "Add role").click();
+  await field("Id").fill("draft");
+  await field("Persona").fill("Half a thought");
+  const section = page.locator(".sv-settings");
+  const leaves = [() => section.getByRole("tab").first().press("Escape"), () => page.mouse.click(2, 2)];
+  for (const leave of leaves) {
+    await leave();
+    await section.waitFor({ state: "detached" });
+    await openSettings(page);
+  }
+  await button(page, /^General/).click();
+  await button(page, "Agents and roles").click();
+  assert.deepEqual([await field("Id").inputValue(), await field("Persona").inputValue()], ["draft", "Half a thought"]);
+  await button(panel, "Cancel").click();
+  await button(panel, "Add role").click();
+  assert.deepEqual([await field("Id").inputValue(), await field("Persona").inputValue()], ["", ""]);
+  await button(panel, "Cancel").click();
+});
+
+test("in a window of 500 px, cards keep their names and buttons, and an error comes into view", async (t) => {
+  await page.setViewportSize({ width: 500, height: 500 });
+  t.after(() => page.setViewportSize({ width: 1280, height: 800 }));
+  await store({ defaultRole: "code-reviewer", roles: { "code-reviewer": { displayName: "Reviewer" } } }, "Reviewer");
+  const isWhole = (part) =>
+    part.evaluate((element) => {
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      const shows = (x: number) => element.contains(document.elementFromPoint(x, (top + bottom) / 2));
+      return element.scrollWidth <= element.clientWidth && shows(left + 2) && shows(right - 2);
+    });
+  await panel.getByRole("heading").evaluate((element) => element.scrollIntoView({ block: "center" }));
+  for (const part of [panel.getByRole("heading"), button(panel, "Edit Reviewer"), button(panel, "Delete Reviewer")])
+    assert.ok(await isWhole(part), String(part));
+  await button(panel, "Add role").click();
+  await button(panel, "Save").click();
+  await until(() => isWhole(errorBeside("Id")), "the error to be in view");
+  await button(panel, "Cancel").click();
+});
+
 test("starter roles and agent files are added, and what exists is left alone", async () => {
   await store({ roles: { architect: { description: "My own" } } }, "My own");
   await button(panel, "Add starter roles").click();
   await panel.getByText("left unchanged: architect").waitFor();
   writeFile(join(dsh.workspace, ".claude", "agents", "helper.md"), "---\nname: helper\ndescription: Helps out\n---\nHelp.\n");
+  writeFile(join(dsh.workspace, ".claude", "agents", "vague.md"), "---\nname: vague\n---\nHelp.\n");
   await button(panel, "Import").click();
   await panel.locator("[data-role=helper]").waitFor();
+  assert.match(await panel.getByRole("alert").textContent(), /^\.claude.agents.vague\.md.*description/);
   const { roles } = await stored();
   assert.equal(Object.keys(roles).length, 7);
   assert.deepEqual(roles.architect, { description: "My own" });
@@ -230,9 +288,8 @@ test("the section follows dsh's language", async () => {
   assert.match((await session.command("/roles what")).text!, /不接受“what”/);
   assert.match((await session.command("/orchestrate off")).text!, /编排模式已关闭/);
 
-  writeFile(join(dsh.workspace, ".claude", "agents", "vague.md"), "---\nname: vague\n---\nHelp.\n");
   await button(panel, "导入").click();
-  await panel.getByText("vague.md：未导入：缺少 description。").waitFor();
+  await panel.getByRole("alert").getByText("缺少 description").waitFor();
 
   await button(panel, "添加角色").click();
   await field("ID").fill("slow");

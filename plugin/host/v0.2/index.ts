@@ -3,9 +3,11 @@
 import type { Line } from "../line.ts";
 import { pinRoute } from "../loop.ts";
 import { mirrorForStep } from "../tools.ts";
+import { settings } from "./settings.ts";
 import { composeChildren, subagents } from "./subagents.ts";
 
 export const v02: Line = {
+  settings,
   subagents,
   composeChildren,
   mirror: () => mirrorForStep,

@@ -30,6 +30,7 @@ pub struct Places {
 /// What was read, the workspace's files first.
 #[derive(Debug, Default)]
 pub struct Found {
+    pub(super) places: Places,
     pub(super) folders: Vec<PathBuf>,
     pub(super) files: Vec<(PathBuf, Result<RoleFile, Words>)>,
 }
@@ -45,9 +46,17 @@ impl Places {
         local.chain(personal).map(|(format, folder)| (format, folder.join("agents"))).collect()
     }
 
+    /// `path` from the workspace or from `~`, whichever is shorter.
+    pub(super) fn short(&self, path: &Path) -> String {
+        let local = self.workspace.iter().filter_map(|workspace| Some(path.strip_prefix(workspace).ok()?.to_owned()));
+        let personal = path.strip_prefix(&self.home).ok().map(|rest| Path::new("~").join(rest));
+        let shortest = local.chain(personal).min_by_key(|path| path.as_os_str().len());
+        shortest.as_deref().unwrap_or(path).display().to_string()
+    }
+
     /// Blocks. A file or folder that cannot be read does not hide the others.
     pub fn read(&self, routes: &[RouteInfo]) -> Found {
-        let mut found = Found::default();
+        let mut found = Found { places: self.clone(), ..Found::default() };
         let mut seen = HashSet::new();
         for (format, folder) in self.folders() {
             let (preset, extension) = match format {

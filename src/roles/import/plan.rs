@@ -20,6 +20,28 @@ pub struct Permits {
     pub widen: bool,
 }
 
+/// What there is to say about one file, or about the import as a whole.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "commands.ts")]
+pub struct Remark {
+    /// From the workspace, or from `~`.
+    pub file: Option<String>,
+    /// Whether the file was left out.
+    pub failed: bool,
+    pub text: Words,
+}
+
+impl Remark {
+    fn line(&self) -> Words {
+        let text = &self.text;
+        match &self.file {
+            Some(file) if self.failed => words!("- {file}: not imported: {text}.", "- {file}：未导入：{text}。", text),
+            Some(file) => words!("- {file}: {text}.", "- {file}：{text}。", text),
+            None => words!("- {text}.", "- {text}。", text),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "commands.ts")]
@@ -28,8 +50,7 @@ pub struct Additions {
     pub roles: IndexMap<String, Role>,
     /// Ids that are taken already.
     pub skipped: Vec<String>,
-    pub warnings: Vec<String>,
-    pub warnings_zh: Vec<String>,
+    pub remarks: Vec<Remark>,
     /// All of the above, for a person.
     pub text: String,
     pub text_zh: String,
@@ -59,7 +80,8 @@ impl Additions {
         free
     }
 
-    pub(in crate::roles) fn reported(mut self, warnings: Vec<Words>) -> Self {
+    pub(in crate::roles) fn reported(mut self, mut remarks: Vec<Remark>) -> Self {
+        remarks.sort_by_key(|remark| !remark.failed);
         let (added, skipped) = (listed(self.roles.keys()), listed(&self.skipped));
         let mut lines = vec![match self.roles.len() {
             0 => words!("No role was added.", "没有添加任何角色。"),
@@ -72,9 +94,9 @@ impl Additions {
                 "已有同名角色，未作改动：{skipped}。"
             ));
         }
-        lines.extend(warnings.iter().map(|warning| warning.map(|text| format!("- {text}"))));
+        lines.extend(remarks.iter().map(Remark::line));
         Words { en: self.text, zh: self.text_zh } = Words::join(lines, "\n", "\n");
-        (self.warnings, self.warnings_zh) = warnings.into_iter().map(|warning| (warning.en, warning.zh)).unzip();
+        self.remarks = remarks;
         self
     }
 }
@@ -82,41 +104,44 @@ impl Additions {
 impl Found {
     pub fn additions(&self, roster: &Roster, permits: Permits) -> Result<Additions, Words> {
         let mut additions = Additions::to(roster)?;
-        let (mut first_with_id, mut warnings) = (HashMap::new(), Vec::new());
+        let (mut first_with_id, mut remarks) = (HashMap::new(), Vec::new());
         for (path, file) in &self.files {
-            let remarks = match file {
-                Err(why) => vec![words!("not imported: {why}", "未导入：{why}", why)],
-                Ok(file) => {
-                    let first = *first_with_id.entry(&file.id).or_insert(path);
-                    let lost = file.lost_restrictions.join(", ");
-                    let held = !lost.is_empty() && !permits.widen;
-                    if first != path {
-                        let (first, id) = (first.display(), &file.id);
-                        vec![words!("not imported: {first} has the same name, {id}", "未导入：{first} 的名称也是 {id}")]
-                    } else if held && (permits.overwrite || !roster.settings().roles.contains_key(&file.id)) {
-                        vec![words!(
-                            "not imported: a role cannot enforce {lost}. `/roles import widen` imports it without that",
-                            "未导入：角色无法强制执行 {lost}。`/roles import widen` 可以去掉该限制后导入"
-                        )]
-                    } else if additions.offer(roster, &file.id, &file.role, permits.overwrite) {
-                        let widened =
-                            (!lost.is_empty()).then(|| words!("imported without {lost}", "已导入，但不含 {lost}"));
-                        widened.into_iter().chain(file.notes.iter().cloned()).collect()
-                    } else {
-                        Vec::new()
-                    }
+            let taken = file.as_ref().map_err(Words::clone).and_then(|file| {
+                let first = *first_with_id.entry(&file.id).or_insert(path);
+                let lost = file.lost_restrictions.join(", ");
+                let held = !lost.is_empty() && !permits.widen;
+                if first != path {
+                    let (first, id) = (self.places.short(first), &file.id);
+                    Err(words!("{first} has the same name, {id}", "{first} 的名称也是 {id}"))
+                } else if held && (permits.overwrite || !roster.settings().roles.contains_key(&file.id)) {
+                    Err(words!(
+                        "a role cannot enforce {lost}. `/roles import widen` imports it without that",
+                        "角色无法强制执行 {lost}。`/roles import widen` 可以去掉该限制后导入"
+                    ))
+                } else if additions.offer(roster, &file.id, &file.role, permits.overwrite) {
+                    let widened =
+                        (!lost.is_empty()).then(|| words!("imported without {lost}", "已导入，但不含 {lost}"));
+                    Ok(Words::join(widened.into_iter().chain(file.notes.iter().cloned()), "; ", "；"))
+                } else {
+                    Ok(Words::default())
                 }
-            };
-            if !remarks.is_empty() {
-                let (path, remarks) = (path.display(), Words::join(remarks, "; ", "；"));
-                warnings.push(words!("{path}: {remarks}.", "{path}：{remarks}。", remarks));
+            });
+            let (failed, Ok(text) | Err(text)) = (taken.is_err(), taken);
+            if !text.en.is_empty() {
+                remarks.push(Remark { file: Some(self.places.short(path)), failed, text });
             }
         }
+        let general = |text| Remark { file: None, failed: false, text };
         if self.files.is_empty() {
-            let folders: Vec<_> = self.folders.iter().map(|folder| folder.display().to_string()).collect();
-            let folders = listed(&folders);
-            warnings.push(words!("There are no agent files in {folders}.", "{folders} 中没有智能体文件。"));
+            let folders = listed(self.folders.iter().map(|folder| self.places.short(folder)));
+            remarks.push(general(words!("There are no agent files in {folders}", "{folders} 中没有智能体文件")));
         }
-        Ok(additions.reported(warnings))
+        if self.places.workspace.is_none() {
+            remarks.push(general(words!(
+                "No workspace was searched. Open a session in one to import its agent files too",
+                "没有搜索任何工作区。若要同时导入某个工作区的智能体文件，请先打开其中的会话"
+            )));
+        }
+        Ok(additions.reported(remarks))
     }
 }

@@ -216,7 +216,7 @@ fn a_file_that_is_held_back_does_not_give_way_to_a_wider_namesake() {
     let places = Places { workspace, claude_home, home: root.path().into(), codex_home: None };
     let additions = import(&places, &json!({"roles": {"mine": {"displayName": "c"}}}));
     assert_eq!(json!([additions.roles.keys().collect::<Vec<_>>(), additions.skipped]), json!([["b"], ["c"]]));
-    assert_eq!(additions.warnings.len(), 2);
+    assert_eq!(additions.remarks.len(), 2);
 }
 
 #[cfg(unix)]
@@ -233,7 +233,7 @@ fn links_pipes_and_hidden_files_do_no_harm() {
     let places = Places { workspace: Some(home.path().into()), home: home.path().into(), ..Places::default() };
     let additions = import(&places, &Value::Null);
     assert_eq!(additions.roles.keys().collect::<Vec<_>>(), ["a"]);
-    assert_eq!(additions.warnings.len(), 2, "{}", additions.text);
+    assert_eq!(additions.remarks.len(), 2, "{}", additions.text);
 
     (0..folders::MAX_ENTRIES).for_each(|n| drop(fs::File::create(agents.join(n.to_string())).unwrap()));
     assert!(import(&places, &Value::Null).text.contains("more than 2000 files"));
