@@ -16,7 +16,7 @@ const CHARTER_MARK: &str = "dsh-supervisor:charter";
 /// dsh carries any source over from a log of this format or a later one.
 const FORMAT_WITH_FREE_SOURCES: u32 = 3;
 /// A line with none of these needs no parsing.
-const SIGNS: [&str; 4] = ["\"dsh-supervisor\"", "\"orchestrate", "\"charter\"", "\"subagent/descriptor\""];
+const SIGNS: [&str; 4] = ["\"dsh-supervisor", "\"orchestrate", "\"charter\"", "\"subagent/descriptor\""];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -145,6 +145,8 @@ fn replacements<'a>(header: &Header, line: &'a [u8], found: &mut Findings) -> Op
     };
     let owner = (seq >= header.seed_length).then_some(header.id.as_str());
     let each = messages.iter().filter_map(|message| {
+        // A subagent that a later version of ours started on dsh 0.1.0 has only its descriptor to repair.
+        found.ours |= message.source.get().contains(CHARTER_MARK);
         let (source, fact) = accepted_source(message, owner)?;
         found.ours = true;
         found.facts.extend(fact);

@@ -9,6 +9,7 @@ use super::*;
 const NOTICE: &str =
     r#"{"kind":"dsh-supervisor","form":"notice","summary":"Denied.","notice":"denied","textZh":"已拒绝。"}"#;
 const NEW_NOTICE: &str = r#"{"kind":"plugin","plugin":"dsh-supervisor","form":"notice","summary":"Denied."}"#;
+const MARKED: &str = r#"{"kind":"user","rpcId":"dsh-supervisor:charter"}"#;
 const USER: &str = r#"{"kind":"user"}"#;
 
 fn message(text: &str, source: &str) -> String {
@@ -125,8 +126,7 @@ fn opening_a_session_repairs_its_subagents_and_each_keeps_only_its_own_charter()
     let coder = child("coder", "root", &chartered("coder"));
     let (plain, other) = (child("plain", "root", USER), child("other", "elsewhere", USER));
     home.logs().repair_session("root").unwrap();
-    let marked = r#"{"kind":"user","rpcId":"dsh-supervisor:charter"}"#;
-    assert_eq!(body(&coder), said(0, "a", marked) + &said(1, "b", marked));
+    assert_eq!(body(&coder), said(0, "a", MARKED) + &said(1, "b", MARKED));
     assert_eq!(home.fact(FactKind::Charter, "coder"), Some(json!({ "role": "coder", "choices": [] })));
     assert_eq!(home.fact(FactKind::Charter, "plain"), None);
     assert_eq!((files_beside(&plain), files_beside(&other)), (1, 0));
@@ -138,8 +138,9 @@ fn a_descriptor_of_the_first_dsh_is_brought_up_to_date_only_in_a_log_of_ours() {
     let descriptor = |version: u32| event("subagent/descriptor", 0, &format!(r#"{{"version":{version},"label":"2"}}"#));
     let ours = home.root_session("ours", &[&descriptor(2), &said(1, "task", &chartered("coder"))]);
     let stock = home.root_session("stock", &[&descriptor(2), &said(1, "task", USER)]);
+    let marked = home.root_session("marked", &[&descriptor(2), &said(1, "task", MARKED)]);
     home.logs().sweep();
-    assert!(body(&ours).starts_with(&descriptor(3)));
+    assert!(body(&ours).starts_with(&descriptor(3)) && body(&marked) == body(&ours));
     assert!(body(&stock).starts_with(&descriptor(2)) && files_beside(&stock) == 0);
 }
 
