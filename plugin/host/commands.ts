@@ -27,8 +27,16 @@ export function registerCommand(ctx: Context, { name, description, hint, run }: 
   commands.register({ name, description, ...(hint && { input: { hint } }), handler });
 }
 
-/** The language picked in dsh's settings, else the system's. */
+let pageLanguage: string | undefined;
+
+/** A page knows its browser's language, which dsh's settings do not hold. */
+export function setPageLanguage(language: string): void {
+  pageLanguage = language;
+}
+
+/** The language of the page that was used last, else the one picked in dsh's settings, else the system's. */
 export function localeOf(ctx: Context): string {
+  if (pageLanguage) return pageLanguage;
   return line.settings.locale(ctx) ?? new Intl.DateTimeFormat().resolvedOptions().locale;
 }
 

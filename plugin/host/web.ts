@@ -1,47 +1,22 @@
 // What the web pages need of dsh: its checked channel, session projections and the providers' names.
 
-import { API_CHANNEL, LAST_ROUTE, OWN_CHANNEL, type Provider, type Reply, type Selection } from "../web/calls.ts";
+import { LAST_ROUTE, type Provider, type Selection } from "../web/calls.ts";
+import type { Answer, Connection } from "./channel.ts";
 import { type Context, service } from "./context.ts";
+import { line } from "./line.ts";
 import { effortIds } from "./models.ts";
 import type { Session, SessionEvent } from "./session.ts";
 
-interface Connection {
-  rpc?: { handle(channel: string, handler: (endpoint: string, payload: unknown) => Promise<object>, options: object): unknown };
-  fetch?: {
-    register(route: {
-      path: string;
-      methods: string[];
-      requestBody: string;
-      fetch(request: Request): Promise<Response>;
-    }): unknown;
-  };
-}
-
-/** Either way, dsh checks the request's host and origin, and its login where it has one, before `answer` sees it. */
-export function serveCalls(ctx: Context, answer: (payload: unknown) => Promise<Reply>): void {
-  const { rpc, fetch } = service<Connection>(ctx, "connection") ?? {};
-  const resultOf = async (payload: unknown): Promise<object> => ({ ok: true, value: await answer(payload) });
-  if (fetch) {
-    fetch.register({
-      path: `${API_CHANNEL.channel}/${API_CHANNEL.endpoint}`,
-      methods: ["POST"],
-      requestBody: "buffered",
-      async fetch(request) {
-        const { rpcId, payload } = (await request.json()) as { rpcId: string; payload: unknown };
-        return Response.json({ type: "server-response", rpcId, result: await resultOf(payload) });
-      },
-    });
-  } else if (rpc) {
-    // As for dsh's own settings: without a login, only this machine may call.
-    rpc.handle(OWN_CHANNEL.channel, (_endpoint, payload) => resultOf(payload), { authority: "loopback" });
-  } else {
-    throw new Error("this dsh has no channel from its page to a plugin");
-  }
+/** `ctx` has the connection. */
+export function serveCalls(ctx: Context, answer: Answer): void {
+  line.serveCalls(ctx.get("connection") as Connection, answer);
 }
 
 /** The projections that we read. A host may lack any of them. */
 export interface Projections {
   [LAST_ROUTE]?: Selection | null;
+  /** What is picked for the next turn. 0.1.0 lacks it. */
+  modelSelection?: { next?: Selection | null };
   title?: string | null;
   subagent?: { label?: string } | null;
   tokenUsage?: { uncachedInputTokens: number; outputTokens: number; cacheReadTokens: number; cacheWriteTokens: number };
@@ -66,8 +41,6 @@ export function requestedRoute({ type, data }: SessionEvent): Selection | undefi
 export function projectLastRoute(ctx: Context): void {
   const registry = service<ProjectionRegistry>(ctx, "sessionProjections", "register");
   if (!registry) throw new Error("this dsh has no session projections");
-  const schema = { parse: (value: unknown) => value };
-  const view = (route: Selection | null) => route;
   registry.register({
     key: LAST_ROUTE,
     stateVersion: 1,
@@ -75,11 +48,7 @@ export function projectLastRoute(ctx: Context): void {
     // A forked subagent's log begins with its parent's requests; its own follow its descriptor.
     apply: (route: Selection | null, event: SessionEvent) =>
       event.type === "subagent/descriptor" ? null : (requestedRoute(event) ?? route),
-    // dsh 0.1.0 reads the first two, and later versions the others.
-    schema,
-    view,
-    stateSchema: schema,
-    wire: { viewSchema: schema, view },
+    ...line.projectionAsIs,
   });
 }
 

@@ -3,16 +3,19 @@
 import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
 import { warm } from "../adapter/warm.ts";
 import type { Supervisor } from "../api.ts";
+import { orchestratorOf } from "../commands/index.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
 import { describeProblem, problems } from "../core.ts";
 import { currentDirector, type Director } from "../director/state.ts";
 import { loadFact } from "../facts.ts";
+import { setPageLanguage } from "../host/commands.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { agentOf, cwdOf } from "../host/session.ts";
 import { storedHeaderOf } from "../host/subagents.ts";
 import { providerNames, providersOf } from "../host/web.ts";
+import { whenLoaded } from "../host/work.ts";
 import type { CallName, Reply, RequestOf, ResultOf, Routes } from "./calls.ts";
-import { gather, release, stop } from "./live.ts";
+import { gather, isHeld, release, stop } from "./live.ts";
 import { overviewOf } from "./native.ts";
 import { picks } from "./picks.ts";
 import { edit, readSettings } from "./settings.ts";
@@ -62,8 +65,15 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
     approval: ({ session, callId }) => pendingApproval(session, callId) ?? null,
     allowForConversation: ({ session, callId }) => void allowForConversation(session, callId),
     overview: async () => overviewOf(await gather(ctx, supervisor())),
-    stop: ({ session }) => stop(ctx, supervisor(), session),
+    stop: async ({ session, route }) =>
+      void (await (route ? supervisor().native.closeRoute(session, route) : stop(ctx, supervisor(), session))),
     release: ({ session }) => release(ctx, supervisor(), session),
+    isHeld: ({ session }) => isHeld(session),
+    language: ({ language }) => setPageLanguage(language),
+    async orchestration({ session, provider }) {
+      const agent = await whenLoaded(ctx, session);
+      return (agent && orchestratorOf(director())?.standing(agent, provider)) ?? null;
+    },
     settings: () => readSettings(loaded),
     providers: () => providersOf(ctx),
     edit: ({ section, changes }) => edit(loaded, section, changes),

@@ -1,6 +1,6 @@
 // What the page may ask of the plugin. Both sides import this file.
 
-import type { Remark } from "../generated/commands.ts";
+import type { Remark, Standing } from "../generated/commands.ts";
 import type { Problem, RouteInfo } from "../generated/config.ts";
 import type { EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
 import type { NoticeKind, Tool } from "../generated/events.ts";
@@ -89,8 +89,15 @@ export interface Calls {
   approval(request: { session: string; callId: string }): Tool | null;
   allowForConversation(request: { session: string; callId: string }): void;
   overview(request: object): Overview;
-  stop(request: { session: string }): void;
+  /** With a `route`, ends only the process that the session has on it. */
+  stop(request: { session: string; route?: string }): void;
   release(request: { session: string }): void;
+  /** Whether a subagent has anything left to release. */
+  isHeld(request: { session: string }): boolean;
+  /** Tells the language for the commands' replies. */
+  language(request: { language: "en" | "zh" }): void;
+  /** Orchestrate mode, if it is on, for a turn on `provider`. */
+  orchestration(request: { session: string; provider?: string }): Standing | null;
   settings(request: object): Settings;
   providers(request: object): Provider[];
   edit(request: { section: Section; changes: SettingsChange[] }): EditOutcome;

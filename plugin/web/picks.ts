@@ -1,5 +1,5 @@
-// Which route a session will run on next, where that is not the one it last ran on. dsh keeps a pick to itself, and
-// loads a session to tell it, so the pages report picks here for each other's sidebars.
+// Which route a session will run on next, where that is not the one it last ran on. dsh 0.1.0 keeps a pick to
+// itself, and loads a session to tell it, so the pages report picks here for each other's sidebars.
 
 import type { Context } from "../host/context.ts";
 import { onEvent, onSessionUnloaded } from "../host/session.ts";

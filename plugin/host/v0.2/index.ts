@@ -1,5 +1,6 @@
 // dsh 0.2.
 
+import { serveBehindApi, WIRED_PROJECTION } from "../channel.ts";
 import type { Line } from "../line.ts";
 import { pinRoute } from "../loop.ts";
 import { mirrorForStep } from "../tools.ts";
@@ -12,4 +13,7 @@ export const v02: Line = {
   composeChildren,
   mirror: () => mirrorForStep,
   pinRoute,
+  jobOwner: (agent) => agent.id,
+  serveCalls: serveBehindApi,
+  projectionAsIs: WIRED_PROJECTION,
 };
