@@ -8,6 +8,7 @@ import { markStyles } from "./brands/marks.tsx";
 import { RouteStore } from "./brands/routes.ts";
 import cardStyles from "./cards/cards.css";
 import { isNotice, NoticeRow } from "./cards/NoticeRow.tsx";
+import { CommandReply, COMMANDS } from "./cards/CommandReply.tsx";
 import { ToolCard } from "./cards/ToolCard.tsx";
 import { connect } from "./channel.ts";
 import controlStyles from "./controls.css";
@@ -18,6 +19,8 @@ import { en } from "./locale/en.ts";
 import { zh } from "./locale/zh.ts";
 import { PageContext, type Say, type Translate } from "./page.ts";
 import { ApprovalPanel } from "./session/ApprovalPanel.tsx";
+import { ComposerDock } from "./session/ComposerDock.tsx";
+import dockStyles from "./session/dock.css";
 import { PickerCompanion } from "./session/PickerCompanion.tsx";
 import sessionStyles from "./session/session.css";
 import { SubagentLine } from "./session/SubagentLine.tsx";
@@ -41,12 +44,14 @@ export function apply(ctx: Context): void {
   host.mount({
     Frame,
     dictionaries: { en, zh },
-    styles: [controlStyles, brandStyles, markStyles, cardStyles, sessionStyles, liveStyles, settingsStyles],
+    styles: [controlStyles, brandStyles, markStyles, cardStyles, sessionStyles, dockStyles, liveStyles, settingsStyles],
     views: {
       ToolCard,
       notices: { matches: isNotice, Row: NoticeRow },
       ApprovalPanel,
+      commands: { names: COMMANDS, Row: CommandReply },
       BesidePicker: PickerCompanion,
+      AboveComposer: ComposerDock,
       SubagentLine,
       SidebarEntry,
       Settings: SettingsSection,

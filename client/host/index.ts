@@ -11,12 +11,12 @@ import { type Frame, NAME, Slots } from "./slots.tsx";
 import { addStyles } from "./styles.ts";
 import { line as v01 } from "./v0.1/index.ts";
 import { line as v02 } from "./v0.2/index.ts";
-import { placeViews, type Views } from "./views.tsx";
+import { type Command, placeViews, type Views } from "./views.tsx";
 
 export { type Context, SERVICES } from "./context.ts";
 export type { Approval, ContextMessage } from "./line.ts";
 export type { Labels } from "./markup.ts";
-export type { PickerProps, SubagentProps } from "./views.tsx";
+export type { Command, ComposerProps, SubagentProps } from "./views.tsx";
 
 export interface ListedSession {
   title: string;
@@ -48,6 +48,8 @@ export interface Host extends Pick<Line, "currentSession" | "openSession"> {
   onSessionsChange(listener: () => void): () => void;
   /** Calls `listener` when the settings or the providers may have changed. */
   onChange(listener: () => void): () => void;
+  /** Calls `listener` when a command that this page sent to the session has ended. */
+  onCommand(session: string, listener: (command: Command) => void): () => void;
   pickerLabels(anchor: Element | null, provider: string | undefined): Labels;
   sessionLabels(anchor: Element | null): Labels;
 }
@@ -91,6 +93,10 @@ export function hostOf(ctx: Context): Host {
       ];
       return () => stops.forEach((stop) => stop());
     },
+    onCommand: (session, listener) =>
+      ctx.on("command/executed", (id: string, name: string, outcome: Command["outcome"]) => {
+        if (id === session) listener({ name, outcome });
+      }),
     pickerLabels: (anchor, provider) => pickerLabels(line, anchor, provider),
     sessionLabels,
   };

@@ -8,12 +8,22 @@ import type { Context, Store } from "./context.ts";
 import type { Approval, Line, NoticeView } from "./line.ts";
 import { NAME, type Slots } from "./slots.tsx";
 
-export interface PickerProps {
+export interface ComposerProps {
   sessionId: string;
   /** What the model picker shows. */
   selection: Selection | null;
   running: boolean;
-  hasDraft: boolean;
+  /** The session has no message yet. */
+  blank: boolean;
+  draft: string;
+  setDraft(text: string): void;
+}
+
+/** A slash command, with no outcome while it runs. */
+export interface Command {
+  name: string;
+  args?: string | null;
+  outcome: { kind: "success" | "error"; text?: string } | null;
 }
 
 export interface SubagentProps {
@@ -30,13 +40,17 @@ export interface Views {
   notices: NoticeView;
   /** Takes the composer's place while an agent's request is next in line. */
   ApprovalPanel: ComponentType<{ approval: Approval }>;
-  BesidePicker: ComponentType<PickerProps>;
+  commands: { names: string[]; Row: ComponentType<{ command: Command }> };
+  BesidePicker: ComponentType<ComposerProps>;
+  /** Only in a main session. */
+  AboveComposer: ComponentType<ComposerProps>;
   SubagentLine: ComponentType<SubagentProps>;
   SidebarEntry: ComponentType<{ wide: boolean }>;
   Settings: ComponentType;
 }
 
 interface Conversation {
+  blank: boolean;
   running: boolean;
   subagent?: { address: { mode: string }; parentAvailable?: boolean } | null;
 }
@@ -46,6 +60,7 @@ interface SessionProps {
   sessionId: string;
   useSession<Value>(select: (conversation: Conversation) => Value): Value;
   useInput<Value>(select: (input: { draft: string }) => Value): Value;
+  inputActions: { setDraft(text: string): void };
   useProjection(key: string): unknown;
 }
 
@@ -53,17 +68,22 @@ interface Directories {
   directoryFor(session: string): { store: Store<{ current: Selection | null }> };
 }
 
-function besidePicker(directories: Directories, View: Views["BesidePicker"]): ComponentType<SessionProps> {
-  return function BesidePicker({ sessionId, useSession, useInput }): ReactNode {
+function inComposer(directories: Directories, View: ComponentType<ComposerProps>): ComponentType<SessionProps> {
+  return function InComposer({ sessionId, useSession, useInput, inputActions: { setDraft } }): ReactNode {
     const store = useMemo(() => directories.directoryFor(sessionId).store, [sessionId]);
     const selection = useSyncExternalStore(store.subscribe, () => store.getSnapshot().current);
     const running = useSession((conversation) => conversation.running);
-    const hasDraft = useInput(({ draft }) => draft !== "");
-    return <View {...{ sessionId, selection, running, hasDraft }} />;
+    const blank = useSession((conversation) => conversation.blank) && !running;
+    const draft = useInput((input) => input.draft);
+    return <View key={sessionId} {...{ sessionId, selection, running, blank, draft, setDraft }} />;
   };
 }
 
-/** dsh replaces the composer, and with it the slot below, where the subagent can take no message. */
+function inMainSession(View: ComponentType<SessionProps>): ComponentType<SessionProps> {
+  return (props) => props.useSession(({ subagent }) => !subagent) && <View {...props} />;
+}
+
+/** dsh replaces the composer, and with it the slot above, where the subagent can take no message. */
 function placeOf({ subagent, running }: Conversation): SubagentProps["place"] | undefined {
   if (!subagent) return undefined;
   return subagent.address.mode === "continuable" && (subagent.parentAvailable !== false || running) ? "dock" : "header";
@@ -79,7 +99,7 @@ function subagentLine(place: SubagentProps["place"], View: Views["SubagentLine"]
 }
 
 export function placeViews(ctx: Context, line: Line, slots: Slots, views: Views): void {
-  const { ApprovalPanel } = views;
+  const { ApprovalPanel, commands } = views;
   const last = { id: NAME, order: 100 };
   function ourApproval(composer: never): Approval | null {
     const approval = line.approvalIn(composer);
@@ -88,15 +108,18 @@ export function placeViews(ctx: Context, line: Line, slots: Slots, views: Views)
 
   slots.fill({ name: "tool.call.toolview", key: MIRROR_TOOL }, views.ToolCard);
   line.showNotices(slots, views.notices);
+  for (const key of commands.names)
+    slots.fill({ name: "conversation.chat.commandview", key }, ({ node }: { node: Command }) => <commands.Row command={node} />);
   // After dsh's questions (0) and before its approvals (1).
   slots.fill({ name: "conversation.composer", priority: 0.5, select: ourApproval }, ({ matched }: { matched: Approval }) => (
     <ApprovalPanel key={matched.key} approval={matched} />
   ));
   ctx.inject(line.pickerServices, (scope) => {
     const directories = scope.get("modelDirectories") as Directories;
-    slots.fill({ name: "conversation.input.right", ...last }, besidePicker(directories, views.BesidePicker), scope);
+    slots.fill({ name: "conversation.input.right", ...last }, inComposer(directories, views.BesidePicker), scope);
+    slots.fill({ name: "conversation.input.dock", ...last }, inMainSession(inComposer(directories, views.AboveComposer)), scope);
   });
-  slots.fill({ name: "conversation.composer.dock", ...last }, subagentLine("dock", views.SubagentLine));
+  slots.fill({ name: "conversation.input.dock", ...last, id: `${NAME}-subagent` }, subagentLine("dock", views.SubagentLine));
   slots.fill({ name: "conversation.session.header.actions", ...last }, subagentLine("header", views.SubagentLine));
   slots.fill({ name: "sidebar.footer.action", id: NAME, order: 10 }, views.SidebarEntry);
   const label = () => ctx.locale.bind(NAME)("settings.title");

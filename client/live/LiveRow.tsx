@@ -1,9 +1,10 @@
 import { StateDot } from "@deepseek-ai/dsh-client-ui-primitives";
-import { type ReactNode, useState } from "react";
+import { type CSSProperties, type ReactNode, useState } from "react";
 
 import type { OverviewRow } from "../../plugin/generated/overview.ts";
 import type { AgentState } from "../../plugin/generated/status.ts";
 import { RouteName } from "../brands/marks.tsx";
+import { useRoutes } from "../brands/routes.ts";
 import { ErrorText, SmallButton } from "../controls.tsx";
 import { useAction, usePage } from "../page.ts";
 import { clock, cost, memory, tokens } from "./format.ts";
@@ -25,24 +26,28 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
   const { session, kind, state, pid } = row;
   const listed = host.session(session);
   const title = kind === "process" ? t("live.other") : (row.title ?? listed?.title ?? session);
-  const indent = { paddingInlineStart: 8 + row.depth * 18 };
+  const indent = { "--sv-indent": `${8 + row.depth * 18}px` } as CSSProperties;
   const stderr = row.stderr.trimEnd();
+
+  // A process on another route than its session's is ended alone.
+  const route = kind === "process" ? (row.route ?? undefined) : undefined;
+  const routes = useRoutes();
 
   const button = (verb: "stop" | "release", possible: boolean) => (
     <SmallButton
-      aria-label={t(`${verb}.named`, { title })}
-      title={t(`${verb}.hint`)}
+      aria-label={t(`${verb}.named`, { title: route ? routes.labelOf(route).name : title })}
+      title={t(route ? "stop.otherHint" : `${verb}.hint`)}
       inactive={!possible || action.busy}
-      onClick={() => action.run(() => call(verb, { session }).finally(onChange))}
+      onClick={() => action.run(() => call(verb, { session, route }).finally(onChange))}
     >
       {t(verb)}
     </SmallButton>
   );
 
   return (
-    <tbody data-session={session} data-kind={kind} data-state={state}>
+    <tbody data-session={session} data-kind={kind} data-state={state} style={indent}>
       <tr>
-        <th scope="row" style={indent}>
+        <th scope="row">
           <div className="sv-line">
             {row.depth > 0 && <span className="sv-branch" />}
             {listed && kind !== "process" ? (
@@ -60,11 +65,12 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
             {row.role && <span className="sv-tag">{row.role}</span>}
           </div>
         </th>
-        <td>
+        <td className="sv-route">
           <div className="sv-line">{row.route && <RouteName route={row.route} model={row.model} />}</div>
           {pid !== null && (
             <div className="sv-hint">{t(row.processes > 1 ? "live.tree" : "live.pid", { pid, count: row.processes })}</div>
           )}
+          {row.commands > 0 && <div className="sv-hint">{t("live.commands", { count: row.commands })}</div>}
         </td>
         <td>
           <div className="sv-line sv-state">
@@ -74,20 +80,20 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
         </td>
         <td className="sv-figure">{row.stateMs !== null && clock(row.stateMs)}</td>
         <td className="sv-figure">{row.processes > 0 && memory(row.memoryBytes)}</td>
-        <td className="sv-figure">{row.tokens > 0 && tokens(row.tokens)}</td>
+        <td className="sv-figure" data-unit={t("live.tokens")}>
+          {row.tokens > 0 && tokens(row.tokens)}
+        </td>
         <td className="sv-figure">{row.costUsd !== null && cost(row.costUsd)}</td>
-        <td>
-          {kind !== "process" && (
-            <div className="sv-line sv-end">
-              {button("stop", row.canStop)}
-              {button("release", row.canRelease)}
-            </div>
-          )}
+        <td className="sv-actions">
+          <div className="sv-line sv-end">
+            {button("stop", row.canStop)}
+            {kind !== "process" && button("release", row.canRelease)}
+          </div>
         </td>
       </tr>
       {(stderr || action.error) && (
         <tr>
-          <td colSpan={8} className="sv-stderr" style={indent}>
+          <td colSpan={8} className="sv-stderr">
             <ErrorText>{action.error}</ErrorText>
             {stderr && (
               <button

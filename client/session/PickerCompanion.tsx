@@ -4,13 +4,13 @@ import { type ReactNode, useEffect, useMemo, useRef } from "react";
 
 import { decoratePicker } from "../brands/decorate.ts";
 import { useRoutes } from "../brands/routes.ts";
-import type { PickerProps } from "../host/index.ts";
+import type { ComposerProps } from "../host/index.ts";
 import { usePage } from "../page.ts";
 
 /** Someone who clicks through the sidebar should not start a process for each row. */
 const LINGER_MS = 250;
 
-export function PickerCompanion({ sessionId, selection, running, hasDraft }: PickerProps): ReactNode {
+export function PickerCompanion({ sessionId, selection, running, draft }: ComposerProps): ReactNode {
   const page = usePage();
   const routes = useRoutes();
   const anchor = useRef<HTMLSpanElement>(null);
@@ -34,7 +34,7 @@ export function PickerCompanion({ sessionId, selection, running, hasDraft }: Pic
   }, [warm]);
 
   // The agent may have been parked since the conversation was opened.
-  const typing = hasDraft && !running;
+  const typing = draft !== "" && !running;
   useEffect(() => {
     if (typing) warm?.();
   }, [typing, warm]);
