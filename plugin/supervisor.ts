@@ -1,10 +1,11 @@
-// The `supervisor` row: the limits and the web pages' channel.
+// The `supervisor` row: the limits, the repair of old logs and the web pages' channel.
 
 import { feature, hold, report } from "./core.ts";
 import { compositionOf } from "./director/child.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";
 import { rowSchema } from "./host/schema.ts";
+import { repairOldLogs } from "./repair.ts";
 import { mountWeb } from "./web/index.ts";
 
 export const name = "supervisor";
@@ -23,5 +24,6 @@ export function apply(ctx: Context, config: unknown): void {
   onReconfigure(ctx, setLimits);
   // A child keeps its role's persona and filter also while the director's row is disabled.
   if (supervisor) line.composeChildren(ctx, compositionOf);
+  if (supervisor) repairOldLogs(ctx);
   mountWeb(ctx, supervisor);
 }

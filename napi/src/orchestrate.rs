@@ -1,6 +1,6 @@
 //! Guidance, `/roles` and `/orchestrate`.
 
-use dsh_supervisor::roles::guidance::guidance;
+use dsh_supervisor::roles::guidance::{guidance, look_up};
 use dsh_supervisor::roles::import::{Found, Places};
 use dsh_supervisor::roles::listing::{RolesCommand, listing};
 use dsh_supervisor::roles::orchestrate::{Mode, Rules, Situation};
@@ -64,7 +64,12 @@ pub fn has_roles(roles: &Roles) -> bool {
 
 #[napi(catch_unwind)]
 pub fn role_guidance(roles: &Roles, row: String) -> Result<String> {
-    Ok(guidance(roles.roster.settings(), &Row::parse(&parse(&row)?).0))
+    json(&guidance(roles.roster.settings(), &Row::parse(&parse(&row)?).0))
+}
+
+#[napi(catch_unwind)]
+pub fn look_up_roles(roles: &Roles, row: String, lookup: String) -> Result<String> {
+    Ok(look_up(roles.roster.settings(), &Row::parse(&parse(&row)?).0, &parse(&lookup)?))
 }
 
 #[napi(catch_unwind)]

@@ -1,12 +1,10 @@
 // Guidance on roles in the system prompt, `/roles` and `/orchestrate`.
 
-import { feature, on, report } from "../core.ts";
+import { feature, report } from "../core.ts";
 import type { Director } from "../director/state.ts";
 import { acceptEventType, registerCommand } from "../host/commands.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { addSection, hasTool } from "../host/prompt.ts";
-import { encode } from "../native.ts";
-import { addon } from "./native.ts";
+import { addGuidance, offerLookup } from "./guidance.ts";
 import { Orchestrator } from "./orchestrate.ts";
 import { rolesCommand } from "./roles.ts";
 
@@ -14,15 +12,6 @@ const orchestrators = new WeakMap<Director, Orchestrator>();
 
 export function orchestratorOf(director: Director): Orchestrator | undefined {
   return orchestrators.get(director);
-}
-
-function addGuidance(ctx: Context, { roles, row }: Director): void {
-  let text: string | undefined;
-  on(ctx, "change", () => (text = undefined));
-  addSection(ctx, "subagent_roles", (agent) => {
-    text ??= addon().roleGuidance(roles, encode(row));
-    return text && hasTool(ctx, agent, row.toolName) ? text : "";
-  });
 }
 
 export function mountCommands(ctx: Context, director: Director): void {
@@ -33,6 +22,7 @@ export function mountCommands(ctx: Context, director: Director): void {
     feature("guidance on roles", () => addGuidance(scope, director));
     feature("orchestrate mode", () => orchestrator.instruct(scope));
   });
+  ctx.inject(["tools"], (scope) => feature("the look-up of roles", () => offerLookup(scope, director)));
   ctx.inject(["commands"], (scope) => {
     feature("/roles", () => registerCommand(scope, rolesCommand(director)));
     feature("/orchestrate", () => registerCommand(scope, orchestrator.command()));

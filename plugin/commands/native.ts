@@ -25,7 +25,9 @@ interface Exports {
   parseRolesCommand(input: string, locale: string): string;
   listRoles(roles: NativeRoles, parentRoute: string, locale: string): string;
   hasRoles(roles: NativeRoles): boolean;
+  /** `Guidance` */
   roleGuidance(roles: NativeRoles, row: string): string;
+  lookUpRoles(roles: NativeRoles, row: string, lookup: string): string;
 }
 
 export const addon = (): Exports => loadAddon<Exports>();

@@ -16,6 +16,16 @@ skipped: Array<string>, remarks: Array<Remark>,
  */
 text: string, textZh: string, };
 
+export type Guidance = { 
+/**
+ * Empty with no roles and no default, which leaves the prompt as it is without the plugin.
+ */
+text: string, 
+/**
+ * The name of the tool that the model needs, because the text does not describe every role in full.
+ */
+lookupTool: string | null, };
+
 export type Language = "en" | "zh";
 
 /**

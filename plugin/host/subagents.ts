@@ -135,14 +135,14 @@ interface Execution {
 }
 
 interface Tools {
-  register(definition: object): void;
+  register(definition: object): () => void;
   guard(refuse: (execution: Execution) => string | undefined): void;
 }
 
-/** Offers a tool, whose calls run in parallel, until the row is unloaded. */
-export function offerTool<Args, Value extends object>(ctx: Context, tool: ToolSpec<Args, Value>): void {
+/** Offers a tool, whose calls run in parallel, until the result is called or the row is unloaded. */
+export function offerTool<Args, Value extends object>(ctx: Context, tool: ToolSpec<Args, Value>): () => void {
   const { name, description, properties, required } = tool;
-  (ctx.get("tools") as Tools).register({
+  return (ctx.get("tools") as Tools).register({
     name,
     description,
     parameters: { type: "object", properties, required },

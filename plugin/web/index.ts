@@ -5,7 +5,6 @@ import { feature } from "../core.ts";
 import { localeOf, registerCommand } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
 import { projectLastRoute, serveCalls } from "../host/web.ts";
-import { repairOldLogs } from "../repair.ts";
 import { answerCalls } from "./answers.ts";
 import { gather } from "./live.ts";
 import { overviewText } from "./native.ts";
@@ -19,7 +18,6 @@ export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void
     web.inject(["sessionProjections"], (scope) => feature("a session's last model", () => projectLastRoute(scope)));
   });
   if (!supervisor) return;
-  repairOldLogs(ctx);
   ctx.inject(["commands"], (scope) =>
     feature("/agents", () =>
       registerCommand(scope, {

@@ -36,6 +36,23 @@ test("with no roles and no default, the system prompt is exactly as without the 
   assert.equal(ours!.system, plain!.system);
 });
 
+test("200 roles take under 8,000 characters of the system prompt, and the model looks up the rest", async () => {
+  await clear();
+  const session = await web.session();
+  const plain = (await step(session)).request;
+  const description = (n: number) => `${"Use this agent when the user asks for it. ".repeat(8)}It knows topic${n}.`;
+  const roles = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`specialist-${n}`, { description: description(n) }]));
+  await setDirector(web, { roles }, /200/);
+  await session.command("/orchestrate");
+  const { toolResults } = await step(session, call("list_roles", { query: "Topic137" }));
+  assert.ok(toolResults[0].text.includes("specialist-137") && toolResults[0].text.endsWith(description(137)));
+  const { system } = (await step(session)).request;
+  assert.ok(system.includes("specialist-199") && system.length - plain.system.length < 8000);
+  await clear();
+  assert.deepEqual((await step(session)).request.tools, plain.tools);
+  assert.ok(!plain.tools.includes("list_roles"));
+});
+
 test("the system prompt lists the current roles as typed, for agents that can delegate", async () => {
   const description = "Fills in {{x}}, {{model}} and {{ odd }} $& <b>模板</b>.";
   const roles = {

@@ -10,6 +10,7 @@ pub use state::{Logged, Mode, OLD_EVENT, Span, Standing};
 pub use trigger::asks_for_orchestration;
 use ts_rs::TS;
 
+use super::guidance::LOOKUP_TOOL;
 use super::listing::how_to_add;
 use crate::words::{Words, words};
 
@@ -24,6 +25,7 @@ const TOOLS: &[&str] = &[
     "followup_task",
     "interrupt_agent",
     "close_subagent",
+    LOOKUP_TOOL,
     "list_agents",
     "wait_agent",
     "job_list",
