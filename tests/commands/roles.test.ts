@@ -75,7 +75,7 @@ test("the system prompt lists the current roles as typed, for agents that can de
     /600 roles/,
   );
   const later = (await step(session)).request.system;
-  assert.equal(later.match(/^- subagent_role/gm)!.length, 600);
+  assert.match(later, /There are 600 roles.*\n- "role-0"\n/);
   assert.doesNotMatch(later, /reader/);
 });
 
