@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use crate::actors::tail::Tail;
-use crate::causes;
+use crate::causes::{self, Reason};
 use crate::config::{Launch, Route, Wishes};
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::process::{self, BoxFuture, Command, Spawned, Spawner, Tree};
@@ -27,8 +27,8 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
         let problem = failure.with_evidence(failure.words());
         let Words { en, zh } = route.secrets().redact(problem).into_inner();
         (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
-        let usual = || route.hint(failure.cause).map(|hint| (hint.en, hint.zh));
-        (diagnosis.fix, diagnosis.fix_zh) = failure.hint.zip(failure.zh.hint).or_else(usual).unzip();
+        let usual = route.advice(&failure).map(|hint| (hint.en, hint.zh));
+        (diagnosis.fix, diagnosis.fix_zh) = failure.hint.zip(failure.zh.hint).or(usual).unzip();
     }
     diagnosis
 }
@@ -41,6 +41,15 @@ async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut
         // Before the handshake, not beside it: on their first run some CLIs set up files that two would fight over.
         let version = version(spawner, &Command { args, ..launch.command.clone() }).await;
         diagnosis.version = route.secrets().redact(version).into_inner();
+    }
+    if let Some((version, minimum)) = diagnosis.version.as_deref().zip(route.minimum_version())
+        && numbers(version) < numbers(minimum)
+    {
+        let message = words!(
+            "version {version} is too old: the oldest that is known to work is {minimum}",
+            "版本 {version} 过旧：已知可用的最低版本是 {minimum}"
+        );
+        return Err(Failure::new(Stage::Config, Cause::Invalid, message).because(Reason::Outdated));
     }
     if !launch.setup.wire.is_resident() {
         return Ok(());
@@ -59,6 +68,11 @@ async fn version(spawner: &dyn Spawner, command: &Command) -> Option<String> {
     _ = supervise(read, stderr, &Tail::default(), &*tree, gone).await;
     let is_version = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('.');
     text.split_whitespace().map(|word| word.trim_start_matches('v')).find(is_version).map(str::to_owned)
+}
+
+/// Those of `1.20.3-beta.1` are 1, 20 and 3.
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(|letter: char| !letter.is_ascii_digit()).take(3).map_while(|number| number.parse().ok()).collect()
 }
 
 async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> Result<(), Failure> {

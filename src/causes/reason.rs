@@ -20,6 +20,8 @@ pub enum Reason {
     Session,
     /// The model API refused the request for a reason that is not in the table.
     Rejected,
+    /// The model API refused, and the CLI passes on neither the status nor words that are in the table.
+    Unexplained,
     /// The machine is short of disk, memory, processes or descriptors.
     Resources,
     /// Two processes of one CLI set up its files at the same moment.
@@ -36,14 +38,14 @@ impl Reason {
             Self::Unavailable | Self::Connection => Cause::Unavailable,
             Self::NoModel => Cause::Missing,
             Self::TooLong | Self::Resources => Cause::Limit,
-            Self::Content | Self::Session | Self::Rejected => Cause::Agent,
+            Self::Content | Self::Session | Self::Rejected | Self::Unexplained => Cause::Agent,
             Self::Contention | Self::Outdated => Cause::Crashed,
         }
     }
 
     /// Retrying is of no use, and another login or key may be.
     pub fn is_about_account(self) -> bool {
-        matches!(self, Self::Login | Self::Quota)
+        matches!(self, Self::Login | Self::Quota | Self::Unexplained)
     }
 
     pub fn sentence(self) -> Words {
@@ -57,7 +59,7 @@ impl Reason {
             Self::TooLong => words!("the request is too long for the model", "请求超出了模型的长度上限"),
             Self::Content => words!("the model API refused what the message holds", "模型 API 拒绝了消息中的内容"),
             Self::Session => words!("the model API refused the agent's history", "模型 API 拒绝了智能体的历史记录"),
-            Self::Rejected => words!("the model API rejected the request", "模型 API 拒绝了该请求"),
+            Self::Rejected | Self::Unexplained => words!("the model API rejected the request", "模型 API 拒绝了该请求"),
             Self::Resources => words!("this machine lacks something that it needs", "本机缺少它所需的资源"),
             Self::Contention => words!("another of its processes was using its files", "它的另一个进程正在使用其文件"),
             Self::Outdated => words!("it does not know one of its arguments", "它无法识别某个参数"),
@@ -98,6 +100,10 @@ impl Reason {
             Self::Rejected => words!(
                 "Check the model, the reasoning effort and the API's address, then send a message to go on.",
                 "请检查模型、推理强度和 API 地址，然后发送消息以继续。"
+            ),
+            Self::Unexplained => words!(
+                "Check the login, the account's credit and the model, then send a message to go on.",
+                "请检查登录状态、账户余额和模型，然后发送消息以继续。"
             ),
             Self::Resources => words!(
                 "Check the free memory and disk space, TMPDIR, and the limits of `ulimit -a`, then send a message to go on.",

@@ -71,7 +71,7 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
     facts.extend(match diagnosis.answers {
         Some(true) => Some("answers".to_owned()),
         Some(false) => Some("does not answer".to_owned()),
-        None => diagnosis.found.then(|| "one process per turn, so no handshake to try".to_owned()),
+        None => diagnosis.problem.is_none().then(|| "one process per turn, so no handshake to try".to_owned()),
     });
     let mut lines = vec![format!("{}: {}", route.name, facts.join(", "))];
     lines.extend(diagnosis.problem.clone());

@@ -106,7 +106,7 @@ fn same_variable(one: &str, other: &str) -> bool {
     if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
 }
 
-fn matches(patterns: &[impl AsRef<str>], name: &str) -> bool {
+pub(super) fn matches(patterns: &[impl AsRef<str>], name: &str) -> bool {
     patterns.iter().map(AsRef::as_ref).any(|pattern| match pattern.strip_suffix('*') {
         Some(prefix) => name.get(..prefix.len()).is_some_and(|start| same_variable(prefix, start)),
         None => same_variable(pattern, name),

@@ -86,6 +86,7 @@ impl Route {
         let env = self.environment.with(stack.env.clone());
         let user = UserFiles { env: &env, cwd: &cwd };
         self.check_plugins(&user)?;
+        self.check_switch(&user, &args)?;
         let distrust = preset.trust.as_ref().filter(|trust| !user.trusts(trust));
         if let Some(trust) = distrust {
             stack.add(&trust.untrusted, &values);
@@ -165,6 +166,21 @@ impl Route {
             .filter(|name| self.is_confined() && !is_known(name) && exists(name))
             .map(|name| (*name).to_owned())
             .collect()
+    }
+
+    fn check_switch(&self, user: &UserFiles, args: &[String]) -> Result<(), Failure> {
+        let blocked_by = self.form(self.preset).blocked_by.as_ref();
+        let Some(switch) = blocked_by.filter(|switch| user.has_switched_on(switch, args)) else { return Ok(()) };
+        let (cli, variable, name) = (&self.preset.name, &switch.variable, &self.name);
+        let setting = switch.at[1..].replace('/', ".");
+        let message = words!(
+            "{cli} cannot be spoken to while {setting} or {variable} is on",
+            "启用 {setting} 或 {variable} 时，无法与 {cli} 通信"
+        );
+        Err(invalid(message).hint(words!(
+            "To turn it off for this route alone, set `{variable}: \"false\"` in agents.{name}.env.",
+            "如需仅对此路由关闭它，请在 agents.{name}.env 中设置 `{variable}: \"false\"`。"
+        )))
     }
 
     /// The model to select by its id, and the route's arguments with the model's own.

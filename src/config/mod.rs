@@ -1,5 +1,6 @@
 //! Routes, presets and limits: from what the user typed to the command that an agent runs as.
 
+mod advice;
 mod arguments;
 mod delivery;
 mod environment;

@@ -42,6 +42,8 @@ pub struct Preset {
     /// Absent for an agent inside our own binary, which is never discovered.
     pub program: Option<String>,
     pub install: Option<String>,
+    /// The oldest release that the project tests.
+    pub minimum_version: Option<String>,
     pub login: Option<Words>,
     pub reads_agents_md: bool,
     pub takes_images: bool,
@@ -73,8 +75,10 @@ pub struct Preset {
 
 /// Names of environment variables. One that ends in `*` is a prefix.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Variables {
+    /// It can be set up for any vendor's API, so any key may be the one that it lacks.
+    pub any_vendor: bool,
     pub endpoints: Vec<String>,
     pub credentials: Vec<String>,
     /// No secrets, though dsh's rule takes them for some.
@@ -201,6 +205,7 @@ pub struct Form {
     pub protocol: Option<Protocol>,
     /// The agent drops a failed or cancelled prompt from its history.
     pub forgets_unfinished: bool,
+    pub blocked_by: Option<Switch>,
     /// The defaults of `input`, `output` and `promptVia`.
     pub defaults: BTreeMap<String, String>,
     /// What a route's `args` replace.
@@ -221,6 +226,17 @@ pub struct Form {
     pub model: Option<Layer>,
     pub effort: Option<Layer>,
     pub persona: Option<Layer>,
+}
+
+/// A setting of the user's with which the CLI cannot run in some form. Its variable wins over its flags and its files.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    pub variable: String,
+    pub flags: Vec<String>,
+    pub files: Vec<String>,
+    /// A JSON pointer into those files.
+    pub at: String,
 }
 
 /// How the CLI is set for a level.

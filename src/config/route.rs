@@ -11,7 +11,6 @@ use super::invocation::Invocation;
 use super::limits::MAX_MS;
 use super::preset::{CUSTOM, Form, Mode, Preset, Protocol, preset_ids};
 use super::{Host, arguments, listed};
-use crate::failure::Cause;
 use crate::process::Env;
 use crate::protocols::Wire;
 use crate::protocols::one_shot::Input;
@@ -20,7 +19,6 @@ use crate::words::{Words, words};
 
 pub const DEFAULT_MODEL: &str = "default";
 const DEFAULT_GRACE_MS: u64 = 2000;
-const MAX_WITHHELD_NAMED: usize = 6;
 
 /// Equal routes start the same process, so a reload leaves their agents alone.
 #[derive(Clone, PartialEq)]
@@ -168,6 +166,11 @@ impl Route {
         self.preset != &*CUSTOM
     }
 
+    /// The oldest release of its CLI that is known to work.
+    pub fn minimum_version(&self) -> Option<&str> {
+        self.preset.minimum_version.as_deref()
+    }
+
     /// The arguments that make the program print its version. A custom command might take them for a task.
     pub fn version_args(&self) -> Option<Vec<String>> {
         let args = self.command.iter().skip(1).cloned().chain(["--version".to_owned()]);
@@ -177,51 +180,6 @@ impl Route {
     /// The values of `env`, and the credentials that it inherits.
     pub fn secrets(&self) -> &Secrets {
         &self.environment.secrets
-    }
-
-    /// The setting or step that helps with this cause: how to install, how to log in, `passEnv` for a withheld key.
-    pub fn hint(&self, cause: Cause) -> Option<Words> {
-        let path = format!("agents.{}", self.name);
-        match cause {
-            Cause::Missing => Some(match &self.preset.install {
-                Some(install) => words!(
-                    "Install it with `{install}`, or give its path in {path}.command.",
-                    "请用 `{install}` 安装，或在 {path}.command 中填写它的路径。"
-                ),
-                None => words!(
-                    "Check {path}.command, or give the program's whole path there.",
-                    "请检查 {path}.command，或在其中填写程序的完整路径。"
-                ),
-            }),
-            Cause::Auth => {
-                let withheld = &self.environment.withheld;
-                let pass = withheld.first().map(|first| {
-                    let names = listed(withheld.iter().take(MAX_WITHHELD_NAMED));
-                    let more = if withheld.len() > MAX_WITHHELD_NAMED {
-                        words!(" and more", " 等")
-                    } else {
-                        Words::default()
-                    };
-                    words!(
-                        "Withheld from it: {names}{more}. If it needs one, name it in {path}.passEnv, \
-                         as in `passEnv: [{first}]`.",
-                        "以下变量未传给它：{names}{more}。如有需要，请写入 {path}.passEnv，例如 `passEnv: [{first}]`。",
-                        more
-                    )
-                });
-                self.preset
-                    .login
-                    .clone()
-                    .into_iter()
-                    .chain(pass)
-                    .reduce(|login, pass| words!("{login} {pass}", "{login}{pass}", login, pass))
-            }
-            Cause::Timeout => Some(words!(
-                "{path}.timeoutMs sets how long a turn may take.",
-                "{path}.timeoutMs 决定一轮最长可用多久。"
-            )),
-            _ => None,
-        }
     }
 }
 

@@ -38,6 +38,16 @@ test("each kind of failure comes with its cause and its fix", async () => {
   assert.deepEqual([code, textIn(cwd, "methods"), bare.processes()], [1, "initialize\nsession/new\n", []]);
 });
 
+test("a CLI below its minimum version fails, with the way to update it", async () => {
+  const printing = (version: string) => ({
+    preset: "claude-code",
+    command: ["sh", "-c", `echo '${version} (Claude Code)'`, "sh"],
+  });
+  const { stdout } = await doctor(["--config", configFile({ old: printing("2.1.99"), new: printing("2.10.0-beta.1") })]);
+  assert.match(stdout, /^old: FAILED, found, version 2\.1\.99\n.*too old.*2\.1\.199\n {2}Fix: Update it with `npm install/m);
+  assert.match(stdout, /^new: .*does not answer\n(?!.*too old)/m);
+});
+
 test("wrong fields and leftovers of the old plugins are bad config", async () => {
   const patch = join(scratch(), "cordis.patch.yml");
   writeFile(patch, "- id: dsh-host\n  name: dsh-host\n  config:\n    agents:\n      a: { preset: demo, timeoutMs: soon }\n");

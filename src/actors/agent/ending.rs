@@ -65,7 +65,7 @@ impl State {
             if let Some(process) = self.process().filter(|_| is_about_process || failure.stage == Stage::Handshake) {
                 failure.stderr = process.tail.shown().map(Redacted::into_inner);
             }
-            failure.hint = failure.hint.or_else(|| route.hint(failure.cause).map(|hint| hint.en));
+            failure.hint = failure.hint.take().or_else(|| route.advice(&failure).map(|hint| hint.en));
         }
         failure.worded(&self.key.route)
     }

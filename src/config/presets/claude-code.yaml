@@ -2,6 +2,7 @@ id: claude-code
 name: Claude Code
 program: claude
 install: npm install -g @anthropic-ai/claude-code
+minimumVersion: 2.1.199
 login:
   en: Run `claude auth login`, or set ANTHROPIC_API_KEY.
   zh: 请运行 `claude auth login`，或设置 ANTHROPIC_API_KEY。
@@ -131,8 +132,6 @@ resident:
   levels:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
-  # Or a resumed session would keep its first persona.
-  persona: { args: [--system-prompt-snapshot=off] }
 
 oneShot:
   defaults: { input: stream-json, output: stream-json, promptVia: stdin }
@@ -155,6 +154,7 @@ oneShot:
   modelFlags: [--model]
   model: { args: [--model, "{value}"] }
   effort: { args: [--effort, "{value}"] }
+  # With a snapshot, a resumed session would keep its first persona.
   persona:
     args: [--system-prompt-snapshot=off, --append-system-prompt-file, "{files}/persona.md"]
     files: { persona.md: "{value}" }

@@ -2,6 +2,7 @@ id: codex
 name: Codex
 program: codex
 install: npm install -g @openai/codex
+minimumVersion: 0.142.5
 login:
   en: Run `codex login`.
   zh: 请运行 `codex login`。

@@ -2,6 +2,7 @@ id: gemini-cli
 name: Gemini CLI
 program: gemini
 install: npm install -g @google/gemini-cli
+minimumVersion: 0.47.0
 login:
   en: Run `gemini` once and sign in, or set GEMINI_API_KEY.
   zh: 请运行一次 `gemini` 并登录，或设置 GEMINI_API_KEY。
@@ -73,7 +74,13 @@ tools:
         - { toolName: discovered_tool_*, decision: deny, priority: 999 }
   mcpPrefix: mcp_
 
-always: { env: { GEMINI_CLI_NO_RELAUNCH: "true" } }
+always:
+  env:
+    GEMINI_CLI_NO_RELAUNCH: "true"
+    # Or a command would get a terminal at which nobody can type, and wait there for input.
+    GEMINI_PTY_INFO: child_process
+    # Logged out, it then prints its login prompt, which fails the start, and opens no browser.
+    NO_BROWSER: "true"
 # An ordinary --policy would take the place of the user's own.
 settings:
   file: policy.toml
@@ -88,6 +95,12 @@ resident:
   forgetsUnfinished: true
   args: [--acp]
   marks: [--acp, --experimental-acp]
+  # It reads stdin to the end before it starts its sandbox.
+  blockedBy:
+    variable: GEMINI_SANDBOX
+    flags: [--sandbox, -s]
+    files: ["${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
+    at: /tools/sandbox
   always: { args: [--approval-mode, default] }
   # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
   levels:

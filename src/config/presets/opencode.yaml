@@ -2,6 +2,7 @@ id: opencode
 name: opencode
 program: opencode
 install: npm install -g opencode-ai
+minimumVersion: 1.17.11
 login:
   en: Run `opencode auth login`.
   zh: 请运行 `opencode auth login`。
@@ -9,6 +10,7 @@ readsAgentsMd: true
 takesImages: true
 
 variables:
+  anyVendor: true
   credentials: [OPENCODE_API_KEY]
   nesting: [OPENCODE, OPENCODE_PID, OPENCODE_CLIENT]
 
@@ -100,8 +102,11 @@ resident:
   protocol: acp
   args: [acp]
   marks: [acp]
-  # It serves HTTP on loopback, to any local user unless there is a password.
-  always: { env: { OPENCODE_SERVER_PASSWORD: "{secret}" } }
+  always:
+    # Only its log shows that it retries a request.
+    args: [--print-logs, --log-level, WARN]
+    # It serves HTTP on loopback, to any local user unless there is a password.
+    env: { OPENCODE_SERVER_PASSWORD: "{secret}" }
   levels:
     plan: { mode: plan, plans: true }
     read-only: { mode: build }

@@ -2,6 +2,7 @@ id: qwen-code
 name: Qwen Code
 program: qwen
 install: npm install -g @qwen-code/qwen-code
+minimumVersion: 0.15.10
 login:
   en: Run `qwen` and type /auth, or set OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL.
   zh: 请运行 `qwen` 并输入 /auth，或设置 OPENAI_API_KEY、OPENAI_BASE_URL 和 OPENAI_MODEL。
@@ -10,6 +11,7 @@ takesImages: true
 
 variables:
   endpoints: [OPENAI_BASE_URL, QWEN_BASE_URL]
+  anyVendor: true
   credentials: [OPENAI_API_KEY, QWEN_API_KEY, QWEN_CUSTOM_API_KEY_*, DASHSCOPE_API_KEY, BAILIAN_*]
   nesting:
     - QWEN_CODE
@@ -118,6 +120,8 @@ always:
   settings:
     # Left to itself it trusts every folder. This is a default, so the user's own setting wins.
     security: { folderTrust: { enabled: true } }
+    # Or a command would get a terminal at which nobody can type, and wait there for input.
+    tools: { shell: { enableInteractiveShell: false } }
     # These change the repository, and by default do not ask.
     permissions: { ask: [enter_worktree, exit_worktree] }
     # Loading one of these bundled skills allows its tools for good, even after a resume. The user's `skills.enabled` wins.
@@ -135,7 +139,8 @@ resident:
   protocol: acp
   args: [--acp]
   marks: [--acp, --experimental-acp]
-  always: { args: [--approval-mode, default] }
+  # Only the log of its API clients shows that it retries a request.
+  always: { args: [--approval-mode, default], env: { OPENAI_LOG: info, ANTHROPIC_LOG: info } }
   # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
   levels:
     plan: { mode: plan, plans: true }

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use super::{Machine, seeded};
 use crate::config::{Route, Wishes};
-use crate::failure::Cause;
+use crate::failure::{Cause, Failure, Stage};
 
 const HOST: [(&str, &str); 10] = [
     ("ANTHROPIC_API_KEY", "sk-ant-host"),
@@ -45,7 +45,12 @@ fn an_agent_gets_its_own_vendors_key_and_no_other_secret() {
 fn the_hosts_key_does_not_follow_a_route_to_another_endpoint() {
     let mut fields = json!({"preset": "claude-code", "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:2"}});
     assert!(!inherited(fields.clone()).contains("API_KEY"));
-    let hint = Machine::new().with_env(&HOST).route(fields.clone()).hint(Cause::Auth).unwrap().en;
+    let hint = Machine::new()
+        .with_env(&HOST)
+        .route(fields.clone())
+        .advice(&Failure::new(Stage::Turn, Cause::Auth, "no"))
+        .unwrap()
+        .en;
     assert!(hint.contains("claude auth login") && hint.contains("`passEnv: [ANTHROPIC_API_KEY]`"), "{hint}");
     assert!(!hint.contains("sk-"));
     fields["passEnv"] = json!(["ANTHROPIC_API_KEY"]);
@@ -80,8 +85,14 @@ fn variables_that_hold_no_secret_or_work_only_together_are_not_split() {
 #[test]
 fn hints_name_pass_env_only_when_a_key_was_withheld() {
     let route = Machine::new().route(json!({"preset": "codex"}));
-    assert_eq!(route.hint(Cause::Auth).unwrap().en, "Run `codex login`.");
-    assert!(route.hint(Cause::Missing).unwrap().en.contains("npm install -g @openai/codex"));
+    assert_eq!(route.advice(&Failure::new(Stage::Turn, Cause::Auth, "no")).unwrap().en, "Run `codex login`.");
+    assert!(
+        route
+            .advice(&Failure::new(Stage::Turn, Cause::Missing, "no"))
+            .unwrap()
+            .en
+            .contains("npm install -g @openai/codex")
+    );
 }
 
 #[test]

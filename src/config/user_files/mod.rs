@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub use self::rules::UserRules;
+use super::arguments::has_flag;
 use super::environment::{repository_root, variable, with_home};
-use super::preset::{Declined, Plugins, Trust};
+use super::preset::{Declined, Plugins, Switch, Trust};
 use crate::process::Env;
 
 /// The files as the CLI finds them, with this environment and working directory.
@@ -71,6 +72,18 @@ impl UserFiles<'_> {
             let code = plugins.folders.iter().map(|name| folder.join(name)).find(|path| has_entries(path));
             code.or_else(|| plugins.files.iter().map(|name| folder.join(name)).find(lists_plugins))
         })
+    }
+
+    pub fn has_switched_on(&self, switch: &Switch, args: &[String]) -> bool {
+        let is_on = |value: &Value| match value.get("enabled").unwrap_or(value) {
+            Value::String(text) => !matches!(text.trim().to_lowercase().as_str(), "" | "0" | "false"),
+            other => *other == true,
+        };
+        let in_file = |file: &String| Value::from(self.read(file)).pointer(&switch.at).is_some_and(is_on);
+        match variable(self.env, &switch.variable).filter(|value| !value.trim().is_empty()) {
+            Some(value) => is_on(&value.into()),
+            None => switch.flags.iter().any(|flag| has_flag(args, flag)) || switch.files.iter().any(in_file),
+        }
     }
 
     pub fn has_entries(&self, folder: &str) -> bool {

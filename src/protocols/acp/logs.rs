@@ -2,9 +2,17 @@
 
 use super::Acp;
 use crate::causes::{Reason, Report};
-use crate::failure::{Cause, Stage};
-use crate::protocols::Output;
+use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::{Output, rpc};
 use crate::words::words;
+
+/// What the log has shown of this turn.
+#[derive(Default)]
+pub struct Log {
+    /// The failed request that the user was last told of, while none has succeeded since.
+    told: Option<String>,
+    failures: u32,
+}
 
 enum Logged {
     Success,
@@ -12,20 +20,31 @@ enum Logged {
 }
 
 impl Acp {
+    /// opencode passes on an API's words without its status. It retries only a fault of the service.
+    pub(super) fn failure_of_prompt(&self, error: &rpc::Error) -> Failure {
+        match super::failure(error, Stage::Turn) {
+            failure if failure.reason.is_none() && self.log.failures > 0 => {
+                failure.because(if self.log.failures > 1 { Reason::Unavailable } else { Reason::Unexplained })
+            }
+            failure => failure,
+        }
+    }
+
     pub(super) fn on_log(&mut self, line: &str, out: &mut Output) {
         if !self.in_turn() || self.cancelled {
             return;
         }
         let error = match opencode(line, &self.session.id).or_else(|| client_library(line)) {
             Some(Logged::Failure(error)) => error,
-            Some(Logged::Success) => return self.logged_failure = None,
+            Some(Logged::Success) => return self.log = Log::default(),
             None => return,
         };
+        self.log.failures = self.log.failures.saturating_add(1);
         let failure = Report::worded(&error).failure(Stage::Turn);
         // The CLI gives up on the others at once, and then says more.
         let is_retried = matches!(failure.cause, Cause::RateLimit | Cause::Unavailable) || failure.reason.is_none();
         // Qwen Code makes dozens of attempts. After a cut stream, each one starts the text over.
-        let is_news = self.logged_failure.as_ref() != Some(&error) || failure.reason == Some(Reason::Connection);
+        let is_news = self.log.told.as_ref() != Some(&error) || failure.reason == Some(Reason::Connection);
         if is_retried && is_news {
             let why = failure.words();
             let notice = words!(
@@ -33,7 +52,7 @@ impl Acp {
                 "模型请求失败，智能体可能会等待后重试：{why}",
                 why
             );
-            self.logged_failure = Some(error);
+            self.log.told = Some(error);
             self.reply.retry(notice, failure, out);
         }
     }

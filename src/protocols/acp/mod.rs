@@ -17,6 +17,7 @@ use agent_client_protocol_schema::v1::{
 use serde_json::{Value, json};
 
 use self::envelope::Envelope;
+use self::logs::Log;
 use self::permission::Form;
 use self::settings::{Change, Settings};
 use self::tools::Tools;
@@ -54,7 +55,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         tools: Tools::default(),
         requests: Requests::new(),
         cost: 0.0,
-        logged_failure: None,
+        log: Log::default(),
     })
 }
 
@@ -83,8 +84,7 @@ struct Acp {
     requests: Requests<Form>,
     /// The session's cost so far, in dollars.
     cost: f64,
-    /// The failed request that the user was last told of, while none has succeeded since.
-    logged_failure: Option<String>,
+    log: Log,
 }
 
 enum Call {
@@ -221,7 +221,7 @@ impl Acp {
         let text =
             Some(prompt.text).filter(|text| !text.is_empty() || prompt.images.is_empty()).map(ContentBlock::from);
         self.tools.begin_turn();
-        self.logged_failure = None;
+        self.log = Log::default();
         let images = prompt.images.into_iter().map(|image| ImageContent::new(image.data, image.media_type));
         let blocks = text.into_iter().chain(images.map(ContentBlock::Image)).collect();
         self.peer.call(Call::Prompt, "session/prompt", PromptRequest::new(self.session.id.clone(), blocks), out);
@@ -269,7 +269,7 @@ impl Acp {
         }
         let finish = match &result {
             Ok(response) => finish_of(&response["stopReason"]),
-            Err(error) => failure(error, Stage::Turn).into(),
+            Err(error) => self.failure_of_prompt(error).into(),
         };
         let dropped = match finish {
             Finish::Cancelled => !self.tools.were_interrupted(),
