@@ -128,8 +128,10 @@ for (const route of ROUTES) {
     test("a 401 fails as a login problem without waiting out retries", async () => {
       const before = mock.requests.length;
       const turn = await chat.ask("[[fail 401]]");
-      assert.deepEqual([turn.failure?.cause, turn.text], ["auth", ""]);
-      assert.match(turn.end, /scripted failure 401/);
+      // opencode passes on the words alone. failures.test.ts gives it the vendors' own.
+      const cause = route === "opencode" ? "agent" : "auth";
+      assert.deepEqual([turn.failure?.cause, turn.text], [cause, ""]);
+      assert.match(turn.end, /scripted refusal[^]*(login|\/auth|sign in)/);
       assert.ok(mock.requests.length - before < 6);
     });
 

@@ -35,6 +35,8 @@ const ERROR_TYPES: Record<number, string> = {
   401: "authentication_error",
   429: "rate_limit_error",
 };
+/** A 401 names neither its status nor a login, so that a test of its cause cannot pass on the words. */
+const ERROR_MESSAGES: Record<number, string> = { 401: "scripted refusal", 402: "Insufficient Balance" };
 const PACES = { slow: { latency: 100, chunkSize: 8 }, cut: { latency: 20, chunkSize: 8, truncateAfterChunks: 8 } };
 
 function readRequest(client: Client, body: any): ModelRequest {
@@ -71,7 +73,11 @@ export async function startMock() {
     requests.push(request);
     const { text, reasoning, calls, status, hold } = stepFor(request);
     if (hold !== undefined) await gate(hold).promise;
-    if (status) return { status, error: { message: `scripted failure ${status}`, type: ERROR_TYPES[status] ?? "api_error" } };
+    if (status)
+      return {
+        status,
+        error: { message: ERROR_MESSAGES[status] ?? `scripted failure ${status}`, type: ERROR_TYPES[status] ?? "api_error" },
+      };
     const context = [request.system, ...request.userTexts].join("\n");
     const toolCalls = calls.map((call) => toolCall(request.client, call, context));
     return { usage, reasoning, ...(text && { content: text }), ...(toolCalls.length > 0 && { toolCalls }) };
