@@ -1,12 +1,22 @@
 // Makes the screenshots of docs/images/ from the last build, with the real CLIs on the model mock.
-// `--all FOLDER` instead saves every page there, in both themes and both languages.
+// Each is made in both themes and both languages. `--all FOLDER` instead saves every page there.
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { writeFile } from "../tests/support/agents.ts";
 import { launchBrowser } from "../tests/support/browser.ts";
 import { cleanUp } from "../tests/support/cleanup.ts";
 import { createDsh } from "../tests/support/dsh.ts";
-import { button, NOTICE_READ, openLiveView, openPage, openSettings, titled } from "../tests/web/page.ts";
+import {
+  button,
+  NOTICE_READ,
+  openLiveView,
+  openPage,
+  openPicker,
+  openSettings,
+  sendCommand,
+  titled,
+  unfold,
+} from "../tests/web/page.ts";
 import { root } from "./run.mjs";
 
 const README_PAGES = ["conversation", "roles", "live-view"];
@@ -54,30 +64,35 @@ async function stage() {
     "Add a slug helper and test it. [[say I will write the helper first.]] [[write slug.js export const slug = text => text.toLowerCase().replaceAll(' ', '-')]] " +
       "[[shell node slug.test.js]] [[say The helper is in `slug.js`, and its test passes.]]",
   );
+  const fresh = await web.session();
   await web.until(async () => asking.approvals().length > 0 && (await lead.children()).every((child) => child.turns.length > 0));
-  return { web, lead, asking, coding };
+  return { web, lead, asking, coding, fresh };
 }
 
 /** Each page: the session to open, and the steps to it. They may return the part of the window to save. */
-const pagesOf = ({ lead, asking, coding }) => ({
+const pagesOf = ({ lead, asking, coding, fresh }) => ({
   conversation: [
     coding,
     async (page) => {
-      for (const kind of ["edit", "execute"]) await page.locator(`.sv-card[data-kind=${kind}] .sv-card-title`).click();
+      for (const kind of ["edit", "execute"])
+        await (await unfold(page, page.locator(`.sv-card[data-kind=${kind}] .sv-card-title`))).click();
     },
   ],
-  picker: [
-    coding,
-    async (page) => {
-      await page.locator('[data-slot="conversation.input.model"] [aria-haspopup=menu]').click();
-      await page.getByRole("menuitem").first().click();
-    },
-  ],
+  picker: [coding, async (page) => void (await openPicker(page))],
   narrow: [
-    coding,
+    lead,
     async (page) => {
-      await page.setViewportSize({ width: 640, height: 720 });
+      await page.setViewportSize({ width: 500, height: 720 });
       await page.locator(".sv-entry[data-wide=false]").waitFor();
+      await (await openLiveView(page)).locator("[data-kind=subagent]").first().waitFor();
+    },
+  ],
+  commands: [
+    fresh,
+    async (page) => {
+      await sendCommand(page, "/orchestrate on");
+      await page.locator(".sv-dock [data-command]").waitFor();
+      await page.locator(".sv-mode").waitFor();
     },
   ],
   approval: [asking, (page) => page.locator(".sv-approval pre").waitFor()],
@@ -142,16 +157,14 @@ const atRest = () =>
     .every(({ effect, playState }) => playState !== "running" || effect.getTiming().iterations === Infinity);
 
 const { all } = parseArgs({ options: { all: { type: "string" } } }).values;
-const looks = all
-  ? ["light", "dark"].flatMap((colorScheme) => ["en-US", "zh-CN"].map((locale) => ({ colorScheme, locale })))
-  : [{}];
+const looks = ["light", "dark"].flatMap((colorScheme) => ["en-US", "zh-CN"].map((locale) => ({ colorScheme, locale })));
 try {
   const { web, ...sessions } = await stage();
   const browser = await launchBrowser();
   for (const [name, [session, show]] of Object.entries(pagesOf(sessions))) {
     if (!all && !README_PAGES.includes(name)) continue;
     for (const look of looks) {
-      const page = await openPage(browser, web, { session: session.id, viewport: { width: 1180, height: 720 }, ...look });
+      const page = await openPage(browser, web, { session: session.id, viewport: { width: 1180, height: 820 }, ...look });
       await page.locator("[role=treeitem] [data-sv-brand]").first().waitFor();
       const part = (await show(page)) ?? page;
       await page.mouse.move(0, 0);
@@ -160,9 +173,8 @@ try {
       const text = await (part === page ? page.locator("body") : part).innerText();
       if (!all && [root, dirname(web.dsh.home)].some((folder) => text.includes(folder)))
         throw new Error(`The page ${name} shows a path of this machine.`);
-      const path = all
-        ? join(all, `${name}-${look.colorScheme}-${look.locale}.png`)
-        : join(root, "docs", "images", `${name}.png`);
+      const suffix = `${look.colorScheme === "dark" ? "-dark" : ""}${look.locale === "zh-CN" ? ".zh" : ""}`;
+      const path = join(all ?? join(root, "docs", "images"), `${name}${suffix}.png`);
       await part.screenshot({ path });
       console.log(path, ...page.errors);
       await page.close();
