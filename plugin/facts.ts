@@ -2,6 +2,7 @@
 
 import { report } from "./core.ts";
 import type { Charter } from "./director/charter.ts";
+import type { Unreported } from "./director/unreported.ts";
 import type { FactKind } from "./generated/facts.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
 import { encode, loadAddon } from "./native.ts";
@@ -10,6 +11,8 @@ import type { NoticeFacts } from "./web/calls.ts";
 /** Each kind's value. `FactKind` says what its id is. */
 interface Values {
   charter: Charter;
+  subagentNotes: string[];
+  unreported: Unreported[];
   notice: NoticeFacts;
   orchestratedTask: true;
   oldMode: string;

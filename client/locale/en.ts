@@ -54,6 +54,7 @@ export const en = {
   "mode.hint": "The agent only delegates.",
   "mode.offHint": "The agent only delegates. /orchestrate off ends that.",
 
+  "subagent.notes": "Notes ({count})",
   "subagent.notRun": "Not run yet",
   "subagent.release": "Release subagent",
   "subagent.releasing": "Releasing…",

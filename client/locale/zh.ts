@@ -56,6 +56,7 @@ export const zh: typeof en = {
   "mode.hint": "智能体只做委派。",
   "mode.offHint": "智能体只做委派。可用 /orchestrate off 关闭。",
 
+  "subagent.notes": "附注（{count}）",
   "subagent.notRun": "尚未运行",
   "subagent.release": "释放子代理",
   "subagent.releasing": "正在释放…",

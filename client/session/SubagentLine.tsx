@@ -1,6 +1,6 @@
 // In a subagent's session: the model that really ran, and the button that releases it.
 
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
@@ -16,6 +16,18 @@ export function SubagentLine({ sessionId, ran, continuable, running, place }: Su
     setWasRunning(running);
     if (running) setReleased(false);
   }
+
+  const [notes, setNotes] = useState<string[]>([]);
+  const route = ran?.provider;
+  useEffect(() => {
+    let shown = true;
+    // Without the plugin's answer there are no notes to show.
+    call("subagentNotes", { session: sessionId }).then(
+      (found) => shown && setNotes(found),
+      () => {},
+    );
+    return () => void (shown = false);
+  }, [call, sessionId, running, route]);
 
   async function release(): Promise<void> {
     await call("release", { session: sessionId });
@@ -38,6 +50,16 @@ export function SubagentLine({ sessionId, ran, continuable, running, place }: Su
         >
           {t(released ? "subagent.released" : action.busy ? "subagent.releasing" : "subagent.release")}
         </SmallButton>
+      )}
+      {notes.length > 0 && (
+        <details className="sv-notes">
+          <summary>{t("subagent.notes", { count: notes.length })}</summary>
+          <ul className="sv-panel">
+            {notes.map((note) => (
+              <li key={note}>{note}</li>
+            ))}
+          </ul>
+        </details>
       )}
       <ErrorText>{action.error}</ErrorText>
     </div>

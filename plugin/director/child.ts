@@ -1,5 +1,7 @@
 // A subagent that runs in this dsh, for as long as dsh has it loaded.
 
+import { MIRROR_TOOL } from "../adapter/card.ts";
+import { loadFact } from "../facts.ts";
 import type { ToolFilter, Wishes } from "../generated/config.ts";
 import type { Failure } from "../generated/events.ts";
 import type { Choice, HostFilter, ParentRoute } from "../generated/roles.ts";
@@ -10,7 +12,6 @@ import {
   currentRoute,
   type Descriptor,
   descriptorOf,
-  filterableTools,
   firstOwn,
   halt,
   hasRunTools,
@@ -18,6 +19,7 @@ import {
   writtenSinceTask,
 } from "../host/children.ts";
 import type { Context } from "../host/context.ts";
+import { knownTools } from "../host/filter.ts";
 import type { RequestFailure } from "../host/loop.ts";
 import { type Agent, inPlanMode, isSubagent, parentAgent, parentOf } from "../host/session.ts";
 import type { Composition } from "../host/subagents.ts";
@@ -30,6 +32,8 @@ export interface Commission {
   charter: Charter;
   label: string;
   continuable: boolean;
+  /** What its parent was told of how the route was chosen. */
+  notices: string[];
 }
 
 const children = new WeakMap<Agent, Child>();
@@ -62,14 +66,18 @@ export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } 
 /** The persona and the filter of a child's charter, for dsh's own models. This too needs no director. */
 export function compositionOf(agent: Agent): Composition {
   const stored = storedCharter(agent.ctx, agent.session) ?? (agent.options.commission as Commission | undefined)?.charter;
-  if (stored === "lost") throw new Error(LOST_CHARTER);
+  // Its first step then fails with the reason. An error here would reach its parent only as "unavailable".
+  if (stored === "lost") return { toolFilter: { allow: [] } };
   const { persona, toolFilter } = stored ?? {};
-  return { persona, toolFilter: toolFilter && forHost(agent.ctx, agent, toolFilter).filter };
+  if (!toolFilter) return { persona };
+  // The child may not have been given the tools of its own yet, and its parent has the same.
+  const { allow, deny } = forHost(agent.ctx, parentAgent(agent.ctx, agent) ?? agent, toolFilter).filter;
+  return { persona, toolFilter: { allow: allow && [...allow, MIRROR_TOOL], deny } };
 }
 
 /** The filter in the names of the tools that dsh has for `agent` and its children. */
 export function forHost(ctx: Context, agent: Agent, filter: ToolFilter): HostFilter {
-  const tools = filterableTools(ctx, agent);
+  const tools = knownTools(ctx, agent);
   return tools ? decode(addon().hostFilter(encode(filter), tools)) : { filter, notice: null, refusal: null };
 }
 
@@ -134,6 +142,12 @@ export class Child implements Worker {
 
   get choice(): Choice | undefined {
     return this.charter?.choices[this.#choice];
+  }
+
+  /** All that its parent is told beside its output, over its whole life. */
+  get notes(): string[] {
+    const earlier = loadFact(this.agent.ctx, "subagentNotes", this.agent.id) ?? [];
+    return [...new Set([...earlier, ...(this.#commission?.notices ?? []), ...this.notices])];
   }
 
   get budget(): Budget {

@@ -7,6 +7,7 @@ import { type Context, messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { agentOf } from "../host/session.ts";
 import { addon, decode, encode, type NativeSubagents } from "./native.ts";
+import { noteWork } from "./unreported.ts";
 
 /** A subagent from when it gets work until it has settled. */
 export interface Worker {
@@ -43,6 +44,7 @@ export class Family {
   begin(worker: Worker): void {
     const described = worker.describe();
     this.#working.set(described.session, worker);
+    noteWork(this.ctx, described);
     this.actors.begin(encode(described), encode(worker.budget));
   }
 

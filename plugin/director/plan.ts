@@ -48,7 +48,7 @@ export async function plan(director: Director, parent: Agent, task: Task): Promi
     timeoutMs,
     maxTokens,
   };
-  const commission: Commission = { charter, label, continuable };
+  const commission: Commission = { charter, label, continuable, notices };
   const { agentOptions, depthLimit } = transport;
   const request: StartRequest = {
     parent,

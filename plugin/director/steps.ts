@@ -3,8 +3,9 @@
 import { once } from "node:events";
 
 import { on } from "../core.ts";
+import { saveFact } from "../facts.ts";
 import type { Choice } from "../generated/roles.ts";
-import { mustReturnStructure, writtenSinceTask } from "../host/children.ts";
+import { needsHostTools, settledChild, writtenSinceTask } from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { type Agent, agentOf, type HostMessage, isRunning } from "../host/session.ts";
 import { withCharterMark } from "./charter.ts";
@@ -12,6 +13,7 @@ import { Child, childOf, inheritedRoute, knownChild } from "./child.ts";
 import { decode, encode } from "./native.ts";
 import { withFittedEffort } from "./plan.ts";
 import type { Director } from "./state.ts";
+import { withUnreported } from "./unreported.ts";
 
 const PERSONA_VARIABLE = "subagent_persona";
 
@@ -34,6 +36,7 @@ export function followSubagents(director: Director): void {
     settled(session) {
       const child = working(session);
       if (child) leaveAddendum(director, child);
+      if (child?.notes.length) void saveFact(ctx, "subagentNotes", session, child.notes);
       family.end(session);
     },
     replied(session, provider, usage) {
@@ -59,7 +62,8 @@ export function followSubagents(director: Director): void {
   });
 
   onStep(ctx, async ({ agent, signal }, claimed) => {
-    const messages = claimed.map((message) => withAddendum(agent, message));
+    const told = withUnreported(ctx, agent.session, claimed, (session) => family.worker(session) !== undefined);
+    const messages = told.map((message) => withAddendum(agent, message));
     const child = knownChild(agent);
     if (!child) return messages;
     child.requireCharter();
@@ -94,8 +98,7 @@ async function applyDefault(director: Director, child: Child): Promise<void> {
   if (child.charter || child.begun || !child.parent || !row.applyDefaultRoute) return;
   if (!roles.hasDefaultRoute() || child.hasOwnRoute) return;
   await director.loadCatalog();
-  const structured = mustReturnStructure(ctx, child.agent);
-  const choice = decode<Choice | null>(roles.defaultFor(encode(inheritedRoute(child.parent)), structured));
+  const choice = decode<Choice | null>(roles.defaultFor(encode(inheritedRoute(child.parent)), needsHostTools(ctx, child.agent)));
   if (!choice) return;
   child.grant(ctx, { choices: [await withFittedEffort(ctx, choice, child.notices)] });
   family.begin(child);
@@ -118,7 +121,9 @@ function withOwnWords({ choice, charter }: Child, persona: string | undefined, a
   const unfilled = persona.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => (variables[name] ? "" : whole));
   if (!unfilled.includes("{{") && charter?.role === undefined) return { ...assembly, variables };
   const text = `{{${PERSONA_VARIABLE}}}`;
-  const sections = assembly.sections.map((section) => (section.text === persona ? { ...section, text } : section));
+  const sections = assembly.sections.map((section) =>
+    section.text === persona ? { ...section, text, interpolate: true } : section,
+  );
   return { ...assembly, sections, variables: { ...variables, [PERSONA_VARIABLE]: persona } };
 }
 
@@ -136,9 +141,9 @@ function leaveAddendum(director: Director, child: Child): void {
 }
 
 function withAddendum(parent: Agent, message: HostMessage): HostMessage {
-  const { kind, senderSessionId } = message.source;
-  const lines = kind === "subagent-settled" && addenda.get(parent)?.get(String(senderSessionId));
+  const child = settledChild(message) ?? "";
+  const lines = addenda.get(parent)?.get(child);
   if (!lines) return message;
-  addenda.get(parent)?.delete(String(senderSessionId));
+  addenda.get(parent)?.delete(child);
   return { ...message, content: [...message.content, { type: "text", text: `\n\n${lines.join("\n")}` }] };
 }

@@ -5,7 +5,7 @@ import type { ParentRoute } from "../generated/roles.ts";
 import type { Halted } from "../generated/subagent.ts";
 import { type Context, service } from "./context.ts";
 import type { Agent, Block, CallConfig, HostMessage, Session } from "./session.ts";
-import { eventsOf, inheritedEvents, isRunning, queuedMessages, textOf } from "./session.ts";
+import { eventsOf, inheritedEvents, isRunning, queuedMessages, textOf, userMessage } from "./session.ts";
 
 /** The data of the first event of a type, leaving out what a fork took over. */
 export function firstOwn<Data>(session: Session, type: string): Data | undefined {
@@ -87,7 +87,6 @@ interface Restriction {
 
 interface Tools extends Layered<{ restrictions?: { values(): Iterable<Restriction> } }> {
   get(name: string, agent: Agent): unknown;
-  view(agent: Agent): { restrictableNames?: Set<string> };
 }
 
 /** The persona that the child's starter gave it, as typed. */
@@ -110,12 +109,18 @@ export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefin
   return filter;
 }
 
-/** The names that a filter for a child of `parent` may use, if this host tells. */
-export function filterableTools(ctx: Context, parent: Agent): string[] | undefined {
-  const names = service<Tools>(ctx, "tools", "view")?.view(parent).restrictableNames;
-  return names && [...names];
+/** Whether dsh gave the child tools of its own: a preset's, a team's, or the one for structured output. */
+export function needsHostTools(ctx: Context, agent: Agent): boolean {
+  const tools = service<Tools>(ctx, "tools", "get");
+  const hasOwnPreset = firstOwn(agent.session, "agent-preset/selected") !== undefined;
+  return hasOwnPreset || ["structured_output", "wait_agent"].some((name) => tools?.get(name, agent) !== undefined);
 }
 
-export function mustReturnStructure(ctx: Context, agent: Agent): boolean {
-  return service<Tools>(ctx, "tools", "get")?.get("structured_output", agent) !== undefined;
+/** The child that the message is about, if it is the notice that a child has settled. */
+export function settledChild({ source }: HostMessage): string | undefined {
+  return source.kind === "subagent-settled" ? String(source.senderSessionId) : undefined;
+}
+
+export function settledMessage(child: string, summary: string, detail: string): HostMessage {
+  return userMessage(`${summary} ${detail}`, { kind: "subagent-settled", form: "notice", summary, senderSessionId: child });
 }

@@ -14,7 +14,7 @@ export interface Line {
   settings: HostSettings;
   /** Throws on a dsh where the plugin cannot start subagents or change their routes. */
   subagents(ctx: Context): Subagents;
-  /** Gives each child that dsh loads its persona and filter, where dsh does not keep them itself. */
+  /** Gives each child that dsh loads its persona and filter, as far as dsh does not do so itself. */
   composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void;
   /** Throws on a dsh that cannot show an external agent's tool calls. */
   mirror(): Mirror;

@@ -15,7 +15,7 @@ import {
 } from "./session.ts";
 
 export interface Assembly {
-  sections: { name: string; text: string }[];
+  sections: { name: string; text: string; interpolate?: boolean }[];
   variables: Record<string, string | undefined>;
 }
 

@@ -1,8 +1,9 @@
 // What a step offers the model: sections of the system prompt, and tools.
 
 import type { ParentRoute } from "../generated/roles.ts";
-import { currentRoute, filterableTools } from "./children.ts";
+import { currentRoute } from "./children.ts";
 import { type Context, service } from "./context.ts";
+import { restrictionOf } from "./filter.ts";
 import type { Assembly } from "./loop.ts";
 import { type Agent, isRunning } from "./session.ts";
 import { allowDirectCalls } from "./tools.ts";
@@ -16,7 +17,7 @@ interface SystemPrompt {
 
 interface Tools {
   get(name: string, agent: Agent): unknown;
-  restrict(filter: { allow: string[] }): () => void;
+  restrict(filter: object): () => void;
   guard(refuse: (call: { name: string; agent?: Agent }) => string | undefined): () => void;
 }
 
@@ -61,12 +62,10 @@ export function missingServices(ctx: Context): string[] {
 /** Hides all tools but `allowed` from the agent and refuses calls of them, until the result is called. */
 export function confine(agent: Agent, allowed: readonly string[], refusal: string): () => void {
   const tools = agent.ctx.get("tools") as Tools;
-  // dsh refuses a name that it lacks.
-  const known = filterableTools(agent.ctx, agent) ?? allowed.filter((name) => hasTool(agent.ctx, agent, name));
   const undo = [
     // A restriction spares the tools that were registered for this agent alone.
     tools.guard((call) => (call.agent !== agent || allowed.includes(call.name) ? undefined : refusal)),
-    tools.restrict({ allow: allowed.filter((name) => known.includes(name)) }),
+    tools.restrict(restrictionOf(agent, { allow: [...allowed] })),
     allowDirectCalls(agent),
   ];
   return () => undo.forEach((dispose) => dispose?.());

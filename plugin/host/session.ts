@@ -1,6 +1,7 @@
 // dsh's agents, sessions and messages.
 
 import { randomUUID } from "node:crypto";
+import { isAbsolute, relative, sep } from "node:path";
 
 import type { Access } from "../generated/config.ts";
 import { type Context, service } from "./context.ts";
@@ -83,7 +84,7 @@ export function inheritedEvents(session: Session): number {
   return session.inheritedEventCount ?? session.header.seedLength ?? 0;
 }
 
-/** Newer hosts can move a session to another folder. */
+/** dsh 0.2 can move a session to another folder. */
 export function cwdOf(ctx: Context, session: Session): string | undefined {
   type Directories = { get(session: Session): string | undefined };
   return service<Directories>(ctx, "workingDirectory", "get")?.get(session) ?? session.header.cwd;
@@ -134,7 +135,7 @@ export function stopTurn(agent: Agent): void {
 
 interface SandboxPolicy {
   defaultMode?: Access;
-  resolve(request: { session: Session }): { mode: Access };
+  resolve(request: { session: Session }): { mode: Access; workspaceRoot: string };
 }
 
 // dsh finds both modes by reading the whole log, so they are kept until an event changes them.
@@ -147,7 +148,7 @@ export function followModes(ctx: Context): void {
   planning = new WeakMap();
   ctx.on("session/event", (session: Session, event: SessionEvent) => {
     if (isPlanEvent(event)) planning.set(session, event.data.active);
-    else if (/^(sandbox|permission)\//.test(event.type)) access.delete(session);
+    else if (/^(sandbox|permission|working-directory)\//.test(event.type)) access.delete(session);
   });
 }
 
@@ -157,9 +158,18 @@ export function accessOf(ctx: Context, session: Session): Access {
   if (!policy) return "read-only";
   const known = access.get(session);
   if (known && known.fallback === policy.defaultMode) return known.mode;
-  const { mode } = policy.resolve({ session });
+  const { mode: granted, workspaceRoot } = policy.resolve({ session });
+  // An agent may edit the folder that it runs in, and a model can move its session out of the workspace.
+  const mode = granted === "workspace-write" && hasLeft(ctx, session, workspaceRoot) ? "read-only" : granted;
   access.set(session, { mode, fallback: policy.defaultMode });
   return mode;
+}
+
+function hasLeft(ctx: Context, session: Session, workspace: string): boolean {
+  const cwd = cwdOf(ctx, session);
+  if (cwd === undefined || cwd === session.header.cwd) return false;
+  const way = relative(workspace, cwd);
+  return isAbsolute(way) || way.split(sep)[0] === "..";
 }
 
 function isPlanEvent(event: SessionEvent): event is SessionEvent<{ active: boolean }> {

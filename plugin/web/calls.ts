@@ -88,6 +88,8 @@ export interface Calls {
   /** What an open approval is about. */
   approval(request: { session: string; callId: string }): Tool | null;
   allowForConversation(request: { session: string; callId: string }): void;
+  /** What the subagent's parent was told beside its output. */
+  subagentNotes(request: { session: string }): string[];
   overview(request: object): Overview;
   /** With a `route`, ends only the process that the session has on it. */
   stop(request: { session: string; route?: string }): void;

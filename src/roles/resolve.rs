@@ -266,18 +266,18 @@ impl Roster {
     }
 
     /// The route for a child that dsh's own tools started. `None` leaves it as it is.
-    /// An agent CLI cannot call the tool through which a child returns `structured` output.
+    /// An agent CLI cannot call the tools through which a child returns structured output or works in a dsh team.
     pub fn default_for(
         &self,
         parent: &ParentRoute,
-        structured: bool,
+        needs_host_tools: bool,
         catalog: &Catalog,
     ) -> Result<Option<Choice>, String> {
         if !self.settings().has_default_route() {
             return Ok(None);
         }
         let choices = self.choices(&Call::default(), &Role::default(), parent, catalog, &mut Vec::new())?;
-        Ok(choices.into_iter().next().filter(|choice| !(structured && choice.external)))
+        Ok(choices.into_iter().next().filter(|choice| !(needs_host_tools && choice.external)))
     }
 
     fn choices(

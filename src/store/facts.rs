@@ -22,6 +22,10 @@ use super::files::{create_private_dir, draft, publish};
 pub enum FactKind {
     /// By a subagent's session id: the terms on which it runs.
     Charter,
+    /// By a subagent's session id: what its parent was told beside its output.
+    SubagentNotes,
+    /// By a session's id: its subagents whose results it may not have seen.
+    Unreported,
     /// By a notice's English text, which a fork copies: its kind and its Chinese wording.
     Notice,
     /// By a message's id: `/orchestrate` queued it.

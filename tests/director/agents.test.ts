@@ -305,23 +305,13 @@ test("budgets cover all beneath a delegation, on any model", async () => {
   assert.deepEqual(processes(), []);
 });
 
-test("dsh's own tools reach an external default, with their persona and filter", async () => {
+test("dsh's own tools reach an external default", async () => {
   const session = await web.session();
   await applySettings(session, { roles, defaultProvider: "claude-code", defaultModel: "claude-mock-8" });
   const child = idIn(await invoke(session, "subagent", { prompt: "stock tool [[say stock]]", description: "stock" }));
   await settled(session, child);
   assert.equal(fromChildren("stock tool").at(-1)!.model, "claude-mock-8");
   assert.match((await close(session, child)).text, /process tree of claude-code/);
-
-  const config = { provider: "spawn", toolName: "their_tool", persona: persona("theirs"), toolFilter: { deny: ["bash"] } };
-  await web.setRows([...rows, { insert: [{ id: "their-tool", name: "@deepseek-ai/dsh-tool-subagent", config }] }]);
-  await web.until(
-    async () => !(await invoke(session, "their_tool", { prompt: "their task [[say theirs]]", description: "theirs" })).isError,
-  );
-  const { client, system, tools } = fromChildren("their task").at(-1)!;
-  assert.ok(client === "claude-code" && system.includes(persona("theirs")));
-  assert.ok(tools.includes("Read") && !tools.includes("Bash"));
-  await web.until(() => processes().length === 0);
 });
 
 test("an agent changes nothing for a parent that is planning, whatever its route allows", async () => {

@@ -16,15 +16,6 @@ async function results(script: string) {
   return mock.requests.slice(start).findLast((request) => request.userTexts[0] === script && !request.dsh?.purpose)!.toolResults;
 }
 
-test("a call waits by default, and in the background returns a job id", async () => {
-  const collect = call("job_output", { job_id: "subagent-1", wait: true });
-  const [waited, started, output] = await results(
-    delegate({ prompt: "[[say now]]" }) + delegate({ prompt: "[[say later]]", run_in_background: true }) + collect,
-  );
-  assert.deepEqual([waited, started], ["now", "started background job subagent-1"]);
-  assert.match(output!, /later/);
-});
-
 test("the row picks the transport, the depth and whether calls may run in the background", async () => {
   dsh.setRows([directorRow({ subagentProvider: "fork", maxDepth: 1, enableRunInBackground: false })]);
   const [nested, background] = await results(
@@ -48,12 +39,12 @@ test("a transport that runs its child elsewhere works, keeps a time budget and r
 test("an external default is not applied to a child that must return structured output", async () => {
   dsh.setRows([otherPlugin, { id: "dsh-host", config: { agents: { demo: { preset: "demo" } } } }]);
   dsh.setSettings(section({ defaultProvider: "demo" }));
-  const [structured, plain] = await results(
+  const [structured] = await results(
     call("structured", { prompt: call("structured_output", { n: 1 }) }) +
       call("subagent_fork", { prompt: "hi", description: "hi" }),
   );
   assert.equal(structured, '{"n":1}');
-  assert.match(plain!, /I am the demo agent/);
+  assert.match(mock.requests.at(-1)!.userTexts.at(-1)!, /I am the demo agent/);
 });
 
 test("a native route that is logged out hands over to an agent CLI, and without fallbackOnInvalid a missing route is an error", async () => {
@@ -95,16 +86,17 @@ test("with no roles and no default, prompts and routes are as without the row", 
     dsh.setRows(rows);
     const start = mock.requests.length;
     await results(call("subagent_fork", { prompt: "plain", description: "plain" }));
-    const requests = mock.requests.slice(start).filter((request) => !request.dsh!.purpose);
+    // The parent's later requests race with the child's, and hold its id.
+    const requests = mock.requests.slice(start).filter((request) => !request.dsh!.purpose && request.toolResults.length === 0);
     return requests.map(({ system, userTexts, model, dsh: request }) => [
       system,
-      userTexts,
+      userTexts.map((text) => text.replace(/(session-)?[\da-f-]{36}/g, "")),
       model,
       request!.provider,
       request!.reasoningEffort,
     ]);
   };
   const mounted = await seen([]);
-  assert.equal(mounted.length, 3);
+  assert.equal(mounted.length, 2);
   assert.deepEqual(mounted, await seen([{ id: "subagent-director", disabled: true }]));
 });

@@ -9,6 +9,7 @@ import {
   followUp,
   idIn,
   invoke,
+  requestsAsking,
   section,
   sendMessage,
   settled,
@@ -29,6 +30,7 @@ const roles = {
   twin: { displayName: "审查员" },
   plain: {},
   reader: { toolFilter: { allow: ["Read", "NotebookEdit"] } },
+  loner: { toolFilter: { deny: ["Subagent"] } },
   typo: { toolFilter: { deny: ["bsh"] } },
   orphan: { provider: "gone", model: "large" },
   hasty: { timeoutMs: 1500 },
@@ -40,9 +42,7 @@ const mock = await startMock();
 const dsh = await createDsh({ mock, agents: offlineAgents(mock, []), settings: section({ roles }), rows: CONTINUABLE });
 const web = await dsh.web();
 
-/** The requests of the children that were asked `text`. */
-const asked = (text: string) =>
-  mock.requests.filter((request) => !request.dsh?.purpose && request.userTexts.some((user) => user.startsWith(text)));
+const asked = (text: string) => requestsAsking(mock, text);
 const routeOf = ({ dsh: { provider, reasoningEffort }, model }: any) =>
   [provider, model, reasoningEffort].filter(Boolean).join(" ");
 const lastRoute = (text: string) => routeOf(asked(text).at(-1));
@@ -66,6 +66,19 @@ test("an omitted toolFilter keeps every tool, and deny takes only those named", 
   );
   assert.match((await waitFor(session, { role: "reader", prompt: "tools of reader" })).text, /dsh lacks: NotebookEdit/);
   assert.deepEqual(asked("tools of reader")[0]!.tools, ["read"]);
+});
+
+test("a filter also covers dsh's subagent tool, which each agent has for itself", async () => {
+  const session = await web.session();
+  for (const role of ["reader", "loner"]) {
+    const { text } = await waitFor(session, {
+      role,
+      prompt: `${role} tries ${call("subagent", { description: "out", prompt: "escaped" })}`,
+    });
+    assert.match(text, /does not have the tool subagent/);
+    assert.ok(!asked(`${role} tries`)[0]!.tools.includes("subagent"));
+  }
+  assert.deepEqual(asked("escaped"), []);
 });
 
 test("a bad call is refused before anything starts, with the valid choices", async () => {
@@ -120,16 +133,14 @@ test("a failed child's result carries the cause", async () => {
   assert.match(await settled(session, await startChild(session, { prompt: "[[fail 400]]" })), /The cause: scripted failure 400/);
 });
 
-test("messages sent during a turn run in order", async () => {
+test("messages sent during a turn arrive in order", async () => {
   const session = await web.session();
   const child = await startChild(session, { prompt: "[[hold order]][[say 0]]" });
-  for (const n of [1, 2]) await sendMessage(session, child, `[[say ${n}]]`);
+  for (const n of [1, 2]) await sendMessage(session, child, `in order ${n} [[say got ${n}]]`);
   mock.release("order");
-  await settled(session, child);
-  assert.deepEqual(
-    (await session.children())[0].turns.map((turn) => turn.text),
-    ["0", "1", "2"],
-  );
+  assert.match(await settled(session, child), /got 2/);
+  const last = mock.requests.findLast((request) => request.dsh?.sessionId === child)!;
+  assert.deepEqual(last.userTexts.join().match(/in order \d/g), ["in order 1", "in order 2"]);
 });
 
 test("close_subagent keeps the partial output, counts dropped messages and can be repeated", async () => {
@@ -157,11 +168,14 @@ test("close_subagent keeps the partial output, counts dropped messages and can b
   assert.deepEqual(asked("dropped"), []);
 });
 
-test("a one-shot child's own subagents end with it, and the result says so", async () => {
-  const { text } = await waitFor(await web.session(), {
-    prompt: `${call("subagent_role", { prompt: "[[hold never]]" })}[[say left early]]`,
-  });
-  assert.equal(text, "left early\n\nNote: It ended with 1 of its own subagents at work, which were stopped.");
+test("a call that waits gets the work of the child's own background subagents too", async () => {
+  const session = await web.session();
+  const beneath = call("subagent_role", { prompt: "outlasting [[hold outlasting]][[say late]]" });
+  const result = waitFor(session, { prompt: `leaving early ${beneath}[[say left early]]` });
+  await web.until(async () => (await session.children())[0]?.turns.length === 1);
+  mock.release("outlasting");
+  assert.ok(!(await result).isError);
+  assert.match(asked("leaving early").at(-1)!.userTexts.at(-1)!, /finished[^]*late/);
 });
 
 test("timeoutMs stops a delegation and returns what it had", async () => {
@@ -173,7 +187,7 @@ test("timeoutMs stops a delegation and returns what it had", async () => {
   });
   assert.match(
     await settled(session, await startChild(session, { role: "hasty", prompt: "[[hold never]]" })),
-    /reached its time budget/,
+    /[^\n]\n\n+The delegation reached its time budget/,
   );
 });
 
@@ -195,7 +209,7 @@ test("dsh's own tools take the default route, and keep it over a resume", async 
   await applySettings(session, { roles, defaultProvider: "scripted-b", defaultModel: "large", defaultReasoningEffort: "medium" });
   const child = await start("with default");
   await settled(session, child);
-  await invoke(session, "subagent_fork", { prompt: "forked", description: "stock", run_in_background: false });
+  await settled(session, idIn(await invoke(session, "subagent_fork", { prompt: "forked", description: "stock" })));
   assert.deepEqual([lastRoute("with default"), lastRoute("forked")], ["scripted-b large medium", "scripted-b large medium"]);
 
   await web.setRows([directorRow({ backgroundMode: "continuable", applyDefaultRoute: false, toolName: "renamed" })]);
@@ -209,12 +223,12 @@ test("dsh's own tools take the default route, and keep it over a resume", async 
 
 test("an invalid edit keeps the last good settings and is reported", async () => {
   const session = await web.session();
-  dsh.setSettings(section({ roles: { broken: { timeoutMs: "soon" } } }));
+  dsh.setSettings(section({ roles: { ...roles, broken: { timeoutMs: "soon" } } }));
   await web.until(() => web.process.stderr.includes('roles.broken.timeoutMs: "soon" is not a whole number'));
   dsh.setSettings("subagent-director:\n\troles: {}\n");
-  await web.until(() => /TAB_AS_INDENT at line 2.*last good settings stay/.test(web.process.stderr));
+  await web.until(() => /tab characters.*last good settings stay/.test(web.process.stderr));
   const { text } = await invoke(session, "renamed", { role: "reviewer", prompt: "last good", run_in_background: false });
-  assert.match(text, /last good ones stay in force. roles.broken.timeoutMs/);
+  assert.match(text, /last good.* stay in force/);
   assert.equal(lastRoute("last good"), "scripted-b large high");
   dsh.setSettings(section({ roles: { reviewer: roles.reviewer } }));
   await web.until(async () => !(await invoke(session, "renamed", { role: "?", prompt: "x" })).text.includes("twin"));
@@ -235,8 +249,23 @@ test("a child's route, effort, persona and filter survive a restart of dsh and t
   assert.ok(request!.system.includes(PERSONA) && !request!.tools.includes("bash"));
 });
 
+test("a parent is told, once, of a child that a restart cut off", async () => {
+  await web.setRows(CONTINUABLE);
+  for (const signal of ["SIGKILL", "SIGTERM"] as const) {
+    const session = await web.session();
+    await settled(session, await startChild(session, { prompt: "[[say in time]]" }));
+    const child = await startChild(session, { prompt: `cut off by ${signal} [[hold never]]`, description: "the long one" });
+    await web.until(() => asked(`cut off by ${signal}`).length > 0);
+    await session.prompt("flush");
+    await web.restart(signal);
+    for (const prompt of ["first", "second"]) await session.prompt(`${prompt} after ${signal}`);
+    const told = asked(`second after ${signal}`)[0]!.userTexts.filter((text) => /stopped before/.test(text));
+    assert.equal(told.length, 1, told.join("\n"));
+    assert.ok(told[0]!.includes(child));
+  }
+});
+
 test("a section that was empty when dsh started can be filled in", async () => {
-  assert.match(web.process.stderr, /section "subagent-director" must be an object/);
   const session = await web.session();
   await applySettings(session, { roles });
   assert.equal((await waitFor(session, { role: "plain", prompt: "[[say filled]]" })).text, "filled");

@@ -20,11 +20,13 @@ export function apply(ctx) {
     parameters: { type: "object" },
     output: { schema: { type: "object" }, render: (_, value) => [{ type: "text", text: JSON.stringify(value) }] },
     async execute({ prompt }, { agent, signal }) {
-      const run = await ctx.subagents.start("spawn", {
-        parent: agent,
+      const request = { parent: agent, prompt: [{ type: "text", text: prompt }], outputSchema: { type: "object" } };
+      const run = await ctx.subagents.startActivation({
+        provider: "spawn",
+        label: "structured",
+        delivery: "caller",
+        request,
         signal,
-        prompt: [{ type: "text", text: prompt }],
-        outputSchema: { type: "object" },
       });
       return (await run.result.finally(() => run.dispose())).structured;
     },

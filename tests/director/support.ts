@@ -1,10 +1,17 @@
 // Scripts for a main model that delegates.
 import assert from "node:assert/strict";
-import type { Session } from "../support/index.ts";
+import type { Mock, Session } from "../support/index.ts";
 
 export const call = (tool: string, args: object) => `[[tool ${tool} ${JSON.stringify(args)}]]`;
 export const directorRow = (config: object) => ({ id: "subagent-director", config });
 export const section = (settings: object) => ({ "subagent-director": settings });
+
+/** The requests of the children that were asked something that starts with `text`. */
+export const requestsAsking = (mock: Mock, text: string) =>
+  mock.requests.filter(
+    ({ dsh, userTexts }) =>
+      !dsh?.purpose && userTexts.some((user) => user.replace(/^Agent \S+ sent a message:\s*/, "").startsWith(text)),
+  );
 
 /** Has the main model make one call, and returns its result. */
 export async function invoke(session: Session, tool: string, args: object) {

@@ -3,10 +3,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { directorRow, followUp, invoke, section, settled, startChild } from "../director/support.ts";
 import { createDsh, PRESETS, type Session, USAGE } from "../support/index.ts";
 import { cards, keepers, notices, storedLog, times } from "./support.ts";
 
-const dsh = await createDsh();
+const roles = Object.fromEntries(PRESETS.map((provider) => [provider, { provider, persona: `You are the ${provider} expert.` }]));
+const dsh = await createDsh({ settings: section({ roles }), rows: [directorRow({ backgroundMode: "continuable" })] });
 const web = await dsh.web();
 // Made before any pick, because a new session starts the last picked agent.
 const sessions = new Map<string, Session>();
@@ -73,6 +75,23 @@ for (const provider of PRESETS) {
     const [request] = dsh.mock.requestsWith(`resumed-${provider}`);
     assert.equal(times(request, `opening-${provider}`), 1);
     assert.ok(request.messages.some(({ role, text }) => role === "assistant" && text === "alpha"));
+  });
+}
+
+for (const role of PRESETS) {
+  test(`${role}: as a subagent by role it edits a file, is continued and is closed`, async () => {
+    const [session, before] = [await web.session(), keepers(web)];
+    const child = await startChild(session, { role, prompt: `[[write by-${role}.txt written]] [[say edited]]` });
+    assert.match(await settled(session, child), /edited/);
+    assertEdit((await session.children())[0], `by-${role}.txt`);
+    assert.match(await followUp(session, child, `and now, ${role}? [[say continued]]`, 2), /continued/);
+    const request = dsh.mock.requestsWith(`and now, ${role}?`).findLast(({ client }) => client === role)!;
+    assert.ok(times(request, roles[role].persona) > 0);
+    assert.match((await invoke(session, "close_subagent", { subagent_id: child })).text, /stopped the process tree/);
+    assert.deepEqual(
+      keepers(web).filter((pid) => !before.includes(pid)),
+      [],
+    );
   });
 }
 

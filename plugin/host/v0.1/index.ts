@@ -1,6 +1,7 @@
 // dsh 0.1.0 to 0.1.5.
 
 import { FLAT_PROJECTION, serveBehindApi, serveOwnChannel, WIRED_PROJECTION } from "../channel.ts";
+import { filterChildren } from "../filter.ts";
 import type { Line } from "../line.ts";
 import { pinRoute } from "../loop.ts";
 import { mirrorForStep } from "../tools.ts";
@@ -10,7 +11,7 @@ import { subagents } from "./subagents.ts";
 export const v01: Line = {
   settings,
   subagents,
-  composeChildren() {},
+  composeChildren: filterChildren,
   mirror: () => mirrorForStep,
   pinRoute,
   jobOwner: (agent) => agent,

@@ -1,7 +1,8 @@
 // Subagents in dsh 0.2, where every local child can be continued, and dsh takes no persona or filter for one.
 
 import type { Context } from "../context.ts";
-import { type Agent, agentOf, isSubagent, onAgentLoaded } from "../session.ts";
+import { filterChildren, restrictionOf } from "../filter.ts";
+import { type Agent, agentOf } from "../session.ts";
 import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
 import { findTransport, startHostJob } from "../subagents.ts";
 import { withPlace } from "./places.ts";
@@ -63,14 +64,9 @@ interface SystemPrompt {
   getSectionOrder(name: string): number;
 }
 
-const composed = new WeakSet<Agent>();
-
 export function composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void {
-  onAgentLoaded(ctx, (agent) => {
-    if (!isSubagent(agent.session) || composed.has(agent)) return;
-    composed.add(agent);
-    const { persona, toolFilter } = compositionOf(agent);
-    if (toolFilter) (agent.ctx.get("tools") as { restrict(filter: object): unknown }).restrict(toolFilter);
+  filterChildren(ctx, compositionOf, (agent, { persona, toolFilter }) => {
+    if (toolFilter) (agent.ctx.get("tools") as { restrict(filter: object): unknown }).restrict(restrictionOf(agent, toolFilter));
     if (!persona) return;
     const prompt = agent.ctx.get("systemPrompt") as SystemPrompt;
     // Under this name it takes the place of the profile's persona.
