@@ -82,6 +82,19 @@ pub struct Tool {
     pub output_zh: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
+    /// Why a failed call was never made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<Refusal>,
+    /// The agent's whole todo list, where the call changes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub todos: Option<Vec<Todo>>,
+    /// In a request: why the agent asks, in its own words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// In a request: once allowed, the call can run outside the agent's sandbox.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub leaves_sandbox: bool,
     /// Only in a request.
     #[serde(skip)]
     pub caution: Caution,
@@ -103,9 +116,9 @@ pub enum Caution {
 impl Tool {
     pub fn approximate_bytes(&self) -> usize {
         let texts = [&self.id, &self.name, &self.title].into_iter().chain(&self.command).chain(&self.output);
-        let diffs = self.diffs.iter().flat_map(|diff| diff.old_text.iter().chain([&diff.new_text]));
+        let diffs: usize = self.diffs.iter().map(Diff::bytes).sum();
         let input = self.input.as_ref().map_or(0, |input| input.to_string().len());
-        texts.chain(&self.paths).chain(diffs).map(String::len).sum::<usize>() + input
+        texts.chain(&self.paths).map(String::len).sum::<usize>() + diffs + input
     }
 }
 
@@ -120,13 +133,17 @@ impl Redact for Tool {
             input,
             output,
             output_zh,
+            todos,
+            reason,
+            refused: _,
+            leaves_sandbox: _,
             id: _,
             kind: _,
             status: _,
             exit_code: _,
             caution: _,
         } = self;
-        redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh);
+        redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh, todos, reason);
     }
 }
 
@@ -156,21 +173,107 @@ pub enum ToolStatus {
     Failed,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum Refusal {
+    /// A person said no.
+    Rejected,
+    /// The session does not allow it, or nobody could be asked.
+    Denied,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(export, export_to = "events.ts")]
+pub struct Todo {
+    #[serde(alias = "content", alias = "step")]
+    pub text: String,
+    pub status: TodoStatus,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub enum TodoStatus {
+    #[serde(alias = "in_progress")]
+    InProgress,
+    Completed,
+    Cancelled,
+    #[serde(other)]
+    Pending,
+}
+
+impl Redact for Todo {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        let Self { text, status: _ } = self;
+        text.redact(secrets, audience);
+    }
+}
+
+/// A change of one file. A large file has one for each place that changes, with a few lines around it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]
 pub struct Diff {
     pub path: String,
-    /// Absent for a new file.
+    /// Absent for a new file, and with `oldUnknown`.
     pub old_text: Option<String>,
     pub new_text: String,
+    /// What it replaces could not be read, or is not for showing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub old_unknown: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub moved_from: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub deleted: bool,
+    /// The size of the file's whole change, where only its start was kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub total: Option<LineCounts>,
+    /// With `total`: stands for the text that was left out, so that a grant covers no other.
+    #[serde(skip)]
+    pub digest: Option<uuid::Uuid>,
+    #[serde(skip)]
+    pub basis: Basis,
+}
+
+impl Diff {
+    pub fn bytes(&self) -> usize {
+        self.old_text.as_ref().map_or(0, String::len) + self.new_text.len()
+    }
 }
 
 impl Redact for Diff {
     fn redact(&mut self, secrets: &Secrets, audience: Audience) {
-        let Self { path, old_text, new_text } = self;
-        redact_each!(secrets, audience; path, old_text, new_text);
+        let Self { path, old_text, new_text, moved_from, old_unknown: _, deleted: _, total: _, digest: _, basis: _ } =
+            self;
+        redact_each!(secrets, audience; path, old_text, new_text, moved_from);
     }
+}
+
+/// How a protocol's diff relates to the file. All are made exact before they reach an actor.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Basis {
+    #[default]
+    Exact,
+    /// The new text takes the place of whatever the file holds.
+    WholeFile,
+    /// The old text is searched for in the file.
+    Replacement { all: bool },
+    /// The file is lost, if there is one, because another is moved to its path.
+    Displaced { by: String },
+    /// The new text takes the place of this cell of a notebook.
+    Cell(String),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[ts(export, export_to = "events.ts")]
+pub struct LineCounts {
+    pub added: usize,
+    pub removed: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -8,11 +8,22 @@ export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "unavailable"
 
 export type Choice = { label: string, description: string | null, };
 
+/**
+ * A change of one file. A large file has one for each place that changes, with a few lines around it.
+ */
 export type Diff = { path: string, 
 /**
- * Absent for a new file.
+ * Absent for a new file, and with `oldUnknown`.
  */
-oldText: string | null, newText: string, };
+oldText: string | null, newText: string, 
+/**
+ * What it replaces could not be read, or is not for showing.
+ */
+oldUnknown?: boolean, movedFrom?: string, deleted?: boolean, 
+/**
+ * The size of the file's whole change, where only its start was kept.
+ */
+total?: LineCounts, };
 
 /**
  * How a process ended.
@@ -45,6 +56,8 @@ export type Image = { mediaType: string,
  */
 data: string, };
 
+export type LineCounts = { added: number, removed: number, };
+
 /**
  * Something to tell the user that is no part of the reply.
  */
@@ -54,9 +67,15 @@ export type NoticeKind = "retry" | "queued" | "rebuilt" | "denied" | "background
 
 export type Question = { question: string, header: string | null, options: Array<Choice>, multiSelect: boolean, };
 
+export type Refusal = "rejected" | "denied";
+
 export type Stage = "config" | "spawn" | "handshake" | "turn";
 
 export type Subject = { "kind": "permission", tool: Tool, } | { "kind": "questions", questions: Array<Question>, } | { "kind": "plan", plan: string, };
+
+export type Todo = { text: string, status: TodoStatus, };
+
+export type TodoStatus = "inProgress" | "completed" | "cancelled" | "pending";
 
 export type Tool = { 
 /**
@@ -78,7 +97,23 @@ paths: Array<string>, diffs: Array<Diff>, input?: unknown, output?: string,
 /**
  * Only where `output` is a note of ours.
  */
-outputZh?: string, exitCode?: number, };
+outputZh?: string, exitCode?: number, 
+/**
+ * Why a failed call was never made.
+ */
+refused?: Refusal, 
+/**
+ * The agent's whole todo list, where the call changes it.
+ */
+todos?: Array<Todo>, 
+/**
+ * In a request: why the agent asks, in its own words.
+ */
+reason?: string, 
+/**
+ * In a request: once allowed, the call can run outside the agent's sandbox.
+ */
+leavesSandbox?: boolean, };
 
 export type ToolKind = "read" | "search" | "edit" | "execute" | "fetch" | "delegate" | "other";
 

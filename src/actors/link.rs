@@ -1,6 +1,7 @@
 //! The pipes of one process. Output goes from here straight to the turn's outbox; only the rest reaches the actor.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -8,10 +9,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use ractor::ActorRef;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::agent::AgentMessage;
+use super::edits::Edits;
 use super::outbox::Outbox;
 use super::registry::Slot;
 use super::tail::Tail;
@@ -20,6 +22,7 @@ use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::process::{BoxFuture, Spawned};
 use crate::protocols::framing::Lines;
 use crate::protocols::{Output, Protocol, Signal};
+use crate::runtime::aside_if_large;
 use crate::secrets::{Redacted, Secrets};
 
 const READ_BYTES: usize = 64 << 10;
@@ -32,6 +35,8 @@ const MAX_LOG_LINE_BYTES: usize = 16 << 10;
 const MAX_UNWRITTEN_BYTES: usize = 128 << 20;
 
 pub struct Link {
+    /// Held by the reader or the actor while it works, so that each waits for the other without blocking a thread.
+    floor: Arc<tokio::sync::Mutex<()>>,
     wiring: Mutex<Wiring>,
     unwritten: Arc<AtomicUsize>,
     tail: Arc<Tail>,
@@ -49,12 +54,27 @@ struct Wiring {
     last_output: Instant,
 }
 
-/// What [`Link::attach`] needs to start writing.
-pub struct Unattached(mpsc::UnboundedReceiver<Vec<u8>>);
+/// What [`Link::attach`] needs to start reading and writing.
+pub struct Unattached {
+    queued: mpsc::UnboundedReceiver<Vec<u8>>,
+    intake: Intake,
+}
+
+/// What only the task that reads stdout touches.
+struct Intake {
+    lines: Lines,
+    edits: Edits,
+}
 
 impl Link {
     /// The protocol can be spoken to at once; what it writes waits for a process.
-    pub fn new(protocol: Box<dyn Protocol>, tail: Arc<Tail>, secrets: Secrets) -> (Arc<Self>, Unattached) {
+    pub fn new(
+        protocol: Box<dyn Protocol>,
+        tail: Arc<Tail>,
+        secrets: Secrets,
+        cwd: PathBuf,
+    ) -> (Arc<Self>, Unattached) {
+        let intake = Intake { lines: Lines::default(), edits: Edits::new(cwd, secrets.clone()) };
         let (stdin, queued) = mpsc::unbounded_channel();
         let wiring = Wiring {
             protocol,
@@ -65,23 +85,24 @@ impl Link {
             stdin: Some(stdin),
             last_output: Instant::now(),
         };
-        (Arc::new(Self { wiring: Mutex::new(wiring), unwritten: Arc::default(), tail }), Unattached(queued))
+        let link = Self { floor: Arc::default(), wiring: Mutex::new(wiring), unwritten: Arc::default(), tail };
+        (Arc::new(link), Unattached { queued, intake })
     }
 
     /// Runs the pipes until the tree is gone. The slot is held until then, whatever becomes of the actor.
     pub fn attach(
         self: &Arc<Self>,
-        queued: Unattached,
+        Unattached { queued, intake }: Unattached,
         spawned: Spawned,
         is_resident: bool,
         slot: Slot,
         agent: ActorRef<AgentMessage>,
     ) {
         let Spawned { stdin, stdout, stderr, exited, gone, .. } = spawned;
-        let writer = tokio::spawn(write(stdin, queued.0, Arc::clone(&self.unwritten)));
+        let writer = tokio::spawn(write(stdin, queued, Arc::clone(&self.unwritten)));
         let stderr = tokio::spawn(Arc::clone(self).read_stderr(stderr, is_resident, agent.clone()));
         let others = [writer.abort_handle(), stderr.abort_handle()];
-        let reader = tokio::spawn(Arc::clone(self).read(stdout, exited, stderr, is_resident, agent.clone()));
+        let reader = tokio::spawn(Arc::clone(self).read(intake, stdout, exited, stderr, is_resident, agent.clone()));
         tokio::spawn(async move {
             let gone = async {
                 gone.await;
@@ -97,6 +118,11 @@ impl Link {
             others.iter().for_each(tokio::task::AbortHandle::abort);
             let _ = agent.cast(AgentMessage::Gone);
         });
+    }
+
+    /// Waits until the reader is between two pieces of output, and keeps it there.
+    pub async fn take_floor(&self) -> OwnedMutexGuard<()> {
+        Arc::clone(&self.floor).lock_owned().await
     }
 
     pub fn speak<T>(&self, call: impl FnOnce(&mut dyn Protocol, &mut Output) -> T) -> T {
@@ -157,13 +183,14 @@ impl Link {
 
     async fn read(
         self: Arc<Self>,
+        mut intake: Intake,
         mut stdout: Box<dyn AsyncRead + Send + Unpin>,
         mut exited: BoxFuture<Result<Exit, Failure>>,
         stderr: tokio::task::JoinHandle<()>,
         is_resident: bool,
         agent: ActorRef<AgentMessage>,
     ) {
-        let (mut buffer, mut lines, mut exit) = (Vec::with_capacity(READ_BYTES), Lines::default(), None);
+        let (mut buffer, mut exit) = (Vec::with_capacity(READ_BYTES), None);
         let broken = |cause, message: String| {
             let _ = agent.cast(AgentMessage::Broken(Failure::new(Stage::Turn, cause, message)));
         };
@@ -175,15 +202,18 @@ impl Link {
                 ended = &mut exited, if exit.is_none() => { exit = Some(ended); continue }
                 () = async { sleep(QUIET_AFTER_EXIT).await }, if exit.is_some() => break,
             }
-            if let Err(excess) = self.take_in(&buffer, &mut lines) {
+            if let Err(excess) = self.take_in(&buffer, &mut intake).await {
                 broken(Cause::Limit, excess);
                 // The rest of the stream means nothing now, and is not held.
-                lines = Lines::default();
+                intake.lines = Lines::default();
                 break;
             }
             self.catch_up(&agent).await;
         }
-        self.speak(|protocol, out| lines.finish(|line| protocol.read(line, out)));
+        if intake.lines.unfinished_bytes() > 0 {
+            // The process has nothing more to say, so a limit no longer matters.
+            let _ = self.take_in(b"\n", &mut intake).await;
+        }
         self.catch_up(&agent).await;
         if exit.is_none() && is_resident {
             exit = timeout(MUTE_PATIENCE, &mut exited).await.ok();
@@ -205,16 +235,23 @@ impl Link {
     }
 
     /// Fails with the limit that was passed.
-    fn take_in(&self, bytes: &[u8], lines: &mut Lines) -> Result<(), String> {
-        self.wiring.lock().last_output = Instant::now();
-        self.speak(|protocol, out| {
-            if protocol.framed() {
-                return lines.feed(bytes, |line| protocol.read(line, out));
-            }
-            protocol.read(bytes, out);
-            Ok(())
-        })
-        .map_err(|error| error.to_string())?;
+    async fn take_in(&self, bytes: &[u8], Intake { lines, edits }: &mut Intake) -> Result<(), String> {
+        let _floor = self.floor.lock().await;
+        let size = memchr::memchr(b'\n', bytes).map_or(0, |end| lines.unfinished_bytes() + end);
+        let (fed, mut signals) = aside_if_large(size, || {
+            let Wiring { protocol, out, last_output, .. } = &mut *self.wiring.lock();
+            *last_output = Instant::now();
+            let fed = if protocol.framed() {
+                lines.feed(bytes, |line| protocol.read(line, out))
+            } else {
+                protocol.read(bytes, out);
+                Ok(())
+            };
+            (fed, std::mem::take(&mut out.signals))
+        });
+        edits.settle(&mut signals).await;
+        aside_if_large(size, || self.speak(|_, out| out.signals = signals));
+        fed.map_err(|error| error.to_string())?;
         if let Some(limit) = self.wiring.lock().sink.as_ref().and_then(|sink| sink.passed_limit()) {
             return Err(format!("the turn's output passed the limit of {} MiB", limit >> 20));
         }
@@ -256,7 +293,9 @@ impl Link {
         while stderr.read_buf(&mut buffer).await.is_ok_and(|count| count > 0) {
             self.tail.push(&buffer);
             if is_resident {
+                let floor = self.floor.lock().await;
                 self.read_log(&buffer, &mut line);
+                drop(floor);
                 self.hand_over(&agent).await;
             } else {
                 // One-shot commands report progress on stderr; a resident CLI's log is no sign of any.

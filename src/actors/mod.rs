@@ -1,6 +1,8 @@
 //! The actors, and the handles through which callers reach them.
 
 mod agent;
+mod calls;
+mod edits;
 mod handle;
 mod link;
 mod outbox;

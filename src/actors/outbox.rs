@@ -3,15 +3,14 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::events::{Event, Finish, Tool, ToolKind, ToolStatus, Usage};
+use super::calls::Calls;
+use crate::events::{Event, Finish, Refusal, Subject, Tool, ToolKind, Usage};
 use crate::failure::{Cause, Failure, Stage};
 use crate::secrets::{Redacted, Secrets};
 use crate::store::Record;
-use crate::words::words;
 
 /// With this much unread, the agent's output is left in its pipe.
 const CAPACITY_BYTES: usize = 1 << 20;
@@ -68,7 +67,7 @@ struct State {
     flow: Flow,
     finished: bool,
     tally: Tally,
-    running: IndexMap<String, Box<Tool>>,
+    calls: Calls,
     kept_text: Option<String>,
     resume: Option<Record>,
 }
@@ -86,6 +85,22 @@ impl Outbox {
         }
     }
 
+    pub fn allow(&self, call: &str) {
+        self.end_call(|calls| calls.allow(call));
+    }
+
+    pub fn refuse(&self, asked: Redacted<Tool>, refusal: Refusal) {
+        self.end_call(|calls| calls.refuse(asked.into_inner(), refusal));
+    }
+
+    fn end_call(&self, end: impl FnOnce(&mut Calls) -> Option<Box<Tool>>) {
+        let state = &mut *self.state.lock();
+        if let Some(tool) = end(&mut state.calls) {
+            state.batch.events.push(Event::Tool(tool));
+            self.readable.notify_one();
+        }
+    }
+
     pub fn ask_for_history(&self) {
         self.state.lock().batch.history_needed = true;
         self.readable.notify_one();
@@ -94,23 +109,11 @@ impl Outbox {
     /// Ends the turn, unless it has ended. Tools that never reported get their last event first.
     pub fn finish(&self, finish: Redacted<Finish>, resume: Option<Record>) {
         let finish = finish.into_inner();
-        let mut state = self.state.lock();
+        let state = &mut *self.state.lock();
         if std::mem::replace(&mut state.finished, true) {
             return;
         }
-        let (status, note) = match finish {
-            Finish::Done => {
-                (ToolStatus::Done, words!("Still running when the turn ended.", "这一轮结束时它仍在运行。"))
-            }
-            _ => (ToolStatus::Failed, words!("The turn ended before this did.", "它尚未完成，这一轮就结束了。")),
-        };
-        for mut tool in std::mem::take(&mut state.running).into_values() {
-            tool.status = status;
-            if tool.output.is_none() {
-                (tool.output, tool.output_zh) = (Some(note.en.clone()), Some(note.zh.clone()));
-            }
-            state.batch.events.push(Event::Tool(tool));
-        }
+        state.batch.events.extend(state.calls.end_turn(&finish).map(Event::Tool));
         state.batch.events.push(Event::Finish(finish));
         state.resume = resume;
         self.readable.notify_one();
@@ -141,7 +144,7 @@ impl Outbox {
 
     pub fn tally(&self) -> Tally {
         let state = self.state.lock();
-        Tally { tools_running: state.running.len(), is_full: state.is_full(), ..state.tally }
+        Tally { tools_running: state.calls.running(), is_full: state.is_full(), ..state.tally }
     }
 
     /// Keeps a copy of the text from here on.
@@ -197,7 +200,7 @@ impl State {
     }
 
     fn push(&mut self, event: Event) {
-        if self.finished {
+        if self.finished || matches!(&event, Event::Tool(tool) if !self.calls.report(tool)) {
             return;
         }
         let bytes = self.count(&event);
@@ -228,11 +231,6 @@ impl State {
             Event::Tool(tool) => {
                 self.tally.had_effects = true;
                 self.tally.ran_command |= matches!(tool.kind, ToolKind::Execute | ToolKind::Delegate | ToolKind::Other);
-                if tool.status == ToolStatus::Running {
-                    self.running.insert(tool.id.clone(), tool.clone());
-                } else {
-                    self.running.shift_remove(&tool.id);
-                }
                 EVENT_OVERHEAD_BYTES + tool.approximate_bytes()
             }
             Event::Usage(usage) => {
@@ -240,7 +238,12 @@ impl State {
                 EVENT_OVERHEAD_BYTES
             }
             Event::Notice(notice) => EVENT_OVERHEAD_BYTES + notice.text.len() + notice.text_zh.len(),
-            Event::Request(_) | Event::Withdrawn { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
+            Event::Request(request) => {
+                let Subject::Permission { tool } = &request.subject else { return EVENT_OVERHEAD_BYTES };
+                self.calls.asked(tool);
+                EVENT_OVERHEAD_BYTES + tool.approximate_bytes()
+            }
+            Event::Withdrawn { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
         }
     }
 }

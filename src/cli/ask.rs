@@ -1,6 +1,6 @@
 //! Puts an agent's request into words for a terminal, and reads what is typed as its answer.
 
-use dsh_supervisor::events::{Answer, Question, Request, Subject, Tool};
+use dsh_supervisor::events::{Answer, Diff, LineCounts, Question, Request, Subject, Tool};
 
 /// A request that is being answered, a line at a time.
 pub struct Asking {
@@ -47,8 +47,13 @@ impl Asking {
 fn permission(tool: &Tool) -> String {
     let mut lines = vec![format!("The agent asks to run: {}", tool.title)];
     lines.extend(tool.command.iter().map(|command| format!("  $ {command}")));
-    lines.extend(tool.paths.iter().map(|path| format!("  {path}")));
+    let undescribed = tool
+        .paths
+        .iter()
+        .filter(|path| !tool.diffs.iter().any(|diff| diff.path == **path || diff.moved_from.as_ref() == Some(path)));
+    lines.extend(undescribed.map(|path| format!("  {path}")));
     for diff in &tool.diffs {
+        lines.push(heading(diff));
         let (old, new) = (diff.old_text.as_deref().unwrap_or_default(), diff.new_text.as_str());
         // Some agents send whole files, so the lines that both sides begin and end with are left out.
         let same = |(old, new): &(&str, &str)| old == new;
@@ -62,7 +67,21 @@ fn permission(tool: &Tool) -> String {
     if lines.len() == 1 {
         lines.extend(tool.input.iter().map(|input| format!("  {input}")));
     }
+    lines.extend(tool.reason.iter().map(|reason| format!("Its reason: {reason}")));
+    lines.extend(tool.leaves_sandbox.then(|| "If you allow it, it can run outside the sandbox.".to_owned()));
     lines.join("\n")
+}
+
+fn heading(diff: &Diff) -> String {
+    let change = match &diff.moved_from {
+        Some(source) => &format!(" (moved from {source})"),
+        None if diff.deleted => " (deleted)",
+        None if diff.old_unknown => " (what it replaces is not shown)",
+        None if diff.old_text.is_none() => " (new)",
+        None => "",
+    };
+    let cut = diff.total.map(|LineCounts { added, removed }| format!(", only the start of +{added} -{removed} lines"));
+    format!("  {}{change}{}", diff.path, cut.unwrap_or_default())
 }
 
 fn question(question: &Question) -> String {
@@ -83,7 +102,7 @@ fn choices(question: &Question, line: &str) -> Option<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
-    use dsh_supervisor::events::{Choice, Diff};
+    use dsh_supervisor::events::Choice;
 
     use super::*;
 
@@ -115,8 +134,23 @@ mod tests {
 
     #[test]
     fn a_diff_shows_what_changes() {
-        let diff = Diff { path: "f".into(), old_text: Some("a\nb\na\n".into()), new_text: "a\nc\nd\na\n".into() };
+        let diff = Diff {
+            path: "f".into(),
+            old_text: Some("a\nb\na\n".into()),
+            new_text: "a\nc\nd\na\n".into(),
+            ..Diff::default()
+        };
         let tool = Tool { title: "Edit f".into(), diffs: vec![diff], ..Tool::default() };
-        assert_eq!(permission(&tool), "The agent asks to run: Edit f\n  - b\n  + c\n  + d");
+        assert_eq!(permission(&tool), "The agent asks to run: Edit f\n  f\n  - b\n  + c\n  + d");
+    }
+
+    #[test]
+    fn a_request_names_a_move_a_deletion_its_reason_and_the_sandbox() {
+        let file = |path: &str| Diff { path: path.into(), old_text: Some(String::new()), ..Diff::default() };
+        let diffs = vec![Diff { moved_from: Some("a".into()), ..file("b") }, Diff { deleted: true, ..file("c") }];
+        let tool = Tool { diffs, reason: Some("tidying".into()), leaves_sandbox: true, ..Tool::default() };
+        let expected =
+            "b (moved from a)\n  c (deleted)\nIts reason: tidying\nIf you allow it, it can run outside the sandbox.";
+        assert!(permission(&tool).ends_with(expected), "{}", permission(&tool));
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
-use dsh_supervisor::events::{Event, Finish, Notice, NoticeKind, Tool, ToolStatus, Usage};
+use dsh_supervisor::events::{Event, Finish, Notice, NoticeKind, Refusal, TodoStatus, Tool, ToolStatus, Usage};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -117,9 +117,21 @@ impl Printer {
 
     fn describe_tool(&mut self, tool: &Tool) -> io::Result<()> {
         let title = tool.title.lines().next().unwrap_or(&tool.name);
+        if let Some(refusal) = tool.refused {
+            let word = if refusal == Refusal::Rejected { "rejected" } else { "denied" };
+            return self.tell(WARNING, &format!("[{word}] {title}"));
+        }
         match (tool.status, tool.exit_code) {
             (ToolStatus::Running, _) => self.tell(FAINT, &format!("[tool] {title}")),
-            (ToolStatus::Done, _) => Ok(()),
+            (ToolStatus::Done, _) => tool.todos.iter().flatten().try_for_each(|todo| {
+                let mark = match todo.status {
+                    TodoStatus::Pending => ' ',
+                    TodoStatus::InProgress => '>',
+                    TodoStatus::Completed => 'x',
+                    TodoStatus::Cancelled => '-',
+                };
+                self.tell(FAINT, &format!("  [{mark}] {}", todo.text))
+            }),
             (ToolStatus::Failed, None) => self.tell(WARNING, &format!("[failed] {title}")),
             (ToolStatus::Failed, Some(code)) => self.tell(WARNING, &format!("[exit code {code}] {title}")),
         }

@@ -1,6 +1,10 @@
 //! Splits a byte stream into lines of JSON.
 
+mod bounded;
+
 use std::borrow::Cow;
+
+pub use self::bounded::{MAX_VALUES, is_cut};
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
@@ -28,6 +32,11 @@ impl Lines {
         self.hold(bytes)
     }
 
+    /// How much of a line has come.
+    pub fn unfinished_bytes(&self) -> usize {
+        self.unfinished.len()
+    }
+
     /// Gives the last line, if the stream ended without a line feed.
     pub fn finish(&mut self, mut line: impl FnMut(&[u8])) {
         deliver(&std::mem::take(&mut self.unfinished), &mut line);
@@ -46,7 +55,7 @@ impl Lines {
 fn deliver(bytes: &[u8], line: &mut impl FnMut(&[u8])) {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
     if !bytes.is_empty() {
-        line(&mend_surrogates(bytes));
+        line(&bounded::bound(&mend_surrogates(bytes)));
     }
 }
 

@@ -53,6 +53,12 @@ impl Secrets {
         Redacted(value)
     }
 
+    /// For a part of a reply or a tool call, outside its event.
+    pub fn redact_content<T: Redact>(&self, mut value: T) -> Redacted<T> {
+        value.redact(self, Audience::Content);
+        Redacted(value)
+    }
+
     fn matcher(&self, audience: Audience) -> &Matcher {
         match audience {
             Audience::Diagnostics => &self.0.diagnostics,

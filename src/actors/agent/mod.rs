@@ -173,6 +173,10 @@ impl Actor for Agent {
         message: AgentMessage,
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
+        let _floor = match state.process() {
+            Some(process) => Some(process.link.take_floor().await),
+            None => None,
+        };
         let _span = tracing::info_span!("agent", session = %state.key.session, route = %state.key.route).entered();
         // What the process has already said comes before what anybody says about it.
         state.take_signals();

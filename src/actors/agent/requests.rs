@@ -7,7 +7,7 @@ use super::process::Plan;
 use super::turns::{Progress, Running};
 use crate::actors::outbox::Flow;
 use crate::config::{Verdict, Wishes};
-use crate::events::{Answer, Event, NoticeKind, Request, Subject, Tool};
+use crate::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool};
 use crate::store;
 use crate::words::words;
 
@@ -59,6 +59,11 @@ impl State {
             return;
         };
         let plan = Arc::clone(&turn.plan);
+        match &answer {
+            Answer::Allow | Answer::AllowAlways | Answer::Chosen { .. } => record(turn, &subject, None),
+            Answer::Deny { .. } => record(turn, &subject, Some(Refusal::Rejected)),
+            Answer::Unavailable => {}
+        }
         let answer = match (answer, &subject) {
             (Answer::Unavailable, _) => deny_unasked(turn, &subject, Verdict::Ask),
             (Answer::Allow | Answer::AllowAlways, Subject::Plan { .. }) => {
@@ -130,8 +135,22 @@ fn show(turn: &Running, event: Event) {
     turn.job.outbox.push(turn.plan.route.secrets().redact(event).into_inner());
 }
 
+/// Leaves in the turn what would be gone with the request's dialog.
+fn record(turn: &Running, subject: &Subject, refusal: Option<Refusal>) {
+    match (subject, refusal) {
+        (Subject::Permission { tool }, None) => turn.job.outbox.allow(&tool.id),
+        (Subject::Permission { tool }, Some(refusal)) => {
+            turn.job.outbox.refuse(turn.plan.route.secrets().redact_content(Tool::clone(tool)), refusal);
+        }
+        (Subject::Plan { plan }, _) => show(turn, Event::Text { text: format!("\n\n{plan}\n\n") }),
+        // Questions and their answers are on a card of the agent's.
+        (Subject::Questions { .. }, _) => {}
+    }
+}
+
 /// Tells the user what was denied, and gives the answer for the agent.
 fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
+    record(turn, subject, Some(Refusal::Denied));
     let nobody = words!("Nobody can be asked in this session.", "此会话中无人可以询问。");
     let (text, message) = match subject {
         Subject::Permission { tool } => {
@@ -158,9 +177,7 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
             let text = words!("Unanswered: {asked}\n{nobody}", "未回答：{asked}\n{nobody}", nobody);
             (text, format!("{} Use your own judgement.", nobody.en))
         }
-        Subject::Plan { plan } => {
-            // The plan is the turn's result, and would otherwise be seen by nobody.
-            show(turn, Event::Text { text: format!("\n\n{plan}\n\n") });
+        Subject::Plan { .. } => {
             let text = words!(
                 "The plan was not approved. {nobody} Leave plan mode to have it carried out.",
                 "计划未获批准。{nobody}退出计划模式后才能执行。",

@@ -256,8 +256,12 @@ impl State {
         let launch = &plan.launch;
         let secrets = plan.route.secrets();
         let (tail, resumed) = (Arc::new(Tail::new(secrets.clone())), resume.as_ref().map(|resume| resume.id.clone()));
-        let (link, unattached) =
-            Link::new(launch.setup.protocol(resume, &launch.tuning), Arc::clone(&tail), secrets.clone());
+        let (link, unattached) = Link::new(
+            launch.setup.protocol(resume, &launch.tuning),
+            Arc::clone(&tail),
+            secrets.clone(),
+            launch.setup.cwd.clone(),
+        );
         link.hold();
         let mut command = launch.command.clone();
         command.args.extend(link.speak(|protocol, out| {

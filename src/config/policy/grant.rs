@@ -12,7 +12,8 @@ const INCIDENTAL: [&str; 5] = ["command", "description", "timeout", "is_backgrou
 /// `cwd` is the agent's folder.
 pub(super) fn covered(tool: &Tool, cwd: &Path) -> String {
     let Some(command) = &tool.command else {
-        return json!([tool.title, tool.paths, tool.diffs, tool.input]).to_string();
+        let left_out: Vec<_> = tool.diffs.iter().filter_map(|diff| Some(diff.digest?.to_string())).collect();
+        return json!([tool.title, tool.paths, tool.diffs, left_out, tool.input]).to_string();
     };
     let is_default = |value: &Value| value.is_null() || value.as_str().is_some_and(|folder| Path::new(folder) == cwd);
     let arguments = tool.input.iter().filter_map(Value::as_object).flatten();

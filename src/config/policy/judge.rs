@@ -55,6 +55,11 @@ pub enum Verdict {
 }
 
 impl Policy {
+    /// Whether reading the file takes a person's approval.
+    pub fn holds_secrets(path: &str) -> bool {
+        paths::holds_secrets(path)
+    }
+
     pub fn judge(&self, tool: &Tool) -> Verdict {
         if self.denies_all || (self.denies_edits && tool.kind == ToolKind::Edit) {
             Verdict::Deny

@@ -1,5 +1,7 @@
 //! Tool calls, put together from the partial updates that agents send.
 
+mod shell;
+
 use std::collections::{HashMap, HashSet};
 
 use agent_client_protocol_schema::v1::{self as acp, ContentBlock, ToolCallContent, ToolCallStatus};
@@ -7,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::permission;
-use crate::events::{Diff, Event, Subject, Tool, ToolKind, ToolStatus};
+use crate::events::{Basis, Diff, Event, Subject, Tool, ToolKind, ToolStatus};
 use crate::protocols::rpc::{list, question, text};
 use crate::protocols::{Output, Signal};
 
@@ -161,6 +163,15 @@ impl Call {
         } else {
             merge_paths(tool, fields.locations.unwrap_or_default());
         }
+        if fields.kind == Some(acp::ToolKind::Delete) && tool.diffs.is_empty() {
+            let deletion =
+                |path: &String| Diff { path: path.clone(), deleted: true, basis: Basis::WholeFile, ..Diff::default() };
+            tool.diffs = tool.paths.iter().map(deletion).collect();
+        }
+        // opencode keeps its list in a tool's arguments, and sends no `plan`.
+        if tool.name == "todowrite" {
+            tool.todos = tool.input.as_ref().and_then(|input| Vec::deserialize(&input["todos"]).ok());
+        }
         if tool.status != ToolStatus::Running && tool.output.is_none() {
             tool.output = text(&update["rawOutput"]);
         }
@@ -201,11 +212,15 @@ fn merge_content(tool: &mut Tool, content: Vec<ToolCallContent>) {
                 path: diff.path.display().to_string(),
                 old_text: diff.old_text.filter(|old| !old.is_empty()),
                 new_text: diff.new_text,
+                ..Diff::default()
             }),
             _ => {}
         }
     }
-    if !diffs.is_empty() {
+    // opencode ends an edit by repeating its arguments as the diff, which says less than what came before.
+    let repeats_arguments =
+        tool.status != ToolStatus::Running && tool.input.as_ref().is_some_and(|input| input["oldString"].is_string());
+    if !diffs.is_empty() && (tool.diffs.is_empty() || !repeats_arguments) {
         tool.diffs = diffs;
     }
     if tool.status != ToolStatus::Running && !texts.is_empty() {
@@ -226,8 +241,17 @@ fn merge_command(tool: &mut Tool, result: &Value) {
         tool.output = Some(output.to_owned());
     }
     let reported = [&result["exitCode"], &result["exit_code"], &result["metadata"]["exit"]];
-    let worded = || tool.output.as_ref()?.strip_prefix("Command exited with code: ")?.parse().ok();
-    tool.exit_code = reported.into_iter().find_map(|code| i32::deserialize(code).ok()).or_else(worded);
+    tool.exit_code = reported.into_iter().find_map(|code| i32::deserialize(code).ok());
+    if let Some(report) = tool.output.as_deref().filter(|_| tool.exit_code.is_none()).and_then(shell::report) {
+        (tool.exit_code, tool.output) = (report.exit_code, Some(report.output));
+        if tool.exit_code.is_none() {
+            tool.status = ToolStatus::Failed;
+        }
+    }
+    // To Gemini CLI and opencode, a command that has run is a success.
+    if tool.status == ToolStatus::Done && tool.exit_code.is_some_and(|code| code != 0) {
+        tool.status = ToolStatus::Failed;
+    }
 }
 
 /// Paths only ever add up, since a permission is judged by all of them.
@@ -241,13 +265,21 @@ fn merge_paths(tool: &mut Tool, locations: Vec<acp::ToolCallLocation>) {
         let known = |path: &String| paths.iter().chain(&tool.paths).any(|known| is_form_of(path, known));
         let further: Vec<_> = arguments.filter(|path| !known(path)).collect();
         paths.extend(further);
-        // opencode shows no diff for a file that it writes without asking.
-        if let ([], [path], Some(content)) = (&*tool.diffs, &*paths, input["content"].as_str()) {
-            tool.diffs.push(Diff { path: path.clone(), old_text: None, new_text: content.to_owned() });
+        if let ([], [path]) = (&*tool.diffs, &*paths) {
+            tool.diffs.extend(diff_of_arguments(path, input));
         }
     }
     let all: indexmap::IndexSet<_> = tool.paths.drain(..).chain(paths).collect();
     tool.paths.extend(all);
+}
+
+/// opencode shows no diff for a file that it changes without asking.
+fn diff_of_arguments(path: &str, input: &Value) -> Option<Diff> {
+    let new_text = input["content"].as_str().or(input["newString"].as_str())?.to_owned();
+    let old_text = text(&input["oldString"]);
+    let basis =
+        if old_text.is_some() { Basis::Replacement { all: input["replaceAll"] == true } } else { Basis::WholeFile };
+    Some(Diff { path: path.to_owned(), old_text, new_text, basis, ..Diff::default() })
 }
 
 fn is_form_of(path: &str, full: &str) -> bool {

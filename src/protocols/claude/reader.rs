@@ -247,10 +247,9 @@ impl Reader {
     }
 
     fn tool_results(&mut self, said: &Said, out: &mut Output) {
-        let details = said.tool_use_result.as_ref().unwrap_or(&Value::Null);
         for block in said.message.blocks().into_iter().filter(|block| block.kind == "tool_result") {
             if let Some(tool) = self.running.remove(&block.id) {
-                let tool = tools::complete(tool, block.content, block.is_error == Some(true), details);
+                let tool = tools::complete(tool, block.content, block.is_error == Some(true), said.details());
                 out.emit(Event::Tool(Box::new(tool)));
             }
         }

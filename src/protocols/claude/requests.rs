@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::tools;
 use super::wire::{list, text};
 use crate::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
-use crate::protocols::Output;
+use crate::protocols::{Output, framing};
 
 /// Each open request's tool input, which an approval must send back.
 #[derive(Default)]
@@ -15,9 +15,16 @@ pub struct Requests(IndexMap<String, Value>);
 impl Requests {
     pub fn open(&mut self, line: &Value, out: &mut Output) {
         let (id, request) = (text(line, "request_id"), &line["request"]);
+        let refuse = |error: &str, out: &mut Output| {
+            let response = json!({"subtype": "error", "request_id": id, "error": error});
+            out.send(&json!({"type": "control_response", "response": response}));
+        };
         if request["subtype"] != "can_use_tool" {
-            let response = json!({"subtype": "error", "request_id": id, "error": "not supported by this client"});
-            return out.send(&json!({"type": "control_response", "response": response}));
+            return refuse("not supported by this client", out);
+        }
+        // An approval sends the input back, and the tool would run on what is left of it.
+        if framing::is_cut(&request["input"]) {
+            return refuse(&format!("the input is too large: a request may hold {} values", framing::MAX_VALUES), out);
         }
         if self.0.insert(id.to_owned(), request["input"].clone()).is_none() {
             out.emit(Event::Request(Box::new(Request { id: id.to_owned(), subject: subject(id, request) })));

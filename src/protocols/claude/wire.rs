@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::tools::Details;
 use crate::events::Usage;
 use crate::protocols::{Output, Prompt};
 
@@ -92,7 +93,15 @@ pub struct Said<'a> {
     pub error: Option<String>,
     #[serde(default)]
     pub is_api_error_message: bool,
-    pub tool_use_result: Option<Value>,
+    #[serde(borrow)]
+    tool_use_result: Option<&'a serde_json::value::RawValue>,
+}
+
+impl Said<'_> {
+    /// A failed call has a string in their place.
+    pub fn details(&self) -> Details {
+        self.tool_use_result.and_then(|details| serde_json::from_str(details.get()).ok()).unwrap_or_default()
+    }
 }
 
 #[derive(Deserialize)]

@@ -59,7 +59,16 @@ pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option
                     let is_by_rule =
                         params["reason"].as_str().is_some_and(|reason| reason.contains("` requires approval"));
                     let caution = if is_by_rule { Caution::AskRule } else { Caution::None };
-                    Tool { input, caution, ..items::command(id.clone(), command) }
+                    // With either, it stays in the sandbox and gains only what they name.
+                    let leaves_sandbox =
+                        params["additionalPermissions"].is_null() && params["networkApprovalContext"].is_null();
+                    Tool {
+                        input,
+                        caution,
+                        leaves_sandbox,
+                        reason: text(&params["reason"]),
+                        ..items::command(id.clone(), command)
+                    }
                 }
                 None => described("network_access", &params["reason"], &params["networkApprovalContext"]),
             };
@@ -69,6 +78,7 @@ pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option
             let started = items.running(&params["threadId"], &id).cloned();
             let mut tool = started.unwrap_or_else(|| described("apply_patch", &params["reason"], params));
             tool.paths.extend(text(&params["grantRoot"]));
+            tool.reason = text(&params["reason"]);
             (Form::Decision, tool)
         }
         "item/permissions/requestApproval" => {

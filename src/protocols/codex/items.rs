@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::events::{Diff, Event, Tool, ToolKind, ToolStatus};
+use crate::events::{Basis, Diff, Event, Tool, ToolKind, ToolStatus};
 use crate::protocols::Output;
 use crate::protocols::rpc::{list, text};
 
@@ -85,7 +85,7 @@ pub fn tool(item: &Value, ended: bool) -> Option<Tool> {
             let changes = || list(&item["changes"]);
             let touched = changes().flat_map(|change| [&change["path"], &change["kind"]["move_path"]]);
             let paths: Vec<_> = touched.filter_map(text).collect();
-            let title = format!("Edit {}", paths.join(", "));
+            let title = changes().map(summary).collect::<Vec<_>>().join(", ");
             Tool { paths, diffs: changes().flat_map(diffs).collect(), ..plain("apply_patch", ToolKind::Edit, &title) }
         }
         "mcpToolCall" => {
@@ -143,24 +143,39 @@ fn texts<'a>(parts: impl Iterator<Item = &'a Value>, key: &str) -> Option<String
     parts.filter_map(|part| text(&part[key])).reduce(|all, next| all + "\n" + &next)
 }
 
+fn summary(change: &Value) -> String {
+    let path = change["path"].as_str().unwrap_or_default();
+    match (change["kind"]["type"].as_str(), change["kind"]["move_path"].as_str()) {
+        (Some("delete"), _) => format!("Delete {path}"),
+        (_, Some(target)) => format!("Move {path} to {target}"),
+        _ => format!("Edit {path}"),
+    }
+}
+
 /// An added or deleted file comes whole, and a changed one as a unified diff: one [`Diff`] for each hunk.
 fn diffs(change: &Value) -> Vec<Diff> {
-    let path = text(&change["kind"]["move_path"]).or_else(|| text(&change["path"])).unwrap_or_default();
-    let body = change["diff"].as_str().unwrap_or_default();
-    let diff = |old: Option<&str>, new: &str| Diff {
-        path: path.clone(),
-        old_text: old.map(str::to_owned),
-        new_text: new.to_owned(),
-    };
-    match change["kind"]["type"].as_str() {
-        Some("add") => return vec![diff(None, body)],
-        Some("delete") => return vec![diff(Some(body), "")],
-        _ => {}
+    let (path, body) = (text(&change["path"]).unwrap_or_default(), change["diff"].as_str().unwrap_or_default());
+    let file = Diff { path: path.clone(), ..Diff::default() };
+    match (change["kind"]["type"].as_str(), text(&change["kind"]["move_path"])) {
+        // Codex adds a file over one that exists.
+        (Some("add"), _) => vec![Diff { new_text: body.to_owned(), basis: Basis::WholeFile, ..file }],
+        (Some("delete"), _) => vec![Diff { old_text: Some(body.to_owned()), deleted: true, ..file }],
+        (_, Some(target)) if target != path => {
+            let file = Diff { path: target, ..file };
+            let displaced = Diff { deleted: true, basis: Basis::Displaced { by: path.clone() }, ..file.clone() };
+            [displaced].into_iter().chain(hunks(body, Diff { moved_from: Some(path), ..file })).collect()
+        }
+        _ => hunks(body, file),
     }
+}
+
+/// At least one, since a file that only moves has none.
+fn hunks(body: &str, file: Diff) -> Vec<Diff> {
+    let unchanged = Diff { old_text: Some(String::new()), ..file };
     let mut hunks: Vec<Diff> = Vec::new();
     for line in body.split_inclusive('\n') {
         match (line.split_at_checked(1), hunks.last_mut()) {
-            (Some(("@", _)), _) => hunks.push(diff(Some(""), "")),
+            (Some(("@", _)), _) => hunks.push(unchanged.clone()),
             (Some((mark @ (" " | "-" | "+"), text)), Some(hunk)) => {
                 if mark != "+" {
                     hunk.old_text.get_or_insert_default().push_str(text);
@@ -172,5 +187,5 @@ fn diffs(change: &Value) -> Vec<Diff> {
             _ => {}
         }
     }
-    hunks
+    if hunks.is_empty() { vec![unchanged] } else { hunks }
 }

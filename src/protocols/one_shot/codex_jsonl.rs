@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::causes::Report;
-use crate::events::{Caution, Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
+use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
 use crate::failure::{Failure, Stage};
 use crate::protocols::Output;
 
@@ -126,8 +126,6 @@ fn tool(item: Item, ended: bool, out: &mut Output) {
         _ => return,
     };
     out.emit(Event::Tool(Box::new(Tool {
-        output_zh: None,
-        caution: Caution::None,
         id: item.id,
         name: item.kind,
         kind,
@@ -139,10 +137,10 @@ fn tool(item: Item, ended: bool, out: &mut Output) {
         },
         command: item.command,
         paths,
-        diffs: Vec::new(),
         input: item.arguments,
         output: item.aggregated_output.filter(|_| ended),
         exit_code: item.exit_code,
+        ..Tool::default()
     })));
 }
 

@@ -186,7 +186,8 @@ fn every_request_is_answered_or_withdrawn_once() {
     };
     let Subject::Permission { tool } = &request.subject else { panic!("{request:?}") };
     assert_eq!(tool.kind, ToolKind::Edit);
-    assert_eq!(tool.diffs, [Diff { path: "/f".into(), old_text: Some("a".into()), new_text: "b".into() }]);
+    let [Diff { path, old_text, new_text, .. }] = &tool.diffs[..] else { panic!("{tool:?}") };
+    assert_eq!((&**path, old_text.as_deref(), &**new_text), ("/f", Some("a"), "b"));
 }
 
 proptest! {

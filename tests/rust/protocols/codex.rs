@@ -163,9 +163,10 @@ fn a_file_request_has_every_path_and_hunk_of_its_item() {
     ]);
     let [Signal::Event(Event::Request(request))] = &talk.heard().others[..] else { panic!("expected one request") };
     let Subject::Permission { tool } = &request.subject else { panic!("expected a permission") };
-    let hunk = |old: &str, new: &str| Diff { path: "/etc/b".into(), old_text: Some(old.into()), new_text: new.into() };
+    let moved = Diff { path: "/etc/b".into(), moved_from: Some("/work/a".into()), ..Diff::default() };
+    let hunk = |old: &str, new: &str| Diff { old_text: Some(old.into()), new_text: new.into(), ..moved.clone() };
     assert_eq!(tool.paths, ["/work/a", "/etc/b"]);
-    assert_eq!(tool.diffs, [hunk("same\nold\n", "same\nnew\n"), hunk("gone\n", "")]);
+    assert_eq!(tool.diffs[1..], [hunk("same\nold\n", "same\nnew\n"), hunk("gone\n", "")]);
     talk.give(&request.id, &Answer::Allow);
     assert_eq!(talk.sent()[0]["result"], json!({"decision": "accept"}));
 }

@@ -1,4 +1,4 @@
-use dsh_supervisor::protocols::framing::{LineTooLong, Lines, MAX_LINE_BYTES};
+use dsh_supervisor::protocols::framing::{LineTooLong, Lines, MAX_LINE_BYTES, MAX_VALUES, is_cut};
 use proptest::prelude::*;
 
 fn lines(stream: &str) -> Vec<String> {
@@ -28,6 +28,19 @@ fn a_line_may_reach_the_limit_but_not_pass_it() {
     assert_eq!(framer.feed(b"x", |_| panic!("the line has not ended")), Err(LineTooLong));
     assert_eq!(framer.feed(b"next\n", |line| length = line.len()), Ok(()));
     assert_eq!(length, 4);
+}
+
+#[test]
+fn a_flood_of_values_is_cut_and_what_follows_it_stays() {
+    let flood = format!("[{}1]", r#"{"a":1},"#.repeat(200_000));
+    let line = &lines(&format!(r#"{{"params":{{"one":{flood},"two":{flood},"status":"done"}},"id":7}}"#))[0];
+    let message: serde_json::Value = serde_json::from_str(line).unwrap();
+    assert_eq!((&message["id"], &message["params"]["status"]), (&7.into(), &"done".into()));
+    assert!(line.len() < 5 * MAX_VALUES && is_cut(&message["params"]["two"]), "{}", line.len());
+    assert_eq!(lines(&flood[..flood.len() - 1])[0].len(), MAX_VALUES);
+
+    let text = serde_json::json!({ "text": flood }).to_string();
+    assert_eq!(lines(&text), [text]);
 }
 
 proptest! {

@@ -1,0 +1,87 @@
+//! The tool calls of one turn, so that each ends once, and as what it was.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+use crate::events::{Finish, Refusal, Tool, ToolStatus};
+use crate::words::{Words, words};
+
+#[derive(Default)]
+pub struct Calls {
+    running: IndexMap<String, Call>,
+    /// Ended by a refusal, which the agent goes on to report as a failure.
+    refused: HashSet<String>,
+}
+
+struct Call {
+    tool: Box<Tool>,
+    /// If not, it is known from its request only, and the agent will not report its end.
+    is_reported: bool,
+    awaits_answer: bool,
+}
+
+impl Calls {
+    pub fn running(&self) -> usize {
+        self.running.len()
+    }
+
+    /// Takes in the agent's report. False if it only echoes a refusal.
+    pub fn report(&mut self, tool: &Tool) -> bool {
+        if tool.status == ToolStatus::Running {
+            self.refused.remove(&tool.id);
+            let call = Call { tool: Box::new(tool.clone()), is_reported: true, awaits_answer: false };
+            self.running.insert(tool.id.clone(), call);
+            return true;
+        }
+        self.running.shift_remove(&tool.id);
+        let has_run = tool.status == ToolStatus::Done || tool.exit_code.is_some();
+        !self.refused.remove(&tool.id) || has_run
+    }
+
+    pub fn asked(&mut self, tool: &Tool) {
+        let is_reported = self.running.get(&tool.id).is_some_and(|call| call.is_reported);
+        self.running.insert(tool.id.clone(), Call { tool: Box::new(tool.clone()), is_reported, awaits_answer: true });
+    }
+
+    /// The call's last event, if the agent will not give one.
+    pub fn allow(&mut self, id: &str) -> Option<Box<Tool>> {
+        let call = self.running.get_mut(id)?;
+        call.awaits_answer = false;
+        if call.is_reported {
+            return None;
+        }
+        let note = words!("Allowed. The agent does not report its result.", "已允许。智能体不会报告其结果。");
+        Some(end(self.running.shift_remove(id)?.tool, ToolStatus::Done, note))
+    }
+
+    /// The last event of `asked`, if it has had a first.
+    pub fn refuse(&mut self, asked: Tool, refusal: Refusal) -> Option<Box<Tool>> {
+        self.running.shift_remove(&asked.id)?;
+        self.refused.insert(asked.id.clone());
+        let note = match refusal {
+            Refusal::Rejected => words!("The user rejected this, so it was not done.", "用户已拒绝，因此未执行。"),
+            Refusal::Denied => words!("This was not allowed, so it was not done.", "未获允许，因此未执行。"),
+        };
+        Some(end(Box::new(Tool { refused: Some(refusal), output: None, ..asked }), ToolStatus::Failed, note))
+    }
+
+    /// The last events of the calls that the turn's end has overtaken.
+    pub fn end_turn(&mut self, finish: &Finish) -> impl Iterator<Item = Box<Tool>> {
+        std::mem::take(&mut self.running).into_values().map(move |Call { tool, awaits_answer, .. }| {
+            if *finish == Finish::Done && !awaits_answer {
+                end(tool, ToolStatus::Done, words!("Still running when the turn ended.", "这一轮结束时它仍在运行。"))
+            } else {
+                end(tool, ToolStatus::Failed, words!("The turn ended before this did.", "它尚未完成，这一轮就结束了。"))
+            }
+        })
+    }
+}
+
+fn end(mut tool: Box<Tool>, status: ToolStatus, note: Words) -> Box<Tool> {
+    tool.status = status;
+    if tool.output.is_none() {
+        (tool.output, tool.output_zh) = (Some(note.en), Some(note.zh));
+    }
+    tool
+}
