@@ -19,6 +19,8 @@ export interface SettingsFile {
   layout(): Layout;
   /** Where to edit instead, if dsh would not heed what is saved here. */
   overridden?: Words;
+  /** Says so if the file has settings that dsh passes over. */
+  hidden?: Words;
   /** Reads a text as dsh would read it in this file. Throws if dsh would refuse it. */
   parse(text: string): unknown;
   /** The file that dsh locks while it writes this one. */

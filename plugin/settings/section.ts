@@ -15,6 +15,8 @@ import { refused, SAVED, saveTo } from "./save.ts";
 /** `unreadable` says why `settings` are the last good ones. */
 type Listener = (settings: unknown, unreadable: Words | undefined) => void;
 
+type ProblemKind = "hidden" | "import";
+
 const followed = new Map<Section, StoredSection>();
 /** What the files last held. It outlives a reload of a row, which may come while they cannot be read. */
 const lastRead = new Map<Section, unknown>();
@@ -41,6 +43,7 @@ export class StoredSection {
   readonly #section: Section;
   readonly #source: SettingsSource;
   readonly #listener: Listener;
+  readonly #reported = new Map<ProblemKind, Words | undefined>();
   /** Settings of an older dsh. They apply from the start, also while they cannot be saved. */
   #carry: Carry | undefined;
   #state: { settings: unknown; unreadable: Words | undefined } | undefined;
@@ -56,8 +59,10 @@ export class StoredSection {
     this.#ctx.effect(() => {
       followed.set(this.#section, this);
       return async () => {
-        if (followed.get(this.#section) === this) followed.delete(this.#section);
         await saves;
+        if (followed.get(this.#section) !== this) return;
+        followed.delete(this.#section);
+        for (const kind of this.#reported.keys()) this.#report(kind, undefined);
       };
     });
     for (const path of this.#source.paths) onEdit(this.#ctx, path, () => void this.#reload());
@@ -67,6 +72,7 @@ export class StoredSection {
     } catch (error) {
       this.#takeFailure(error);
     }
+    void this.#findHidden();
     if (this.#carry) void this.#saveCarry(this.#carry);
   }
 
@@ -108,11 +114,25 @@ export class StoredSection {
     }
   }
 
-  #reload(): Promise<void> {
-    return this.#source.read().then(
+  async #reload(): Promise<void> {
+    await this.#source.read().then(
       (settings) => this.#take(settings),
       (error: unknown) => this.#takeFailure(error),
     );
+    await this.#findHidden();
+  }
+
+  async #findHidden(): Promise<void> {
+    const file = await this.#source.file().catch(() => undefined);
+    this.#report("hidden", file?.hidden);
+  }
+
+  /** Replaces the problem of this kind, and tells the open pages. */
+  #report(kind: ProblemKind, problem: Words | undefined): void {
+    if (isDeepStrictEqual(this.#reported.get(kind), problem)) return;
+    this.#reported.set(kind, problem);
+    report(`${SECTION_IDS[this.#section]} (${kind})`, problem ? refused(problem).problems : []);
+    announceChange(this.#ctx, this.#section);
   }
 
   #take(stored: unknown, unreadable?: Words): void {
@@ -160,13 +180,12 @@ export class StoredSection {
   #reportCarry({ source }: Carry, why: Words): void {
     const en = `Its settings in ${source} apply, but could not be moved into the row. ${why.en}`;
     const zh = `${source} 中的相关设置已生效，但未能移入该行。${why.zh}`;
-    report(SECTION_IDS[this.#section] + " import", refused({ en, zh }).problems);
-    announceChange(this.#ctx, this.#section);
+    this.#report("import", { en, zh });
   }
 
   #recordCarry(): void {
     if (this.#carry) writeFileSync(this.#carry.recordFile, JSON.stringify(this.#carry.record), { mode: 0o600 });
     this.#carry = undefined;
-    report(SECTION_IDS[this.#section] + " import", []);
+    this.#report("import", undefined);
   }
 }

@@ -151,10 +151,13 @@ impl Draft<'_> {
             spelt.push(entry.map_or(name, |(key, _)| key).clone());
             (shape, value) = (shape.below(name), entry.map(|(_, value)| value));
         }
-        let shown = match (path, value) {
-            ([], _) => return Err(not_settable()),
-            ([name], _) => self.section.view(&self.value, self.routes)[name].clone(),
-            (_, Some(value)) if path.len() == 2 || !value.is_null() => shape.read(value, self.routes),
+        let shown = match value {
+            _ if path.is_empty() => return Err(not_settable()),
+            // The view names the default role by its id, and leaves out what an agent's form cannot show.
+            _ if path.len() == 1 || self.section == Section::Agents => {
+                path.iter().fold(&self.section.view(&self.value, self.routes), |view, name| &view[name]).clone()
+            }
+            Some(value) if path.len() == 2 || !value.is_null() => shape.read(value, self.routes),
             _ => Value::Null,
         };
         Ok(Found { path: spelt, shape, shown })

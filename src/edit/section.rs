@@ -125,7 +125,11 @@ impl Section {
             Self::Agents => {
                 let settable = |agent: &Value| {
                     let fields = ROUTE_SETTINGS.iter().map(|&field| (field.to_owned(), agent[field].clone()));
-                    Value::Object(fields.filter(|(_, value)| value.is_string() || value.is_boolean()).collect())
+                    Value::Object(
+                        fields
+                            .filter(|(_, value)| value.is_string() || value.is_boolean() || value.is_number())
+                            .collect(),
+                    )
                 };
                 let agents = view["agents"].as_object().into_iter().flatten();
                 json!({ "agents": agents.map(|(id, agent)| (id.clone(), settable(agent))).collect::<Map<_, _>>() })

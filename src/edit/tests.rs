@@ -124,6 +124,26 @@ fn a_key_is_found_however_the_file_spells_it() {
 }
 
 #[test]
+fn a_file_in_json_stays_editable() {
+    let mut file = File::new(r#"{"subagent-director":{"defaultModel":"m","roles":{"a":{"model":"m"}}}}"#);
+    file.rename("a", "b").unwrap();
+    file.set("roles.c", json!({ "persona": "x\ny" })).unwrap();
+    file.set("roles.b", Value::Null).unwrap();
+    file.set("defaultModel", Value::Null).unwrap();
+    assert_eq!(file.view(), json!({ "roles": { "c": { "persona": "x\ny" } } }));
+}
+
+#[test]
+fn a_missing_or_empty_file_gets_the_section() {
+    let section = "subagent-director:\n  defaultModel: m\n";
+    for (text, head) in [("", ""), ("# only\n", "# only\n"), ("{}\n", ""), ("---\n", "---\n"), ("a: 1", "a: 1\n")] {
+        let mut file = File::new(text);
+        file.set("defaultModel", "m".into()).unwrap();
+        assert_eq!(file.text, format!("{head}{section}"));
+    }
+}
+
+#[test]
 fn a_rename_and_an_undone_delete_keep_the_comments() {
     let lines = "  roles:\n    # above\n    a: # beside\n      # within\n      Model: m # after\n\n    # next\n    b: # empty\n";
     let mut file = File::roles(lines);
@@ -223,7 +243,11 @@ fn old_settings_are_taken_over_once_by_each_profile() {
 }
 
 /// Ways to type a role. `@` stands for its id, which each of its comments and anchors holds, and a tab for one level.
-const ROLES: [&str; 9] = [
+const ROLES: [&str; 13] = [
+    "@: {\"model\":\"m\",\"toolFilter\":{\"deny\":[\"bash\"]},\"fallback\":[{\"provider\":\"p\"}]}",
+    "@:\n\t# <@ moved>\n\t{ model: m, toolFilter: { deny: [ bash ] } }",
+    "@:\n\tmodel: !!str 5\t\n\tfallback: &list-@\n\t- model: m # <@ item>\n\t  provider: p\n\t-\n\t  model: n\n\tpersona: |+\n\t\tkept\n\n\tdescription: ~",
+    "@:\n\ttoolFilter: {}\n\tfallback: codex # <@ lone>\n\tpersona: plain over\n\t\ttwo lines # <@ after>\n\tdescription: ''",
     "@: # <@ beside>",
     "@: {}",
     "# <@ above>\n@:\n\t# <@ within>\n\tDisplay_Name: '审查 ''@''' # <@ after>\n\n\tMODEL: \"m # 1\"\n",

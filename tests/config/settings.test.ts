@@ -156,3 +156,27 @@ test("where dsh 0.2 takes a row from the home's patch, old roles apply and a sav
   const { kind, text } = await (await next.session()).command("/roles starter");
   assert.ok(kind === "error" && text!.includes("No role was added") && text!.includes(upgraded.patchFile), text);
 });
+
+test("on dsh 0.2, a row that hides the settings or that dsh skips is named, and so is --patch", async () => {
+  const upgraded = await createDsh({ host: MAIN_HOST, mock, agents });
+  const [patch, row] = [join(upgraded.home, "extra.yml"), "- id: subagent-director\n"];
+  const ROLES = `${row}  config: { roles: { a: { persona: !!js "'com' + 'puted'" } } }\n`;
+  writeFileSync(upgraded.settingsFile, `${ROLES}${row}  config: { maxDepth: 2 }\n`);
+  const next = await upgraded.web();
+  await next.until(async () => /do not apply.*a later row/.test(await problems(next)));
+
+  writeFileSync(upgraded.settingsFile, ROLES);
+  await next.until(async () => (await problems(next)) === "");
+  await save([set("roles.a.model", undefined, "large")], "roles", next);
+  assert.deepEqual(await roles(next), { a: { persona: "computed", model: "large" } });
+  assert.match(readFileSync(upgraded.settingsFile, "utf8"), /persona: !!js "'com' \+ 'puted'", model: large/);
+
+  writeFileSync(upgraded.settingsFile, `${row}  name: old\n  config: { maxDepth: 2 }\n`);
+  assert.match((await page(next)).sections.roles.overridden.en, /Delete the line `name: old`/);
+  await next.stop();
+
+  writeFileSync(join(upgraded.profile("headless"), "cordis.patch.yml"), ROLES);
+  writeFileSync(patch, `${row}  config: { maxDepth: 2 }\n`);
+  const { stderr } = await upgraded.launch(["--profile", "headless", "--patch", patch, "hello"]).done;
+  assert.match(stderr, /do not apply.*the file given with --patch/);
+});

@@ -48,6 +48,21 @@ function overriddenBy(id: string, place: Words): Words {
   };
 }
 
+/** A second row beside the skipped one would hide its fields once its name is deleted. */
+function skippedIn(path: string, { id, name }: Row): Words {
+  return {
+    en: `dsh skips the row ${id} of ${path}, since it names another plugin. Delete the line \`name: ${name}\` there.`,
+    zh: `${path} 中的 ${id} 行写的是另一个插件的名称，dsh 会跳过它。请删除其中的 \`name: ${name}\` 一行。`,
+  };
+}
+
+function hiddenBy(id: string, path: string, place: Words): Words {
+  return {
+    en: `The settings of the row ${id} in ${path} do not apply: dsh takes the row's whole config from ${place.en}. Put both in one row.`,
+    zh: `${path} 中 ${id} 行的设置没有生效：dsh 只采用来自${place.zh}的整份配置。请把两者写在同一行配置中。`,
+  };
+}
+
 function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource {
   const id = SECTION_IDS[section];
   const profile = ctx.get("profileContext") as Profile;
@@ -56,6 +71,8 @@ function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource 
   const configIn = (boot: AppBoot, patches: Row[]): unknown =>
     boot.composeEntries([patches]).find((row) => row.id === id)?.config;
   const setsConfig = (row: Row): boolean => row.id === id && "config" in row && (!row.name || row.name === entry.options.name);
+
+  const hasSettings = (row?: Row): boolean => Object.keys(splitConfig(section, row?.config).settings ?? {}).length > 0;
 
   function settingsIn(config: unknown): unknown {
     const evaluate = (_key: string, value?: { __jsExpr?: string }): unknown =>
@@ -67,14 +84,19 @@ function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource 
     const boot = await appBoot();
     const path = profile.patchPath;
     const patchesOf = (file: string): Row[] => boot.loadOptionalPatches("dsh", file) ?? [];
+    const [own, home] = [patchesOf(path), patchesOf(homePatch)];
     const place = profile.overlays.some(setsConfig)
       ? { en: "the file given with --patch", zh: " --patch 指定的文件" }
-      : patchesOf(homePatch).some(setsConfig) && { en: homePatch, zh: ` ${homePatch}` };
+      : home.some(setsConfig) && { en: homePatch, zh: ` ${homePatch} ` };
+    const skipped = own.find((row) => row.id === id && "config" in row && !setsConfig(row));
+    const last = [...own, ...home, ...profile.overlays].findLast(setsConfig);
+    const hides = !hasSettings(last) && own.filter(setsConfig).some(hasSettings);
     return {
       path,
       blank: "[]\n",
       lock: join(profile.dir, "package.json"),
-      ...(place && { overridden: overriddenBy(id, place) }),
+      overridden: place ? overriddenBy(id, place) : skipped && skippedIn(path, skipped),
+      hidden: hides ? hiddenBy(id, path, place || { en: "a later row with that id", zh: "后面同 ID 的行" }) : undefined,
       layout: () => ({
         kind: "rows",
         plugin: entry.options.name ?? "",

@@ -179,7 +179,9 @@ impl<'a> Editor<'a> {
             if let (Some((old_key, end)), Some(key)) = (&member.key, key)
                 && old_key != key
             {
-                self.splice(member.start..*end, self.rewrite.style.text(key));
+                // As in JSON, a value may follow the colon with no space, but only after a key in quotes.
+                let spaced = self.text[member.after_mark..].starts_with(char::is_whitespace);
+                self.splice(member.start..*end, if spaced { self.rewrite.style } else { Style::Quoted }.text(key));
             }
             self.path.push(key.map_or_else(|| index.to_string(), str::to_owned));
             let place = if collection.bracket.is_some() { Place::Flow(member) } else { Place::Block(member) };
