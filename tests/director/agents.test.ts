@@ -335,7 +335,8 @@ test("a child's model survives its eviction", async () => {
 test("the manual's settings work", async () => {
   const session = await web.session();
   const manual = readFileSync(join(import.meta.dirname, "../../docs/roles.md"), "utf8");
-  dsh.setSettings(/```yaml\n([^`]+)/.exec(manual)![1]!);
+  const config = /```yaml\n- id: subagent-director\n  config:\n([^`]+)/.exec(manual)![1]!;
+  dsh.setSettings(`subagent-director:\n${config.replace(/^  /gm, "")}`);
   await web.until(async () => !(await waitFor(session, { role: "Code reviewer", prompt: "by the manual" })).isError);
   const { model, system, tools } = fromChildren("by the manual").at(-1)!;
   assert.ok(model.includes("sonnet") && system.includes("You review code.") && !tools.includes("Write"));
