@@ -7,6 +7,8 @@ import { ErrorText, SmallButton } from "../controls.tsx";
 import type { SubagentProps } from "../host/index.ts";
 import { useAction, usePage } from "../page.ts";
 
+const POLL_MS = 2000;
+
 export function SubagentLine({ sessionId, ran, continuable, running, place }: SubagentProps): ReactNode {
   const { call, t } = usePage();
   const action = useAction();
@@ -29,6 +31,16 @@ export function SubagentLine({ sessionId, ran, continuable, running, place }: Su
     return () => void (shown = false);
   }, [call, sessionId, running, route]);
 
+  // Once its turn is over, only the plugin knows whether it has let go of the subagent, which its parent can do at any time.
+  const [held, setHeld] = useState(false);
+  useEffect(() => {
+    if (running) return undefined;
+    const ask = () => call("isHeld", { session: sessionId }).then(setHeld, () => {});
+    void ask();
+    const timer = held ? setInterval(ask, POLL_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [call, sessionId, running, held]);
+
   async function release(): Promise<void> {
     await call("release", { session: sessionId });
     setReleased(true);
@@ -41,7 +53,7 @@ export function SubagentLine({ sessionId, ran, continuable, running, place }: Su
       ) : (
         t("subagent.notRun")
       )}
-      {continuable && (
+      {continuable && (running || held || action.busy || released) && (
         <SmallButton
           title={t("release.hint")}
           inactive={action.busy || released}

@@ -87,6 +87,8 @@ export function followSubagents(director: Director): void {
   onRequestFailure(ctx, (agent, failure) => {
     const child = knownChild(agent);
     if (!child?.handOver(failure)) return false;
+    // It never goes back to the route that failed. The core takes this close before the fallback's turn.
+    void director.supervisor.close(agent.id);
     family.begin(child);
     return true;
   });

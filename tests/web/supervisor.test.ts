@@ -1,11 +1,12 @@
 // Subagents and the live view in the page, and what the page's channel lets through.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
+import { API_CHANNEL, OWN_CHANNEL } from "../../plugin/web/calls.ts";
 import { alive, createDsh, launchBrowser, offlineAgents, root, startMock, until } from "../support/index.ts";
-import { button, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from "./page.ts";
+import { button, isWhollyShown, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from "./page.ts";
 
 const SECRET = "value-that-stays-on-the-host";
 const ARGUMENT = "argument-that-stays-on-the-host";
@@ -31,8 +32,11 @@ const rows = [
   { id: "subagent-director", config: { backgroundMode: "continuable" } },
   { insert: [{ id: "stall-forks", name: import.meta.resolve("./stall-forks.ts") }] },
 ];
-const web = await (await createDsh({ mock, agents, rows, settings: NOTICE_READ })).web();
-const page = await openPage(await launchBrowser(), web, { session: (await web.session()).id });
+const roles = { second: { provider: "claude-code", fallback: ["demo"] } };
+const dsh = await createDsh({ mock, agents, rows, settings: { ...NOTICE_READ, "subagent-director": { roles } } });
+const web = await dsh.web();
+const browser = await launchBrowser();
+const page = await openPage(browser, web, { session: (await web.session()).id });
 
 const calls: string[] = [];
 const received: Promise<string>[] = [];
@@ -45,6 +49,8 @@ page.on("response", (response) => received.push(response.text().catch(() => ""))
 const line = page.locator(".sv-subagent");
 const delegate = (input: object) => `[[tool subagent_role ${JSON.stringify(input)}]]`;
 const rowOf = (view, title: string) => view.locator("tbody", { has: button(page, title) });
+const overviewOf = async (session: string) => (await web.callPlugin("overview")).rows.filter((row) => row.session === session);
+const childAfterItsTurn = (session) => until(async () => (await session.children()).find(({ turns }) => turns.length > 0));
 const pidIn = async (row) => Number(/pid (\d+)/.exec(await row.getByText(/^pid/).textContent())![1]);
 
 test("create a role in the page, delegate to it, see its real model, release it", async () => {
@@ -71,14 +77,14 @@ test("create a role in the page, delegate to it, see its real model, release it"
   );
 
   await button(row, "Check it").click();
-  await page.locator('[data-slot="conversation.composer.dock"]').getByText("Claude Code / sonnet").waitFor();
+  await line.getByText("Claude Code / sonnet").waitFor();
   assert.ok(alive(pid));
   await button(line, "Release subagent").click();
   await button(line, "Released").waitFor();
   assert.ok(!alive(pid));
 });
 
-test("a one-shot subagent shows its model in the header, has no Release, and can be stopped", async () => {
+test("a subagent that its parent waits for shows its model, and can be stopped", async () => {
   const session = await titled(web, "Waits");
   const task = {
     provider: "scripted-b",
@@ -89,12 +95,12 @@ test("a one-shot subagent shows its model in the header, has no Release, and can
   };
   const { turn } = await session.send(`go ${delegate(task)} [[say over]]`);
   await button(await openLiveView(page), "Once").click();
-  await page.locator('[data-slot="conversation.session.header.actions"]').getByText("scripted-b / large").waitFor();
-  assert.equal(await line.getByRole("button").count(), 0);
+  await line.getByText("scripted-b / large").waitFor();
   const view = await openLiveView(page);
   await button(view, "Stop Once").click();
   assert.equal((await turn()).text, "over");
   await button(view, "Close").click();
+  await line.getByRole("button").waitFor({ state: "detached" });
 });
 
 test("a fork that has made no request says so, and does not show its parent's model", async () => {
@@ -102,7 +108,9 @@ test("a fork that has made no request says so, and does not show its parent's mo
   await session.prompt("first [[say one]]");
   await openSession(page, "Forks");
   await session.send('go [[tool subagent_fork {"description": "Copy", "prompt": "wait"}]] [[say over]]');
-  await button(page, /^1 subagent/).click();
+  await button(page, /^1 subagent/)
+    .and(page.locator("[aria-haspopup]"))
+    .click();
   await page.getByRole("treeitem", { name: /Copy/ }).last().click();
   await line.getByText("Not run yet").waitFor();
   await session.cancel();
@@ -127,21 +135,100 @@ test("Stop ends the turn and the process, from the keyboard", async () => {
   await page.locator(".sv-entry:focus").waitFor();
 });
 
-test("Release on a session ends its subagents, and Stop does not", async () => {
+test("Stop on a parent does what it says: it ends the subagent that it waits for, and spares the other", async () => {
   const session = await titled(web, "Parent");
-  const task = { provider: "demo", description: "Child", prompt: "slow" };
-  await session.send(`go ${delegate(task)} [[hold parent]]`);
+  const task = { provider: "demo", prompt: "slow" };
+  const calls = [{ description: "Spared" }, { description: "Awaited", run_in_background: false }];
+  await session.send(calls.map((more) => delegate({ ...task, ...more })).join(" "));
   const view = await openLiveView(page);
-  const child = rowOf(view, "Child");
-  await child.getByText("Working").waitFor();
-  const pid = await pidIn(child);
-  await button(view, "Stop Parent").click();
-  await rowOf(view, "Parent").getByText("Idle").waitFor();
-  assert.ok(alive(pid));
+  const [spared, awaited] = calls.map(({ description }) => rowOf(view, description));
+  await awaited.getByText("Working").waitFor();
+  const pids = [await pidIn(spared), await pidIn(awaited)];
+  const stop = button(view, "Stop Parent");
+  await stop.click();
+  await awaited.waitFor({ state: "detached" });
+  assert.deepEqual(pids.map(alive), [true, false]);
+  assert.match(await stop.getAttribute("title"), /subagents that it waits for.*background go on/);
   await button(view, "Release Parent").click();
-  await child.waitFor({ state: "detached" });
-  assert.ok(!alive(pid));
+  await spared.waitFor({ state: "detached" });
+  assert.ok(!alive(pids[0]));
   await button(view, "Close").click();
+});
+
+test("Release does not wake a parent, which hears of its subagents with the next message", async () => {
+  const session = await web.session();
+  await session.prompt(
+    `${delegate({ provider: "demo", prompt: "slow" })} ${delegate({ prompt: "[[hold never]]" })} [[say sent]]`,
+  );
+  await web.callPlugin("release", { session: session.id });
+  const { events } = await session.prompt("what now [[say nothing]]");
+  assert.equal((await session.turns()).length, 2);
+  assert.equal(events.filter(({ data }) => data.source?.kind === "subagent-settled").length, 2);
+});
+
+for (const verb of ["Stop", "Release"]) {
+  test(`${verb} ends the background command of a session on dsh's own model, and does not wake it`, async () => {
+    const session = await titled(web, `Serves ${verb}`, { permission: "danger-full-access" });
+    const pidFile = join(dsh.workspace, verb);
+    const server = { command: `echo $$ > ${pidFile}; exec sleep 1000`, description: "Serve", run_in_background: true };
+    await session.prompt(`[[tool bash ${JSON.stringify(server)}]] [[say serving]]`);
+    const pid = await until(() => existsSync(pidFile) && Number(readFileSync(pidFile, "utf8")));
+    const view = await openLiveView(page);
+    const row = rowOf(view, `Serves ${verb}`);
+    await row.getByText("Background commands: 1").waitFor();
+    await button(row, `${verb} Serves ${verb}`).click();
+    await row.waitFor({ state: "detached" });
+    assert.ok(!alive(pid));
+    await button(view, "Close").click();
+    await session.prompt("next [[say ok]]");
+    assert.equal((await session.turns()).length, 2);
+  });
+}
+
+test("a session that streams on dsh's own model is listed, and can be stopped", async () => {
+  const session = await titled(web, "Streams");
+  const { turn } = await session.send("[[slow]]");
+  await session.streamed("word0");
+  assert.match((await session.command("/agents")).text!, /^- Streams · scripted\/default · in a turn/m);
+  await web.callPlugin("stop", { session: session.id });
+  assert.equal((await turn()).end.kind, "aborted");
+});
+
+test("a subagent whose turn is over is idle, although its own subagent still works", async () => {
+  const session = await web.session();
+  await session.prompt(delegate({ prompt: `${delegate({ provider: "demo", prompt: "slow" })} [[say handed on]]` }));
+  const child = await childAfterItsTurn(session);
+  assert.equal((await overviewOf(child.id))[0].state, "idle");
+  await web.callPlugin("release", { session: session.id });
+});
+
+test("a fallback ends the first agent's process", async () => {
+  const session = await web.session();
+  await session.prompt(delegate({ role: "second", prompt: "[[fail 401]]" }));
+  const child = await childAfterItsTurn(session);
+  await until(async () => (await overviewOf(child.id)).map(({ route }) => route).join() === "demo");
+});
+
+test("the process of an agent that the session has left can be ended alone, also in a small window", async () => {
+  const session = await titled(web, "A session whose title is longer than its column in a small window", {
+    provider: "claude-code",
+  });
+  await session.prompt("hello [[say hi]]");
+  await session.selectModel("demo");
+  await session.prompt("hello");
+  const [present, left] = await overviewOf(session.id);
+  const small = await openPage(browser, web, { session: session.id });
+  const rows = (await openLiveView(small)).locator(`tbody[data-session="${session.id}"]`);
+  for (const width of [900, 700, 500]) {
+    await small.setViewportSize({ width, height: 700 });
+    await rows.first().evaluate((row) => row.scrollIntoView({ block: "center", inline: "start" }));
+    for (const part of ["th", ".sv-state", ".sv-button >> nth=-1"])
+      assert.ok(await isWhollyShown(rows.first().locator(part)), `${part} at ${width} px`);
+  }
+  await button(rows.last(), "Stop Claude Code").click();
+  await until(async () => (await rows.count()) === 1);
+  assert.deepEqual([present.pid, left.pid].map(alive), [true, false]);
+  await small.close();
 });
 
 test("no env value, command or argument reaches the browser, and stderr is plain text", async () => {
@@ -158,7 +245,7 @@ test("no env value, command or argument reaches the browser, and stderr is plain
     await card.getByRole("status").waitFor();
   }
   await page.keyboard.press("Escape");
-  const all = (await Promise.all(received)).join() + JSON.stringify(web.frames);
+  const all = (await Promise.all(received)).join() + JSON.stringify(web.api.frames);
   assert.ok(all.includes("<b>key</b>"));
   for (const text of [SECRET, ARGUMENT, "cat >/dev/null"]) assert.ok(!all.includes(text), text);
 });
@@ -180,14 +267,11 @@ test("the view asks each second while it is open, and never once it is closed", 
 });
 
 test("a call from a foreign origin is refused, and a bad call is named", async () => {
-  const body = JSON.stringify({ type: "client-request", rpcId: "1", method: "call", payload: { name: "overview" } });
+  const { channel, endpoint } = dsh.host === "0.1.0-rc.8" ? OWN_CHANNEL : API_CHANNEL;
+  const body = JSON.stringify({ type: "client-request", rpcId: "1", method: endpoint, payload: { name: "overview" } });
   const post = (headers) =>
-    fetch(`${web.url}/dsh-supervisor/call`, {
-      method: "POST",
-      body,
-      headers: { "content-type": "application/json", ...headers },
-    });
-  assert.equal((await post({ origin: web.url })).status, 200);
+    web.fetch(`${channel}/${endpoint}`, { method: "POST", body, headers: { "content-type": "application/json", ...headers } });
+  assert.equal((await post({ origin: web.origin })).status, 200);
   assert.equal((await post({ origin: "https://foreign.example" })).status, 403);
   assert.equal((await post({ "sec-fetch-site": "cross-site" })).status, 403);
   await assert.rejects(web.callPlugin("constructor"), /no call named constructor/);
