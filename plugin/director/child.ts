@@ -203,7 +203,7 @@ export class Child implements Worker {
     this.failure = undefined;
     if (!failed || !next) return false;
     const hadEffects = failure?.hadEffects === true || hasRunTools(this.agent.session);
-    const reason = addon().reasonToHandOver(encode({ cause: failure?.cause, code, hadEffects } satisfies Trouble));
+    const reason = addon().reasonToHandOver(encode({ cause: failure?.cause, code, message, hadEffects } satisfies Trouble));
     if (!reason) return false;
     this.#choice += 1;
     this.notices.push(`${routeName(failed)} ${reason}, so ${routeName(next)} took the task. ${message}`);

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use self::table::{LOGIN_PROMPTS, Row, TABLE};
 use crate::failure::{Cause, Exit, Failure, Stage};
-use crate::words::words;
+use crate::words::{Words, words};
 
 /// How much of stderr may tell why a process ended. What lies above it is progress, and may quote anything.
 const LAST_LINES: usize = 8;
@@ -40,18 +40,20 @@ impl<'a> Report<'a> {
         };
         // This word is all that Node's fetch says of a cut stream, and within a sentence it means other things.
         let is_cut = text.rsplit(": ").next().is_some_and(|last| last.trim_end_matches([']', '.']) == "terminated");
-        TABLE.iter().find(matches).map(|row| row.reason).or(is_cut.then_some(Reason::Connection))
+        if is_cut { Some(Reason::Connection) } else { TABLE.iter().find(matches).map(|row| row.reason) }
     }
 
     /// The reason in a sentence, then the reporter's own words, which name the reset time if it gave one.
     pub fn failure(&self, stage: Stage) -> Failure {
-        let said = readable(self.text);
-        let Some(reason) = self.reason() else { return Failure::new(stage, Cause::Agent, said) };
-        let sentence = reason.sentence();
-        let message =
-            if said.is_empty() { sentence } else { words!("{sentence}: {said}", "{sentence}：{said}", sentence) };
-        Failure::new(stage, reason.cause(), message).because(reason)
+        let failure = Failure::new(stage, Cause::Agent, readable(self.text));
+        self.reason().into_iter().fold(failure, explained)
     }
+}
+
+/// `failure` with the reason's sentence ahead of its message, and with the reason's cause and advice.
+pub fn explained(failure: Failure, reason: Reason) -> Failure {
+    let parts = [reason.sentence(), failure.words()].into_iter().filter(|part| !part.en.is_empty());
+    Failure::new(failure.stage, reason.cause(), Words::join(parts, ": ", "：")).because(reason)
 }
 
 /// The end of a process that had not finished its work. `stage` tells whether it had been given a prompt.
@@ -59,6 +61,9 @@ pub fn crash(stage: Stage, exit: Exit, stderr: &str) -> Failure {
     const SIGKILL: i32 = 9;
     // Within a turn, stderr also tells of errors that the CLI got over.
     let reason = reason_in_stderr(stderr).filter(|reason| stage != Stage::Turn || *reason == Reason::Resources);
+    // A failed statement is printed whole, so the words that tell lie far from the end.
+    let has_collided = stage != Stage::Turn && Report::worded(stderr).reason() == Some(Reason::Contention);
+    let reason = if has_collided { Some(Reason::Contention) } else { reason };
     let ended = words!("its process ended", "其进程已结束");
     let failure = match reason.map(|reason| (reason, reason.sentence())) {
         Some((reason, why)) => {

@@ -8,6 +8,7 @@ fn the_vendors_wordings_have_their_reasons_with_no_status_to_go_by() {
             Quota,
             &[
                 "Insufficient Balance",
+                "You've hit your 5-hour limit · resets 2:06pm (UTC)",
                 "The usage limit has been reached",
                 "Quota exceeded. Check your plan and billing details.",
                 "You’ve hit your usage limit. Try again at 3:05 PM.",
@@ -73,6 +74,8 @@ fn a_status_or_a_code_decides_where_the_words_say_nothing() {
     assert_eq!(reason(Some(403), "account_on_hold"), Some(Quota));
     assert_eq!(reason(None, "contextWindowExceeded"), Some(TooLong));
     assert_eq!(reason(Some(-32603), "other"), None);
+    // Gemini CLI gives 500 for whatever has no status.
+    assert_eq!(Report { status: Some(500), ..Report::worded("terminated") }.reason(), Some(Connection));
 }
 
 #[test]
@@ -104,4 +107,14 @@ fn only_the_end_of_stderr_tells_why_a_process_ended() {
     let trace = "    at run (main.js:1:1)\n".repeat(20);
     assert_eq!(reason_in_stderr(&format!("Error: 401 no\n{trace}")), Some(Login));
     assert_eq!(reason_in_stderr(&format!("adding a rate limit\n{}", "compiling\n".repeat(20))), None);
+}
+
+#[test]
+fn a_process_that_ends_is_explained_by_its_signal_or_its_stderr() {
+    let killed = crash(Stage::Turn, Exit::Signal(9), "Attempt 1 failed with status 429");
+    assert_eq!((killed.cause, killed.message.as_str()), (Cause::Crashed, "its process was killed"));
+    assert!(killed.hint.unwrap().contains("out of memory"));
+    let statement = format!("Failed query: \nCREATE TABLE `workspace` (\n{});\nparams:", "`id` text,\n".repeat(10));
+    assert_eq!(crash(Stage::Handshake, Exit::Code(1), &statement).reason, Some(Contention));
+    assert_eq!(crash(Stage::Turn, Exit::Code(1), &statement).reason, None);
 }

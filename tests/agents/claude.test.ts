@@ -299,6 +299,14 @@ test("API failures have their cause, retries are notices, and no text comes twic
   assertReply(await agent.ask("[[say recovered]]"), "recovered");
 });
 
+test("a resumed session takes a new persona", async () => {
+  const agent = claude();
+  await agent.ask("[[say first]]", { wishes: { persona: "You are a baker." } });
+  const turn = await agent.ask("quince [[say second]]", { wishes: { persona: "You are a sailor." } });
+  const { system } = mock.requestsWith("quince").at(-1)!;
+  assert.deepEqual([noticeKinds(turn), system.includes("a sailor."), system.includes("a baker.")], [[], true, false]);
+});
+
 test("a deleted session is rebuilt", async () => {
   const agent = claude();
   await agent.ask("lychee [[say noted]]");

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::State;
 use super::turns::{Job, Running};
-use crate::causes::Reason;
+use crate::causes::{Reason, explained};
 use crate::events::{Event, Finish};
 use crate::failure::{Cause, Failure, Stage};
 use crate::history;
@@ -53,7 +53,7 @@ impl State {
         }
         let Some(turn) = self.running_mut().next() else { return };
         // A CLI retries only what it takes for a passing fault of the service.
-        let failure = if failure.cause == Cause::Agent { failure.because(Reason::Unavailable) } else { failure };
+        let failure = if failure.cause == Cause::Agent { explained(failure, Reason::Unavailable) } else { failure };
         let since = turn.open_retry().map_or_else(Instant::now, |retry| retry.since);
         turn.retry = Some(Retry { failure, since, progress: turn.job.outbox.tally().progress });
     }

@@ -1,7 +1,7 @@
 //! Qwen Code and opencode retry a model request without a word over ACP. Their presets have them log it to stderr.
 
 use super::Acp;
-use crate::causes::{Reason, Report};
+use crate::causes::{Reason, Report, explained};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::{Output, rpc};
 use crate::words::words;
@@ -12,10 +12,14 @@ pub struct Log {
     /// The failed request that the user was last told of, while none has succeeded since.
     told: Option<String>,
     failures: u32,
+    /// An attempt has begun, and no failure has been logged for it.
+    is_attempting: bool,
 }
 
 enum Logged {
-    Success,
+    /// What was logged before is about a request that is over.
+    Next,
+    Attempt,
     Failure(String),
 }
 
@@ -24,7 +28,7 @@ impl Acp {
     pub(super) fn failure_of_prompt(&self, error: &rpc::Error) -> Failure {
         match super::failure(error, Stage::Turn) {
             failure if failure.reason.is_none() && self.log.failures > 0 => {
-                failure.because(if self.log.failures > 1 { Reason::Unavailable } else { Reason::Unexplained })
+                explained(failure, if self.log.failures > 1 { Reason::Unavailable } else { Reason::Unexplained })
             }
             failure => failure,
         }
@@ -35,8 +39,14 @@ impl Acp {
             return;
         }
         let error = match opencode(line, &self.session.id).or_else(|| client_library(line)) {
-            Some(Logged::Failure(error)) => error,
-            Some(Logged::Success) => return self.log = Log::default(),
+            Some(Logged::Failure(error)) => {
+                self.log.is_attempting = false;
+                error
+            }
+            Some(Logged::Next) => return self.log = Log::default(),
+            // A stream that was cut shows only in the attempt that follows.
+            Some(Logged::Attempt) if self.log.is_attempting => "stream disconnected".to_owned(),
+            Some(Logged::Attempt) => return self.log.is_attempting = true,
             None => return,
         };
         self.log.failures = self.log.failures.saturating_add(1);
@@ -58,22 +68,31 @@ impl Acp {
     }
 }
 
-/// `... message="stream error" ... session.id=ses_1 small=false ... error.error="AI_APICallError: Overloaded"`.
-/// A small model's requests are for titles.
+/// `message=process` begins a request, `message=stream` each attempt at it, and `message="stream error"` ends one with
+/// `error.error="AI_APICallError: Overloaded"`. A small model's requests are for titles.
 fn opencode(line: &str, session: &str) -> Option<Logged> {
-    let (_, fields) = line.split_once(r#" message="stream error" "#)?;
-    let (fields, error) = fields.split_once(" error.error=")?;
-    let error: String = serde_json::Deserializer::from_str(error).into_iter().next()?.ok()?;
+    let (_, entry) = line.split_once(" message=")?;
+    let (fields, error) = entry.split_once(" error.error=").unwrap_or((entry, ""));
     let has = |wanted: &str| fields.split(' ').any(|field| field == wanted);
-    let error = error.strip_prefix("AI_APICallError: ").unwrap_or(&error);
-    (has(&format!("session.id={session}")) && !has("small=true")).then(|| Logged::Failure(error.to_owned()))
+    if !has(&format!("session.id={session}")) || has("small=true") {
+        return None;
+    }
+    match fields.split(' ').next()? {
+        "process" if line.contains(" level=INFO ") => Some(Logged::Next),
+        "stream" => Some(Logged::Attempt),
+        _ if fields.starts_with(r#""stream error" "#) => {
+            let error: String = serde_json::Deserializer::from_str(error).into_iter().next()?.ok()?;
+            Some(Logged::Failure(error.replacen("AI_APICallError: ", "", 1)))
+        }
+        _ => None,
+    }
 }
 
 /// The client libraries of OpenAI and Anthropic: `[log_1a2b] post URL failed with status 429 in 5ms - retrying, ...`.
 fn client_library(line: &str) -> Option<Logged> {
     let line = line.strip_prefix("[log_").filter(|line| !line.ends_with("not retryable"))?;
     if line.contains(" succeeded with status ") {
-        return Some(Logged::Success);
+        return Some(Logged::Next);
     }
     let status = line.split_once(" failed with status ").and_then(|(_, rest)| rest.split(' ').next());
     let is_unreachable = line.contains("] connection failed") || line.contains("] connection timed out");
