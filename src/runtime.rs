@@ -64,9 +64,14 @@ pub async fn unblock_within<T: Send + 'static>(
     limit: Duration,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {
+    within(limit, unblock(work)).await?
+}
+
+/// Gives up on `work` after `limit` of the host's running time.
+pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
     tokio::select! {
         biased;
-        outcome = unblock(work) => outcome,
+        outcome = work => Some(outcome),
         () = sleep_unpaused(limit) => None,
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::{self, Halted, Host, Pending, Step, Trouble};
+use dsh_supervisor::actors::subagent::delegation::RequestFailure;
+use dsh_supervisor::actors::subagent::dsh::{self as subagent, Halted, Host, Pending, Step};
 use dsh_supervisor::events::Usage;
 use dsh_supervisor::status::Released;
 use napi::bindgen_prelude::{Promise, PromiseRaw};
@@ -112,5 +113,5 @@ impl Subagents {
 
 #[napi(catch_unwind)]
 pub fn reason_to_hand_over(trouble: String) -> Result<Option<&'static str>> {
-    Ok(parse::<Trouble>(&trouble)?.reason_to_hand_over())
+    Ok(parse::<RequestFailure>(&trouble)?.reason_to_hand_over())
 }

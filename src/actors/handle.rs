@@ -11,10 +11,13 @@ use super::outbox::{Batch, Flow, Outbox, Writer};
 use super::registry::RegistryMessage;
 use super::root::Root;
 use super::shared::{Key, Shared};
+use super::subagent::{Call, Runner, Subagents};
+use crate::actors::subagent::delegation::{Caller, Offer, TreeLimits};
 use crate::config::{Limits, RouteInfo, Routes};
 use crate::events::Answer;
 use crate::process::Spawner;
-use crate::status::{AgentState, AgentStatus, Happening, Released};
+use crate::roles::Roster;
+use crate::status::{AgentStatus, Happening, Released};
 use crate::turn::{Message, Purpose, TurnRequest};
 
 pub struct Options {
@@ -70,22 +73,41 @@ impl Supervisor {
         self.shared.send(RegistryMessage::LimitsChanged);
     }
 
+    /// Applies to the subagents that start from now on.
+    pub fn set_roles(&self, roster: Arc<Roster>, limits: TreeLimits) {
+        self.shared.delegation.send_modify(|delegation| (delegation.roster, delegation.limits) = (roster, limits));
+    }
+
+    /// Has subagents run on `runner`, and not on agent actors.
+    pub fn set_runner(&self, runner: Arc<dyn Runner>) {
+        self.shared.delegation.send_modify(|delegation| delegation.runner = Some(runner));
+    }
+
+    /// The delegation tools that `caller` may use, and what to tell it about them.
+    pub fn offer(&self, caller: &Caller) -> Offer {
+        self.subagents().offer(caller)
+    }
+
+    /// Calls a delegation tool. Every refusal arrives as the call's result. Must be called inside a tokio runtime.
+    pub fn call(&self, caller: Caller, tool: &str, arguments: serde_json::Value) -> Call {
+        self.subagents().call(caller, tool, arguments)
+    }
+
+    pub fn subagents(&self) -> Subagents {
+        Subagents::new(&self.shared)
+    }
+
     pub fn routes(&self) -> Arc<Routes> {
-        Arc::clone(&self.shared.routes.read())
+        self.shared.routes()
     }
 
     pub fn describe(&self) -> Vec<RouteInfo> {
-        self.routes().describe(&|route| self.shared.models(route))
+        self.shared.describe()
     }
 
     /// Every failure arrives as the turn's `Finish`.
     pub fn prompt(&self, request: TurnRequest) -> Turn {
-        let id = self.shared.next_id();
-        let throwaway = (request.purpose == Purpose::Summary).then_some(id);
-        let key = Key { throwaway, ..Key::new(&request.session, &request.route) };
-        let (turn, outbox) = Turn::new(id, key.clone(), &self.shared);
-        self.shared.send(RegistryMessage::Deliver(key, AgentMessage::Prompt(Box::new(Job::new(id, request, outbox)))));
-        turn
+        Turn::start(&self.shared, request)
     }
 
     /// The turn that a [`Happening::OwnTurn`] announced, once.
@@ -108,7 +130,7 @@ impl Supervisor {
 
     /// Whether the session has a process or a turn.
     pub fn holds(&self, session: &str) -> bool {
-        self.shared.table.iter().any(|row| &*row.key().session == session && row.lock().state != AgentState::Parked)
+        self.shared.holds(session)
     }
 
     /// Cancels the session's turns, running or waiting.
@@ -118,17 +140,12 @@ impl Supervisor {
 
     /// Cancels the session's turns and ends its trees. The future is ready when they are gone; a later turn resumes.
     pub fn close(&self, session: &str) -> impl Future<Output = Released> + Send + use<> {
-        let (reply, replies) = mpsc::unbounded_channel();
-        self.shared.send(RegistryMessage::Close(session.to_owned(), reply));
-        gather(replies)
+        self.shared.close(session)
     }
 
     /// As [`Self::close`], for the session's agent on one route.
     pub fn close_route(&self, session: &str, route: &str) -> impl Future<Output = Released> + Send + use<> {
-        let (reply, replies) = mpsc::unbounded_channel();
-        self.shared
-            .send(RegistryMessage::Tell(Key::new(session, route), AgentMessage::Close { reply, is_final: false }));
-        gather(replies)
+        self.shared.close_route(session, route)
     }
 
     /// Blocks while it measures the trees.
@@ -147,7 +164,7 @@ impl Supervisor {
     }
 }
 
-async fn gather(mut replies: mpsc::UnboundedReceiver<Released>) -> Released {
+pub(super) async fn gather(mut replies: mpsc::UnboundedReceiver<Released>) -> Released {
     let mut all = Released::default();
     while let Some(released) = replies.recv().await {
         all.routes.extend(released.routes);
@@ -168,6 +185,15 @@ impl Turn {
     pub(super) fn new(id: u32, key: Key, shared: &Arc<Shared>) -> (Self, Writer) {
         let outbox = Arc::<Outbox>::default();
         (Self { id, key, outbox: Arc::clone(&outbox), shared: Arc::downgrade(shared) }, Writer(outbox))
+    }
+
+    pub(super) fn start(shared: &Arc<Shared>, request: TurnRequest) -> Self {
+        let id = shared.next_id();
+        let throwaway = (request.purpose == Purpose::Summary).then_some(id);
+        let key = Key { throwaway, ..Key::new(&request.session, &request.route) };
+        let (turn, outbox) = Self::new(id, key.clone(), shared);
+        shared.send(RegistryMessage::Deliver(key, AgentMessage::Prompt(Box::new(Job::new(id, request, outbox)))));
+        turn
     }
 
     /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty.

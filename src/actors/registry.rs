@@ -1,4 +1,4 @@
-//! Maps conversations to their agents, and hands out process slots.
+//! Maps conversations to their agents, keeps the tree of subagents, and hands out process slots.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use super::agent::{Agent, AgentMessage, Birth};
 use super::policy::admission::{Admission, Decision, Urgency, Use};
 use super::root::UNNAMED;
 use super::shared::{Key, Shared, memory_of};
+use super::subagent::{Subagents, TreeMessage, TreeOwner};
 use crate::runtime::unblock;
 use crate::status::Released;
 
@@ -42,6 +43,7 @@ pub enum RegistryMessage {
     /// The agent has nothing to do after this many deliveries.
     Parked(Key, u64),
     Measured(Vec<(Key, u64)>),
+    Subagents(TreeMessage),
 }
 
 /// The right to have one process tree. Dropping it gives it back, so no path can leak it.
@@ -69,6 +71,7 @@ pub struct State {
     children: HashMap<Key, Child>,
     parked: IndexSet<Key>,
     admission: Admission<Key>,
+    subagents: TreeOwner,
     is_measuring: bool,
     is_shut_down: bool,
     awaiting_empty: Vec<oneshot::Sender<()>>,
@@ -81,7 +84,9 @@ impl Actor for Registry {
 
     async fn pre_start(&self, myself: ActorRef<Self::Msg>, shared: Arc<Shared>) -> Result<State, ActorProcessingErr> {
         let admission = Admission::new(*shared.limits.read());
+        let subagents = TreeOwner::new(shared.subagents.clone(), Subagents::new(&shared), myself.get_cell());
         Ok(State {
+            subagents,
             shared,
             myself,
             children: HashMap::new(),
@@ -157,6 +162,7 @@ impl State {
             }
             RegistryMessage::Release(key) => self.admission.release(&key),
             RegistryMessage::Parked(key, delivered) => self.park(key, delivered),
+            RegistryMessage::Subagents(message) => self.subagents.handle(message),
             RegistryMessage::Measured(trees) => {
                 self.is_measuring = false;
                 trees.iter().for_each(|(key, bytes)| self.admission.measured(key, *bytes));

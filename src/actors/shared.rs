@@ -6,18 +6,21 @@ use std::sync::{Arc, Weak};
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
 use ractor::ActorRef;
+use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
-use super::handle::Turn;
+use super::agent::AgentMessage;
+use super::handle::{Turn, gather};
 use super::policy::restart::Breaker;
 use super::registry::RegistryMessage;
+use super::subagent::{Delegation, SubagentTree};
 use super::tail::Tail;
-use crate::config::{Limits, Routes};
+use crate::config::{Limits, RouteInfo, Routes};
 use crate::events::{ReportedModel, Usage};
 use crate::process::{Member, Spawner, Tree};
 use crate::runtime::aside;
 use crate::secrets::Redacted;
-use crate::status::{AgentState, AgentStatus, Happening};
+use crate::status::{AgentState, AgentStatus, Happening, Released};
 use crate::store::{self, Store};
 
 /// Names one agent.
@@ -66,6 +69,10 @@ pub struct Shared {
     pub breakers: DashMap<String, Breaker>,
     /// Turns that agents began by themselves, until somebody reads them.
     pub unadopted: DashMap<u32, Turn>,
+    /// Published by the registry.
+    pub subagents: watch::Sender<SubagentTree>,
+    /// Published by the handle.
+    pub delegation: watch::Sender<Delegation>,
     models: DashMap<String, Vec<ReportedModel>>,
     last_id: AtomicU32,
 }
@@ -82,6 +89,8 @@ impl Shared {
             table: DashMap::new(),
             breakers: DashMap::new(),
             unadopted: DashMap::new(),
+            subagents: watch::Sender::default(),
+            delegation: watch::Sender::default(),
             models: DashMap::new(),
             last_id: AtomicU32::new(0),
         }
@@ -92,6 +101,30 @@ impl Shared {
         if let Some(registry) = &*self.registry.read() {
             let _ = registry.cast(message);
         }
+    }
+
+    pub fn routes(&self) -> Arc<Routes> {
+        Arc::clone(&self.routes.read())
+    }
+
+    pub fn describe(&self) -> Vec<RouteInfo> {
+        self.routes().describe(&|route| self.models(route))
+    }
+
+    pub fn holds(&self, session: &str) -> bool {
+        self.table.iter().any(|row| &*row.key().session == session && row.lock().state != AgentState::Parked)
+    }
+
+    pub fn close(&self, session: &str) -> impl Future<Output = Released> + Send + use<> {
+        let (reply, replies) = mpsc::unbounded_channel();
+        self.send(RegistryMessage::Close(session.to_owned(), reply));
+        gather(replies)
+    }
+
+    pub fn close_route(&self, session: &str, route: &str) -> impl Future<Output = Released> + Send + use<> {
+        let (reply, replies) = mpsc::unbounded_channel();
+        self.send(RegistryMessage::Tell(Key::new(session, route), AgentMessage::Close { reply, is_final: false }));
+        gather(replies)
     }
 
     pub fn next_id(&self) -> u32 {

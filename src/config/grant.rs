@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::invalid;
 use super::preset::{Form, Mode, Stance};
-use super::route::Route;
+use super::route::{DEFAULT_MODEL, Route};
 use super::wishes::Wishes;
+use super::{arguments, invalid};
 use crate::config::policy::{Level, Source};
 use crate::failure::Failure;
 
@@ -44,6 +44,15 @@ impl Route {
             }
             _ => Grant { level: session, source: if caps { Source::Cap } else { Source::Session }, native: None },
         })
+    }
+
+    /// Whether the route's or the model's own `permissionMode` keeps an agent from editing unasked, whatever the session.
+    pub fn keeps_from_writing(&self, model: Option<&str>) -> bool {
+        let id = model.filter(|id| *id != DEFAULT_MODEL).or(self.default_model.as_deref()).unwrap_or(DEFAULT_MODEL);
+        let own_args = self.models.iter().find(|model| model.id == id).and_then(|model| model.args.clone());
+        let flagged = own_args.and_then(|mut args| arguments::take_mode(&mut args, self.preset));
+        let mode = flagged.and_then(|typed| self.find_mode(&typed).ok()).or(self.mode);
+        mode.is_some_and(|(_, mode)| mode.level < Level::Write)
     }
 
     fn cannot_confine(&self, session: Level) -> Failure {

@@ -14,6 +14,7 @@ const DSH_ONLY: &[&str] = &[
     "create_goal",
     "followup_task",
     "interrupt_agent",
+    "list_subagents",
     "ralph",
     "report",
     "run_code",
@@ -21,6 +22,7 @@ const DSH_ONLY: &[&str] = &[
     "subagent_fork",
     "subagent_role",
     "wait_agent",
+    "wait_subagents",
 ];
 const DSH_ONLY_FAMILIES: &[&str] = &["cordis_", "session_", "team_task_", "terminal_"];
 

@@ -1,223 +1,485 @@
-//! The actor of one subagent. Each stage of its drain ends in a message, so no handler waits.
+//! The actor of one subagent. It owns the queue of messages, the route, the budgets, the rights, the notes and denials,
+//! and the drain. Whatever takes time runs as a task that ends in a message, so no handler waits.
 
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
-use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, ActorRuntime};
-use tokio::sync::oneshot;
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use super::{Budget, Closed, Halted, ReleasedChild, Step, Subagent, Subagents};
+use super::drain::{Drain, Stage};
+use super::runner::Answerer;
+use super::tree::Snapshot;
+use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
+use crate::actors::subagent::delegation::{Budget, Closed, Report, RequestFailure, Rights, RouteName, Status};
+use crate::events::{Answer, Request, Subject, Usage};
 use crate::runtime::sleep_unpaused;
-use crate::status::Released;
 
-/// How often an idle child is checked for having nothing left, in which case its actor goes.
+/// How often an idle subagent is checked for having nothing left, in which case its actor goes.
 pub(super) const LINGER: Duration = Duration::from_secs(600);
+/// A turn that is still running this long after its cancel is closed.
+pub(super) const CANCEL_LIMIT: Duration = Duration::from_secs(15);
+/// A request that no person has answered by then is denied.
+pub(super) const ANSWER_LIMIT: Duration = Duration::from_secs(30 * 60);
+const MAX_DENIALS: usize = 100;
 
-pub(super) enum Order {
-    Begin {
-        timeout_ms: Option<u64>,
+/// A caller's message for the subagent.
+pub struct Message {
+    /// Names it in a cancel.
+    pub id: u32,
+    pub text: String,
+    /// The caller's, at the time of the call.
+    pub rights: Rights,
+    pub attended: bool,
+    pub notes: Vec<String>,
+    /// If nobody takes the result here, it is kept unread.
+    pub reply: oneshot::Sender<Report>,
+}
+
+pub enum Order {
+    Message(Box<Message>),
+    Begin(Box<Record>),
+    Update(Update),
+    Spent {
+        usage: Usage,
+        is_own: bool,
     },
-    End,
+    /// A request failed within a runner's own loop. The reply is the record, if a fallback takes over.
+    HandOver(RequestFailure, oneshot::Sender<Option<Record>>),
+    Probe(mpsc::UnboundedSender<bool>),
+    Answer {
+        request: String,
+        answer: Answer,
+    },
+    /// Of one message, or of all.
+    Cancel(Option<u32>),
     Close {
         reason: Option<String>,
         reply: Option<oneshot::Sender<Closed>>,
     },
-    /// Each timer names the spell of work or rest in which it was set.
-    Deadline {
-        spell: u64,
-        timeout_ms: u64,
-    },
-    Lingered {
-        spell: u64,
-    },
-    Halted(Halted),
-    DescendantsClosed(Vec<Closed>),
-    Gone {
-        partial: String,
-        processes: Released,
-    },
+    Drained(Stage),
+    /// A timer, with the period of work or rest in which it was set.
+    Due(u64, Timer),
 }
 
-/// `None` if the supervisor has shut down.
-pub(super) fn spawn(family: &Subagents, child: &Subagent) -> Option<ActorRef<Order>> {
-    let arguments = (family.clone(), child.clone());
-    let spawned = ActorRuntime::spawn_linked_instant(None, SubagentActor, arguments, family.root.clone());
-    spawned.ok().map(|(actor, _)| actor)
+pub enum Timer {
+    Budget(u64),
+    /// For the task that was the actor's nth.
+    Cancel(u64),
+    Linger,
 }
 
-struct SubagentActor;
+pub(super) struct SubagentActor;
 
-struct State {
-    family: Subagents,
-    id: ActorId,
-    step: Step,
-    continuable: bool,
-    running: bool,
-    spell: u64,
-    /// The timer or the stage of the drain. Dropping it aborts them.
-    tasks: JoinSet<()>,
-    drain: Option<Drain>,
+/// The work in hand.
+pub(super) struct Task {
+    /// Absent for work that the runner began by itself.
+    message: Option<Box<Message>>,
+    /// Dropping it cancels the work.
+    keep_going: Option<oneshot::Sender<()>>,
+    is_cancelled: bool,
+    /// Dropped with the task, which tells the drain that it has ended.
+    pub on_end: Option<oneshot::Sender<()>>,
+    requests: Vec<(Arc<Request>, Answerer)>,
+    /// The runner's work and the requests' timers.
+    running: JoinSet<()>,
 }
 
-#[derive(Default)]
-struct Drain {
-    replies: Vec<oneshot::Sender<Closed>>,
-    interrupted: bool,
-    closed: Closed,
+pub(super) struct State {
+    pub me: ActorRef<Order>,
+    pub subagents: Subagents,
+    pub runner: Arc<dyn Runner>,
+    pub record: Record,
+    pub task: Option<Task>,
+    pub queue: VecDeque<Box<Message>>,
+    pub drain: Option<Drain>,
+    /// The budget that has run out, its own or one above it.
+    pub over_budget: Option<String>,
+    rights: Option<Rights>,
+    doing: Option<String>,
+    /// Its own, over its life.
+    usage: Usage,
+    /// Tokens since it last got work while idle, its descendants' included.
+    spent: u64,
+    /// How many messages it has had, and how many tasks it has begun.
+    received: u64,
+    tasks: u64,
+    period: u64,
+    timers: JoinSet<()>,
 }
 
 /// Also runs after a panic or a kill, which skip `post_stop`.
 impl Drop for State {
     fn drop(&mut self) {
-        self.family.tree.lock().remove(&self.step.session, self.id);
+        self.leave_tree();
     }
 }
 
 impl Actor for SubagentActor {
     type Msg = Order;
     type State = State;
-    type Arguments = (Subagents, Subagent);
+    type Arguments = (Subagents, Record);
 
     async fn pre_start(
         &self,
         me: ActorRef<Order>,
-        (family, child): Self::Arguments,
+        (subagents, record): Self::Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        let Subagent { session, parent, continuable, .. } = child;
-        let step = Step { session, parent, reason: None };
         Ok(State {
-            family,
-            id: me.get_id(),
-            step,
-            continuable,
-            running: false,
-            spell: 0,
-            tasks: JoinSet::new(),
+            me,
+            runner: subagents.runner(),
+            subagents,
+            record,
+            task: None,
+            queue: VecDeque::new(),
             drain: None,
+            over_budget: None,
+            rights: None,
+            doing: None,
+            usage: Usage::default(),
+            spent: 0,
+            received: 0,
+            tasks: 0,
+            period: 0,
+            timers: JoinSet::new(),
         })
     }
 
-    async fn handle(&self, me: ActorRef<Order>, order: Order, state: &mut State) -> Result<(), ActorProcessingErr> {
-        match order {
-            Order::Begin { timeout_ms } => state.begin(me, timeout_ms),
-            Order::End => state.rest(me),
-            Order::Deadline { spell, timeout_ms } if spell == state.spell => {
-                let order = Order::Close { reason: Some(Budget::overdue(timeout_ms)), reply: None };
-                state.family.tree.lock().close(&state.step.session, order);
-            }
-            Order::Lingered { spell } if spell == state.spell => state.leave_if_unused(me),
-            Order::Deadline { .. } | Order::Lingered { .. } => {}
-            Order::Close { reason, reply } => state.close(me, reason, reply),
-            Order::Halted(halted) => state.close_descendants(me, halted),
-            Order::DescendantsClosed(descendants) => state.release(me, descendants),
-            Order::Gone { partial, processes } => state.finish(&me, partial, processes),
-        }
+    async fn handle(&self, _: ActorRef<Order>, order: Order, state: &mut State) -> Result<(), ActorProcessingErr> {
+        state.handle(order);
         Ok(())
     }
 }
 
 impl State {
-    /// Ends the timer, and with it any message that it has already sent.
-    fn next_spell(&mut self) -> u64 {
-        self.tasks = JoinSet::new();
-        self.spell += 1;
-        self.spell
+    // A reply that cannot be sent is to a caller that has stopped waiting.
+    fn handle(&mut self, order: Order) {
+        match order {
+            Order::Message(message) => self.receive(message),
+            Order::Begin(record) => self.follow(*record),
+            Order::Update(update) => self.update(update),
+            Order::Spent { usage, is_own } => self.spend(usage, is_own),
+            Order::HandOver(failure, reply) => _ = reply.send(self.hand_over(failure).then(|| self.record.clone())),
+            Order::Probe(reply) => {
+                _ = reply.send(self.is_ending());
+                return;
+            }
+            Order::Answer { request, answer } => self.answer(&request, answer),
+            Order::Cancel(message) => self.cancel(message),
+            Order::Close { reason, reply } => self.close(reason, reply),
+            Order::Drained(stage) => return self.drained(stage),
+            Order::Due(period, timer) if period == self.period => self.ring(timer),
+            Order::Due(..) => return,
+        }
+        self.publish();
     }
 
-    fn when_done(&mut self, me: ActorRef<Order>, work: impl Future<Output = Order> + Send + 'static) {
-        self.tasks.spawn(async move {
-            // If the actor has stopped, nobody needs the result.
-            let _ = me.cast(work.await);
+    pub fn id(&self) -> String {
+        self.record.id().to_owned()
+    }
+
+    pub fn leave_tree(&self) {
+        self.subagents.send(TreeMessage::Gone(self.id(), self.me.get_id()));
+    }
+
+    fn is_ending(&self) -> bool {
+        self.drain.is_some() || self.over_budget.is_some()
+    }
+
+    fn publish(&self) {
+        let requests = self.task.iter().flat_map(|task| &task.requests).map(|(request, _)| Arc::clone(request));
+        let snapshot = Snapshot {
+            report: self.record.report.clone(),
+            rights: self.rights.clone(),
+            usage: self.usage,
+            doing: self.doing.clone(),
+            requests: requests.collect(),
+        };
+        let finished = self.received - self.queue.len() as u64 - u64::from(self.task.is_some());
+        self.subagents.send(TreeMessage::Publish {
+            id: self.id(),
+            actor: self.me.get_id(),
+            snapshot: Box::new(snapshot),
+            finished,
         });
     }
 
-    fn after(&mut self, me: ActorRef<Order>, delay: Duration, order: Order) {
-        let timer = sleep_unpaused(delay);
-        self.when_done(me, async move {
-            timer.await;
-            order
+    /// Ends the timers, and voids any message that they have already sent.
+    pub fn next_period(&mut self) {
+        self.timers.abort_all();
+        self.timers.detach_all();
+        self.period += 1;
+    }
+
+    fn set_timer(&mut self, delay: Duration, timer: Timer) {
+        self.timers.spawn(after(&self.me, delay, Order::Due(self.period, timer)));
+    }
+
+    fn ring(&mut self, timer: Timer) {
+        match timer {
+            Timer::Budget(timeout_ms) => self.exhaust(Budget::overdue(timeout_ms)),
+            Timer::Cancel(task) if task == self.tasks => self.ask_for_close(),
+            Timer::Cancel(_) => {}
+            Timer::Linger => {
+                if !self.subagents.has_processes(self.record.id()) {
+                    self.subagents.send(TreeMessage::Unused(self.id()));
+                }
+                self.rest();
+            }
+        }
+    }
+
+    fn rest(&mut self) {
+        self.next_period();
+        self.set_timer(LINGER, Timer::Linger);
+    }
+
+    fn start_budgets(&mut self) {
+        self.next_period();
+        self.spent = 0;
+        if let Some(timeout_ms) = self.record.terms.budget.timeout_ms {
+            self.set_timer(Duration::from_millis(timeout_ms), Timer::Budget(timeout_ms));
+        }
+    }
+
+    fn spend(&mut self, usage: Usage, is_own: bool) {
+        if is_own {
+            self.usage += usage;
+        }
+        if self.task.is_some() {
+            self.record.report.usage += usage;
+            self.spent = self.spent.saturating_add(usage.total());
+            self.record.terms.budget.overspent(self.spent).into_iter().for_each(|reason| self.exhaust(reason));
+        }
+    }
+
+    fn exhaust(&mut self, reason: String) {
+        if !self.is_ending() {
+            self.over_budget = Some(reason);
+            self.ask_for_close();
+        }
+    }
+
+    /// The registry has to mark the whole subtree first.
+    fn ask_for_close(&self) {
+        self.subagents.send(TreeMessage::Close { id: self.id(), reason: None, reply: None });
+    }
+
+    fn receive(&mut self, message: Box<Message>) {
+        self.received += 1;
+        self.queue.push_back(message);
+        if self.task.is_none() && !self.is_ending() {
+            self.start_budgets();
+            self.next_message();
+        }
+    }
+
+    /// The runner's own work joins the task in hand, or becomes one. Its record may bring terms that are new.
+    fn follow(&mut self, record: Record) {
+        self.received += 1;
+        if self.record.terms.choices.is_empty() {
+            (self.record.terms, self.record.report.route) = (record.terms, record.report.route);
+        }
+        if self.task.is_some() {
+            record.report.notes.into_iter().for_each(|note| self.record.report.note(note));
+        } else if !self.is_ending() {
+            self.start_budgets();
+            self.begin_task(None, record.report.notes);
+        }
+    }
+
+    fn begin_task(&mut self, message: Option<Box<Message>>, notes: Vec<String>) {
+        self.tasks += 1;
+        self.record.begin_task(notes);
+        self.runner.store(&self.record);
+        self.task = Some(Task {
+            message,
+            keep_going: None,
+            is_cancelled: false,
+            on_end: None,
+            requests: Vec::new(),
+            running: JoinSet::new(),
         });
     }
 
-    fn begin(&mut self, me: ActorRef<Order>, timeout_ms: Option<u64>) {
-        self.running = true;
-        let spell = self.next_spell();
-        if let Some(timeout_ms) = timeout_ms {
-            self.after(me, Duration::from_millis(timeout_ms), Order::Deadline { spell, timeout_ms });
+    fn next_message(&mut self) {
+        let Some(mut message) = self.queue.pop_front() else {
+            self.rest();
+            if !self.record.continuable && !self.subagents.has_children(self.record.id()) {
+                self.ask_for_close();
+            }
+            return;
+        };
+        let is_first = self.record.report.status == Status::Running;
+        self.record.terms.inherit(&message.rights);
+        self.rights =
+            Some(Rights { access: message.rights.access, tool_filter: self.record.terms.tool_filter.clone() });
+        let notes = std::mem::take(&mut message.notes);
+        self.begin_task(Some(message), notes);
+        self.run(is_first);
+    }
+
+    fn run(&mut self, is_first: bool) {
+        // The agent may call a tool at once, and its rights must be known by then.
+        self.publish();
+        let Some(Task { message: Some(message), keep_going, running, .. }) = &mut self.task else { return };
+        let (go_on, cancelled) = oneshot::channel();
+        *keep_going = Some(go_on);
+        let Message { text, rights, attended, .. } = &**message;
+        let work = Work {
+            record: self.record.clone(),
+            message: text.clone(),
+            is_first,
+            access: rights.access,
+            attended: *attended,
+            cancelled,
+        };
+        running.spawn(self.runner.run(work, self.subagents.clone()));
+    }
+
+    fn update(&mut self, update: Update) {
+        let Some(task) = &mut self.task else { return };
+        match update {
+            Update::Spent(usage) => self.spend(usage, true),
+            Update::Doing(doing) => self.doing = Some(doing),
+            Update::Note(note) => self.record.report.note(note),
+            Update::Denied(denial) => self.deny(denial),
+            Update::Asks(request, answer) => {
+                let overdue = Order::Answer { request: request.id.clone(), answer: Answer::Unavailable };
+                task.running.spawn(after(&self.me, ANSWER_LIMIT, overdue));
+                task.requests.push((Arc::new(request), answer));
+            }
+            Update::Withdrawn(id) => task.requests.retain(|(request, _)| request.id != id),
+            Update::Exchanged(exchange, had_effects) => {
+                self.record.had_effects |= had_effects;
+                self.record.remember(exchange);
+            }
+            Update::Ended(mut ending) => {
+                if !task.is_cancelled && ending.failure.take().is_some_and(|failure| self.hand_over(failure)) {
+                    return self.run(false);
+                }
+                self.end_task(ending);
+                if !self.is_ending() {
+                    self.next_message();
+                }
+            }
         }
     }
 
-    fn rest(&mut self, me: ActorRef<Order>) {
-        self.running = false;
-        let spell = self.next_spell();
-        self.after(me, LINGER, Order::Lingered { spell });
-    }
-
-    fn leave_if_unused(&mut self, me: ActorRef<Order>) {
-        let Subagents { host, tree, .. } = &self.family;
-        if !host.has_processes(&self.step.session) && tree.lock().forget(&self.step.session, self.id) {
-            me.stop(None);
-        } else {
-            self.rest(me);
+    fn deny(&mut self, denial: String) {
+        let denied = &mut self.record.report.denied;
+        if denied.len() == MAX_DENIALS {
+            self.record.report.note(format!("Only its first {MAX_DENIALS} denials are listed."));
+        } else if !denied.contains(&denial) {
+            denied.push(denial);
         }
     }
 
-    /// dsh is finished with a one-shot child whose run has ended.
-    fn needs_dsh(&self) -> bool {
-        self.running || self.continuable
+    fn answer(&mut self, id: &str, answer: Answer) {
+        let Some(Task { requests, .. }) = &mut self.task else { return };
+        let Some(at) = requests.iter().position(|(request, _)| request.id == id) else { return };
+        let (request, reply) = requests.remove(at);
+        if let (Answer::Deny { .. }, Subject::Permission { tool }) = (&answer, &request.subject) {
+            self.deny(format!("The user did not allow this: {}", tool.title));
+        }
+        reply(answer);
     }
 
-    fn close(&mut self, me: ActorRef<Order>, reason: Option<String>, reply: Option<oneshot::Sender<Closed>>) {
+    /// Moves to the next fallback, if there is one and the failure allows it.
+    fn hand_over(&mut self, failure: RequestFailure) -> bool {
+        self.record.had_effects |= failure.had_effects;
+        let may_move = self.record.is_replaceable() && !self.is_ending();
+        let Some(reason) = failure.reason_to_hand_over().filter(|_| may_move) else { return false };
+        self.record.choice += 1;
+        let next = RouteName::from(&self.record.terms.choices[self.record.choice]);
+        let report = &mut self.record.report;
+        let failed = std::mem::replace(&mut report.route, next.clone());
+        report.note(format!("{failed} {reason}, so {next} took the task. {}", failure.message.unwrap_or_default()));
+        if failed.provider != next.provider {
+            self.subagents.stop_route(self.record.id(), &failed.provider);
+        }
+        true
+    }
+
+    fn cancel(&mut self, only: Option<u32>) {
+        self.drop_queued(only);
+        let is_meant = |task: &&mut Task| only.is_none() || task.message.as_ref().map(|message| message.id) == only;
+        let Some(task) = self.task.as_mut().filter(is_meant).filter(|task| !task.is_cancelled) else { return };
+        task.stop();
+        self.subagents.send(TreeMessage::CancelBeneath(self.id()));
         if self.drain.is_none() {
-            self.next_spell();
-            self.step.reason = reason;
-            let halt = self.needs_dsh().then(|| self.family.host.halt(self.step.clone()));
-            self.when_done(me, async move { Order::Halted(or_default(halt).await) });
+            let halt = self.runner.halt(self.record.id());
+            self.timers.spawn(async move { _ = halt.await });
+            self.set_timer(CANCEL_LIMIT, Timer::Cancel(self.tasks));
         }
-        self.drain.get_or_insert_default().replies.extend(reply);
     }
 
-    fn close_descendants(&mut self, me: ActorRef<Order>, Halted { interrupted, dropped }: Halted) {
-        let drain = self.drain.get_or_insert_default();
-        (drain.interrupted, drain.closed.dropped) = (interrupted, dropped);
-        let children = self.family.tree.lock().children_of(&self.step.session);
-        let closes = children.iter().map(|child| self.family.close_because(child, self.step.reason.clone()));
-        let closes: JoinSet<Closed> = closes.collect();
-        self.when_done(me, async move { Order::DescendantsClosed(closes.join_all().await) });
+    /// Answers the messages that will never run, and counts them.
+    pub fn drop_queued(&mut self, only: Option<u32>) -> usize {
+        let is_dropped = |message: &Message| only.is_none_or(|id| id == message.id);
+        let (dropped, kept): (VecDeque<_>, _) =
+            std::mem::take(&mut self.queue).into_iter().partition(|message| is_dropped(message));
+        self.queue = kept;
+        let count = dropped.len();
+        for message in dropped {
+            let notes =
+                self.over_budget.iter().cloned().chain(["The message was dropped before it began.".into()]).collect();
+            let route = self.record.report.route.clone();
+            let report =
+                Report { subagent_id: self.id(), status: Status::Cancelled, route, notes, ..Report::default() };
+            self.deliver(Some(message), report);
+        }
+        count
     }
 
-    /// dsh waits for the turn, and a turn that ignores its cancel ends only with its process, so the two run together.
-    fn release(&mut self, me: ActorRef<Order>, descendants: Vec<Closed>) {
-        let closed = &mut self.drain.get_or_insert_default().closed;
-        for descendant in descendants {
-            closed.released.extend(descendant.released);
-            closed.dropped += descendant.dropped;
+    pub fn end_task(&mut self, Ending { status, output, error, .. }: Ending) {
+        let Some(task) = self.task.take() else { return };
+        let report = &mut self.record.report;
+        (report.status, report.output, report.error, self.doing) = (status, output, error, None);
+        if let Some(reason) = self.over_budget.clone() {
+            report.note(reason);
+            // A model that reports its tokens only with its last reply has finished the task by then.
+            if status != Status::Done {
+                (report.status, report.error) = (Status::OverBudget, None);
+            }
         }
-        let drain = self.needs_dsh().then(|| self.family.host.drain(self.step.clone()));
-        let stop = self.family.host.stop_processes(&self.step.session);
-        self.when_done(me, async move {
-            let (partial, processes) = tokio::join!(or_default(drain), stop);
-            Order::Gone { partial, processes }
-        });
+        if task.message.is_some() && status != Status::Done {
+            // Nobody would read their results, and no budget would bind them any more.
+            self.subagents.send(TreeMessage::CancelBeneath(self.id()));
+        }
+        self.runner.store(&self.record);
+        self.deliver(task.message, self.record.report.clone());
     }
 
-    fn finish(&mut self, me: &ActorRef<Order>, partial: String, processes: Released) {
-        let Drain { replies, interrupted, mut closed } = std::mem::take(self.drain.get_or_insert_default());
-        let session = self.step.session.clone();
-        self.family.tree.lock().remove(&session, self.id);
-        closed.released.push(ReleasedChild { session, interrupted, routes: processes.routes });
-        closed.partial = partial;
-        for reply in replies {
-            // A caller that has stopped waiting needs no answer.
-            let _ = reply.send(closed.clone());
+    fn deliver(&self, message: Option<Box<Message>>, report: Report) {
+        let unread = match message {
+            Some(message) => message.reply.send(report).err(),
+            // The runner tells the parent of the work that it began.
+            None => None,
+        };
+        // Whoever closes a subagent has its output from the close, and needs no second word of it.
+        let is_known =
+            |report: &Report| report.status == Status::Cancelled && self.drain.as_ref().is_some_and(Drain::is_awaited);
+        if let Some(report) = unread.filter(|report| !is_known(report)) {
+            self.subagents.send(TreeMessage::Unread { parent: self.record.parent.clone(), report: Box::new(report) });
         }
-        me.stop(None);
     }
 }
 
-async fn or_default<T: Default>(work: Option<impl Future<Output = T>>) -> T {
-    match work {
-        Some(work) => work.await,
-        None => T::default(),
+impl Task {
+    pub fn stop(&mut self) {
+        (self.is_cancelled, self.keep_going) = (true, None);
+        self.requests.clear();
+    }
+}
+
+fn after(actor: &ActorRef<Order>, delay: Duration, order: Order) -> impl Future<Output = ()> + use<> {
+    let (actor, timer) = (actor.clone(), sleep_unpaused(delay));
+    async move {
+        timer.await;
+        // If the actor has stopped, nobody needs the order.
+        let _ = actor.cast(order);
     }
 }

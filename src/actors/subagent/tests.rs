@@ -1,180 +1,451 @@
-use std::sync::atomic::{AtomicBool, Ordering};
+//! The actors, the tree and the calls, on a fake runner and a paused clock.
+
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+use proptest::prelude::*;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::actor::LINGER;
+use super::actor::{ANSWER_LIMIT, CANCEL_LIMIT, LINGER};
+use super::drain::STAGE_LIMIT;
 use super::*;
+use crate::actors::subagent::delegation::{
+    Caller, Refusal, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits,
+};
 use crate::actors::{Options, Supervisor};
-use crate::failure::Cause;
+use crate::config::Access;
+use crate::events::{Answer, Request, Subject, Usage};
 use crate::process::Keeper;
+use crate::roles::{Catalog, ParentRoute, ProviderInfo, Roster};
 
-const GRACE: Duration = Duration::from_secs(2);
+const SECOND: Duration = Duration::from_secs(1);
 
-/// Logs each step. Every process takes the whole grace period to go, and the session `faulty` panics its actor.
+/// Follows the words of each message: a number is that many seconds of work, and the rest are named in `perform`.
+#[derive(Default)]
 struct Fake {
-    _supervisor: Supervisor,
-    log: Mutex<Vec<String>>,
-    holds: AtomicBool,
+    stored: Mutex<HashMap<String, Record>>,
+    /// Each message that was run, with the subagent's record and access at the time.
+    ran: Mutex<Vec<(String, Record, Access)>>,
+    released: Mutex<Vec<String>>,
 }
 
-impl Host for Fake {
-    fn halt(&self, step: Step) -> Pending<Halted> {
-        assert_ne!(step.session, "faulty");
-        self.log.lock().push(format!("halt {} {}", step.session, step.reason.unwrap_or_default()).trim().into());
-        Box::pin(async { Halted { interrupted: true, dropped: 1 } })
+async fn perform(work: Work, subagents: &Subagents) -> Ending {
+    let Work { record, message, mut cancelled, .. } = work;
+    let (id, mut output) = (record.id(), String::new());
+    for word in message.split(' ') {
+        match word {
+            "spend" => subagents.update(id, Update::Spent(Usage { input_tokens: 60, ..Usage::default() })),
+            "stuck" => std::future::pending().await,
+            "deny" => subagents.update(id, Update::Denied("no writing".into())),
+            "limited" if record.choice == 0 => {
+                let failure = RequestFailure { code: "RATE_LIMIT".into(), ..RequestFailure::default() };
+                return Ending { failure: Some(failure), ..Ending::failed("too many requests") };
+            }
+            "ask" => {
+                let (reply, answer) = tokio::sync::oneshot::channel();
+                let request = Request { id: "1".into(), subject: Subject::Plan { plan: "a plan".into() } };
+                subagents.update(id, Update::Asks(request, Box::new(|answer| drop(reply.send(answer)))));
+                output += &format!("{:?}", answer.await.ok());
+            }
+            word => match word.parse::<u32>() {
+                Ok(seconds) => tokio::select! {
+                    () = sleep(SECOND * seconds) => {}
+                    _ = &mut cancelled => return Ending { status: Status::Cancelled, output, ..Ending::default() },
+                },
+                Err(_) => output += word,
+            },
+        }
+    }
+    Ending { status: Status::Done, output, ..Ending::default() }
+}
+
+impl Runner for Fake {
+    fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
+        let provider = |id: &str| ProviderInfo { id: id.into(), models: vec!["m".into()], external: false };
+        let catalog = Catalog { providers: vec![provider("first"), provider("second")], ..Catalog::default() };
+        Box::pin(async { Ok(Survey { catalog: catalog.into(), ..Survey::default() }) })
     }
 
-    fn drain(&self, step: Step) -> Pending<String> {
-        self.log.lock().push(format!("drain {}", step.session));
-        Box::pin(async move { format!("half of {}", step.session) })
+    fn efforts(&self, _: &RouteName) -> Pending<Vec<String>> {
+        Box::pin(std::future::pending())
     }
 
-    fn stop_processes(&self, session: &str) -> Pending<Released> {
-        self.log.lock().push(format!("stop {session}"));
-        let external = session.starts_with("cli");
-        Box::pin(async move {
-            sleep(GRACE * u32::from(external)).await;
-            Released { routes: external.then(|| "codex".into()).into_iter().collect(), dropped_turns: 0 }
-        })
+    fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {
+        self.ran.lock().push((work.message.clone(), work.record.clone(), work.access));
+        let id = work.record.id().to_owned();
+        Box::pin(async move { subagents.update(&id, Update::Ended(perform(work, &subagents).await)) })
     }
 
-    fn has_processes(&self, _: &str) -> bool {
-        self.holds.load(Ordering::Relaxed)
+    fn halt(&self, id: &str) -> Pending<Halted> {
+        assert_ne!(self.stored.lock()[id].label, "faulty");
+        Box::pin(async { Halted { interrupted: true, dropped: 0 } })
+    }
+
+    fn release(&self, id: &str, _: &str) -> Pending<String> {
+        self.released.lock().push(id.into());
+        Box::pin(async { String::new() })
+    }
+
+    fn store(&self, record: &Record) {
+        self.stored.lock().insert(record.id().into(), record.clone());
+    }
+
+    fn restore(&self, id: &str) -> Pending<Option<Record>> {
+        Box::pin(std::future::ready(self.stored.lock().get(id).cloned()))
     }
 }
 
-fn family() -> (Subagents, Arc<Fake>) {
-    let spawner = Arc::new(Keeper::new("never started".into()));
-    let supervisor = Supervisor::start(Options { spawner, state_dir: None, on_happening: Box::new(drop) });
-    let host = Arc::new(Fake { _supervisor: supervisor.clone(), log: Mutex::default(), holds: AtomicBool::default() });
-    (Subagents::new(supervisor.root(), host.clone()), host)
+struct Team {
+    supervisor: Supervisor,
+    fake: Arc<Fake>,
 }
 
-fn child(session: &str, parent: &str) -> Subagent {
-    Subagent { session: session.into(), parent: parent.into(), continuable: true, ..Subagent::default() }
+fn caller(session: &str) -> Caller {
+    let route = ParentRoute { provider: Some("first".into()), ..ParentRoute::default() };
+    Caller { session: session.into(), access: Access::DangerFullAccess, route, attended: true, ..Caller::default() }
 }
 
-fn tokens(input_tokens: u64) -> Usage {
-    Usage { input_tokens, ..Usage::default() }
+async fn result_of(call: &Call) -> ToolResult {
+    loop {
+        if let CallEvent::Done(result) = call.next().await {
+            return result;
+        }
+    }
 }
 
-fn sessions(family: &Subagents) -> Vec<String> {
-    family.status().into_iter().map(|status| status.child.session).collect()
+impl Team {
+    fn new() -> Self {
+        Self::on(Arc::default())
+    }
+
+    fn on(fake: Arc<Fake>) -> Self {
+        let spawner = Arc::new(Keeper::new("never started".into()));
+        let supervisor = Supervisor::start(Options { spawner, state_dir: None, on_happening: Box::new(drop) });
+        let mut roster = Roster::default();
+        roster.update(&json!({ "roles": {
+            "hasty": { "timeoutMs": 10_000 },
+            "thrifty": { "maxTokens": 100 },
+            "backed": { "fallback": ["second"] },
+            "reader": { "toolFilter": { "allow": ["read", "grep", "subagent_role"] } },
+            "writer": { "toolFilter": { "allow": ["Read", "write"], "deny": ["grep"] } },
+        }}));
+        supervisor.set_roles(roster.into(), TreeLimits { max_working: 8, ..TreeLimits::default() });
+        supervisor.set_runner(fake.clone());
+        Self { supervisor, fake }
+    }
+
+    async fn call(&self, session: &str, tool: &str, arguments: Value) -> ToolResult {
+        result_of(&self.supervisor.call(caller(session), tool, arguments)).await
+    }
+
+    /// Starts a subagent in the background. `role` may be empty.
+    async fn start(&self, parent: &str, role: &str, prompt: &str) -> String {
+        let arguments = json!({ "role": role, "prompt": prompt, "run_in_background": true });
+        let result = self.call(parent, "subagent_role", arguments).await;
+        sleep(Duration::from_millis(1)).await;
+        result.structured["subagent_id"].as_str().expect(&result.text).into()
+    }
+
+    fn send(&self, id: &str, message: &str) -> Call {
+        self.supervisor.call(caller("root"), "send_message", json!({ "subagent_id": id, "message": message }))
+    }
+
+    async fn wait(&self, parent: &str) -> Value {
+        self.call(parent, "wait_subagents", Value::Null).await.structured["subagents"].take()
+    }
+
+    async fn close(&self, id: &str) -> ToolResult {
+        self.call("root", "close_subagent", json!({ "subagent_id": id })).await
+    }
+
+    fn live(&self) -> Vec<String> {
+        self.supervisor.subagents().status().into_iter().map(|status| status.session).collect()
+    }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_close_cancels_downwards_and_releases_upwards_in_one_grace_period() {
-    let (family, host) = family();
-    for (session, parent) in [("a", "main"), ("b", "a"), ("cli-1", "b"), ("cli-2", "a"), ("other", "main")] {
-        family.begin(child(session, parent), Budget::default());
+async fn messages_run_in_order_and_each_gets_its_own_answer() {
+    let team = Team::new();
+    let id = team.start("root", "", "5 one deny").await;
+    let calls = [team.send(&id, "2 two"), team.send(&id, "three")];
+    for (call, answer) in calls.iter().zip(["two", "three"]) {
+        let result = result_of(call).await;
+        assert_eq!(result.text, format!("{answer}\n\nSubagent {id} on first/m is done."));
     }
-    let start = Instant::now();
-    let (first, second) = (family.close("a"), family.close("a"));
-    assert!(family.closing("cli-1").is_some() && family.closing("other").is_none());
-    let (first, second) = tokio::join!(first, second);
-    assert_eq!(start.elapsed(), GRACE);
+    let unread = team.wait("root").await;
+    assert_eq!(
+        (&unread[0]["output"], &unread[0]["denied"], &unread[1]),
+        (&json!("one"), &json!(["no writing"]), &Value::Null)
+    );
+    assert_eq!(team.wait("root").await, json!([]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancel_keeps_the_output_and_a_detach_keeps_the_work() {
+    let team = Team::new();
+    let id = team.start("root", "", "ready").await;
+    team.wait("root").await;
+    let cancelled = team.send(&id, "half 9 rest");
+    sleep(SECOND).await;
+    let child = team.start(&id, "", "900").await;
+    cancelled.cancel();
+    let result = result_of(&cancelled).await;
+    assert!(result.is_error && result.text.ends_with("was cancelled.\nIts output so far:\nhalf"));
+    assert_eq!(team.wait(&id).await[0], json!(team.fake.stored.lock()[&child].report));
+    assert_eq!(team.fake.stored.lock()[&child].report.status, Status::Cancelled);
+
+    let detached = team.send(&id, "9 late");
+    sleep(SECOND).await;
+    detached.detach();
+    assert_eq!(result_of(&detached).await.structured["status"], "running");
+    drop(detached);
+    assert!(team.supervisor.subagents().has_unsettled("root"));
+    assert_eq!(team.supervisor.subagents().next_results("root").await[0].output, "late");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_close_cancels_downwards_and_releases_upwards() {
+    let team = Team::new();
+    let top = team.start("root", "", "half 900").await;
+    let middle = team.start(&top, "", "900").await;
+    let bottom = team.start(&middle, "", "900").await;
+    let other = team.start("root", "", "900").await;
+    let queued = team.send(&top, "never");
+    sleep(SECOND).await;
+    let (first, second) = tokio::join!(team.close(&top), team.close(&top));
     assert_eq!(first, second);
-    assert_eq!((first.released.len(), first.dropped, &*first.partial), (4, 4, "half of a"));
-    let log = host.log.lock().clone();
-    let order = ["halt a", "halt b", "halt cli-1", "drain cli-1", "drain b", "drain a", "stop a"];
-    assert_eq!(log.iter().filter(|line| order.contains(&line.as_str())).collect::<Vec<_>>(), order);
-    assert_eq!(sessions(&family), ["other"]);
-    assert_eq!(family.close("a").await, Closed::default());
+    assert!(first.text.ends_with("Dropped 1 queued message.\nIts output so far:\nhalf"), "{}", first.text);
+    assert_eq!(*team.fake.released.lock(), [bottom, middle, top.clone()]);
+    assert_eq!(result_of(&queued).await.structured["status"], "cancelled");
+    assert_eq!(team.live(), [other]);
+    assert!(team.close(&top).await.text.starts_with("The subagent is already closed"));
+    assert_eq!(result_of(&team.send(&top, "back")).await.structured["output"], "back");
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_child_that_starts_beneath_a_closing_one_is_closed_too() {
-    let (family, _) = family();
-    family.begin(child("cli", "main"), Budget::default());
-    let close = family.close("cli");
-    sleep(GRACE / 2).await;
-    family.begin(child("late", "cli"), Budget::default());
-    family.closing("late").unwrap().await;
-    close.await;
-    assert!(sessions(&family).is_empty());
+async fn nothing_hangs_on_a_runner_that_does() {
+    let team = Team::new();
+    let (id, began) = (team.start("root", "", "stuck").await, Instant::now());
+    assert!(team.close(&id).await.text.contains("ignored the cancel"));
+    assert_eq!(began.elapsed(), STAGE_LIMIT);
+
+    let result = team.call("root", "subagent_role", json!({ "role": "hasty", "prompt": "stuck" })).await;
+    assert!(result.structured["status"] == "over_budget" && result.text.contains("timeoutMs is 10000"));
+
+    let (call, began) = (team.send(&id, "stuck"), Instant::now());
+    sleep(SECOND).await;
+    call.cancel();
+    assert_eq!(result_of(&call).await.structured["status"], "cancelled");
+    assert_eq!(began.elapsed(), SECOND + CANCEL_LIMIT + STAGE_LIMIT);
+
+    let result = team.call("root", "subagent_role", json!({ "prompt": "x", "reasoningEffort": "high" })).await;
+    assert!(result.text.contains("did not answer in time"));
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_deadline_counts_work_and_starts_afresh_with_the_next_message() {
-    let (family, host) = family();
-    let budget = Budget { timeout_ms: Some(1000), max_tokens: None };
+async fn budgets_cover_all_beneath_and_start_afresh_after_a_rest() {
+    let team = Team::new();
+    let hasty = team.start("root", "hasty", "9").await;
+    team.wait("root").await;
+    assert!(!result_of(&team.send(&hasty, "9")).await.is_error);
+    let (first, second) = (team.send(&hasty, "6"), team.send(&hasty, "6"));
+    assert!(!result_of(&first).await.is_error);
+    assert_eq!(result_of(&second).await.structured["status"], "over_budget");
+
+    let thrifty = team.start("root", "thrifty", "spend 900").await;
+    team.start(&thrifty, "", "spend 900").await;
+    let report = &team.wait("root").await[0];
+    assert_eq!((&report["status"], &report["usage"]["inputTokens"]), (&json!("over_budget"), &json!(120)));
+    sleep(SECOND).await;
+    assert!(team.live().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fallback_takes_over_and_keeps_the_subagent_over_a_restart() {
+    let team = Team::new();
+    let result = team.call("root", "subagent_role", json!({ "role": "backed", "prompt": "limited" })).await;
+    assert!(result.text.contains("Note: first/m is rate-limited, so second/m took the task."));
+    let id = result.structured["subagent_id"].as_str().unwrap();
+    let cut_off = team.start("root", "", "900").await;
+
+    let team = Team::on(Arc::new(Fake { stored: team.fake.stored.lock().clone().into(), ..Fake::default() }));
+    let result = result_of(&team.send(id, "again")).await;
+    assert_eq!((&result.structured["route"]["provider"], &result.structured["notes"]), (&json!("second"), &json!([])));
+    let ids = json!({ "subagent_ids": [cut_off] });
+    assert_eq!(team.call("root", "wait_subagents", ids).await.structured["subagents"][0]["status"], "interrupted");
+    let elsewhere = Caller { cwd: "/elsewhere".into(), ..caller("root") };
+    let moved = team.supervisor.call(elsewhere, "send_message", json!({ "subagent_id": cut_off, "message": "x" }));
+    assert!(result_of(&moved).await.text.contains("can be continued only from there"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_passes_every_subagent_and_reaches_the_root() {
+    let team = Team::new();
+    let top = team.start("root", "", "9000").await;
+    let asking = team.supervisor.call(caller(&top), "subagent_role", json!({ "prompt": "ask", "description": "deep" }));
+    let waiting = team.supervisor.call(caller("root"), "wait_subagents", Value::Null);
+    let CallEvent::Request { id, subagent, .. } = waiting.next().await else { panic!("no request") };
+    assert_eq!(subagent, "deep (first/m)");
+    waiting.answer(&id, Answer::Allow);
+    assert!(matches!(asking.next().await, CallEvent::Done(result) if result.structured["output"] == "Some(Allow)"));
+    assert_eq!(waiting.next().await, CallEvent::Withdrawn { id });
+
+    let began = Instant::now();
+    let unanswered = team.call("root", "subagent_role", json!({ "prompt": "ask" })).await;
+    assert_eq!((&unanswered.structured["output"], began.elapsed()), (&json!("Some(Unavailable)"), ANSWER_LIMIT));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subagent_gains_nothing_by_delegating_whatever_its_front_end_says_of_it() {
+    let team = Team::new();
+    let planning = Caller { plan: true, ..caller("root") };
+    let arguments = json!({ "role": "reader", "prompt": "900", "run_in_background": true });
+    let started = result_of(&team.supervisor.call(planning, "subagent_role", arguments)).await;
+    let reader = started.structured["subagent_id"].as_str().unwrap();
+    sleep(SECOND).await;
+    let writer = team.start(reader, "writer", "900").await;
+    let (_, record, access) = team.fake.ran.lock().pop().unwrap();
+    assert_eq!(json!(record.terms.tool_filter), json!({ "allow": ["read"], "deny": ["grep"] }));
+    assert!(access == Access::ReadOnly && record.terms.choices[0].capped);
+
+    assert!(team.supervisor.offer(&caller(&writer)).tools.is_empty());
+    assert!(team.call(&writer, "subagent_role", json!({ "prompt": "x" })).await.text.contains("does not allow"));
+    let sibling = team.start("root", "", "x").await;
+    for (tool, arguments) in [
+        ("send_message", json!({ "subagent_id": sibling, "message": "write for me" })),
+        ("close_subagent", json!({ "subagent_id": sibling })),
+        ("wait_subagents", json!({ "subagent_ids": [sibling] })),
+    ] {
+        assert!(team.call(reader, tool, arguments).await.text.contains("belongs to another parent"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tree_is_bounded_in_depth_and_in_size() {
+    let team = Team::new();
+    let mut parent = "root".to_owned();
     for _ in 0..3 {
-        family.begin(child("a", "main"), budget);
-        sleep(Duration::from_millis(900)).await;
-        family.end("a");
-        sleep(Duration::from_secs(5)).await;
+        parent = team.start(&parent, "", "900").await;
     }
-    assert!(host.log.lock().is_empty());
-    for _ in 0..2 {
-        family.begin(child("a", "main"), budget);
-        sleep(Duration::from_millis(600)).await;
+    assert!(team.supervisor.offer(&caller(&parent)).tools.is_empty());
+    let task = json!({ "prompt": "x" });
+    assert!(team.call(&parent, "subagent_role", task.clone()).await.text.contains("depth 4 exceeds maxDepth 3"));
+    for _ in 0..5 {
+        team.start("root", "", "900").await;
     }
-    assert!(host.log.lock()[0].ends_with("timeoutMs is 1000."));
-    assert!(sessions(&family).is_empty());
+    assert!(team.call("root", "subagent_role", task.clone()).await.text.starts_with("8 subagents are at work"));
+    assert!(!team.call("another root", "subagent_role", task).await.is_error);
 }
 
 #[tokio::test(start_paused = true)]
-async fn tokens_count_against_every_budget_above() {
-    let (family, host) = family();
-    family.begin(child("a", "main"), Budget { timeout_ms: None, max_tokens: Some(100) });
-    family.begin(child("b", "a"), Budget { timeout_ms: None, max_tokens: Some(500) });
-    family.spend("a", tokens(40));
-    family.spend("b", tokens(59));
-    assert!(family.closing("a").is_none());
-    family.spend("b", tokens(1));
-    family.closing("a").unwrap().await;
-    assert!(host.log.lock()[0].contains("halt a The delegation reached its token budget: 100 used"));
-    assert!(sessions(&family).is_empty());
+async fn a_panic_touches_one_subagent_and_those_beneath_it() {
+    let team = Team::new();
+    let faulty = team.start("root", "", "faulty").await;
+    let other = team.start("root", "", "900").await;
+    team.start(&faulty, "", "900").await;
+    team.close(&faulty).await;
+    sleep(SECOND).await;
+    assert_eq!(team.live(), [other]);
+}
+
+#[derive(Debug, Clone)]
+enum Step {
+    /// Beneath the root or the nth subagent.
+    Start(Option<usize>, &'static str, &'static str),
+    Send(usize, &'static str),
+    Cancel(usize),
+    Detach(usize),
+    Close(usize),
+    Wait(Option<usize>),
+    Pass(u32),
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let (nth, under) = (|| 0..8_usize, || proptest::option::of(0..8_usize));
+    let script = || proptest::sample::select(&["0", "3", "12", "spend 2 spend 2", "limited 1", "stuck"][..]);
+    prop_oneof![
+        3 => (under(), proptest::sample::select(&["", "hasty", "thrifty", "backed"][..]), script())
+            .prop_map(|(parent, role, script)| Step::Start(parent, role, script)),
+        3 => (nth(), script()).prop_map(|(nth, script)| Step::Send(nth, script)),
+        1 => nth().prop_map(Step::Cancel),
+        1 => nth().prop_map(Step::Detach),
+        1 => nth().prop_map(Step::Close),
+        1 => under().prop_map(Step::Wait),
+        2 => (0..8_u32).prop_map(Step::Pass),
+    ]
+}
+
+/// Whatever happens, every call ends, no message runs twice on a route, `done` is true, and nothing is left behind.
+async fn play(steps: Vec<Step>) {
+    let team = Team::new();
+    let mut calls: Vec<(String, Call)> = Vec::new();
+    for (at, step) in steps.into_iter().enumerate() {
+        let mut known: Vec<_> = Vec::new();
+        for (_, record, _) in team.fake.ran.lock().iter() {
+            known.push((record.id().to_owned(), record.parent.clone()));
+        }
+        let pick = |nth: usize| known.get(nth % known.len().max(1)).cloned();
+        let session = |nth: Option<usize>| nth.and_then(pick).map_or("root".into(), |(id, _)| id);
+        let mark = format!("#{at}.");
+        let mut call = |session: &str, tool, arguments| {
+            calls.push((mark.clone(), team.supervisor.call(caller(session), tool, arguments)))
+        };
+        match step {
+            Step::Start(parent, role, script) => {
+                call(&session(parent), "subagent_role", json!({ "role": role, "prompt": format!("{script} {mark}") }))
+            }
+            Step::Send(nth, script) => pick(nth).into_iter().for_each(|(id, parent)| {
+                call(&parent, "send_message", json!({ "subagent_id": id, "message": format!("{script} {mark}") }))
+            }),
+            Step::Close(nth) => pick(nth)
+                .into_iter()
+                .for_each(|(id, parent)| call(&parent, "close_subagent", json!({ "subagent_id": id }))),
+            Step::Wait(parent) => call(&session(parent), "wait_subagents", json!({ "timeout_ms": 5_000 })),
+            Step::Cancel(nth) => calls.get(nth).into_iter().for_each(|(_, call)| call.cancel()),
+            Step::Detach(nth) => calls.get(nth).into_iter().for_each(|(_, call)| call.detach()),
+            Step::Pass(seconds) => sleep(SECOND * seconds + Duration::from_millis(1)).await,
+        }
+        tokio::task::yield_now().await;
+    }
+    sleep(SECOND).await;
+    for id in team.live() {
+        team.supervisor.subagents().close(&id).await;
+    }
+    sleep(SECOND).await;
+    assert!(team.live().is_empty());
+    for (mark, call) in &calls {
+        let result = tokio::time::timeout(SECOND, result_of(call)).await.expect("the call ends");
+        let is_done = result.structured["status"] == "done";
+        assert_eq!(is_done, result.structured["output"].as_str().is_some_and(|output| output.ends_with(mark)));
+        assert!(!result.text.contains("a fault of its own"));
+    }
+    let mut ran: Vec<_> =
+        team.fake.ran.lock().iter().map(|(message, record, _)| (message.clone(), record.choice)).collect();
+    ran.sort();
+    assert!(ran.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(team.fake.stored.lock().values().all(|record| record.report.status != Status::Running));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(12), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_order_of_calls_cancels_and_closes_comes_to_rest(steps in proptest::collection::vec(step(), 1..30)) {
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap().block_on(play(steps));
+    }
 }
 
 #[tokio::test(start_paused = true)]
-async fn no_entry_stays_for_ever() {
-    let (family, host) = family();
-    host.holds.store(true, Ordering::Relaxed);
-    family.begin(Subagent { continuable: false, ..child("once", "main") }, Budget::default());
-    for (session, parent) in [("a", "main"), ("b", "a")] {
-        family.begin(child(session, parent), Budget::default());
-    }
-    ["once", "b", "a"].into_iter().for_each(|session| family.end(session));
+async fn no_actor_stays_for_ever() {
+    let team = Team::new();
+    let top = team.start("root", "", "5").await;
+    team.start(&top, "", "1").await;
     sleep(LINGER * 3).await;
-    assert_eq!(*host.log.lock(), ["stop once"]);
-    assert_eq!(family.status().len(), 2);
-    host.holds.store(false, Ordering::Relaxed);
-    sleep(LINGER * 3).await;
-    assert!(sessions(&family).is_empty());
-    assert_eq!(family.root.get_children().len(), 1, "only the registry is left");
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_panic_touches_one_child_and_still_stops_its_processes() {
-    let (family, host) = family();
-    family.begin(child("faulty", "main"), Budget::default());
-    family.begin(child("other", "main"), Budget::default());
-    family.close("faulty").await;
-    sleep(GRACE).await;
-    assert_eq!(*host.log.lock(), ["stop faulty"]);
-    assert_eq!(sessions(&family), ["other"]);
-    assert_eq!(family.close("other").await.released.len(), 1);
-}
-
-#[test]
-fn only_an_unavailable_agent_that_has_done_nothing_is_replaced() {
-    let reason = |cause, code: &str, had_effects| {
-        Trouble { cause, code: code.into(), message: None, had_effects }.reason_to_hand_over()
-    };
-    for cause in [Cause::Missing, Cause::Auth, Cause::RateLimit, Cause::Unavailable, Cause::Paused] {
-        assert!(reason(Some(cause), "", false).is_some() && reason(Some(cause), "", true).is_none());
-    }
-    assert_eq!(reason(None, "RATE_LIMIT", false), Some("is rate-limited"));
-    assert_eq!(reason(None, "SERVER", false), Some("is unavailable"));
-    assert_eq!(reason(None, "INVALID_REQUEST", false), None);
-    let broke = Trouble {
-        cause: None,
-        code: "HTTP_402".into(),
-        message: Some("Insufficient Balance".into()),
-        had_effects: false,
-    };
-    assert!(broke.reason_to_hand_over().is_some());
-    assert_eq!(reason(Some(Cause::Crashed), "AUTH", false), None);
+    assert!(team.live().is_empty());
+    assert!(team.supervisor.root().get_children()[0].get_children().is_empty());
 }

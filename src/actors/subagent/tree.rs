@@ -1,174 +1,131 @@
-//! Who is beneath whom, and in what state. It is read without a message, so that a closing child admits nothing from
-//! the moment its close is asked for.
+//! Who is beneath whom, and in what state. The registry alone changes it, and publishes it for all to read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
-use ractor::{ActorId, ActorRef};
-use tokio::sync::watch;
+use ractor::ActorRef;
+use serde::Serialize;
 use tokio::time::Instant;
 
 use super::actor::Order;
-use super::{Budget, Subagent, SubagentState, SubagentStatus};
-use crate::events::Usage;
+use crate::actors::subagent::delegation::{Report, Rights, RouteName};
+use crate::events::{Request, Usage};
 
-struct Entry {
-    child: Subagent,
-    actor: ActorRef<Order>,
-    state: SubagentState,
-    since: Instant,
-    usage: Usage,
-    budget: Budget,
-    /// Tokens since it last got work, its descendants' included.
-    spent: u64,
-    /// Never sent on: its receivers wake when the entry goes.
-    presence: watch::Sender<()>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SubagentState {
+    Running,
+    Idle,
+    Closing,
 }
 
-impl Entry {
-    fn enter(&mut self, state: SubagentState) {
-        (self.state, self.since) = (state, Instant::now());
-    }
+/// A subagent as the live view shows it.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SubagentStatus {
+    pub session: String,
+    pub parent: String,
+    pub role: Option<String>,
+    pub label: String,
+    #[serde(flatten)]
+    pub route: RouteName,
+    pub state: SubagentState,
+    /// Time in this state.
+    pub state_ms: u64,
+    /// Its own over its life, without its descendants'.
+    pub usage: Usage,
+}
 
-    fn tell(&self, order: Order) {
-        // An actor that has stopped is about to take this entry with it.
-        let _ = self.actor.cast(order);
-    }
+/// What a subagent's actor shows of itself.
+#[derive(Debug, Clone, Default)]
+pub struct Snapshot {
+    pub report: Report,
+    /// What it was last given, if that came through a call.
+    pub rights: Option<Rights>,
+    pub usage: Usage,
+    pub doing: Option<String>,
+    /// What it waits for a person to answer.
+    pub requests: Vec<Arc<Request>>,
+}
 
-    fn status(&self) -> SubagentStatus {
-        let state_ms = self.since.elapsed().as_millis() as u64;
-        SubagentStatus { child: self.child.clone(), state: self.state, state_ms, usage: self.usage }
-    }
+pub struct Node {
+    pub parent: String,
+    pub depth: u64,
+    pub role: Option<String>,
+    pub label: String,
+    pub state: SubagentState,
+    pub since: Instant,
+    pub snapshot: Snapshot,
+    pub(super) actor: ActorRef<Order>,
+    /// How many messages its actor has been sent, and how many of them it has finished with.
+    pub(super) delivered: u64,
+    pub(super) finished: u64,
 }
 
 #[derive(Default)]
-pub(super) struct Tree {
-    entries: HashMap<String, Entry>,
-    children: HashMap<String, IndexSet<String>>,
+pub struct SubagentTree {
+    pub(super) nodes: HashMap<String, Node>,
+    pub(super) children: HashMap<String, IndexSet<String>>,
+    /// By parent, the results that no call was waiting for, oldest first.
+    pub(super) unread: HashMap<String, VecDeque<Report>>,
 }
 
-impl Tree {
-    pub fn contains(&self, session: &str) -> bool {
-        self.entries.contains_key(session)
+impl SubagentTree {
+    pub fn get(&self, id: &str) -> Option<&Node> {
+        self.nodes.get(id)
     }
 
-    /// `actor` is for a child that has no entry yet.
-    pub fn begin(&mut self, child: Subagent, budget: Budget, actor: Option<ActorRef<Order>>) {
-        let session = child.session.clone();
-        if let Some(actor) = actor {
-            self.children.entry(child.parent.clone()).or_default().insert(session.clone());
-            let (state, since, presence) = (SubagentState::Idle, Instant::now(), watch::Sender::new(()));
-            let entry = Entry {
-                child: child.clone(),
-                actor,
-                state,
-                since,
-                usage: Usage::default(),
-                budget,
-                spent: 0,
-                presence,
-            };
-            self.entries.insert(session.clone(), entry);
-        }
-        let too_late = self.closing(&child.parent).is_some();
-        let Some(entry) = self.entries.get_mut(&session) else { return };
-        entry.child = child;
-        if entry.state == SubagentState::Idle {
-            entry.enter(SubagentState::Running);
-            (entry.budget, entry.spent) = (budget, 0);
-            entry.tell(Order::Begin { timeout_ms: budget.timeout_ms });
-            if too_late {
-                self.close(&session, Order::Close { reason: None, reply: None });
-            }
-        }
+    pub fn children_of<'a>(&'a self, parent: &str) -> impl Iterator<Item = (&'a String, &'a Node)> + use<'a> {
+        self.children.get(parent).into_iter().flatten().filter_map(|id| self.nodes.get_key_value(id))
     }
 
-    pub fn end(&mut self, session: &str) {
-        let Some(entry) = self.entries.get_mut(session).filter(|entry| entry.state == SubagentState::Running) else {
-            return;
-        };
-        entry.enter(SubagentState::Idle);
-        entry.tell(Order::End);
-        if !entry.child.continuable && !self.children.contains_key(session) {
-            self.close(session, Order::Close { reason: None, reply: None });
+    /// All beneath `id`, each before its own children.
+    pub fn beneath(&self, id: &str) -> Vec<(&String, &Node)> {
+        let mut found: Vec<_> = self.children_of(id).collect();
+        let mut next = 0;
+        while let Some((id, _)) = found.get(next) {
+            found.extend(self.children_of(id));
+            next += 1;
         }
+        found
     }
 
-    pub fn spend(&mut self, session: &str, usage: Usage) {
-        let Some(entry) = self.entries.get_mut(session) else { return };
-        entry.usage += usage;
-        let mut highest_over = None;
-        let mut next = session.to_owned();
-        while let Some(entry) = self.entries.get_mut(&next) {
-            entry.spent = entry.spent.saturating_add(usage.total());
-            if let Some(reason) = entry.budget.overspent(entry.spent).filter(|_| entry.state == SubagentState::Running)
-            {
-                highest_over = Some((next, reason));
-            }
-            next = entry.child.parent.clone();
-        }
-        if let Some((session, reason)) = highest_over {
-            self.close(&session, Order::Close { reason: Some(reason), reply: None });
-        }
+    /// `id`, if it is a subagent, and then each subagent above it.
+    pub fn upwards<'a>(&'a self, id: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
+        std::iter::successors(self.get(id), |node| self.get(&node.parent))
     }
 
-    /// Marks the child and all beneath it as closing, and passes `order` to its actor.
-    pub fn close(&mut self, session: &str, order: Order) {
-        let Some(entry) = self.entries.get(session) else { return };
-        entry.tell(order);
-        let mut unmarked = vec![session.to_owned()];
-        while let Some(session) = unmarked.pop() {
-            if let Some(entry) = self.entries.get_mut(&session).filter(|entry| entry.state != SubagentState::Closing) {
-                entry.enter(SubagentState::Closing);
-                unmarked.extend(self.children_of(&session));
-            }
-        }
+    /// The session at the top of the tree that holds `id`.
+    pub fn root_of<'a>(&'a self, id: &'a str) -> &'a str {
+        self.upwards(id).last().map_or(id, |top| &top.parent)
     }
 
-    pub fn closing(&self, session: &str) -> Option<watch::Receiver<()>> {
-        let entry = self.entries.get(session).filter(|entry| entry.state == SubagentState::Closing)?;
-        Some(entry.presence.subscribe())
+    pub fn is_in(&self, id: &str, state: SubagentState) -> bool {
+        self.get(id).is_some_and(|node| node.state == state)
     }
 
-    pub fn children_of(&self, session: &str) -> Vec<String> {
-        self.children.get(session).into_iter().flatten().cloned().collect()
+    /// Whether a child of `parent` has work, or is being closed.
+    pub fn has_unsettled(&self, parent: &str) -> bool {
+        self.children_of(parent).any(|(_, node)| node.state != SubagentState::Idle)
     }
 
-    /// Removes an idle child that has nothing beneath it.
-    pub fn forget(&mut self, session: &str, actor: ActorId) -> bool {
-        let idle = self.entries.get(session).is_some_and(|entry| entry.state == SubagentState::Idle);
-        let unused = idle && !self.children.contains_key(session);
-        if unused {
-            self.remove(session, actor);
-        }
-        unused
-    }
-
-    /// Removes the entry of this actor, but not that of a later one for the same session.
-    pub fn remove(&mut self, session: &str, actor: ActorId) {
-        let Some(entry) = self.entries.get(session).filter(|entry| entry.actor.get_id() == actor) else { return };
-        let parent = entry.child.parent.clone();
-        if entry.state == SubagentState::Closing {
-            // There are none, unless its actor failed in mid-drain.
-            for child in self.children_of(session) {
-                self.close(&child, Order::Close { reason: None, reply: None });
-            }
-        }
-        self.entries.remove(session);
-        if let Some(siblings) = self.children.get_mut(&parent) {
-            siblings.swap_remove(session);
-            if siblings.is_empty() {
-                self.children.remove(&parent);
-            }
-        }
-    }
-
-    pub fn status_of(&self, session: &str) -> Option<SubagentStatus> {
-        self.entries.get(session).map(Entry::status)
+    pub fn unread_by<'a>(&'a self, parent: &str) -> impl Iterator<Item = &'a Report> + use<'a> {
+        self.unread.get(parent).into_iter().flatten()
     }
 
     /// Siblings stay together.
     pub fn status(&self) -> Vec<SubagentStatus> {
-        self.children.values().flatten().filter_map(|session| self.status_of(session)).collect()
+        let describe = |(id, node): (&String, &Node)| SubagentStatus {
+            session: id.clone(),
+            parent: node.parent.clone(),
+            role: node.role.clone(),
+            label: node.label.clone(),
+            route: node.snapshot.report.route.clone(),
+            state: node.state,
+            state_ms: node.since.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            usage: node.snapshot.usage,
+        };
+        self.children.keys().flat_map(|parent| self.children_of(parent)).map(describe).collect()
     }
 }

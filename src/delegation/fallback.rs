@@ -7,10 +7,10 @@ use crate::causes::{Reason, Report};
 use crate::failure::Cause;
 
 /// A failed model request.
-#[derive(Debug, Clone, Deserialize, TS)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "subagent.ts", optional_fields)]
-pub struct Trouble {
+#[ts(export, export_to = "subagent.ts", optional_fields, rename = "Trouble")]
+pub struct RequestFailure {
     /// What the supervisor found, for an agent CLI.
     pub cause: Option<Cause>,
     /// dsh's code for the failure.
@@ -20,7 +20,7 @@ pub struct Trouble {
     pub had_effects: bool,
 }
 
-impl Trouble {
+impl RequestFailure {
     /// Why the next agent may take over, in words that follow the failed one's name.
     pub fn reason_to_hand_over(&self) -> Option<&'static str> {
         let report = Report { status: None, code: &self.code, text: self.message.as_deref().unwrap_or_default() };

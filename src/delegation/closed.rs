@@ -1,58 +1,27 @@
-//! What the subagent actors tell the outside.
+//! What a close ended.
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
+use serde::Serialize;
 use ts_rs::TS;
 
-use super::Subagent;
-use crate::events::Usage;
 use crate::status::Released;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, strum::Display)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "lowercase")]
-#[ts(export, export_to = "subagent.ts")]
-pub enum SubagentState {
-    Running,
-    Idle,
-    Closing,
-}
-
-#[derive(Debug, Clone, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "subagent.ts")]
-pub struct SubagentStatus {
-    #[serde(flatten)]
-    pub child: Subagent,
-    pub state: SubagentState,
-    /// Time in this state.
-    pub state_ms: u64,
-    /// Its own, without its descendants'.
-    pub usage: Usage,
-}
-
-/// What a halt found.
-#[derive(Debug, Clone, Copy, Default, Deserialize, TS)]
-#[ts(export, export_to = "subagent.ts")]
-pub struct Halted {
-    pub interrupted: bool,
-    /// Messages that had not begun.
-    pub dropped: usize,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema, TS)]
 #[ts(export, export_to = "subagent.ts")]
 pub struct ReleasedChild {
     pub session: String,
     /// Whether a turn was running.
     pub interrupted: bool,
+    /// Something in it ignored the cancel, and may still be running.
+    pub is_stuck: bool,
     /// The routes whose processes were stopped.
     pub routes: Vec<String>,
 }
 
-/// What a close ended. Its `Display` is the text for the calling model.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+// Its `Display` is the text for the calling model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema, TS)]
 #[ts(export, export_to = "subagent.ts")]
 pub struct Closed {
     /// Children before their parents. Empty if it was closed already.
@@ -63,9 +32,15 @@ pub struct Closed {
     pub partial: String,
 }
 
+impl ReleasedChild {
+    pub const STUCK: &str = "One of its tools ignored the cancel, and may still be running.";
+}
+
 impl Closed {
-    pub(super) fn leftover(session: &str, Released { routes, .. }: Released) -> Self {
-        let child = (!routes.is_empty()).then(|| ReleasedChild { session: session.into(), interrupted: false, routes });
+    /// For a session that had processes but no actor.
+    pub fn leftover(session: &str, Released { routes, .. }: Released) -> Self {
+        let child =
+            (!routes.is_empty()).then(|| ReleasedChild { session: session.into(), routes, ..ReleasedChild::default() });
         Self { released: child.into_iter().collect(), ..Self::default() }
     }
 }
@@ -75,12 +50,15 @@ impl fmt::Display for Closed {
         if self.released.is_empty() {
             writeln!(f, "The subagent is already closed; nothing was left to release.")?;
         }
-        for ReleasedChild { session, interrupted, routes } in &self.released {
+        for ReleasedChild { session, interrupted, is_stuck, routes } in &self.released {
             write!(f, "Released subagent {session}: ")?;
             f.write_str(if *interrupted { "cancelled its running turn" } else { "it was idle" })?;
             match routes.as_slice() {
                 [] => writeln!(f, "; it held no process.")?,
                 routes => writeln!(f, "; stopped the process tree of {}.", routes.join(" and "))?,
+            }
+            if *is_stuck {
+                writeln!(f, "{}", ReleasedChild::STUCK)?;
             }
         }
         let plural = if self.dropped == 1 { "" } else { "s" };

@@ -1,0 +1,280 @@
+//! Runs a subagent's turns on an agent actor, for MCP, `run` and `chat`.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use uuid::Uuid;
+
+use super::record::{Exchange, Record};
+use super::{Ending, Halted, Pending, Runner, Subagents, Update, Work};
+use crate::actors::Turn;
+use crate::actors::shared::Shared;
+use crate::actors::subagent::delegation::{
+    Caller, Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send,
+};
+use crate::config::RouteInfo;
+use crate::events::{Event, Finish, NoticeKind, ToolStatus};
+use crate::roles::{Catalog, ProviderInfo};
+use crate::runtime::unblock_within;
+use crate::store;
+use crate::turn::{Message, TurnRequest};
+
+/// A subagent's output is held in memory and stored.
+const MAX_OUTPUT_BYTES: usize = 32 << 20;
+const DISK_LIMIT: Duration = Duration::from_secs(10);
+
+pub(super) struct AgentRunner(pub Weak<Shared>);
+
+fn key(id: &str) -> Uuid {
+    store::key(&["subagent", id])
+}
+
+fn ready<T: Send + 'static>(value: T) -> Pending<T> {
+    Box::pin(std::future::ready(value))
+}
+
+fn routes(shared: &Weak<Shared>) -> impl Iterator<Item = RouteInfo> + use<> {
+    shared.upgrade().into_iter().flat_map(|shared| shared.describe()).filter(|route| route.enabled)
+}
+
+fn efforts_of(shared: &Weak<Shared>, RouteName { provider, model }: &RouteName) -> Vec<String> {
+    let models = routes(shared).find(|route| route.id == *provider).map(|route| route.models).unwrap_or_default();
+    // A model that the agent does not list may still run, and is taken to have the efforts of its default.
+    models.iter().find(|it| it.id == *model).or(models.first()).map(|it| it.efforts.clone()).unwrap_or_default()
+}
+
+impl Runner for AgentRunner {
+    fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
+        let providers = routes(&self.0).map(|route| ProviderInfo {
+            id: route.id,
+            models: route.models.into_iter().map(|model| model.id).collect(),
+            external: true,
+        });
+        let catalog = Catalog { providers: providers.collect(), ..Catalog::default() };
+        ready(Ok(Survey { catalog: Arc::new(catalog), ..Survey::default() }))
+    }
+
+    fn efforts(&self, route: &RouteName) -> Pending<Vec<String>> {
+        ready(efforts_of(&self.0, route))
+    }
+
+    fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {
+        let Work { record, message, access, attended, cancelled, .. } = work;
+        let id = record.id().to_owned();
+        let Some(choice) = record.route() else {
+            subagents.update(&id, Update::Ended(Ending::failed("it has no route")));
+            return ready(());
+        };
+        let mut wishes = record.terms.wishes(choice, access);
+        if choice.effort.is_some() {
+            let fitted = effort_to_send(choice, &efforts_of(&self.0, &choice.into()));
+            wishes.effort = fitted.effort;
+            fitted.notice.into_iter().for_each(|note| subagents.update(&id, Update::Note(note)));
+        }
+        let request = TurnRequest {
+            root: Some(subagents.root_of(&id)),
+            session: id,
+            route: choice.provider.clone(),
+            parent: Some(record.parent.clone()),
+            cwd: record.cwd.clone(),
+            wishes,
+            attended,
+            await_background: true,
+            replaceable: record.is_replaceable(),
+            max_output_bytes: Some(MAX_OUTPUT_BYTES),
+            ..TurnRequest::default()
+        };
+        let transcript = record.transcript.into();
+        Box::pin(
+            Conversation { shared: self.0.clone(), subagents, request, transcript, cancelled: Some(cancelled) }
+                .answer(message),
+        )
+    }
+
+    /// [`Work::cancelled`] reaches the turn, and there is no other queue than the actor's.
+    fn halt(&self, _: &str) -> Pending<Halted> {
+        ready(Halted { interrupted: true, dropped: 0 })
+    }
+
+    fn release(&self, _: &str, _: &str) -> Pending<String> {
+        ready(String::new())
+    }
+
+    fn store(&self, record: &Record) {
+        if let Some(shared) = self.0.upgrade() {
+            shared.store.save(key(record.id()), record);
+        }
+    }
+
+    fn restore(&self, id: &str) -> Pending<Option<Record>> {
+        let (store, key) = (self.0.upgrade().map(|shared| Arc::clone(&shared.store)), key(id));
+        Box::pin(async move { unblock_within(DISK_LIMIT, move || store?.load(key)).await? })
+    }
+}
+
+struct Conversation {
+    shared: Weak<Shared>,
+    subagents: Subagents,
+    /// Each turn's request, without its messages.
+    request: TurnRequest,
+    transcript: Vec<Arc<Exchange>>,
+    /// Absent once it has been ready.
+    cancelled: Option<oneshot::Receiver<()>>,
+}
+
+/// A turn's text.
+#[derive(Default)]
+struct Reply {
+    text: String,
+    /// Where the text since the last tool begins. What came before led up to the answer.
+    answer_at: usize,
+    is_interrupted: bool,
+    had_effects: bool,
+}
+
+impl Reply {
+    fn push(&mut self, text: &str) {
+        if std::mem::take(&mut self.is_interrupted) && !self.text.is_empty() {
+            self.text += "\n\n";
+            self.answer_at = self.text.len();
+        }
+        self.text += text;
+    }
+
+    fn ending(self, finish: Finish) -> Ending {
+        let (status, failure) = match finish {
+            Finish::Done => {
+                return Ending {
+                    status: Status::Done,
+                    output: self.text[self.answer_at..].into(),
+                    ..Ending::default()
+                };
+            }
+            Finish::MaxTokens => (Status::OutputLimit, None),
+            Finish::Cancelled => (Status::Cancelled, None),
+            Finish::Failed { failure } => (Status::Failed, Some(failure)),
+        };
+        let error = failure.as_ref().map(|failure| failure.message.clone());
+        let failure = failure.map(|failure| RequestFailure {
+            cause: Some(failure.cause),
+            message: error.clone(),
+            had_effects: failure.had_effects,
+            ..RequestFailure::default()
+        });
+        Ending { status, output: self.text, error, failure }
+    }
+}
+
+async fn cancellation(cancelled: &mut Option<oneshot::Receiver<()>>) {
+    let Some(signal) = cancelled else { return std::future::pending().await };
+    let _ = signal.await;
+    *cancelled = None;
+}
+
+impl Conversation {
+    fn tell(&self, update: Update) {
+        self.subagents.update(&self.request.session, update);
+    }
+
+    /// The task ends only when the subagent has also had the results of its own subagents.
+    async fn answer(mut self, mut message: String) {
+        let ending = loop {
+            let ending = self.turn(message).await;
+            if ending.status != Status::Done {
+                break ending;
+            }
+            let results = tokio::select! {
+                biased;
+                results = self.subagents.next_results(&self.request.session) => Some(results),
+                () = cancellation(&mut self.cancelled) => None,
+            };
+            match results {
+                Some(results) if results.is_empty() => break ending,
+                Some(subagents) if self.cancelled.is_some() => message = Reports { subagents }.announcement(),
+                _ => break Ending { status: Status::Cancelled, ..ending },
+            }
+        };
+        self.tell(Update::Ended(ending));
+    }
+
+    /// The exchanges from `start` on, and then `asked`.
+    fn messages(&self, start: usize, asked: &Message) -> Vec<Message> {
+        let earlier = self.transcript[start..].iter().flat_map(|exchange| {
+            let Exchange { id, asked, route, reply } = &**exchange;
+            let (source, route) = ("model".into(), Some(route.clone()));
+            let reply = (!reply.is_empty()).then(|| Message {
+                id: Some(format!("{id}-reply")),
+                source,
+                route,
+                ..Message::user(reply)
+            });
+            [Message { id: Some(id.clone()), ..Message::user(asked) }].into_iter().chain(reply)
+        });
+        earlier.chain([asked.clone()]).collect()
+    }
+
+    async fn turn(&mut self, text: String) -> Ending {
+        let id = Uuid::new_v4().to_string();
+        let asked = Message { id: Some(id.clone()), ..Message::user(&text) };
+        let start = self.transcript.len().saturating_sub(1);
+        let request =
+            TurnRequest { messages: self.messages(start, &asked), partial: start > 0, ..self.request.clone() };
+        let Some(turn) = self.shared.upgrade().map(|shared| Arc::new(Turn::start(&shared, request))) else {
+            return Ending::failed(Refusal::Stopped);
+        };
+        let mut reply = Reply::default();
+        let finish = loop {
+            let batch = tokio::select! {
+                batch = turn.next() => batch,
+                () = cancellation(&mut self.cancelled) => {
+                    turn.cancel();
+                    continue;
+                }
+            };
+            if batch.history_needed {
+                turn.supply_history(self.messages(0, &asked));
+            }
+            if let Some(finish) = batch.events.into_iter().find_map(|event| self.hear(event, &turn, &mut reply)) {
+                break finish;
+            }
+        };
+        // A message that came to nothing is not history: a fallback or the caller sends it again.
+        if !matches!(finish, Finish::Failed { .. }) || reply.had_effects {
+            let exchange =
+                Arc::new(Exchange { id, asked: text, route: self.request.route.clone(), reply: reply.text.clone() });
+            self.transcript.push(Arc::clone(&exchange));
+            self.request.replaceable &= !reply.had_effects;
+            self.tell(Update::Exchanged(exchange, reply.had_effects));
+        }
+        reply.ending(finish)
+    }
+
+    fn hear(&self, event: Event, turn: &Arc<Turn>, reply: &mut Reply) -> Option<Finish> {
+        match event {
+            Event::Text { text } => reply.push(&text),
+            Event::Tool(tool) => {
+                reply.had_effects = true;
+                if tool.status == ToolStatus::Running {
+                    reply.is_interrupted = true;
+                    self.tell(Update::Doing(tool.title));
+                }
+            }
+            Event::Request(request) => {
+                let (turn, id) = (Arc::clone(turn), request.id.clone());
+                self.tell(Update::Asks(*request, Box::new(move |answer| turn.answer(id, answer))));
+            }
+            Event::Withdrawn { id } => self.tell(Update::Withdrawn(id)),
+            Event::Usage(usage) => self.tell(Update::Spent(usage)),
+            Event::Notice(notice) => match notice.kind {
+                NoticeKind::Denied => self.tell(Update::Denied(notice.text)),
+                NoticeKind::Background => reply.is_interrupted = true,
+                NoticeKind::Retry | NoticeKind::Queued => self.tell(Update::Doing(notice.text)),
+                _ => self.tell(Update::Note(notice.text)),
+            },
+            Event::Finish(finish) => return Some(finish),
+            Event::Reasoning { .. } => {}
+        }
+        None
+    }
+}

@@ -1,0 +1,352 @@
+//! One call of a delegation tool, by an agent CLI or an MCP client.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::{Mutex, mpsc, oneshot, watch};
+
+use super::actor::{Message, Order};
+use super::tree::{SubagentState, SubagentTree};
+use super::{Record, Subagents, TreeMessage};
+use crate::actors::subagent::delegation::{
+    Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, Survey, Tool,
+    ToolCall, ToolResult, WaitArguments,
+};
+use crate::events::{Answer, Subject};
+use crate::runtime::{sleep_unpaused, within};
+
+/// How long the runner gets to say what it has.
+pub(super) const LOOKUP_LIMIT: Duration = Duration::from_secs(20);
+const DEFAULT_WAIT_MS: u64 = 600_000;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum CallEvent {
+    /// What a subagent that the call waits for, or one beneath it, is doing.
+    Progress(String),
+    /// Such a subagent waits for a person. Only a root that is `attended` gets these.
+    Request { id: String, subagent: String, subject: Subject },
+    /// A request needs no answer any more.
+    Withdrawn { id: String },
+    /// The last event.
+    Done(ToolResult),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stop {
+    Cancel,
+    Detach,
+}
+
+/// Dropping it before it is done cancels it.
+pub struct Call {
+    events: Mutex<mpsc::UnboundedReceiver<CallEvent>>,
+    stop: watch::Sender<Option<Stop>>,
+    subagents: Subagents,
+}
+
+impl Call {
+    /// Must be called inside a tokio runtime.
+    pub(super) fn start(subagents: Subagents, caller: Caller, tool: &str, arguments: Value) -> Self {
+        let ((events, heard), (stop, stopped)) = (mpsc::unbounded_channel(), watch::channel(None));
+        let caller = subagents.complete(caller);
+        let call = Tool::named(tool).and_then(|tool| {
+            if tool.is_allowed(&caller.rights()) { tool.parse(arguments) } else { Err(Refusal::Filtered(tool.name())) }
+        });
+        let watcher = Watcher { events: events.clone(), doing: HashMap::new(), requests: HashSet::new() };
+        let driver = Driver { subagents: subagents.clone(), caller, stopped, watcher };
+        tokio::spawn(async move {
+            let result = async { driver.carry_out(call?).await }.await;
+            let _ = events.send(CallEvent::Done(result.unwrap_or_else(Into::into)));
+        });
+        Self { events: Mutex::new(heard), stop, subagents }
+    }
+
+    /// Safe to cancel. Do not call it again after `Done`.
+    pub async fn next(&self) -> CallEvent {
+        self.events.lock().await.recv().await.unwrap_or_else(|| CallEvent::Done(Refusal::Stopped.into()))
+    }
+
+    /// Works for as long as the request is open, also after the call is done.
+    pub fn answer(&self, id: &str, answer: Answer) {
+        if let Some((subagent, request)) = id.split_once('/') {
+            self.subagents.tell(subagent, Order::Answer { request: request.into(), answer });
+        }
+    }
+
+    /// Stops the turn that this call asked for. `Done` follows, with its output so far, and it can be continued.
+    pub fn cancel(&self) {
+        self.stop.send_replace(Some(Stop::Cancel));
+    }
+
+    /// Ends the call now, with the status `running` and the id. The subagent goes on.
+    pub fn detach(&self) {
+        self.stop.send_modify(|stop| _ = stop.get_or_insert(Stop::Detach));
+    }
+}
+
+struct Driver {
+    subagents: Subagents,
+    caller: Caller,
+    stopped: watch::Receiver<Option<Stop>>,
+    watcher: Watcher,
+}
+
+async fn stop_of(stopped: &mut watch::Receiver<Option<Stop>>) -> Stop {
+    stopped.wait_for(Option::is_some).await.ok().and_then(|stop| *stop).unwrap_or(Stop::Cancel)
+}
+
+impl Driver {
+    async fn carry_out(mut self, call: ToolCall) -> Result<ToolResult, Refusal> {
+        Ok(match call {
+            ToolCall::Start(arguments) => self.start(arguments).await?.into(),
+            ToolCall::Message(arguments) => self.continue_with(arguments).await?.into(),
+            ToolCall::Wait(arguments) => ToolResult::of(&self.wait(arguments).await?),
+            ToolCall::List => ToolResult::of(&self.list().await?),
+            ToolCall::Close(arguments) => {
+                ToolResult::of(&self.subagents.close_own(arguments.subagent_id.trim(), &self.caller.session).await?)
+            }
+        })
+    }
+
+    async fn survey(&self) -> Result<Survey, Refusal> {
+        let survey = within(LOOKUP_LIMIT, self.subagents.runner().survey(&self.caller)).await;
+        survey.ok_or(Refusal::NoAnswer("The list of providers"))?
+    }
+
+    async fn list(&self) -> Result<Listing, Refusal> {
+        let (survey, roster) = (self.survey().await?, self.subagents.roster());
+        let tree = self.subagents.tree.borrow();
+        let own = tree.children_of(&self.caller.session).map(|(_, node)| (node.label.as_str(), &node.snapshot.report));
+        Ok(Listing::new(own, roster.settings(), &survey.catalog))
+    }
+
+    async fn start(&mut self, arguments: StartArguments) -> Result<Report, Refusal> {
+        let mut assignment = self.subagents.plan(&self.caller, &arguments, &self.survey().await?, true)?;
+        if assignment.route().effort.is_some() {
+            let efforts = within(LOOKUP_LIMIT, self.subagents.runner().efforts(&assignment.route().into())).await;
+            assignment.fit_effort(&efforts.ok_or(Refusal::NoAnswer("The model's provider"))?)?;
+        }
+        let id = uuid::Uuid::new_v4().to_string();
+        let record = Record {
+            parent: self.caller.session.clone(),
+            depth: self.caller.depth + 1,
+            label: arguments.label(),
+            cwd: Some(self.caller.cwd.clone()),
+            continuable: true,
+            report: Report { subagent_id: id.clone(), route: assignment.route().into(), ..Report::default() },
+            terms: assignment.terms,
+            ..Record::default()
+        };
+        let sent = self.send(&id, Some(record), arguments.prompt, assignment.notes).await?;
+        self.result_of(sent, arguments.run_in_background == Some(true)).await
+    }
+
+    async fn continue_with(&mut self, arguments: MessageArguments) -> Result<Report, Refusal> {
+        let (id, text) = (arguments.subagent_id.trim(), arguments.message);
+        let sent = match self.send(id, None, text.clone(), Vec::new()).await {
+            Err(Refusal::UnknownSubagent { .. }) => {
+                let record = self.subagents.restore_own(id, &self.caller.session).await?;
+                // Its access is the caller's, which is to the caller's folder.
+                if let Some(folder) = record.cwd.as_ref().filter(|folder| **folder != self.caller.cwd) {
+                    return Err(Refusal::OtherFolder { id: id.into(), folder: folder.display().to_string() });
+                }
+                self.send(id, Some(record), text, Vec::new()).await?
+            }
+            sent => sent?,
+        };
+        self.result_of(sent, arguments.run_in_background == Some(true)).await
+    }
+
+    async fn send(&self, id: &str, record: Option<Record>, text: String, notes: Vec<String>) -> Result<Sent, Refusal> {
+        if *self.stopped.borrow() == Some(Stop::Cancel) {
+            return Err(Refusal::Cancelled);
+        }
+        let ((reply, result), (accepted, acceptance)) = (oneshot::channel(), oneshot::channel());
+        let (number, Caller { session, attended, .. }) = (self.subagents.shared()?.next_id(), &self.caller);
+        let message = Message {
+            id: number,
+            text,
+            rights: self.caller.rights(),
+            attended: *attended,
+            notes: notes.clone(),
+            reply,
+        };
+        self.subagents.send(TreeMessage::Deliver {
+            id: id.into(),
+            caller: session.clone(),
+            record: record.map(Box::new),
+            message: Box::new(message),
+            max_working: self.subagents.limits().max_working,
+            accepted,
+        });
+        acceptance.await.map_err(|_| Refusal::Stopped)??;
+        Ok(Sent { subagent: id.into(), number, notes, result })
+    }
+
+    async fn result_of(
+        &mut self,
+        Sent { subagent, number, notes, mut result }: Sent,
+        in_background: bool,
+    ) -> Result<Report, Refusal> {
+        if !in_background {
+            let ids = [subagent.clone()];
+            let stop = tokio::select! {
+                biased;
+                report = &mut result => return report.map_err(|_| Refusal::Stopped),
+                stop = stop_of(&mut self.stopped) => stop,
+                _ = self.watcher.until(&self.subagents, &self.caller, &ids, |_| false) => return Err(Refusal::Stopped),
+            };
+            if stop == Stop::Cancel {
+                self.subagents.tell(&subagent, Order::Cancel(Some(number)));
+                return result.await.map_err(|_| Refusal::Stopped);
+            }
+        }
+        // From here on the result is kept unread, unless it has come already.
+        result.close();
+        Ok(result.try_recv().unwrap_or_else(|_| {
+            let route = self.subagents.tree.borrow().get(&subagent).map(|node| node.snapshot.report.route.clone());
+            Report { subagent_id: subagent, route: route.unwrap_or_default(), notes, ..Report::default() }
+        }))
+    }
+
+    async fn wait(&mut self, WaitArguments { subagent_ids, timeout_ms }: WaitArguments) -> Result<Reports, Refusal> {
+        let parent = self.caller.session.clone();
+        let mut ids: indexmap::IndexSet<_> = subagent_ids.iter().flatten().map(|id| id.trim().to_owned()).collect();
+        for id in &ids {
+            self.subagents.check_own(id, &parent).await?;
+        }
+        if ids.is_empty() {
+            let tree = self.subagents.tree.borrow();
+            ids.extend(tree.unread_by(&parent).map(|report| report.subagent_id.clone()));
+            ids.extend(
+                tree.children_of(&parent)
+                    .filter(|(_, node)| node.state != SubagentState::Idle)
+                    .map(|(id, _)| id.clone()),
+            );
+        }
+        let ids = Vec::from_iter(ids);
+        let is_over = |tree: &SubagentTree| {
+            tree.unread_by(&parent).any(|report| ids.contains(&report.subagent_id))
+                || ids.iter().all(|id| tree.get(id).is_none_or(|node| node.state == SubagentState::Idle))
+        };
+        tokio::select! {
+            biased;
+            stop = stop_of(&mut self.stopped) => if stop == Stop::Cancel {
+                // Nobody reads this call's result, so it must take none.
+                return Err(Refusal::Cancelled);
+            },
+            () = self.watcher.until(&self.subagents, &self.caller, &ids, is_over) => {}
+            () = sleep_unpaused(Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT_MS))) => {}
+        }
+        // The states are read first: a result that comes after them is then taken, and not given twice.
+        let mut states = Vec::new();
+        for id in &ids {
+            states.push(self.subagents.report_of(id, &parent).await);
+        }
+        let mut subagents = self.subagents.take_unread(&parent, Some(ids)).await?;
+        let told: HashSet<_> = subagents.iter().map(|report| report.subagent_id.clone()).collect();
+        for state in states.into_iter().flatten() {
+            let has_more = || {
+                state.status == Status::Running
+                    && self.subagents.tree.borrow().is_in(&state.subagent_id, SubagentState::Running)
+            };
+            if !told.contains(&state.subagent_id) || has_more() {
+                subagents.push(state);
+            }
+        }
+        Ok(Reports { subagents })
+    }
+}
+
+/// A message that a subagent has admitted.
+struct Sent {
+    subagent: String,
+    number: u32,
+    notes: Vec<String>,
+    result: oneshot::Receiver<Report>,
+}
+
+/// Turns changes of the tree into a call's events.
+struct Watcher {
+    events: mpsc::UnboundedSender<CallEvent>,
+    /// By subagent, what it was last said to be doing.
+    doing: HashMap<String, String>,
+    requests: HashSet<String>,
+}
+
+impl Watcher {
+    /// Follows `ids` and all beneath them, until `is_over` or the supervisor has gone.
+    async fn until(
+        &mut self,
+        subagents: &Subagents,
+        caller: &Caller,
+        ids: &[String],
+        is_over: impl Fn(&SubagentTree) -> bool,
+    ) {
+        let look = |tree: &SubagentTree| {
+            self.look(tree, caller, ids);
+            is_over(tree)
+        };
+        drop(subagents.tree.clone().wait_for(look).await);
+    }
+
+    fn look(&mut self, tree: &SubagentTree, caller: &Caller, ids: &[String]) {
+        // A call that has been dropped needs no events.
+        let tell = |event| drop(self.events.send(event));
+        // No model may answer a request, so one goes past every subagent to the person at the root.
+        let can_answer = caller.attended && tree.get(&caller.session).is_none();
+        let mut open = HashSet::new();
+        for (id, node) in
+            ids.iter().flat_map(|id| tree.get(id).map(|node| (id, node)).into_iter().chain(tree.beneath(id)))
+        {
+            if let Some(doing) = node.snapshot.doing.as_ref().filter(|doing| self.doing.get(id) != Some(doing)) {
+                self.doing.insert(id.clone(), doing.clone());
+                tell(CallEvent::Progress(format!("{}: {doing}", node.label)));
+            }
+            for request in node.snapshot.requests.iter().filter(|_| can_answer) {
+                let key = format!("{id}/{}", request.id);
+                if !self.requests.remove(&key) {
+                    let subagent = format!("{} ({})", node.label, node.snapshot.report.route);
+                    tell(CallEvent::Request { id: key.clone(), subagent, subject: request.subject.clone() });
+                }
+                open.insert(key);
+            }
+        }
+        std::mem::replace(&mut self.requests, open).into_iter().for_each(|id| tell(CallEvent::Withdrawn { id }));
+    }
+}
+
+impl Subagents {
+    /// The stored record of a subagent that has no actor, if it belongs to `parent`.
+    async fn restore_own(&self, id: &str, parent: &str) -> Result<Record, Refusal> {
+        match within(LOOKUP_LIMIT, self.runner().restore(id)).await.ok_or(Refusal::NoAnswer("The store"))? {
+            Some(record) if record.parent == parent => Ok(record.restored()),
+            Some(_) => Err(Refusal::NotYours(id.into())),
+            None => Err(self.tree.borrow().unknown(id, parent)),
+        }
+    }
+
+    /// How the latest task of a subagent of `parent` stands.
+    async fn report_of(&self, id: &str, parent: &str) -> Result<Report, Refusal> {
+        let known = self.tree.borrow().get(id).map(|node| match &node.snapshot.report {
+            _ if node.parent != parent => Err(Refusal::NotYours(id.into())),
+            // Its actor has a message that it has not read yet.
+            report if node.state == SubagentState::Running && report.status != Status::Running => {
+                Ok(Report { subagent_id: id.into(), route: report.route.clone(), ..Report::default() })
+            }
+            report => Ok(report.clone()),
+        });
+        if let Some(known) = known { known } else { Ok(self.restore_own(id, parent).await?.report) }
+    }
+
+    async fn check_own(&self, id: &str, parent: &str) -> Result<(), Refusal> {
+        self.report_of(id, parent).await.map(drop)
+    }
+
+    /// What `close_subagent` does.
+    pub async fn close_own(&self, id: &str, parent: &str) -> Result<Closed, Refusal> {
+        self.check_own(id, parent).await?;
+        Ok(self.close(id).await)
+    }
+}

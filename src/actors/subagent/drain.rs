@@ -1,0 +1,128 @@
+//! Closing a subagent: cancel downwards, then release upwards. Each stage has a deadline, and ends in a message.
+
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+
+use super::actor::{Order, State, Task};
+use super::{Ending, Halted};
+use crate::actors::subagent::delegation::{Closed, ReleasedChild, Status};
+use crate::runtime::within;
+use crate::status::Released;
+
+/// How long the runner gets for a stage. A tool that ignores its abort never lets dsh finish.
+pub(super) const STAGE_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub(super) struct Drain {
+    replies: Vec<oneshot::Sender<Closed>>,
+    interrupted: bool,
+    closed: Closed,
+    /// Dropping it aborts the stage.
+    stage: JoinSet<()>,
+}
+
+pub enum Stage {
+    Halted(Halted),
+    DescendantsClosed(Vec<Closed>),
+    /// `partial` is absent if the runner did not let go in time.
+    Released {
+        partial: Option<String>,
+        processes: Released,
+    },
+}
+
+impl Drain {
+    pub fn is_awaited(&self) -> bool {
+        !self.replies.is_empty()
+    }
+}
+
+impl State {
+    pub(super) fn close(&mut self, reason: Option<String>, reply: Option<oneshot::Sender<Closed>>) {
+        if let Some(drain) = &mut self.drain {
+            return drain.replies.extend(reply);
+        }
+        self.next_period();
+        self.over_budget = self.over_budget.take().or(reason);
+        let interrupted = self.task.as_mut().map(Task::stop).is_some();
+        self.drain = Some(Drain { replies: reply.into_iter().collect(), interrupted, ..Drain::default() });
+        let dropped = self.drop_queued(None);
+        self.drain.get_or_insert_default().closed.dropped = dropped;
+        let halt = self.needs_runner().then(|| self.runner.halt(self.record.id()));
+        self.stage(async move {
+            let Some(halt) = halt else { return Stage::Halted(Halted { interrupted: false, dropped: 0 }) };
+            Stage::Halted(within(STAGE_LIMIT, halt).await.unwrap_or(Halted { interrupted: true, dropped: 0 }))
+        });
+    }
+
+    /// A runner has finished with a one-shot subagent whose task has ended.
+    fn needs_runner(&self) -> bool {
+        self.task.is_some() || self.record.continuable
+    }
+
+    fn stage(&mut self, work: impl Future<Output = Stage> + Send + 'static) {
+        let me = self.me.clone();
+        self.drain.get_or_insert_default().stage.spawn(async move {
+            // If the actor has stopped, nobody needs the result.
+            let _ = me.cast(Order::Drained(work.await));
+        });
+    }
+
+    pub(super) fn drained(&mut self, stage: Stage) {
+        let Drain { closed, interrupted, .. } = self.drain.get_or_insert_default();
+        match stage {
+            Stage::Halted(halted) => {
+                closed.dropped += halted.dropped;
+                *interrupted &= halted.interrupted;
+                let closes = self.subagents.close_children(self.record.id(), self.over_budget.clone());
+                self.stage(async move { Stage::DescendantsClosed(closes.await) });
+            }
+            Stage::DescendantsClosed(descendants) => {
+                for descendant in descendants {
+                    closed.released.extend(descendant.released);
+                    closed.dropped += descendant.dropped;
+                }
+                self.release();
+            }
+            Stage::Released { partial, processes } => self.finish(partial, processes),
+        }
+    }
+
+    /// A turn that ignores its cancel ends only with its process, so the runner's time starts when that has gone.
+    fn release(&mut self) {
+        let release = self.needs_runner().then(|| self.runner.release(self.record.id(), &self.record.parent));
+        let (stop, (on_end, ended)) = (self.subagents.stop_processes(self.record.id()), oneshot::channel());
+        if let Some(task) = &mut self.task {
+            task.on_end = Some(on_end);
+        }
+        self.stage(async move {
+            let processes = stop.await;
+            let released = async move {
+                let partial = if let Some(release) = release { release.await } else { String::new() };
+                let _ = ended.await;
+                partial
+            };
+            Stage::Released { partial: within(STAGE_LIMIT, released).await, processes }
+        });
+    }
+
+    fn finish(&mut self, partial: Option<String>, processes: Released) {
+        let is_stuck = partial.is_none();
+        if is_stuck && self.task.is_some() {
+            self.record.report.note(ReleasedChild::STUCK.into());
+        }
+        let partial = partial.unwrap_or_default();
+        self.end_task(Ending { status: Status::Cancelled, output: partial.clone(), ..Ending::default() });
+        let Drain { replies, interrupted, mut closed, .. } = std::mem::take(self.drain.get_or_insert_default());
+        closed.released.push(ReleasedChild { session: self.id(), interrupted, is_stuck, routes: processes.routes });
+        closed.partial = if interrupted && partial.is_empty() { self.record.report.output.clone() } else { partial };
+        // Whoever hears of the close may send a message at once, which must find the subagent gone.
+        self.leave_tree();
+        for reply in replies {
+            // A caller that has stopped waiting needs no answer.
+            let _ = reply.send(closed.clone());
+        }
+    }
+}

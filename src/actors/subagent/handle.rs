@@ -1,0 +1,245 @@
+//! How front ends, runners and the actors themselves reach the subagents: messages to the registry, and reads of the
+//! tree that it publishes.
+
+use std::sync::{Arc, Weak};
+
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::actor::Order;
+use super::agent_runner::AgentRunner;
+use super::tree::{SubagentState, SubagentStatus, SubagentTree};
+use super::{Call, Record, Runner, TreeMessage, Update};
+use crate::actors::registry::RegistryMessage;
+use crate::actors::shared::Shared;
+use crate::actors::subagent::delegation::{
+    Assignment, Caller, Closed, Offer, Planner, Refusal, Report, RequestFailure, StartArguments, Survey, TreeLimits,
+};
+use crate::config::{Access, Wishes};
+use crate::roles::Roster;
+use crate::status::Released;
+
+/// What the front end has set.
+#[derive(Clone, Default)]
+pub struct Delegation {
+    pub roster: Arc<Roster>,
+    pub limits: TreeLimits,
+    /// Without one, subagents run on agent actors.
+    pub runner: Option<Arc<dyn Runner>>,
+}
+
+/// It does not keep the supervisor alive. Once that has gone, every wait ends.
+#[derive(Clone)]
+pub struct Subagents {
+    shared: Weak<Shared>,
+    pub(super) tree: watch::Receiver<SubagentTree>,
+    delegation: watch::Receiver<Delegation>,
+}
+
+impl Subagents {
+    pub(in crate::actors) fn new(shared: &Arc<Shared>) -> Self {
+        Self {
+            shared: Arc::downgrade(shared),
+            tree: shared.subagents.subscribe(),
+            delegation: shared.delegation.subscribe(),
+        }
+    }
+
+    pub(super) fn shared(&self) -> Result<Arc<Shared>, Refusal> {
+        self.shared.upgrade().ok_or(Refusal::Stopped)
+    }
+
+    pub(super) fn send(&self, message: TreeMessage) {
+        if let Ok(shared) = self.shared() {
+            shared.send(RegistryMessage::Subagents(message));
+        }
+    }
+
+    pub(super) fn tell(&self, id: &str, order: Order) {
+        self.send(TreeMessage::Tell(id.to_owned(), order));
+    }
+
+    pub(super) fn runner(&self) -> Arc<dyn Runner> {
+        self.delegation.borrow().runner.clone().unwrap_or_else(|| Arc::new(AgentRunner(self.shared.clone())))
+    }
+
+    pub fn roster(&self) -> Arc<Roster> {
+        Arc::clone(&self.delegation.borrow().roster)
+    }
+
+    pub fn limits(&self) -> TreeLimits {
+        self.delegation.borrow().limits
+    }
+
+    /// Adds what the front end may not know: the depth and rights of a subagent, and what the caller's route takes away.
+    pub(super) fn complete(&self, mut caller: Caller) -> Caller {
+        for (up, node) in self.tree.borrow().upwards(&caller.session).enumerate() {
+            caller.depth = if up == 0 { node.depth } else { caller.depth };
+            node.snapshot.rights.iter().for_each(|rights| caller.limit_to(rights));
+        }
+        let (provider, model) = (caller.route.provider.as_deref(), caller.route.model.as_deref());
+        if let Some((shared, provider)) = self.shared().ok().zip(provider)
+            && shared.routes().all.get(provider).is_some_and(|route| route.keeps_from_writing(model))
+        {
+            caller.access = Access::ReadOnly;
+        }
+        caller
+    }
+
+    pub fn offer(&self, caller: &Caller) -> Offer {
+        Offer::new(&self.complete(caller.clone()), self.roster().settings(), self.limits())
+    }
+
+    /// Must be called inside a tokio runtime.
+    pub fn call(&self, caller: Caller, tool: &str, arguments: serde_json::Value) -> Call {
+        Call::start(self.clone(), caller, tool, arguments)
+    }
+
+    pub(super) fn plan(
+        &self,
+        caller: &Caller,
+        call: &StartArguments,
+        survey: &Survey,
+        continuable: bool,
+    ) -> Result<Assignment, Refusal> {
+        let routes = self.shared()?.routes();
+        let check = |route: &str, wishes: &Wishes| {
+            let launch = routes.get(route).and_then(|found| found.launch(&caller.cwd, wishes));
+            launch.err().map(|failure| failure.worded(route).message)
+        };
+        Planner { roster: &self.roster(), limits: self.limits(), survey, check: &check }.plan(caller, call, continuable)
+    }
+
+    /// The runner has given the subagent work by itself. If it was idle, its budgets start afresh.
+    pub fn begin(&self, record: Record) {
+        self.send(TreeMessage::Begin(Box::new(record)));
+    }
+
+    pub fn update(&self, id: &str, update: Update) {
+        match update {
+            Update::Spent(usage) => self.send(TreeMessage::Spend(id.to_owned(), usage)),
+            update => self.tell(id, Order::Update(update)),
+        }
+    }
+
+    /// For a runner that sends a failed request again by itself. Gives the record if a fallback takes over.
+    pub fn hand_over(&self, id: &str, failure: RequestFailure) -> impl Future<Output = Option<Record>> + use<> {
+        let (reply, record) = oneshot::channel();
+        self.tell(id, Order::HandOver(failure, reply));
+        async { record.await.ok()? }
+    }
+
+    /// True if the subagent may take another step, with all that was reported before this call counted. If it is being
+    /// closed, the future waits for the end of that and gives false.
+    pub fn admits(&self, id: &str) -> impl Future<Output = bool> + use<> {
+        let (reply, mut replies) = mpsc::unbounded_channel();
+        self.send(TreeMessage::Probe(id.to_owned(), reply));
+        let (mut tree, id) = (self.tree.clone(), id.to_owned());
+        async move {
+            let mut is_ending = false;
+            while let Some(reply) = replies.recv().await {
+                is_ending |= reply;
+            }
+            let actor_in = |tree: &SubagentTree| tree.get(&id).map(|node| node.actor.get_id());
+            let actor = actor_in(&tree.borrow());
+            if is_ending && actor.is_some() {
+                drop(tree.wait_for(|tree| actor_in(tree) != actor).await);
+            }
+            !is_ending
+        }
+    }
+
+    /// Resolves when the subagent, its descendants and their processes are gone.
+    pub fn close(&self, id: &str) -> impl Future<Output = Closed> + use<> {
+        self.close_because(id, None)
+    }
+
+    fn close_because(&self, id: &str, reason: Option<String>) -> impl Future<Output = Closed> + use<> {
+        let (reply, closed) = oneshot::channel();
+        let (subagents, id) = (self.clone(), id.to_owned());
+        self.send(TreeMessage::Close { id: id.clone(), reason, reply: Some(reply) });
+        async move {
+            match closed.await {
+                Ok(closed) => closed,
+                // It has no actor, or that failed. Its processes go all the same.
+                Err(_) => Closed::leftover(&id, subagents.stop_processes(&id).await),
+            }
+        }
+    }
+
+    /// Closes all the children of a session side by side. `reason` is the budget that ran out, if that is the cause.
+    pub fn close_children(&self, parent: &str, reason: Option<String>) -> impl Future<Output = Vec<Closed>> + use<> {
+        let children: Vec<_> = self.tree.borrow().children_of(parent).map(|(id, _)| id.clone()).collect();
+        let closes: Vec<_> = children.iter().map(|id| self.close_because(id, reason.clone())).collect();
+        async move {
+            let mut closed = Vec::new();
+            for close in closes {
+                closed.push(close.await);
+            }
+            closed
+        }
+    }
+
+    /// Cancels the work of all beneath the session. They can be continued.
+    pub fn cancel_children(&self, parent: &str) {
+        self.send(TreeMessage::CancelBeneath(parent.to_owned()));
+    }
+
+    /// Waits for results of the session's subagents that no call was waiting for. Each is given once, here or by
+    /// `wait_subagents`. Empty once there are none and no subagent of the session is at work.
+    pub async fn next_results(&self, parent: &str) -> Vec<Report> {
+        let mut tree = self.tree.clone();
+        let has_unread = |tree: &SubagentTree| tree.unread_by(parent).next().is_some();
+        while tree
+            .wait_for(|tree| has_unread(tree) || !tree.has_unsettled(parent))
+            .await
+            .is_ok_and(|tree| has_unread(&tree))
+        {
+            match self.take_unread(parent, None).await {
+                Ok(results) if results.is_empty() => {}
+                results => return results.unwrap_or_default(),
+            }
+        }
+        Vec::new()
+    }
+
+    pub(super) async fn take_unread(&self, parent: &str, ids: Option<Vec<String>>) -> Result<Vec<Report>, Refusal> {
+        let (reply, taken) = oneshot::channel();
+        self.send(TreeMessage::Take { parent: parent.to_owned(), ids, reply });
+        taken.await.map_err(|_| Refusal::Stopped)
+    }
+
+    /// Whether a child of the session has work, or is being closed.
+    pub fn has_unsettled(&self, parent: &str) -> bool {
+        self.tree.borrow().has_unsettled(parent)
+    }
+
+    pub fn is_closing(&self, id: &str) -> bool {
+        self.tree.borrow().is_in(id, SubagentState::Closing)
+    }
+
+    pub fn status(&self) -> Vec<SubagentStatus> {
+        self.tree.borrow().status()
+    }
+
+    pub(super) fn has_children(&self, id: &str) -> bool {
+        self.tree.borrow().children_of(id).next().is_some()
+    }
+
+    pub(super) fn root_of(&self, id: &str) -> String {
+        self.tree.borrow().root_of(id).to_owned()
+    }
+
+    pub(super) fn has_processes(&self, id: &str) -> bool {
+        self.shared().is_ok_and(|shared| shared.holds(id))
+    }
+
+    pub(super) fn stop_processes(&self, id: &str) -> impl Future<Output = Released> + use<> {
+        let stop = self.shared().map(|shared| shared.close(id));
+        async move { if let Ok(stop) = stop { stop.await } else { Released::default() } }
+    }
+
+    pub(super) fn stop_route(&self, id: &str, route: &str) {
+        // The close is under way once it has been asked for.
+        drop(self.shared().map(|shared| shared.close_route(id, route)));
+    }
+}

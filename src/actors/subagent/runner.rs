@@ -1,0 +1,86 @@
+//! What runs a subagent's turns: an agent actor, or a dsh session.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use tokio::sync::oneshot;
+use ts_rs::TS;
+
+use super::Subagents;
+use super::record::{Exchange, Record};
+use crate::actors::subagent::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey};
+use crate::config::Access;
+use crate::events::{Answer, Request, Usage};
+
+pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
+pub type Answerer = Box<dyn FnOnce(Answer) + Send>;
+
+/// No method may block. The subagent's actor and the calls put a deadline on each wait but that for `run`.
+pub trait Runner: Send + Sync {
+    fn survey(&self, caller: &Caller) -> Pending<Result<Survey, Refusal>>;
+    fn efforts(&self, route: &RouteName) -> Pending<Vec<String>>;
+    /// Has the subagent answer one message. What happens goes to [`Subagents::update`], and last an [`Update::Ended`].
+    fn run(&self, work: Work, subagents: Subagents) -> Pending<()>;
+    /// Cancels the work that the runner has for the subagent, beyond what [`Work::cancelled`] reaches.
+    fn halt(&self, id: &str) -> Pending<Halted>;
+    /// Returns once the runner has let go of a halted subagent, with the text that it had written, if it kept that.
+    fn release(&self, id: &str, parent: &str) -> Pending<String>;
+    /// Called when a task begins and ends. It returns at once.
+    fn store(&self, record: &Record);
+    fn restore(&self, id: &str) -> Pending<Option<Record>>;
+}
+
+/// One message for a subagent.
+pub struct Work {
+    pub record: Record,
+    pub message: String,
+    /// The subagent has had no message before.
+    pub is_first: bool,
+    pub access: Access,
+    pub attended: bool,
+    /// Ready, with or without an error, once the work is to stop.
+    pub cancelled: oneshot::Receiver<()>,
+}
+
+/// What a halt found.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+pub struct Halted {
+    pub interrupted: bool,
+    /// Messages that had not begun.
+    pub dropped: usize,
+}
+
+pub enum Update {
+    Spent(Usage),
+    /// What it is doing now, in one line.
+    Doing(String),
+    Note(String),
+    Denied(String),
+    /// It waits for a person.
+    Asks(Request, Answerer),
+    /// The request with this id needs no answer any more.
+    Withdrawn(String),
+    /// A turn is over, and whether a tool ran in it.
+    Exchanged(Arc<Exchange>, bool),
+    Ended(Ending),
+}
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[ts(export, export_to = "subagent.ts", optional_fields)]
+pub struct Ending {
+    pub status: Status,
+    /// The answer if it is done, and otherwise all that it had written.
+    pub output: String,
+    pub error: Option<String>,
+    /// Set where the message may be run again on a fallback.
+    #[serde(skip)]
+    pub failure: Option<RequestFailure>,
+}
+
+impl Ending {
+    pub fn failed(error: impl ToString) -> Self {
+        Self { status: Status::Failed, error: Some(error.to_string()), ..Self::default() }
+    }
+}

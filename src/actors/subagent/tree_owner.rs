@@ -1,0 +1,247 @@
+//! The registry's part in delegation: it makes the subagents' actors, passes messages to them, and keeps the tree.
+
+use ractor::{ActorCell, ActorId, ActorRuntime};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::Instant;
+
+use super::actor::{Message, Order, SubagentActor};
+use super::tree::{Node, Snapshot, SubagentState, SubagentTree};
+use super::{Record, Subagents};
+use crate::actors::root::UNNAMED;
+use crate::actors::subagent::delegation::{Closed, Refusal, Report};
+use crate::events::Usage;
+
+const MAX_QUEUED: usize = 100;
+/// For each parent. An older result is dropped, but a subagent's latest can still be had by its id.
+const MAX_UNREAD: usize = 256;
+
+pub enum TreeMessage {
+    /// A caller's message. `record` is for a subagent that may have no actor.
+    Deliver {
+        id: String,
+        caller: String,
+        record: Option<Box<Record>>,
+        message: Box<Message>,
+        max_working: usize,
+        accepted: oneshot::Sender<Result<(), Refusal>>,
+    },
+    /// The runner has given the subagent work by itself, as dsh does for its own tools.
+    Begin(Box<Record>),
+    Tell(String, Order),
+    /// Counts against the subagent and all above it.
+    Spend(String, Usage),
+    /// The subagent and each above it says, once it has read its mail, whether it is about to be closed.
+    Probe(String, mpsc::UnboundedSender<bool>),
+    /// Cancels the work of all beneath the subagent.
+    CancelBeneath(String),
+    /// `reason` is the budget that ran out, if that is the cause.
+    Close {
+        id: String,
+        reason: Option<String>,
+        reply: Option<oneshot::Sender<Closed>>,
+    },
+    /// Hands over the parent's unread results, of these subagents or of all.
+    Take {
+        parent: String,
+        ids: Option<Vec<String>>,
+        reply: oneshot::Sender<Vec<Report>>,
+    },
+    /// A result that no call was waiting for.
+    Unread {
+        parent: String,
+        report: Box<Report>,
+    },
+    /// From an actor, which has by now finished with this many messages.
+    Publish {
+        id: String,
+        actor: ActorId,
+        snapshot: Box<Snapshot>,
+        finished: u64,
+    },
+    /// From an actor that has long been idle and holds no process.
+    Unused(String),
+    /// From an actor that has ended, in whatever way.
+    Gone(String, ActorId),
+}
+
+pub struct TreeOwner {
+    published: watch::Sender<SubagentTree>,
+    subagents: Subagents,
+    registry: ActorCell,
+}
+
+impl TreeOwner {
+    /// Empties the tree: the subagents of an earlier registry ended with it.
+    pub fn new(published: watch::Sender<SubagentTree>, subagents: Subagents, registry: ActorCell) -> Self {
+        published.send_replace(SubagentTree::default());
+        Self { published, subagents, registry }
+    }
+
+    pub fn handle(&self, message: TreeMessage) {
+        self.published.send_modify(|tree| self.apply(tree, message));
+    }
+
+    // A reply that cannot be sent is to a caller that has stopped waiting.
+    fn apply(&self, tree: &mut SubagentTree, message: TreeMessage) {
+        match message {
+            TreeMessage::Deliver { id, caller, record, message, max_working, accepted } => {
+                let admitted = tree.admit(&id, &caller, record.is_some(), max_working);
+                if admitted.is_ok() {
+                    record.into_iter().for_each(|record| self.add(tree, &record));
+                    tree.deliver(&id, Order::Message(message));
+                }
+                let _ = accepted.send(admitted);
+            }
+            TreeMessage::Begin(record) => {
+                self.add(tree, &record);
+                let (id, is_too_late) = (record.id().to_owned(), tree.is_in(&record.parent, SubagentState::Closing));
+                tree.deliver(&id, Order::Begin(record));
+                if is_too_late {
+                    tree.close(&id, None, None);
+                }
+            }
+            TreeMessage::Tell(id, order) => {
+                tree.get(&id).into_iter().zip([order]).for_each(|(node, order)| node.tell(order))
+            }
+            TreeMessage::Spend(id, usage) => {
+                tree.upwards(&id).enumerate().for_each(|(up, node)| node.tell(Order::Spent { usage, is_own: up == 0 }));
+            }
+            TreeMessage::Probe(id, reply) => tree.upwards(&id).for_each(|node| node.tell(Order::Probe(reply.clone()))),
+            TreeMessage::CancelBeneath(id) => {
+                tree.children_of(&id).for_each(|(_, node)| node.tell(Order::Cancel(None)))
+            }
+            TreeMessage::Close { id, reason, reply } => tree.close(&id, reason, reply),
+            TreeMessage::Take { parent, ids, reply } => {
+                let is_wanted = |report: &Report| ids.as_ref().is_none_or(|ids| ids.contains(&report.subagent_id));
+                let (taken, left): (Vec<_>, Vec<_>) =
+                    tree.unread.remove(&parent).into_iter().flatten().partition(is_wanted);
+                let refused = reply.send(taken).err().into_iter().flatten();
+                refused.chain(left).for_each(|report| tree.keep_unread(&parent, report));
+            }
+            TreeMessage::Unread { parent, report } => tree.keep_unread(&parent, *report),
+            TreeMessage::Publish { id, actor, snapshot, finished } => {
+                let Some(node) = tree.nodes.get_mut(&id).filter(|node| node.actor.get_id() == actor) else { return };
+                (node.snapshot, node.finished) = (*snapshot, finished);
+                // With a message still on its way, the subagent is about to have work.
+                if node.state == SubagentState::Running && finished == node.delivered {
+                    node.enter(SubagentState::Idle);
+                }
+            }
+            TreeMessage::Unused(id) => {
+                if tree.is_in(&id, SubagentState::Idle) && !tree.children.contains_key(&id) {
+                    tree.remove(&id);
+                }
+            }
+            TreeMessage::Gone(id, actor) => {
+                // A later actor may serve the same subagent by now.
+                if tree.get(&id).is_some_and(|node| node.actor.get_id() == actor) {
+                    // It has children left only if it failed, and nothing else would bind them to its budget.
+                    let orphans: Vec<_> = tree.children_of(&id).map(|(id, _)| id.clone()).collect();
+                    orphans.iter().for_each(|orphan| tree.close(orphan, None, None));
+                    tree.remove(&id);
+                }
+            }
+        }
+    }
+
+    /// Makes an actor for the subagent, unless it has one.
+    fn add(&self, tree: &mut SubagentTree, record: &Record) {
+        if tree.nodes.contains_key(record.id()) {
+            return;
+        }
+        let arguments = (self.subagents.clone(), record.clone());
+        let (actor, _) =
+            ActorRuntime::spawn_linked_instant(None, SubagentActor, arguments, self.registry.clone()).expect(UNNAMED);
+        let node = Node {
+            parent: record.parent.clone(),
+            depth: record.depth,
+            role: record.terms.role.clone(),
+            label: record.label.clone(),
+            state: SubagentState::Idle,
+            since: Instant::now(),
+            snapshot: Snapshot { report: record.report.clone(), ..Snapshot::default() },
+            actor,
+            delivered: 0,
+            finished: 0,
+        };
+        tree.children.entry(record.parent.clone()).or_default().insert(record.id().to_owned());
+        tree.nodes.insert(record.id().to_owned(), node);
+    }
+}
+
+impl Node {
+    fn enter(&mut self, state: SubagentState) {
+        (self.state, self.since) = (state, Instant::now());
+    }
+
+    fn tell(&self, order: Order) {
+        // An actor that has stopped is about to be removed.
+        let _ = self.actor.cast(order);
+    }
+}
+
+impl SubagentTree {
+    fn admit(&self, id: &str, caller: &str, has_record: bool, max_working: usize) -> Result<(), Refusal> {
+        if self.is_in(caller, SubagentState::Closing) {
+            return Err(Refusal::CallerClosing);
+        }
+        match self.get(id) {
+            None if !has_record => return Err(self.unknown(id, caller)),
+            Some(node) if node.parent != caller => return Err(Refusal::NotYours(id.into())),
+            Some(node) if node.state == SubagentState::Closing => return Err(Refusal::Closing),
+            Some(node) if node.delivered - node.finished > MAX_QUEUED as u64 => {
+                return Err(Refusal::QueueFull(MAX_QUEUED));
+            }
+            Some(node) if node.state == SubagentState::Running => return Ok(()),
+            _ => {}
+        }
+        let all = self.beneath(self.root_of(caller));
+        let working = all.iter().filter(|(_, node)| node.state != SubagentState::Idle).count();
+        if working < max_working { Ok(()) } else { Err(Refusal::TreeFull(max_working)) }
+    }
+
+    pub(super) fn unknown(&self, id: &str, caller: &str) -> Refusal {
+        Refusal::UnknownSubagent { id: id.into(), valid: self.children_of(caller).map(|(id, _)| id.clone()).collect() }
+    }
+
+    fn deliver(&mut self, id: &str, order: Order) {
+        let Some(node) = self.nodes.get_mut(id) else { return };
+        if node.state == SubagentState::Idle {
+            node.enter(SubagentState::Running);
+        }
+        node.delivered += 1;
+        node.tell(order);
+    }
+
+    /// From here on the subagent and all beneath it admit nothing. Each actor closes its own children.
+    fn close(&mut self, id: &str, reason: Option<String>, reply: Option<oneshot::Sender<Closed>>) {
+        let Some(node) = self.get(id) else { return };
+        node.tell(Order::Close { reason, reply });
+        let beneath: Vec<_> = self.beneath(id).into_iter().map(|(id, _)| id.clone()).collect();
+        for id in beneath.iter().map(String::as_str).chain([id]) {
+            if let Some(node) = self.nodes.get_mut(id).filter(|node| node.state != SubagentState::Closing) {
+                node.enter(SubagentState::Closing);
+            }
+        }
+    }
+
+    fn keep_unread(&mut self, parent: &str, report: Report) {
+        let unread = self.unread.entry(parent.to_owned()).or_default();
+        if unread.len() == MAX_UNREAD {
+            unread.pop_front();
+        }
+        unread.push_back(report);
+    }
+
+    fn remove(&mut self, id: &str) {
+        let Some(node) = self.nodes.remove(id) else { return };
+        node.actor.stop(None);
+        self.unread.remove(id);
+        if let Some(siblings) = self.children.get_mut(&node.parent) {
+            siblings.shift_remove(id);
+            if siblings.is_empty() {
+                self.children.remove(&node.parent);
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Why a call of a delegation tool does nothing. Each text is for the calling model, and says what would work.
+
+use crate::config::listed;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("There is no tool \"{name}\". The tools are: {}.", listed(valid))]
+    UnknownTool { name: String, valid: Vec<&'static str> },
+    #[error("Your tool filter does not allow {0}.")]
+    Filtered(&'static str),
+    #[error("The arguments must be a JSON object. This tool takes {}.", names(.0))]
+    NoObject(Vec<String>),
+    #[error("There is no argument {}. This tool takes {}.", unknown.join(" or "), names(valid))]
+    UnknownArguments { unknown: Vec<String>, valid: Vec<String> },
+    #[error("{name} must be {expected}.")]
+    BadArgument { name: String, expected: &'static str },
+    #[error("The row's enableRunInBackground is false. Call again without run_in_background.")]
+    NoBackground,
+    /// The role, the provider, the model or the effort does not exist.
+    #[error("{0}")]
+    Unresolved(String),
+    /// No route can run the role: one line for each that was tried.
+    #[error("{}", .0.join("\n"))]
+    CannotRun(Vec<String>),
+    #[error("The row's subagentProvider {transport} cannot {}.", lacks.join(" or "))]
+    Transport { transport: String, lacks: Vec<&'static str> },
+    #[error("A subagent at depth {depth} exceeds maxDepth {max_depth}. Do this task yourself.")]
+    TooDeep { depth: u64, max_depth: u64 },
+    #[error("{0} subagents are at work in this tree, which is its limit. Wait for one, or do this task yourself.")]
+    TreeFull(usize),
+    #[error("{0} messages are waiting for that subagent, which is its limit. Wait for its answers first.")]
+    QueueFull(usize),
+    #[error("There is no subagent with the id \"{id}\".{}", yours(valid))]
+    UnknownSubagent { id: String, valid: Vec<String> },
+    #[error("Subagent {0} belongs to another parent; only the agent that started it can reach it.")]
+    NotYours(String),
+    #[error("Subagent {id} was started in {folder}, and can be continued only from there.")]
+    OtherFolder { id: String, folder: String },
+    #[error("That subagent is being closed. Send the message again to resume it.")]
+    Closing,
+    #[error("You are being closed, so you can give no more work to subagents.")]
+    CallerClosing,
+    #[error("The call was cancelled.")]
+    Cancelled,
+    #[error("{0} did not answer in time. Try again.")]
+    NoAnswer(&'static str),
+    /// dsh's own words.
+    #[error("{0}")]
+    Dsh(String),
+    #[error("The supervisor is shutting down, or it met a fault of its own.")]
+    Stopped,
+}
+
+fn names(valid: &[String]) -> String {
+    match valid {
+        [] => "no arguments".into(),
+        [only] => only.clone(),
+        [first @ .., last] => format!("{} and {last}", listed(first)),
+    }
+}
+
+fn yours(ids: &[String]) -> String {
+    if ids.is_empty() { String::new() } else { format!(" Yours are: {}.", listed(ids)) }
+}

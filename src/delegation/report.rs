@@ -1,0 +1,175 @@
+//! What a caller is told: text for its model, and the same as data.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::Refusal;
+use crate::events::Usage;
+use crate::roles::Choice;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolResult {
+    pub text: String,
+    /// Null for a refused call.
+    pub structured: Value,
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    pub fn of(result: &(impl Serialize + fmt::Display)) -> Self {
+        let structured = serde_json::to_value(result).expect("results have only string keys");
+        Self { text: result.to_string(), structured, is_error: false }
+    }
+}
+
+impl From<Refusal> for ToolResult {
+    fn from(refusal: Refusal) -> Self {
+        Self { text: refusal.to_string(), structured: Value::Null, is_error: true }
+    }
+}
+
+impl From<Report> for ToolResult {
+    fn from(report: Report) -> Self {
+        Self { is_error: !matches!(report.status, Status::Done | Status::Running), ..Self::of(&report) }
+    }
+}
+
+/// Only a task that ran to its end is `done`. `interrupted` means that its host stopped.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(export, export_to = "subagent.ts")]
+pub enum Status {
+    #[default]
+    Running,
+    Done,
+    Failed,
+    Cancelled,
+    Declined,
+    OutputLimit,
+    OverBudget,
+    Interrupted,
+}
+
+impl Status {
+    /// Words that follow the subagent's name.
+    pub(super) fn wording(self) -> &'static str {
+        match self {
+            Self::Running => "is running",
+            Self::Done => "is done",
+            Self::Failed => "failed",
+            Self::Cancelled => "was cancelled",
+            Self::Declined => "declined the task",
+            Self::OutputLimit => "reached its model's output limit",
+            Self::OverBudget => "was stopped by a budget",
+            Self::Interrupted => "was cut off when its host stopped, so its task may be half done",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[ts(export, export_to = "subagent.ts")]
+pub struct RouteName {
+    pub provider: String,
+    pub model: String,
+}
+
+impl From<&Choice> for RouteName {
+    fn from(choice: &Choice) -> Self {
+        Self { provider: choice.provider.clone(), model: choice.model.clone() }
+    }
+}
+
+impl fmt::Display for RouteName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)
+    }
+}
+
+/// How a subagent's latest task stands.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub subagent_id: String,
+    pub status: Status,
+    /// The answer if it is done, and otherwise what it had written.
+    pub output: String,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    pub route: RouteName,
+    /// Such as a fallback that took over.
+    pub notes: Vec<String>,
+    /// What it asked to do and was not allowed to.
+    pub denied: Vec<String>,
+    /// Tokens and cost of this task, with those of its own subagents.
+    #[schemars(with = "BTreeMap<String, f64>")]
+    pub usage: Usage,
+}
+
+impl Report {
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// What became of the task, and the output if it did not reach its end.
+    pub(super) fn account(&self, subject: &str) -> String {
+        let Self { status, route, output, error, .. } = self;
+        let end = error.as_ref().map_or_else(|| ".".into(), |error| format!(": {error}"));
+        let account = format!("{subject} on {route} {}{end}", status.wording());
+        if *status == Status::Done || output.is_empty() {
+            account
+        } else {
+            format!("{account}\nIts output so far:\n{output}")
+        }
+    }
+
+    pub(super) fn remarks(&self) -> String {
+        let notes = self.notes.iter().map(|note| format!("Note: {note}"));
+        notes.chain(self.denied.iter().map(|denial| format!("Denied: {denial}"))).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// The parts that are not empty, a blank line apart.
+pub(super) fn paragraphs<T: AsRef<str>>(parts: &[T]) -> String {
+    parts.iter().map(AsRef::as_ref).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Many clients show the model only the text, so it names the subagent too.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (account, remarks) = (self.account(&format!("Subagent {}", self.subagent_id)), self.remarks());
+        f.write_str(&match self.status {
+            Status::Done => paragraphs(&[&self.output, &remarks, &account]),
+            Status::Running => paragraphs(&[account + " Call wait_subagents for its result.", remarks]),
+            _ => paragraphs(&[account, remarks]),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Reports {
+    pub subagents: Vec<Report>,
+}
+
+impl Reports {
+    /// A message for a lead that ended its turn while these were at work.
+    pub fn announcement(&self) -> String {
+        format!("Subagents that you left at work have settled.\n\n{self}")
+    }
+}
+
+impl fmt::Display for Reports {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.subagents.is_empty() {
+            return f.write_str("None of your subagents is at work, and you have had all their results.");
+        }
+        f.write_str(&self.subagents.iter().map(Report::to_string).collect::<Vec<_>>().join("\n\n---\n\n"))
+    }
+}

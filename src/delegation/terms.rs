@@ -1,0 +1,47 @@
+//! The terms on which a subagent runs, for life.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::rights::narrowed;
+use super::{Budget, Rights};
+use crate::config::{Access, ToolFilter, Wishes};
+use crate::roles::Choice;
+
+/// Users have these stored, so a field keeps its name and a new one has a default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "subagent.ts", optional_fields = nullable)]
+pub struct Terms {
+    pub role: Option<String>,
+    pub persona: Option<String>,
+    /// The route, then its fallbacks. Empty for a child whose route is left to dsh.
+    pub choices: Vec<Choice>,
+    /// The role's own and those of all above it. It is as written, so it may hold a CLI's names.
+    pub tool_filter: Option<ToolFilter>,
+    #[serde(flatten)]
+    pub budget: Budget,
+}
+
+impl Terms {
+    /// Binds the subagent by the filter of its caller. The access is not stored, but comes with each message.
+    pub fn inherit(&mut self, caller: &Rights) {
+        self.tool_filter = narrowed(self.tool_filter.as_ref(), caller.tool_filter.as_ref());
+        for choice in &mut self.choices {
+            choice.capped |= caller.caps_routes();
+        }
+    }
+
+    /// What the subagent asks of an agent CLI.
+    pub fn wishes(&self, choice: &Choice, access: Access) -> Wishes {
+        Wishes {
+            model: Some(choice.model.clone()),
+            effort: choice.effort.clone(),
+            access,
+            capped: choice.capped,
+            persona: self.persona.clone(),
+            tool_filter: self.tool_filter.clone(),
+            ..Wishes::default()
+        }
+    }
+}
