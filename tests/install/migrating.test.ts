@@ -30,19 +30,24 @@ const mock = await startMock();
 const roles = {
   builder: { displayName: "工程师", description: "Builds.", provider: "coder", toolFilter: { allow: [], deny: [] } },
 };
-const dsh = await createDsh({
-  mock,
-  agents: offlineAgents(mock, ["codex"]),
-  rows: rowsBefore,
-  settings: section({ fallbackOnInvalid: true, roles }),
-});
-dsh.profile("web");
+const dsh = await createDsh({ mock, agents: offlineAgents(mock, ["codex"]) });
+const patchFile = join(dsh.profile("web"), "cordis.patch.yml");
+writeFile(patchFile, rowsBefore);
+writeFile(join(dsh.home, "settings.yaml"), section({ fallbackOnInvalid: true, roles }));
+// The routes of the home's patch file would hide those of the profile.
+writeFile(dsh.patchFile, readFileSync(dsh.patchFile, "utf8").replace(/^.*"id":"dsh-host".*\n/m, ""));
 const plugin = (...args: string[]) => dsh.launch(["plugin", "--profile", "web", ...args]).done;
 const doctor = async () => (await plugin("exec", "dsh-supervisor", "doctor")).stdout;
 
-test("an old package stops the boot and an old name hides its row; doctor names both", async () => {
+test("an old package clashes and an old name hides its row; doctor names both", async () => {
   assert.equal((await plugin("add", ...Object.entries(OLD_ROWS).map(oldPackage))).code, 0);
-  await assert.rejects(dsh.web(), /duplicate loader entry id/);
+  if (dsh.settingsInRows) {
+    const clashing = await dsh.web();
+    assert.ok((await clashing.providers()).every(({ id }) => id !== "codex"));
+    await clashing.stop();
+  } else {
+    await assert.rejects(dsh.web(), /duplicate loader entry id/);
+  }
   const found = await doctor();
   for (const name of Object.keys(OLD_ROWS)) {
     assert.ok(
@@ -57,7 +62,7 @@ test("an old package stops the boot and an old name hides its row; doctor names 
 });
 
 test("without those, the rows and settings work as they are", async () => {
-  dsh.setRows(rowsAfter);
+  writeFile(patchFile, rowsAfter);
   assert.doesNotMatch(await doctor(), /old plugin/);
   const web = await dsh.web();
   const session = await web.session();
