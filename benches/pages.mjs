@@ -9,7 +9,17 @@ import { launchBrowser } from "../tests/support/browser.ts";
 import { cleanUp } from "../tests/support/cleanup.ts";
 import { createDsh } from "../tests/support/dsh.ts";
 import { startMock } from "../tests/support/mock.ts";
-import { button, NOTICE_READ, openLiveView, openPage, openSettings, send, titled } from "../tests/web/page.ts";
+import {
+  button,
+  NOTICE_READ,
+  openHostSettings,
+  openLiveView,
+  openPage,
+  openSettings,
+  send,
+  titled,
+  unfold,
+} from "../tests/web/page.ts";
 import { SCRIPTED } from "./support/sides.mjs";
 
 const [CALLS, SESSIONS, ROLES] = [500, 200, 600];
@@ -47,11 +57,13 @@ const count = (page, selector, wanted) =>
   page.waitForFunction(([css, n]) => document.querySelectorAll(css).length === n, [selector, wanted], { polling: 20 });
 
 async function toolCalls(page, session) {
+  await session.web.api.follow(session.id);
   await measure(page, `a turn with ${CALLS} tool calls, to the last card`, async () => {
     await send(page, `run ${CALLS}`);
     await count(page, ".sv-card[data-kind=execute][data-state=done]", CALLS);
   });
   await session.streamed(`ran ${CALLS}`);
+  await unfold(page, page.locator(".sv-card-row"));
   await measure(page, "opening one of those cards", async () => {
     await page.locator(".sv-card-row").last().dispatchEvent("click");
     await count(page, ".sv-terminal", 1);
@@ -75,7 +87,7 @@ async function liveView(page, web) {
 async function roles(page) {
   await openSettings(page);
   await page.keyboard.press("Escape");
-  await button(page, "Settings").click();
+  await openHostSettings(page);
   const entry = await button(page, "Agents and roles").elementHandle();
   await measure(page, `opening ${ROLES} roles`, async () => {
     await entry.dispatchEvent("click");
