@@ -11,6 +11,7 @@ const PARTS = [
   "command",
   "footprint",
   "crowd",
+  "bounds",
   "agents",
   "dsh",
   "history",

@@ -288,16 +288,25 @@ pub struct Request {
 #[serde(tag = "kind", rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]
 pub enum Subject {
-    Permission { tool: Box<Tool> },
-    Questions { questions: Vec<Question> },
-    Plan { plan: String },
+    Permission {
+        tool: Box<Tool>,
+    },
+    Questions {
+        questions: Vec<Question>,
+    },
+    Plan {
+        plan: String,
+        /// The turn's text already holds it. If not, it is added there once the review has closed.
+        #[serde(rename = "inReply")]
+        in_reply: bool,
+    },
 }
 
 impl Redact for Subject {
     fn redact(&mut self, secrets: &Secrets, audience: Audience) {
         match self {
             Self::Permission { tool } => tool.redact(secrets, audience),
-            Self::Plan { plan } => plan.redact(secrets, audience),
+            Self::Plan { plan, in_reply: _ } => plan.redact(secrets, audience),
             Self::Questions { questions } => {
                 for Question { question, header, options, multi_select: _ } in questions {
                     redact_each!(secrets, audience; question, header);
@@ -334,9 +343,13 @@ pub enum Answer {
     Allow,
     /// Also allows the same command for the rest of the conversation. Protocols only ever see `Allow`.
     AllowAlways,
-    /// The person said no; the agent is given `message`.
+    /// The person said no. The agent is given `message` where its protocol has a place for one.
     Deny {
         message: Option<String>,
+    },
+    /// The person said no, and what to do instead. Every agent gets `text`, within the same turn.
+    Feedback {
+        text: String,
     },
     /// Nobody could be asked. It is denied, and a notice says so. Protocols only ever see `Deny`.
     Unavailable,
@@ -355,8 +368,16 @@ pub struct Usage {
     pub output_tokens: u64,
     pub cache_read_tokens: u64,
     pub cache_write_tokens: u64,
+    /// Spent, but not yet sorted into the counts above. The event that sorts them takes them back.
+    #[serde(skip_serializing_if = "is_zero")]
+    #[ts(as = "Option<i64>", optional)]
+    pub pending_tokens: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+}
+
+fn is_zero(count: &i64) -> bool {
+    *count == 0
 }
 
 impl Usage {
@@ -364,6 +385,19 @@ impl Usage {
         [self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
             .into_iter()
             .fold(self.input_tokens, u64::saturating_add)
+            .saturating_add_signed(self.pending_tokens)
+    }
+
+    /// The tokens that these running totals have gained.
+    #[must_use]
+    pub fn since(&self, earlier: &Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_sub(earlier.input_tokens),
+            output_tokens: self.output_tokens.saturating_sub(earlier.output_tokens),
+            cache_read_tokens: self.cache_read_tokens.saturating_sub(earlier.cache_read_tokens),
+            cache_write_tokens: self.cache_write_tokens.saturating_sub(earlier.cache_write_tokens),
+            ..Self::default()
+        }
     }
 }
 
@@ -373,6 +407,7 @@ impl AddAssign for Usage {
         self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
         self.cache_read_tokens = self.cache_read_tokens.saturating_add(more.cache_read_tokens);
         self.cache_write_tokens = self.cache_write_tokens.saturating_add(more.cache_write_tokens);
+        self.pending_tokens = self.pending_tokens.saturating_add(more.pending_tokens);
         self.cost_usd = self.cost_usd.into_iter().chain(more.cost_usd).reduce(|sum, cost| sum + cost);
     }
 }
@@ -409,6 +444,10 @@ pub enum NoticeKind {
     Background,
     /// Something that the agent had running was ended.
     Evicted,
+    /// The account is close to a usage limit.
+    UsageLimit,
+    /// The vendor or the CLI answers with another model than the one asked for.
+    ModelChanged,
     Other,
 }
 

@@ -1,5 +1,6 @@
 // A scripted ACP agent. A prompt ends in `deltas N` or `cjk N` (at full speed), `paced N` (100 deltas a second),
-// `run N` (that many commands) or `dump N` (a command with N KiB of output).
+// `run N` (that many commands), `dump N` (a command with N KiB of output), `objects N` (a call whose arguments are N MiB of
+// small objects) or `edit N` (one letter changed in a file of N MiB).
 import { order, piece, replyTo } from "./replies.mjs";
 
 const DELTAS_PER_WRITE = 256;
@@ -32,10 +33,23 @@ function command(text) {
   );
 }
 
+const call = (fields) =>
+  update({ sessionUpdate: "tool_call", toolCallId: `call-${++calls}`, title: "large", status: "completed", ...fields });
+
+function edit(mebibytes) {
+  const half = "a line that is to stay as it is\n".repeat(mebibytes << 14);
+  return call({
+    kind: "edit",
+    content: [{ type: "diff", path: "/large", oldText: `${half}x\n${half}`, newText: `${half}y\n${half}` }],
+  });
+}
+
 async function answer(prompt) {
   const { act, count } = order(prompt);
   if (act === "run") for (let n = 0; n < count; n++) await command(`${n}\n`);
   if (act === "dump") await command(`${"输出 output ".repeat(4)}the end\n`.repeat(16 * count));
+  if (act === "objects") await write(call({ rawInput: ["@"] }).replace('"@"', `${'{"a":1},'.repeat(count << 17)}1`));
+  if (act === "edit") await write(edit(count));
   if (!["deltas", "cjk", "paced"].includes(act)) return write(delta(replyTo(prompt)));
   for (let n = 0; n < count;) {
     let block = "";

@@ -17,6 +17,8 @@ const ICONS: Record<Kind, string> = {
   denied: "WarningOutline",
   background: "AgentPresetOutline",
   evicted: "WarningOutline",
+  usageLimit: "WarningOutline",
+  modelChanged: "WarningOutline",
   ownTurn: "AgentPresetOutline",
   orchestrate: "WarningOutline",
   other: "Sparkle",
@@ -48,7 +50,7 @@ export function NoticeRow({ message }: { message: ContextMessage }): ReactNode {
     <div className="sv-card" data-notice={kind}>
       <DisclosureRow
         icon={<Icon name={ICONS[kind]} />}
-        title={t(`notice.${kind}`)}
+        title={t(`notice.${kind === "usageLimit" || kind === "modelChanged" ? "other" : kind}`)}
         titleClassName="sv-card-title"
         open={open}
         onToggle={() => setOpen(!open)}

@@ -1,6 +1,6 @@
 // How an external agent's tool call is stored in a dsh session. The web client draws cards from these types.
 
-import type { Diff, ToolKind } from "../generated/events.ts";
+import type { Diff, Refusal, Todo, ToolKind } from "../generated/events.ts";
 
 export const MIRROR_TOOL = "agent_tool";
 
@@ -15,13 +15,16 @@ export interface CardCall {
   command?: string;
   paths?: string[];
   diffs?: Diff[];
-  /** Only where there is no command and no diff. */
+  todos?: Todo[];
+  /** Only where there is no command, no diff and no todo list. */
   input?: unknown;
 }
 
 /** The result's `meta`: what was learnt after the call began. The output is the result's text. */
-export interface CardMeta extends Partial<Pick<CardCall, "title" | "command" | "paths" | "diffs">> {
+export interface CardMeta extends Partial<Pick<CardCall, "title" | "command" | "paths" | "diffs" | "todos">> {
   failed: boolean;
+  /** Why a failed call was never made. */
+  refused?: Refusal;
   exitCode?: number;
   /** Where the result's text is a note of ours, the same in Chinese. */
   outputZh?: string;

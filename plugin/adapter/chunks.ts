@@ -16,6 +16,7 @@ export function addUsage(sum: Usage, more: Usage): Usage {
     outputTokens: sum.outputTokens + more.outputTokens,
     cacheReadTokens: sum.cacheReadTokens + more.cacheReadTokens,
     cacheWriteTokens: sum.cacheWriteTokens + more.cacheWriteTokens,
+    pendingTokens: (sum.pendingTokens ?? 0) + (more.pendingTokens ?? 0),
     costUsd: more.costUsd === undefined ? sum.costUsd : (sum.costUsd ?? 0) + more.costUsd,
   };
 }
@@ -67,7 +68,7 @@ export class Reply {
 
   *end(reason: StopReason, usage: Usage = NO_USAGE, resume?: unknown): Generator<Chunk> {
     yield* this.#close();
-    const { costUsd: _notInDsh, ...tokens } = usage;
+    const { costUsd: _notInDsh, pendingTokens: _sortedLater, ...tokens } = usage;
     if (Object.values(tokens).some(Boolean)) yield { type: "usage", usage: tokens };
     yield { type: "finish", reason, ...(resume ? { replayState: { response: resume } } : {}) };
   }

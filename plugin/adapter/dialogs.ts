@@ -1,7 +1,7 @@
 // Puts an agent's requests to the user.
 
 import { warn } from "../core.ts";
-import type { AgentRequest, Answer, Question, Tool } from "../generated/events.ts";
+import type { AgentRequest, Answer, Diff, Question, Tool } from "../generated/events.ts";
 import { askQuestions, requestApproval } from "../host/approval.ts";
 import { localeOf } from "../host/commands.ts";
 import { messageOf } from "../host/context.ts";
@@ -14,6 +14,16 @@ const APPROVE = "Approve";
 const KEEP_PLANNING = "Keep planning";
 const DISMISSED: Answer = { kind: "deny", message: "The user closed this without answering. Stop and wait for their message." };
 const REASON_LENGTH = 2000;
+const LEAVES_SANDBOX = { en: "If you allow it, it can run outside the sandbox.", zh: "允许后，它可以在沙箱之外运行。" };
+
+function linesOf({ path, oldText, newText, movedFrom, deleted }: Diff): string[] {
+  const marked = (mark: string, text: string | null): string =>
+    text
+      ? `${text.slice(0, REASON_LENGTH).replace(/\n$/, "")}${text.length > REASON_LENGTH ? "…" : ""}`.replace(/^/gm, mark)
+      : "";
+  const heading = deleted ? `${path} → /dev/null` : movedFrom ? `${movedFrom} → ${path}` : path;
+  return [heading, marked("- ", oldText), marked("+ ", newText)];
+}
 
 /** The open approvals, by dsh's call id. */
 const approvals = new Map<string, { session: string; tool: Tool; answer(answer: Answer): void }>();
@@ -86,10 +96,16 @@ export class Dialogs {
   }
 
   /** All that a front end without our panel shows. */
-  #reason({ title, name, command, diffs }: Tool): string {
-    const marked = (mark: string, text: string | null): string => text?.slice(0, REASON_LENGTH).replace(/^/gm, mark) ?? "";
-    const changes = diffs.flatMap(({ path, oldText, newText }) => [path, marked("- ", oldText), marked("+ ", newText)]);
-    return [`${this.#route}: ${title || name}`, command === title ? "" : command, ...changes].filter(Boolean).join("\n");
+  #reason({ title, name, command, diffs, reason, leavesSandbox }: Tool): string {
+    const sandbox = leavesSandbox && pick(localeOf(this.#agent.ctx), LEAVES_SANDBOX);
+    const lines = [
+      `${this.#route}: ${title || name}`,
+      command === title ? "" : command,
+      reason,
+      sandbox,
+      ...diffs.flatMap(linesOf),
+    ];
+    return lines.filter(Boolean).join("\n");
   }
 
   async #questions(questions: Question[], signal: AbortSignal): Promise<Answer> {
@@ -122,7 +138,8 @@ export class Dialogs {
     const said = answers.flat();
     if (said.length !== 1 || said[0] !== APPROVE) {
       const feedback = said.filter((text) => text !== KEEP_PLANNING && text !== APPROVE);
-      return { kind: "deny", message: ["The user wants you to keep planning.", ...feedback].join("\n") };
+      const text = ["The user wants you to keep planning.", ...feedback].join("\n");
+      return feedback.length > 0 ? { kind: "feedback", text } : { kind: "deny", message: text };
     }
     leavePlanMode(this.#agent);
     // The notice also ends the step, and dsh changes the mode only between steps.

@@ -6,7 +6,7 @@ import type { Tool } from "../generated/events.ts";
 import type { Outcome } from "../host/tools.ts";
 import type { CardCall, CardMeta } from "./card.ts";
 
-export function callOf({ title, name, kind, id, command, paths, diffs, input }: Tool): CardCall {
+export function callOf({ title, name, kind, id, command, paths, diffs, todos, input }: Tool): CardCall {
   return {
     title: title || name,
     tool: name,
@@ -15,19 +15,21 @@ export function callOf({ title, name, kind, id, command, paths, diffs, input }: 
     command,
     paths: paths.length > 0 ? paths : undefined,
     diffs: diffs.length > 0 ? diffs : undefined,
-    input: command === undefined && diffs.length === 0 ? input : undefined,
+    todos,
+    input: command === undefined && diffs.length === 0 && !todos ? input : undefined,
   };
 }
 
 /** `shown` is the call as dsh logged it; `more` says whether the turn goes on. */
 export function outcomeOf(tool: Tool, shown: CardCall, more: boolean): Outcome {
   const now = callOf(tool);
-  const learnt = (["title", "command", "paths", "diffs"] as const)
+  const learnt = (["title", "command", "paths", "diffs", "todos"] as const)
     .filter((field) => now[field] !== undefined && !isDeepStrictEqual(now[field], shown[field]))
     .map((field) => [field, now[field]]);
   const running = tool.status === "running";
   const meta: CardMeta = { ...Object.fromEntries(learnt), failed: tool.status === "failed" || (running && !more) };
   if (tool.exitCode !== undefined) meta.exitCode = tool.exitCode;
+  if (tool.refused) meta.refused = tool.refused;
   if (running && more) meta.pending = true;
   const noted = (text: string, outputZh: string): Outcome & { meta: CardMeta } => ({ text, meta: { ...meta, outputZh } });
   if (running && more) return noted("Still running. The result follows further down.", "仍在运行，结果见下方。");

@@ -14,13 +14,14 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::agent::AgentMessage;
 use super::edits::Edits;
+use super::lookup::look_up;
 use super::outbox::Outbox;
 use super::registry::Slot;
 use super::tail::Tail;
 use crate::events::Event;
 use crate::failure::{Cause, Exit, Failure, Stage};
 use crate::process::{BoxFuture, Spawned};
-use crate::protocols::framing::Lines;
+use crate::protocols::framing::{LineTooLong, Lines};
 use crate::protocols::{Output, Protocol, Signal};
 use crate::runtime::aside_if_large;
 use crate::secrets::{Redacted, Secrets};
@@ -235,23 +236,23 @@ impl Link {
     }
 
     /// Fails with the limit that was passed.
-    async fn take_in(&self, bytes: &[u8], Intake { lines, edits }: &mut Intake) -> Result<(), String> {
+    async fn take_in(&self, mut bytes: &[u8], Intake { lines, edits }: &mut Intake) -> Result<(), String> {
         let _floor = self.floor.lock().await;
-        let size = memchr::memchr(b'\n', bytes).map_or(0, |end| lines.unfinished_bytes() + end);
-        let (fed, mut signals) = aside_if_large(size, || {
-            let Wiring { protocol, out, last_output, .. } = &mut *self.wiring.lock();
-            *last_output = Instant::now();
-            let fed = if protocol.framed() {
-                lines.feed(bytes, |line| protocol.read(line, out))
-            } else {
-                protocol.read(bytes, out);
-                Ok(())
-            };
-            (fed, std::mem::take(&mut out.signals))
-        });
-        edits.settle(&mut signals).await;
-        aside_if_large(size, || self.speak(|_, out| out.signals = signals));
-        fed.map_err(|error| error.to_string())?;
+        while !bytes.is_empty() {
+            let size = memchr::memchr(b'\n', bytes).map_or(0, |end| lines.unfinished_bytes() + end);
+            let (fed, mut signals, lookup) = aside_if_large(size, || {
+                let wiring = &mut *self.wiring.lock();
+                (wiring.feed(&mut bytes, lines), std::mem::take(&mut wiring.out.signals), wiring.out.lookup.take())
+            });
+            edits.settle(&mut signals).await;
+            aside_if_large(size, || self.speak(|_, out| out.signals = signals));
+            fed.map_err(|error| error.to_string())?;
+            if let Some(lookup) = lookup {
+                let found = look_up(lookup).await;
+                let size = found.as_ref().map_or(0, |found| found.bytes.len());
+                aside_if_large(size, || self.speak(|protocol, out| protocol.looked_up(found, out)));
+            }
+        }
         if let Some(limit) = self.wiring.lock().sink.as_ref().and_then(|sink| sink.passed_limit()) {
             return Err(format!("the turn's output passed the limit of {} MiB", limit >> 20));
         }
@@ -320,6 +321,20 @@ impl Link {
 }
 
 impl Wiring {
+    /// Gives the protocol the start of `bytes`: all of them, or up to the line that makes it ask for a lookup.
+    fn feed(&mut self, bytes: &mut &[u8], lines: &mut Lines) -> Result<(), LineTooLong> {
+        self.last_output = Instant::now();
+        if !self.protocol.framed() {
+            self.protocol.read(std::mem::take(bytes), &mut self.out);
+        }
+        while !bytes.is_empty() && self.out.lookup.is_none() {
+            let (piece, rest) = bytes.split_at(memchr::memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1));
+            *bytes = rest;
+            lines.feed(piece, |line| self.protocol.read(line, &mut self.out))?;
+        }
+        Ok(())
+    }
+
     /// Moves plain output to the sink. With no turn open, it belongs to none and is dropped.
     fn pass_on(&mut self) {
         if self.is_held {

@@ -5,6 +5,7 @@ mod calls;
 mod edits;
 mod handle;
 mod link;
+mod lookup;
 mod outbox;
 mod policy;
 mod registry;

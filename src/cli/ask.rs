@@ -17,7 +17,10 @@ impl Asking {
     pub fn wording(&self) -> (String, &'static str) {
         match &self.request.subject {
             Subject::Permission { tool } => (permission(tool), "Allow? [y]es, [a]lways, [N]o, or say why not: "),
-            Subject::Plan { plan } => (plan.clone(), "Carry out this plan? [y]es, [N]o, or say what to change: "),
+            Subject::Plan { plan, in_reply } => (
+                if *in_reply { String::new() } else { plan.clone() },
+                "Carry out this plan? [y]es, [N]o, or say what to change: ",
+            ),
             Subject::Questions { questions } => match questions.get(self.chosen.len()) {
                 Some(next) if next.options.is_empty() => (question(next), "Your answer: "),
                 Some(next) if next.multi_select => (question(next), "Numbers, or your own answer: "),
@@ -34,7 +37,7 @@ impl Asking {
                 "y" | "yes" => Answer::Allow,
                 "a" | "always" => Answer::AllowAlways,
                 "" | "n" | "no" => Answer::Deny { message: None },
-                _ => Answer::Deny { message: Some(line.to_owned()) },
+                _ => Answer::Feedback { text: line.to_owned() },
             });
         };
         if let Some(question) = questions.get(self.chosen.len()) {
@@ -115,7 +118,7 @@ mod tests {
         let answer = |line| asking(Subject::Permission { tool: Box::default() }).take(line).unwrap();
         assert_eq!([answer(" Y "), answer("always")], [Answer::Allow, Answer::AllowAlways]);
         assert_eq!(answer(""), Answer::Deny { message: None });
-        assert_eq!(answer("yes, but later"), Answer::Deny { message: Some("yes, but later".into()) });
+        assert_eq!(answer("yes, but later"), Answer::Feedback { text: "yes, but later".into() });
     }
 
     #[test]

@@ -116,9 +116,14 @@ impl Route {
             _ => preset.settings.deliver(&mut stack, absorbed.as_deref(), &user)?,
         }
 
+        let command = self.command(args, stack, &user);
+        if let Wire::Acp(options) = &mut wire {
+            options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
+        }
+
         let plan = grant.level == Level::Plan;
         Ok(Launch {
-            command: self.command(args, stack, &user),
+            command,
             acts_unasked: grant.native.is_some() || stance.sandbox.is_some() || !wire.is_resident(),
             tuning: Tuning { model, effort, mode, sandbox: stance.sandbox.clone(), plan },
             policy: Policy {

@@ -7,10 +7,12 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::arguments::has_flag;
 use super::delivery::Delivery;
 use super::fields::alike;
 use super::layer::Layer;
 use crate::config::policy::{KnownTools, Level, RUN_LATER};
+use crate::process::Command;
 use crate::words::Words;
 
 static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
@@ -205,6 +207,8 @@ pub struct Form {
     pub protocol: Option<Protocol>,
     /// The agent drops a failed or cancelled prompt from its history.
     pub forgets_unfinished: bool,
+    /// The CLI's own HTTP server, which has the token counts that its wire leaves out.
+    pub server: Option<Server>,
     pub blocked_by: Option<Switch>,
     /// The defaults of `input`, `output` and `promptVia`.
     pub defaults: BTreeMap<String, String>,
@@ -298,5 +302,24 @@ pub fn preset_ids() -> impl Iterator<Item = &'static str> {
 impl PartialEq for Preset {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Server {
+    /// Unless `user_variable` is set.
+    pub user: String,
+    pub user_variable: String,
+    pub password_variable: String,
+}
+
+impl Server {
+    /// `None` where the route has put the server somewhere of its own choice.
+    pub fn login(&self, command: &Command) -> Option<String> {
+        let user = command.env.get(&self.user_variable).unwrap_or(&self.user);
+        let password = command.env.get(&self.password_variable)?;
+        let is_placed = ["--port", "--hostname"].iter().any(|flag| has_flag(&command.args, flag));
+        (!is_placed).then(|| format!("{user}:{password}"))
     }
 }

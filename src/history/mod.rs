@@ -6,7 +6,7 @@ mod render;
 mod tests;
 mod title;
 
-pub use render::digest;
+pub use render::{digest, reminder};
 pub use title::title;
 
 use std::sync::LazyLock;
@@ -108,6 +108,10 @@ impl Handover {
     /// The prompt's text, short enough to be stored.
     pub fn kept_text(&self) -> String {
         render::clip(&self.prompt.text, 2 * render::MAX_HISTORY_BYTES).into_owned()
+    }
+
+    pub fn put_first(&mut self, text: &str) {
+        self.prompt.text = format!("{text}\n\n{}", self.prompt.text);
     }
 
     /// Puts a prompt that the agent has dropped from its history ahead of this one.

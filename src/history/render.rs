@@ -47,8 +47,10 @@ impl Sections<'_> {
         blocks.extend(self.current.iter().flat_map(|message| texts(message)).map(Cow::from));
         let earlier = attached.images();
         let images = earlier.iter().copied().chain(images_of(&self.current)).cloned();
+        let command = blocks.last().filter(|last| !self.current.is_empty() && last.trim_start().starts_with('/'));
+        let command_bytes = command.map_or(0, |command| command.trim_start().len());
         Handover {
-            prompt: Prompt { text: blocks.join("\n\n"), images: images.collect() },
+            prompt: Prompt { text: blocks.join("\n\n"), images: images.collect(), command_bytes },
             omitted,
             earlier_images: earlier.len(),
             omitted_images: images_of(&self.earlier).count() - earlier.len(),
@@ -63,6 +65,12 @@ pub(super) fn recalled(forgotten: &str, prompt: &str) -> String {
     format!(
         "This earlier message was interrupted, and is context only.\n<earlier>\n{forgotten}\n</earlier>\n\n{prompt}"
     )
+}
+
+/// Both, short enough to be stored.
+pub fn reminder(earlier: Option<&str>, more: &str) -> String {
+    let both: Vec<_> = earlier.into_iter().chain([more]).collect();
+    clip(&both.join("\n\n"), 2 * MAX_HISTORY_BYTES).into_owned()
 }
 
 /// A summary made without a model: the opening and the latest messages. The last message asks for the summary.

@@ -4,8 +4,10 @@ pub mod acp;
 pub mod claude;
 pub mod codex;
 pub mod framing;
+mod notices;
 pub mod one_shot;
 mod prose;
+mod recap;
 mod rpc;
 
 use std::path::PathBuf;
@@ -23,6 +25,9 @@ use crate::words::Words;
 /// next `prompt` only after the turn's `Finish`. A one-shot protocol is ready as soon as it is opened, and is given its
 /// only `prompt` before `arguments`.
 pub trait Protocol: Send {
+    /// Comes before `open`, where lookups are served. A CLI that has a server of its own is given its port here.
+    fn listen(&mut self, _free_port: fn() -> Option<u16>) {}
+
     /// Begins the handshake.
     fn open(&mut self, out: &mut Output);
 
@@ -68,6 +73,9 @@ pub trait Protocol: Send {
         None
     }
 
+    /// Answers the [`Output::lookup`] that `read` has set, before any other call.
+    fn looked_up(&mut self, _found: Option<Found>, _out: &mut Output) {}
+
     /// The process has ended and all its output was read. A turn that this leaves open counts as a crash.
     fn exited(&mut self, _exit: Exit, _stderr: &str, _out: &mut Output) {}
 }
@@ -78,6 +86,7 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// Closes stdin after `bytes`.
     pub close_stdin: bool,
+    pub lookup: Option<Lookup>,
     /// As the protocol gave them. All others take them through [`Self::drain`].
     pub signals: Vec<Signal>,
     secrets: Secrets,
@@ -146,6 +155,21 @@ impl Output {
     }
 }
 
+/// Something that the agent keeps off its wire.
+#[derive(Debug, PartialEq)]
+pub enum Lookup {
+    /// What a file holds from an offset on.
+    File { path: PathBuf, from: u64 },
+    /// A document of the agent's own server on loopback. `login` is `USER:PASSWORD`.
+    Http { port: u16, path: String, login: String },
+}
+
+pub struct Found {
+    /// Where in the file `bytes` begin, which is at most its end.
+    pub offset: u64,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Signal {
     /// Belongs to the agent's own turn while one is open, else to the prompted one.
@@ -175,6 +199,8 @@ pub enum Signal {
     Retrying(Failure),
     /// The agent has dropped the running turn's prompt from its history. Comes before that turn's `Finish`.
     Forgot,
+    /// The agent does not know this, and is to be told ahead of its next prompt.
+    Remind(String),
     /// Stray output, for diagnostics only.
     Noise(String),
 }
@@ -188,6 +214,7 @@ impl Redact for Signal {
             Self::Refused(failure) | Self::Doomed(failure) | Self::Retrying(failure) => {
                 failure.redact(secrets, audience);
             }
+            Self::Remind(text) => text.redact(secrets, Audience::Content),
             Self::Noise(line) => line.redact(secrets, audience),
             Self::Models(models) => models.iter_mut().for_each(|model| model.name.redact(secrets, Audience::Content)),
             Self::Ready { .. }
@@ -213,6 +240,20 @@ pub struct Resume {
 pub struct Prompt {
     pub text: String,
     pub images: Vec<Image>,
+    /// How many bytes at the end of `text` are a message that starts with a slash, and so may be a command.
+    pub command_bytes: usize,
+}
+
+impl Prompt {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// What goes ahead of the possible command, and that command. A CLI would not find it behind other text.
+    pub fn split_command(&self) -> Option<(&str, &str)> {
+        let (context, command) = self.text.split_at_checked(self.text.len().checked_sub(self.command_bytes)?)?;
+        (!command.is_empty()).then(|| (context.trim_end(), command))
+    }
 }
 
 /// What may change from turn to turn on a live process. `None` is the agent's own default, also after another value.

@@ -35,6 +35,10 @@ impl Prose {
         Some(text)
     }
 
+    pub fn so_far(&self) -> &str {
+        &self.shown
+    }
+
     /// The message starts over.
     pub fn rewind(&mut self) {
         self.reached = 0;

@@ -35,6 +35,9 @@ pub struct Record {
     /// Set when the model has refused a handed-over history as too long.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_history_bytes: Option<usize>,
+    /// What else the agent has missed, to go between that and the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reminder: Option<String>,
     /// All that the conversation has spent on this route.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,

@@ -74,9 +74,7 @@ for (const route of ROUTES) {
         ],
       );
       assert.match(turn.tools[1]!.output!, /out42/);
-      // Gemini CLI gives the code only for a command with no output, and opencode the usage of only the last request.
-      assert.equal(turn.tools[1]!.exitCode, route === "gemini-cli" ? undefined : 3);
-      assert.equal(turn.usage.input, USAGE.input * (route === "opencode" ? 1 : 2));
+      assert.equal(turn.tools[1]!.exitCode, 3);
     });
 
     test("an edit is asked about with its diff, and happens only if allowed", async () => {

@@ -6,11 +6,12 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { defer } from "../support/index.ts";
 
-/** Gives the proxy's URL. `hear` gets each request as it was sent, and `rewrite` each line of a reply. */
+/** Gives the proxy's URL. `hear` gets each request as it was sent, and `rewrite` each line of a reply, which also gets `headers`. */
 export async function tap(
   target: string,
   hear: (body: string, headers: IncomingHttpHeaders) => void,
   rewrite: (line: string) => string,
+  headers = () => ({}),
 ) {
   const server = createServer(async (incoming, outgoing) => {
     const body = await text(incoming).catch(() => "");
@@ -23,6 +24,7 @@ export async function tap(
         outgoing.writeHead(reply.statusCode!, {
           "content-type": reply.headers["content-type"] ?? "text/plain",
           "retry-after-ms": "1",
+          ...headers(),
         });
         createInterface({ input: reply })
           .on("line", (line) => outgoing.write(`${rewrite(line)}\n`))

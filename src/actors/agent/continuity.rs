@@ -9,7 +9,7 @@ use crate::causes::Reason;
 use crate::config::Route;
 use crate::events::{Event, NoticeKind, Usage};
 use crate::failure::{Cause, Failure, Stage};
-use crate::history::{Handover, Reader};
+use crate::history::{self, Handover, Reader};
 use crate::protocols::Resume;
 use crate::runtime::aside;
 use crate::store::Record;
@@ -126,11 +126,14 @@ impl State {
                 }
                 return Ok(None);
             };
+            if let Some(missed) = self.record.reminder.as_ref().filter(|_| continues && !handover.is_empty()) {
+                handover.put_first(missed);
+            }
             if let Some(forgotten) = self.record.forgotten.as_ref().filter(|_| continues && !handover.is_empty()) {
                 handover.recall(forgotten);
             }
             if let Some(reminder) = plan.launch.reminder.as_ref().filter(|_| !handover.is_empty()) {
-                handover.prompt.text = format!("{reminder}\n\n{}", handover.prompt.text);
+                handover.put_first(reminder);
             }
             check(&job.handover.insert((continues, handover)).1, &plan.route)?;
         }
@@ -174,7 +177,7 @@ impl State {
         }
         self.record.cwd.clone_from(&turn.plan.launch.command.cwd);
         self.record.seen.clone_from(&handover.through);
-        self.record.known_summary = None;
+        (self.record.known_summary, self.record.reminder) = (None, None);
         turn.recalls = self.record.forgotten.take().is_some();
         self.save_record();
     }
@@ -198,6 +201,11 @@ impl State {
             self.record.forgotten = Some(handover.kept_text());
             self.save_record();
         }
+    }
+
+    pub(super) fn record_reminder(&mut self, text: &str) {
+        self.record.reminder = Some(history::reminder(self.record.reminder.as_deref(), text));
+        self.save_record();
     }
 
     pub(super) fn record_session(&mut self, session: Resume) {

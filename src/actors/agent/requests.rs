@@ -61,7 +61,7 @@ impl State {
         let plan = Arc::clone(&turn.plan);
         match &answer {
             Answer::Allow | Answer::AllowAlways | Answer::Chosen { .. } => record(turn, &subject, None),
-            Answer::Deny { .. } => record(turn, &subject, Some(Refusal::Rejected)),
+            Answer::Deny { .. } | Answer::Feedback { .. } => record(turn, &subject, Some(Refusal::Rejected)),
             Answer::Unavailable => {}
         }
         let answer = match (answer, &subject) {
@@ -142,9 +142,9 @@ fn record(turn: &Running, subject: &Subject, refusal: Option<Refusal>) {
         (Subject::Permission { tool }, Some(refusal)) => {
             turn.job.outbox.refuse(turn.plan.route.secrets().redact_content(Tool::clone(tool)), refusal);
         }
-        (Subject::Plan { plan }, _) => show(turn, Event::Text { text: format!("\n\n{plan}\n\n") }),
+        (Subject::Plan { plan, in_reply: false }, _) => show(turn, Event::Text { text: format!("\n\n{plan}\n\n") }),
         // Questions and their answers are on a card of the agent's.
-        (Subject::Questions { .. }, _) => {}
+        (Subject::Plan { .. } | Subject::Questions { .. }, _) => {}
     }
 }
 

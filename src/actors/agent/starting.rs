@@ -8,6 +8,7 @@ use super::process::{Leftovers, Phase, Plan, Process};
 use super::turns::{Job, Progress, Running};
 use super::{Life, State};
 use crate::actors::link::Link;
+use crate::actors::lookup::free_port;
 use crate::actors::policy::admission::{MAX_WAITING, Pressure, Urgency};
 use crate::actors::registry::{RegistryMessage, Slot};
 use crate::actors::tail::Tail;
@@ -265,6 +266,7 @@ impl State {
         link.hold();
         let mut command = launch.command.clone();
         command.args.extend(link.speak(|protocol, out| {
+            protocol.listen(free_port);
             protocol.open(out);
             prompt.inspect(|prompt| protocol.prompt(prompt, &launch.tuning, out));
             protocol.arguments()

@@ -46,7 +46,8 @@ async fn perform(work: Work, subagents: &Subagents) -> Ending {
             }
             "ask" => {
                 let (reply, answer) = tokio::sync::oneshot::channel();
-                let request = Request { id: "1".into(), subject: Subject::Plan { plan: "a plan".into() } };
+                let request =
+                    Request { id: "1".into(), subject: Subject::Plan { plan: "a plan".into(), in_reply: true } };
                 subagents.update(id, Update::Asks(request, Box::new(|answer| drop(reply.send(answer)))));
                 output += &format!("{:?}", answer.await.ok());
             }

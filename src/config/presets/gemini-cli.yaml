@@ -101,7 +101,8 @@ resident:
     flags: [--sandbox, -s]
     files: ["${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
     at: /tools/sandbox
-  always: { args: [--approval-mode, default] }
+  # Only with --debug does a command's result name its exit code.
+  always: { args: [--approval-mode, default, --debug] }
   # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
   levels:
     plan: { mode: plan, plans: true }

@@ -46,7 +46,7 @@ fn configs_written_for_dsh_host_give_commands_that_todays_clis_take() {
         ),
         (
             json!({"preset": "gemini-cli", "command": ["npx", "-y", "@google/gemini-cli"]}),
-            "npx -y @google/gemini-cli --acp --approval-mode default".into(),
+            "npx -y @google/gemini-cli --acp --approval-mode default --debug".into(),
         ),
         (json!({"preset": "opencode", "args": ["run"]}), "opencode run".into()),
         (

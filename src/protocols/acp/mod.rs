@@ -1,7 +1,10 @@
 //! The Agent Client Protocol, version 1: Gemini CLI, Qwen Code, opencode and any other agent that speaks it.
 
+mod commands;
+mod ending;
 mod envelope;
 mod logs;
+mod meter;
 mod permission;
 mod session;
 mod settings;
@@ -16,14 +19,17 @@ use agent_client_protocol_schema::v1::{
 };
 use serde_json::{Value, json};
 
+use self::commands::Commands;
+use self::ending::Ending;
 use self::envelope::Envelope;
 use self::logs::Log;
+use self::meter::Meter;
 use self::permission::Form;
 use self::settings::{Change, Settings};
 use self::tools::Tools;
 use self::updates::Header;
-use super::rpc::{self, Incoming, Peer, Reply, Requests};
-use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use super::rpc::{self, Incoming, PLAN_APPROVED, PLAN_REVIEW, Params, Peer, Reply, Requests};
+use super::{Found, Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
 use crate::causes::{Reason, Report, asks_to_log_in};
 use crate::events::{Answer, Event, Finish};
 use crate::failure::{Cause, Failure, Stage};
@@ -33,6 +39,8 @@ use crate::words::{Words, words};
 pub struct Options {
     /// The agent drops a prompt from its history if it is cancelled outside a tool call, or fails before the first.
     pub forgets_unfinished: bool,
+    /// `USER:PASSWORD` for the HTTP server that opencode runs beside ACP.
+    pub server_login: Option<String>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
@@ -42,7 +50,10 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         cwd: setup.cwd.clone(),
         session: resume.unwrap_or_default(),
         takes_images: false,
-        compact_command: None,
+        commands: Commands::default(),
+        replies_with_plan: false,
+        feedback: None,
+        meter: Meter::default(),
         settings: Settings::default(),
         tuning: tuning.clone(),
         turn: None,
@@ -66,8 +77,12 @@ struct Acp {
     /// Its id is empty until there is a session.
     session: Resume,
     takes_images: bool,
-    /// The prompt that makes the agent compact its session.
-    compact_command: Option<String>,
+    commands: Commands,
+    /// opencode asks for no review of a plan: it ends its turn with it.
+    replies_with_plan: bool,
+    /// What the user wrote on refusing a request. A response has no place for it, so it follows as a prompt.
+    feedback: Option<String>,
+    meter: Meter,
     settings: Settings,
     tuning: Tuning,
     turn: Option<Turn>,
@@ -104,14 +119,32 @@ impl Call {
 }
 
 enum Turn {
-    /// Not sent yet: settings are being changed, or the agent is in a turn of its own.
+    /// Not sent yet: settings are being changed, its commands are not known yet, or the agent is in a turn of its own.
     Held(Prompt),
-    Sent {
-        reported_usage: bool,
-    },
+    Sent,
+    /// It has been answered, and its tokens are being looked up.
+    Counting(Ending),
+    /// The reply is a plan that waits for approval.
+    InReview,
 }
 
 impl Protocol for Acp {
+    fn listen(&mut self, free_port: fn() -> Option<u16>) {
+        if let Some(login) = self.options.server_login.clone()
+            && let Some(port) = free_port()
+        {
+            self.meter.serve(port, login, !self.session.id.is_empty());
+        }
+    }
+
+    fn arguments(&self) -> Result<Vec<String>, Failure> {
+        Ok(self.meter.arguments())
+    }
+
+    fn looked_up(&mut self, found: Option<Found>, out: &mut Output) {
+        self.on_totals(found, out);
+    }
+
     fn open(&mut self, out: &mut Output) {
         self.initialize(out);
     }
@@ -128,8 +161,8 @@ impl Protocol for Acp {
     }
 
     fn compact(&mut self, out: &mut Output) -> bool {
-        let Some(text) = self.compact_command.clone() else { return false };
-        self.turn = Some(Turn::Held(Prompt { text, images: Vec::new() }));
+        let Some(command) = self.commands.compact() else { return false };
+        self.turn = Some(Turn::Held(command));
         self.advance(out);
         true
     }
@@ -142,12 +175,30 @@ impl Protocol for Acp {
         self.send_cancel(out);
         self.requests.cancel_all(|_| permission::cancelled(), out);
         self.tools.interrupt(out);
+        if self.turn.take_if(|turn| matches!(turn, Turn::InReview)).is_some() {
+            out.emit(Event::Withdrawn { id: PLAN_REVIEW.to_owned() });
+            self.finish(Finish::Cancelled, out);
+        }
         self.advance(out);
         true
     }
 
     fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
-        self.requests.answer(id, |form| form.response(answer), out);
+        if self.turn.take_if(|turn| id == PLAN_REVIEW && matches!(turn, Turn::InReview)).is_some() {
+            match answer {
+                Answer::Allow => {
+                    self.tuning.plan = false;
+                    self.go_on(PLAN_APPROVED, out);
+                }
+                Answer::Feedback { text } => self.go_on(text, out),
+                _ => self.finish(Finish::Done, out),
+            }
+        } else if let (Some(_), Answer::Feedback { text }) =
+            (self.requests.answer(id, |form| form.response(answer), out), answer)
+        {
+            self.feedback =
+                Some(self.feedback.take().map_or_else(|| text.clone(), |earlier| format!("{earlier}\n\n{text}")));
+        }
     }
 
     fn read(&mut self, line: &[u8], out: &mut Output) {
@@ -157,7 +208,7 @@ impl Protocol for Acp {
         match self.peer.receive(line, out) {
             Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
             Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
-            Some(Incoming::Notification { method, params }) => self.on_notification(&method, &params, out),
+            Some(Incoming::Notification { method, params }) => self.on_notification(&method, params, out),
             None if self.peer.awaits(Call::is_handshake) && asks_to_log_in(&String::from_utf8_lossy(line)) => {
                 let message =
                     words!("it is logged out, and waits for a person to sign in", "它未登录，正在等待用户登录");
@@ -188,7 +239,7 @@ impl Protocol for Acp {
 impl Acp {
     /// Whether events have a turn to go to.
     fn in_turn(&self) -> bool {
-        self.own_turn || matches!(self.turn, Some(Turn::Sent { .. }))
+        self.own_turn || matches!(self.turn, Some(Turn::Sent))
     }
 
     fn send_cancel(&self, out: &mut Output) {
@@ -204,6 +255,9 @@ impl Acp {
         if self.cancelled {
             return self.drop_prompt(Finish::Cancelled, out);
         }
+        if matches!(&self.turn, Some(Turn::Held(prompt)) if self.commands.holds_up(prompt)) {
+            return;
+        }
         match self.settings.next_change(&self.tuning) {
             Ok(Some(change)) => self.set(change, out),
             Ok(None) => self.send_prompt(out),
@@ -217,7 +271,8 @@ impl Acp {
     }
 
     fn send_prompt(&mut self, out: &mut Output) {
-        let Some(Turn::Held(prompt)) = self.turn.replace(Turn::Sent { reported_usage: false }) else { return };
+        let Some(Turn::Held(prompt)) = self.turn.replace(Turn::Sent) else { return };
+        let prompt = self.commands.prepare(prompt, out);
         let text =
             Some(prompt.text).filter(|text| !text.is_empty() || prompt.images.is_empty()).map(ContentBlock::from);
         self.tools.begin_turn();
@@ -261,26 +316,6 @@ impl Acp {
         }
     }
 
-    fn on_prompt_end(&mut self, result: Result<Value, rpc::Error>, out: &mut Output) {
-        if let (Some(Turn::Sent { reported_usage: false }), Ok(response)) = (self.turn.take(), &result)
-            && let Some(usage) = usage::of_turn(response)
-        {
-            out.emit(Event::Usage(usage));
-        }
-        let finish = match &result {
-            Ok(response) => finish_of(&response["stopReason"]),
-            Err(error) => self.failure_of_prompt(error).into(),
-        };
-        let dropped = match finish {
-            Finish::Cancelled => !self.tools.were_interrupted(),
-            _ => result.is_err() && !self.tools.any_called(),
-        };
-        if self.options.forgets_unfinished && dropped {
-            out.signal(Signal::Forgot);
-        }
-        self.finish(finish, out);
-    }
-
     fn begin_own_turn(&mut self, out: &mut Output) {
         if !std::mem::replace(&mut self.own_turn, true) {
             out.signal(Signal::OwnTurn);
@@ -297,6 +332,7 @@ impl Acp {
     fn finish(&mut self, finish: Finish, out: &mut Output) {
         self.requests.cancel_all(|_| permission::cancelled(), out);
         self.tools.end_turn();
+        self.feedback.take().into_iter().for_each(|feedback| out.signal(Signal::Remind(feedback)));
         self.reply.reset();
         let message_id = std::mem::take(&mut self.message_id);
         if self.cancelled {
@@ -330,15 +366,15 @@ impl Acp {
         self.requests.ask(id, Form::new(&params["options"]), subject, out);
     }
 
-    fn on_notification(&mut self, method: &str, params: &Value, out: &mut Output) {
+    fn on_notification(&mut self, method: &str, params: Params, out: &mut Output) {
         match method {
             "session/update" => self.on_update(params, out),
-            "$/cancel_request" => self.requests.withdraw(&params["requestId"], out),
-            "qwen/notify/session/mode-update" => self.settings.mode_is(&params["currentModeId"]),
-            "_qwencode/start_turn" if !matches!(self.turn, Some(Turn::Sent { .. })) => {
+            "$/cancel_request" => self.requests.withdraw(&params.value()["requestId"], out),
+            "qwen/notify/session/mode-update" => self.settings.mode_is(&params.value()["currentModeId"]),
+            "_qwencode/start_turn" if !matches!(self.turn, Some(Turn::Sent)) => {
                 self.begin_own_turn(out);
             }
-            "_qwencode/end_turn" => self.end_own_turn(finish_of(&params["reason"]), out),
+            "_qwencode/end_turn" => self.end_own_turn(finish_of(&params.value()["reason"]), out),
             _ => {}
         }
     }

@@ -47,7 +47,7 @@ impl Form {
     pub fn response(&self, answer: &Answer) -> Value {
         let option = match answer {
             Answer::Allow | Answer::AllowAlways | Answer::Chosen { .. } => &self.allow,
-            Answer::Deny { .. } | Answer::Unavailable => &self.reject,
+            Answer::Deny { .. } | Answer::Feedback { .. } | Answer::Unavailable => &self.reject,
         };
         let Some(option) = option else { return cancelled() };
         let mut response = json!({ "outcome": { "outcome": "selected", "optionId": option } });

@@ -6,6 +6,7 @@ use agent_client_protocol_schema::v1::{
 };
 use serde_json::{Value, json};
 
+use super::commands::Commands;
 use super::{Acp, Call};
 use crate::failure::{Cause, Failure, Stage};
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, text};
@@ -32,12 +33,10 @@ impl Acp {
         }
         let capabilities = &agent["agentCapabilities"];
         self.takes_images = capabilities["promptCapabilities"]["image"] == true;
-        // opencode does not list its command, and Qwen Code lists it too late for a session that was just resumed.
-        self.compact_command = match agent["agentInfo"]["name"].as_str() {
-            Some("OpenCode") => Some("/compact".to_owned()),
-            Some("qwen-code") => Some("/compress".to_owned()),
-            _ => None,
-        };
+        let name = agent["agentInfo"]["name"].as_str();
+        self.commands = Commands::of(name);
+        self.replies_with_plan = name == Some("OpenCode");
+        self.meter.sizes_are_requests = name == Some("gemini-cli");
         let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
         if id.is_empty() {
             self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd), out);
@@ -64,6 +63,7 @@ impl Acp {
         self.settings.begin(session, &self.session.carry["defaults"], out);
         self.session.carry = Value::Null;
         self.save_session(out);
+        out.lookup = self.meter.first_lookup(&self.session.id);
         out.signal(Signal::Ready { takes_images: self.takes_images });
     }
 

@@ -133,6 +133,10 @@ impl Settings {
         self.get_mut(Kind::Mode).current = text(mode);
     }
 
+    pub fn model(&self) -> Option<String> {
+        self.get(Kind::Model).current.clone()
+    }
+
     pub fn has_mode(&self, mode: &str) -> bool {
         self.get(Kind::Mode).ids().any(|id| id == mode)
     }

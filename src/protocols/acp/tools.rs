@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::permission;
 use crate::events::{Basis, Diff, Event, Subject, Tool, ToolKind, ToolStatus};
+use crate::protocols::recap::Recap;
 use crate::protocols::rpc::{list, question, text};
 use crate::protocols::{Output, Signal};
 
@@ -20,6 +21,7 @@ pub struct Tools {
     over: HashSet<String>,
     any_called: bool,
     interrupted: bool,
+    recap: Recap,
     /// Gemini CLI writes its plan to a file, and only names the file when it asks for approval.
     last_document: Option<Diff>,
     /// The calls that started Qwen Code's background subagents.
@@ -48,7 +50,11 @@ impl Tools {
     }
 
     pub fn begin_turn(&mut self) {
-        (self.any_called, self.interrupted) = (false, false);
+        (self.any_called, self.interrupted, self.recap) = Default::default();
+    }
+
+    pub fn take_recap(&mut self) -> Recap {
+        std::mem::take(&mut self.recap)
     }
 
     /// True if this ended a call that put a plan up for approval.
@@ -77,6 +83,7 @@ impl Tools {
             self.background.insert(id);
             self.report_background(out);
         }
+        self.recap.add(&call.tool);
         out.emit(Event::Tool(Box::new(call.tool)));
         call.is_plan
     }
@@ -105,7 +112,8 @@ impl Tools {
             };
         }
         let document = self.last_document.as_ref().filter(|document| call.tool.title.ends_with(&document.path));
-        Subject::Plan { plan: plan.unwrap_or_else(|| document.map_or(&call.tool.title, |plan| &plan.new_text).clone()) }
+        let plan = plan.unwrap_or_else(|| document.map_or(&call.tool.title, |plan| &plan.new_text).clone());
+        Subject::Plan { plan, in_reply: false }
     }
 
     pub fn background_reported(&mut self, task: &Value, out: &mut Output) {

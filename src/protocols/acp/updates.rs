@@ -11,8 +11,8 @@ use super::{Acp, Turn};
 use crate::causes::{Report, readable};
 use crate::events::{Event, NoticeKind, Usage};
 use crate::failure::Stage;
-use crate::protocols::Output;
-use crate::protocols::rpc::{Streamed, list};
+use crate::protocols::rpc::{Params, Streamed};
+use crate::protocols::{Output, notices};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,6 +69,22 @@ struct Meta {
     source: Value,
     /// Gemini CLI: the stream was cut.
     retry: Value,
+}
+
+/// Enough of an update to tell whether the rest is of use.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Addressed<'a> {
+    #[serde(default)]
+    session_id: String,
+    #[serde(borrow)]
+    update: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Tagged {
+    session_update: String,
 }
 
 impl Acp {
@@ -128,10 +144,7 @@ impl Acp {
     /// True if the chunk's text is no part of the reply.
     fn on_meta(&mut self, meta: &Meta, kind: &ChunkKind, text: &str, out: &mut Output) -> bool {
         if let Ok(counts) = Counts::deserialize(&meta.usage) {
-            out.emit(Event::Usage(counts.usage()));
-            if let Some(Turn::Sent { reported_usage }) = &mut self.turn {
-                *reported_usage = true;
-            }
+            self.meter.request(counts.usage(), out);
         }
         if meta.background_task.is_object() && meta.source != "background_notification_response" {
             if meta.source == "background_notification" {
@@ -147,27 +160,46 @@ impl Acp {
         meta.parent_tool_call_id.is_some()
     }
 
-    pub(super) fn on_update(&mut self, params: &Value, out: &mut Output) {
-        let update = &params["update"];
-        let ours = params["sessionId"] == self.session.id;
-        match update["sessionUpdate"].as_str().unwrap_or_default() {
+    pub(super) fn on_update(&mut self, params: Params, out: &mut Output) {
+        let Some(Addressed { session_id, update }) = params.read() else { return };
+        let Ok(Tagged { session_update }) = serde_json::from_str(update.get()) else { return };
+        let update = || serde_json::from_str::<Value>(update.get()).unwrap_or_default();
+        let ours = session_id == self.session.id;
+        match session_update.as_str() {
             kind @ ("tool_call" | "tool_call_update") if self.in_turn() => {
                 if kind == "tool_call" {
                     self.next_step(out);
                     self.reply.reset();
+                    // The request before this call's is over.
+                    out.lookup = self.meter.lookup(&self.session.id);
                 }
-                let left_plan_mode = self.tools.update(update, kind == "tool_call", out);
+                let left_plan_mode = self.tools.update(&update(), kind == "tool_call", out);
                 if left_plan_mode && let Some(change) = self.settings.mode_change(&self.tuning) {
                     self.set(change, out);
                 }
             }
-            "usage_update" if ours && self.in_turn() => self.on_cost(&update["cost"], out),
-            "current_mode_update" if ours => self.settings.mode_is(&update["currentModeId"]),
-            "config_option_update" if ours => self.settings.read_options(update, out),
-            "available_commands_update" if self.compact_command.is_none() => {
-                let mut names = list(&update["availableCommands"]).filter_map(|command| command["name"].as_str());
-                let name = names.find(|name| matches!(*name, "compact" | "compress"));
-                self.compact_command = name.map(|name| format!("/{name}"));
+            "plan" if ours && self.in_turn() => {
+                if let Ok(todos) = Vec::deserialize(&update()["entries"]) {
+                    self.reply.reset();
+                    notices::todo_list(todos, out);
+                }
+            }
+            "usage_update" if ours && self.in_turn() => {
+                let update = update();
+                self.meter.context_size(u32::deserialize(&update["used"]).unwrap_or_default(), out);
+                self.on_cost(&update["cost"], out);
+            }
+            "current_mode_update" if ours => self.settings.mode_is(&update()["currentModeId"]),
+            "config_option_update" if ours => {
+                let before = self.settings.model().filter(|_| matches!(self.turn, Some(Turn::Sent)));
+                self.settings.read_options(&update(), out);
+                if let Some((from, to)) = before.zip(self.settings.model()).filter(|(from, to)| from != to) {
+                    notices::model_changed(&from, &to, out);
+                }
+            }
+            "available_commands_update" => {
+                self.commands.listed(&update()["availableCommands"]);
+                self.advance(out);
             }
             _ => {}
         }

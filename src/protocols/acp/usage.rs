@@ -25,7 +25,7 @@ impl Counts {
             output_tokens: self.output_tokens,
             cache_read_tokens: self.cached_read_tokens.unwrap_or_default(),
             cache_write_tokens: self.cached_write_tokens.unwrap_or_default(),
-            cost_usd: None,
+            ..Usage::default()
         };
         let total = self.total_tokens.unwrap_or(u64::MAX);
         if usage.total() > total {

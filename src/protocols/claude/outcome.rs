@@ -115,13 +115,7 @@ impl Meter {
         let total = result["total_cost_usd"].as_f64().filter(|total| *total > 0.0);
         let growth = total.map(|total| total - total_cost.filter(|before| *before <= total).unwrap_or(0.0));
         *total_cost = total.or(*total_cost);
-        let rest = Usage {
-            input_tokens: spent.input_tokens.saturating_sub(self.reported.input_tokens),
-            output_tokens: spent.output_tokens.saturating_sub(self.reported.output_tokens),
-            cache_read_tokens: spent.cache_read_tokens.saturating_sub(self.reported.cache_read_tokens),
-            cache_write_tokens: spent.cache_write_tokens.saturating_sub(self.reported.cache_write_tokens),
-            cost_usd: spent.cost_usd.or(growth),
-        };
+        let rest = Usage { cost_usd: spent.cost_usd.or(growth), ..spent.since(&self.reported) };
         self.report(rest, out);
         self.reported = Usage::default();
     }

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::outcome::{self, Meter};
 use super::tools;
-use super::wire::{Envelope, Said, StreamEvent, Tokens, text};
+use super::wire::{Envelope, RateLimit, Said, StreamEvent, Tokens, text};
 use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind};
 use crate::failure::{Cause, Failure, Stage};
+use crate::protocols::notices::{self, LimitWarnings};
 use crate::protocols::prose::Prose;
 use crate::protocols::{Output, Resume, Signal};
 use crate::words::words;
@@ -24,6 +25,9 @@ pub enum Seen<'a> {
     System(Value),
     Result(Value),
     Control(Value),
+    RateLimit(RateLimit),
+    /// The CLI has emptied its conversation, as `/clear` does.
+    Reset,
     Unimportant,
 }
 
@@ -47,9 +51,9 @@ impl<'a> Seen<'a> {
             ("control_request" | "control_response" | "control_cancel_request" | "command_lifecycle", _) => {
                 Self::Control(serde_json::from_str(line)?)
             }
-            ("stream_event" | "system" | "result" | "keep_alive" | "tool_progress" | "rate_limit_event", _) => {
-                Self::Unimportant
-            }
+            ("rate_limit_event", _) => Self::RateLimit(serde_json::from_str(line)?),
+            ("conversation_reset", _) => Self::Reset,
+            ("stream_event" | "system" | "result" | "keep_alive" | "tool_progress", _) => Self::Unimportant,
             _ => return Err(serde::de::Error::custom("unknown type")),
         })
     }
@@ -99,6 +103,7 @@ pub struct Reader {
     /// The calls that started subagents since the last prompt. Older subagents are no part of this turn.
     delegations: HashSet<String>,
     meter: Meter,
+    limits: LimitWarnings,
 }
 
 impl Reader {
@@ -152,6 +157,14 @@ impl Reader {
             Seen::ToolResults(said) => self.tool_results(&said, out),
             Seen::System(line) => self.system(&line, out),
             Seen::Result(result) => return Some(self.result(&result, out)),
+            Seen::RateLimit(event) => event.warning().into_iter().for_each(|limit| self.limits.warn(limit, out)),
+            Seen::Reset => out.emit(Event::notice(
+                NoticeKind::Other,
+                words!(
+                    "The agent has cleared its memory, and no longer knows the messages above.",
+                    "智能体已清空记忆，不再知道上面的消息。"
+                ),
+            )),
             Seen::Delegated(..) | Seen::Control(_) | Seen::Unimportant => {}
         }
         None
@@ -267,6 +280,9 @@ impl Reader {
                         words!("Background work has reported back.", "后台任务已返回结果。"),
                     ));
                 }
+            }
+            "model_fallback" | "model_refusal_fallback" => {
+                notices::model_changed(text(line, "original_model"), text(line, "fallback_model"), out);
             }
             "task_notification" => self.progress.task_ended = true,
             "api_retry" => outcome::retry(line, self.renews_login, out),

@@ -43,7 +43,9 @@ impl Requests {
                 }
                 json!({"behavior": "allow", "updatedInput": input})
             }
-            Answer::Deny { message: Some(message) } => json!({"behavior": "deny", "message": message}),
+            Answer::Deny { message: Some(message) } | Answer::Feedback { text: message } => {
+                json!({"behavior": "deny", "message": message})
+            }
             Answer::Deny { message: None } | Answer::Unavailable => {
                 json!({"behavior": "deny", "message": "The user did not allow this."})
             }
@@ -73,7 +75,11 @@ fn subject(id: &str, request: &Value) -> Subject {
         "AskUserQuestion" => Subject::Questions { questions: list(input, "questions").iter().map(question).collect() },
         // Without a plan file, the model gives its plan in the reply.
         "ExitPlanMode" => {
-            Subject::Plan { plan: input["plan"].as_str().unwrap_or("The plan is in the reply above.").to_owned() }
+            let plan = input["plan"].as_str();
+            Subject::Plan {
+                plan: plan.unwrap_or("The plan is in the reply above.").to_owned(),
+                in_reply: plan.is_none(),
+            }
         }
         name => {
             let call = request["tool_use_id"].as_str().unwrap_or(id);

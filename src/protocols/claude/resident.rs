@@ -310,7 +310,7 @@ impl Protocol for Resident {
     }
 
     fn compact(&mut self, out: &mut Output) -> bool {
-        let command = Prompt { text: "/compact".to_owned(), images: Vec::new() };
+        let command = Prompt::plain("/compact");
         self.turn.insert(Turn::default()).send(user_message([&command]), Vec::new(), out);
         true
     }

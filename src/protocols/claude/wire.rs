@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::tools::Details;
 use crate::events::Usage;
+use crate::protocols::notices::Limit;
 use crate::protocols::{Output, Prompt};
 
 /// All that is needed of a delta, and enough of any other line to tell what it is.
@@ -80,7 +81,40 @@ impl From<Tokens> for Usage {
             cache_read_tokens: cached,
             cache_write_tokens: tokens.cache_creation_input_tokens.unwrap_or(0),
             cost_usd: tokens.cost_usd,
+            pending_tokens: 0,
         }
+    }
+}
+
+/// A `rate_limit_event` line.
+#[derive(Deserialize)]
+pub struct RateLimit {
+    rate_limit_info: RateLimitInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RateLimitInfo {
+    status: String,
+    rate_limit_type: Option<String>,
+    utilization: Option<f64>,
+    resets_at: Option<i64>,
+}
+
+impl RateLimit {
+    /// The limit that the vendor warns of, if it does.
+    pub fn warning(self) -> Option<Limit> {
+        let RateLimitInfo { status, rate_limit_type, utilization, resets_at } = self.rate_limit_info;
+        let minutes = match rate_limit_type.as_deref() {
+            Some("five_hour") => Some(5 * 60),
+            Some(kind) if kind.starts_with("seven_day") => Some(7 * 24 * 60),
+            _ => None,
+        };
+        (status == "allowed_warning").then(|| Limit {
+            minutes,
+            used_percent: utilization.map(|used| used * 100.0),
+            resets_at,
+        })
     }
 }
 
@@ -151,10 +185,11 @@ pub fn user_message<'a>(prompts: impl IntoIterator<Item = &'a Prompt>) -> Value 
         content.extend(prompt.images.iter().map(|image| {
             json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.data}})
         }));
-        // The API refuses an empty text block.
-        if !prompt.text.is_empty() || prompt.images.is_empty() {
-            content.push(json!({"type": "text", "text": prompt.text}));
-        }
+        // The CLI looks for a command in the last block, and the API refuses an empty one.
+        let (context, message) = prompt.split_command().unwrap_or(("", &prompt.text));
+        let context = Some(context).filter(|context| !context.is_empty());
+        let message = Some(message).filter(|message| !message.is_empty() || prompt.images.is_empty());
+        content.extend(context.into_iter().chain(message).map(|text| json!({"type": "text", "text": text})));
     }
     json!({"type": "user", "message": {"role": "user", "content": content}})
 }

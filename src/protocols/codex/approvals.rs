@@ -3,19 +3,41 @@
 use serde_json::{Value, json};
 
 use super::items::{self, Items};
-use crate::events::{Answer, Caution, Subject, Tool};
+use crate::events::{Answer, Caution, Subject, Tool, ToolStatus};
 use crate::protocols::rpc::{list, question, text};
 
 pub enum Form {
     Decision,
     /// With the sandbox permissions asked for.
     Grant(Value),
-    /// With the ids of the questions.
-    Answers(Vec<String>),
+    /// With the card that keeps the questions and their answers, for which Codex has no item.
+    Answers(Vec<Asked>, Box<Tool>),
     Elicitation,
 }
 
+pub struct Asked {
+    id: String,
+    question: String,
+    is_secret: bool,
+}
+
 impl Form {
+    pub fn card(&self) -> Option<Box<Tool>> {
+        if let Self::Answers(_, card) = self { Some(card.clone()) } else { None }
+    }
+
+    pub fn answered_card(self, answer: &Answer) -> Option<Box<Tool>> {
+        let Self::Answers(asked, card) = self else { return None };
+        let Answer::Chosen { answers } = answer else {
+            return Some(Box::new(Tool { status: ToolStatus::Failed, ..*card }));
+        };
+        let line = |(asked, labels): (&Asked, &Vec<String>)| {
+            format!("{}\n→ {}", asked.question, if asked.is_secret { "••••".to_owned() } else { labels.join(", ") })
+        };
+        let output = asked.iter().zip(answers).map(line).collect::<Vec<_>>().join("\n");
+        Some(Box::new(Tool { status: ToolStatus::Done, output: Some(output), ..*card }))
+    }
+
     pub fn response(&self, answer: &Answer) -> Value {
         let allowed = matches!(answer, Answer::Allow | Answer::AllowAlways);
         let verdict = if allowed { "accept" } else { "decline" };
@@ -25,9 +47,9 @@ impl Form {
                 json!({ "permissions": if allowed { asked.clone() } else { json!({}) }, "scope": "turn" })
             }
             Self::Elicitation => json!({ "action": verdict, "content": allowed.then(|| json!({})) }),
-            Self::Answers(ids) => {
+            Self::Answers(asked, _) => {
                 let chosen = if let Answer::Chosen { answers } = answer { answers.as_slice() } else { &[] };
-                let answers = ids.iter().zip(chosen).map(|(id, labels)| (id, json!({ "answers": labels })));
+                let answers = asked.iter().zip(chosen).map(|(asked, labels)| (&asked.id, json!({ "answers": labels })));
                 json!({ "answers": answers.collect::<Value>() })
             }
         }
@@ -86,9 +108,14 @@ pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option
             (Form::Grant(asked.clone()), described("request_permissions", &params["reason"], asked))
         }
         "item/tool/requestUserInput" => {
-            let ids = list(&params["questions"]).map(|question| text(&question["id"]).unwrap_or_default()).collect();
+            let asked = list(&params["questions"]).map(|question| Asked {
+                id: text(&question["id"]).unwrap_or_default(),
+                question: text(&question["question"]).unwrap_or_default(),
+                is_secret: question["isSecret"] == true,
+            });
+            let card = described("request_user_input", &params["questions"][0]["question"], &params["questions"]);
             let questions = list(&params["questions"]).map(question).collect();
-            return Some((Form::Answers(ids), Some(Subject::Questions { questions })));
+            return Some((Form::Answers(asked.collect(), Box::new(card)), Some(Subject::Questions { questions })));
         }
         // A form with no fields is how Codex asks before an MCP tool runs.
         "mcpServer/elicitation/request" => {

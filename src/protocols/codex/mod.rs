@@ -3,6 +3,7 @@
 mod approvals;
 mod items;
 mod notifications;
+mod rollout;
 mod sandbox;
 mod thread;
 mod usage;
@@ -13,15 +14,14 @@ use serde_json::{Value, json};
 
 use self::approvals::Form;
 use self::items::Items;
+use self::rollout::Rollout;
 use self::thread::Thread;
 use self::usage::Meter;
-use super::rpc::{self, Incoming, Peer, Reply, Requests, text};
-use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
-use crate::events::{Answer, Event, Finish, Request, Subject};
+use super::notices::LimitWarnings;
+use super::rpc::{self, Incoming, PLAN_APPROVED, PLAN_REVIEW, Peer, Reply, Requests, text};
+use super::{Found, Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::events::{Answer, Event, Finish, Tool, ToolStatus};
 use crate::failure::Stage;
-
-/// The id of the request to approve a plan. Codex does not ask: it ends its turn with the plan.
-const PLAN_REQUEST: &str = "plan";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
@@ -50,6 +50,8 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         items: Items::default(),
         requests: Requests::new(),
         meter: Meter::default(),
+        limits: LimitWarnings::default(),
+        rollout: Rollout::default(),
     })
 }
 
@@ -74,6 +76,8 @@ struct Codex {
     items: Items,
     requests: Requests<Form>,
     meter: Meter,
+    limits: LimitWarnings,
+    rollout: Rollout,
 }
 
 enum Call {
@@ -153,24 +157,42 @@ impl Protocol for Codex {
         }
         self.requests.cancel_all(Form::refusal, out);
         if self.turn.as_mut().is_some_and(|turn| std::mem::take(&mut turn.awaits_approval)) {
-            out.emit(Event::Withdrawn { id: PLAN_REQUEST.to_owned() });
+            out.emit(Event::Withdrawn { id: PLAN_REVIEW.to_owned() });
         }
         self.advance(out);
         true
     }
 
     fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
-        match &mut self.turn {
-            Some(turn) if id == PLAN_REQUEST && turn.awaits_approval => {
-                turn.awaits_approval = false;
-                if *answer == Answer::Allow {
-                    self.tuning.plan = false;
-                    turn.unsent.push(json!({ "type": "text", "text": "The plan is approved. Implement it." }));
-                }
+        let reviewed =
+            self.turn.as_mut().is_some_and(|turn| id == PLAN_REVIEW && std::mem::take(&mut turn.awaits_approval));
+        if !reviewed {
+            let Some(form) = self.requests.answer(id, |form| form.response(answer), out) else { return };
+            form.answered_card(answer).into_iter().for_each(|card| out.emit(Event::Tool(card)));
+        }
+        // A response has no place for words, so they follow it as a message.
+        let message = match answer {
+            Answer::Allow if reviewed => {
+                self.tuning.plan = false;
+                Some(PLAN_APPROVED)
             }
-            _ => self.requests.answer(id, |form| form.response(answer), out),
+            Answer::Feedback { text } => Some(text.as_str()),
+            _ => None,
+        };
+        match (message, &mut self.turn) {
+            (Some(message), Some(turn)) => turn.unsent.extend(input(&Prompt::plain(message))),
+            (Some(message), None) => out.signal(Signal::Remind(message.to_owned())),
+            (None, _) => {}
         }
         self.advance(out);
+    }
+
+    fn looked_up(&mut self, found: Option<Found>, out: &mut Output) {
+        for tool in found.map(|found| self.rollout.read(found)).unwrap_or_default() {
+            let started = Tool { status: ToolStatus::Running, output: None, exit_code: None, ..tool.clone() };
+            self.reply.reset();
+            [started, tool].into_iter().for_each(|tool| out.emit(Event::Tool(Box::new(tool))));
+        }
     }
 
     fn read(&mut self, line: &[u8], out: &mut Output) {
@@ -180,7 +202,7 @@ impl Protocol for Codex {
         match self.peer.receive(line, out) {
             Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
             Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
-            Some(Incoming::Notification { method, params }) => self.on_notification(&method, &params, out),
+            Some(Incoming::Notification { method, params }) => self.on_notification(&method, params, out),
             None => return,
         }
         self.advance(out);
@@ -209,10 +231,7 @@ impl Codex {
             self.peer.call(Call::Compact, "thread/compact/start", json!({ "threadId": self.thread.id }), out);
         } else if let Some(plan) = turn.plan.take().filter(|_| turn.outcome == Some(Finish::Done) && !self.cancelled) {
             turn.awaits_approval = true;
-            out.emit(Event::Request(Box::new(Request {
-                id: PLAN_REQUEST.to_owned(),
-                subject: Subject::Plan { plan },
-            })));
+            rpc::review_plan(plan, out);
         } else {
             let outcome = self.turn.take().and_then(|turn| turn.outcome);
             if outcome.is_none() {
@@ -242,7 +261,11 @@ impl Codex {
                 }
                 None => out.signal(Signal::SessionGone),
             },
-            (Call::OpenThread, Ok(opened)) => self.thread.opened(&opened, out),
+            (Call::OpenThread, Ok(opened)) => {
+                out.lookup =
+                    self.rollout.open(text(&opened["thread"]["path"]).map(Into::into), !self.thread.id.is_empty());
+                self.thread.opened(&opened, out);
+            }
             (Call::OpenThread, Err(_)) if !self.thread.id.is_empty() => out.signal(Signal::SessionGone),
             (Call::Initialize | Call::OpenThread, Err(error)) => {
                 out.signal(Signal::Refused(error.failure(Stage::Handshake)));
@@ -280,7 +303,13 @@ impl Codex {
         };
         let stale = params["threadId"] == self.thread.id && params["turnId"] == self.last_native_id;
         match subject {
-            Some(subject) if !self.cancelled && !stale => self.requests.ask(id, form, subject, out),
+            Some(subject) if !self.cancelled && !stale => {
+                if let Some(card) = form.card() {
+                    self.reply.reset();
+                    out.emit(Event::Tool(card));
+                }
+                self.requests.ask(id, form, subject, out);
+            }
             _ => rpc::respond(&id, &form.refusal(), out),
         }
     }

@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::{Codex, Native, items};
 use crate::causes::{Report, readable};
-use crate::events::{Event, Finish, NoticeKind};
+use crate::events::{Event, Finish, NoticeKind, Todo};
 use crate::failure::{Failure, Stage};
-use crate::protocols::rpc::{Streamed, text};
-use crate::protocols::{Output, Signal};
+use crate::protocols::notices::{self, Limit, WARNING_LEVELS};
+use crate::protocols::rpc::{Params, Streamed, text};
+use crate::protocols::{Output, Signal, recap};
 use crate::words::words;
 
 #[derive(Deserialize)]
@@ -23,6 +24,50 @@ struct Delta<'a> {
     #[serde(borrow)]
     item_id: Cow<'a, str>,
     delta: String,
+}
+
+/// The fields that are used of any notification. The rest is never parsed.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Notification {
+    thread_id: Option<String>,
+    turn_id: Option<String>,
+    turn: NativeTurn,
+    item: Value,
+    summary_index: u64,
+    token_usage: Value,
+    rate_limits: RateLimits,
+    plan: Vec<Todo>,
+    from_model: String,
+    to_model: String,
+    will_retry: bool,
+    error: Value,
+    request_id: Value,
+    message: Option<String>,
+    summary: Option<String>,
+}
+
+/// Without its items, which repeat what has been reported.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct NativeTurn {
+    id: String,
+    status: String,
+    error: Value,
+}
+
+#[derive(Default, Deserialize)]
+struct RateLimits {
+    primary: Option<Window>,
+    secondary: Option<Window>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Window {
+    used_percent: f64,
+    window_duration_mins: Option<u64>,
+    resets_at: Option<i64>,
 }
 
 impl Codex {
@@ -55,13 +100,14 @@ impl Codex {
         }
     }
 
-    pub(super) fn on_notification(&mut self, method: &str, params: &Value, out: &mut Output) {
-        let thread = params["threadId"].as_str().unwrap_or_default();
-        let turn = params["turnId"].as_str().or(params["turn"]["id"].as_str()).unwrap_or_default();
+    pub(super) fn on_notification(&mut self, method: &str, params: Params, out: &mut Output) {
+        let Some(params) = params.read::<Notification>() else { return out.noise(&format!("an unreadable {method}")) };
+        let thread = params.thread_id.as_deref().unwrap_or_default();
+        let turn = params.turn_id.as_ref().unwrap_or(&params.turn.id).as_str();
         let (ours, current) = (thread == self.thread.id, self.is_current(thread, turn));
         match method {
             "turn/started" if ours && turn != self.last_native_id => self.on_turn_start(turn, out),
-            "turn/completed" if current => self.on_turn_end(&params["turn"], out),
+            "turn/completed" if current => self.on_turn_end(&params.turn, out),
             "turn/started" if !ours => {
                 self.subagents.insert(thread.to_owned(), turn.to_owned());
                 if self.cancelled {
@@ -72,28 +118,43 @@ impl Codex {
             "turn/completed" | "thread/closed" if !ours => {
                 self.subagents.remove(thread);
                 self.items.end_turn(thread, false, out);
-                if params["turn"]["status"] != "completed" {
+                if params.turn.status != "completed" {
                     self.end_commands(thread, out);
                 }
                 self.report_background(out);
             }
             "item/started" | "item/completed" => {
-                self.on_item(thread, &params["item"], method == "item/completed", current, out);
+                self.on_item(thread, &params.item, method == "item/completed", current, out);
             }
-            "item/reasoning/summaryPartAdded" if current && params["summaryIndex"] != 0 => {
+            "item/reasoning/summaryPartAdded" if current && params.summary_index != 0 => {
                 out.emit(Event::Reasoning { text: "\n\n".to_owned() });
             }
             "thread/tokenUsage/updated" => {
-                let step = self.meter.record(thread, &params["tokenUsage"]);
+                let step = self.meter.record(thread, &params.token_usage);
                 if let Some(usage) = step.filter(|_| current || self.subagents.contains_key(thread)) {
                     out.emit(Event::Usage(usage));
                 }
+                if let Some(total) = params.token_usage["total"]["totalTokens"].as_u64().filter(|_| current) {
+                    out.lookup = self.rollout.reach(total);
+                }
+            }
+            "account/rateLimits/updated" if self.native.is_some() => {
+                let windows = [params.rate_limits.primary, params.rate_limits.secondary].into_iter().flatten();
+                for window in windows.filter(|window| window.used_percent >= WARNING_LEVELS[0]) {
+                    let Window { used_percent, window_duration_mins: minutes, resets_at } = window;
+                    self.limits.warn(Limit { minutes, used_percent: Some(used_percent), resets_at }, out);
+                }
+            }
+            "model/rerouted" if current => notices::model_changed(&params.from_model, &params.to_model, out),
+            "turn/plan/updated" if current => {
+                self.reply.reset();
+                notices::todo_list(params.plan, out);
             }
             // An error that is not retried comes again with the turn's end.
-            "error" if current && params["willRetry"] == true => self.on_retry(&params["error"], out),
-            "serverRequest/resolved" => self.requests.withdraw(&params["requestId"], out),
+            "error" if current && params.will_retry => self.on_retry(&params.error, out),
+            "serverRequest/resolved" => self.requests.withdraw(&params.request_id, out),
             "warning" | "configWarning" | "deprecationNotice" => {
-                out.noise(params["message"].as_str().or(params["summary"].as_str()).unwrap_or_default());
+                out.noise(&params.message.or(params.summary).unwrap_or_default());
             }
             _ => {}
         }
@@ -121,12 +182,16 @@ impl Codex {
         }
     }
 
-    fn on_turn_end(&mut self, turn: &Value, out: &mut Output) {
-        let outcome = match turn["status"].as_str() {
-            Some("interrupted") => Finish::Cancelled,
-            Some("failed") => failure(&turn["error"]).into(),
+    fn on_turn_end(&mut self, turn: &NativeTurn, out: &mut Output) {
+        let outcome = match turn.status.as_str() {
+            "interrupted" => Finish::Cancelled,
+            "failed" => failure(&turn.error).into(),
             _ => Finish::Done,
         };
+        if outcome != Finish::Done {
+            // Codex keeps only whole messages.
+            recap::remind_of_text(self.reply.open_message(), out);
+        }
         self.last_native_id = self.native.take().map(|native| native.id).unwrap_or_default();
         self.reply.end_message();
         if self.cancelled {
@@ -143,6 +208,9 @@ impl Codex {
 
     fn on_item(&mut self, thread: &str, item: &Value, ended: bool, current: bool, out: &mut Output) {
         if let Some(tool) = items::tool(item, ended) {
+            if current && !ended {
+                self.rollout.note_shown(&tool.id);
+            }
             if ended {
                 self.items.end(thread, &tool.id);
                 self.report_background(out);
@@ -163,6 +231,9 @@ impl Codex {
                 self.reply.end_message();
             }
             Some("plan") => {
+                self.reply.end_message();
+                self.reply.push(text(&item["text"]).unwrap_or_default(), out);
+                self.reply.end_message();
                 if let Some(turn) = self.turn.as_mut().filter(|_| !self.own_turn) {
                     turn.plan = text(&item["text"]);
                 }

@@ -44,7 +44,7 @@ impl Meter {
             output_tokens: step.output_tokens,
             cache_read_tokens: step.cached_input_tokens,
             cache_write_tokens: step.cache_write_input_tokens,
-            cost_usd: None,
+            ..Usage::default()
         };
         (usage.total() > 0).then_some(usage)
     }

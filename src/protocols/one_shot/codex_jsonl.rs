@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::causes::Report;
-use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
+use crate::events::{Event, Finish, NoticeKind, Todo, TodoStatus, Tool, ToolKind, ToolStatus, Usage};
 use crate::failure::{Failure, Stage};
-use crate::protocols::Output;
+use crate::protocols::{Output, notices};
 
 #[derive(Deserialize)]
 struct Line {
@@ -36,6 +36,13 @@ struct Item {
     server: String,
     tool: String,
     arguments: Option<Value>,
+    items: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    text: String,
+    completed: bool,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +75,12 @@ impl Reader {
             return None;
         };
         match (line.kind.as_str(), line.item) {
+            ("item.started" | "item.updated", Some(item)) if item.kind == "todo_list" => {
+                let status = |completed| if completed { TodoStatus::Completed } else { TodoStatus::Pending };
+                let todos =
+                    item.items.into_iter().map(|Step { text, completed }| Todo { text, status: status(completed) });
+                notices::todo_list(todos.collect(), out);
+            }
             ("item.started", Some(item)) => tool(item, false, out),
             ("item.completed", Some(item)) => self.completed(item, out),
             ("error", _) => {
@@ -152,7 +165,7 @@ impl From<Tokens> for Usage {
             output_tokens: tokens.output_tokens,
             cache_read_tokens: tokens.cached_input_tokens,
             cache_write_tokens: tokens.cache_write_input_tokens,
-            cost_usd: None,
+            ..Usage::default()
         }
     }
 }

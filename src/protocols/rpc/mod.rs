@@ -7,10 +7,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 pub use self::reply::Reply;
-pub use self::requests::{Requests, question};
+pub use self::requests::{PLAN_APPROVED, PLAN_REVIEW, Requests, question, review_plan};
 use super::Output;
 use crate::causes::Report;
 use crate::failure::{Failure, Stage};
@@ -24,10 +25,41 @@ pub struct Peer<Call> {
     waiting: HashMap<u64, Call>,
 }
 
-pub enum Incoming<Call> {
+pub enum Incoming<'a, Call> {
     Request { id: Value, method: String, params: Value },
-    Notification { method: String, params: Value },
+    Notification { method: String, params: Params<'a> },
     Response { call: Call, result: Result<Value, Error> },
+}
+
+/// A notification's parameters, unparsed until it is known to be of use.
+#[derive(Clone, Copy)]
+pub struct Params<'a>(Option<&'a RawValue>);
+
+impl<'a> Params<'a> {
+    /// Only the fields that `T` has.
+    pub fn read<T: Deserialize<'a>>(self) -> Option<T> {
+        serde_json::from_str(self.0?.get()).ok()
+    }
+
+    pub fn value(self) -> Value {
+        self.read().unwrap_or_default()
+    }
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    id: Option<Value>,
+    method: Option<String>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    /// A result may be null.
+    #[serde(default, deserialize_with = "present")]
+    result: Option<Value>,
+    error: Option<Value>,
+}
+
+fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(field).map(Some)
 }
 
 /// A notification that borrows from its line, for the ones that come by the thousand.
@@ -63,7 +95,7 @@ impl<Call> Peer<Call> {
     }
 
     /// Anything that is not a message for us is reported as noise.
-    pub fn receive(&mut self, line: &[u8], out: &mut Output) -> Option<Incoming<Call>> {
+    pub fn receive<'a>(&mut self, line: &'a [u8], out: &mut Output) -> Option<Incoming<'a, Call>> {
         let incoming = serde_json::from_slice(line).ok().and_then(|message| self.sort(message));
         if incoming.is_none() {
             out.noise(&String::from_utf8_lossy(line));
@@ -71,20 +103,14 @@ impl<Call> Peer<Call> {
         incoming
     }
 
-    fn sort(&mut self, mut message: serde_json::Map<String, Value>) -> Option<Incoming<Call>> {
-        let mut take = |key| message.get_mut(key).map(Value::take);
-        let id = take("id").filter(|id| !id.is_null());
-        if let Some(Value::String(method)) = take("method") {
-            let params = take("params").unwrap_or_default();
+    fn sort<'a>(&mut self, Message { id, method, params, result, error }: Message<'a>) -> Option<Incoming<'a, Call>> {
+        if let Some(method) = method {
             return Some(match id {
-                Some(id) => Incoming::Request { id, method, params },
-                None => Incoming::Notification { method, params },
+                Some(id) => Incoming::Request { id, method, params: Params(params).value() },
+                None => Incoming::Notification { method, params: Params(params) },
             });
         }
-        let result = match take("error").filter(|error| !error.is_null()) {
-            Some(error) => Err(Error(error)),
-            None => Ok(take("result")?),
-        };
+        let result = error.map(|error| Err(Error(error))).or(result.map(Ok))?;
         Some(Incoming::Response { call: self.waiting.remove(&id?.as_u64()?)?, result })
     }
 }

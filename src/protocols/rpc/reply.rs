@@ -31,6 +31,11 @@ impl Reply {
         out.signal(Signal::Retrying(failure));
     }
 
+    /// The message that is being written.
+    pub fn open_message(&self) -> &str {
+        self.message.so_far()
+    }
+
     pub fn end_message(&mut self) {
         (self.message, self.apart) = (Prose::default(), self.spoken);
     }

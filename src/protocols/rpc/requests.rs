@@ -7,6 +7,15 @@ use super::{list, respond, text};
 use crate::events::{Choice, Event, Question, Request, Subject};
 use crate::protocols::Output;
 
+/// The id of a plan's review, for an agent that does not ask for one but ends its turn with the plan.
+pub const PLAN_REVIEW: &str = "plan";
+pub const PLAN_APPROVED: &str = "The plan is approved. Implement it.";
+
+pub fn review_plan(plan: String, out: &mut Output) {
+    let subject = Subject::Plan { plan, in_reply: true };
+    out.emit(Event::Request(Box::new(Request { id: PLAN_REVIEW.to_owned(), subject })));
+}
+
 /// A `Form` is what it takes to word the response.
 pub struct Requests<Form> {
     /// By the JSON of their JSON-RPC id.
@@ -23,10 +32,11 @@ impl<Form> Requests<Form> {
         self.open.insert(id.to_string(), (id, form));
     }
 
-    pub fn answer(&mut self, id: &str, result: impl FnOnce(&Form) -> Value, out: &mut Output) {
-        if let Some((id, form)) = self.open.shift_remove(id) {
-            respond(&id, &result(&form), out);
-        }
+    /// `None` if the request is not open.
+    pub fn answer(&mut self, id: &str, result: impl FnOnce(&Form) -> Value, out: &mut Output) -> Option<Form> {
+        let (id, form) = self.open.shift_remove(id)?;
+        respond(&id, &result(&form), out);
+        Some(form)
     }
 
     /// The agent itself has stopped waiting.

@@ -26,7 +26,7 @@ pub fn codex(bytes: &[u8]) -> usize {
 
 pub fn acp(bytes: &[u8]) -> usize {
     let mut tape = Tape(bytes);
-    let options = acp::Options { forgets_unfinished: tape.one_in(2) };
+    let options = acp::Options { forgets_unfinished: tape.one_in(2), server_login: None };
     play(Wire::Acp(options), include_str!("lines/acp.txt"), tape)
 }
 
@@ -98,7 +98,8 @@ impl<'a> Tape<'a> {
 
     fn prompt(&mut self) -> Prompt {
         let image = self.one_in(8).then(|| Image { media_type: "image/png".into(), data: "AAAA".into() });
-        Prompt { text: self.text(), images: image.into_iter().collect() }
+        let text = self.text();
+        Prompt { command_bytes: if self.one_in(8) { text.len() } else { 0 }, text, images: image.into_iter().collect() }
     }
 
     fn tuning(&mut self) -> Tuning {
@@ -223,7 +224,12 @@ impl Caller {
         }
         let id = self.requests.pop().unwrap_or_default();
         let chosen = Answer::Chosen { answers: vec![vec![tape.text()]] };
-        let answer = tape.pick(&[Answer::Allow, Answer::Deny { message: None }, chosen]);
+        let answer = tape.pick(&[
+            Answer::Allow,
+            Answer::Deny { message: None },
+            Answer::Feedback { text: "No.".into() },
+            chosen,
+        ]);
         self.call(|protocol, out| protocol.answer(&id, &answer, out));
     }
 

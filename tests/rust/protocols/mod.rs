@@ -21,7 +21,7 @@ fn seeded() -> ProptestConfig {
 }
 
 fn prompt(text: &str) -> Prompt {
-    Prompt { text: text.to_owned(), images: Vec::new() }
+    Prompt::plain(text)
 }
 
 /// A protocol, and all that it has put out.

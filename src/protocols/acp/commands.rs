@@ -1,0 +1,69 @@
+//! The agent's slash commands, and how a message that starts with a slash reaches it.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::events::Image;
+use crate::protocols::rpc::{list, text};
+use crate::protocols::{Output, Prompt, Signal};
+
+#[derive(Default)]
+pub struct Commands {
+    /// `None` until the agent has listed them.
+    names: Option<HashSet<String>>,
+    /// The agent is known to list them soon after it has opened a session.
+    will_list: bool,
+    /// The name of the one that compacts the session.
+    compact: Option<String>,
+    /// The images of a history that had to wait behind a command.
+    held_images: Vec<Image>,
+}
+
+impl Commands {
+    pub fn of(agent: Option<&str>) -> Self {
+        // opencode does not list this one, and Qwen Code lists it too late for a session that was just resumed.
+        let compact = match agent {
+            Some("OpenCode") => Some("compact".to_owned()),
+            Some("qwen-code") => Some("compress".to_owned()),
+            _ => None,
+        };
+        let will_list = matches!(agent, Some("OpenCode" | "qwen-code" | "gemini-cli"));
+        Self { will_list, compact, ..Self::default() }
+    }
+
+    pub fn listed(&mut self, commands: &Value) {
+        let names: HashSet<_> = list(commands).filter_map(|command| text(&command["name"])).collect();
+        self.compact = self.compact.take().or_else(|| names.get("compact").or(names.get("compress")).cloned());
+        self.names = Some(names);
+    }
+
+    pub fn compact(&self) -> Option<Prompt> {
+        self.compact.as_ref().map(|name| Prompt::plain(format!("/{name}")))
+    }
+
+    /// Whether `prompt` has to wait for the list.
+    pub fn holds_up(&self, prompt: &Prompt) -> bool {
+        self.will_list && self.names.is_none() && prompt.split_command().is_some()
+    }
+
+    /// What to send. An agent takes a command only as the whole prompt, and opencode drops one that it lacks.
+    pub fn prepare(&mut self, mut prompt: Prompt, out: &mut Output) -> Prompt {
+        if let (Some((context, message)), Some(names)) = (prompt.split_command(), &self.names) {
+            let name = message.split_whitespace().next().and_then(|word| word.strip_prefix('/')).unwrap_or_default();
+            match (names.contains(name) || self.compact.as_deref() == Some(name), context) {
+                (true, "") => return prompt,
+                (true, _) => {
+                    out.signal(Signal::Remind(context.to_owned()));
+                    let command = Prompt::plain(message);
+                    self.held_images.append(&mut prompt.images);
+                    return command;
+                }
+                (false, "") => prompt.text = format!("The user's message:\n{message}"),
+                (false, _) => {}
+            }
+        }
+        prompt.images.splice(..0, self.held_images.drain(..));
+        prompt
+    }
+}
