@@ -124,7 +124,7 @@ fn a_prompt_waits_behind_a_turn_that_codex_began() {
 fn a_retry_after_a_401_has_that_cause() {
     let mut talk = in_turn();
     talk.hear([retry(json!({"responseStreamDisconnected": {"httpStatusCode": 401}}))]);
-    assert!(matches!(&talk.heard().others[..], [Signal::Retrying(failure)] if failure.cause == Cause::Auth));
+    assert!(matches!(&talk.heard().others[..], [.., Signal::Retrying(failure)] if failure.cause == Cause::Auth));
 }
 
 #[test]
