@@ -104,7 +104,7 @@ resident:
   marks: [acp]
   always:
     # Only its log shows that it retries a request.
-    args: [--print-logs, --log-level, WARN]
+    args: [--print-logs]
     # It serves HTTP on loopback, to any local user unless there is a password.
     env: { OPENCODE_SERVER_PASSWORD: "{secret}" }
   server: { user: opencode, userVariable: OPENCODE_SERVER_USERNAME, passwordVariable: OPENCODE_SERVER_PASSWORD }
