@@ -1,6 +1,6 @@
 // The settings file in a real dsh: what is read from it, what a save leaves of it, and the move from dsh 0.1 to 0.2.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { MAIN_HOST } from "../../scripts/hosts.mjs";
@@ -100,6 +100,20 @@ test("an import for a subagent that has finished searches its workspace", async 
   writeFile(join(dsh.workspace, ".claude", "agents", "local.md"), "---\nname: local\ndescription: Here\n---\nHelp.\n");
   assert.match((await web.callPlugin("importRoles", {})).remarks.at(-1).text.en, /No workspace was searched/);
   assert.deepEqual((await web.callPlugin("importRoles", { session: child.id })).added, ["local"]);
+});
+
+test("a settings file that is a link stays one", async () => {
+  const target = join(dsh.home, "dotfile");
+  renameSync(dsh.settingsFile, target);
+  symlinkSync(target, dsh.settingsFile);
+  await save([set("roles.linked", undefined, {})]);
+  assert.ok(lstatSync(dsh.settingsFile).isSymbolicLink());
+  assert.match(readFileSync(target, "utf8"), /linked/);
+});
+
+test("with no page open, a command answers in the language of dsh's settings", async () => {
+  dsh.setSettings({ locale: { preference: "zh" } });
+  await web.until(async () => /还没有角色/.test(await listing()), "a reply in Chinese");
 });
 
 const PERSONA = "翻译。\n\n  Keep “quotes”: {{x}}\n";
