@@ -36,7 +36,7 @@ const subscription = {
   preset: "claude-code",
   env: { ...routes["claude-code"].env, ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "dummy-token" },
 };
-const overloaded = { ...routes["claude-code"], args: ["--fallback-model", "claude-haiku-4-5"] };
+const overloaded = { ...routes["claude-code"], extraArgs: ["--fallback-model", "claude-haiku-4-5"] };
 const { supervisor, conversation } = startSupervisor({ ...routes, subscription, overloaded }, env, workspace);
 
 const full = { wishes: { access: "danger-full-access" } } as const;
