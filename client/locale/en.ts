@@ -135,6 +135,8 @@ export const en = {
   "roles.default": "default",
   "roles.inherits": "Default model",
   "roles.filtered": "limited tools",
+  "roles.cannotRun": "This role cannot run.",
+  "roles.runsOtherwise": "This role does not run as written. A call would be told:",
   "roles.lastGood": "This role has a problem, named above. Until it is corrected, the role runs as it last was without one.",
   "roles.notInForce": "This role has a problem, named above, and cannot be used until it is corrected.",
   "roles.edit": "Edit {name}",

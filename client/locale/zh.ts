@@ -136,6 +136,8 @@ export const zh: typeof en = {
   "roles.default": "默认",
   "roles.inherits": "默认模型",
   "roles.filtered": "工具受限",
+  "roles.cannotRun": "此角色无法运行。",
+  "roles.runsOtherwise": "此角色不会按所写的方式运行。调用时会得到以下说明：",
   "roles.lastGood": "此角色有问题（见上方）。修正之前，它按最近一次没有问题时的设置运行。",
   "roles.notInForce": "此角色有问题（见上方），修正之前无法使用。",
   "roles.edit": "编辑 {name}",

@@ -3,6 +3,7 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 
 import type { SettingsChange } from "../../plugin/generated/edit.ts";
+import type { Verdict } from "../../plugin/generated/roles.ts";
 import type { AddedRoles } from "../../plugin/web/calls.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
@@ -30,7 +31,7 @@ export function nameOf(id: string, role: unknown): string {
 }
 
 export function Roles(props: TabProps): ReactNode {
-  const { section, settings, writable, edit, reload } = props;
+  const { section, settings, verdicts, writable, edit, reload } = props;
   const { host, call, say, t } = usePage();
   const action = useAction();
   const root = useRef<HTMLDivElement>(null);
@@ -135,6 +136,7 @@ export function Roles(props: TabProps): ReactNode {
         </div>
       </div>
       <RoleSummary role={role} />
+      <RoleVerdict verdict={verdicts.get(id)} />
       {faulty.has(id) && <p className="sv-error">{t(faulty.get(id) ? "roles.lastGood" : "roles.notInForce")}</p>}
     </>
   );
@@ -197,6 +199,13 @@ export function Roles(props: TabProps): ReactNode {
       {ids.length === 0 && !draft && <p className="sv-empty">{t(roles.size > 0 ? "roles.noMatch" : "roles.empty")}</p>}
     </div>
   );
+}
+
+function RoleVerdict({ verdict }: { verdict: Verdict | undefined }): ReactNode {
+  const { say, t } = usePage();
+  if (!verdict?.notices.length) return null;
+  const lead = t(verdict.choices.length > 0 ? "roles.runsOtherwise" : "roles.cannotRun");
+  return <p className="sv-error">{[lead, ...verdict.notices.map(({ en, zh }) => say(en, zh))].join("\n")}</p>;
 }
 
 function RoleSummary({ role }: { role: unknown }): ReactNode {

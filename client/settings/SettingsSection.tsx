@@ -3,6 +3,7 @@
 import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, useState } from "react";
 
 import type { Section } from "../../plugin/generated/edit.ts";
+import type { Verdict } from "../../plugin/generated/roles.ts";
 import type { CallName, Provider, ResultOf, Settings } from "../../plugin/web/calls.ts";
 import { ErrorText } from "../controls.tsx";
 import { problemLine, usePage } from "../page.ts";
@@ -18,6 +19,8 @@ export interface TabProps {
   section: unknown;
   writable: boolean;
   providers: Provider[];
+  /** By role, whether it would run. */
+  verdicts: Map<string, Verdict>;
   edit: Edit;
   reload(): Promise<void>;
 }
@@ -34,20 +37,20 @@ interface Answer<Name extends CallName> {
 }
 
 /** A call's latest answer. An answer that is overtaken by a later one is dropped. */
-function useFollowed<Name extends "settings" | "providers">(name: Name): Answer<Name> & { reload(): Promise<void> } {
+function useFollowed<Name extends "settings" | "providers" | "verdicts">(name: Name): Answer<Name> & { reload(): Promise<void> } {
   const { host, call } = usePage();
   const [state, setState] = useState<Answer<Name>>({});
   const rounds = useRef({ asked: 0, shown: 0 });
   const reload = useCallback(async () => {
     const round = ++rounds.current.asked;
-    const next = await call(name, {}).then(
+    const next = await call(name, { session: host.currentSession() }).then(
       (value) => ({ value, error: undefined }),
       (error: Error) => ({ error: error.message }),
     );
     if (round < rounds.current.shown) return;
     rounds.current.shown = round;
     setState((last) => ({ ...last, ...next }));
-  }, [call, name]);
+  }, [call, host, name]);
   useEffect(() => {
     void reload();
     return host.onChange(() => void reload());
@@ -58,9 +61,12 @@ function useFollowed<Name extends "settings" | "providers">(name: Name): Answer<
 export function SettingsSection(): ReactNode {
   const { call, say, t } = usePage();
   const [active, setActive] = useKept("tab", 0);
-  const { value: settings, error, reload } = useFollowed("settings");
+  const { value: settings, error, reload: reloadSettings } = useFollowed("settings");
   // Loaded apart, because a provider may take long to list its models.
   const providers = useFollowed("providers").value ?? [];
+  const checked = useFollowed("verdicts");
+  const verdicts = new Map(checked.value);
+  const reload = (): Promise<void> => reloadSettings().then(() => void checked.reload());
 
   const editOf =
     (section: Section): Edit =>
@@ -106,7 +112,12 @@ export function SettingsSection(): ReactNode {
             <div key={id} className="sv-stack" role="tabpanel" aria-labelledby={`sv-tab-${id}`} hidden={index !== active}>
               {view?.overridden && <p className="sv-note">{say(view.overridden.en, view.overridden.zh)}</p>}
               {view ? (
-                <Tab {...{ settings, providers, reload }} section={view.value} writable={view.writable} edit={editOf(section)} />
+                <Tab
+                  {...{ settings, providers, verdicts, reload }}
+                  section={view.value}
+                  writable={view.writable}
+                  edit={editOf(section)}
+                />
               ) : (
                 <p className="sv-empty">{t(`settings.off.${section}`)}</p>
               )}

@@ -2,9 +2,9 @@
 
 use dsh_supervisor::roles::guidance::{guidance, look_up};
 use dsh_supervisor::roles::import::{Found, Places};
-use dsh_supervisor::roles::listing::{RolesCommand, listing};
+use dsh_supervisor::roles::listing::RolesCommand;
 use dsh_supervisor::roles::orchestrate::{Mode, Rules, Situation};
-use dsh_supervisor::roles::{Row, starter};
+use dsh_supervisor::roles::starter;
 use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::words::Words;
 use napi::bindgen_prelude::PromiseRaw;
@@ -53,23 +53,18 @@ pub fn parse_roles_command(input: String, locale: String) -> Result<String> {
 }
 
 #[napi(catch_unwind)]
-pub fn list_roles(roles: &Roles, parent: String, locale: String) -> Result<String> {
-    Ok(listing(&roles.roster, &parse(&parent)?, &roles.catalog).pick(&locale))
-}
-
-#[napi(catch_unwind)]
 pub fn has_roles(roles: &Roles) -> bool {
     !roles.roster.settings().roles.is_empty()
 }
 
 #[napi(catch_unwind)]
 pub fn role_guidance(roles: &Roles, row: String) -> Result<String> {
-    json(&guidance(roles.roster.settings(), &Row::parse(&parse(&row)?).0))
+    json(&guidance(roles.roster.settings(), &parse(&row)?))
 }
 
 #[napi(catch_unwind)]
 pub fn look_up_roles(roles: &Roles, row: String, lookup: String) -> Result<String> {
-    Ok(look_up(roles.roster.settings(), &Row::parse(&parse(&row)?).0, &parse(&lookup)?))
+    Ok(look_up(roles.roster.settings(), &parse(&row)?, &parse(&lookup)?))
 }
 
 #[napi(catch_unwind)]

@@ -23,7 +23,6 @@ interface Exports {
   importedRoles(roles: NativeRoles, files: object, permits: string, locale: string): string;
   starterRoles(roles: NativeRoles, language: string, locale: string): string;
   parseRolesCommand(input: string, locale: string): string;
-  listRoles(roles: NativeRoles, parentRoute: string, locale: string): string;
   hasRoles(roles: NativeRoles): boolean;
   /** `Guidance` */
   roleGuidance(roles: NativeRoles, row: string): string;

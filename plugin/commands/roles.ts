@@ -2,11 +2,11 @@
 
 import { homedir } from "node:os";
 
+import { listRoles } from "../director/check.ts";
 import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
 import type { Additions, Language, Permits, Places, RolesCommand } from "../generated/commands.ts";
 import { type Command, localeOf } from "../host/commands.ts";
-import { nextRoute } from "../host/prompt.ts";
 import { cwdOf } from "../host/session.ts";
 import { storedSection } from "../settings/section.ts";
 import { pick } from "../words.ts";
@@ -54,7 +54,7 @@ export async function importRoles(
 }
 
 export function rolesCommand(director: Director): Command {
-  const { ctx, roles } = director;
+  const { ctx } = director;
   return {
     name: "roles",
     description: "List the subagent roles, import agent files, or add starter roles",
@@ -66,8 +66,7 @@ export function rolesCommand(director: Director): Command {
       if (command.verb === "starter") return reply(await addStarterRoles(director, command.language, locale));
       if (command.verb === "import")
         return reply(await importRoles(director, cwdOf(ctx, agent.session), locale, command.permits));
-      const [route] = await Promise.all([nextRoute(ctx, agent), director.loadCatalog()]);
-      return addon().listRoles(roles, encode(route), locale);
+      return listRoles(director, agent, locale);
     },
   };
 }

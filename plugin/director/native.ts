@@ -10,8 +10,14 @@ export interface NativeRoles {
   hasDefaultRoute(): boolean;
   /** Throws if dsh has no such transport. */
   transport(name: string): string;
-  resolve(call: string, parentRoute: string): string;
   defaultFor(parentRoute: string, structured: boolean): string;
+}
+
+export interface NativeCheck {
+  /** `Runnable`. Throws if the call cannot run. */
+  call(call: string, continuable: boolean): string;
+  verdicts(): string;
+  listing(locale: string): string;
 }
 
 export interface NativeSubagents {
@@ -28,6 +34,7 @@ type StepHandler = (step: string) => Promise<string>;
 
 interface Exports {
   Roles: new () => NativeRoles;
+  RoleCheck: new (roles: NativeRoles, supervisor: NativeSupervisor, row: string, caller: string) => NativeCheck;
   Subagents: new (supervisor: NativeSupervisor, halt: StepHandler, drain: StepHandler) => NativeSubagents;
   parseRow(row: string): string;
   fitEffort(choice: string, supported: string[]): string;

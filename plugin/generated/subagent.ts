@@ -119,15 +119,6 @@ choices: Array<Choice>,
 toolFilter?: ToolFilter | null, timeoutMs?: number | null, maxTokens?: number | null, };
 
 /**
- * One of dsh's ways to start a child, and what can be asked of it.
- */
-export type Transport = { name: string, persona: boolean, toolFilter: boolean, depthLimit: boolean, agentOptions: boolean, 
-/**
- * It runs its children in this dsh, where they can take more messages.
- */
-continuable: boolean, };
-
-/**
  * A failed model request.
  */
 export type Trouble = { 

@@ -1,6 +1,7 @@
 // What dsh knows of model providers.
 
 import { type Context, service } from "./context.ts";
+import type { CallConfig } from "./session.ts";
 
 interface Models {
   listProviders(): { id: string }[];
@@ -30,4 +31,9 @@ export async function effortIds(ctx: Context, provider: string, model: string): 
 export function onCatalogChange(ctx: Context, listener: () => void): void {
   const events = ["llm/adapters-updated", "settings/document-updated", "subagent/provider-added", "subagent/provider-removed"];
   for (const event of events) ctx.on(event, listener);
+}
+
+/** The route that a new session gets. */
+export function defaultRoute(ctx: Context): CallConfig | undefined {
+  return service<{ currentSelection(): CallConfig }>(ctx, "agentDefaultModel", "currentSelection")?.currentSelection();
 }

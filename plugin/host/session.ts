@@ -5,6 +5,7 @@ import { isAbsolute, relative, sep } from "node:path";
 
 import type { Access } from "../generated/config.ts";
 import { type Context, service } from "./context.ts";
+import { defaultRoute } from "./models.ts";
 
 export type Block =
   | { type: "text"; text: string }
@@ -204,8 +205,7 @@ export function isHeadless(ctx: Context): boolean {
 
 /** The route that the session last ran on, else the one that a new session gets. */
 export function likelyRoute(ctx: Context, session: Session): CallConfig | undefined {
-  type Defaults = { currentSelection(): CallConfig };
-  return lastRoute(session) ?? service<Defaults>(ctx, "agentDefaultModel", "currentSelection")?.currentSelection();
+  return lastRoute(session) ?? defaultRoute(ctx);
 }
 
 /** Calls `listener` on each event of every session, until the row is unloaded. */

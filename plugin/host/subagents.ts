@@ -1,6 +1,7 @@
 // dsh's subagent and job services, and the tools through which a model reaches them.
 
 import type { ToolFilter } from "../generated/config.ts";
+import type { Transport } from "../generated/roles.ts";
 import { type Context, service } from "./context.ts";
 import { type Agent, agentOf, type Block, parentOf, type Session } from "./session.ts";
 
@@ -26,16 +27,6 @@ export interface Run {
   localAgent?: Agent;
   result: Promise<RunResult>;
   dispose(): Promise<void>;
-}
-
-/** One of dsh's ways to start a child, and what can be asked of it. */
-export interface Transport {
-  name: string;
-  persona: boolean;
-  toolFilter: boolean;
-  depthLimit: boolean;
-  agentOptions: boolean;
-  continuable: boolean;
 }
 
 /** What a role changes in a child that runs on one of dsh's models. */

@@ -7,6 +7,7 @@ import { orchestratorOf } from "../commands/index.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
 import { describeProblem, problems } from "../core.ts";
 import { knownChild } from "../director/child.ts";
+import { verdicts } from "../director/check.ts";
 import { currentDirector, type Director } from "../director/state.ts";
 import { loadFact } from "../facts.ts";
 import { setPageLanguage } from "../host/commands.ts";
@@ -77,6 +78,7 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
       return (agent && orchestratorOf(director())?.standing(agent, provider)) ?? null;
     },
     settings: () => readSettings(loaded),
+    verdicts: ({ session }) => verdicts(director(), session === undefined ? undefined : agentOf(ctx, session)),
     providers: () => providersOf(ctx),
     edit: ({ section, changes }) => edit(loaded, section, changes),
     doctor: ({ route }) => supervisor().doctor(route),

@@ -5,6 +5,7 @@ import type { Problem, RouteInfo } from "../generated/config.ts";
 import type { EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
 import type { NoticeKind, Tool } from "../generated/events.ts";
 import type { Overview } from "../generated/overview.ts";
+import type { Verdict } from "../generated/roles.ts";
 import type { Diagnosis } from "../generated/status.ts";
 import type { Words } from "../generated/words.ts";
 
@@ -101,6 +102,8 @@ export interface Calls {
   /** Orchestrate mode, if it is on, for a turn on `provider`. */
   orchestration(request: { session: string; provider?: string }): Standing | null;
   settings(request: object): Settings;
+  /** Whether each role would run from the session, or without one, from a new session. */
+  verdicts(request: { session?: string }): [id: string, Verdict][];
   providers(request: object): Provider[];
   edit(request: { section: Section; changes: SettingsChange[] }): EditOutcome;
   doctor(request: { route: string }): Diagnosis;

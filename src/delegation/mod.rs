@@ -18,7 +18,7 @@ pub use budget::Budget;
 pub use closed::{Closed, ReleasedChild};
 pub use fallback::RequestFailure;
 pub use offer::{Listing, Offer};
-pub use plan::{Assignment, Planner, Survey, Transport, effort_to_send};
+pub use plan::{Assignment, Planner, Survey, effort_to_send};
 pub use refusal::Refusal;
 pub use report::{Report, Reports, RouteName, Status, ToolResult};
 pub use rights::{Caller, Rights};

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use ts_rs::TS;
-
-use super::{Budget, Caller, Refusal, RouteName, StartArguments, Terms, TreeLimits};
+use super::{Budget, Caller, Refusal, StartArguments, Terms, TreeLimits};
 use crate::config::Wishes;
-use crate::roles::{Catalog, Choice, Fitted, HostFilter, Layer, Roster};
+use crate::roles::{Catalog, Choice, Fitted, HostFilter, Layer, Needs, Roster, Transport, usable_choices};
+use crate::words::Words;
 
 /// What the runner has to offer to one caller.
 #[derive(Debug, Clone, Default)]
@@ -17,20 +15,6 @@ pub struct Survey {
     pub host_tools: Option<Vec<String>>,
     /// Absent outside dsh.
     pub transport: Option<Transport>,
-}
-
-/// One of dsh's ways to start a child, and what can be asked of it.
-#[derive(Debug, Clone, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "subagent.ts")]
-pub struct Transport {
-    pub name: String,
-    pub persona: bool,
-    pub tool_filter: bool,
-    pub depth_limit: bool,
-    pub agent_options: bool,
-    /// It runs its children in this dsh, where they can take more messages.
-    pub continuable: bool,
 }
 
 /// A subagent that is ready to start.
@@ -47,14 +31,14 @@ pub struct Planner<'a> {
     pub limits: TreeLimits,
     pub survey: &'a Survey,
     /// Why an agent CLI would refuse a turn with these wishes in the caller's folder, if it would.
-    pub check: &'a dyn Fn(&str, &Wishes) -> Option<String>,
+    pub check: &'a dyn Fn(&str, &Wishes) -> Option<Words>,
 }
 
 impl Planner<'_> {
     pub fn plan(&self, caller: &Caller, call: &StartArguments, continuable: bool) -> Result<Assignment, Refusal> {
         self.limits.check_depth(caller.depth)?;
         let resolved = self.roster.resolve(&call.routing(), &caller.route, &self.survey.catalog);
-        let resolved = resolved.map_err(Refusal::Unresolved)?;
+        let resolved = resolved.map_err(|why| Refusal::Unresolved(why.en))?;
         let mut terms = Terms {
             role: resolved.role,
             persona: resolved.persona,
@@ -63,50 +47,18 @@ impl Planner<'_> {
             budget: Budget { timeout_ms: resolved.timeout_ms, max_tokens: resolved.max_tokens },
         };
         terms.inherit(&caller.rights());
-        self.check_transport(&terms, continuable)?;
-        let mut notes = resolved.notices;
-        terms.choices = self.usable_choices(caller, &terms, &mut notes)?;
-        Ok(Assignment { terms, notes })
-    }
-
-    fn check_transport(&self, terms: &Terms, continuable: bool) -> Result<(), Refusal> {
-        let Some(transport) = &self.survey.transport else { return Ok(()) };
-        let needs = [
-            (terms.persona.is_some() && !transport.persona, "apply the role's persona"),
-            (terms.tool_filter.is_some() && !transport.tool_filter, "enforce the role's toolFilter"),
-            (continuable && !transport.continuable, "continue a child (it takes backgroundMode: one-shot)"),
-        ];
-        let lacks: Vec<_> = needs.into_iter().filter_map(|(is_lacking, need)| is_lacking.then_some(need)).collect();
-        if lacks.is_empty() { Ok(()) } else { Err(Refusal::Transport { transport: transport.name.clone(), lacks }) }
-    }
-
-    /// The first route gives way to a fallback if it cannot run at all, but not if it cannot run this role.
-    fn usable_choices(&self, caller: &Caller, terms: &Terms, notes: &mut Vec<String>) -> Result<Vec<Choice>, Refusal> {
+        let cannot_run = |why: Words| Refusal::CannotRun(why.en);
+        if let Some(transport) = &self.survey.transport {
+            let (persona, tool_filter) = (terms.persona.is_some(), terms.tool_filter.is_some());
+            transport.check(Needs { persona, tool_filter, continuable, ..Needs::default() }).map_err(cannot_run)?;
+        }
         let host_tools = self.survey.host_tools.as_deref();
-        let host_filter =
-            terms.tool_filter.as_ref().zip(host_tools).map(|(filter, tools)| HostFilter::new(filter, tools));
-        let access = caller.rights().access;
-        let (mut usable, mut passed_over) = (Vec::new(), Vec::new());
-        for (at, choice) in terms.choices.iter().enumerate() {
-            let refusal = if choice.external {
-                (self.check)(&choice.provider, &Wishes { effort: None, ..terms.wishes(choice, access) })
-            } else {
-                host_filter.as_ref().and_then(|filter| filter.refusal.clone())
-            };
-            let is_broken = || choice.external && (self.check)(&choice.provider, &Wishes::default()).is_some();
-            match refusal {
-                None => usable.push(choice.clone()),
-                Some(why) if at == 0 && !is_broken() => return Err(Refusal::CannotRun(vec![why])),
-                Some(why) => passed_over.push(format!("{} was passed over. {why}", RouteName::from(choice))),
-            }
-        }
-        let Some(first) = usable.first() else { return Err(Refusal::CannotRun(passed_over)) };
-        if *first != terms.choices[0] {
-            notes.push(format!("{} took the task.", RouteName::from(first)));
-        }
-        notes.extend(passed_over);
-        notes.extend(host_filter.and_then(|filter| filter.notice).filter(|_| !first.external));
-        Ok(usable)
+        let host = terms.tool_filter.as_ref().zip(host_tools).map(|(filter, tools)| HostFilter::new(filter, tools));
+        let wishes_for = |choice: &Choice| Wishes { effort: None, ..terms.wishes(choice, caller.rights().access) };
+        let (choices, notices) =
+            usable_choices(&terms.choices, host.as_ref(), wishes_for, self.check).map_err(cannot_run)?;
+        terms.choices = choices;
+        Ok(Assignment { terms, notes: resolved.notices.into_iter().chain(notices).map(|notice| notice.en).collect() })
     }
 }
 

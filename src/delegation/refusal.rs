@@ -20,10 +20,8 @@ pub enum Refusal {
     #[error("{0}")]
     Unresolved(String),
     /// No route can run the role: one line for each that was tried.
-    #[error("{}", .0.join("\n"))]
-    CannotRun(Vec<String>),
-    #[error("The row's subagentProvider {transport} cannot {}.", lacks.join(" or "))]
-    Transport { transport: String, lacks: Vec<&'static str> },
+    #[error("{0}")]
+    CannotRun(String),
     #[error("A subagent at depth {depth} exceeds maxDepth {max_depth}. Do this task yourself.")]
     TooDeep { depth: u64, max_depth: u64 },
     #[error("{0} subagents are at work in this tree, which is its limit. Wait for one, or do this task yourself.")]

@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::form::folded;
 use super::listed;
 use crate::config::{ToolFilter, is_dsh_tool};
+use crate::words::{Words, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -13,9 +14,9 @@ use crate::config::{ToolFilter, is_dsh_tool};
 pub struct HostFilter {
     pub filter: ToolFilter,
     /// For a native route: allowed tools that no dsh has.
-    pub notice: Option<String>,
+    pub notice: Option<Words>,
     /// For a native route: a denied tool that no dsh has may be a typo, which would leave the real one allowed.
-    pub refusal: Option<String>,
+    pub refusal: Option<Words>,
 }
 
 impl HostFilter {
@@ -28,12 +29,20 @@ impl HostFilter {
         let lacks = |list: &str, names: &Option<Vec<String>>| {
             let unknown: Vec<_> =
                 names.iter().flatten().filter(|name| known(name).is_none() && !is_dsh_tool(name)).collect();
-            (!unknown.is_empty()).then(|| format!("toolFilter.{list} names tools that dsh lacks: {}.", listed(unknown)))
+            let unknown = (!unknown.is_empty()).then(|| listed(unknown))?;
+            Some(words!(
+                "toolFilter.{list} names tools that dsh lacks: {unknown}.",
+                "toolFilter.{list} 中有 dsh 没有的工具：{unknown}。"
+            ))
+        };
+        let with_tools = |lacks: Words| {
+            let tools = listed(tools);
+            words!("{lacks} Its tools are: {tools}.", "{lacks}它的工具有：{tools}。", lacks)
         };
         Self {
             filter: ToolFilter { allow: kept(&filter.allow), deny: kept(&filter.deny) },
             notice: lacks("allow", &filter.allow),
-            refusal: lacks("deny", &filter.deny).map(|lacks| format!("{lacks} Its tools are: {}.", listed(tools))),
+            refusal: lacks("deny", &filter.deny).map(with_tools),
         }
     }
 }

@@ -6,7 +6,7 @@ use ts_rs::TS;
 use super::form::folded;
 use super::import::Permits;
 use super::starter::Language;
-use super::{Call, Catalog, Choice, Layer, ParentRoute, Role, Roster, listed_words};
+use super::{Check, Choice, Layer, Role, Verdict, listed_words};
 use crate::words::{Words, words};
 
 /// How much of a description the list shows.
@@ -54,32 +54,31 @@ pub fn how_to_add() -> Words {
     )
 }
 
-/// Each role with the route that a call from `parent` would get.
-pub fn listing(roster: &Roster, parent: &ParentRoute, catalog: &Catalog) -> Words {
+/// Each role with the route that a call would get.
+pub fn listing(check: &Check) -> Words {
+    let roster = check.roster;
     let (roles, how) = (&roster.settings().roles, how_to_add());
     let mut lines = vec![match roles.len() {
         0 => words!("There are no roles. {how}", "还没有角色。{how}", how),
         1 => words!("1 role:", "1 个角色："),
         count => words!("{count} roles:", "{count} 个角色："),
     }];
-    let report = roster.report();
     let default = roster.settings().default_role.as_ref().and_then(|name| roster.find(name, &mut Vec::new()).ok());
     for (id, role) in roles {
         let name = &role.display_name;
         let name = if name == id { Words::default() } else { words!(" ({name})", "（{name}）") };
         let is_default = default.is_some_and(|(default, _)| default == id);
         let mark = if is_default { words!(", the default role", "，默认角色") } else { Words::default() };
-        let (route, notices) =
-            match roster.resolve(&Call { role: Some(id.clone()), ..Call::default() }, parent, catalog) {
-                Ok(it) => (Words::join(it.choices.iter().map(described), ", else ", "，其次 "), it.notices),
-                Err(why) => (words!("cannot run", "无法运行"), vec![why]),
-            };
+        let Verdict { choices, notices } = check.role(id);
+        let route = match choices.as_slice() {
+            [] => words!("cannot run", "无法运行"),
+            choices => Words::join(choices.iter().map(described), ", else ", "，其次 "),
+        };
         lines.push(words!("- {id}{name}{mark}: {route}", "- {id}{name}{mark}：{route}", name, mark, route));
-        let notices = notices.into_iter().filter(|notice| report.as_ref().is_none_or(|report| report.en != *notice));
-        let details = details(role).into_iter().chain(notices.map(Words::from));
-        lines.extend(details.map(|detail| detail.map(|text| format!("  {text}"))));
+        let details = details(role).into_iter().chain(notices);
+        lines.extend(details.map(|detail| detail.map(|text| format!("  {}", text.replace('\n', "\n  ")))));
     }
-    lines.extend(report);
+    lines.extend(roster.report());
     Words::join(lines, "\n", "\n")
 }
 

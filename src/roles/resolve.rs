@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::catalog::named;
 use super::{Catalog, ProviderInfo, Role, Roster, listed};
 use crate::config::ToolFilter;
+use crate::words::{Words, words};
 
 /// The routing arguments of a tool call. Blank is unset, since models fill optional fields with "".
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -41,6 +42,20 @@ pub enum Layer {
     Parent,
 }
 
+impl Layer {
+    /// This layer's route, as the subject of a sentence.
+    fn route(self) -> Words {
+        let whose = match self {
+            Self::Call => "调用",
+            Self::Role => "角色",
+            Self::Fallback => "备用",
+            Self::Default => "默认",
+            Self::Parent => "父会话",
+        };
+        Words { en: format!("The {self}'s route"), zh: format!("{whose}的路由") }
+    }
+}
+
 /// A route that may run the task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -69,7 +84,7 @@ pub struct Delegation {
     pub tool_filter: Option<ToolFilter>,
     pub timeout_ms: Option<u64>,
     pub max_tokens: Option<u64>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Words>,
 }
 
 /// The effort to send, or why none is.
@@ -107,8 +122,8 @@ struct Binding<'a> {
 
 enum Unresolved {
     /// The route does not exist, so another layer may stand in.
-    Missing(String),
-    Unclear(String),
+    Missing(Words),
+    Unclear(Words),
 }
 
 fn given(text: &Option<String>) -> Option<&str> {
@@ -150,7 +165,12 @@ impl<'a> Layers<'a> {
                 let provider = self.catalog.provider(id).ok_or_else(missing)?;
                 let meant = [top].into_iter().chain(below).find_map(|binding| binding.model_for(provider));
                 let model = meant.or(provider.models.first().map(String::as_str));
-                let unlisted = || Unresolved::Unclear(format!("{id} lists no models, so name one in `model`."));
+                let unlisted = || {
+                    Unresolved::Unclear(words!(
+                        "{id} lists no models, so name one in `model`.",
+                        "{id} 没有列出任何模型，请在 `model` 中指定一个。"
+                    ))
+                };
                 (provider, model.ok_or_else(unlisted)?, top.layer)
             }
             (None, model) => self.provider_of(model.unwrap_or_default(), top.layer, below)?,
@@ -187,29 +207,39 @@ impl<'a> Layers<'a> {
             [] => {
                 let each = catalog.providers.iter().map(|it| format!("{} ({})", it.id, listed(&it.models)));
                 let all = listed(each);
-                Err(Unresolved::Missing(format!("No provider lists the model \"{model}\". Name one of: {all}.")))
+                Err(Unresolved::Missing(words!(
+                    "No provider lists the model \"{model}\". Name one of: {all}.",
+                    "没有提供方列出模型“{model}”。请从中选择：{all}。"
+                )))
             }
             several => {
                 let ids = listed(several.iter().map(|(provider, _)| &provider.id));
-                Err(Unresolved::Unclear(format!("Several providers list the model \"{model}\". Name one of: {ids}.")))
+                Err(Unresolved::Unclear(words!(
+                    "Several providers list the model \"{model}\". Name one of: {ids}.",
+                    "多个提供方都列出了模型“{model}”。请指定其中之一：{ids}。"
+                )))
             }
         }
     }
 
     /// A role's fallbacks that exist. Those that do not are noted.
-    fn fallbacks(&self, role: &'a Role, notices: &mut Vec<String>) -> Vec<Choice> {
+    fn fallbacks(&self, role: &'a Role, notices: &mut Vec<Words>) -> Vec<Choice> {
         let bindings = role.fallback.iter().map(|it| Binding::new(Layer::Fallback, &it.provider, &it.model, &None));
         let each = bindings.filter_map(|binding| match self.choose(&binding, &self.bindings[2..]) {
             Ok(choice) => Some(choice),
             Err(Unresolved::Missing(why) | Unresolved::Unclear(why)) => {
-                notices.push(format!("A fallback of the role was left out. {why}"));
+                notices.push(words!(
+                    "A fallback of the role was left out. {why}",
+                    "已略去该角色的一个备用路由。{why}",
+                    why
+                ));
                 None
             }
         });
         each.collect()
     }
 
-    fn choices(&self, role: &'a Role, lenient: bool, notices: &mut Vec<String>) -> Result<Vec<Choice>, String> {
+    fn choices(&self, role: &'a Role, lenient: bool, notices: &mut Vec<Words>) -> Result<Vec<Choice>, Words> {
         let mut choices = self.fallbacks(role, notices);
         let mut skipped = Vec::new();
         for (index, top) in self.bindings.iter().enumerate().filter(|(_, binding)| binding.names_route()) {
@@ -227,33 +257,43 @@ impl<'a> Layers<'a> {
                     skipped.push((top.layer, why));
                 }
                 Err(Unresolved::Missing(why) | Unresolved::Unclear(why)) => {
-                    return Err(format!("The {}'s route cannot be used. {why}", top.layer));
+                    let route = top.layer.route();
+                    return Err(words!("{route} cannot be used. {why}", "{route}无法使用。{why}", route, why));
                 }
             }
         }
         let Some(Choice { provider, model, .. }) = choices.first() else {
-            let reasons: String = skipped.iter().map(|(_, why)| format!(" {why}")).collect();
-            return Err(format!("Neither the call, the role, the default nor the parent has a route.{reasons}"));
+            let none = words!(
+                "Neither the call, the role, the default nor the parent has a route.",
+                "调用、角色、默认设置和父会话都没有可用的路由。"
+            );
+            return Err(Words::join([none].into_iter().chain(skipped.into_iter().map(|(_, why)| why)), " ", ""));
         };
-        let runs = format!("so {provider}/{model} was used");
-        notices.extend(skipped.iter().map(|(layer, why)| format!("The {layer}'s route is missing, {runs}. {why}")));
+        notices.extend(skipped.iter().map(|(layer, why)| {
+            let route = layer.route();
+            words!(
+                "{route} is missing, so {provider}/{model} was used. {why}",
+                "{route}不存在，因此改用 {provider}/{model}。{why}",
+                route,
+                why
+            )
+        }));
         Ok(choices)
     }
 }
 
 impl Roster {
-    /// Resolves a call of the delegation tool. The error is for the calling model to read.
-    pub fn resolve(&self, call: &Call, parent: &ParentRoute, catalog: &Catalog) -> Result<Delegation, String> {
-        let mut notices = Vec::new();
+    /// Resolves a call of the delegation tool. [`Check`](super::Check) says whether that can run.
+    pub fn resolve(&self, call: &Call, parent: &ParentRoute, catalog: &Catalog) -> Result<Delegation, Words> {
+        let mut on_names = Vec::new();
         let name = given(&call.role).or(self.settings().default_role.as_deref());
-        let found = name.map(|name| self.find(name, &mut notices)).transpose();
-        let found = found.map_err(|why| {
-            [Some(why), self.report().map(|report| report.en)].into_iter().flatten().collect::<Vec<_>>().join(" ")
-        })?;
+        let found = name.map(|name| self.find(name, &mut on_names)).transpose();
+        let found = found.map_err(|why| Words::join([why.into()].into_iter().chain(self.report()), " ", " "))?;
+        let mut notices = on_names.into_iter().map(Words::from).collect();
         let plain = Role::default();
         let role = found.map_or(&plain, |(_, role)| role);
         let choices = self.choices(call, role, parent, catalog, &mut notices)?;
-        notices.extend(self.report().map(|report| report.en));
+        notices.extend(self.report());
         Ok(Delegation {
             role: found.map(|(id, _)| id.clone()),
             choices,
@@ -272,7 +312,7 @@ impl Roster {
         parent: &ParentRoute,
         needs_host_tools: bool,
         catalog: &Catalog,
-    ) -> Result<Option<Choice>, String> {
+    ) -> Result<Option<Choice>, Words> {
         if !self.settings().has_default_route() {
             return Ok(None);
         }
@@ -286,8 +326,8 @@ impl Roster {
         role: &Role,
         parent: &ParentRoute,
         catalog: &Catalog,
-        notices: &mut Vec<String>,
-    ) -> Result<Vec<Choice>, String> {
+        notices: &mut Vec<Words>,
+    ) -> Result<Vec<Choice>, Words> {
         let it = self.settings();
         let bindings = [
             Binding::new(Layer::Call, &call.provider, &call.model, &call.reasoning_effort),

@@ -1,6 +1,6 @@
 //! The `subagent-director` row of `cordis.patch.yml`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
@@ -13,7 +13,7 @@ use crate::words::words;
 pub(crate) const ROW_KEYS: &[&str] =
     &["subagentProvider", "toolName", "enableRunInBackground", "backgroundMode", "maxDepth", "applyDefaultRoute"];
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "roles.ts")]
 pub struct Row {
@@ -29,7 +29,9 @@ pub struct Row {
     pub apply_default_route: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS, strum::EnumString, strum::VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[ts(export, export_to = "roles.ts")]

@@ -24,7 +24,7 @@ fn parent() -> ParentRoute {
 }
 
 fn resolve(section: Value, call: Value) -> Result<Delegation, String> {
-    roster(section).resolve(&serde_json::from_value(call).unwrap(), &parent(), &catalog())
+    roster(section).resolve(&serde_json::from_value(call).unwrap(), &parent(), &catalog()).map_err(|why| why.en)
 }
 
 fn routes(delegation: &Delegation) -> Vec<String> {
@@ -94,9 +94,9 @@ fn errors_name_the_candidates() {
     assert!(error(json!({ "provider": "z" })).ends_with("The providers are: c, r, d, p, x."));
     assert!(error(json!({ "provider": "spawn" })).contains("That is a transport"));
     assert!(error(json!({ "model": "z" })).contains("c (c1, c2, shared), r ("));
-    assert!(catalog().transport("c").unwrap_err().contains("That is a model provider"));
+    assert!(catalog().transport("c").unwrap_err().en.contains("That is a model provider"));
     let call = Call { model: Some("shared".into()), ..Call::default() };
-    let error = Roster::default().resolve(&call, &ParentRoute::default(), &catalog()).unwrap_err();
+    let error = Roster::default().resolve(&call, &ParentRoute::default(), &catalog()).unwrap_err().en;
     assert!(error.ends_with("Name one of: c, r, d, p, x."));
 }
 
@@ -109,7 +109,7 @@ fn a_missing_route_gives_way_to_the_fallbacks_then_the_next_layer() {
     };
     let next = with(true, json!([])).unwrap();
     assert_eq!(routes(&next), ["d/d1"]);
-    assert!(next.notices[0].starts_with("The role's route is missing, so d/d1 was used."));
+    assert!(next.notices[0].en.starts_with("The role's route is missing, so d/d1 was used."));
     assert!(with(false, json!([])).unwrap_err().contains("no model provider \"gone\""));
     let listed = with(false, json!(["lost", { "provider": "x" }, { "model": "c2" }])).unwrap();
     assert_eq!(routes(&listed), ["x/x1", "c/c2"]);
@@ -221,7 +221,7 @@ fn a_filter_is_put_in_dshs_names_without_widening() {
     let fit = |filter| HostFilter::new(&serde_json::from_value(filter).unwrap(), &tools);
     let allowed = fit(json!({ "allow": ["WebFetch", "NotebookEdit"] }));
     assert_eq!(allowed.filter, ToolFilter { allow: Some(vec!["web_fetch".into()]), deny: None });
-    assert!(allowed.notice.unwrap().contains("NotebookEdit") && allowed.refusal.is_none());
+    assert!(allowed.notice.unwrap().en.contains("NotebookEdit") && allowed.refusal.is_none());
     assert_eq!(fit(json!({ "deny": ["pwsh"] })).refusal, None);
-    assert!(fit(json!({ "deny": ["raed"] })).refusal.unwrap().ends_with("Its tools are: read, web_fetch."));
+    assert!(fit(json!({ "deny": ["raed"] })).refusal.unwrap().en.ends_with("Its tools are: read, web_fetch."));
 }

@@ -9,8 +9,7 @@ const dsh = await createDsh();
 const web = await dsh.web();
 
 const STARTERS = ["code-reviewer", "architect", "test-engineer", "docs-writer", "researcher", "translator"];
-const stored = async () =>
-  (await web.call("settings.describe")).namespaces.find(({ ns }) => ns === "subagent-director").value.roles;
+const stored = async () => (await web.callPlugin("settings")).sections.roles.value.roles;
 const clear = () => setDirector(web, {}, /no roles|还没有角色/);
 
 /** A session in a new workspace that holds `files`. */
@@ -127,14 +126,14 @@ test("/roles starter adds six working roles and keeps those that exist", async (
 
 test("/roles starter speaks the language asked for, else dsh's", async (t) => {
   const session = await web.session();
-  t.after(() => web.call("settings.replace", { ns: "locale", section: {} }));
-  await web.call("settings.replace", { ns: "locale", section: { preference: "zh" } });
+  t.after(() => setDirector(web, {}, /no roles/));
   for (const [line, name] of [
     ["/roles starter", "译者"],
     ["/roles starter en", "Translator"],
     ["/roles Starter 中文", "译者"],
   ]) {
-    await clear();
+    dsh.setSettings({ locale: { preference: "zh" } });
+    await web.until(async () => (await session.command("/roles")).text!.includes("还没有角色"));
     assert.match((await session.command(line!)).text!, /^已添加 6 个角色/);
     assert.equal((await stored()).translator.displayName, name);
   }

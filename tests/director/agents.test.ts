@@ -232,7 +232,8 @@ test("the fallback takes over from agents that are missing, logged out or rate-l
   const { text } = await waitFor(session, { role: "chain", prompt: "passed along [[say done at last]]" });
   assert.match(text, /^done at last\n/);
   const handovers = [
-    "absent/default is missing",
+    "absent/default was passed over",
+    "`no-such-agent` was not found",
     "claude-401/default is logged out",
     "gemini-401/default is logged out",
     "gemini-429/default is rate-limited",

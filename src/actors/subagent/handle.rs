@@ -15,7 +15,7 @@ use crate::actors::subagent::delegation::{
     Assignment, Caller, Closed, Offer, Planner, Refusal, Report, RequestFailure, StartArguments, Survey, TreeLimits,
 };
 use crate::config::{Access, Wishes};
-use crate::roles::Roster;
+use crate::roles::{Roster, start_refusal};
 use crate::status::Released;
 
 /// What the front end has set.
@@ -102,10 +102,7 @@ impl Subagents {
         continuable: bool,
     ) -> Result<Assignment, Refusal> {
         let routes = self.shared()?.routes();
-        let check = |route: &str, wishes: &Wishes| {
-            let launch = routes.get(route).and_then(|found| found.launch(&caller.cwd, wishes));
-            launch.err().map(|failure| failure.worded(route).message)
-        };
+        let check = |route: &str, wishes: &Wishes| start_refusal(&routes, &caller.cwd, route, wishes);
         Planner { roster: &self.roster(), limits: self.limits(), survey, check: &check }.plan(caller, call, continuable)
     }
 
