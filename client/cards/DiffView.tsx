@@ -21,13 +21,33 @@ function linesOf({ oldText, newText }: Diff): string[] {
   return [...whole("-", oldText), ...whole("+", newText)];
 }
 
-export function DiffView({ diffs, cwd }: { diffs: Diff[]; cwd?: string }): ReactNode {
-  return diffs.map((diff, index) => <FileDiff key={index} diff={diff} cwd={cwd} />);
+/** A large file comes as one diff for each place that changes. */
+function byFile(diffs: Diff[]): [Diff, ...Diff[]][] {
+  const files: [Diff, ...Diff[]][] = [];
+  for (const diff of diffs) {
+    const last = files.at(-1);
+    if (last?.[0].path === diff.path && last[0].deleted === diff.deleted) last.push(diff);
+    else files.push([diff]);
+  }
+  return files;
 }
 
-function FileDiff({ diff, cwd }: { diff: Diff; cwd?: string }): ReactNode {
+export function DiffView({ diffs, cwd }: { diffs: Diff[]; cwd?: string }): ReactNode {
+  const files = useMemo(() => byFile(diffs), [diffs]);
+  return files.map((parts, index) => <FileDiff key={index} parts={parts} cwd={cwd} />);
+}
+
+function FileDiff({ parts, cwd }: { parts: [Diff, ...Diff[]]; cwd?: string }): ReactNode {
   const { t } = usePage();
-  const lines = useMemo(() => linesOf(diff), [diff]);
+  const [diff] = parts;
+  const lines = useMemo(() => parts.flatMap((part, index) => (index > 0 ? ["⋯", ...linesOf(part)] : linesOf(part))), [parts]);
+  const total = parts.find((part) => part.total)?.total;
+  const remarks = [
+    diff.deleted && t("diff.deleted"),
+    diff.movedFrom && t("diff.moved", { path: shorten(diff.movedFrom, cwd) }),
+    diff.oldUnknown && t("diff.oldUnknown"),
+    total && t("diff.cut"),
+  ].filter(Boolean);
   const [shown, setShown] = useState(FIRST_LINES);
   const [copied, setCopied] = useState(false);
   const count = (sign: string) => lines.filter((line) => line[0] === sign).length;
@@ -35,9 +55,9 @@ function FileDiff({ diff, cwd }: { diff: Diff; cwd?: string }): ReactNode {
     <div className="sv-panel sv-diff">
       <div className="sv-line sv-diff-head">
         <b>{shorten(diff.path, cwd)}</b>
-        <span data-sign="+">+{count("+")}</span>
+        <span data-sign="+">+{total?.added ?? count("+")}</span>
         <span data-sign="-" className="sv-grow">
-          -{count("-")}
+          -{diff.oldUnknown ? "?" : (total?.removed ?? count("-"))}
         </span>
         <button
           type="button"
@@ -48,7 +68,8 @@ function FileDiff({ diff, cwd }: { diff: Diff; cwd?: string }): ReactNode {
           {t(copied ? "card.copied" : "card.copy")}
         </button>
       </div>
-      <div className="sv-diff-lines">
+      {remarks.length > 0 && <div className="sv-diff-remarks">{remarks.join(" · ")}</div>}
+      <div className="sv-diff-lines" hidden={lines.length === 0}>
         {lines.slice(0, shown).map((line, index) => (
           <div key={index} data-sign={line[0]}>
             {`${line[0]} ${line.slice(1)}`}

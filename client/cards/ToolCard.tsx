@@ -8,6 +8,7 @@ import { Icon } from "../host/Icon.tsx";
 import { type Translate, usePage } from "../page.ts";
 import { type Card, cardOf, shorten, type ToolBlock } from "./card.ts";
 import { DiffView } from "./DiffView.tsx";
+import { progressOf, TodoList } from "./TodoList.tsx";
 
 const ICONS: Record<ToolKind, string> = {
   read: "BrowseOutline",
@@ -31,8 +32,21 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
   const { t } = usePage();
   const card = useMemo(() => cardOf(block), [block]);
   const [open, setOpen] = useState(false);
-  const { kind = "other", state, paths = [] } = card;
-  const file = (kind === "read" || kind === "edit") && paths.length === 1 ? paths[0] : undefined;
+  const { kind = "other", state, paths = [], diffs = [], todos } = card;
+  const isDeletion = diffs.length > 0 && diffs.every(({ deleted }) => deleted);
+  const heading = todos
+    ? t("card.todos")
+    : isDeletion
+      ? t("card.delete")
+      : kind === "other" && card.tool && card.tool !== card.title
+        ? card.tool
+        : t(`kind.${kind}`);
+  const subject = todos
+    ? progressOf(todos)
+    : kind === "edit" && paths.length > 0
+      ? paths.map((path) => shorten(path, cwd)).join(", ")
+      : card.title;
+  const file = (kind === "read" || kind === "edit") && paths.length === 1 && !isDeletion ? paths[0] : undefined;
 
   const summary = (
     <>
@@ -51,7 +65,7 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
           {shorten(file, cwd)}
         </button>
       ) : (
-        <span className="sv-clip sv-summary">{card.title}</span>
+        <span className="sv-clip sv-summary">{subject}</span>
       )}
       {state !== "done" && (
         <span className={state === "running" ? "sv-unseen" : "sv-outcome"}>
@@ -67,13 +81,13 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
         icon={
           state === "failed" ? (
             <StateDot state="error" />
-          ) : state === "stopped" ? (
+          ) : isCutShort(state) ? (
             <StateDot state="warning" />
           ) : (
             <Icon name={ICONS[kind]} />
           )
         }
-        title={kind === "other" && card.tool && card.tool !== card.title ? card.tool : t(`kind.${kind}`)}
+        title={heading}
         titleClassName="sv-card-title"
         rowClassName="sv-card-row"
         open={open}
@@ -95,11 +109,15 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
   );
 }
 
+/** It did not fail: it was kept from running, or from ending. */
+const isCutShort = (state: Card["state"]): boolean => state === "stopped" || state === "rejected" || state === "denied";
+
 function Body({ card, cwd, home }: { card: Card; cwd?: string; home?: string }): ReactNode {
   const { say, t } = usePage();
-  const { command, diffs = [], input, state } = card;
+  const { command, diffs = [], todos, input, state } = card;
   const output = say(card.output, card.outputZh);
-  const unfinished = state === "failed" || state === "stopped";
+  const unfinished = state === "failed" || isCutShort(state);
+  if (todos && !unfinished) return <TodoList todos={todos} />;
   // Without an exit code dsh's terminal would call a denied or stopped command done.
   if (command !== undefined && (!unfinished || card.exitCode)) {
     return (

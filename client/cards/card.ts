@@ -1,6 +1,7 @@
 // Reads a stored call of the mirror tool.
 
 import type { CardCall, CardMeta } from "../../plugin/adapter/card.ts";
+import type { Refusal } from "../../plugin/generated/events.ts";
 
 /** A call as dsh's page has it: running, or settled with its result. */
 export type ToolBlock =
@@ -16,7 +17,7 @@ export type ToolBlock =
     };
 
 export interface Card extends Partial<CardCall> {
-  state: "running" | "pending" | "done" | "failed" | "stopped";
+  state: "running" | "pending" | "done" | "failed" | "stopped" | Refusal;
   output: string;
   outputZh?: string;
   exitCode?: number;
@@ -39,7 +40,7 @@ export function cardOf(block: ToolBlock): Card {
   return {
     ...parse(call?.argsRaw),
     ...meta,
-    state: stopped ? "stopped" : failed ? "failed" : meta?.pending ? "pending" : "done",
+    state: meta?.refused ?? (stopped ? "stopped" : failed ? "failed" : meta?.pending ? "pending" : "done"),
     output: content.map((part) => part.text ?? "").join(""),
   };
 }
