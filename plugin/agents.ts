@@ -4,6 +4,7 @@ import { compactAlongside } from "./adapter/auxiliary.ts";
 import { showOwnTurns } from "./adapter/own-turns.ts";
 import { createProvider } from "./adapter/provider.ts";
 import { enableCards } from "./adapter/run.ts";
+import { followRights } from "./adapter/rights.ts";
 import { warmOpenedSessions } from "./adapter/warm.ts";
 import type { Supervisor } from "./api.ts";
 import { emit, feature, hold, on, report } from "./core.ts";
@@ -57,6 +58,7 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   });
   on(ctx, "happening", ({ type }) => type === "models" && publish());
   feature("tool cards", enableCards);
+  followRights(ctx, supervisor);
   showOwnTurns(ctx, supervisor);
   compactAlongside(ctx, supervisor, routeOf);
   warmOpenedSessions(ctx, supervisor);

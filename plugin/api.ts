@@ -1,7 +1,7 @@
 /** The Node API: the core with typed values, and nothing of dsh. */
 import { randomUUID } from "node:crypto";
 import { deliver } from "./courier.ts";
-import type { Problem, RouteInfo, Wishes } from "./generated/config.ts";
+import type { Problem, Rights, RouteInfo, Wishes } from "./generated/config.ts";
 import type { TurnEvent } from "./generated/events.ts";
 import type { AgentStatus, Diagnosis, Happening, Released } from "./generated/status.ts";
 import type { Message, TurnRequest } from "./generated/turn.ts";
@@ -111,6 +111,11 @@ export class Supervisor {
   /** Whether the session has a process or a turn. */
   holds(session: string): boolean {
     return this.native.holds(session);
+  }
+
+  /** Applies at once to the session's running and waiting turns, and to those that its agents begin by themselves. */
+  setRights(session: string, rights: Rights): void {
+    this.native.setRights(session, encode(rights));
   }
 
   /** Cancels the session's turns. */

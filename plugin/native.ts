@@ -25,6 +25,7 @@ export interface NativeSupervisor {
   warm(turnRequest: string): void;
   lastSeen(session: string, route: string): string | null;
   holds(session: string): boolean;
+  setRights(session: string, rights: string): void;
   stop(session: string): void;
   close(session: string): Promise<string>;
   closeRoute(session: string, route: string): Promise<string>;

@@ -11,6 +11,7 @@ pub mod failure;
 pub mod history;
 pub mod log;
 pub mod overview;
+pub mod permissions;
 pub mod process;
 pub mod protocols;
 pub mod roles;

@@ -102,6 +102,12 @@ impl Supervisor {
     }
 
     #[napi(catch_unwind)]
+    pub fn set_rights(&self, session: String, rights: String) -> napi::Result<()> {
+        self.core.set_rights(&session, parse(&rights)?);
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
     pub fn stop(&self, session: String) {
         self.core.stop(&session);
     }

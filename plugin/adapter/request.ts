@@ -8,7 +8,8 @@ import { isOrderToReport } from "../host/children.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
 import type { Agent, Block, CallConfig } from "../host/session.ts";
-import { accessOf, cwdOf, inPlanMode, isHeadless, isSubagent, parentOf, rootOf, sourceName, textOf } from "../host/session.ts";
+import { cwdOf, isHeadless, isSubagent, parentOf, rootOf, sourceName, textOf } from "../host/session.ts";
+import { rightsOf } from "./rights.ts";
 
 /** dsh reads a session's log as one string, of at most 512 MiB. It stores a reply twice, and JSON may take six bytes for one. */
 const MAX_OUTPUT_BYTES = 32 << 20;
@@ -36,9 +37,8 @@ export function requestFor(agent: Agent, { provider, model, reasoningEffort }: C
     wishes: {
       model,
       effort: reasoningEffort,
-      access: accessOf(agent.ctx, session),
-      plan: inPlanMode(session),
       ...terms?.wishes,
+      ...rightsOf(agent),
     },
   };
 }

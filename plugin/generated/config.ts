@@ -21,6 +21,15 @@ export type Problem = {
 path: string, message: string, messageZh?: string, };
 
 /**
+ * What a session allows at one moment.
+ */
+export type Rights = { access: Access, 
+/**
+ * dsh's plan mode.
+ */
+plan?: boolean, };
+
+/**
  * A route as the picker and the settings page see it. It holds no command, argument or `env`.
  */
 export type RouteInfo = { id: string, name: string, preset: string | null, enabled: boolean, 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use crate::events::{Finish, Refusal, Tool, ToolStatus};
+use crate::events::{Finish, Refusal, Tool, ToolKind, ToolStatus};
 use crate::words::{Words, words};
 
 #[derive(Default)]
@@ -12,6 +12,10 @@ pub struct Calls {
     running: IndexMap<String, Call>,
     /// Ended by a refusal, which the agent goes on to report as a failure.
     refused: HashSet<String>,
+    /// The names of the tools that were called.
+    pub called: HashSet<String>,
+    /// The files of the edits that were made.
+    pub edited: Vec<String>,
 }
 
 struct Call {
@@ -30,11 +34,15 @@ impl Calls {
     pub fn report(&mut self, tool: &Tool) -> bool {
         if tool.status == ToolStatus::Running {
             self.refused.remove(&tool.id);
+            self.called.insert(tool.name.clone());
             let call = Call { tool: Box::new(tool.clone()), is_reported: true, awaits_answer: false };
             self.running.insert(tool.id.clone(), call);
             return true;
         }
         self.running.shift_remove(&tool.id);
+        if tool.kind == ToolKind::Edit && tool.status == ToolStatus::Done {
+            self.edited.extend_from_slice(&tool.paths);
+        }
         let has_run = tool.status == ToolStatus::Done || tool.exit_code.is_some();
         !self.refused.remove(&tool.id) || has_run
     }

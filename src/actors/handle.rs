@@ -13,7 +13,7 @@ use super::root::Root;
 use super::shared::{Key, Shared};
 use super::subagent::{Call, Runner, Subagents};
 use crate::actors::subagent::delegation::{Caller, Offer, TreeLimits};
-use crate::config::{Limits, RouteInfo, Routes};
+use crate::config::{Limits, Rights, RouteInfo, Routes};
 use crate::events::Answer;
 use crate::process::Spawner;
 use crate::roles::Roster;
@@ -131,6 +131,11 @@ impl Supervisor {
     /// Whether the session has a process or a turn.
     pub fn holds(&self, session: &str) -> bool {
         self.shared.holds(session)
+    }
+
+    /// Applies at once to the session's running and waiting turns, and to those that its agents begin by themselves.
+    pub fn set_rights(&self, session: &str, rights: Rights) {
+        self.shared.send(RegistryMessage::RightsChanged(session.to_owned(), rights));
     }
 
     /// Cancels the session's turns, running or waiting.

@@ -101,6 +101,14 @@ impl Outbox {
         }
     }
 
+    pub fn has_called(&self, tool: &str) -> bool {
+        self.state.lock().calls.called.contains(tool)
+    }
+
+    pub fn take_edited(&self) -> Vec<String> {
+        std::mem::take(&mut self.state.lock().calls.edited)
+    }
+
     pub fn ask_for_history(&self) {
         self.state.lock().batch.history_needed = true;
         self.readable.notify_one();

@@ -13,6 +13,7 @@ use super::policy::admission::{Admission, Decision, Urgency, Use};
 use super::root::UNNAMED;
 use super::shared::{Key, Shared, memory_of};
 use super::subagent::{Subagents, TreeMessage, TreeOwner};
+use crate::config::Rights;
 use crate::runtime::unblock;
 use crate::status::Released;
 
@@ -30,6 +31,7 @@ pub enum RegistryMessage {
     Close(String, mpsc::UnboundedSender<Released>),
     /// As `Close` for all, and nothing starts any more. The second channel closes when no slot is held.
     Shutdown(mpsc::UnboundedSender<Released>, oneshot::Sender<()>),
+    RightsChanged(String, Rights),
     RoutesChanged,
     LimitsChanged,
     Want {
@@ -144,6 +146,9 @@ impl State {
                 self.is_shut_down = true;
                 self.awaiting_empty.push(empty);
                 self.tell_all(None, || AgentMessage::Close { reply: reply.clone(), is_final: true });
+            }
+            RegistryMessage::RightsChanged(session, rights) => {
+                self.tell_all(Some(&session), || AgentMessage::RightsChanged(rights))
             }
             RegistryMessage::RoutesChanged => self.tell_all(None, || AgentMessage::RoutesChanged),
             RegistryMessage::LimitsChanged => {

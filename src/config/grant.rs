@@ -7,8 +7,8 @@ use super::preset::{Form, Mode, Stance};
 use super::route::{DEFAULT_MODEL, Route};
 use super::wishes::Wishes;
 use super::{arguments, invalid};
-use crate::config::policy::{Level, Source};
 use crate::failure::Failure;
+use crate::permissions::{Level, Source};
 
 pub struct Grant {
     pub level: Level,

@@ -13,7 +13,6 @@ mod launch;
 mod layer;
 mod leftovers;
 mod limits;
-mod policy;
 mod preset;
 mod route;
 mod routes;
@@ -32,15 +31,15 @@ pub use info::{ModelInfo, RouteInfo};
 pub use launch::Launch;
 pub use leftovers::leftovers;
 pub use limits::Limits;
-pub use policy::{Policy, Verdict};
 pub use preset::preset_ids;
 pub use route::Route;
 pub use routes::Routes;
 pub(crate) use routes::{ROUTE_SETTINGS, route_meant};
 pub use tools::{dsh_tool_names, is_dsh_tool};
-pub use wishes::{Access, ToolFilter, Wishes};
+pub use wishes::{Access, Rights, ToolFilter, Wishes};
 
 use crate::failure::{Cause, Failure, Stage};
+pub(crate) use crate::permissions::{self as policy, Verdict};
 use crate::process::Env;
 use crate::words::Words;
 

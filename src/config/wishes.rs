@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::config::policy::Level;
+use crate::permissions::Level;
 
 /// What the session allows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
@@ -26,6 +26,18 @@ impl From<Access> for Level {
     }
 }
 
+/// What a session allows at one moment.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(export, export_to = "config.ts")]
+pub struct Rights {
+    pub access: Access,
+    /// dsh's plan mode.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub plan: bool,
+}
+
 /// What a turn wants of its agent.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -46,6 +58,12 @@ pub struct Wishes {
     /// A throwaway session without tools.
     #[serde(skip)]
     pub throwaway: bool,
+}
+
+impl Wishes {
+    pub fn set(&mut self, rights: Rights) {
+        (self.access, self.plan) = (rights.access, rights.plan);
+    }
 }
 
 /// dsh's names for tools, or the CLI's own.

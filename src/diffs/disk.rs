@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::config::Policy;
+use crate::permissions::Policy;
 
 /// For all the files of one call.
 pub const MAX_BYTES: usize = 64 << 20;

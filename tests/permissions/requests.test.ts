@@ -41,7 +41,6 @@ for (const preset of PRESETS) {
     const elsewhere = {
       "gemini-cli": ["run_shell_command", { dir_path: "made" }],
       "qwen-code": ["run_shell_command", { directory: join(workspace, "made"), is_background: false }],
-      opencode: ["bash", { workdir: join(workspace, "made"), description: "d" }],
     }[preset];
     if (elsewhere) {
       await chat.ask(`[[tool ${elsewhere[0]} ${JSON.stringify({ command: "mkdir -p made", ...elsewhere[1] })}]]`, {
@@ -225,4 +224,16 @@ describe("Codex", () => {
     }
     assert.doesNotMatch(readFileSync(config, "utf8"), /trust_level/);
   });
+});
+
+test("Codex's changes to guarded files that its sandbox cannot cover are named, resident and one-shot", async () => {
+  for (const route of ["resident", "once"] as const) {
+    const chat = machine(mock, "codex").converse(route);
+    const turn = await chat.ask("[[write app/.claude/settings.json text]] [[shell touch .envrc plain]] [[say over]]", {
+      wishes: WRITE,
+    });
+    assert.match(turn.notices.at(-1)!.text, /cannot guard: \.envrc, app\/\.claude\/settings\.json\. /, route);
+    assert.deepEqual((await chat.ask("[[shell touch plain]] [[say over]]", { wishes: WRITE })).notices, []);
+    await chat.close();
+  }
 });

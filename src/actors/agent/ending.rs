@@ -72,6 +72,7 @@ impl State {
 
     pub(super) fn end_turn(&mut self, mut turn: Running, finish: Finish) {
         self.abandon(&mut turn);
+        turn.tell_guarded_changes();
         let mut finish = turn.verdict.take().unwrap_or(finish);
         match &mut finish {
             Finish::Done | Finish::MaxTokens => {
@@ -289,5 +290,6 @@ impl State {
         if let Some(refusal) = refusal.filter(|_| self.running().next().is_some()) {
             self.abort(refusal);
         }
+        self.rejudge(None);
     }
 }

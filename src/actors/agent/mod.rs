@@ -7,6 +7,7 @@ mod own_turns;
 mod process;
 mod recovery;
 mod requests;
+mod rights;
 mod signals;
 mod starting;
 mod turns;
@@ -29,6 +30,7 @@ use super::policy::admission::{Pressure, Urgency, Use};
 use super::policy::restart::Backoff;
 use super::registry::{RegistryMessage, Slot};
 use super::shared::{Key, Row, Shared};
+use crate::config::Rights;
 use crate::events::{Answer, Notice};
 use crate::failure::{Exit, Failure};
 use crate::process::Member;
@@ -66,6 +68,7 @@ pub enum AgentMessage {
         is_final: bool,
     },
     RoutesChanged,
+    RightsChanged(Rights),
 
     Granted(Slot),
     Waiting(Pressure),
@@ -199,7 +202,10 @@ impl State {
             self.refresh_record();
         }
         match message {
-            AgentMessage::Prompt(job) => self.accept(*job),
+            AgentMessage::Prompt(job) => {
+                self.take_rights_of(&job.request.wishes);
+                self.accept(*job);
+            }
             AgentMessage::Warm(request) => self.warming = Some(request),
             AgentMessage::PassedOver => self.passed_over(),
             AgentMessage::Summarized { messages, summary } => self.summarized(&messages, summary),
@@ -210,6 +216,7 @@ impl State {
             AgentMessage::Stop => self.cancel(|_| true),
             AgentMessage::Close { reply, is_final } => self.close(reply, is_final),
             AgentMessage::RoutesChanged => self.routes_changed(),
+            AgentMessage::RightsChanged(rights) => self.set_rights(rights),
             AgentMessage::Granted(slot) => self.granted(slot),
             AgentMessage::Waiting(pressure) => self.tell_waiting(pressure),
             AgentMessage::Refused(asked) => self.refused(asked),

@@ -1,7 +1,7 @@
 //! A turn before and after its prompt is sent.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use indexmap::IndexMap;
 use tokio::time::Instant;
@@ -79,6 +79,8 @@ pub struct Running {
     pub seen_before: Option<String>,
     /// Moved forward by all time spent waiting for a person.
     pub started: Instant,
+    /// By the clock that stamps files.
+    pub began: SystemTime,
     /// Silence counts from here at the earliest.
     pub quiet_since: Instant,
     /// Its prompt begins with an earlier one that the agent may lack.
@@ -99,6 +101,7 @@ impl Running {
             verdict: None,
             interrupt_deadline: None,
             seen_before: None,
+            began: SystemTime::now(),
             quiet_since: now,
             recalls: false,
             retry: None,

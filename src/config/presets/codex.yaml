@@ -27,7 +27,12 @@ modeFlags:
   --yolo: danger
   --dangerously-bypass-approvals-and-sandbox: danger
 
-knownTools: { edits: [apply_patch] }
+knownTools:
+  edits: [apply_patch]
+  widening:
+    request_permissions:
+      en: Its commands will have these permissions for the rest of the turn.
+      zh: 在这一轮余下的时间里，它的命令都将拥有这些权限。
 
 allowRules:
   files: ["${CODEX_HOME:-~/.codex}/rules", .codex/rules, /etc/codex/rules]

@@ -34,6 +34,7 @@ modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 knownTools:
   reads: [read_file, zoom_image, glob, list_directory, grep_search]
   edits: [edit, write_file, notebook_edit]
+  harmlessCommands: [help, about, status, stats, context, compress, clear]
   widening:
     skill:
       en: The tools that this skill lists will run without asking from now on, except under read-only.

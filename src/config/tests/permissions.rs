@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{Machine, access, command_line, settings};
 use crate::config::Access::{DangerFullAccess, ReadOnly, WorkspaceWrite};
 use crate::config::Wishes;
-use crate::config::policy::Verdict::{Allow, Ask, Deny};
-use crate::config::policy::{Policy, Verdict};
 use crate::events::{Tool, ToolKind};
+use crate::permissions::Verdict::{Allow, Ask, Deny};
+use crate::permissions::{Policy, Verdict};
 
 fn tool(kind: ToolKind, paths: &[&str]) -> Tool {
     let name = match kind {

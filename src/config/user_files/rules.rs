@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::{UserFiles, read_text, strings_at};
 use crate::config::environment::with_home;
 use crate::config::layer::Layer;
-use crate::config::policy::AskRule;
 use crate::config::preset::{Definitions, Preset};
+use crate::permissions::AskRule;
 
 /// A folder of plugins or skills may hold whole repositories, and links may form a loop.
 const MAX_ENTRIES: usize = 5000;

@@ -1,7 +1,8 @@
 //! Decides the permission requests that a CLI passes on.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::Deserialize;
 
@@ -19,6 +20,9 @@ pub struct KnownTools {
     pub edits: Vec<String>,
     /// Once one is allowed, the CLI does more without asking. The text says what.
     pub widening: BTreeMap<String, Words>,
+    /// Where slash commands act without a request: those that change nothing.
+    #[serde(rename = "harmlessCommands")]
+    pub harmless_commands: Option<Vec<String>>,
 }
 
 /// What set a policy's level.
@@ -117,9 +121,44 @@ impl Policy {
         self.known?.widening.get(&tool.name)
     }
 
+    pub fn widening_tools(&self) -> impl Iterator<Item = &String> {
+        self.known.into_iter().flat_map(|known| known.widening.keys())
+    }
+
     /// A text that two calls share only if allowing one may allow the other.
     pub fn covered_by_grant(&self, tool: &Tool) -> String {
         grant::covered(tool, &self.workspace)
+    }
+
+    /// Whether the CLI may take `message`, which starts with a command's name, as that command.
+    pub fn allows_command(&self, message: &str, is_delegated: bool) -> bool {
+        let Some(harmless) = self.known.and_then(|known| known.harmless_commands.as_ref()) else { return true };
+        let name = message.split_whitespace().next().unwrap_or_default();
+        // opencode and Qwen Code run what stands between these marks in a shell.
+        let runs_shell = message.contains("!`") || message.contains("!{");
+        let is_users_own = !is_delegated && self.level > Level::ReadOnly;
+        self.level == Level::Full || (!runs_shell && (is_users_own || harmless.iter().any(|harmless| harmless == name)))
+    }
+
+    /// The guarded files among `edited`, and those at the top of the workspace that have changed `since`.
+    pub fn guarded_changes(&self, edited: &[String], since: SystemTime) -> Vec<PathBuf> {
+        let has_changed = |name: &&Path| {
+            self.workspace
+                .join(name)
+                .symlink_metadata()
+                .and_then(|file| file.modified())
+                .is_ok_and(|time| time >= since)
+        };
+        let edited = edited
+            .iter()
+            .map(Path::new)
+            .filter_map(|path| path.strip_prefix(&self.workspace).ok().or(path.is_relative().then_some(path)));
+        let edited = edited.filter(|path| !paths::is_ordinary(path, self.guarded));
+        let mut changes: Vec<_> =
+            edited.chain(self.guarded.iter().map(Path::new).filter(has_changed)).map(PathBuf::from).collect();
+        changes.sort();
+        changes.dedup();
+        changes
     }
 
     fn needs_person(&self, tool: &Tool) -> bool {

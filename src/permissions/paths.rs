@@ -58,7 +58,7 @@ pub(super) fn may_edit(path: &str, workspace: &Path, guarded: &[&str]) -> bool {
 }
 
 /// Whether a path within the workspace names something whose content grants nothing and starts nothing.
-fn is_ordinary(path: &Path, guarded: &[&str]) -> bool {
+pub(super) fn is_ordinary(path: &Path, guarded: &[&str]) -> bool {
     let is_guarded = |part: Component| {
         let part = part.as_os_str().to_string_lossy();
         // Windows ignores a trailing dot or space and a stream's name, and knows `.git` as `GIT~1` too.

@@ -1,0 +1,44 @@
+// What a session allows its agents, and telling them at once when that changes.
+
+import type { Supervisor } from "../api.ts";
+import { warn } from "../core.ts";
+import type { Access, Rights } from "../generated/config.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import { onModeChanged } from "../host/modes.ts";
+import { accessOf, type Agent, inPlanMode, onSessionUnloaded, parentAgent } from "../host/session.ts";
+
+const NARROWEST_FIRST: Access[] = ["read-only", "workspace-write", "danger-full-access"];
+
+/** By session, the agents whose rights an agent CLI has been given. */
+const followed = new Map<string, Agent>();
+
+/** dsh copies a parent's access to a subagent once, and plan mode never. Neither may give it more than the parent has now. */
+function accessUnder(agent: Agent): Access {
+  const own = accessOf(agent.ctx, agent.session);
+  const parent = parentAgent(agent.ctx, agent);
+  if (!parent) return own;
+  const above = inPlanMode(parent.session) ? "read-only" : accessUnder(parent);
+  return NARROWEST_FIRST.indexOf(above) < NARROWEST_FIRST.indexOf(own) ? above : own;
+}
+
+/** The agent's rights now. Its CLIs are told of every later change. */
+export function rightsOf(agent: Agent): Rights {
+  followed.set(agent.session.id, agent);
+  return { access: accessUnder(agent), plan: inPlanMode(agent.session) };
+}
+
+export function followRights(ctx: Context, supervisor: Supervisor): void {
+  onSessionUnloaded(ctx, ({ id }) => followed.delete(id));
+  onModeChanged(ctx, (changed) => {
+    const isBelow = (agent: Agent | undefined): boolean =>
+      agent !== undefined && (agent.session.id === changed.id || isBelow(parentAgent(ctx, agent)));
+    for (const [session, agent] of followed) {
+      try {
+        if (isBelow(agent)) supervisor.setRights(session, rightsOf(agent));
+      } catch (error) {
+        warn(`stopped an agent whose new permissions could not be read: ${messageOf(error)}`);
+        void supervisor.close(session);
+      }
+    }
+  });
+}
