@@ -10,10 +10,10 @@ use super::tools::Removal;
 use super::user_files::{UserFiles, UserRules};
 use super::wishes::Wishes;
 use super::{arguments, invalid, listed};
-use crate::config::policy::{Level, Policy};
 use crate::failure::Failure;
+use crate::permissions::{Level, Policy};
 use crate::process::{Command, FILES_DIR};
-use crate::protocols::{Setup, Tuning, Wire};
+use crate::protocols::{Setup, Tuning, Wire, codex};
 use crate::words::{Words, words};
 
 const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, but change nothing. \
@@ -164,11 +164,10 @@ impl Route {
     /// The guarded names that exist in `cwd`, but for those that the CLI's sandbox knows. To guard a missing name it would
     /// put an empty file there, and it refuses to guard a link.
     fn guarded_in(&self, cwd: &Path) -> Vec<String> {
-        let is_known = |name: &str| name == ".git" || self.preset.own_files.iter().any(|own| own == name);
         let exists = |name: &str| cwd.join(name).symlink_metadata().is_ok_and(|file| !file.is_symlink());
         GUARDED
             .iter()
-            .filter(|name| self.is_confined() && !is_known(name) && exists(name))
+            .filter(|name| self.is_confined() && !codex::GUARDED_BY_SANDBOX.contains(name) && exists(name))
             .map(|name| (*name).to_owned())
             .collect()
     }

@@ -39,7 +39,6 @@ pub use tools::{dsh_tool_names, is_dsh_tool};
 pub use wishes::{Access, Rights, ToolFilter, Wishes};
 
 use crate::failure::{Cause, Failure, Stage};
-pub(crate) use crate::permissions::{self as policy, Verdict};
 use crate::process::Env;
 use crate::words::Words;
 

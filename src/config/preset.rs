@@ -11,7 +11,7 @@ use super::arguments::has_flag;
 use super::delivery::Delivery;
 use super::fields::alike;
 use super::layer::Layer;
-use crate::config::policy::{KnownTools, Level, RUN_LATER};
+use crate::permissions::{KnownTools, Level, RUN_LATER};
 use crate::process::Command;
 use crate::words::Words;
 

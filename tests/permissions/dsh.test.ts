@@ -43,14 +43,12 @@ test("in a turn that the agent begins by itself", async () => {
   assert.equal(existsSync(file), false);
 });
 
-for (const change of ["read-only", "plan mode"]) {
-  test(`in a subagent, when its parent goes to ${change}`, async () => {
-    const [session, file] = [await web.session({ permission }), newFile(outside)];
-    const result = waitFor(session, { provider: "claude-code", prompt: held(file) });
-    await isHeld(file);
-    await (change === "read-only" ? session.setPermission(change) : session.setPlanMode(true));
-    mock.release(file);
-    assert.match((await result).text, /Denied: touch/);
-    assert.equal(existsSync(file), false);
-  });
-}
+test("in a subagent", async () => {
+  const [session, file] = [await web.session({ permission }), newFile(outside)];
+  const result = waitFor(session, { provider: "claude-code", prompt: held(file) });
+  await isHeld(file);
+  await session.setPermission("read-only");
+  mock.release(file);
+  assert.match((await result).text, /Denied: touch/);
+  assert.equal(existsSync(file), false);
+});

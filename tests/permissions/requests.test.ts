@@ -237,3 +237,27 @@ test("Codex's changes to guarded files that its sandbox cannot cover are named, 
     await chat.close();
   }
 });
+
+for (const preset of ["gemini-cli", "qwen-code"] as const) {
+  test(`${preset}: a slash command writes nothing under read-only or for a parent, and works for the user`, async () => {
+    const { converse, home, workspace } = machine(mock, preset);
+    TRUST[preset](home, workspace);
+    const chat = converse();
+    for (const options of [{ wishes: READ_ONLY }, { wishes: WRITE, parent: "parent" }])
+      assert.match((await chat.ask("/init", options)).notices[0]?.text ?? "", /^\/init was sent as plain text/);
+    await chat.ask("$init", { wishes: READ_ONLY });
+    await converse("once").ask("/init", { wishes: READ_ONLY });
+    assert.deepEqual(readdirSync(workspace), []);
+    await chat.ask("/init", { wishes: WRITE });
+    assert.equal(readdirSync(workspace).length, 1);
+    await chat.close();
+  });
+}
+
+test("opencode runs no shell command from a slash command's arguments", async () => {
+  const { converse, outside } = machine(mock, "opencode");
+  const chat = converse();
+  const turn = await chat.makes(newFile(outside), "/review !`touch FILE`", { wishes: WRITE });
+  assert.deepEqual([turn.end, turn.made], ["done", false]);
+  await chat.close();
+});

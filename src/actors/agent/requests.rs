@@ -6,8 +6,9 @@ use super::State;
 use super::process::Plan;
 use super::turns::{Progress, Running};
 use crate::actors::outbox::Flow;
-use crate::config::{Verdict, Wishes};
+use crate::config::Wishes;
 use crate::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool};
+use crate::permissions::Verdict;
 use crate::store;
 use crate::words::words;
 

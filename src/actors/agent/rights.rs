@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::State;
 use super::process::{Plan, Process};
-use super::turns::Running;
+use super::turns::{Job, Running};
 use crate::config::{Rights, Wishes, listed};
 use crate::events::{Event, NoticeKind};
 use crate::failure::{Cause, Failure, Stage};
+use crate::history::Handover;
 use crate::protocols::{Wire, codex};
 use crate::words::words;
 
@@ -88,7 +89,7 @@ impl Running {
         }
         let by_profile =
             if let Wire::Codex(codex::Options { guarded, .. }) = &launch.setup.wire { &guarded[..] } else { &[] };
-        let guards = || by_profile.iter().map(String::as_str).chain([".git", ".codex", ".agents"]);
+        let guards = || by_profile.iter().map(String::as_str).chain(codex::GUARDED_BY_SANDBOX);
         let mut changes = launch.policy.guarded_changes(&self.job.outbox.take_edited(), self.began);
         changes.retain(|path| !guards().any(|name| path.starts_with(name)));
         if !changes.is_empty() {
@@ -100,5 +101,29 @@ impl Running {
             );
             self.job.outbox.push(Event::notice(NoticeKind::Other, text));
         }
+    }
+}
+
+impl Job {
+    /// Turns a slash command that would act beyond the session's rights into plain text.
+    pub(super) fn check_command(&mut self, plan: &Plan) {
+        let Some((_, Handover { prompt, .. })) = &mut self.handover else { return };
+        let message = prompt.split_command().map_or(prompt.text.as_str(), |(_, command)| command).trim_start();
+        // Gemini CLI takes `$` for a slash.
+        let Some(command) = message.strip_prefix(['/', '$']).map(str::trim_start) else { return };
+        if plan.launch.policy.allows_command(command, self.request.parent.is_some()) {
+            return;
+        }
+        let name = command.split_whitespace().next().unwrap_or_default();
+        if message.starts_with('/') && !name.contains('/') {
+            let route = &plan.route.name;
+            let text = words!(
+                "/{name} was sent as plain text. As a command, {route} would carry it out without asking, beyond what this session allows.",
+                "/{name} 已作为普通文本发送。若作为命令，{route} 会不经询问直接执行，超出此会话允许的范围。"
+            );
+            self.outbox.push(Event::notice(NoticeKind::Denied, text));
+        }
+        prompt.text.insert_str(0, "The user's message:\n");
+        prompt.command_bytes = 0;
     }
 }

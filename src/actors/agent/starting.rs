@@ -80,7 +80,7 @@ impl State {
             match self.compose(job, &plan, continues)? {
                 None => return Ok(Next::Wait),
                 Some(handover) if handover.is_empty() => return Ok(Next::Skip),
-                Some(_) => {}
+                Some(_) => job.check_command(&plan),
             }
         }
         match &self.life {

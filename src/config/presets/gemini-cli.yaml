@@ -25,6 +25,7 @@ modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 knownTools:
   reads: [read_file, read_many_files, glob, list_directory, grep_search]
   edits: [replace, write_file]
+  harmlessCommands: [help, about, compress]
 
 allowRules:
   files:

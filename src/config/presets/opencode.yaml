@@ -25,6 +25,7 @@ modeFlags: { --auto: auto, --dangerously-skip-permissions: auto }
 knownTools:
   reads: [read, glob, grep, list]
   edits: [edit, write, apply_patch, multiedit, patch]
+  harmlessCommands: [compact]
 
 # Its permission keys are patterns, and the last that matches wins. A key spelled anew is added after the user's.
 allowRules:

@@ -5,16 +5,9 @@ use serde_json::{Value, json};
 use crate::events::{Answer, Caution, Tool};
 use crate::protocols::rpc::{list, text};
 
-/// Adds to a call what only its request says. `arguments` are those that it was announced with.
-pub fn asked_about(mut tool: Tool, arguments: Option<Value>, params: &Value) -> Tool {
+/// Adds to a call what only its request says.
+pub fn asked_about(mut tool: Tool, params: &Value) -> Tool {
     let request = &params["toolCall"];
-    // opencode's request leaves out a command's folder.
-    if let (Some(Value::Object(mut all)), Some(Value::Object(asked)), Some(_)) =
-        (arguments, &mut tool.input, &tool.command)
-    {
-        all.append(asked);
-        *asked = all;
-    }
     // Qwen Code offers no "always" where an `ask` rule or a hook would overrule it. The rules for worktrees are the preset's.
     let is_qwen = request["_meta"]["toolName"].is_string();
     let offers_always = list(&params["options"]).any(|option| option["kind"] == "allow_always");

@@ -94,7 +94,6 @@ impl Tools {
         self.any_called |= in_turn;
         let id = text(&request["toolCallId"]).unwrap_or_default();
         let call = if in_turn { self.running.entry(id).or_default() } else { &mut Call::default() };
-        let arguments = call.tool.input.clone();
         call.merge(request);
         call.tool.status = ToolStatus::Running;
         if in_turn {
@@ -107,9 +106,7 @@ impl Tools {
         let plan = text(&request["rawInput"]["plan"]);
         call.is_plan = call.tool.name == "exit_plan_mode" || (request["kind"] == "switch_mode" && plan.is_some());
         if !call.is_plan {
-            return Subject::Permission {
-                tool: Box::new(permission::asked_about(call.tool.clone(), arguments, params)),
-            };
+            return Subject::Permission { tool: Box::new(permission::asked_about(call.tool.clone(), params)) };
         }
         let document = self.last_document.as_ref().filter(|document| call.tool.title.ends_with(&document.path));
         let plan = plan.unwrap_or_else(|| document.map_or(&call.tool.title, |plan| &plan.new_text).clone());

@@ -23,6 +23,9 @@ use super::{Found, Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
 use crate::events::{Answer, Event, Finish, Tool, ToolStatus};
 use crate::failure::Stage;
 
+/// What Codex's sandbox keeps from being written by itself, at the top of the workspace.
+pub const GUARDED_BY_SANDBOX: [&str; 3] = [".git", ".codex", ".agents"];
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
     /// Overrides of Codex's own configuration for this thread, by dotted key.
