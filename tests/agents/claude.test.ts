@@ -116,7 +116,7 @@ test("tools come with their kind, command, output, exit code and diffs", async (
   assert.partialDeepStrictEqual(bad, { output: "bad", exitCode: 3, status: "failed" });
   assert.deepEqual(created.diffs, [{ path, oldText: null, newText: "one\n" }]);
   assert.deepEqual(replaced.diffs, [{ path, oldText: "one\n", newText: "two\n" }]);
-  assert.deepEqual([edited.kind, edited.diffs], ["edit", [{ path, oldText: "two", newText: "three" }]]);
+  assert.deepEqual([edited.kind, edited.diffs], ["edit", [{ path, oldText: "two\n", newText: "three\n" }]]);
   assert.deepEqual([read.kind, read.paths, readFileSync(path, "utf8")], ["read", [path], "three\n"]);
 });
 
