@@ -223,13 +223,14 @@ test("in a small window, an approval shows the file's name, its counts on one li
   await small.close();
 });
 
-test("notices and a card's own note follow the page's language", async () => {
+test("notices and a card's own note follow the page's language, also in a fork", async () => {
   const session = await titled(web, "Chinese", { provider: "codex", permission: "danger-full-access" });
   await session.prompt("go [[shell true]] [[say over]]");
   await web.callPlugin("release", { session: session.id });
   rmSync(join(agents.home, ".codex", "sessions"), { recursive: true });
   await session.prompt("again [[say back]]");
-  const chinese = await openPage(browser, web, { session: session.id, locale: "zh-CN" });
+  const fork = await session.fork();
+  const chinese = await openPage(browser, web, { session: fork.id, locale: "zh-CN" });
   await chinese.locator("[data-notice=rebuilt]").getByText("codex 已开始新会话，并收到了本对话的历史记录。").waitFor();
   await (await unfold(chinese, chinese.locator(".sv-card[data-kind=execute] .sv-card-row"))).click();
   await chinese.getByText("已完成，无输出。").waitFor();
