@@ -134,8 +134,9 @@ for (const route of ROUTES) {
     });
 
     // The other two retry a 429 for minutes.
-    only(["codex", "opencode"], "a 429 fails as a rate limit", async () => {
-      assert.equal((await chat.ask("[[fail 429]]")).failure?.cause, "rateLimit");
+    only(["codex", "opencode"], "a 429 fails with a cause that allows a fallback", async () => {
+      // Of opencode's it is only known that it was worth retrying.
+      assert.equal((await chat.ask("[[fail 429]]")).failure?.cause, route === "opencode" ? "unavailable" : "rateLimit");
     });
 
     only(["gemini-cli"], "a retry after a 429 is a notice, and ends a turn that another agent can take", async () => {

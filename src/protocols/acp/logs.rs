@@ -27,7 +27,7 @@ impl Acp {
     /// opencode passes on an API's words without its status. It retries only a fault of the service.
     pub(super) fn failure_of_prompt(&self, error: &rpc::Error) -> Failure {
         match super::failure(error, Stage::Turn) {
-            failure if failure.reason.is_none() && self.log.failures > 0 => {
+            failure if failure.reason.is_none() && error.name() == Some("APIError") => {
                 explained(failure, if self.log.failures > 1 { Reason::Unavailable } else { Reason::Unexplained })
             }
             failure => failure,

@@ -145,17 +145,26 @@ impl Error {
         self.0["code"].as_i64().unwrap_or_default()
     }
 
+    /// opencode's name for the kind of error.
+    pub fn name(&self) -> Option<&str> {
+        self.0["data"]["errorName"].as_str()
+    }
+
     pub fn message(&self) -> String {
         let data = &self.0["data"];
         let details = [&data["details"], &data["message"], data].into_iter().find_map(text);
         match (text(&self.0["message"]), details) {
             (Some(message), Some(details)) if message != "Internal error" => format!("{message}: {details}"),
-            (message, details) => details.or(message).unwrap_or_else(|| self.0.to_string()),
+            (message, details) => details
+                .or(message.map(|message| message.replacen("Internal error: ", "", 1)))
+                .unwrap_or_else(|| self.0.to_string()),
         }
     }
 
     /// Gemini CLI gives the model API's HTTP status as the code; the others only put it into words.
     pub fn failure(&self, stage: Stage) -> Failure {
-        Report { status: Some(self.code()), ..Report::worded(&self.message()) }.failure(stage)
+        // It also gives 500 for any fault of its own, while a real one shows in the message.
+        Report { status: Some(self.code()).filter(|code| *code != 500), ..Report::worded(&self.message()) }
+            .failure(stage)
     }
 }
