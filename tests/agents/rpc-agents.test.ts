@@ -207,7 +207,7 @@ for (const route of ROUTES) {
         turn.requests.map((request) => (request.kind === "plan" ? request.plan : request)),
         ["Step one\n"],
       );
-      assert.deepEqual([turn.text, readFileSync(file, "utf8")], ["finished", "made\n"]);
+      assert.deepEqual([turn.text.trim().split(/\n+/), readFileSync(file, "utf8")], [["Step one", "finished"], "made\n"]);
     });
 
     only(["codex"], "an approved plan is carried out in the same turn", async () => {
@@ -219,7 +219,7 @@ for (const route of ROUTES) {
         turn.requests.map((request) => request.kind === "plan" && request.plan.trim()),
         ["Step one"],
       );
-      assert.deepEqual([turn.end, turn.text, timesSent("The plan is approved")], ["done", "ok", 1]);
+      assert.deepEqual([turn.end, turn.text.split(/\n+/), timesSent("The plan is approved")], ["done", ["Step one", "ok"], 1]);
     });
 
     only(["codex"], "an effort holds for one turn, and a message joins a running turn once", async () => {
