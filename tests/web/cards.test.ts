@@ -74,6 +74,7 @@ test("Codex's plan stays after its review, on the page and for the next agent", 
   const sent = await session.send("go [[say <proposed_plan>\nPlant]][[say  an oak\n</proposed_plan>]]");
   await session.answerQuestion({ selected: ["Keep planning"] });
   await sent.turn();
+  await chat.getByRole("heading", { name: "Plant an oak" }).waitFor({ state: "detached" });
   await said("Plant an oak");
   await session.setPlanMode(false);
   await session.selectModel("claude-code");
