@@ -4,8 +4,7 @@ import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
 import type { Access, Rights } from "../generated/config.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { onModeChanged } from "../host/modes.ts";
-import { accessOf, type Agent, inPlanMode, onSessionUnloaded, parentAgent } from "../host/session.ts";
+import { accessOf, type Agent, inPlanMode, onModeChanged, onSessionUnloaded, parentAgent } from "../host/session.ts";
 
 const NARROWEST_FIRST: Access[] = ["read-only", "workspace-write", "danger-full-access"];
 

@@ -149,8 +149,20 @@ export function followModes(ctx: Context): void {
   planning = new WeakMap();
   ctx.on("session/event", (session: Session, event: SessionEvent) => {
     if (isPlanEvent(event)) planning.set(session, event.data.active);
-    else if (/^(sandbox|permission|working-directory)\//.test(event.type)) access.delete(session);
+    else if (isAccessEvent(event)) access.delete(session);
   });
+}
+
+/** Calls `listener` when `accessOf` or `inPlanMode` may have changed for a session. */
+export function onModeChanged(ctx: Context, listener: (session: Session) => void): void {
+  ctx.on("session/event", (session: Session, event: SessionEvent) => {
+    // After the event's other listeners, among which are those that keep the modes.
+    if (isPlanEvent(event) || isAccessEvent(event)) queueMicrotask(() => listener(session));
+  });
+}
+
+function isAccessEvent({ type }: SessionEvent): boolean {
+  return /^(sandbox|permission|working-directory)\//.test(type);
 }
 
 /** What the session allows now. A host that cannot say gets the narrowest. */
