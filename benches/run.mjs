@@ -19,6 +19,7 @@ const PARTS = [
   "load",
   "delegation",
   "close",
+  "mcp",
   "pages",
 ];
 
@@ -28,7 +29,7 @@ if (unknown) fail(`There is no benchmark "${unknown}". The parts are: ${PARTS.jo
 if (process.platform !== "linux") fail("The benchmarks read /proc, so they need Linux.");
 const parts = positionals.length > 0 ? positionals : PARTS;
 
-install("runtime", hostTool(), "agents", "peers");
+install("runtime", hostTool(), "agents", "mcp-client", "peers");
 if (parts.includes("pages")) installChromium();
 if (!flags.built) run([process.execPath, "scripts/build.mjs"]);
 

@@ -36,7 +36,7 @@ function rustTests() {
   if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(", ")}. Run \`npm run types\`.`);
 }
 
-install("build", "runtime", hostTool(), "agents");
+install("build", "runtime", hostTool(), "agents", "mcp-client");
 const chosen = process.argv.slice(2);
 if (chosen.length > 0) {
   nodeTests(chosen);

@@ -48,6 +48,7 @@ const packages = {
     lock: "package-lock.json",
     command: [...npm, "install", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts"],
   },
+  "mcp-client": { folder: "tools/mcp-client", lock: "package-lock.json", command: [...npmCi, "--ignore-scripts"] },
   agents: { folder: "tools/agents", ...fromPnpm },
   olderAgents: { folder: "tools/older-agents", ...fromPnpm },
 };

@@ -2,6 +2,8 @@
 
 mod cli;
 mod demo;
+mod mcp;
+mod wording;
 
 fn main() {
     #[cfg(unix)]

@@ -32,9 +32,12 @@ export const joined = (textOf) => (output) =>
 
 export const ourJson = joined((event) => event.type === "text" && event.text);
 
-/** `dsh-supervisor run` with these routes. */
-export function runWith(agents) {
+/** A config file with these routes. */
+export function configFor(agents) {
   const config = join(scratch(), "agents.yml");
   writeFileSync(config, JSON.stringify({ agents }));
-  return [binary, "run", "--config", config];
+  return config;
 }
+
+/** `dsh-supervisor run` with these routes. */
+export const runWith = (agents) => [binary, "run", "--config", configFor(agents)];

@@ -29,13 +29,21 @@ pub enum Arguments {
         #[command(flatten)]
         config: ConfigOption,
     },
+    /// Serve the delegation tools to an MCP client, on stdin and stdout
+    Mcp {
+        #[command(flatten)]
+        config: ConfigOption,
+        /// What the client's subagents may do
+        #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser())]
+        access: Access,
+    },
     #[command(hide = true)]
     DemoAgent,
 }
 
 #[derive(Args)]
 pub struct ConfigOption {
-    /// An `agents:` mapping, or a whole cordis.patch.yml
+    /// `agents:` and `roles:`, or a whole cordis.patch.yml [default: dsh-supervisor/config.yaml in your config folder]
     #[arg(long = "config", value_name = "FILE")]
     pub file: Option<PathBuf>,
 }

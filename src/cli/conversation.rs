@@ -38,10 +38,7 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn start(options: TurnOptions) -> Result<Self, Failure> {
-        let setup = Setup::read(options.config.file.as_deref())?;
-        if !setup.problems.is_empty() {
-            return Err(bad_usage(setup.problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")));
-        }
+        let setup = Setup::read(options.config.file.as_deref())?.checked()?;
         let routes = setup.routes.with_preset(&options.agent, &setup.host);
         routes.get(&options.agent)?;
         for problem in &routes.problems {

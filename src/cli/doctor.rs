@@ -10,8 +10,8 @@ use dsh_supervisor::failure::Failure;
 use dsh_supervisor::status::Diagnosis;
 use tokio::sync::Semaphore;
 
-use super::print::harmless;
 use super::{Code, Setup, fault, signals};
+use crate::wording::harmless;
 
 /// Each CLI takes hundreds of megabytes.
 const AT_ONCE: usize = 4;
@@ -37,6 +37,11 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
         say(&problem.to_string());
         code = Code::Usage;
     }
+    let (roster, remarks) = setup.roster(&cwd);
+    for problem in &roster.findings().problems {
+        say(&problem.to_string());
+        code = Code::Usage;
+    }
     for (route, examination) in examinations {
         match examination.await.map_err(|panic| fault(panic.into()))? {
             Some(diagnosis) => {
@@ -47,6 +52,11 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
             None => say(&format!("{}: disabled", route.name)),
         }
     }
+    let roles: Vec<_> = roster.settings().roles.keys().map(String::as_str).collect();
+    if !roles.is_empty() {
+        say(&format!("Roles for `mcp`: {}", roles.join(", ")));
+    }
+    remarks.iter().for_each(|remark| say(remark));
     let routes = setup.routes.describe(&|_| Vec::new());
     let is_absent =
         |id: &&str| *id != "demo" && !routes.iter().any(|route| route.id == *id || route.preset.as_deref() == Some(id));

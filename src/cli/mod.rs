@@ -7,19 +7,17 @@ mod doctor;
 mod input;
 #[cfg(unix)]
 mod launcher;
+mod mcp;
 mod print;
+mod setup;
 mod signals;
 
-use std::path::Path;
-use std::sync::Arc;
-
 use clap::Parser;
-use dsh_supervisor::config::{ConfigFile, Host, Limits, Problem, Routes};
 use dsh_supervisor::failure::{Cause, Failure, Stage};
-use dsh_supervisor::process::Keeper;
 
 use self::arguments::Arguments;
 use self::conversation::Conversation;
+use self::setup::Setup;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Code {
@@ -57,6 +55,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Run { turn, prompt } => block_on(async { Conversation::start(turn)?.run(prompt).await }),
         Arguments::Chat { turn } => block_on(async { Conversation::start(turn)?.chat().await }),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
+        Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
         Arguments::DemoAgent => {
             crate::demo::serve();
             Ok(Code::Done)
@@ -70,29 +69,6 @@ fn block_on(command: impl Future<Output = Result<Code, Failure>>) -> Result<Code
     let outcome = runtime.block_on(command);
     runtime.shutdown_background();
     outcome
-}
-
-/// What `--config` and the PATH give.
-struct Setup {
-    host: Arc<Host>,
-    keeper: Arc<Keeper>,
-    routes: Routes,
-    limits: Limits,
-    /// Those that belong to no route.
-    problems: Vec<Problem>,
-}
-
-impl Setup {
-    fn read(config: Option<&Path>) -> Result<Self, Failure> {
-        let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let host = Arc::new(Host { env: env.collect(), binary: std::env::current_exe().map_err(fault)? });
-        let file = config.map(|path| ConfigFile::read(path, &host.env)).transpose()?.unwrap_or_default();
-        let routes = Routes::parse(&file.routes, &serde_json::Value::Null, &host);
-        let (limits, mut problems) = Limits::parse(&file.limits);
-        let is_of_a_route = |problem: &&Problem| routes.all.values().any(|route| route.problems.contains(problem));
-        problems.extend(routes.problems.iter().filter(|problem| !is_of_a_route(problem)).cloned());
-        Ok(Self { keeper: Arc::new(Keeper::new(host.binary.clone())), host, routes, limits, problems })
-    }
 }
 
 fn bad_usage(message: impl Into<String>) -> Failure {

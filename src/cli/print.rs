@@ -1,10 +1,11 @@
 //! Prints a turn: the reply on stdout and the rest on stderr, or every event as JSON.
 
-use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use dsh_supervisor::events::{Event, Finish, Notice, NoticeKind, Refusal, TodoStatus, Tool, ToolStatus, Usage};
+
+use crate::wording::harmless;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -15,19 +16,6 @@ pub const ERROR: Style = AnsiColor::Red.on_default();
 /// Writes to stderr, in `style` where that can be shown. A closed stderr stops nothing.
 pub fn aside(style: Style, text: &str) {
     _ = write!(anstream::stderr(), "{style}{}{style:#}", harmless(text));
-}
-
-/// `text` with its control characters spelled out, so that an agent cannot redraw the screen or disguise a command.
-pub fn harmless(text: &str) -> Cow<'_, str> {
-    let steers = |it: char| {
-        (it.is_control() && !matches!(it, '\n' | '\t'))
-            || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(steers) {
-        return text.into();
-    }
-    let spell = |it: char| if steers(it) { it.escape_default().to_string() } else { it.to_string() };
-    text.replace("\r\n", "\n").chars().map(spell).collect()
 }
 
 /// What the cursor stands at the end of.

@@ -1,13 +1,14 @@
-//! The command line's `--config FILE`: an `agents:` mapping, or a whole `cordis.patch.yml`.
+//! The command line's config file: a mapping with `agents:` and `roles:`, or a whole `cordis.patch.yml`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use yaml_serde::Value as Yaml;
 
+use super::environment::{variable, with_home};
 use super::fields::{UNEVALUATED, alike};
-use super::invalid;
+use super::{Host, invalid};
 use crate::failure::Failure;
 use crate::process::Env;
 
@@ -16,10 +17,32 @@ const JS_TAG: &str = "!!js";
 /// The parser drops a tag with two marks that it does not know, and keeps one with a single mark.
 const KEPT_JS_TAG: &str = "!dsh-js";
 
+impl Host {
+    pub fn home(&self) -> PathBuf {
+        with_home("~", &self.env).into()
+    }
+
+    /// The file that is read if `--config` names none.
+    pub fn config_file(&self) -> PathBuf {
+        self.own_folder("XDG_CONFIG_HOME", "APPDATA", ".config").join("config.yaml")
+    }
+
+    /// Where resume state is kept outside dsh.
+    pub fn state_dir(&self) -> PathBuf {
+        self.own_folder("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
+    }
+
+    fn own_folder(&self, xdg: &str, windows: &str, in_home: &str) -> PathBuf {
+        let named = variable(&self.env, if cfg!(windows) { windows } else { xdg }).map(PathBuf::from);
+        // A relative path would let a repository supply the file.
+        named.filter(|path| path.is_absolute()).unwrap_or_else(|| self.home().join(in_home)).join("dsh-supervisor")
+    }
+}
+
 /// The rows that the file gives, or null.
 #[derive(Clone, Default, PartialEq)]
 pub struct ConfigFile {
-    /// For [`super::Routes::parse`].
+    /// For [`super::Routes::parse`], once the roles have been taken out.
     pub routes: Value,
     /// For [`super::Limits::parse`].
     pub limits: Value,

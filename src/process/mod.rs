@@ -1,5 +1,6 @@
 //! Starts a CLI so that nothing it starts can outlive its owner. `docs/processes.md` explains how.
 
+mod ancestry;
 mod plan;
 #[cfg(any(windows, test))]
 mod shim;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
+pub use self::ancestry::is_beneath_agent;
 pub use self::plan::{find, locate, variable};
 #[cfg(unix)]
 pub use self::unix::{Keeper, keep_if_asked};

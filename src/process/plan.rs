@@ -11,6 +11,8 @@ use crate::causes::{Reason, Report};
 use crate::failure::{Cause, Failure, Stage};
 use crate::words::{Words, words};
 
+pub const MARKER_PREFIX: &str = "AGENT_KEEPER_";
+
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub program: PathBuf,
@@ -78,7 +80,7 @@ impl Plan {
         for (index, arg) in command.args.iter().enumerate() {
             args.push(filled(arg).ok_or_else(|| holds_nul(format!("argument {}", index + 1)))?);
         }
-        let marker = format!("AGENT_KEEPER_{id:X}");
+        let marker = format!("{MARKER_PREFIX}{id:X}");
         let mut env = Env::from([(marker.clone(), "1".to_owned())]);
         for (name, value) in &command.env {
             env.insert(name.clone(), filled(value).ok_or_else(|| holds_nul(format!("the variable {name}")))?);

@@ -134,6 +134,15 @@ impl Settings {
         (settings, findings)
     }
 
+    /// Takes the settings, and what look like typos of them, out of a mapping that holds other things too.
+    pub fn take_section(mapping: &mut Value) -> Value {
+        let Some(fields) = mapping.as_object_mut() else { return Value::Null };
+        let (section, rest) =
+            std::mem::take(fields).into_iter().partition(|(key, _)| meant(key, SETTINGS_KEYS).is_some());
+        *fields = rest;
+        Value::Object(section)
+    }
+
     /// The role that has this id, or else the first with this display name.
     pub fn id_of(&self, name: &str) -> Option<&String> {
         let named = || self.roles.iter().find(|(_, role)| role.display_name == name);

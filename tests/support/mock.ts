@@ -62,6 +62,13 @@ function readRequest(client: Client, body: any): ModelRequest {
 
 const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools.length > 0);
 
+/** Codex takes an MCP server's tool as a name within a namespace, which aimock cannot say. */
+function splitNamespaces(_, reply) {
+  const write = reply.write.bind(reply);
+  const split = (chunk: string) => chunk.replaceAll(/"name":"(mcp__\w+?)__/g, '"namespace":"$1","name":"');
+  reply.write = (chunk, ...rest) => write(typeof chunk === "string" ? split(chunk) : chunk, ...rest);
+}
+
 export type Mock = Awaited<ReturnType<typeof startMock>>;
 
 export async function startMock() {
@@ -99,6 +106,7 @@ export async function startMock() {
     const url = await server.start();
     // aimock would go on pacing a slow reply for minutes after its client has left.
     server.serverInstance.server.on("request", (_, reply) => reply.on("close", () => reply.end()));
+    if (client === "codex") server.serverInstance.server.prependListener("request", splitNamespaces);
     defer(() => void server.stop());
     return [client, url];
   }

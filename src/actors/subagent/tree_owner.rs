@@ -169,6 +169,15 @@ impl TreeOwner {
     }
 }
 
+impl Subagents {
+    /// Ready once a request that a call has announced needs no answer any more, also if that call is done.
+    pub async fn request_closed(&self, id: &str) {
+        let (subagent, request) = id.split_once('/').unwrap_or_default();
+        let is_open = |node: &Node| node.snapshot.requests.iter().any(|open| open.id == request);
+        drop(self.tree.clone().wait_for(|tree| !tree.get(subagent).is_some_and(is_open)).await);
+    }
+}
+
 impl Node {
     fn enter(&mut self, state: SubagentState) {
         (self.state, self.since) = (state, Instant::now());

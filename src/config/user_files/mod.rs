@@ -8,10 +8,28 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub use self::rules::UserRules;
+use super::Host;
 use super::arguments::has_flag;
 use super::environment::{repository_root, variable, with_home};
-use super::preset::{Declined, Plugins, Switch, Trust};
+use super::preset::{Declined, Plugins, Preset, Switch, Trust};
 use crate::process::Env;
+
+impl Host {
+    /// Whether the user has trusted the folder in Claude Code or in Codex.
+    pub fn trusts(&self, folder: &Path) -> bool {
+        // Codex's preset has no such record, because no launch depends on it.
+        let codex = Trust {
+            file: "${CODEX_HOME:-~/.codex}/config.toml".into(),
+            folders: "/projects".into(),
+            at: "/trust_level".into(),
+            accepted: "trusted".into(),
+            untrusted: Default::default(),
+        };
+        let claude = Preset::named("claude-code").and_then(|preset| preset.trust.as_ref());
+        let user = UserFiles { env: &self.env, cwd: folder };
+        claude.into_iter().chain([&codex]).any(|trust| user.trusts(trust))
+    }
+}
 
 /// The files as the CLI finds them, with this environment and working directory.
 pub struct UserFiles<'a> {
@@ -122,7 +140,8 @@ fn has_entries(folder: &Path) -> bool {
 }
 
 fn read_settings(path: &Path) -> Option<Map<String, Value>> {
-    parse_settings(&read_text(path)?)
+    let text = read_text(path)?;
+    if path.extension().is_some_and(|it| it == "toml") { toml::from_str(&text).ok() } else { parse_settings(&text) }
 }
 
 fn read_text(path: &Path) -> Option<String> {

@@ -22,7 +22,7 @@ use nix::unistd::{SysconfVar, sysconf};
 use tokio::net::unix::pipe;
 
 pub use self::keeper::keep_if_asked;
-use self::lifeline::KEEPER_NAME;
+pub(super) use self::lifeline::KEEPER_NAME;
 use self::owner::{KeptTree, Owner};
 use super::plan::{Plan, not_started, too_long};
 use super::{Command, Member, Spawned, Spawner, Tree};

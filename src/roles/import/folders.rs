@@ -46,6 +46,15 @@ impl Places {
         local.chain(personal).map(|(format, folder)| (format, folder.join("agents"))).collect()
     }
 
+    /// The nearest folder with agent files, from `cwd` up to the top of its repository. The home folder is no project.
+    pub fn project_of<'a>(&self, cwd: &'a Path) -> Option<&'a Path> {
+        let top = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd);
+        let has_files = |folder: &&Path| [".claude", ".codex"].iter().any(|it| folder.join(it).join("agents").is_dir());
+        let home = self.home.canonicalize().ok();
+        let folders = cwd.ancestors().take_while(|folder| folder.starts_with(top));
+        folders.filter(has_files).find(|folder| folder.canonicalize().ok() != home)
+    }
+
     /// `path` from the workspace or from `~`, whichever is shorter.
     pub(super) fn short(&self, path: &Path) -> String {
         let local = self.workspace.iter().filter_map(|workspace| Some(path.strip_prefix(workspace).ok()?.to_owned()));

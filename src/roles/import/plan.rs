@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::Found;
-use crate::roles::{Role, Roster, listed};
+use crate::roles::form::known_as;
+use crate::roles::{Role, Roster, Settings, listed};
 use crate::words::{Words, words};
 
 /// What an import does only when asked.
@@ -102,6 +104,25 @@ impl Additions {
 }
 
 impl Found {
+    /// Adds the roles whose names are free to a section of settings. Gives a line on each file that is left out.
+    pub fn add_to(&self, section: &mut Value) -> Vec<String> {
+        let key = section.as_object().and_then(|it| it.keys().find(|key| known_as(key, &["roles"]).is_some()).cloned());
+        let own = Settings::parse(section).0;
+        let Additions { roles, remarks, .. } =
+            self.additions(&Roster::default(), Permits::default()).unwrap_or_default();
+        let written = &mut section[key.as_deref().unwrap_or("roles")];
+        if written.is_null() {
+            *written = json!({});
+        }
+        if let Some(written) = written.as_object_mut() {
+            for (id, role) in roles.into_iter().filter(|(id, _)| own.id_of(id).is_none()) {
+                // A role with a problem is not in `own`, and no file may stand in for it.
+                written.entry(id).or_insert_with(|| json!(role));
+            }
+        }
+        remarks.iter().filter(|remark| remark.failed).map(|remark| remark.line().en).collect()
+    }
+
     pub fn additions(&self, roster: &Roster, permits: Permits) -> Result<Additions, Words> {
         let mut additions = Additions::to(roster)?;
         let (mut first_with_id, mut remarks) = (HashMap::new(), Vec::new());
@@ -115,8 +136,8 @@ impl Found {
                     Err(words!("{first} has the same name, {id}", "{first} 的名称也是 {id}"))
                 } else if held && (permits.overwrite || !roster.settings().roles.contains_key(&file.id)) {
                     Err(words!(
-                        "a role cannot enforce {lost}. `/roles import widen` imports it without that",
-                        "角色无法强制执行 {lost}。`/roles import widen` 可以去掉该限制后导入"
+                        "a role cannot enforce {lost}. `/roles import widen` imports it into dsh without that",
+                        "角色无法强制执行 {lost}。`/roles import widen` 可以去掉该限制后导入 dsh"
                     ))
                 } else if additions.offer(roster, &file.id, &file.role, permits.overwrite) {
                     let widened =

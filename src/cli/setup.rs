@@ -1,0 +1,70 @@
+//! What the config file, the PATH and the user's agent files give.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_supervisor::config::{ConfigFile, Host, Limits, Problem, Routes};
+use dsh_supervisor::failure::Failure;
+use dsh_supervisor::process::{Keeper, variable};
+use dsh_supervisor::roles::import::Places;
+use dsh_supervisor::roles::{Roster, Settings};
+use serde_json::Value;
+
+use super::{bad_usage, fault};
+
+pub struct Setup {
+    pub host: Arc<Host>,
+    pub keeper: Arc<Keeper>,
+    pub routes: Routes,
+    pub limits: Limits,
+    /// Those that belong to no route and no role.
+    pub problems: Vec<Problem>,
+    /// The file's roles and defaults.
+    roles: Value,
+}
+
+impl Setup {
+    pub fn read(config: Option<&Path>) -> Result<Self, Failure> {
+        let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let host = Arc::new(Host { env: env.collect(), binary: std::env::current_exe().map_err(fault)? });
+        let path = config.map(Path::to_owned).or_else(|| Some(host.config_file()).filter(|path| path.exists()));
+        let mut file = path.map(|path| ConfigFile::read(&path, &host.env)).transpose()?.unwrap_or_default();
+        let roles = Settings::take_section(&mut file.routes);
+        let routes = Routes::parse(&file.routes, &Value::Null, &host);
+        let (limits, mut problems) = Limits::parse(&file.limits);
+        let is_of_a_route = |problem: &&Problem| routes.all.values().any(|route| route.problems.contains(problem));
+        problems.extend(routes.problems.iter().filter(|problem| !is_of_a_route(problem)).cloned());
+        Ok(Self { keeper: Arc::new(Keeper::new(host.binary.clone())), host, routes, limits, problems, roles })
+    }
+
+    pub fn checked(self) -> Result<Self, Failure> {
+        let problems: Vec<_> = self.problems.iter().map(ToString::to_string).collect();
+        if problems.is_empty() { Ok(self) } else { Err(bad_usage(problems.join("\n"))) }
+    }
+
+    /// The roles of the config file and of the agent files, and a line on each thing that is left out of them.
+    pub fn roster(&self, cwd: &Path) -> (Roster, Vec<String>) {
+        let folder = |name| variable(&self.host.env, name).map(Into::into);
+        let mut places = Places {
+            workspace: None,
+            home: self.host.home(),
+            claude_home: folder("CLAUDE_CONFIG_DIR"),
+            codex_home: folder("CODEX_HOME"),
+        };
+        let mut remarks = Vec::new();
+        match places.project_of(cwd) {
+            Some(project) if self.host.trusts(project) => places.workspace = Some(project.to_owned()),
+            Some(project) => remarks.push(format!(
+                "The agent files in {} are left out, since you have not trusted that folder in Claude Code or Codex.",
+                project.display()
+            )),
+            None => {}
+        }
+        let mut section = self.roles.clone();
+        remarks.extend(places.read(&self.routes.describe(&|_| Vec::new())).add_to(&mut section));
+        let mut roster = Roster::default();
+        roster.update(&section);
+        remarks.extend(roster.findings().warnings.iter().map(ToString::to_string));
+        (roster, remarks)
+    }
+}

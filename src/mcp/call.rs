@@ -1,0 +1,59 @@
+//! Follows one tool call: its progress, its requests, its cancellation and the client's timeout.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dsh_supervisor::actors::subagent::{Call, CallEvent, ToolResult};
+use rmcp::RoleServer;
+use rmcp::model::ProgressNotificationParam;
+use rmcp::service::RequestContext;
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
+
+use super::elicitation::Elicitations;
+use crate::wording::harmless;
+
+/// Some clients end a call that has been silent for a while.
+const HEARTBEAT: Duration = Duration::from_secs(5);
+
+pub async fn follow(
+    call: Call,
+    longest_wait: Duration,
+    context: &RequestContext<RoleServer>,
+    elicitations: &Elicitations,
+) -> ToolResult {
+    let (call, token) = (Arc::new(call), context.meta.get_progress_token());
+    let mut stop = pin!(async {
+        tokio::select! {
+            () = context.ct.cancelled() => {}
+            () = sleep(longest_wait) => call.detach(),
+        }
+        context.ct.cancelled().await;
+        call.cancel();
+        std::future::pending::<()>().await;
+    });
+    let mut heartbeat = interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
+    heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut doing, mut sent) = ("Waiting for a subagent".to_owned(), 0.0);
+    loop {
+        tokio::select! {
+            biased;
+            () = &mut stop => {}
+            event = call.next() => match event {
+                CallEvent::Done(result) => return result,
+                CallEvent::Progress(text) => doing = harmless(&text).into_owned(),
+                CallEvent::Request { id, subagent, subject } => {
+                    doing = format!("{} waits for your answer", harmless(&subagent));
+                    elicitations.ask(&context.peer, &call, id, &subagent, subject);
+                }
+                CallEvent::Withdrawn { .. } => continue,
+            },
+            _ = heartbeat.tick() => {}
+        }
+        if let Some(token) = token.clone().filter(|_| !context.ct.is_cancelled()) {
+            sent += 1.0;
+            // A client that has gone is noticed by the end of stdin.
+            _ = context.peer.notify_progress(ProgressNotificationParam::new(token, sent).with_message(&doing)).await;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Puts what an agent asks for into words for a person, on a terminal or in an MCP client.
+
+use std::borrow::Cow;
+
+use dsh_supervisor::events::{Diff, LineCounts, Question, Tool};
+
+/// `text` with its control characters spelled out, so that an agent cannot redraw the screen or disguise a command.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let steers = |it: char| {
+        (it.is_control() && !matches!(it, '\n' | '\t'))
+            || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let spell = |it: char| if steers(it) { it.escape_default().to_string() } else { it.to_string() };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
+}
+
+pub fn permission(tool: &Tool) -> String {
+    let mut lines = vec![format!("The agent asks to run: {}", tool.title)];
+    lines.extend(tool.command.iter().map(|command| format!("  $ {command}")));
+    let undescribed = tool
+        .paths
+        .iter()
+        .filter(|path| !tool.diffs.iter().any(|diff| diff.path == **path || diff.moved_from.as_ref() == Some(path)));
+    lines.extend(undescribed.map(|path| format!("  {path}")));
+    for diff in &tool.diffs {
+        lines.push(heading(diff));
+        let (old, new) = (diff.old_text.as_deref().unwrap_or_default(), diff.new_text.as_str());
+        // Some agents send whole files, so the lines that both sides begin and end with are left out.
+        let same = |(old, new): &(&str, &str)| old == new;
+        let head = old.lines().zip(new.lines()).take_while(same).count();
+        let [old, new] = [old, new].map(|text| text.lines().skip(head).collect::<Vec<_>>());
+        let tail = old.iter().copied().rev().zip(new.iter().copied().rev()).take_while(same).count();
+        for (sign, side) in [('-', old), ('+', new)] {
+            lines.extend(side[..side.len() - tail].iter().map(|line| format!("  {sign} {line}")));
+        }
+    }
+    if lines.len() == 1 {
+        lines.extend(tool.input.iter().map(|input| format!("  {input}")));
+    }
+    lines.extend(tool.reason.iter().map(|reason| format!("Its reason: {reason}")));
+    lines.extend(tool.leaves_sandbox.then(|| "If you allow it, it can run outside the sandbox.".to_owned()));
+    lines.join("\n")
+}
+
+fn heading(diff: &Diff) -> String {
+    let change = match &diff.moved_from {
+        Some(source) => &format!(" (moved from {source})"),
+        None if diff.deleted => " (deleted)",
+        None if diff.old_unknown => " (what it replaces is not shown)",
+        None if diff.old_text.is_none() => " (new)",
+        None => "",
+    };
+    let cut = diff.total.map(|LineCounts { added, removed }| format!(", only the start of +{added} -{removed} lines"));
+    format!("  {}{change}{}", diff.path, cut.unwrap_or_default())
+}
+
+pub fn question(question: &Question) -> String {
+    let options = question.options.iter().zip(1..).map(|(choice, number)| match &choice.description {
+        Some(description) => format!("\n  {number}. {}: {description}", choice.label),
+        None => format!("\n  {number}. {}", choice.label),
+    });
+    question.question.clone() + &options.collect::<String>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_diff_shows_what_changes() {
+        let diff = Diff {
+            path: "f".into(),
+            old_text: Some("a\nb\na\n".into()),
+            new_text: "a\nc\nd\na\n".into(),
+            ..Diff::default()
+        };
+        let tool = Tool { title: "Edit f".into(), diffs: vec![diff], ..Tool::default() };
+        assert_eq!(permission(&tool), "The agent asks to run: Edit f\n  f\n  - b\n  + c\n  + d");
+    }
+
+    #[test]
+    fn a_request_names_a_move_a_deletion_its_reason_and_the_sandbox() {
+        let file = |path: &str| Diff { path: path.into(), old_text: Some(String::new()), ..Diff::default() };
+        let diffs = vec![Diff { moved_from: Some("a".into()), ..file("b") }, Diff { deleted: true, ..file("c") }];
+        let tool = Tool { diffs, reason: Some("tidying".into()), leaves_sandbox: true, ..Tool::default() };
+        let expected =
+            "b (moved from a)\n  c (deleted)\nIts reason: tidying\nIf you allow it, it can run outside the sandbox.";
+        assert!(permission(&tool).ends_with(expected), "{}", permission(&tool));
+    }
+}
