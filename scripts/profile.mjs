@@ -1,8 +1,18 @@
 // Packs the last build and installs it in dsh profiles, as a user would.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { chosenHost } from "./hosts.mjs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { bootRows, chosenHost } from "./hosts.mjs";
 import { capture, requireBuild, root } from "./run.mjs";
 import { dshCommand, npm, runtimeEnv } from "./tools.mjs";
 
@@ -47,10 +57,39 @@ export const packedPlugin = () =>
     return join(folder, readdirSync(folder)[0]);
   });
 
-/** The folder of dsh's `web` or `headless` profile with that tarball added, to be copied into a dsh home. */
+/** Adds that tarball to the profile `web` or `headless` of a dsh home, in place of an earlier one. Returns the profile's folder. */
+function addPlugin(home, profile, host = chosenHost) {
+  const env = { ...runtimeEnv(), ...storeEnv, DSH_HOME: home, DSH_TELEMETRY_DISABLED: "1" };
+  capture([...dshCommand(host), "plugin", "--profile", profile, "add", packedPlugin()], { env, cwd: home });
+  return join(home, "profiles", profile);
+}
+
+/** The folder of a new profile with the plugin, to be copied into a dsh home. */
 export const installedProfile = (profile, host = chosenHost) =>
-  cached(`${profile}-${host}`, (home) => {
-    const env = { ...runtimeEnv(), ...storeEnv, DSH_HOME: home, DSH_TELEMETRY_DISABLED: "1" };
-    capture([...dshCommand(host), "plugin", "--profile", profile, "add", packedPlugin()], { env, cwd: home });
-    return join(home, "profiles", profile);
-  });
+  cached(`${profile}-${host}`, (home) => addPlugin(home, profile, host));
+
+const DEMO_ROWS = `# The rows of the dsh that \`npm start\` runs. Edits apply at once, and are kept.
+- id: dsh-host
+  config:
+    agents:
+      demo: { preset: demo }
+- id: agent-default-model
+  config:
+    provider: !!js process.env.SUPERVISOR_AGENT || 'demo'
+    model: !!js process.env.SUPERVISOR_MODEL || 'default'
+`;
+
+/**
+ * Gives a profile of `npm start` the last build, and returns its patch file. The rest of the profile stays, since dsh 0.2 saves
+ * the settings there. The first rows go there too: in the home's patch file they would hide the model that the user picks.
+ */
+export function prepareDemoProfile(home, profile) {
+  const patchFile = join(home, "profiles", profile, "cordis.patch.yml");
+  // dsh writes an empty patch file first, which an installation that fails would leave behind.
+  const isNew = !existsSync(join(dirname(patchFile), "pnpm-lock.yaml"));
+  mkdirSync(home, { recursive: true });
+  addPlugin(home, profile);
+  const boot = bootRows(chosenHost).map((row) => `- ${JSON.stringify(row)}\n`);
+  if (isNew) writeFileSync(patchFile, DEMO_ROWS + boot.join(""));
+  return patchFile;
+}
