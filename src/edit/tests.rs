@@ -186,6 +186,19 @@ fn a_row_is_added_with_what_it_inherits_and_keeps_its_own_fields() {
 }
 
 #[test]
+fn a_row_on_one_line_gets_lines_with_its_first_role() {
+    let mut file =
+        File::new("- id: subagent-director\n  config: { toolName: 'go', maxDepth: 2 } # mine\n- id: other\n");
+    assert!(file.set("defaultModel", json!("m")).unwrap().contains("maxDepth: 2, defaultModel: m }"));
+    let fields = "    toolName: 'go'\n    maxDepth: 2\n    defaultModel: m # mine\n";
+    let roles = "    roles:\n      a:\n        persona: |-\n          one\n          two\n";
+    assert_eq!(
+        file.set("roles.a", json!({ "persona": "one\ntwo" })).unwrap(),
+        format!("- id: subagent-director\n  config:\n{fields}{roles}- id: other\n")
+    );
+}
+
+#[test]
 fn the_page_sees_and_sets_no_command_row_field_or_expression() {
     let text = "- id: supervisor\n  config: { idleMs: 5, agents: { codex: { env: { A: b }, enabled: true } } }\n";
     let mut agents = File { section: Section::Agents, ..File::new(text) };

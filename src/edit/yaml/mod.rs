@@ -197,10 +197,32 @@ impl<'a> Editor<'a> {
                     self.add_lines(&[], line_end(self.text, node.span.end), &indent, &pairing.added);
                 }
             }
+            (Some(bracket), Place::Block(parent)) if self.outgrows_its_line(node, pairing) => {
+                let indent = self.indent_of(parent) + INDENT;
+                let mut from = self.text[..bracket].trim_end().len();
+                for member in &collection.members {
+                    self.splice(from..member.start, self.line_break.to_owned() + &indent);
+                    from = member.value.span.end;
+                }
+                self.splice(from..node.span.end, String::new());
+                self.add_lines(&[], line_end(self.text, node.span.end), &indent, &pairing.added);
+            }
             (Some(bracket), _) => self.edit_flow(bracket, &collection.members, pairing),
             (None, _) => self.edit_block(&collection.members, place, pairing, after)?,
         }
         Some(())
+    }
+
+    /// Whether a mapping on one line gains a whole table, such as the roles, which nobody could read or edit on that line.
+    fn outgrows_its_line(&self, node: &Node, pairing: &Pairing) -> bool {
+        let is_new_table = |&(key, value): &Entry| {
+            let is_table = value.as_object().is_some_and(|entries| entries.values().any(Value::is_object));
+            is_table && key.is_some() && self.deleted_before(key, value).is_none()
+        };
+        self.rewrite.style == Style::Readable
+            && line_end(self.text, node.span.start) >= node.span.end
+            && pairing.members.iter().all(|(_, new)| new.is_some())
+            && pairing.added.iter().any(is_new_table)
     }
 
     fn edit_block(&mut self, members: &[Member], place: Place, pairing: &Pairing, after: &Value) -> Option<()> {
