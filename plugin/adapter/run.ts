@@ -5,6 +5,7 @@
 
 import { emit, warn } from "../core.ts";
 import type { Finish, Notice } from "../generated/events.ts";
+import { disarmGoal, isGoalRound } from "../host/goals.ts";
 import { line } from "../host/line.ts";
 import { type Chunk, isInstruction, type ModelRequest } from "../host/llm.ts";
 import { addToNextStep, type Agent, type CallConfig, isHeadless, onLogged } from "../host/session.ts";
@@ -62,8 +63,14 @@ export class Run {
   }
 
   /** The turn began with these messages, so they are not steered into it. */
-  promptedWith({ messages }: ModelRequest): void {
-    this.#newest = messages.at(-1)?.id;
+  promptedWith(request: ModelRequest): void {
+    this.#newest = request.messages.at(-1)?.id;
+    // Or dsh would run all 256 rounds, however soon the work was done.
+    if (isGoalRound(request) && disarmGoal(this.#agent)) {
+      const text = `${this.route} cannot tell dsh that a goal is reached, so it gets one round. /goal resume runs another.`;
+      const textZh = `${this.route} 无法告知 dsh 目标已达成，因此只运行一轮。可用 /goal resume 再运行一轮。`;
+      this.#feed.items.unshift({ type: "notice", kind: "other", text, textZh });
+    }
   }
 
   /** Answers one model request of dsh. */

@@ -5,6 +5,7 @@ export const ORCHESTRATOR_TOOLS = [
   "ask_user_question",
   "close_subagent",
   "exit_plan_mode",
+  "get_goal",
   "interrupt_agent",
   "job_kill",
   "job_list",
@@ -14,6 +15,7 @@ export const ORCHESTRATOR_TOOLS = [
   "subagent",
   "subagent_fork",
   "subagent_role",
+  "update_goal",
 ];
 
 export const call = (tool: string, args: object) => `[[tool ${tool} ${JSON.stringify(args)}]]`;

@@ -275,6 +275,18 @@ test("another plugin's calls to the session's model stay out of the conversation
   );
 });
 
+test("a goal runs one round at a time, since the agent cannot mark it complete", async () => {
+  const session = await open();
+  for (const [index, command] of ["/goal reach-it", "/goal resume"].entries()) {
+    assert.equal((await session.command(command)).kind, "success");
+    const turn = await web.until(async () => (await session.turns())[index]);
+    assert.equal(turn.text, "ok");
+    assert.match(notices(turn).join(), /it gets one round/);
+    assert.match((await session.command("/goal")).text!, new RegExp(`Rounds: ${index + 1}/.*Activation: disarmed`, "s"));
+  }
+  assert.equal(mock.requestsWith("reach-it").length, 2);
+});
+
 test("an image reaches the agent", async () => {
   const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
   const session = await open();

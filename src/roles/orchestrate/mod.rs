@@ -33,6 +33,9 @@ const TOOLS: &[&str] = &[
     "job_kill",
     "ask_user_question",
     "exit_plan_mode",
+    // Without these, a `/goal` could never be marked complete, and dsh would run all its rounds.
+    "get_goal",
+    "update_goal",
 ];
 
 /// What the host needs to follow the mode and to enforce it.
