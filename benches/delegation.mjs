@@ -1,7 +1,8 @@
-// The plugin's share of a delegation and of a send_message. The built row runs on a stand-in for dsh that does no work
+// The plugin's share of a delegation and of a send_message. The built row runs on a stand-in for dsh 0.2 that does no work
 // of its own and only calls the plugin where dsh would.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { apply } from "../dist/director.js";
 import { cleanUp, scratch } from "../tests/support/cleanup.ts";
@@ -11,7 +12,7 @@ const RUNS = 3000;
 const MODELS = Array.from({ length: 40 }, (_, n) => ({ id: `model-${n}` }));
 const TOOL_NAMES = new Set(["read", "write", "edit", "bash", ...Array.from({ length: 26 }, (_, n) => `tool_${n}`)]);
 
-function standIn(settings, row) {
+function standIn(config) {
   const [listeners, tools, agents] = [new Map(), new Map(), new Map()];
   const [guards, variables, disposers] = [[], [], []];
   const emit = (event, ...args) => listeners.get(event)?.forEach((listener) => listener(...args));
@@ -21,8 +22,27 @@ function standIn(settings, row) {
       async () => value,
     )();
 
+  const ctx = {
+    get: (name) => services[name],
+    emit,
+    inject: (_, start) => start(ctx),
+    effect: (start) => disposers.push(start()),
+    on(event, listener) {
+      listeners.set(event, [...(listeners.get(event) ?? []), listener]);
+      return () => {};
+    },
+  };
+  // What the plugin registers for one agent ends with it, and dsh runs it for that agent alone.
+  const agentCtx = { get: (name) => (name === "tools" ? agentTools : services[name]), on() {} };
+  const agentTools = {
+    view: () => ({ knownNames: TOOL_NAMES, restrictableNames: TOOL_NAMES }),
+    get() {},
+    guard() {},
+    restrict() {},
+  };
+
   function load(session, options) {
-    const agent = { id: session.id, session, options, status: "running", cancel() {}, async whenIdle() {} };
+    const agent = { id: session.id, session, options, ctx: agentCtx, status: "running", cancel() {}, async whenIdle() {} };
     agents.set(agent.id, agent);
     emit("agent/created", { agent });
     return agent;
@@ -56,27 +76,32 @@ function standIn(settings, row) {
     assert.equal(agent.session.config.reasoningEffort, "high");
     log("assistant/message", { message: { content: [], source: agent.session.config }, usage: { inputTokens: 100 } });
     log("turn/end", { reason: { kind: "completed" } });
-    emit("subagent/end", { id: agent.id });
+    emit("subagent/end", { id: agent.id, stopReason: "completed" });
     agents.delete(agent.id);
     return { output: [{ type: "text", text: "Fine." }], stopReason: "completed" };
   }
 
   const main = load(newSession({}), { provider: "provider-0", model: "model-0" });
-  const childHeader = { origin: "subagent", parentSession: main.id };
+  const childHeader = { origin: "subagent", parentSession: main.id, delegationDepth: 1 };
   const home = scratch();
-  let continuable;
+  const installAnchor = join(home, "package.json");
+  writeFileSync(installAnchor, JSON.stringify({ version: "0.2.1" }));
+  let latest;
   const services = {
     dshHomePath: () => home,
     agents: { get: (id) => agents.get(id), list: () => [] },
-    settings: { documentPath: join(home, "settings.yaml"), parse: () => ({ "subagent-director": settings }) },
-    systemPrompt: { section() {}, variable: (_, value) => variables.push(value) },
+    profileContext: { installAnchor, home, dir: home, patchPath: join(home, "cordis.patch.yml"), overlays: [] },
+    systemPrompt: { section() {}, getSectionOrder: () => 0, variable: (_, value) => variables.push(value) },
     commands: { register() {} },
-    loader: { import: async () => ({ KNOWN_SESSION_EVENT_TYPES: new Set() }) },
+    loader: {
+      import: async () => ({ KNOWN_SESSION_EVENT_TYPES: new Set() }),
+      entries: () => [{ options: { id: "subagent-director", config } }],
+    },
     tools: {
       register: (tool) => tools.set(tool.name, tool),
       get: (name) => tools.get(name),
       guard: (guard) => guards.push(guard),
-      view: () => ({ restrictableNames: TOOL_NAMES }),
+      view: agentTools.view,
     },
     llm: {
       listProviders: () => Array.from({ length: 8 }, (_, n) => ({ id: `provider-${n}` })),
@@ -85,47 +110,37 @@ function standIn(settings, row) {
     },
     subagents: {
       list: () => ["spawn"],
-      getProvider: (name) => ({
-        name,
-        prepareContinuable: true,
-        capabilities: { persona: true, toolFilter: true, depthLimit: true },
-      }),
-      async start(_, { agentOptions }) {
-        const localAgent = load(newSession(childHeader), agentOptions);
-        return { id: localAgent.id, localAgent, result: work(localAgent), async dispose() {} };
+      getProvider: (name) => ({ name, prepareContinuable: true, capabilities: { agentOptions: true, depthLimit: true } }),
+      async startActivation({ label, delivery, request: { agentOptions } }) {
+        latest = newSession(childHeader, [{ type: "subagent/descriptor", seq: 0, data: { mode: "continuable", label } }]);
+        const agent = load(latest, agentOptions);
+        const result = work(agent);
+        if (delivery === "parent") await result;
+        return { childId: agent.id, result, async dispose() {} };
       },
-      async startContinuable({ request: { agentOptions, persona } }) {
-        continuable = newSession(childHeader, [{ type: "subagent/descriptor", seq: 0, data: { mode: "continuable", persona } }]);
-        await work(load(continuable, agentOptions));
-        return { childId: continuable.id };
-      },
+      async drainChildren() {},
     },
   };
-  const ctx = {
-    get: (name) => services[name],
-    emit,
-    inject: (_, start) => start(ctx),
-    effect: (start) => disposers.push(start()),
-    on: (event, listener) => listeners.set(event, [...(listeners.get(event) ?? []), listener]),
-  };
-  apply(ctx, row);
+  apply(ctx, config);
   return {
     delegate: (args) => tools.get("subagent_role").execute(args, { agent: main, signal: new AbortController().signal }),
     sendMessage() {
-      for (const guard of guards)
-        assert.equal(guard({ name: "send_message", arguments: { subagent_id: continuable.id } }), undefined);
-      return work(load(continuable, {}));
+      for (const guard of guards) assert.equal(guard({ name: "send_message", arguments: { agent_id: latest.id } }), undefined);
+      return work(load(latest, {}));
     },
+    /** The parent takes a step between two calls, which is no part of either. */
+    step: () => waterfall("agent/pre-step", [{ agent: main }], { kind: "enter", messages: [] }),
     unload: () => Promise.all(disposers.map((dispose) => dispose())),
   };
 }
 
-async function measure(action) {
+async function measure(dsh, action) {
   const times = [];
   for (let run = 0; run < WARM_UP + RUNS; run++) {
     const start = performance.now();
     await action();
     times.push(performance.now() - start);
+    await dsh.step();
   }
   const sorted = times.slice(WARM_UP).sort((a, b) => a - b);
   return [0.5, 0.99].map((share) => sorted[Math.floor(share * RUNS)].toFixed(3)).join(" / ");
@@ -149,12 +164,12 @@ console.log(
 );
 for (const count of [6, 600]) {
   const roles = Object.fromEntries(Array.from({ length: count }, (_, n) => [`role-${n}`, role(n)]));
-  const dsh = standIn({ roles }, { backgroundMode: "continuable" });
+  const dsh = standIn({ roles, backgroundMode: "continuable" });
   const call = { prompt: "Review this.", role: `Role ${count - 1}` };
   const figures = [
-    await measure(() => dsh.delegate({ ...call, run_in_background: false })),
-    await measure(() => dsh.delegate(call)),
-    await measure(dsh.sendMessage),
+    await measure(dsh, () => dsh.delegate({ ...call, run_in_background: false })),
+    await measure(dsh, () => dsh.delegate(call)),
+    await measure(dsh, dsh.sendMessage),
   ];
   console.log(`| ${count} | ${figures.join(" | ")} |`);
   await dsh.unload();

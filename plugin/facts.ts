@@ -1,7 +1,6 @@
 // What belongs with a session but cannot go into its log, because a later dsh would refuse the log over it.
 
 import { report } from "./core.ts";
-import type { Charter } from "./director/charter.ts";
 import type { Unreported } from "./director/unreported.ts";
 import type { FactKind } from "./generated/facts.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
@@ -10,7 +9,6 @@ import type { NoticeFacts } from "./web/calls.ts";
 
 /** Each kind's value. `FactKind` says what its id is. */
 interface Values {
-  charter: Charter;
   subagentNotes: string[];
   unreported: Unreported[];
   notice: NoticeFacts;
@@ -20,15 +18,19 @@ interface Values {
 
 type Kind = FactKind & keyof Values;
 
-interface NativeFacts {
+export interface NativeFacts {
   load(kind: string, id: string): string | null;
-  save(kind: string, id: string, fact: string): Promise<void>;
+  put(kind: string, id: string, fact: string): void;
+  flush(): Promise<void>;
 }
 
 let native: NativeFacts | undefined;
+/** Kept, because a write may end after the row that asked for it has been unloaded. */
+let folder = "";
 
-function factsOf(ctx: Context): NativeFacts {
-  return (native ??= new (loadAddon<{ Facts: new (stateDir: string) => NativeFacts }>().Facts)(homePath(ctx, "supervisor")));
+export function factsOf(ctx: Context): NativeFacts {
+  folder ||= homePath(ctx, "supervisor");
+  return (native ??= new (loadAddon<{ Facts: new (stateDir: string) => NativeFacts }>().Facts)(folder));
 }
 
 export function loadFact<K extends Kind>(ctx: Context, kind: K, id: string): Values[K] | undefined {
@@ -36,15 +38,41 @@ export function loadFact<K extends Kind>(ctx: Context, kind: K, id: string): Val
   return fact === null ? undefined : (JSON.parse(fact) as Values[K]);
 }
 
-/** The fact can be loaded at once. Resolves when it is on disk, or when the failure to write it has been reported. */
-export async function saveFact<K extends Kind>(ctx: Context, kind: K, id: string, fact: Values[K]): Promise<void> {
+/** The fact can be loaded at once, and is written shortly. */
+export function putFact<K extends Kind>(ctx: Context, kind: K, id: string, fact: Values[K]): void {
+  factsOf(ctx).put(encode(kind), id, encode(fact));
+  writeFactsSoon(ctx);
+}
+
+/** As `putFact`. Resolves when the fact is on disk, or when the failure to write it has been reported. */
+export function saveFact<K extends Kind>(ctx: Context, kind: K, id: string, fact: Values[K]): Promise<void> {
+  putFact(ctx, kind, id, fact);
+  return writeFacts(ctx);
+}
+
+/** A sync of the disk would compete with the model request that is about to go out. */
+const HEAD_START_MS = 5;
+let isDue = false;
+let writing: Promise<void> | undefined;
+
+export function writeFactsSoon(ctx: Context): void {
+  if (isDue) return;
+  isDue = true;
+  setTimeout(async () => {
+    await writing;
+    isDue = false;
+    writing = writeFacts(ctx);
+  }, HEAD_START_MS);
+}
+
+export async function writeFacts(ctx: Context): Promise<void> {
   try {
-    await factsOf(ctx).save(encode(kind), id, encode(fact));
+    await factsOf(ctx).flush();
     report("state folder", []);
   } catch (error) {
     const why = messageOf(error);
     const message = `cannot be written, so new subagents cannot be continued once dsh restarts: ${why}`;
     const messageZh = `无法写入，因此 dsh 重启后将无法继续新的子智能体：${why}`;
-    report("state folder", [{ path: homePath(ctx, "supervisor"), message, messageZh }]);
+    report("state folder", [{ path: folder, message, messageZh }]);
   }
 }

@@ -3,6 +3,7 @@
 pub mod actors;
 pub mod causes;
 pub mod config;
+pub mod delegation;
 mod diffs;
 pub mod doctor;
 pub mod edit;

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::{session_logs, store};
-use napi::bindgen_prelude::PromiseRaw;
-use napi::{Env, Error, Result};
+use napi::{Error, Result};
 use napi_derive::napi;
 
 use crate::{json, parse};
 
 #[napi]
 pub struct Facts {
-    core: Arc<store::Facts>,
+    pub(crate) core: Arc<store::Facts>,
 }
 
 #[napi]
@@ -28,10 +27,16 @@ impl Facts {
         self.core.load(parse(&kind)?, &id).as_ref().map(json).transpose()
     }
 
-    /// Not `async`, so that a `load` right after it finds the fact.
     #[napi(catch_unwind)]
-    pub fn save<'env>(&self, env: &'env Env, kind: String, id: String, fact: String) -> Result<PromiseRaw<'env, ()>> {
-        env.spawn_future(off_thread(self.core.save(parse(&kind)?, &id, parse(&fact)?)))
+    pub fn put(&self, kind: String, id: String, fact: String) -> Result<()> {
+        self.core.put(parse(&kind)?, &id, parse(&fact)?);
+        Ok(())
+    }
+
+    #[napi]
+    pub async fn flush(&self) -> Result<()> {
+        let facts = Arc::clone(&self.core);
+        off_thread(move || facts.flush()).await
     }
 }
 

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use dsh_supervisor::config::Routes;
-use dsh_supervisor::roles::listing::listing;
-use dsh_supervisor::roles::{Caller, Catalog, Check, Choice, HostFilter, Roster, Row};
+use dsh_supervisor::config::{Routes, Wishes};
+use dsh_supervisor::delegation::dsh::{DshCaller, Mode, Start};
+use dsh_supervisor::delegation::{Caller, Planner, Refusal, Survey, TreeLimits};
+use dsh_supervisor::roles::listing::{Verdict, listing};
+use dsh_supervisor::roles::{Catalog, Choice, Roster, Row};
 use dsh_supervisor::words::Words;
 use napi::bindgen_prelude::Reference;
 use napi::{Error, Result};
 use napi_derive::napi;
 
+use crate::subagent::refused;
 use crate::supervisor::Supervisor;
 use crate::{json, parse};
 
@@ -17,7 +20,7 @@ use crate::{json, parse};
 #[derive(Default)]
 pub struct Roles {
     pub(crate) roster: Roster,
-    pub(crate) catalog: Catalog,
+    pub(crate) catalog: Arc<Catalog>,
 }
 
 #[napi]
@@ -77,35 +80,47 @@ pub struct RoleCheck {
     routes: Arc<Routes>,
     row: Row,
     caller: Caller,
+    survey: Planned<Survey>,
 }
+
+type Planned<T> = std::result::Result<T, Refusal>;
 
 #[napi]
 impl RoleCheck {
     #[napi(constructor, catch_unwind)]
     pub fn new(roles: Reference<Roles>, supervisor: &Supervisor, row: String, caller: String) -> Result<Self> {
-        Ok(Self { roles, routes: supervisor.core.routes(), row: parse(&row)?, caller: parse(&caller)? })
+        let (row, DshCaller { caller, tools, transports }) = (parse(&row)?, parse(&caller)?);
+        let survey = Survey::of_dsh(&row, Arc::clone(&roles.catalog), &transports, tools);
+        Ok(Self { roles, routes: supervisor.core.routes(), row, caller, survey })
     }
 
     #[napi(catch_unwind)]
-    pub fn call(&self, call: String, continuable: bool) -> Result<String> {
-        json(&self.core().call(&parse(&call)?, continuable).map_err(in_english)?)
+    pub fn plan(&self, arguments: String) -> Result<String> {
+        let arguments = parse(&arguments)?;
+        json(&self.with_planner(|planner| Start::plan(planner, &self.row, &self.caller, arguments)).map_err(refused)?)
     }
 
     /// Pairs of a role's id and its verdict.
     #[napi(catch_unwind)]
     pub fn verdicts(&self) -> Result<String> {
-        let check = self.core();
-        json(&check.roster.settings().roles.keys().map(|id| (id, check.role(id))).collect::<Vec<_>>())
+        json(&self.roles.roster.settings().roles.keys().map(|id| (id, self.verdict(id))).collect::<Vec<_>>())
     }
 
     #[napi(catch_unwind)]
     pub fn listing(&self, locale: String) -> String {
-        listing(&self.core()).pick(&locale)
+        listing(&self.roles.roster, |id| self.verdict(id)).pick(&locale)
     }
 
-    fn core(&self) -> Check<'_> {
-        let Self { roles, routes, row, caller } = self;
-        Check { roster: &roles.roster, catalog: &roles.catalog, routes, row, caller }
+    fn verdict(&self, role: &str) -> Verdict {
+        let continuable = Mode::of(&self.row, None) == Ok(Mode::Continuable);
+        self.with_planner(|planner| planner.verdict(&self.caller, role, continuable)).unwrap_or_else(Verdict::from)
+    }
+
+    fn with_planner<T>(&self, plan: impl FnOnce(&Planner) -> Planned<T>) -> Planned<T> {
+        let survey = self.survey.as_ref().map_err(Refusal::clone)?;
+        let check = |route: &str, wishes: &Wishes| self.routes.refusal(route, &self.caller.cwd, wishes);
+        let limits = TreeLimits { max_depth: self.row.max_depth, ..TreeLimits::default() };
+        plan(&Planner { roster: &self.roles.roster, limits, survey, check: &check })
     }
 }
 
@@ -117,9 +132,4 @@ pub fn parse_row(row: String) -> Result<String> {
 #[napi(catch_unwind)]
 pub fn fit_effort(choice: String, supported: Vec<String>) -> Result<String> {
     json(&parse::<Choice>(&choice)?.fit_effort(&supported).map_err(Error::from_reason)?)
-}
-
-#[napi(catch_unwind)]
-pub fn host_filter(filter: String, tools: Vec<String>) -> Result<String> {
-    json(&HostFilter::new(&parse(&filter)?, &tools))
 }

@@ -1,106 +1,264 @@
-//! The subagent actors, with dsh's part of a drain handed to JavaScript.
+//! The subagent actors, with dsh's sessions as their runner.
 
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::delegation::RequestFailure;
-use dsh_supervisor::actors::subagent::dsh::{self as subagent, Halted, Host, Pending, Step};
-use dsh_supervisor::events::Usage;
-use dsh_supervisor::status::Released;
+use dsh_supervisor::actors::subagent::{self, Begun, Halted, Pending, Record, Runner, Update};
+use dsh_supervisor::delegation::dsh::{self, Finished, LoadedChild};
+use dsh_supervisor::delegation::{Refusal, effort_to_send};
+use dsh_supervisor::roles::HostFilter;
+use dsh_supervisor::runtime::unblock;
+use dsh_supervisor::store::{self, FactKind};
 use napi::bindgen_prelude::{Promise, PromiseRaw};
 use napi::threadsafe_function::ThreadsafeFunction;
-use napi::{Env, Result, Status};
+use napi::{Env, Error, Result, Status};
 use napi_derive::napi;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
+use crate::facts::Facts;
 use crate::supervisor::Supervisor;
-use crate::{in_runtime, json, parse};
+use crate::{json, parse};
 
 /// Weak, so that it never keeps Node alive.
-type StepHandler = ThreadsafeFunction<String, Promise<String>, String, Status, false, true>;
+type Handler = ThreadsafeFunction<String, Promise<String>, String, Status, false, true>;
 
-struct Dsh {
-    core: dsh_supervisor::actors::Supervisor,
-    halt: Arc<StepHandler>,
-    drain: Arc<StepHandler>,
+pub(crate) fn refused(refusal: Refusal) -> Error {
+    Error::from_reason(refusal.to_string())
 }
 
-/// The drain goes on after a step that fails, since the processes must go all the same.
-fn carry_out<T: DeserializeOwned + Default>(handler: &Arc<StepHandler>, step: Step) -> Pending<T> {
-    let handler = Arc::clone(handler);
-    let outcome = async move { parse(&handler.call_async_catch(json(&step)?).await?.await?) };
+struct DshRunner {
+    facts: Arc<store::Facts>,
+    halt: Arc<Handler>,
+    release: Arc<Handler>,
+    parent_of: Arc<Handler>,
+}
+
+/// A drain goes on after a step that fails, since the processes must go all the same.
+fn ask<T: DeserializeOwned + Default>(handler: &Arc<Handler>, question: impl Serialize) -> Pending<T> {
+    let (handler, question) = (Arc::clone(handler), json(&question));
+    let outcome = async move { parse(&handler.call_async_catch(question?).await?.await?) };
     Box::pin(async { outcome.await.unwrap_or_default() })
 }
 
-impl Host for Dsh {
-    fn halt(&self, step: Step) -> Pending<Halted> {
-        carry_out(&self.halt, step)
+/// dsh's own tools give these subagents their work, so the runner follows sessions and starts none.
+impl Runner for DshRunner {
+    fn halt(&self, id: &str) -> Pending<Halted> {
+        ask(&self.halt, id)
     }
 
-    fn drain(&self, step: Step) -> Pending<String> {
-        carry_out(&self.drain, step)
+    fn release(&self, id: &str, parent: &str) -> Pending<String> {
+        ask(&self.release, (id, parent))
     }
 
-    fn stop_processes(&self, session: &str) -> Pending<Released> {
-        Box::pin(self.core.close(session))
+    /// dsh's log and the stored terms hold all but the notes, which the subagent's page shows over its whole life.
+    fn store(&self, record: &Record) {
+        if record.report.notes.is_empty() {
+            return;
+        }
+        let (facts, id, notes) = (Arc::clone(&self.facts), record.id().to_owned(), record.report.notes.clone());
+        drop(unblock(move || {
+            facts.add_to_set(FactKind::SubagentNotes, &id, notes);
+            // The terms go to the same folder, and a failure to write them is reported.
+            drop(facts.flush());
+        }));
     }
 
-    fn has_processes(&self, session: &str) -> bool {
-        self.core.holds(session)
+    fn restore(&self, id: &str) -> Pending<Option<Record>> {
+        let parent = ask::<Option<String>>(&self.parent_of, id);
+        Box::pin(async { Some(Record { parent: parent.await?, ..Record::default() }) })
+    }
+}
+
+/// A subagent for as long as dsh has it loaded.
+#[napi]
+pub struct Child {
+    id: String,
+    facts: Arc<store::Facts>,
+    core: dsh::Child,
+}
+
+#[napi]
+impl Child {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(facts: &Facts, id: String) -> Self {
+        let mut core = dsh::Child::default();
+        core.terms = facts.core.load(FactKind::Terms, &id).and_then(|stored| serde_json::from_value(stored).ok());
+        Self { id, facts: Arc::clone(&facts.core), core }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn has_terms(&self) -> bool {
+        self.core.terms.is_some()
+    }
+
+    /// Returns whether there are new terms to write.
+    #[napi(catch_unwind)]
+    pub fn load(&mut self, loaded: String, parent: Option<&Child>) -> Result<bool> {
+        let loaded: LoadedChild = parse(&loaded)?;
+        let is_new = self.core.terms.is_none() && loaded.last_route.is_none();
+        self.core = dsh::Child::new(self.core.terms.take(), loaded, parent.map(|parent| &parent.core));
+        Ok(is_new && self.put_terms())
+    }
+
+    fn put_terms(&self) -> bool {
+        self.core.terms.as_ref().map(|terms| self.facts.put(FactKind::Terms, &self.id, json!(terms))).is_some()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn take_route(&mut self, choice: String) -> Result<()> {
+        self.core.take_route(parse(&choice)?);
+        self.put_terms();
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn move_to(&mut self, choice: u32) {
+        self.core.choice = choice as usize;
+    }
+
+    #[napi(catch_unwind)]
+    pub fn route(&self) -> Result<String> {
+        json(&self.core.route())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn persona(&self) -> Option<&str> {
+        self.core.terms.as_ref()?.persona.as_deref()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn is_capped(&self) -> bool {
+        self.core.is_capped()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn has_fallback(&self) -> bool {
+        self.core.has_fallback()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn check(&self) -> Result<()> {
+        self.core.check().map_err(refused)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn tool_filter(&self, origin: String) -> Result<String> {
+        json(&self.core.tool_filter(&parse(&origin)?))
+    }
+
+    /// The filter of its terms in dsh's own names, which are in `tools` if they are known.
+    #[napi(catch_unwind)]
+    pub fn host_filter(&self, tools: String) -> Result<String> {
+        let tools: Option<Vec<String>> = parse(&tools)?;
+        let filter = self.core.tool_filter(&dsh::Origin::default());
+        json(&filter.map(|filter| HostFilter::translate(filter, tools.as_deref())))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn wishes(&self, origin: String) -> Result<String> {
+        let wishes = self.core.wishes(parse(&origin)?).map_err(refused)?;
+        json(&json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped }))
     }
 }
 
 #[napi]
 pub struct Subagents {
-    pub(crate) core: subagent::Subagents,
+    core: subagent::Subagents,
 }
 
 #[napi]
 impl Subagents {
     #[napi(constructor, catch_unwind)]
-    pub fn new(supervisor: &Supervisor, halt: StepHandler, drain: StepHandler) -> Self {
-        let host = Dsh { core: supervisor.core.clone(), halt: Arc::new(halt), drain: Arc::new(drain) };
-        Self { core: subagent::Subagents::new(supervisor.core.root(), Arc::new(host)) }
+    pub fn new(supervisor: &Supervisor, facts: &Facts, halt: Handler, release: Handler, parent_of: Handler) -> Self {
+        let (halt, release, parent_of) = (Arc::new(halt), Arc::new(release), Arc::new(parent_of));
+        supervisor.core.set_runner(Arc::new(DshRunner { facts: Arc::clone(&facts.core), halt, release, parent_of }));
+        Self { core: supervisor.core.subagents() }
     }
 
     #[napi(catch_unwind)]
-    pub fn begin(&self, child: String, budget: String) -> Result<()> {
-        let (child, budget) = (parse(&child)?, parse(&budget)?);
-        in_runtime(|| self.core.begin(child, budget));
+    pub fn begin(&self, child: &Child, begun: String) -> Result<()> {
+        self.core.begin(parse::<Begun>(&begun)?.record(&child.id, &child.core));
         Ok(())
     }
 
     #[napi(catch_unwind)]
-    pub fn end(&self, session: String) {
-        self.core.end(&session);
-    }
-
-    #[napi(catch_unwind)]
-    pub fn spend(&self, session: String, usage: String) -> Result<()> {
-        self.core.spend(&session, parse::<Usage>(&usage)?);
+    pub fn end(&self, id: String, ending: String) -> Result<()> {
+        self.core.update(&id, Update::Ended(parse(&ending)?));
         Ok(())
     }
 
     #[napi(catch_unwind)]
-    pub fn parent_of(&self, session: String) -> Option<String> {
-        self.core.parent_of(&session)
+    pub fn spend(&self, id: String, usage: String) -> Result<()> {
+        self.core.update(&id, Update::Spent(parse(&usage)?));
+        Ok(())
+    }
+
+    /// The effort for the child's next request, given those that its model has.
+    #[napi(catch_unwind)]
+    pub fn effort(&self, child: &Child, supported: Vec<String>) -> Option<String> {
+        let fitted = effort_to_send(child.core.route()?, &supported);
+        fitted.notice.into_iter().for_each(|note| self.core.update(&child.id, Update::Note(note)));
+        fitted.effort
+    }
+
+    /// Resolves to the place in its terms of the fallback that takes over, if one does.
+    #[napi(catch_unwind)]
+    pub fn hand_over<'env>(
+        &self,
+        env: &'env Env,
+        id: String,
+        failure: String,
+    ) -> Result<PromiseRaw<'env, Option<u32>>> {
+        let choice = self.core.hand_over(&id, parse(&failure)?);
+        env.spawn_future(async { Ok(choice.await.and_then(|choice| choice.try_into().ok())) })
     }
 
     #[napi(catch_unwind)]
-    pub fn closing<'env>(&self, env: &'env Env, session: String) -> Result<Option<PromiseRaw<'env, ()>>> {
-        let Some(closing) = self.core.closing(&session) else { return Ok(None) };
-        let closed = env.spawn_future(async {
-            closing.await;
-            Ok(())
-        });
-        closed.map(Some)
+    pub fn is_closing(&self, id: String) -> bool {
+        self.core.is_closing(&id)
     }
 
-    /// Resolves to what was closed and the words for it.
+    /// Why dsh's `send_message` must not reach the subagent now, if it must not.
     #[napi(catch_unwind)]
-    pub fn close<'env>(&self, env: &'env Env, session: String) -> Result<PromiseRaw<'env, String>> {
-        let closed = self.core.close(&session);
-        env.spawn_future(async {
-            let closed = closed.await;
+    pub fn refusal(&self, id: String) -> Option<String> {
+        self.core.is_closing(&id).then(|| Refusal::Closing.to_string())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn admits<'env>(&self, env: &'env Env, id: String) -> Result<PromiseRaw<'env, bool>> {
+        let admits = self.core.admits(&id);
+        env.spawn_future(async { Ok(admits.await) })
+    }
+
+    /// Resolves once a one-shot subagent has ended and has been released.
+    #[napi(catch_unwind)]
+    pub fn finished<'env>(&self, env: &'env Env, id: String, parent: String) -> Result<PromiseRaw<'env, String>> {
+        let core = self.core.clone();
+        env.spawn_future(async move {
+            let report = core.result_of(&id, &parent).await.map_err(refused)?;
+            json(&Finished::new(report, &core.close(&id).await))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn addendum<'env>(&self, env: &'env Env, id: String, parent: String) -> Result<PromiseRaw<'env, String>> {
+        let core = self.core.clone();
+        env.spawn_future(async move {
+            let reports = core.results_so_far(&id, &parent).await;
+            Ok(reports.iter().filter_map(dsh::addendum).collect::<Vec<_>>().join("\n"))
+        })
+    }
+
+    /// Resolves to what was closed and the words for it. With a `caller`, it must be that session's own child.
+    #[napi(catch_unwind)]
+    pub fn close<'env>(&self, env: &'env Env, id: String, caller: Option<String>) -> Result<PromiseRaw<'env, String>> {
+        let core = self.core.clone();
+        env.spawn_future(async move {
+            let closed = match caller {
+                Some(caller) => core.close_own(&id, &caller).await.map_err(refused)?,
+                None => core.close(&id).await,
+            };
             json(&(&closed, closed.to_string()))
         })
     }
@@ -112,6 +270,21 @@ impl Subagents {
 }
 
 #[napi(catch_unwind)]
-pub fn reason_to_hand_over(trouble: String) -> Result<Option<&'static str>> {
-    Ok(parse::<RequestFailure>(&trouble)?.reason_to_hand_over())
+pub fn delegation_tools(row: String) -> Result<String> {
+    json(&(dsh::delegation_tool(&parse(&row)?), dsh::close_tool()))
+}
+
+#[napi(catch_unwind)]
+pub fn subagent_to_close(arguments: String) -> Result<String> {
+    dsh::subagent_to_close(parse(&arguments)?).map_err(refused)
+}
+
+#[napi(catch_unwind)]
+pub fn least_access(above: String) -> Result<String> {
+    json(&dsh::least_access(&parse::<Vec<_>>(&above)?))
+}
+
+#[napi(catch_unwind)]
+pub fn with_notes(text: String, notes: Vec<String>) -> String {
+    dsh::with_notes(&text, &notes)
 }

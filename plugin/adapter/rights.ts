@@ -2,28 +2,18 @@
 
 import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
-import type { Access, Rights } from "../generated/config.ts";
+import { accessWithin } from "../director/child.ts";
+import type { Rights } from "../generated/config.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { accessOf, type Agent, inPlanMode, onModeChanged, onSessionUnloaded, parentAgent } from "../host/session.ts";
-
-const NARROWEST_FIRST: Access[] = ["read-only", "workspace-write", "danger-full-access"];
+import { type Agent, inPlanMode, onModeChanged, onSessionUnloaded, parentAgent } from "../host/session.ts";
 
 /** By session, the agents whose rights an agent CLI has been given. */
 const followed = new Map<string, Agent>();
 
-/** dsh copies a parent's access to a subagent once, and plan mode never. Neither may give it more than the parent has now. */
-function accessUnder(agent: Agent): Access {
-  const own = accessOf(agent.ctx, agent.session);
-  const parent = parentAgent(agent.ctx, agent);
-  if (!parent) return own;
-  const above = inPlanMode(parent.session) ? "read-only" : accessUnder(parent);
-  return NARROWEST_FIRST.indexOf(above) < NARROWEST_FIRST.indexOf(own) ? above : own;
-}
-
 /** The agent's rights now. Its CLIs are told of every later change. */
 export function rightsOf(agent: Agent): Rights {
   followed.set(agent.session.id, agent);
-  return { access: accessUnder(agent), plan: inPlanMode(agent.session) };
+  return { access: accessWithin(agent), plan: inPlanMode(agent.session) };
 }
 
 export function followRights(ctx: Context, supervisor: Supervisor): void {

@@ -1,23 +1,32 @@
 // Tells the core about a session, so that it can say whether a role would run from there.
 
-import type { Call, Caller, ParentRoute, Runnable, Verdict } from "../generated/roles.ts";
+import type { ParentRoute, Verdict } from "../generated/roles.ts";
+import type { DshCaller, Start } from "../generated/subagent.ts";
+import { depthOf } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
 import { line } from "../host/line.ts";
 import { defaultRoute } from "../host/models.ts";
 import { nextRoute } from "../host/prompt.ts";
-import { accessOf, type Agent, cwdOf } from "../host/session.ts";
+import { type Agent, cwdOf, inPlanMode } from "../host/session.ts";
 import { transportNames } from "../host/subagents.ts";
-import { inheritedRoute, planningCap } from "./child.ts";
+import { accessWithin, childOf, inheritedRoute } from "./child.ts";
 import { addon, decode, encode, type NativeCheck } from "./native.ts";
 import type { Director } from "./state.ts";
 
 async function checkFrom(director: Director, agent: Agent | undefined, route: ParentRoute): Promise<NativeCheck> {
   const { ctx, roles, row, supervisor } = director;
   await director.loadCatalog();
-  const caller: Caller = {
-    route,
-    cwd: (agent && cwdOf(ctx, agent.session)) ?? process.cwd(),
-    access: agent && (planningCap(ctx, agent).access ?? accessOf(ctx, agent.session)),
+  const caller: DshCaller = {
+    caller: {
+      session: agent?.id ?? "",
+      cwd: (agent && cwdOf(ctx, agent.session)) ?? process.cwd(),
+      access: agent ? accessWithin(agent) : "workspace-write",
+      plan: agent !== undefined && inPlanMode(agent.session),
+      toolFilter: childOf(agent)?.toolFilter,
+      route,
+      depth: agent ? depthOf(agent.session) : 0,
+      attended: false,
+    },
     tools: agent && knownTools(ctx, agent),
     transports: transportNames(ctx).flatMap((name) => line.subagents(ctx).transport(name) ?? []),
   };
@@ -25,8 +34,8 @@ async function checkFrom(director: Director, agent: Agent | undefined, route: Pa
 }
 
 /** Throws, with words for the calling model, if the call cannot run. */
-export async function checkCall(director: Director, parent: Agent, call: Call, continuable: boolean): Promise<Runnable> {
-  return decode((await checkFrom(director, parent, inheritedRoute(parent))).call(encode(call), continuable));
+export async function planCall(director: Director, parent: Agent, args: object): Promise<Start> {
+  return decode((await checkFrom(director, parent, inheritedRoute(parent))).plan(encode(args)));
 }
 
 /** As from the agent's next step, or with no agent, from a new session. */

@@ -1,5 +1,6 @@
 // What the addon exports for roles and subagents. Strings named after a type hold that type as JSON.
 
+import type { NativeFacts } from "../facts.ts";
 import { encode, loadAddon, type NativeSupervisor } from "../native.ts";
 
 export interface NativeRoles {
@@ -14,32 +15,63 @@ export interface NativeRoles {
 }
 
 export interface NativeCheck {
-  /** `Runnable`. Throws if the call cannot run. */
-  call(call: string, continuable: boolean): string;
+  /** `Start`. Throws if the call cannot run. */
+  plan(args: string): string;
   verdicts(): string;
   listing(locale: string): string;
 }
 
+export interface NativeChild {
+  hasTerms(): boolean;
+  /** Returns whether there are new terms to write. */
+  load(loadedChild: string, parent: NativeChild | undefined): boolean;
+  takeRoute(choice: string): void;
+  moveTo(choice: number): void;
+  route(): string;
+  persona(): string | null;
+  isCapped(): boolean;
+  hasFallback(): boolean;
+  /** Throws if its terms are lost, as `wishes` does. */
+  check(): void;
+  toolFilter(origin: string): string;
+  hostFilter(tools: string): string;
+  wishes(origin: string): string;
+}
+
 export interface NativeSubagents {
-  begin(subagent: string, budget: string): void;
-  end(session: string): void;
+  begin(child: NativeChild, begun: string): void;
+  end(session: string, ending: string): void;
   spend(session: string, usage: string): void;
-  parentOf(session: string): string | null;
-  closing(session: string): Promise<void> | null;
-  close(session: string): Promise<string>;
+  effort(child: NativeChild, supported: string[]): string | null;
+  handOver(session: string, requestFailure: string): Promise<number | null>;
+  isClosing(session: string): boolean;
+  refusal(session: string): string | null;
+  admits(session: string): Promise<boolean>;
+  finished(session: string, parent: string): Promise<string>;
+  addendum(session: string, parent: string): Promise<string>;
+  close(session: string, caller: string | undefined): Promise<string>;
   status(): string;
 }
 
-type StepHandler = (step: string) => Promise<string>;
+type Handler = (question: string) => Promise<string>;
 
 interface Exports {
   Roles: new () => NativeRoles;
   RoleCheck: new (roles: NativeRoles, supervisor: NativeSupervisor, row: string, caller: string) => NativeCheck;
-  Subagents: new (supervisor: NativeSupervisor, halt: StepHandler, drain: StepHandler) => NativeSubagents;
+  Subagents: new (
+    supervisor: NativeSupervisor,
+    facts: NativeFacts,
+    halt: Handler,
+    release: Handler,
+    parentOf: Handler,
+  ) => NativeSubagents;
+  Child: new (facts: NativeFacts, session: string) => NativeChild;
   parseRow(row: string): string;
   fitEffort(choice: string, supported: string[]): string;
-  hostFilter(toolFilter: string, tools: string[]): string;
-  reasonToHandOver(trouble: string): string | null;
+  delegationTools(row: string): string;
+  subagentToClose(args: string): string;
+  leastAccess(sessionModes: string): string;
+  withNotes(text: string, notes: string[]): string;
 }
 
 export const addon = (): Exports => loadAddon<Exports>();

@@ -1,92 +1,90 @@
 // Runs a one-shot delegation to its end, and releases all that it held.
 
-import type { Halted } from "../generated/subagent.ts";
+import { factsOf } from "../facts.ts";
+import type { Ending, Finished, LoadedChild, Start } from "../generated/subagent.ts";
+import { depthOf, writtenSinceTask } from "../host/children.ts";
+import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
-import { type Block, textOf } from "../host/session.ts";
-import type { Run } from "../host/subagents.ts";
-import { Child, childOf, routeName } from "./child.ts";
-import type { Family, Worker } from "./family.ts";
-import type { Plan } from "./plan.ts";
+import { statusOf } from "../host/loop.ts";
+import { type Agent, textOf } from "../host/session.ts";
+import type { RunResult, StartRequest } from "../host/subagents.ts";
+import { addon, decode, encode } from "./native.ts";
+import type { Task } from "./runner.ts";
 import type { Director } from "./state.ts";
-
-export interface Finished {
-  runId: string;
-  output: Block[];
-  provider: string;
-  model: string;
-  notices: string[];
-  /** Whether a budget stopped it before its end. */
-  overBudget: boolean;
-}
-
-const ENDINGS: Record<string, string> = {
-  aborted: "was cancelled",
-  error: "failed",
-  "max-tokens": "reached its model's output limit",
-  refusal: "declined the task",
-};
-
-export function withNotices(text: string, notices: string[]): string {
-  return [text, notices.map((notice) => `Note: ${notice}`).join("\n")].filter(Boolean).join("\n\n");
-}
+import { taskOf } from "./steps.ts";
 
 /** Throws, with the cause and the output so far, unless the child completed or a budget stopped it. */
-export async function runOnce({ ctx, family }: Director, plan: Plan, signal: AbortSignal): Promise<Finished> {
+export async function runOnce(
+  director: Director,
+  start: Start,
+  request: StartRequest,
+  signal: AbortSignal,
+): Promise<Finished & { runId: string }> {
+  const { ctx, runner } = director;
+  // Until the child has started, the caller's signal stops it. After that its actor does.
   const stop = new AbortController();
-  const run = await line.subagents(ctx).run(plan.transport, plan.request, AbortSignal.any([signal, stop.signal]));
-  const worker: Worker = childOf(family, run.localAgent) ?? remoteWorker(run, plan, stop);
-  if (!run.localAgent) family.begin(worker);
-  const result = await run.result.finally(() => release(family, run, worker));
-
-  const { provider, model } = worker.describe();
-  const notices = [...plan.notices, ...worker.notices];
-  const finished = { runId: run.id, provider, model, notices, overBudget: worker.overBudget };
-  if (result.stopReason === "completed") {
-    return { ...finished, output: result.output.filter(({ type }) => type === "text") };
-  }
-  const written = await worker.stopped();
-  if (worker.overBudget) return { ...finished, output: [{ type: "text", text: written }] };
-  const cause = (worker instanceof Child && worker.error) || result.diagnostic;
-  const ending = ENDINGS[result.stopReason] ?? `ended with ${result.stopReason}`;
-  const account = `The subagent on ${routeName(finished)} ${ending}${cause ? `: ${cause}` : "."}`;
-  throw new Error(withNotices(written ? `${account}\nIts output so far:\n${written}` : account, notices));
-}
-
-/** The close comes first, since dsh drains a child's own subagents only while it has the child loaded. */
-async function release(family: Family, run: Run, worker: Worker): Promise<void> {
+  let cancel = (): void => stop.abort(signal.reason);
+  const onAbort = (): void => cancel();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", onAbort);
   try {
-    const { released } = await family.close(run.id);
-    const cut = released.filter(({ session, interrupted }) => interrupted && session !== run.id).length;
-    if (cut > 0 && !worker.overBudget) {
-      worker.notices.push(`It ended with ${cut} of its own subagents at work, which were stopped.`);
+    const run = await line.subagents(ctx).run(start.transport.name, request, stop.signal);
+    const task = taskOf(director, run.localAgent) ?? beginElsewhere(director, run.id, start, request.parent, stop);
+    cancel = () => void runner.close(run.id);
+    if (signal.aborted) cancel();
+    run.result.then(
+      (result) => runner.end(run.id, endingOf(result, task)),
+      (error: unknown) => runner.end(run.id, { status: "failed", output: "", error: messageOf(error) }),
+    );
+    // The actor's close comes first, since dsh drains a child's own subagents only while it has the child loaded.
+    let finished: Finished | undefined;
+    try {
+      finished = decode<Finished>(await runner.actors.finished(run.id, request.parent.id));
+    } finally {
+      const disposed = run.dispose();
+      if (finished && !finished.isStuck) await disposed;
+      else disposed.catch(() => {}); // The result says already what went wrong.
     }
+    if (finished.error !== null) throw new Error(finished.error);
+    return { ...finished, runId: run.id };
   } finally {
-    family.end(run.id);
-    await run.dispose();
+    signal.removeEventListener("abort", onAbort);
   }
 }
 
-/** A child that a transport such as `acp` runs in another process, where its steps cannot be seen. */
-function remoteWorker(run: Run, { transport, request, commission, first }: Plan, stop: AbortController): Worker {
-  const { role, timeoutMs, maxTokens } = commission.charter;
-  const unapplied = [first.layer !== "parent" && "route", maxTokens && "maxTokens"].filter(Boolean).join(" and ");
-  return {
-    describe: () => ({
-      session: run.id,
-      parent: request.parent.id,
-      role,
-      label: request.label,
-      provider: transport,
-      model: "default",
+function endingOf({ stopReason, output, diagnostic }: RunResult, { agent, error }: Task): Ending {
+  const status = statusOf(stopReason);
+  if (status === "done") return { status, output: textOf(output) };
+  return { status, output: agent ? writtenSinceTask(agent.session) : textOf(output), error: error ?? diagnostic };
+}
+
+/** For a child that a transport such as `acp` runs in another process, where its steps cannot be seen. */
+function beginElsewhere({ ctx, runner }: Director, id: string, start: Start, parent: Agent, stop: AbortController): Task {
+  const {
+    assignment: { terms, notes },
+    label,
+    transport,
+  } = start;
+  const child = new (addon().Child)(factsOf(ctx), id);
+  const route = { provider: transport.name, model: "default" };
+  child.load(encode({ terms, lastRoute: route, hasOwnRoute: true, isMarked: false } satisfies LoadedChild), undefined);
+  const task: Task = { abort: () => stop.abort(), isAwaited: true, steps: 0 };
+  const depth = depthOf(parent.session) + 1;
+  runner.begin(
+    id,
+    child,
+    {
+      parent: parent.id,
+      depth,
+      label,
       continuable: false,
-    }),
-    budget: { timeoutMs },
-    notices: unapplied ? [`${transport} runs its child outside this dsh, so the ${unapplied} may not apply.`] : [],
-    overBudget: false,
-    cancel(): Halted {
-      stop.abort();
-      return { interrupted: true, dropped: 0 };
+      isAwaited: true,
+      route,
+      isExternal: false,
+      runsElsewhere: true,
+      notes,
     },
-    stopped: async () => textOf((await run.result).output),
-  };
+    task,
+  );
+  return task;
 }

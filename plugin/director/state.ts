@@ -2,14 +2,15 @@
 
 import type { Supervisor } from "../api.ts";
 import { emit, on, report } from "../core.ts";
+import { writeFacts } from "../facts.ts";
 import type { Catalog, Findings, Row, Settings } from "../generated/roles.ts";
-import type { Closed, SubagentStatus } from "../generated/subagent.ts";
+import { ModelLists } from "../host/model-lists.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { modelIds, onCatalogChange, providerIds } from "../host/models.ts";
-import { storedParentOf, transportNames } from "../host/subagents.ts";
+import { onCatalogChange, providerIds } from "../host/models.ts";
+import { transportNames } from "../host/subagents.ts";
 import { followSettings } from "../settings/section.ts";
-import { Family } from "./family.ts";
 import { addon, decode, encode, type NativeRoles } from "./native.ts";
+import { Runner } from "./runner.ts";
 
 const NAMESPACE = "subagent-director";
 /** The source of the settings' problems. */
@@ -18,7 +19,7 @@ const SETTINGS = `${NAMESPACE} settings`;
 let current: Director | undefined;
 /** These outlive a reload of the row, which must lose neither the last good settings nor the running children. */
 let roles: NativeRoles | undefined;
-const families = new WeakMap<Supervisor, Family>();
+const runners = new WeakMap<Supervisor, Runner>();
 
 /** Absent while the row is disabled or the addon is missing. */
 export function currentDirector(): Director | undefined {
@@ -30,8 +31,10 @@ export class Director {
   readonly supervisor: Supervisor;
   readonly row: Row;
   readonly roles: NativeRoles;
-  readonly family: Family;
-  #catalog: Promise<void> | undefined;
+  readonly runner: Runner;
+  readonly #models = new ModelLists();
+  /** What `roles` was last given. */
+  #listed: unknown;
   #external: Set<string> | undefined;
 
   constructor(ctx: Context, supervisor: Supervisor, config: unknown) {
@@ -41,9 +44,9 @@ export class Director {
     this.supervisor = supervisor;
     this.row = row;
     this.roles = roles ??= new (addon().Roles)();
-    this.family = families.get(supervisor) ?? new Family(ctx, supervisor);
-    this.family.ctx = ctx;
-    families.set(supervisor, this.family);
+    this.runner = runners.get(supervisor) ?? new Runner(ctx, supervisor);
+    this.runner.ctx = ctx;
+    runners.set(supervisor, this.runner);
   }
 
   /** Makes this the current director, and follows dsh's providers, until the row is unloaded. */
@@ -53,6 +56,7 @@ export class Director {
       current = director;
       return () => {
         if (current === director) current = undefined;
+        return writeFacts(ctx);
       };
     });
     const refresh = (): void => director.#forgetCatalog();
@@ -85,24 +89,18 @@ export class Director {
     return provider !== undefined && this.#external.has(provider);
   }
 
-  /** Await this before a call on `roles` that resolves a route. It reads dsh's providers once per change. */
-  loadCatalog(): Promise<void> {
-    const load = async (): Promise<void> => {
-      const describe = async (id: string): Promise<Catalog["providers"][number]> => ({
-        id,
-        models: await modelIds(this.ctx, id),
-        external: this.isExternal(id),
-      });
-      const providers = await Promise.all(providerIds(this.ctx).map(describe));
-      if (this.#catalog !== loading) return this.loadCatalog();
-      this.roles.setCatalog(encode({ providers, transports: transportNames(this.ctx) } satisfies Catalog));
-    };
-    const loading: Promise<void> = (this.#catalog ??= load());
-    return loading;
+  /** Await this before a call on `roles` that resolves a route. */
+  async loadCatalog(): Promise<void> {
+    const lists = await this.#models.read(this.ctx);
+    if (lists === this.#listed) return;
+    this.#listed = lists;
+    const providers = [...lists].map(([id, models]) => ({ id, models, external: this.isExternal(id) }));
+    this.roles.setCatalog(encode({ providers, transports: transportNames(this.ctx) } satisfies Catalog));
   }
 
   #forgetCatalog(): void {
-    this.#catalog = this.#external = undefined;
+    this.#models.forget();
+    this.#external = undefined;
     // Any other unknown name may be a transport that is still to load, and is reported when the tool is called.
     const name = this.row.subagentProvider;
     const mixedUp = !transportNames(this.ctx).includes(name) && providerIds(this.ctx).includes(name);
@@ -111,19 +109,5 @@ export class Director {
     this.loadCatalog()
       .then(() => this.roles.transport(name))
       .catch((error: unknown) => report(source, [{ path: "", message: messageOf(error) }]));
-  }
-
-  status(): SubagentStatus[] {
-    return decode(this.family.actors.status());
-  }
-
-  /** What `close_subagent` does. With a `caller`, only that session's own children can be closed. */
-  async release(child: string, caller?: string): Promise<Closed & { summary: string }> {
-    const parent = this.family.actors.parentOf(child) ?? (await storedParentOf(this.ctx, child));
-    if (parent === undefined) throw new Error(`There is no subagent with the id "${child}".`);
-    if (caller !== undefined && parent !== caller) {
-      throw new Error(`Subagent ${child} belongs to another parent; only the agent that started it can close it.`);
-    }
-    return this.family.close(child);
   }
 }

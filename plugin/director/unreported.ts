@@ -1,13 +1,16 @@
 // Tells a parent of the subagents that were still at work when dsh last stopped. dsh itself forgets them.
 
-import { loadFact, saveFact } from "../facts.ts";
-import type { Subagent } from "../generated/subagent.ts";
+import { loadFact, putFact } from "../facts.ts";
 import { settledChild, settledMessage } from "../host/children.ts";
 import type { Context } from "../host/context.ts";
 import type { HostMessage, Session } from "../host/session.ts";
 
 /** A subagent that got work, and whose result its parent may not have seen yet. */
-export type Unreported = Pick<Subagent, "session" | "label" | "continuable">;
+export interface Unreported {
+  session: string;
+  label?: string | undefined;
+  continuable: boolean;
+}
 
 /** By parent: those that got work from this dsh process, and those that an earlier one left. */
 const lists = new Map<string, Record<"current" | "earlier", Unreported[]>>();
@@ -21,13 +24,12 @@ function listOf(ctx: Context, parent: string): Record<"current" | "earlier", Unr
 function save(ctx: Context, parent: string, current: Unreported[], earlier: Unreported[]): void {
   lists.set(parent, { current, earlier });
   if (current.length + earlier.length === 0) lists.delete(parent);
-  void saveFact(ctx, "unreported", parent, [...earlier, ...current]);
+  putFact(ctx, "unreported", parent, [...earlier, ...current]);
 }
 
-export function noteWork(ctx: Context, { session, parent, label, continuable }: Subagent): void {
+export function noteWork(ctx: Context, parent: string, child: Unreported): void {
   const { current, earlier } = listOf(ctx, parent);
-  if (!current.some((child) => child.session === session))
-    save(ctx, parent, [...current, { session, label, continuable }], earlier);
+  if (!current.some(({ session }) => session === child.session)) save(ctx, parent, [...current, child], earlier);
 }
 
 /** The messages of a step of `parent`, with word of each child that an earlier dsh process cut off. */

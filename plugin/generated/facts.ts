@@ -3,4 +3,4 @@
 /**
  * Users store these names, as folders.
  */
-export type FactKind = "charter" | "subagentNotes" | "unreported" | "notice" | "orchestratedTask" | "oldMode" | "logsChecked";
+export type FactKind = "terms" | "subagentNotes" | "unreported" | "notice" | "orchestratedTask" | "oldMode" | "logsChecked";

@@ -1,11 +1,11 @@
 // What dsh has recorded about a subagent: its log, its queue, its persona and its tools.
 
-import type { ToolFilter } from "../generated/config.ts";
+import type { Access, ToolFilter } from "../generated/config.ts";
 import type { ParentRoute } from "../generated/roles.ts";
 import type { Halted } from "../generated/subagent.ts";
 import { type Context, service } from "./context.ts";
 import type { Agent, Block, CallConfig, HostMessage, Session } from "./session.ts";
-import { eventsOf, inheritedEvents, isRunning, queuedMessages, textOf, userMessage } from "./session.ts";
+import { eventsOf, inheritedEvents, isRunning, parentAgent, queuedMessages, textOf, userMessage } from "./session.ts";
 
 /** The data of the first event of a type, leaving out what a fork took over. */
 export function firstOwn<Data>(session: Session, type: string): Data | undefined {
@@ -47,10 +47,36 @@ export function isTask({ source }: HostMessage): boolean {
 
 /** Cancels the child's turn and empties its queue. */
 export function halt(agent: Agent): Halted {
-  const halted = { interrupted: isRunning(agent), dropped: queuedMessages(agent).filter(isTask).length };
+  const halted = {
+    interrupted: isRunning(agent),
+    dropped: queuedMessages(agent).filter(isTask).length,
+    written: writtenSinceTask(agent.session),
+  };
   // A disposed agent's log takes no more events, and emptying its queue would write one.
   agent.cancel({ kind: "parent" }, { keepInbox: !halted.interrupted && halted.dropped === 0 });
   return halted;
+}
+
+/** How many sessions are above this one. */
+export function depthOf({ header }: Session): number {
+  return (header as { delegationDepth?: number }).delegationDepth ?? 0;
+}
+
+/** Lowers the child's sandbox to what `least` makes of its own and its ancestors'. dsh copies the parent's only once. */
+export function lowerSandbox(child: Agent, least: (modes: Access[]) => Access): void {
+  type Policy = { resolve(request: { session: Session }): { mode: Access } };
+  const policy = service<Policy>(child.ctx, "sandboxPolicy", "resolve");
+  if (!policy) return;
+  const modes = lineageOf(child).map(({ session }) => policy.resolve({ session }).mode);
+  const mode = least(modes);
+  const log = child.session as Session & { append(type: string, data: object): unknown };
+  if (mode !== modes[0]) log.append("sandbox/mode", { mode, source: "delegation" });
+}
+
+/** The agent, and then each of those above it that dsh has loaded. */
+export function lineageOf(agent: Agent): Agent[] {
+  const parent = parentAgent(agent.ctx, agent);
+  return parent ? [agent, ...lineageOf(parent)] : [agent];
 }
 
 export function whenStopped(agent: Agent): Promise<void> {

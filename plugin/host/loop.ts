@@ -1,6 +1,7 @@
 // The points at which a plugin takes part in an agent's steps. Each listens until the row is unloaded.
 
 import type { Usage } from "../generated/events.ts";
+import type { Status } from "../generated/subagent.ts";
 import type { Context } from "./context.ts";
 import { isInstruction, type ModelRequest } from "./llm.ts";
 import { effortIds } from "./models.ts";
@@ -107,18 +108,30 @@ export function isStep(session: Session, { signal, messages }: ModelRequest): bo
 }
 
 /** Comes before dsh's own retries. If `recover` returns true, the request is built and sent again. */
-export function onRequestFailure(ctx: Context, recover: (agent: Agent, failure: RequestFailure) => boolean): void {
+export function onRequestFailure(ctx: Context, recover: (agent: Agent, failure: RequestFailure) => Promise<boolean>): void {
   type Failed = Step & { failure: RequestFailure };
   const listener = async ({ agent, failure }: Failed, next: Next<unknown>): Promise<unknown> =>
-    recover(agent, failure) ? { kind: "retry" } : next();
+    (await recover(agent, failure)) ? { kind: "retry" } : next();
   ctx.on("agent/request-error", listener, { prepend: true });
+}
+
+const STATUSES: Record<string, Status> = {
+  completed: "done",
+  aborted: "cancelled",
+  "max-tokens": "output_limit",
+  refusal: "declined",
+};
+
+/** For dsh's reason why a subagent stopped. */
+export function statusOf(stopReason: string): Status {
+  return STATUSES[stopReason] ?? "failed";
 }
 
 export interface LifeListeners {
   /** A subagent got work, whichever tool sent it. */
   started(session: string): void;
   /** A subagent has no more work. For a continuable one, this comes before its parent is told. */
-  settled(session: string): void;
+  settled(session: string, status: Status): void;
   replied(session: string, provider: string | undefined, usage: Partial<Usage>): void;
   /** `error` is the cause, if the turn failed. */
   turnEnded(session: string, error: string | undefined): void;
@@ -127,8 +140,8 @@ export interface LifeListeners {
 export function onLife(ctx: Context, listeners: LifeListeners): void {
   type Logged = { message?: HostMessage; usage?: Partial<Usage>; reason?: { error?: { message: string } } };
   ctx.on("subagent/start", ({ id }: { id: string }) => listeners.started(id));
-  ctx.on("subagent/end", ({ id }: { id: string }) => listeners.settled(id));
-  ctx.on("agent/disposed", ({ agent }: Step) => listeners.settled(agent.id));
+  ctx.on("subagent/end", ({ id, stopReason }: { id: string; stopReason: string }) => listeners.settled(id, statusOf(stopReason)));
+  ctx.on("agent/disposed", ({ agent }: Step) => listeners.settled(agent.id, "cancelled"));
   onEvent(ctx, ({ id }, event) => {
     const { type, data } = event as SessionEvent<Logged>;
     if (type === "assistant/message" && data.usage) listeners.replied(id, data.message?.source.provider, data.usage);

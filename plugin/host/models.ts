@@ -15,16 +15,26 @@ export function providerIds(ctx: Context): string[] {
   return ids(service<Models>(ctx, "llm", "listProviders")?.listProviders());
 }
 
-/** The list is advisory, so a provider that cannot give one still routes. */
+/** How long a provider gets to describe its models. */
+const LIMIT_MS = 5000;
+
+/** Resolves to nothing if `answer` is late. */
+export function withinLimit<T>(answer: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, LIMIT_MS);
+    answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/** It may fail, or never answer. */
 export async function modelIds(ctx: Context, provider: string): Promise<string[]> {
-  const models = service<Models>(ctx, "llm", "listModels")?.listModels(provider);
-  return ids(await models?.catch(() => []));
+  return ids(await service<Models>(ctx, "llm", "listModels")?.listModels(provider));
 }
 
 /** A model that dsh cannot describe has none; its request then fails with the real cause. */
 export async function effortIds(ctx: Context, provider: string, model: string): Promise<string[]> {
   const info = service<Models>(ctx, "llm", "resolveModelInfo")?.resolveModelInfo(provider, model);
-  return ids((await info?.catch(() => undefined))?.reasoning?.efforts);
+  return ids((await (info && withinLimit(info).catch(() => undefined)))?.reasoning?.efforts);
 }
 
 /** Calls `listener` whenever the providers, their models or the transports may have changed. */

@@ -6,7 +6,6 @@ import type { Supervisor } from "../api.ts";
 import { orchestratorOf } from "../commands/index.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
 import { describeProblem, problems } from "../core.ts";
-import { knownChild } from "../director/child.ts";
 import { verdicts } from "../director/check.ts";
 import { currentDirector, type Director } from "../director/state.ts";
 import { loadFact } from "../facts.ts";
@@ -66,7 +65,7 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
     notice: ({ text }) => loadFact(ctx, "notice", text) ?? null,
     approval: ({ session, callId }) => pendingApproval(session, callId) ?? null,
     allowForConversation: ({ session, callId }) => void allowForConversation(session, callId),
-    subagentNotes: ({ session }) => knownChild(agentOf(ctx, session))?.notes ?? loadFact(ctx, "subagentNotes", session) ?? [],
+    subagentNotes: ({ session }) => loadFact(ctx, "subagentNotes", session) ?? [],
     overview: async () => overviewOf(await gather(ctx, supervisor())),
     stop: async ({ session, route }) =>
       void (await (route ? supervisor().native.closeRoute(session, route) : stop(ctx, supervisor(), session))),

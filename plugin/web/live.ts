@@ -86,14 +86,14 @@ export async function stop(ctx: Context, supervisor: Supervisor, session: string
 }
 
 function heldSubagents(): SubagentStatus[] {
-  return currentDirector()?.status() ?? [];
+  return currentDirector()?.runner.status() ?? [];
 }
 
 export function isHeld(session: string): boolean {
   return heldSubagents().some((status) => status.session === session);
 }
 
-const closeSubagent = async (session: string): Promise<unknown> => currentDirector()?.release(session);
+const closeSubagent = async (session: string): Promise<unknown> => currentDirector()?.runner.close(session);
 
 /** For a subagent, what `close_subagent` does. Any other session is stopped, and its subagents are closed. */
 export async function release(ctx: Context, supervisor: Supervisor, session: string): Promise<void> {

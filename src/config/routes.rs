@@ -10,11 +10,11 @@ use super::fields::{Fields, Problem, alike};
 use super::info::RouteInfo;
 use super::preset::{Preset, preset_ids};
 use super::route::{DEFAULT_MODEL, Route};
-use super::{Host, invalid, listed};
+use super::{Host, Wishes, invalid, listed};
 use crate::events::ReportedModel;
 use crate::failure::Failure;
 use crate::process;
-use crate::words::words;
+use crate::words::{Words, words};
 
 /// What the settings page may change about a route.
 pub(crate) const ROUTE_SETTINGS: &[&str] = &["enabled", "defaultModel", "permissionMode"];
@@ -79,6 +79,19 @@ impl Routes {
                 Err(invalid(format!("there is no route \"{name}\". Routes: {routes}. Presets: {presets}")))
             }
         }
+    }
+
+    /// Why the agent CLI would not start with these wishes, if it would not.
+    pub fn refusal(&self, route: &str, cwd: &Path, wishes: &Wishes) -> Option<Words> {
+        let located = self.get(route).and_then(|found| {
+            let launch = found.launch(cwd, wishes)?;
+            process::locate(&launch.command)
+                .map_err(|failure| found.advice(&failure).into_iter().fold(failure, Failure::hint))
+        });
+        let failure = located.err()?;
+        let hint = failure.zh.hint.as_ref().map(|hint| format!("\n{hint}")).unwrap_or_default();
+        let zh = format!("{route}：{}{hint}", failure.zh.message);
+        Some(Words { en: failure.worded(route).message, zh })
     }
 
     /// Every route, disabled and broken ones too.

@@ -9,7 +9,7 @@ use crate::failure::Cause;
 /// A failed model request.
 #[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "subagent.ts", optional_fields, rename = "Trouble")]
+#[ts(export, export_to = "subagent.ts", optional_fields)]
 pub struct RequestFailure {
     /// What the supervisor found, for an agent CLI.
     pub cause: Option<Cause>,

@@ -3,6 +3,7 @@
 
 mod budget;
 mod closed;
+pub mod dsh;
 mod fallback;
 mod offer;
 mod plan;
@@ -18,10 +19,10 @@ pub use budget::Budget;
 pub use closed::{Closed, ReleasedChild};
 pub use fallback::RequestFailure;
 pub use offer::{Listing, Offer};
-pub use plan::{Assignment, Planner, Survey, effort_to_send};
+pub use plan::{Assignment, Planner, Survey, Transport, effort_to_send};
 pub use refusal::Refusal;
 pub use report::{Report, Reports, RouteName, Status, ToolResult};
-pub use rights::{Caller, Rights};
+pub use rights::{Caller, Ceiling};
 pub use terms::Terms;
 pub use tools::{CloseArguments, MessageArguments, StartArguments, Tool, ToolCall, ToolSpec, WaitArguments};
 

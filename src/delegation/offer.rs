@@ -48,7 +48,7 @@ impl Offer {
 
 impl Tool {
     /// The other tools reach only subagents that the caller has started, so allowing `subagent_role` allows them too.
-    pub fn is_allowed(self, rights: &super::Rights) -> bool {
+    pub fn is_allowed(self, rights: &super::Ceiling) -> bool {
         rights.allows(Self::SubagentRole.name()) && !rights.denies(self.name())
     }
 }

@@ -1,6 +1,8 @@
 //! Why a call of a delegation tool does nothing. Each text is for the calling model, and says what would work.
 
 use crate::config::listed;
+use crate::roles::listing::Verdict;
+use crate::words::Words;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -17,11 +19,11 @@ pub enum Refusal {
     #[error("The row's enableRunInBackground is false. Call again without run_in_background.")]
     NoBackground,
     /// The role, the provider, the model or the effort does not exist.
-    #[error("{0}")]
-    Unresolved(String),
-    /// No route can run the role: one line for each that was tried.
-    #[error("{0}")]
-    CannotRun(String),
+    #[error("{}", .0.en)]
+    Unresolved(Words),
+    /// The transport or each of the routes is unable to run the role.
+    #[error("{}", .0.en)]
+    CannotRun(Words),
     #[error("A subagent at depth {depth} exceeds maxDepth {max_depth}. Do this task yourself.")]
     TooDeep { depth: u64, max_depth: u64 },
     #[error("{0} subagents are at work in this tree, which is its limit. Wait for one, or do this task yourself.")]
@@ -42,11 +44,26 @@ pub enum Refusal {
     Cancelled,
     #[error("{0} did not answer in time. Try again.")]
     NoAnswer(&'static str),
-    /// dsh's own words.
-    #[error("{0}")]
-    Dsh(String),
+    #[error(
+        "This subagent cannot be continued, because the record of its role, tool filter and budget is missing from \
+         supervisor/facts in dsh's home folder. Start a new subagent for the task."
+    )]
+    TermsLost,
+    #[error("Here only dsh's own tools can give work to subagents.")]
+    OnlyByDsh,
     #[error("The supervisor is shutting down, or it met a fault of its own.")]
     Stopped,
+}
+
+/// A role that cannot run, for a person.
+impl From<Refusal> for Verdict {
+    fn from(refusal: Refusal) -> Self {
+        let why = match refusal {
+            Refusal::Unresolved(why) | Refusal::CannotRun(why) => why,
+            other => other.to_string().into(),
+        };
+        Self { choices: Vec::new(), notices: vec![why] }
+    }
 }
 
 fn names(valid: &[String]) -> String {

@@ -118,6 +118,10 @@ impl Report {
         }
     }
 
+    pub(super) fn is_stuck(&self) -> bool {
+        self.notes.iter().any(|note| note == super::ReleasedChild::STUCK)
+    }
+
     /// What became of the task, and the output if it did not reach its end.
     pub(super) fn account(&self, subject: &str) -> String {
         let Self { status, route, output, error, .. } = self;
@@ -132,7 +136,7 @@ impl Report {
 
     pub(super) fn remarks(&self) -> String {
         let notes = self.notes.iter().map(|note| format!("Note: {note}"));
-        notes.chain(self.denied.iter().map(|denial| format!("Denied: {denial}"))).collect::<Vec<_>>().join("\n")
+        notes.chain(self.denied.iter().cloned()).collect::<Vec<_>>().join("\n")
     }
 }
 

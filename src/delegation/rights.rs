@@ -8,7 +8,6 @@ use ts_rs::TS;
 use crate::config::{Access, ToolFilter};
 use crate::roles::ParentRoute;
 use crate::roles::form::folded;
-use crate::turn::TurnRequest;
 
 /// The agent that calls a tool, as its front end knows it. Nothing here may come from the call's arguments.
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -31,35 +30,14 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// The agent that is running this turn.
-    pub fn of_turn(turn: &TurnRequest) -> Self {
-        let wishes = &turn.wishes;
-        let route = ParentRoute {
-            provider: Some(turn.route.clone()),
-            model: wishes.model.clone(),
-            reasoning_effort: wishes.effort.clone(),
-            capped: Some(wishes.capped),
-        };
-        Self {
-            session: turn.session.clone(),
-            cwd: turn.cwd.clone().unwrap_or_else(|| ".".into()),
-            access: wishes.access,
-            plan: wishes.plan,
-            tool_filter: wishes.tool_filter.clone(),
-            route,
-            depth: 0,
-            attended: turn.attended,
-        }
-    }
-
-    pub fn rights(&self) -> Rights {
+    pub fn rights(&self) -> Ceiling {
         let access = if self.plan { Access::ReadOnly } else { self.access };
-        Rights { access, tool_filter: self.tool_filter.clone() }
+        Ceiling { access, tool_filter: self.tool_filter.clone() }
     }
 
     /// Takes away all that `rights` lack.
-    pub fn limit_to(&mut self, rights: &Rights) {
-        Rights { access: self.access, tool_filter: self.tool_filter } = self.rights().within(rights);
+    pub fn limit_to(&mut self, rights: &Ceiling) {
+        Ceiling { access: self.access, tool_filter: self.tool_filter } = self.rights().within(rights);
     }
 }
 
@@ -67,12 +45,12 @@ impl Caller {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "subagent.ts", optional_fields = nullable)]
-pub struct Rights {
+pub struct Ceiling {
     pub access: Access,
     pub tool_filter: Option<ToolFilter>,
 }
 
-impl Rights {
+impl Ceiling {
     /// What both give.
     #[must_use]
     pub fn within(&self, above: &Self) -> Self {

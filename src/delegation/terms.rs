@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::rights::narrowed;
-use super::{Budget, Rights};
+use super::{Budget, Ceiling};
 use crate::config::{Access, ToolFilter, Wishes};
-use crate::roles::Choice;
+use crate::roles::{Choice, Layer};
 
 /// Users have these stored, so a field keeps its name and a new one has a default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -25,11 +25,19 @@ pub struct Terms {
 
 impl Terms {
     /// Binds the subagent by the filter of its caller. The access is not stored, but comes with each message.
-    pub fn inherit(&mut self, caller: &Rights) {
+    pub fn inherit(&mut self, caller: &Ceiling) {
         self.tool_filter = narrowed(self.tool_filter.as_ref(), caller.tool_filter.as_ref());
         for choice in &mut self.choices {
             choice.capped |= caller.caps_routes();
         }
+    }
+
+    /// For a child that one of dsh's transports runs in another process. Gives a note on what cannot be kept there.
+    pub fn leave_to(&mut self, transport: &str) -> Option<String> {
+        let route = std::mem::take(&mut self.choices).first().filter(|it| it.layer != Layer::Parent).map(|_| "route");
+        let lost: Vec<_> = route.into_iter().chain(self.budget.max_tokens.take().map(|_| "maxTokens")).collect();
+        let note = format!("{transport} runs its child outside this dsh, so the {} may not apply.", lost.join(" and "));
+        (!lost.is_empty()).then_some(note)
     }
 
     /// What the subagent asks of an agent CLI.

@@ -46,7 +46,6 @@ pub async fn follow(
                     doing = format!("{} waits for your answer", harmless(&subagent));
                     elicitations.ask(&context.peer, &call, id, &subagent, subject);
                 }
-                CallEvent::Withdrawn { .. } => continue,
             },
             _ = heartbeat.tick() => {}
         }

@@ -1,16 +1,11 @@
 //! A role's tool filter in dsh's own names. dsh refuses a name that it lacks, and a filter may hold a CLI's.
 
-use serde::Serialize;
-use ts_rs::TS;
-
 use super::form::folded;
 use super::listed;
 use crate::config::{ToolFilter, is_dsh_tool};
 use crate::words::{Words, words};
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "roles.ts")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct HostFilter {
     pub filter: ToolFilter,
     /// For a native route: allowed tools that no dsh has.
@@ -20,6 +15,11 @@ pub struct HostFilter {
 }
 
 impl HostFilter {
+    /// The filter in dsh's names, or as it is where dsh does not tell its `tools`.
+    pub fn translate(filter: ToolFilter, tools: Option<&[String]>) -> ToolFilter {
+        tools.map(|tools| Self::new(&filter, tools).filter).unwrap_or(filter)
+    }
+
     pub fn new(filter: &ToolFilter, tools: &[String]) -> Self {
         let known = |name: &String| {
             let typed = folded(name);

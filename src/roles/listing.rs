@@ -6,7 +6,7 @@ use ts_rs::TS;
 use super::form::folded;
 use super::import::Permits;
 use super::starter::Language;
-use super::{Check, Choice, Layer, Role, Verdict, listed_words};
+use super::{Choice, Layer, Role, Roster, listed_words};
 use crate::words::{Words, words};
 
 /// How much of a description the list shows.
@@ -47,6 +47,16 @@ impl RolesCommand {
     }
 }
 
+/// What a call that names only the role would meet.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "roles.ts")]
+pub struct Verdict {
+    /// Empty if it cannot run.
+    pub choices: Vec<Choice>,
+    /// Why it cannot run, or else how it would differ from what was written.
+    pub notices: Vec<Words>,
+}
+
 pub fn how_to_add() -> Words {
     words!(
         "Add some with `/roles starter` or `/roles import`, or in Settings.",
@@ -55,8 +65,7 @@ pub fn how_to_add() -> Words {
 }
 
 /// Each role with the route that a call would get.
-pub fn listing(check: &Check) -> Words {
-    let roster = check.roster;
+pub fn listing(roster: &Roster, verdict_of: impl Fn(&str) -> Verdict) -> Words {
     let (roles, how) = (&roster.settings().roles, how_to_add());
     let mut lines = vec![match roles.len() {
         0 => words!("There are no roles. {how}", "还没有角色。{how}", how),
@@ -69,7 +78,7 @@ pub fn listing(check: &Check) -> Words {
         let name = if name == id { Words::default() } else { words!(" ({name})", "（{name}）") };
         let is_default = default.is_some_and(|(default, _)| default == id);
         let mark = if is_default { words!(", the default role", "，默认角色") } else { Words::default() };
-        let Verdict { choices, notices } = check.role(id);
+        let Verdict { choices, notices } = verdict_of(id);
         let route = match choices.as_slice() {
             [] => words!("cannot run", "无法运行"),
             choices => Words::join(choices.iter().map(described), ", else ", "，其次 "),

@@ -1,7 +1,6 @@
 //! Roles: the settings, the row, and which route a subagent runs on.
 
 mod catalog;
-mod check;
 pub(crate) mod form;
 pub mod guidance;
 mod host_filter;
@@ -16,7 +15,6 @@ pub mod starter;
 mod tests;
 
 pub use catalog::{Catalog, ProviderInfo};
-pub use check::{Caller, Check, Needs, Runnable, Transport, Verdict, start_refusal, usable_choices};
 pub use host_filter::HostFilter;
 pub use resolve::{Call, Choice, Delegation, Fitted, Layer, ParentRoute};
 pub(crate) use row::ROW_KEYS;

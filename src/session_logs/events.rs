@@ -173,7 +173,7 @@ fn accepted_source(message: &Message, owner: Option<&str>) -> Option<(Value, Opt
     if kind == "user" {
         source.entry("rpcId").or_insert(CHARTER_MARK.into());
     }
-    Some((source.into(), owner.map(|id| Fact { kind: FactKind::Charter, id: id.into(), value: charter })))
+    Some((source.into(), owner.map(|id| Fact { kind: FactKind::Terms, id: id.into(), value: charter })))
 }
 
 fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {

@@ -127,8 +127,8 @@ fn opening_a_session_repairs_its_subagents_and_each_keeps_only_its_own_charter()
     let (plain, other) = (child("plain", "root", USER), child("other", "elsewhere", USER));
     home.logs().repair_session("root").unwrap();
     assert_eq!(body(&coder), said(0, "a", MARKED) + &said(1, "b", MARKED));
-    assert_eq!(home.fact(FactKind::Charter, "coder"), Some(json!({ "role": "coder", "choices": [] })));
-    assert_eq!(home.fact(FactKind::Charter, "plain"), None);
+    assert_eq!(home.fact(FactKind::Terms, "coder"), Some(json!({ "role": "coder", "choices": [] })));
+    assert_eq!(home.fact(FactKind::Terms, "plain"), None);
     assert_eq!((files_beside(&plain), files_beside(&other)), (1, 0));
 }
 

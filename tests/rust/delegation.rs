@@ -34,7 +34,7 @@ fn root() -> Caller {
     Caller { session: "root".into(), cwd: std::env::temp_dir(), ..Caller::default() }
 }
 
-/// Allows all that is asked, and gives the result with the number of requests.
+/// Refuses all that is asked, and gives the result with the number of requests.
 async fn call(supervisor: &Supervisor, caller: Caller, tool: &str, arguments: Value) -> (ToolResult, usize) {
     let (call, mut asked) = (supervisor.call(caller, tool, arguments), 0);
     loop {
@@ -42,9 +42,9 @@ async fn call(supervisor: &Supervisor, caller: Caller, tool: &str, arguments: Va
             CallEvent::Done(result) => return (result, asked),
             CallEvent::Request { id, .. } => {
                 asked += 1;
-                call.answer(&id, Answer::Allow);
+                call.answer(&id, Answer::Deny { message: None });
             }
-            CallEvent::Progress(_) | CallEvent::Withdrawn { .. } => {}
+            CallEvent::Progress(_) => {}
         }
     }
 }
@@ -54,11 +54,7 @@ async fn a_subagent_falls_back_is_continued_after_a_restart_and_is_closed() {
     let state = tempfile::tempdir().unwrap();
     let first = start(state.path());
     let (result, _) = call(&first, root(), "subagent_role", json!({ "role": "backed", "prompt": "hello" })).await;
-    assert!(
-        !result.is_error && result.text.contains("absent/default is missing, so demo/default took"),
-        "{}",
-        result.text
-    );
+    assert!(!result.is_error && result.text.contains("demo/default took the task"), "{}", result.text);
     let id = &result.structured["subagent_id"];
     first.shutdown().await;
 
@@ -80,7 +76,7 @@ async fn a_request_reaches_the_call_or_is_listed_as_denied() {
     let supervisor = start(state.path());
     let task = json!({ "prompt": "permission" });
     let (result, asked) = call(&supervisor, Caller { attended: true, ..root() }, "subagent_role", task.clone()).await;
-    assert_eq!((asked, &result.structured["denied"]), (1, &json!([])));
+    assert!(asked == 1 && result.text.contains("The user did not allow it."), "{}", result.text);
     let (result, asked) = call(&supervisor, root(), "subagent_role", task.clone()).await;
     assert!(asked == 0 && result.structured["denied"][0].is_string() && result.text.contains("Denied: "));
 

@@ -13,7 +13,7 @@ use super::drain::{Drain, Stage};
 use super::runner::Answerer;
 use super::tree::Snapshot;
 use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
-use crate::actors::subagent::delegation::{Budget, Closed, Report, RequestFailure, Rights, RouteName, Status};
+use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
 use crate::events::{Answer, Request, Subject, Usage};
 use crate::runtime::sleep_unpaused;
 
@@ -31,7 +31,7 @@ pub struct Message {
     pub id: u32,
     pub text: String,
     /// The caller's, at the time of the call.
-    pub rights: Rights,
+    pub rights: Ceiling,
     pub attended: bool,
     pub notes: Vec<String>,
     /// If nobody takes the result here, it is kept unread.
@@ -46,8 +46,8 @@ pub enum Order {
         usage: Usage,
         is_own: bool,
     },
-    /// A request failed within a runner's own loop. The reply is the record, if a fallback takes over.
-    HandOver(RequestFailure, oneshot::Sender<Option<Record>>),
+    /// A request failed within a runner's own loop. The reply is the choice that takes over, if one does.
+    HandOver(RequestFailure, oneshot::Sender<Option<usize>>),
     Probe(mpsc::UnboundedSender<bool>),
     Answer {
         request: String,
@@ -97,7 +97,7 @@ pub(super) struct State {
     pub drain: Option<Drain>,
     /// The budget that has run out, its own or one above it.
     pub over_budget: Option<String>,
-    rights: Option<Rights>,
+    rights: Option<Ceiling>,
     doing: Option<String>,
     /// Its own, over its life.
     usage: Usage,
@@ -161,7 +161,7 @@ impl State {
             Order::Begin(record) => self.follow(*record),
             Order::Update(update) => self.update(update),
             Order::Spent { usage, is_own } => self.spend(usage, is_own),
-            Order::HandOver(failure, reply) => _ = reply.send(self.hand_over(failure).then(|| self.record.clone())),
+            Order::HandOver(failure, reply) => _ = reply.send(self.hand_over(failure).then_some(self.record.choice)),
             Order::Probe(reply) => {
                 _ = reply.send(self.is_ending());
                 return;
@@ -282,10 +282,12 @@ impl State {
         if self.record.terms.choices.is_empty() {
             (self.record.terms, self.record.report.route) = (record.terms, record.report.route);
         }
+        self.record.interest = record.interest;
         if self.task.is_some() {
-            record.report.notes.into_iter().for_each(|note| self.record.report.note(note));
+            record.report.notes.into_iter().for_each(|note| self.note(note));
         } else if !self.is_ending() {
             self.start_budgets();
+            self.record.continuable = record.continuable;
             self.begin_task(None, record.report.notes);
         }
     }
@@ -312,16 +314,15 @@ impl State {
             }
             return;
         };
-        let is_first = self.record.report.status == Status::Running;
         self.record.terms.inherit(&message.rights);
         self.rights =
-            Some(Rights { access: message.rights.access, tool_filter: self.record.terms.tool_filter.clone() });
+            Some(Ceiling { access: message.rights.access, tool_filter: self.record.terms.tool_filter.clone() });
         let notes = std::mem::take(&mut message.notes);
         self.begin_task(Some(message), notes);
-        self.run(is_first);
+        self.run();
     }
 
-    fn run(&mut self, is_first: bool) {
+    fn run(&mut self) {
         // The agent may call a tool at once, and its rights must be known by then.
         self.publish();
         let Some(Task { message: Some(message), keep_going, running, .. }) = &mut self.task else { return };
@@ -331,12 +332,13 @@ impl State {
         let work = Work {
             record: self.record.clone(),
             message: text.clone(),
-            is_first,
             access: rights.access,
             attended: *attended,
             cancelled,
         };
-        running.spawn(self.runner.run(work, self.subagents.clone()));
+        if let Some(starter) = self.runner.starter() {
+            running.spawn(starter.run(work, self.subagents.clone()));
+        }
     }
 
     fn update(&mut self, update: Update) {
@@ -344,7 +346,7 @@ impl State {
         match update {
             Update::Spent(usage) => self.spend(usage, true),
             Update::Doing(doing) => self.doing = Some(doing),
-            Update::Note(note) => self.record.report.note(note),
+            Update::Note(note) => self.note(note),
             Update::Denied(denial) => self.deny(denial),
             Update::Asks(request, answer) => {
                 let overdue = Order::Answer { request: request.id.clone(), answer: Answer::Unavailable };
@@ -358,13 +360,20 @@ impl State {
             }
             Update::Ended(mut ending) => {
                 if !task.is_cancelled && ending.failure.take().is_some_and(|failure| self.hand_over(failure)) {
-                    return self.run(false);
+                    return self.run();
                 }
                 self.end_task(ending);
                 if !self.is_ending() {
                     self.next_message();
                 }
             }
+        }
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.record.report.notes.contains(&note) {
+            self.record.report.notes.push(note);
+            self.runner.store(&self.record);
         }
     }
 
@@ -382,7 +391,7 @@ impl State {
         let Some(at) = requests.iter().position(|(request, _)| request.id == id) else { return };
         let (request, reply) = requests.remove(at);
         if let (Answer::Deny { .. }, Subject::Permission { tool }) = (&answer, &request.subject) {
-            self.deny(format!("The user did not allow this: {}", tool.title));
+            self.deny(format!("Denied: {}\nThe user did not allow it.", tool.title));
         }
         reply(answer);
     }
@@ -394,9 +403,8 @@ impl State {
         let Some(reason) = failure.reason_to_hand_over().filter(|_| may_move) else { return false };
         self.record.choice += 1;
         let next = RouteName::from(&self.record.terms.choices[self.record.choice]);
-        let report = &mut self.record.report;
-        let failed = std::mem::replace(&mut report.route, next.clone());
-        report.note(format!("{failed} {reason}, so {next} took the task. {}", failure.message.unwrap_or_default()));
+        let failed = std::mem::replace(&mut self.record.report.route, next.clone());
+        self.note(format!("{failed} {reason}, so {next} took the task. {}", failure.message.unwrap_or_default()));
         if failed.provider != next.provider {
             self.subagents.stop_route(self.record.id(), &failed.provider);
         }
@@ -454,15 +462,16 @@ impl State {
     }
 
     fn deliver(&self, message: Option<Box<Message>>, report: Report) {
+        let is_called = message.is_some();
         let unread = match message {
             Some(message) => message.reply.send(report).err(),
-            // The runner tells the parent of the work that it began.
-            None => None,
+            // The runner itself tells the parent of the work that it began, and may want more to tell.
+            None => Some(report).filter(|report| self.record.interest.covers(report)),
         };
         // Whoever closes a subagent has its output from the close, and needs no second word of it.
         let is_known =
             |report: &Report| report.status == Status::Cancelled && self.drain.as_ref().is_some_and(Drain::is_awaited);
-        if let Some(report) = unread.filter(|report| !is_known(report)) {
+        if let Some(report) = unread.filter(|report| !(is_called && is_known(report))) {
             self.subagents.send(TreeMessage::Unread { parent: self.record.parent.clone(), report: Box::new(report) });
         }
     }

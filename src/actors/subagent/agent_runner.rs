@@ -7,13 +7,11 @@ use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::record::{Exchange, Record};
-use super::{Ending, Halted, Pending, Runner, Subagents, Update, Work};
+use super::{Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
 use crate::actors::Turn;
 use crate::actors::shared::Shared;
-use crate::actors::subagent::delegation::{
-    Caller, Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send,
-};
 use crate::config::RouteInfo;
+use crate::delegation::{Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send};
 use crate::events::{Event, Finish, NoticeKind, ToolStatus};
 use crate::roles::{Catalog, ProviderInfo};
 use crate::runtime::unblock_within;
@@ -38,29 +36,25 @@ fn routes(shared: &Weak<Shared>) -> impl Iterator<Item = RouteInfo> + use<> {
     shared.upgrade().into_iter().flat_map(|shared| shared.describe()).filter(|route| route.enabled)
 }
 
-fn efforts_of(shared: &Weak<Shared>, RouteName { provider, model }: &RouteName) -> Vec<String> {
-    let models = routes(shared).find(|route| route.id == *provider).map(|route| route.models).unwrap_or_default();
-    // A model that the agent does not list may still run, and is taken to have the efforts of its default.
-    models.iter().find(|it| it.id == *model).or(models.first()).map(|it| it.efforts.clone()).unwrap_or_default()
-}
-
-impl Runner for AgentRunner {
-    fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
+impl Starter for AgentRunner {
+    fn survey(&self) -> Survey {
         let providers = routes(&self.0).map(|route| ProviderInfo {
             id: route.id,
             models: route.models.into_iter().map(|model| model.id).collect(),
             external: true,
         });
         let catalog = Catalog { providers: providers.collect(), ..Catalog::default() };
-        ready(Ok(Survey { catalog: Arc::new(catalog), ..Survey::default() }))
+        Survey { catalog: Arc::new(catalog), ..Survey::default() }
     }
 
-    fn efforts(&self, route: &RouteName) -> Pending<Vec<String>> {
-        ready(efforts_of(&self.0, route))
+    fn efforts(&self, RouteName { provider, model }: &RouteName) -> Vec<String> {
+        let models = routes(&self.0).find(|route| route.id == *provider).map(|route| route.models).unwrap_or_default();
+        // A model that the agent does not list may still run, and is taken to have the efforts of its default.
+        models.iter().find(|it| it.id == *model).or(models.first()).map(|it| it.efforts.clone()).unwrap_or_default()
     }
 
     fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {
-        let Work { record, message, access, attended, cancelled, .. } = work;
+        let Work { record, message, access, attended, cancelled } = work;
         let id = record.id().to_owned();
         let Some(choice) = record.route() else {
             subagents.update(&id, Update::Ended(Ending::failed("it has no route")));
@@ -68,7 +62,7 @@ impl Runner for AgentRunner {
         };
         let mut wishes = record.terms.wishes(choice, access);
         if choice.effort.is_some() {
-            let fitted = effort_to_send(choice, &efforts_of(&self.0, &choice.into()));
+            let fitted = effort_to_send(choice, &self.efforts(&choice.into()));
             wishes.effort = fitted.effort;
             fitted.notice.into_iter().for_each(|note| subagents.update(&id, Update::Note(note)));
         }
@@ -91,10 +85,16 @@ impl Runner for AgentRunner {
                 .answer(message),
         )
     }
+}
+
+impl Runner for AgentRunner {
+    fn starter(&self) -> Option<&dyn Starter> {
+        Some(self)
+    }
 
     /// [`Work::cancelled`] reaches the turn, and there is no other queue than the actor's.
     fn halt(&self, _: &str) -> Pending<Halted> {
-        ready(Halted { interrupted: true, dropped: 0 })
+        ready(Halted { interrupted: true, ..Halted::default() })
     }
 
     fn release(&self, _: &str, _: &str) -> Pending<String> {

@@ -7,17 +7,17 @@ use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 
 use super::actor::{Message, Order};
-use super::tree::{SubagentState, SubagentTree};
-use super::{Record, Subagents, TreeMessage};
-use crate::actors::subagent::delegation::{
+use super::tree::{Node, SubagentState, SubagentTree};
+use super::{Record, Starter, Subagents, TreeMessage};
+use crate::delegation::{
     Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, Survey, Tool,
     ToolCall, ToolResult, WaitArguments,
 };
 use crate::events::{Answer, Subject};
 use crate::runtime::{sleep_unpaused, within};
 
-/// How long the runner gets to say what it has.
-pub(super) const LOOKUP_LIMIT: Duration = Duration::from_secs(20);
+/// How long the runner gets to find a stored subagent.
+const LOOKUP_LIMIT: Duration = Duration::from_secs(20);
 const DEFAULT_WAIT_MS: u64 = 600_000;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -26,8 +26,6 @@ pub enum CallEvent {
     Progress(String),
     /// Such a subagent waits for a person. Only a root that is `attended` gets these.
     Request { id: String, subagent: String, subject: Subject },
-    /// A request needs no answer any more.
-    Withdrawn { id: String },
     /// The last event.
     Done(ToolResult),
 }
@@ -98,34 +96,30 @@ async fn stop_of(stopped: &mut watch::Receiver<Option<Stop>>) -> Stop {
 
 impl Driver {
     async fn carry_out(mut self, call: ToolCall) -> Result<ToolResult, Refusal> {
+        let runner = self.subagents.runner();
+        let starter = runner.starter().ok_or(Refusal::OnlyByDsh)?;
         Ok(match call {
-            ToolCall::Start(arguments) => self.start(arguments).await?.into(),
+            ToolCall::Start(arguments) => self.start(arguments, starter).await?.into(),
             ToolCall::Message(arguments) => self.continue_with(arguments).await?.into(),
             ToolCall::Wait(arguments) => ToolResult::of(&self.wait(arguments).await?),
-            ToolCall::List => ToolResult::of(&self.list().await?),
+            ToolCall::List => ToolResult::of(&self.list(&starter.survey())),
             ToolCall::Close(arguments) => {
                 ToolResult::of(&self.subagents.close_own(arguments.subagent_id.trim(), &self.caller.session).await?)
             }
         })
     }
 
-    async fn survey(&self) -> Result<Survey, Refusal> {
-        let survey = within(LOOKUP_LIMIT, self.subagents.runner().survey(&self.caller)).await;
-        survey.ok_or(Refusal::NoAnswer("The list of providers"))?
-    }
-
-    async fn list(&self) -> Result<Listing, Refusal> {
-        let (survey, roster) = (self.survey().await?, self.subagents.roster());
+    fn list(&self, survey: &Survey) -> Listing {
+        let roster = self.subagents.roster();
         let tree = self.subagents.tree.borrow();
         let own = tree.children_of(&self.caller.session).map(|(_, node)| (node.label.as_str(), &node.snapshot.report));
-        Ok(Listing::new(own, roster.settings(), &survey.catalog))
+        Listing::new(own, roster.settings(), &survey.catalog)
     }
 
-    async fn start(&mut self, arguments: StartArguments) -> Result<Report, Refusal> {
-        let mut assignment = self.subagents.plan(&self.caller, &arguments, &self.survey().await?, true)?;
+    async fn start(&mut self, arguments: StartArguments, starter: &dyn Starter) -> Result<Report, Refusal> {
+        let mut assignment = self.subagents.plan(&self.caller, &arguments, &starter.survey())?;
         if assignment.route().effort.is_some() {
-            let efforts = within(LOOKUP_LIMIT, self.subagents.runner().efforts(&assignment.route().into())).await;
-            assignment.fit_effort(&efforts.ok_or(Refusal::NoAnswer("The model's provider"))?)?;
+            assignment.fit_effort(&starter.efforts(&assignment.route().into()))?;
         }
         let id = uuid::Uuid::new_v4().to_string();
         let record = Record {
@@ -306,18 +300,25 @@ impl Watcher {
             }
             for request in node.snapshot.requests.iter().filter(|_| can_answer) {
                 let key = format!("{id}/{}", request.id);
-                if !self.requests.remove(&key) {
+                if !self.requests.contains(&key) {
                     let subagent = format!("{} ({})", node.label, node.snapshot.report.route);
                     tell(CallEvent::Request { id: key.clone(), subagent, subject: request.subject.clone() });
                 }
                 open.insert(key);
             }
         }
-        std::mem::replace(&mut self.requests, open).into_iter().for_each(|id| tell(CallEvent::Withdrawn { id }));
+        self.requests = open;
     }
 }
 
 impl Subagents {
+    /// Ready once a request that a call has announced needs no answer any more, also if that call is done.
+    pub async fn request_closed(&self, id: &str) {
+        let (subagent, request) = id.split_once('/').unwrap_or_default();
+        let is_open = |node: &Node| node.snapshot.requests.iter().any(|open| open.id == request);
+        drop(self.tree.clone().wait_for(|tree| !tree.get(subagent).is_some_and(is_open)).await);
+    }
+
     /// The stored record of a subagent that has no actor, if it belongs to `parent`.
     async fn restore_own(&self, id: &str, parent: &str) -> Result<Record, Refusal> {
         match within(LOOKUP_LIMIT, self.runner().restore(id)).await.ok_or(Refusal::NoAnswer("The store"))? {

@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 
 use super::actor::{Order, State, Task};
 use super::{Ending, Halted};
-use crate::actors::subagent::delegation::{Closed, ReleasedChild, Status};
+use crate::delegation::{Closed, ReleasedChild, Status};
 use crate::runtime::within;
 use crate::status::Released;
 
@@ -52,8 +52,8 @@ impl State {
         self.drain.get_or_insert_default().closed.dropped = dropped;
         let halt = self.needs_runner().then(|| self.runner.halt(self.record.id()));
         self.stage(async move {
-            let Some(halt) = halt else { return Stage::Halted(Halted { interrupted: false, dropped: 0 }) };
-            Stage::Halted(within(STAGE_LIMIT, halt).await.unwrap_or(Halted { interrupted: true, dropped: 0 }))
+            let Some(halt) = halt else { return Stage::Halted(Halted::default()) };
+            Stage::Halted(within(STAGE_LIMIT, halt).await.unwrap_or(Halted { interrupted: true, ..Halted::default() }))
         });
     }
 
@@ -75,6 +75,7 @@ impl State {
         match stage {
             Stage::Halted(halted) => {
                 closed.dropped += halted.dropped;
+                closed.partial = halted.written;
                 *interrupted &= halted.interrupted;
                 let closes = self.subagents.close_children(self.record.id(), self.over_budget.clone());
                 self.stage(async move { Stage::DescendantsClosed(closes.await) });
@@ -113,7 +114,7 @@ impl State {
         if is_stuck && self.task.is_some() {
             self.record.report.note(ReleasedChild::STUCK.into());
         }
-        let partial = partial.unwrap_or_default();
+        let partial = partial.unwrap_or_else(|| self.drain.get_or_insert_default().closed.partial.clone());
         self.end_task(Ending { status: Status::Cancelled, output: partial.clone(), ..Ending::default() });
         let Drain { replies, interrupted, mut closed, .. } = std::mem::take(self.drain.get_or_insert_default());
         closed.released.push(ReleasedChild { session: self.id(), interrupted, is_stuck, routes: processes.routes });

@@ -11,11 +11,11 @@ use super::tree::{SubagentState, SubagentStatus, SubagentTree};
 use super::{Call, Record, Runner, TreeMessage, Update};
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Shared;
-use crate::actors::subagent::delegation::{
+use crate::config::{Access, Wishes};
+use crate::delegation::{
     Assignment, Caller, Closed, Offer, Planner, Refusal, Report, RequestFailure, StartArguments, Survey, TreeLimits,
 };
-use crate::config::{Access, Wishes};
-use crate::roles::{Roster, start_refusal};
+use crate::roles::Roster;
 use crate::status::Released;
 
 /// What the front end has set.
@@ -62,11 +62,11 @@ impl Subagents {
         self.delegation.borrow().runner.clone().unwrap_or_else(|| Arc::new(AgentRunner(self.shared.clone())))
     }
 
-    pub fn roster(&self) -> Arc<Roster> {
+    pub(super) fn roster(&self) -> Arc<Roster> {
         Arc::clone(&self.delegation.borrow().roster)
     }
 
-    pub fn limits(&self) -> TreeLimits {
+    pub(super) fn limits(&self) -> TreeLimits {
         self.delegation.borrow().limits
     }
 
@@ -94,16 +94,10 @@ impl Subagents {
         Call::start(self.clone(), caller, tool, arguments)
     }
 
-    pub(super) fn plan(
-        &self,
-        caller: &Caller,
-        call: &StartArguments,
-        survey: &Survey,
-        continuable: bool,
-    ) -> Result<Assignment, Refusal> {
+    pub(super) fn plan(&self, caller: &Caller, call: &StartArguments, survey: &Survey) -> Result<Assignment, Refusal> {
         let routes = self.shared()?.routes();
-        let check = |route: &str, wishes: &Wishes| start_refusal(&routes, &caller.cwd, route, wishes);
-        Planner { roster: &self.roster(), limits: self.limits(), survey, check: &check }.plan(caller, call, continuable)
+        let check = |route: &str, wishes: &Wishes| routes.refusal(route, &caller.cwd, wishes);
+        Planner { roster: &self.roster(), limits: self.limits(), survey, check: &check }.plan(caller, call, true)
     }
 
     /// The runner has given the subagent work by itself. If it was idle, its budgets start afresh.
@@ -118,24 +112,32 @@ impl Subagents {
         }
     }
 
-    /// For a runner that sends a failed request again by itself. Gives the record if a fallback takes over.
-    pub fn hand_over(&self, id: &str, failure: RequestFailure) -> impl Future<Output = Option<Record>> + use<> {
-        let (reply, record) = oneshot::channel();
+    /// For a runner that sends a failed request again by itself. Gives the choice that takes over, if one does.
+    pub fn hand_over(&self, id: &str, failure: RequestFailure) -> impl Future<Output = Option<usize>> + use<> {
+        let (reply, choice) = oneshot::channel();
         self.tell(id, Order::HandOver(failure, reply));
-        async { record.await.ok()? }
+        async { choice.await.ok()? }
     }
 
-    /// True if the subagent may take another step, with all that was reported before this call counted. If it is being
-    /// closed, the future waits for the end of that and gives false.
-    pub fn admits(&self, id: &str) -> impl Future<Output = bool> + use<> {
+    /// Returns once the subagent and those above it have read their mail, with whether any of them is being closed.
+    fn probe(&self, id: &str) -> impl Future<Output = bool> + use<> {
         let (reply, mut replies) = mpsc::unbounded_channel();
         self.send(TreeMessage::Probe(id.to_owned(), reply));
-        let (mut tree, id) = (self.tree.clone(), id.to_owned());
         async move {
             let mut is_ending = false;
             while let Some(reply) = replies.recv().await {
                 is_ending |= reply;
             }
+            is_ending
+        }
+    }
+
+    /// True if the subagent may take another step, with all that was reported before this call counted. If it is being
+    /// closed, the future waits for the end of that and gives false.
+    pub fn admits(&self, id: &str) -> impl Future<Output = bool> + use<> {
+        let (probe, mut tree, id) = (self.probe(id), self.tree.clone(), id.to_owned());
+        async move {
+            let is_ending = probe.await;
             let actor_in = |tree: &SubagentTree| tree.get(&id).map(|node| node.actor.get_id());
             let actor = actor_in(&tree.borrow());
             if is_ending && actor.is_some() {
@@ -164,7 +166,11 @@ impl Subagents {
     }
 
     /// Closes all the children of a session side by side. `reason` is the budget that ran out, if that is the cause.
-    pub fn close_children(&self, parent: &str, reason: Option<String>) -> impl Future<Output = Vec<Closed>> + use<> {
+    pub(super) fn close_children(
+        &self,
+        parent: &str,
+        reason: Option<String>,
+    ) -> impl Future<Output = Vec<Closed>> + use<> {
         let children: Vec<_> = self.tree.borrow().children_of(parent).map(|(id, _)| id.clone()).collect();
         let closes: Vec<_> = children.iter().map(|id| self.close_because(id, reason.clone())).collect();
         async move {
@@ -176,14 +182,9 @@ impl Subagents {
         }
     }
 
-    /// Cancels the work of all beneath the session. They can be continued.
-    pub fn cancel_children(&self, parent: &str) {
-        self.send(TreeMessage::CancelBeneath(parent.to_owned()));
-    }
-
     /// Waits for results of the session's subagents that no call was waiting for. Each is given once, here or by
     /// `wait_subagents`. Empty once there are none and no subagent of the session is at work.
-    pub async fn next_results(&self, parent: &str) -> Vec<Report> {
+    pub(super) async fn next_results(&self, parent: &str) -> Vec<Report> {
         let mut tree = self.tree.clone();
         let has_unread = |tree: &SubagentTree| tree.unread_by(parent).next().is_some();
         while tree
@@ -199,15 +200,25 @@ impl Subagents {
         Vec::new()
     }
 
+    /// Waits for the result of work that the runner began, and that it has an [`Interest`](super::Interest) in.
+    pub async fn result_of(&self, id: &str, parent: &str) -> Result<Report, Refusal> {
+        self.probe(id).await;
+        let is_over =
+            |tree: &SubagentTree| tree.get(id).is_none() || tree.unread_by(parent).any(|it| it.subagent_id == id);
+        drop(self.tree.clone().wait_for(is_over).await);
+        self.take_unread(parent, Some(vec![id.into()])).await?.pop().ok_or(Refusal::Stopped)
+    }
+
+    /// Takes the subagent's unread results, with that of any end that was reported before this call.
+    pub async fn results_so_far(&self, id: &str, parent: &str) -> Vec<Report> {
+        self.probe(id).await;
+        self.take_unread(parent, Some(vec![id.into()])).await.unwrap_or_default()
+    }
+
     pub(super) async fn take_unread(&self, parent: &str, ids: Option<Vec<String>>) -> Result<Vec<Report>, Refusal> {
         let (reply, taken) = oneshot::channel();
         self.send(TreeMessage::Take { parent: parent.to_owned(), ids, reply });
         taken.await.map_err(|_| Refusal::Stopped)
-    }
-
-    /// Whether a child of the session has work, or is being closed.
-    pub fn has_unsettled(&self, parent: &str) -> bool {
-        self.tree.borrow().has_unsettled(parent)
     }
 
     pub fn is_closing(&self, id: &str) -> bool {

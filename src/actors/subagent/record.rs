@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use crate::actors::subagent::delegation::{Report, RouteName, Status, Terms};
+use crate::delegation::{Report, RouteName, Status, Terms, dsh};
 use crate::roles::Choice;
 
 /// An agent that has lost its session is handed no more history than this.
@@ -33,6 +34,64 @@ pub struct Record {
     pub transcript: VecDeque<Arc<Exchange>>,
     /// Its latest task.
     pub report: Report,
+    #[serde(skip)]
+    pub interest: Interest,
+}
+
+/// Which results of the work that a runner began by itself are kept for the runner to take.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Interest {
+    #[default]
+    None,
+    /// Those that say more than dsh's own notice does.
+    Addendum,
+    All,
+}
+
+impl Interest {
+    pub(super) fn covers(self, report: &Report) -> bool {
+        self == Self::All || (self == Self::Addendum && dsh::addendum(report).is_some())
+    }
+}
+
+/// What dsh says of a subagent that it has given work.
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "subagent.ts", optional_fields)]
+pub struct Begun {
+    pub parent: String,
+    pub depth: u64,
+    pub label: Option<String>,
+    pub continuable: bool,
+    /// A call or a job of the delegation tool waits for it.
+    pub is_awaited: bool,
+    /// Its route, unless its terms have one, and whether that is an agent CLI.
+    pub route: RouteName,
+    pub is_external: bool,
+    /// `route` names the transport that runs it in another process.
+    pub runs_elsewhere: bool,
+    pub notes: Vec<String>,
+}
+
+impl Begun {
+    pub fn record(self, id: &str, child: &dsh::Child) -> Record {
+        let Self { parent, depth, label, continuable, route, mut notes, .. } = self;
+        // dsh applies the persona, and the actor has no use for it.
+        let mut terms = child.terms.as_ref().map(|terms| Terms { persona: None, ..terms.clone() }).unwrap_or_default();
+        if self.runs_elsewhere {
+            notes.extend(terms.leave_to(&route.provider));
+        }
+        let is_ours = child.terms.is_some() || child.is_lost || self.is_external;
+        let interest = match (self.is_awaited, continuable && is_ours) {
+            (true, _) => Interest::All,
+            (false, true) => Interest::Addendum,
+            (false, false) => Interest::None,
+        };
+        let route = terms.choices.get(child.choice).map_or(route, RouteName::from);
+        let report = Report { subagent_id: id.into(), route, notes, ..Report::default() };
+        let label = label.unwrap_or_default();
+        Record { parent, depth, label, continuable, terms, choice: child.choice, report, interest, ..Record::default() }
+    }
 }
 
 /// One message and the reply to it.

@@ -9,35 +9,42 @@ use ts_rs::TS;
 
 use super::Subagents;
 use super::record::{Exchange, Record};
-use crate::actors::subagent::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey};
 use crate::config::Access;
+use crate::delegation::{RequestFailure, RouteName, Status, Survey};
 use crate::events::{Answer, Request, Usage};
 
 pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
 pub type Answerer = Box<dyn FnOnce(Answer) + Send>;
 
-/// No method may block. The subagent's actor and the calls put a deadline on each wait but that for `run`.
+/// No method may block. The subagent's actor and the calls put a deadline on each wait.
 pub trait Runner: Send + Sync {
-    fn survey(&self, caller: &Caller) -> Pending<Result<Survey, Refusal>>;
-    fn efforts(&self, route: &RouteName) -> Pending<Vec<String>>;
-    /// Has the subagent answer one message. What happens goes to [`Subagents::update`], and last an [`Update::Ended`].
-    fn run(&self, work: Work, subagents: Subagents) -> Pending<()>;
+    /// Absent if only the runner itself gives its subagents work, and says so with [`Subagents::begin`].
+    fn starter(&self) -> Option<&dyn Starter> {
+        None
+    }
     /// Cancels the work that the runner has for the subagent, beyond what [`Work::cancelled`] reaches.
     fn halt(&self, id: &str) -> Pending<Halted>;
     /// Returns once the runner has let go of a halted subagent, with the text that it had written, if it kept that.
     fn release(&self, id: &str, parent: &str) -> Pending<String>;
-    /// Called when a task begins and ends. It returns at once.
+    /// Called when a task begins, gets a note and ends. It returns at once.
     fn store(&self, record: &Record);
     fn restore(&self, id: &str) -> Pending<Option<Record>>;
+}
+
+/// The part of a runner that the calls of the tools need.
+pub trait Starter: Send + Sync {
+    /// What a call can choose from.
+    fn survey(&self) -> Survey;
+    fn efforts(&self, route: &RouteName) -> Vec<String>;
+    /// Has the subagent answer one message. What happens goes to [`Subagents::update`], and last an [`Update::Ended`].
+    fn run(&self, work: Work, subagents: Subagents) -> Pending<()>;
 }
 
 /// One message for a subagent.
 pub struct Work {
     pub record: Record,
     pub message: String,
-    /// The subagent has had no message before.
-    pub is_first: bool,
     pub access: Access,
     pub attended: bool,
     /// Ready, with or without an error, once the work is to stop.
@@ -45,11 +52,14 @@ pub struct Work {
 }
 
 /// What a halt found.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[ts(export, export_to = "subagent.ts")]
 pub struct Halted {
     pub interrupted: bool,
     /// Messages that had not begun.
     pub dropped: usize,
+    /// What it had written by then.
+    pub written: String,
 }
 
 pub enum Update {

@@ -12,11 +12,9 @@ use tokio::time::{Instant, sleep};
 use super::actor::{ANSWER_LIMIT, CANCEL_LIMIT, LINGER};
 use super::drain::STAGE_LIMIT;
 use super::*;
-use crate::actors::subagent::delegation::{
-    Caller, Refusal, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits,
-};
 use crate::actors::{Options, Supervisor};
 use crate::config::Access;
+use crate::delegation::{Caller, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits};
 use crate::events::{Answer, Request, Subject, Usage};
 use crate::process::Keeper;
 use crate::roles::{Catalog, ParentRoute, ProviderInfo, Roster};
@@ -63,15 +61,15 @@ async fn perform(work: Work, subagents: &Subagents) -> Ending {
     Ending { status: Status::Done, output, ..Ending::default() }
 }
 
-impl Runner for Fake {
-    fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
+impl Starter for Fake {
+    fn survey(&self) -> Survey {
         let provider = |id: &str| ProviderInfo { id: id.into(), models: vec!["m".into()], external: false };
         let catalog = Catalog { providers: vec![provider("first"), provider("second")], ..Catalog::default() };
-        Box::pin(async { Ok(Survey { catalog: catalog.into(), ..Survey::default() }) })
+        Survey { catalog: catalog.into(), ..Survey::default() }
     }
 
-    fn efforts(&self, _: &RouteName) -> Pending<Vec<String>> {
-        Box::pin(std::future::pending())
+    fn efforts(&self, _: &RouteName) -> Vec<String> {
+        Vec::new()
     }
 
     fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {
@@ -79,10 +77,16 @@ impl Runner for Fake {
         let id = work.record.id().to_owned();
         Box::pin(async move { subagents.update(&id, Update::Ended(perform(work, &subagents).await)) })
     }
+}
+
+impl Runner for Fake {
+    fn starter(&self) -> Option<&dyn Starter> {
+        Some(self)
+    }
 
     fn halt(&self, id: &str) -> Pending<Halted> {
         assert_ne!(self.stored.lock()[id].label, "faulty");
-        Box::pin(async { Halted { interrupted: true, dropped: 0 } })
+        Box::pin(async { Halted { interrupted: true, ..Halted::default() } })
     }
 
     fn release(&self, id: &str, _: &str) -> Pending<String> {
@@ -203,7 +207,6 @@ async fn a_cancel_keeps_the_output_and_a_detach_keeps_the_work() {
     detached.detach();
     assert_eq!(result_of(&detached).await.structured["status"], "running");
     drop(detached);
-    assert!(team.supervisor.subagents().has_unsettled("root"));
     assert_eq!(team.supervisor.subagents().next_results("root").await[0].output, "late");
 }
 
@@ -241,9 +244,6 @@ async fn nothing_hangs_on_a_runner_that_does() {
     call.cancel();
     assert_eq!(result_of(&call).await.structured["status"], "cancelled");
     assert_eq!(began.elapsed(), SECOND + CANCEL_LIMIT + STAGE_LIMIT);
-
-    let result = team.call("root", "subagent_role", json!({ "prompt": "x", "reasoningEffort": "high" })).await;
-    assert!(result.text.contains("did not answer in time"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -292,7 +292,7 @@ async fn a_request_passes_every_subagent_and_reaches_the_root() {
     assert_eq!(subagent, "deep (first/m)");
     waiting.answer(&id, Answer::Allow);
     assert!(matches!(asking.next().await, CallEvent::Done(result) if result.structured["output"] == "Some(Allow)"));
-    assert_eq!(waiting.next().await, CallEvent::Withdrawn { id });
+    team.supervisor.subagents().request_closed(&id).await;
 
     let began = Instant::now();
     let unanswered = team.call("root", "subagent_role", json!({ "prompt": "ask" })).await;

@@ -7,13 +7,15 @@ use indexmap::IndexSet;
 use ractor::ActorRef;
 use serde::Serialize;
 use tokio::time::Instant;
+use ts_rs::TS;
 
 use super::actor::Order;
-use crate::actors::subagent::delegation::{Report, Rights, RouteName};
+use crate::delegation::{Ceiling, Report, RouteName};
 use crate::events::{Request, Usage};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "subagent.ts")]
 pub enum SubagentState {
     Running,
     Idle,
@@ -21,13 +23,14 @@ pub enum SubagentState {
 }
 
 /// A subagent as the live view shows it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "subagent.ts")]
 pub struct SubagentStatus {
     pub session: String,
     pub parent: String,
     pub role: Option<String>,
-    pub label: String,
+    pub label: Option<String>,
     #[serde(flatten)]
     pub route: RouteName,
     pub state: SubagentState,
@@ -42,7 +45,7 @@ pub struct SubagentStatus {
 pub struct Snapshot {
     pub report: Report,
     /// What it was last given, if that came through a call.
-    pub rights: Option<Rights>,
+    pub rights: Option<Ceiling>,
     pub usage: Usage,
     pub doing: Option<String>,
     /// What it waits for a person to answer.
@@ -120,7 +123,7 @@ impl SubagentTree {
             session: id.clone(),
             parent: node.parent.clone(),
             role: node.role.clone(),
-            label: node.label.clone(),
+            label: Some(node.label.clone()).filter(|label| !label.is_empty()),
             route: node.snapshot.report.route.clone(),
             state: node.state,
             state_ms: node.since.elapsed().as_millis().try_into().unwrap_or(u64::MAX),

@@ -8,7 +8,7 @@ use super::actor::{Message, Order, SubagentActor};
 use super::tree::{Node, Snapshot, SubagentState, SubagentTree};
 use super::{Record, Subagents};
 use crate::actors::root::UNNAMED;
-use crate::actors::subagent::delegation::{Closed, Refusal, Report};
+use crate::delegation::{Closed, Refusal, Report};
 use crate::events::Usage;
 
 const MAX_QUEUED: usize = 100;
@@ -166,15 +166,6 @@ impl TreeOwner {
         };
         tree.children.entry(record.parent.clone()).or_default().insert(record.id().to_owned());
         tree.nodes.insert(record.id().to_owned(), node);
-    }
-}
-
-impl Subagents {
-    /// Ready once a request that a call has announced needs no answer any more, also if that call is done.
-    pub async fn request_closed(&self, id: &str) {
-        let (subagent, request) = id.split_once('/').unwrap_or_default();
-        let is_open = |node: &Node| node.snapshot.requests.iter().any(|open| open.id == request);
-        drop(self.tree.clone().wait_for(|tree| !tree.get(subagent).is_some_and(is_open)).await);
     }
 }
 
