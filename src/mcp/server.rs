@@ -25,6 +25,9 @@ use super::elicitation::Elicitations;
 const SESSION: &str = "mcp";
 const NESTED: &str = "This server offers no tools here, because dsh-supervisor started the agent that is its client. \
                       Do the task yourself.";
+/// Claude Code and Codex show the model only a result's structured part, so a description has to say this.
+const ON_RESULTS: &str = "The status `running` means that the subagent goes on: call wait_subagents for its result, as \
+                          often as needed. The session's permissions are this server's --access, which the user sets.";
 const READING_TOOLS: [&str; 2] = ["list_subagents", "wait_subagents"];
 
 pub struct Server {
@@ -125,6 +128,7 @@ impl ServerHandler for Server {
 
 fn tool(ToolSpec { name, description, input_schema, output_schema }: ToolSpec) -> Tool {
     let annotations = ToolAnnotations::new().read_only(READING_TOOLS.contains(&name.as_str()));
+    let description = if name == "subagent_role" { format!("{description} {ON_RESULTS}") } else { description.into() };
     Tool::new(name, description, input_schema).with_raw_output_schema(output_schema.into()).annotate(annotations)
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::catalog::named;
-use super::{Catalog, ProviderInfo, Role, Roster, listed};
+use super::{Catalog, ProviderInfo, Role, Roster, listed, listed_words};
 use crate::config::ToolFilter;
 use crate::words::{Words, words};
 
@@ -267,7 +267,12 @@ impl<'a> Layers<'a> {
                 "Neither the call, the role, the default nor the parent has a route.",
                 "调用、角色、默认设置和父会话都没有可用的路由。"
             );
-            return Err(Words::join([none].into_iter().chain(skipped.into_iter().map(|(_, why)| why)), " ", ""));
+            let providers = listed_words(self.catalog.providers.iter().map(|provider| &provider.id));
+            let last = skipped
+                .is_empty()
+                .then(|| words!("The providers are: {providers}.", "现有提供方：{providers}。", providers));
+            let reasons = skipped.into_iter().map(|(_, why)| why).chain(last);
+            return Err(Words::join([none].into_iter().chain(reasons), " ", ""));
         };
         notices.extend(skipped.iter().map(|(layer, why)| {
             let route = layer.route();

@@ -8,6 +8,7 @@ import { connectMcp } from "../support/mcp.ts";
 
 const mock = await startMock();
 const { env, home, bin, workspace: cwd, routes, processes } = offlineAgents(mock, ["claude-code", "codex"]);
+const config = join(home, ".config", "dsh-supervisor", "config.yaml");
 symlinkSync(binary, join(bin, "dsh-supervisor"));
 for (const cli of ["claude", "codex"]) {
   const [line] = readFileSync(join(root, "README.md"), "utf8").match(new RegExp(`^${cli} mcp add .*`, "m"))!;
@@ -17,7 +18,8 @@ for (const cli of ["claude", "codex"]) {
 
 const delegation = (input: object) => `[[tool mcp__supervisor__subagent_role ${JSON.stringify(input)}]]`;
 // Both ask before they call a server's tool, and here nobody would answer.
-const claude = (prompt: string) => launch(["claude", "-p", prompt, "--allowedTools", "mcp__supervisor"], { env, cwd });
+const claude = (prompt: string, ...args: string[]) =>
+  launch(["claude", "-p", prompt, ...args, "--allowedTools", "mcp__supervisor"], { env, cwd });
 const approved = 'mcp_servers.supervisor.default_tools_approval_mode="approve"';
 const codex = (prompt: string) => launch(["codex", "exec", "--skip-git-repo-check", "-c", approved, prompt], { env, cwd });
 
@@ -47,17 +49,26 @@ test("an agent that has the server in its own settings gets no tools from it", a
 test("Codex hands a role to Claude Code", async () => {
   // Codex passes its servers almost no variables, and the mock's address is in one.
   const roles = { poet: { provider: "claude-code", persona: "You write verse." } };
-  writeFile(join(home, ".config", "dsh-supervisor", "config.yaml"), { agents: routes, roles });
+  writeFile(config, { agents: routes, roles });
   const { stdout, stderr } = await codex(delegation({ role: "poet", prompt: "[[say a rhyme]]" })).done;
   assert.match(stdout, /"status":"done","output":"a rhyme"/, stdout + stderr);
   assert.ok(mock.requests.some(({ client, system }) => client === "claude-code" && system.includes("You write verse.")));
+});
+
+test("an approval is a form that Claude Code takes", async () => {
+  writeFile(config, { agents: { demo: null } });
+  const reply = { hookSpecificOutput: { hookEventName: "Elicitation", action: "accept", content: { decision: "Allow" } } };
+  const hooks = { Elicitation: [{ hooks: [{ type: "command", command: `echo '${JSON.stringify(reply)}'` }] }] };
+  const { stdout } = await claude(delegation({ provider: "demo", prompt: "permission" }), "--settings", JSON.stringify({ hooks }))
+    .done;
+  assert.match(stdout, /That was allowed/);
 });
 
 for (const [name, lead] of Object.entries({ claude, codex })) {
   test(`no process survives SIGKILL of ${name}`, async () => {
     const script = `echo $$ > ${name}.pid; exec sleep 600`;
     const agents = { sleeper: { command: ["sh", "-c", script], promptVia: "stdin" } };
-    writeFile(join(home, ".config", "dsh-supervisor", "config.yaml"), { agents });
+    writeFile(config, { agents });
     writeFile(join(cwd, `${name}.pid`), "");
     lead(delegation({ provider: "sleeper", prompt: "x" }));
     const chain = [await until(() => Number(readFileSync(join(cwd, `${name}.pid`), "utf8")))];

@@ -66,6 +66,23 @@ describe("the server", { concurrency: 4 }, () => {
     }
   });
 
+  test("names the providers when nothing gives a route", async () => {
+    const server = await machine({ agents: CONFIG.agents }).connect();
+    assert.match((await server.call("subagent_role", { prompt: "x" })).text, /The providers are: demo, where/);
+  });
+
+  test("sends progress while a subagent uses no tool", async () => {
+    const server = await machine().connect();
+    const { subagent_id } = await server.call("subagent_role", { prompt: "slow", run_in_background: true });
+    const [heard, cancel] = [Promise.withResolvers<any>(), new AbortController()];
+    const waiting = server.call("wait_subagents", {}, { onprogress: heard.resolve, signal: cancel.signal });
+    assert.deepEqual(await heard.promise, { progress: 1, message: "Waiting for a subagent" });
+    cancel.abort();
+    await assert.rejects(waiting);
+    const [report] = (await server.call("wait_subagents", { timeout_ms: 0 })).subagents;
+    assert.deepEqual([report.subagent_id, report.status], [subagent_id, "running"]);
+  });
+
   test("stops the turn of a cancelled call, keeps its output and continues it", async () => {
     const server = await machine().connect();
     const cancel = new AbortController();
