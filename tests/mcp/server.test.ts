@@ -177,6 +177,19 @@ describe("the server", { concurrency: 4 }, () => {
     assert.match((await elsewhere.call("send_message", { subagent_id, message: "x" })).text, /continued only from there/);
   });
 
+  test("refuses calls beneath one of its agents, also with none of that agent's variables", async () => {
+    const clientInfo = { name: "nested", version: "1" };
+    const requests = [
+      { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
+      { id: 2, method: "tools/call", params: { name: "subagent_role", arguments: { prompt: "x" } } },
+    ].map((request) => JSON.stringify({ jsonrpc: "2.0", ...request }));
+    const script = `printf '%s\\n' "$1" "$2" | /usr/bin/env -i HOME="$HOME" "$0" mcp`;
+    const nested = { command: ["/bin/sh", "-c", script, binary, ...requests], promptVia: "stdin" };
+    const server = await machine({ agents: { nested } }).connect();
+    const { output } = await server.call("subagent_role", { provider: "nested", prompt: "x" });
+    assert.match(output, /"id":2.*offers no tools here.*"isError":true/);
+  });
+
   test("has the user's agent files as roles, and a repository's only if it is trusted", async () => {
     const { connect, home, cwd } = machine({ ...CONFIG, defaultRole: "mine" });
     const agent = (name, more = "") => `---\nname: ${name}\ndescription: From a file\n${more}---\nBe brief.`;
