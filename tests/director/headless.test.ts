@@ -56,6 +56,13 @@ test("a native route that is logged out hands over to an agent CLI, and without 
   assert.match(orphan!, /role's route cannot be used. There is no model provider "gone"/);
 });
 
+test("the main model hears of a job that ends after its last reply, before dsh exits", async () => {
+  dsh.setRows([{ id: "dsh-host", config: { agents: { demo: { preset: "demo" } } } }]);
+  const { code, stderr } = await dsh.headless(delegate({ provider: "demo", prompt: "late job", run_in_background: true }));
+  assert.equal(code, 0, stderr);
+  assert.match(mock.requestsWith("late job").at(-1)!.userTexts.at(-1)!, /job subagent-.*completed/s);
+});
+
 test("a settings file as Windows saves it is read like a clean one", async () => {
   dsh.setRows([]);
   const lines = [

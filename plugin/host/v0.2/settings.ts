@@ -43,8 +43,8 @@ function entryOf(ctx: Context, id: string): Entry | undefined {
 
 function overriddenBy(id: string, place: Words): Words {
   return {
-    en: `The row ${id} gets its config from ${place.en}, so dsh would ignore what is saved in the profile. Edit it there.`,
-    zh: `${id} 行的配置来自${place.zh}，dsh 会忽略保存到配置档中的内容。请在那里修改。`,
+    en: `The row ${id} gets its config from ${place.en}, so dsh would ignore what is saved in the profile. Edit it there, or move the row to the profile's cordis.patch.yml.`,
+    zh: `${id} 行的配置来自${place.zh}，dsh 会忽略保存到配置档中的内容。请在那里修改，或把该行移到配置档的 cordis.patch.yml 中。`,
   };
 }
 

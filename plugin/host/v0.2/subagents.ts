@@ -1,8 +1,11 @@
 // Subagents in dsh 0.2, where every local child can be continued, and dsh takes no persona or filter for one.
 
+import { once } from "node:events";
+import { setImmediate } from "node:timers/promises";
+
 import type { Context } from "../context.ts";
 import { filterChildren, restrictionOf } from "../filter.ts";
-import { type Agent, agentOf } from "../session.ts";
+import { type Agent, agentOf, isHeadless, isSubagent } from "../session.ts";
 import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
 import { findTransport, startHostJob } from "../subagents.ts";
 import { withPlace } from "./places.ts";
@@ -53,10 +56,24 @@ export function subagents(ctx: Context): Subagents {
     drain: (parent, child) => service().drainChildren(parent, [child]),
     startJob: (owner, label, work) =>
       startHostJob(ctx, owner.id, label, async (signal) => {
-        const outcome = await work(signal);
+        const working = work(signal);
+        if (isHeadless(ctx) && !isSubagent(owner.session)) holdTurn(owner, working);
+        const outcome = await working;
         return outcome.status === "completed" ? { status: outcome.status, result: outcome.output } : outcome;
       }),
   };
+}
+
+/**
+ * Keeps the agent's turn open until dsh has told it that the job has ended. Headless dsh waits for the job's subagent, but would
+ * exit while that is being released, and the answer would be lost.
+ */
+function holdTurn(agent: Agent, job: Promise<unknown>): void {
+  const told = Promise.allSettled([job]).then(() => setImmediate());
+  const release = agent.ctx.on("agent/turn-stopping", async (event: { agent: Agent; signal: AbortSignal }) => {
+    if (event.agent === agent && !event.signal.aborted) await Promise.race([told, once(event.signal, "abort")]);
+  });
+  void told.then(release);
 }
 
 interface SystemPrompt {
