@@ -31,12 +31,25 @@ impl<'a> Report<'a> {
     }
 
     pub fn reason(&self) -> Option<Reason> {
-        let text = self.text.to_lowercase().replace('’', "'");
+        let spelt = self.text.replace('’', "'");
+        let text = spelt.to_ascii_lowercase();
         let status = self.status.filter(is_http_error).or_else(|| quoted_status(&text));
+        // `PerDay` begins a word within `RequestsPerDay`, but `ModuleNotFoundError` does not say `ENOTFOUND`.
+        let begins_word = |at: usize| {
+            !text[..at].ends_with(|letter: char| letter.is_ascii_alphabetic())
+                || !spelt.as_bytes()[at].is_ascii_lowercase()
+        };
+        // What a model API says of its own disk or database is not about this machine.
+        let is_from_api =
+            |line: &str| self.status.is_some_and(|it| is_http_error(&it)) || quoted_status(line).is_some();
+        let says = |wording: &str, reason: Reason| {
+            text.match_indices(wording).any(|(at, _)| begins_word(at))
+                && (!reason.is_local() || text.lines().any(|line| line.contains(wording) && !is_from_api(line)))
+        };
         let matches = |row: &&Row| {
             status.is_some_and(|status| row.statuses.contains(&status))
                 || row.codes.contains(&self.code)
-                || row.wordings.iter().any(|wording| text.contains(wording))
+                || row.wordings.iter().any(|wording| says(wording, row.reason))
         };
         // This word is all that Node's fetch says of a cut stream, and within a sentence it means other things.
         let is_cut = text.rsplit(": ").next().is_some_and(|last| last.trim_end_matches([']', '.']) == "terminated");

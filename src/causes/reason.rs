@@ -9,6 +9,8 @@ pub enum Reason {
     Login,
     /// Waiting a few minutes does not help.
     Quota,
+    /// The vendor does not serve the country that the request came from.
+    Region,
     RateLimit,
     Unavailable,
     Connection,
@@ -35,7 +37,7 @@ impl Reason {
         match self {
             Self::Login => Cause::Auth,
             Self::Quota | Self::RateLimit => Cause::RateLimit,
-            Self::Unavailable | Self::Connection => Cause::Unavailable,
+            Self::Region | Self::Unavailable | Self::Connection => Cause::Unavailable,
             Self::NoModel => Cause::Missing,
             Self::TooLong | Self::Resources => Cause::Limit,
             Self::Content | Self::Session | Self::Rejected | Self::Unexplained => Cause::Agent,
@@ -45,13 +47,18 @@ impl Reason {
 
     /// Retrying is of no use, and another login or key may be.
     pub fn is_about_account(self) -> bool {
-        matches!(self, Self::Login | Self::Quota | Self::Unexplained)
+        matches!(self, Self::Login | Self::Quota | Self::Region | Self::Unexplained)
+    }
+
+    pub(super) fn is_local(self) -> bool {
+        matches!(self, Self::Resources | Self::Contention | Self::Outdated)
     }
 
     pub fn sentence(self) -> Words {
         match self {
             Self::Login => words!("its login or key is missing or was refused", "其登录信息或密钥缺失，或已被拒绝"),
             Self::Quota => words!("the account's allowance or credit is used up", "该账户的用量或余额已耗尽"),
+            Self::Region => words!("the model API does not serve this region", "模型 API 不向此地区提供服务"),
             Self::RateLimit => words!("the model API is limiting requests", "模型 API 正在限流"),
             Self::Unavailable => words!("the model API is overloaded or down", "模型 API 过载或出现故障"),
             Self::Connection => words!("the connection to the model API failed", "与模型 API 的连接失败"),
@@ -73,6 +80,10 @@ impl Reason {
             Self::Quota => words!(
                 "Wait for the limit to reset, add credit or log in to another account, or pick another agent.",
                 "请等待额度重置、充值或登录其他账户，也可以改用其他智能体。"
+            ),
+            Self::Region => words!(
+                "Check the proxy and the API's address, or pick another agent.",
+                "请检查代理和 API 地址，或改用其他智能体。"
             ),
             Self::RateLimit | Self::Unavailable => words!(
                 "Send a message again in a little while, or pick another model or agent.",

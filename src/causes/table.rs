@@ -9,7 +9,7 @@ pub struct Row {
     pub statuses: &'static [i64],
     /// Whole error codes: Claude Code's in snake case, Codex's in camel case, dsh's in capitals.
     pub codes: &'static [&'static str],
-    /// Parts of a message, in lower case.
+    /// Parts of a message from the start of a word, in lower case.
     pub wordings: &'static [&'static str],
 }
 
@@ -28,7 +28,8 @@ pub const TABLE: &[Row] = &[
             "read-only file system",
             "too many open files",
             "cannot allocate memory",
-            "out of memory",
+            "heap out of memory",
+            "memory allocation of",
             "resource temporarily unavailable",
             "uv_thread_create",
             "the temporary folder",
@@ -98,7 +99,10 @@ pub const TABLE: &[Row] = &[
             "number of function response parts",
         ],
     ),
-    worded(Reason::Quota, &["perday", "per day", "per-day", "daily quota"]),
+    // These quote a tool's schema, in which any word may stand.
+    worded(Reason::Rejected, &["invalid schema for function", "input_schema", "function_declarations"]),
+    worded(Reason::Region, &["territory not supported", "user location is not supported"]),
+    worded(Reason::Quota, &["perday", "per day", "per-day", "daily quota", "free allocated quota"]),
     // Google and Alibaba call a limit per minute a quota, in the words that OpenAI uses for an empty account.
     worded(
         Reason::RateLimit,
@@ -109,6 +113,7 @@ pub const TABLE: &[Row] = &[
             "gemini-api/docs/rate-limits",
             "allocated quota",
             "#token-limit",
+            "not your usage limit",
         ],
     ),
     Row {
@@ -126,6 +131,8 @@ pub const TABLE: &[Row] = &[
             "credit balance is too low",
             "out of credits",
             "out of extra usage",
+            "out of usage credits",
+            "credits are depleted",
             "spend cap",
             "spending cap",
             "spend limit",
@@ -169,6 +176,7 @@ pub const TABLE: &[Row] = &[
             "does not exist or you do not have access",
             "issue with the selected model",
             "is not found for api version",
+            "requested entity was not found",
             "model is not supported when using codex",
         ],
     },

@@ -16,6 +16,7 @@ fn the_vendors_wordings_have_their_reasons_with_no_status_to_go_by() {
                 "You hit your spend cap set by the owner of your workspace.",
                 "Your credit balance is too low to access the Anthropic API.",
                 "Quota exceeded for metric: GenerateRequestsPerDayPerProjectPerModel. Please retry in 20s.",
+                "429 Free allocated quota exceeded.",
             ],
         ),
         (
@@ -25,6 +26,7 @@ fn the_vendors_wordings_have_their_reasons_with_no_status_to_go_by() {
                 "You exceeded your current quota, please check your plan and billing details. Please retry in 23.4s.",
                 "Allocated quota exceeded, please increase your quota limit.",
                 "API Error: Request rejected (429)",
+                "API Error: Server is temporarily limiting requests (not your usage limit)",
             ],
         ),
         (Unavailable, &["Selected model is at capacity. Please try a different model.", "Overloaded", "503 try later"]),
@@ -49,6 +51,12 @@ fn the_vendors_wordings_have_their_reasons_with_no_status_to_go_by() {
                 "Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 50000.",
             ],
         ),
+        (
+            Region,
+            &["403 Country, region, or territory not supported", "User location is not supported for the API use."],
+        ),
+        (Connection, &["getaddrinfo ENOTFOUND api.example"]),
+        (Rejected, &["Invalid schema for function 'log_in': 'api_key' is not of type 'object'."]),
         (Content, &["400 Could not process image", "Input data may contain inappropriate content."]),
         (NoModel, &["404 The model `gpt-9` does not exist or you do not have access to it."]),
         (Rejected, &["API Error: 400 Bad thing", r#"{"error":{"code":400,"message":"no"}}"#]),
@@ -63,6 +71,23 @@ fn the_vendors_wordings_have_their_reasons_with_no_status_to_go_by() {
     for text in ["", "it read 429 files", "src/main.rs:401:7", "the tool was terminated by a hook", "error 4290"] {
         assert_eq!(Report::worded(text).reason(), None, "{text}");
     }
+}
+
+#[test]
+fn a_wording_does_not_begin_inside_a_word() {
+    for text in ["ModuleNotFoundError: No module named 'click'", "FileNotFoundError: a.txt", "not in that capacity"] {
+        assert_eq!(Report::worded(text).reason(), None, "{text}");
+    }
+}
+
+#[test]
+fn a_servers_own_trouble_is_not_this_machines() {
+    for text in ["500 database is locked", "unexpected status 503: Resource temporarily unavailable"] {
+        assert_eq!(Report::worded(text).reason(), Some(Unavailable), "{text}");
+    }
+    assert_eq!(Report { status: Some(400), ..Report::worded("unknown argument: top_k") }.reason(), Some(Rejected));
+    assert_eq!(Report::worded("CUDA error: out of memory").reason(), None);
+    assert_eq!(reason_in_stderr("Attempt 1 failed with status 503\nno space left on device"), Some(Resources));
 }
 
 #[test]

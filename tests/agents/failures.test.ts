@@ -200,6 +200,15 @@ test("Gemini CLI without its Google login says so at once, also to the doctor", 
   assert.match((await gemini.supervisor.doctor("gemini-cli")).fix!, /sign in/);
 });
 
+test("Gemini CLI with only its key goes on after a restart, although it will not load its session", async () => {
+  const chat = geminiWith({ security: {} }).conversation("gemini-cli");
+  assertReply(await chat.ask("key-alone [[say one]]"), "one");
+  await chat.close();
+  assertReply(await chat.ask("after-the-key [[say two]]"), "two");
+  assert.match(mock.requestsWith("after-the-key").at(-1)!.userTexts.join(), /key-alone/);
+  await chat.close();
+});
+
 test("Gemini CLI in its own sandbox is refused with the setting to change", async () => {
   const { failure } = await geminiWith({ tools: { sandbox: "docker" } })
     .conversation("gemini-cli")
