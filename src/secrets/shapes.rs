@@ -26,7 +26,11 @@ pub fn is_count(name: &str, value: &str) -> bool {
 pub fn secrets_within(value: &str) -> Vec<&str> {
     let passwords = value.split("://").skip(1).filter_map(|rest| {
         let (user, _host) = rest.split(['/', ' ', '"']).next()?.rsplit_once('@')?;
-        Some(user.split_once(':')?.1)
+        let (_, password) = user.split_once(':')?;
+        // A local service's password is often `password` or `postgres`, a word that replies need too.
+        let is_word =
+            (1..RANDOM_RUN / 2).contains(&password.len()) && password.bytes().all(|it| it.is_ascii_lowercase());
+        Some(if is_word { user } else { password })
     });
     let words: Vec<_> =
         value.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.+=/".contains(letter)).collect();

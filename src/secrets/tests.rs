@@ -39,6 +39,7 @@ fn a_credential_that_was_cut_or_wrapped_is_hidden_too() {
 #[test]
 fn credentials_are_found_inside_values_of_any_name() {
     assert_eq!(secrets_within("postgres://app:hunter2@db:5432/app"), ["hunter2"]);
+    assert_eq!(secrets_within("postgres://app:password@localhost/app"), ["app:password"]);
     assert_eq!(secrets_within("Authorization: Bearer open-sesame"), ["open-sesame"]);
     assert_eq!(secrets_within("https://hooks.example/T0/4eC39HqLyjWDarjtT1zd"), ["4eC39HqLyjWDarjtT1zd"]);
     assert_eq!(secrets_within(&format!(r#"{{"auth":"{KEY}"}}"#)), [KEY]);
