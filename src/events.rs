@@ -91,6 +91,9 @@ pub struct Tool {
     /// In a request: why the agent asks, in its own words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// In a request: where the command runs, unless that is the agent's own folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// In a request: once allowed, the call can run outside the agent's sandbox.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[ts(as = "Option<bool>", optional)]
@@ -135,6 +138,7 @@ impl Redact for Tool {
             output_zh,
             todos,
             reason,
+            folder,
             refused: _,
             leaves_sandbox: _,
             id: _,
@@ -143,7 +147,7 @@ impl Redact for Tool {
             exit_code: _,
             caution: _,
         } = self;
-        redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh, todos, reason);
+        redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh, todos, reason, folder);
     }
 }
 

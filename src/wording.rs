@@ -40,6 +40,7 @@ pub fn permission(tool: &Tool) -> String {
     if lines.len() == 1 {
         lines.extend(tool.input.iter().map(|input| format!("  {input}")));
     }
+    lines.extend(tool.folder.iter().map(|folder| format!("It runs in {folder}")));
     lines.extend(tool.reason.iter().map(|reason| format!("Its reason: {reason}")));
     lines.extend(tool.leaves_sandbox.then(|| "If you allow it, it can run outside the sandbox.".to_owned()));
     lines.join("\n")

@@ -56,6 +56,7 @@ export const en = {
   "approval.fetch": "The agent wants to use the network",
   "approval.delegate": "The agent wants to start a subagent",
   "approval.other": "The agent wants to use {tool}",
+  "approval.folder": "It runs in {folder}",
   "approval.reason": "Its reason: {reason}",
   "approval.leavesSandbox": "If you allow it, it can run outside the sandbox.",
   "approval.reject": "Reject",

@@ -58,6 +58,7 @@ export const zh: typeof en = {
   "approval.fetch": "智能体请求访问网络",
   "approval.delegate": "智能体请求启动子代理",
   "approval.other": "智能体请求使用 {tool}",
+  "approval.folder": "运行目录：{folder}",
   "approval.reason": "它的理由：{reason}",
   "approval.leavesSandbox": "允许后，它可以在沙箱之外运行。",
   "approval.reject": "拒绝",

@@ -31,6 +31,7 @@ export function ApprovalPanel({ approval }: { approval: Approval }): ReactNode {
           {tool === null && <h3>{reason}</h3>}
           {tool && <h3>{t(`approval.${tool.kind}`, { tool: tool.name })}</h3>}
           {tool && tool.title !== tool.command && tool.diffs.length === 0 && <p>{tool.title}</p>}
+          {tool?.folder && <p>{t("approval.folder", { folder: tool.folder })}</p>}
           {tool?.reason && <p>{t("approval.reason", { reason: tool.reason })}</p>}
           {tool?.leavesSandbox && <p>{t("approval.leavesSandbox")}</p>}
           {detail && <pre className="sv-panel">{detail}</pre>}

@@ -96,13 +96,14 @@ export class Dialogs {
   }
 
   /** All that a front end without our panel shows. */
-  #reason({ title, name, command, diffs, reason, leavesSandbox }: Tool): string {
-    const sandbox = leavesSandbox && pick(localeOf(this.#agent.ctx), LEAVES_SANDBOX);
+  #reason({ title, name, command, diffs, folder, reason, leavesSandbox }: Tool): string {
+    const locale = localeOf(this.#agent.ctx);
     const lines = [
       `${this.#route}: ${title || name}`,
       command === title ? "" : command,
+      folder && pick(locale, { en: `It runs in ${folder}`, zh: `运行目录：${folder}` }),
       reason,
-      sandbox,
+      leavesSandbox && pick(locale, LEAVES_SANDBOX),
       ...diffs.flatMap(linesOf),
     ];
     return lines.filter(Boolean).join("\n");

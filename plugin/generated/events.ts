@@ -119,6 +119,10 @@ todos?: Array<Todo>,
  */
 reason?: string, 
 /**
+ * In a request: where the command runs, unless that is the agent's own folder.
+ */
+folder?: string, 
+/**
  * In a request: once allowed, the call can run outside the agent's sandbox.
  */
 leavesSandbox?: boolean, };

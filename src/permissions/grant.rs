@@ -9,6 +9,16 @@ use crate::events::Tool;
 /// Arguments of a command that change neither what runs, nor where, nor with which rights.
 const INCIDENTAL: [&str; 5] = ["command", "description", "timeout", "is_background", "run_in_background"];
 
+/// The CLIs' names for the argument that says where a command runs.
+const FOLDER: [&str; 3] = ["cwd", "dir_path", "directory"];
+
+/// Where a command runs, unless that is `cwd`, the agent's folder.
+pub(super) fn folder(tool: &Tool, cwd: &Path) -> Option<String> {
+    let input = tool.command.as_ref().and(tool.input.as_ref())?;
+    let folder = FOLDER.iter().find_map(|name| input.get(name)?.as_str())?;
+    (cwd.join(folder) != cwd).then(|| folder.to_owned())
+}
+
 /// `cwd` is the agent's folder.
 pub(super) fn covered(tool: &Tool, cwd: &Path) -> String {
     let Some(command) = &tool.command else {

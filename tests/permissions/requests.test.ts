@@ -38,15 +38,18 @@ for (const preset of PRESETS) {
     assert.equal((await chat.ask("[[shell mkdir -p made]] [[say over]]", { answer: deny })).requests.length, 0);
     assert.equal((await chat.ask(`[[write ${file} unseen]] [[say over]]`, { answer: deny })).requests.length, 1);
     assert.equal(readFileSync(file, "utf8"), "seen\n");
+    const made = join(workspace, "made");
+    const shell = (input: object) => `[[tool run_shell_command ${JSON.stringify({ command: "mkdir -p made", ...input })}]]`;
     const elsewhere = {
-      "gemini-cli": ["run_shell_command", { dir_path: "made" }],
-      "qwen-code": ["run_shell_command", { directory: join(workspace, "made"), is_background: false }],
+      "claude-code": "[[shell cd made]] [[shell mkdir -p made]]",
+      codex: `[[tool exec_command ${JSON.stringify({ cmd: "mkdir -p made", workdir: made, sandbox_permissions: "require_escalated", justification: "To build" })}]]`,
+      "gemini-cli": shell({ dir_path: made }),
+      "qwen-code": shell({ directory: made, is_background: false }),
     }[preset];
     if (elsewhere) {
-      await chat.ask(`[[tool ${elsewhere[0]} ${JSON.stringify({ command: "mkdir -p made", ...elsewhere[1] })}]]`, {
-        answer: deny,
-      });
-      assert.ok(!existsSync(join(workspace, "made/made")));
+      const { requests } = await chat.ask(elsewhere, { answer: deny });
+      const folders = requests.map((request) => request.kind === "permission" && request.tool.folder);
+      assert.deepEqual([folders, existsSync(join(made, "made"))], [[made], false]);
     }
     await chat.close();
   });
@@ -127,6 +130,17 @@ describe("Qwen Code", () => {
 });
 
 describe("Claude Code", () => {
+  test("/config changes no setting under read-only or for a parent, and works for the user", async () => {
+    const { converse, home } = machine(mock, "claude-code");
+    const [chat, settings] = [converse(), join(home, ".claude/settings.json")];
+    for (const options of [{ wishes: READ_ONLY }, { wishes: WRITE, parent: "parent" }])
+      assert.match((await chat.ask("/config model=haiku", options)).notices[0]?.text ?? "", /^\/config was sent as plain text/);
+    assert.deepEqual([(await chat.ask("/context", { wishes: READ_ONLY })).notices, existsSync(settings)], [[], false]);
+    await chat.ask("/config model=haiku", { wishes: WRITE });
+    assert.match(readFileSync(settings, "utf8"), /haiku/);
+    await chat.close();
+  });
+
   test("its safety checks hold as in its own modes", async () => {
     const { converse, workspace } = machine(mock, "claude-code");
     const chat = converse();

@@ -27,14 +27,19 @@ async function conversation(title: string, options: object) {
 }
 
 test("an approval names an overwrite, a move, a deletion and the sandbox, and a rejected call is no failure", async () => {
-  files({ "kept.txt": "one\ntwo\nthree\n", "old.txt": "a\nb\n", "stale.txt": "gone\n" });
+  files({ "kept.txt": "one\ntwo\nthree\n", "old.txt": "a\nb\n", "stale.txt": "gone\n", "site/index.html": "" });
   await conversation("Patches", { provider: "codex", permission: "read-only" });
   const patch = [
     "*** Begin Patch\n*** Add File: kept.txt\n+new",
     "*** Update File: old.txt\n*** Move to: renamed.txt\n@@\n-b\n+c",
     "*** Delete File: stale.txt\n*** End Patch",
   ].join("\n");
-  const push = call("exec_command", { cmd: "git push", sandbox_permissions: "require_escalated", justification: "To publish" });
+  const push = call("exec_command", {
+    cmd: "git push",
+    workdir: "site",
+    sandbox_permissions: "require_escalated",
+    justification: "To publish",
+  });
   await send(page, `go ${call("exec_command", { cmd: `apply_patch <<'P'\n${patch}\nP` })} ${push} [[say given up]]`);
   await approval.getByText("Moved from old.txt").waitFor();
   const shown = await approval.locator(".sv-diff-head, .sv-diff-remarks").allTextContents();
@@ -47,6 +52,7 @@ test("an approval names an overwrite, a move, a deletion and the sandbox, and a 
   ]);
   await button(approval, "Reject").click();
   await approval.getByText("Its reason: To publish").waitFor();
+  await approval.getByText(/^It runs in .*site$/).waitFor();
   await approval.getByText("it can run outside the sandbox").waitFor();
   await button(approval, "Reject").click();
   await said("given up");

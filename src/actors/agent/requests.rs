@@ -16,11 +16,14 @@ const MAX_OPEN_REQUESTS: usize = 256;
 const MAX_ALLOWED_CALLS: usize = 1024;
 
 impl State {
-    pub(super) fn requested(&mut self, Request { id, subject }: Request) {
+    pub(super) fn requested(&mut self, Request { id, mut subject }: Request) {
         let Some(process) = self.process() else { return };
         let plan = Arc::clone(self.running().next().map_or(&process.plan, |turn| &turn.plan));
         if process.is_stopping() || self.running().any(|turn| turn.verdict.is_some()) {
             return self.reply(&id, &Answer::Deny { message: Some("The turn was cancelled.".into()) });
+        }
+        if let Subject::Permission { tool } = &mut subject {
+            tool.folder = plan.launch.policy.folder_of(tool);
         }
         let verdict = match &subject {
             Subject::Permission { tool } => match plan.launch.policy.judge(tool) {

@@ -46,6 +46,7 @@ modeFlags: { --permission-mode: null, --dangerously-skip-permissions: bypassPerm
 knownTools:
   reads: [Read, Glob, Grep]
   edits: [Edit, MultiEdit, Write, NotebookEdit]
+  actingCommands: [config, settings, output-style, autocompact, auto-mode-setup, mcp, heapdump, insights]
   widening:
     Skill:
       en: The tools that this skill lists will run without asking for the rest of the turn.

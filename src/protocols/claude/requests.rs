@@ -8,17 +8,34 @@ use super::wire::{list, text};
 use crate::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
 use crate::protocols::{Output, framing};
 
-/// Each open request's tool input, which an approval must send back.
+/// Calls that run side by side are announced before any of them is asked about.
+const MAX_FOLDERS: usize = 256;
+
 #[derive(Default)]
-pub struct Requests(IndexMap<String, Value>);
+pub struct Requests {
+    /// Each open request's tool input, which an approval must send back.
+    inputs: IndexMap<String, Value>,
+    /// Where each of the latest commands runs, by its call.
+    folders: IndexMap<String, String>,
+}
 
 impl Requests {
+    /// The shell stays where a `cd` left it. A request does not say where that is, but a hook's input does.
+    pub fn hooks() -> Value {
+        json!({"PreToolUse": [{"matcher": "Bash|PowerShell|Monitor", "hookCallbackIds": ["folder"]}]})
+    }
+
     pub fn open(&mut self, line: &Value, out: &mut Output) {
         let (id, request) = (text(line, "request_id"), &line["request"]);
         let refuse = |error: &str, out: &mut Output| {
             let response = json!({"subtype": "error", "request_id": id, "error": error});
             out.send(&json!({"type": "control_response", "response": response}));
         };
+        if request["subtype"] == "hook_callback" {
+            self.folders.insert(text(request, "tool_use_id").to_owned(), text(&request["input"], "cwd").to_owned());
+            self.folders.drain(..self.folders.len().saturating_sub(MAX_FOLDERS));
+            return respond(id, &json!({}), out);
+        }
         if request["subtype"] != "can_use_tool" {
             return refuse("not supported by this client", out);
         }
@@ -26,13 +43,14 @@ impl Requests {
         if framing::is_cut(&request["input"]) {
             return refuse(&format!("the input is too large: a request may hold {} values", framing::MAX_VALUES), out);
         }
-        if self.0.insert(id.to_owned(), request["input"].clone()).is_none() {
-            out.emit(Event::Request(Box::new(Request { id: id.to_owned(), subject: subject(id, request) })));
+        if self.inputs.insert(id.to_owned(), request["input"].clone()).is_none() {
+            let folder = self.folders.shift_remove(text(request, "tool_use_id"));
+            out.emit(Event::Request(Box::new(Request { id: id.to_owned(), subject: subject(id, request, folder) })));
         }
     }
 
     pub fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
-        let Some(mut input) = self.0.shift_remove(id) else { return };
+        let Some(mut input) = self.inputs.shift_remove(id) else { return };
         let decision = match answer {
             Answer::Allow | Answer::AllowAlways => json!({"behavior": "allow", "updatedInput": input}),
             Answer::Chosen { answers } => {
@@ -50,26 +68,30 @@ impl Requests {
                 json!({"behavior": "deny", "message": "The user did not allow this."})
             }
         };
-        let response = json!({"subtype": "success", "request_id": id, "response": decision});
-        out.send(&json!({"type": "control_response", "response": response}));
+        respond(id, &decision, out);
     }
 
     pub fn withdraw(&mut self, id: &str, out: &mut Output) {
-        if self.0.shift_remove(id).is_some() {
+        if self.inputs.shift_remove(id).is_some() {
             out.emit(Event::Withdrawn { id: id.to_owned() });
         }
     }
 
     /// Also denies them, in case the asker is one that an interrupt does not reach.
     pub fn withdraw_all(&mut self, out: &mut Output) {
-        while let Some(id) = self.0.keys().next().cloned() {
+        while let Some(id) = self.inputs.keys().next().cloned() {
             self.answer(&id, &Answer::Deny { message: None }, out);
             out.emit(Event::Withdrawn { id });
         }
     }
 }
 
-fn subject(id: &str, request: &Value) -> Subject {
+fn respond(id: &str, response: &Value, out: &mut Output) {
+    let response = json!({"subtype": "success", "request_id": id, "response": response});
+    out.send(&json!({"type": "control_response", "response": response}));
+}
+
+fn subject(id: &str, request: &Value, folder: Option<String>) -> Subject {
     let input = &request["input"];
     match text(request, "tool_name") {
         "AskUserQuestion" => Subject::Questions { questions: list(input, "questions").iter().map(question).collect() },
@@ -83,7 +105,11 @@ fn subject(id: &str, request: &Value) -> Subject {
         }
         name => {
             let call = request["tool_use_id"].as_str().unwrap_or(id);
-            let tool = Tool { caution: caution(name, request), ..tools::describe(call, name, input.clone()) };
+            let mut input = input.clone();
+            if let Some((input, folder)) = input.as_object_mut().zip(folder) {
+                input.insert("cwd".to_owned(), folder.into());
+            }
+            let tool = Tool { caution: caution(name, request), ..tools::describe(call, name, input) };
             Subject::Permission { tool: Box::new(tool) }
         }
     }

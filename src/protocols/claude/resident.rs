@@ -270,7 +270,7 @@ impl Turn {
 
 impl Protocol for Resident {
     fn open(&mut self, out: &mut Output) {
-        let mut request = json!({"subtype": INITIALIZE});
+        let mut request = json!({"subtype": INITIALIZE, "hooks": Requests::hooks()});
         if let Some(instructions) = self.instructions.take() {
             request["appendSystemPrompt"] = instructions.into();
             // Or a resumed session would keep its first persona. Versions that keep none refuse the flag for this.
