@@ -51,7 +51,6 @@ test("with a task, it runs the task so, and the children keep their tools", asyn
   await step(session);
   const forked = call("subagent_fork", {
     description: "fork",
-    run_in_background: false,
     prompt: `use orchestrate mode ${write("by-fork.txt")}`,
   });
   await succeed(
@@ -64,8 +63,11 @@ test("with a task, it runs the task so, and the children keep their tools", asyn
     turn.toolResults.map((result) => result.isError),
     [false, false],
   );
-  assert.ok(written("by-role.txt") && written("by-fork.txt"));
-  requestsOf(session).slice(1).forEach(assertOrchestrated);
+  // The fork runs in the background, and its end may start another turn.
+  await web.until(() => written("by-role.txt") && written("by-fork.txt"));
+  const steps = turn.events.filter(({ type }) => type === "assistant/message").length;
+  assert.ok(steps >= 3);
+  for (const request of requestsOf(session).slice(1, 1 + steps)) assertOrchestrated(request);
   assertOrdinary((await step(session)).request);
 });
 
@@ -114,7 +116,7 @@ test("a cancelled turn gives the tools back", async () => {
 });
 
 test("in code mode, no program can be run", async () => {
-  const session = await web.session({ agentPreset: "code" });
+  const session = await web.session({ agentPreset: "ptc" });
   const turn = await step(session, `use orchestrate mode ${call("run_code", { code: "return 1", description: "one" })}`);
   assertOrchestrated(turn.request);
   assert.equal(turn.toolResults[0].isError, true);
