@@ -94,7 +94,11 @@ function standIn(config) {
     systemPrompt: { section() {}, getSectionOrder: () => 0, variable: (_, value) => variables.push(value) },
     commands: { register() {} },
     loader: {
-      import: async () => ({ KNOWN_SESSION_EVENT_TYPES: new Set() }),
+      import: async () => ({
+        KNOWN_SESSION_EVENT_TYPES: new Set(),
+        readProfilePatches: () => [],
+        composeEntries: () => [{ id: "subagent-director", config }],
+      }),
       entries: () => [{ options: { id: "subagent-director", config } }],
     },
     tools: {

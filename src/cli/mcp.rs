@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::TreeLimits;
 use dsh_supervisor::actors::{Options, Supervisor};
 use dsh_supervisor::config::Access;
+use dsh_supervisor::delegation::TreeLimits;
 use dsh_supervisor::failure::Failure;
 use tokio::sync::Notify;
 

@@ -4,7 +4,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dsh_supervisor::actors::subagent::{Call, CallEvent, ToolResult};
+use dsh_supervisor::actors::subagent::{Call, CallEvent};
+use dsh_supervisor::delegation::ToolResult;
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;

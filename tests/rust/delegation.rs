@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::{CallEvent, Caller, ToolResult, TreeLimits};
+use dsh_supervisor::actors::subagent::CallEvent;
 use dsh_supervisor::actors::{Options, Supervisor};
 use dsh_supervisor::config::{Access, Host, Routes};
+use dsh_supervisor::delegation::{Caller, ToolResult, TreeLimits};
 use dsh_supervisor::events::Answer;
 use dsh_supervisor::process::Keeper;
 use dsh_supervisor::roles::Roster;

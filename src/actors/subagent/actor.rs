@@ -214,7 +214,7 @@ impl State {
     }
 
     fn set_timer(&mut self, delay: Duration, timer: Timer) {
-        self.timers.spawn(after(&self.me, delay, Order::Due(self.period, timer)));
+        self.timers.spawn(after(&self.me, sleep_unpaused(delay), Order::Due(self.period, timer)));
     }
 
     fn ring(&mut self, timer: Timer) {
@@ -233,7 +233,8 @@ impl State {
 
     fn rest(&mut self) {
         self.next_period();
-        self.set_timer(LINGER, Timer::Linger);
+        // A timer that allows for pauses wakes four times a second, and an idle subagent must cost nothing.
+        self.timers.spawn(after(&self.me, tokio::time::sleep(LINGER), Order::Due(self.period, Timer::Linger)));
     }
 
     fn start_budgets(&mut self) {
@@ -350,7 +351,7 @@ impl State {
             Update::Denied(denial) => self.deny(denial),
             Update::Asks(request, answer) => {
                 let overdue = Order::Answer { request: request.id.clone(), answer: Answer::Unavailable };
-                task.running.spawn(after(&self.me, ANSWER_LIMIT, overdue));
+                task.running.spawn(after(&self.me, sleep_unpaused(ANSWER_LIMIT), overdue));
                 task.requests.push((Arc::new(request), answer));
             }
             Update::Withdrawn(id) => task.requests.retain(|(request, _)| request.id != id),
@@ -484,8 +485,8 @@ impl Task {
     }
 }
 
-fn after(actor: &ActorRef<Order>, delay: Duration, order: Order) -> impl Future<Output = ()> + use<> {
-    let (actor, timer) = (actor.clone(), sleep_unpaused(delay));
+fn after<T: Future<Output = ()>>(actor: &ActorRef<Order>, timer: T, order: Order) -> impl Future<Output = ()> + use<T> {
+    let actor = actor.clone();
     async move {
         timer.await;
         // If the actor has stopped, nobody needs the order.

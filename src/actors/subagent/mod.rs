@@ -12,7 +12,6 @@ mod tests;
 mod tree;
 mod tree_owner;
 
-pub use crate::delegation::{Caller, Offer, ToolResult, ToolSpec, TreeLimits};
 pub use call::{Call, CallEvent};
 pub(super) use handle::Delegation;
 pub use handle::Subagents;
