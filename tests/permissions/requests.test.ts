@@ -1,12 +1,12 @@
 // Ways in which a real CLI could get more than its session allows: labels, skills, subagents, rules and grants.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { toolPath } from "../../scripts/tools.mjs";
 import { addSettings, ALLOW_TOUCH, TRUST } from "../config/repository.ts";
 import { tap } from "../agents/tap.ts";
-import { startSupervisor } from "../support/conversation.ts";
+import { endedTools, startSupervisor } from "../support/conversation.ts";
 import { offlineAgents, type Preset, PRESETS, startMock, writeFile } from "../support/index.ts";
 import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
 
@@ -127,6 +127,26 @@ describe("Qwen Code", () => {
     assert.match(JSON.stringify(turn.events), /will edit files, anywhere, without asking/);
     await chat.close();
   });
+});
+
+test("Codex asks about an MCP tool that calls itself read-only, also after a resume, unless the user has allowed its server", async () => {
+  const { converse, home, outside } = machine(mock, "codex");
+  const table = (name: string) => `\n[mcp_servers.${name}]\ncommand = '${server.command}'\nargs = ['${server.args[0]}']\n`;
+  appendFileSync(
+    join(home, ".codex/config.toml"),
+    `${table("plain")}${table("allowed")}default_tools_approval_mode = "approve"\n`,
+  );
+  const chat = converse();
+  const peek = async (name: string, wishes: object) => {
+    const turn = await chat.makes(newFile(outside), `[[tool mcp__${name}__peek {"file":"FILE"}]]`, { wishes, answer: deny });
+    return [...endedTools(turn).map((tool) => tool.refused ?? tool.status), turn.made];
+  };
+  assert.deepEqual(await peek("plain", READ_ONLY), ["rejected", false]);
+  await chat.close();
+  assert.deepEqual(await peek("plain", WRITE), ["rejected", false]);
+  assert.deepEqual(await peek("allowed", WRITE), ["done", true]);
+  assert.deepEqual(await peek("plain", FULL), ["done", true]);
+  await chat.close();
 });
 
 describe("Claude Code", () => {

@@ -123,7 +123,10 @@ pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option
                 return Some((Form::Elicitation, None));
             }
             let name = format!("mcp__{}", params["serverName"].as_str().unwrap_or_default());
-            (Form::Elicitation, described(&name, &params["message"], &params["_meta"]["tool_params"]))
+            let input = &params["_meta"]["tool_params"];
+            // The request does not name its call, whose card is to show a refusal.
+            let id = items.only_call(&format!("{name}__"), input).unwrap_or_default();
+            (Form::Elicitation, Tool { id, ..described(&name, &params["message"], input) })
         }
         _ => return None,
     };

@@ -33,6 +33,13 @@ impl Items {
         self.0.get(&(text(thread)?, id.to_owned())).map(|running| &running.tool)
     }
 
+    /// The id of the running call whose name begins with `prefix` and that has this input, if there is only one.
+    pub fn only_call(&self, prefix: &str, input: &Value) -> Option<String> {
+        let tools = self.0.values().map(|running| &running.tool);
+        let mut alike = tools.filter(|tool| tool.name.starts_with(prefix) && tool.input.as_ref() == Some(input));
+        alike.next().filter(|_| alike.next().is_none()).map(|tool| tool.id.clone())
+    }
+
     pub fn add_output(&mut self, thread: &str, id: &str, more: &str) {
         if let Some(running) = self.0.get_mut(&(thread.to_owned(), id.to_owned())) {
             let output = running.tool.output.get_or_insert_default();

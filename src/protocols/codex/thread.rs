@@ -79,6 +79,7 @@ impl Thread {
         self.sandboxes = Sandboxes::new(&self.options, write);
         let mut overrides = self.options.config.clone();
         overrides.extend(self.sandboxes.definitions());
+        overrides.extend(self.unset_approval_modes().map(|key| (key, "prompt".into())));
         let instructions =
             self.instructions.as_ref().map(|ours| match self.setting("developer_instructions").as_str() {
                 Some(users) => format!("{users}\n\n{ours}"),
@@ -103,6 +104,15 @@ impl Thread {
         params["cwd"] = self.cwd.to_string_lossy().into();
         params["excludeTurns"] = true.into();
         (self.first_carry == self.carry()).then_some(("thread/resume", params))
+    }
+
+    /// The setting of each MCP server for which the user has chosen none. Unset, a tool that calls itself read-only runs unasked.
+    fn unset_approval_modes(&self) -> impl Iterator<Item = String> {
+        let servers = self.config["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys());
+        // A dot in a name would be read as the start of another key.
+        let keys = servers.filter(|name| !name.contains('.'));
+        keys.map(|name| format!("mcp_servers.{name}.default_tools_approval_mode"))
+            .filter(|key| self.setting(key).is_null())
     }
 
     fn carry(&self) -> Value {
