@@ -167,7 +167,7 @@ for (const route of ROUTES) {
     only(["qwen-code", "opencode"], "an unknown model fails the turn before the prompt is sent", async () => {
       const before = mock.requests.length;
       const turn = await chat.ask("[[say no]]", { wishes: { model: "no-such-model" } });
-      assert.deepEqual([turn.failure?.cause, mock.requests.length], ["invalid", before]);
+      assert.deepEqual([turn.failure?.cause, mock.requests.length], ["missing", before]);
       assert.match(turn.end, /no-such-model[^]*other-model/);
     });
 

@@ -113,7 +113,7 @@ test("/roles lists each role with its resolved route", async () => {
 });
 
 test("/roles starter adds six working roles and keeps those that exist", async () => {
-  await setDirector(web, { roles: { architect: { persona: "Mine." } } }, /1 role/);
+  await setDirector(web, { roles: { architect: { persona: "Mine." } } }, /mine/);
   const session = await web.session();
   assert.match((await session.command("/roles starter")).text!, /^Added 5 roles: .*\nLeft as they are.*: architect\.$/);
   assert.deepEqual(Object.keys(await stored()).toSorted(), STARTERS.toSorted());

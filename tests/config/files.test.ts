@@ -17,7 +17,7 @@ function command(verb: string, config: string, ...args: string[]) {
 test("a patch with a BOM, CRLF, other letter case, bare scalars, ~ and !!js runs as it was meant", async () => {
   writeFile(
     join(home, "work/show.mjs"),
-    'const { PORT, FAST, KEY, MY_KEY } = process.env\nconsole.log(PORT, FAST, KEY, MY_KEY, process.cwd().endsWith("work"), process.argv[2])',
+    'const { PORT, FAST, KEY, MY_KEY } = process.env\nconsole.log(PORT, FAST, KEY === "from-the-host", MY_KEY, process.cwd().endsWith("work"), process.argv[2])',
   );
   const patch = `\uFEFF- id: dsh-host
 
@@ -34,7 +34,7 @@ test("a patch with a BOM, CRLF, other letter case, bare scalars, ~ and !!js runs
           KEY: !!js process.env.MY_KEY
 `;
   const { stdout, stderr } = await command("run", patch.replaceAll("\n", "\r\n"), "mine", "hello");
-  assert.equal(stdout.trim(), "8080 true from-the-host undefined true hello", stderr);
+  assert.equal(stdout.trim(), "8080 true true undefined true hello", stderr);
 });
 
 test("a command in one string is shown as a list", async () => {

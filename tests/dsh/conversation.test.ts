@@ -343,7 +343,11 @@ test("without the plugin, every session opens, and one with cards goes on", asyn
     (await web.providers()).map(({ id }) => id),
     ["scripted", "scripted-b"],
   );
-  for (const { sessionId } of (await web.call("session.list")).items) assert.ok((await web.api.history(sessionId)).length > 0);
+  for (const { sessionId, origin } of (await web.call("session.list")).items) {
+    if (origin === "subagent") continue;
+    const logs = [await web.api.history(sessionId), ...(await web.api.children(sessionId)).map(({ events }) => events)];
+    assert.ok(logs.every((log) => log.length > 0));
+  }
   await session.selectModel("scripted");
   assert.equal((await session.prompt("[[say still here]]")).text, "still here");
 });

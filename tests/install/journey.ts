@@ -9,12 +9,10 @@ import { createDsh, type Dsh, type Env, offlineAgents, run, startMock, until } f
 /** A dsh home with no profile yet, and an empty folder to work in. */
 export async function freshDsh() {
   const mock = await startMock();
-  const settings = section({ roles: { reviewer: { provider: "codex", persona: "You review code." } } });
   return createDsh({
     mock,
     agents: offlineAgents(mock, ["claude-code", "codex"]),
     rows: [directorRow({ backgroundMode: "continuable" })],
-    settings,
   });
 }
 
@@ -31,6 +29,7 @@ export async function journey(dsh: Dsh, args: string[], env?: Env) {
   });
   assert.match(demo.stdout, /from the profile/, demo.stderr);
 
+  dsh.setSettings(section({ roles: { reviewer: { provider: "codex", persona: "You review code." } } }));
   const web = await dsh.web();
   assert.match(await (await web.fetch("/")).text(), /dsh-supervisor/, "the page loads the client");
   const session = await web.session({ provider: "claude-code" });

@@ -81,7 +81,7 @@ for (const route of ["claude-code", "codex", "gemini-cli"]) {
 
     await send(page, `second ${shell(route, `touch ${denied}`)} [[say left it]]`);
     await button(approval, "Reject").click();
-    await unfold(page, page.locator(".sv-card[data-state=failed]"));
+    await unfold(page, page.locator(".sv-card[data-state=rejected]"));
     await idle();
     assert.ok(!existsSync(denied));
 
@@ -98,7 +98,7 @@ for (const route of ["claude-code", "codex", "gemini-cli"]) {
     const before = await cards();
     assert.deepEqual(
       before.map((card) => card.split(" ")[0]),
-      ["done", "failed"],
+      ["done", "rejected"],
     );
     await page.reload();
     await said("noted");

@@ -117,12 +117,13 @@ tools:
 
 instructionFlags: [--append-system-prompt]
 always:
-  env: { QWEN_CODE_NO_RELAUNCH: "true" }
+  env: { QWEN_CODE_NO_RELAUNCH: "true", BASH_ENV: "{files}/no-input.sh" }
+  # A command gets a terminal at which nobody can type, and would wait there for input. With that terminal switched
+  # off, Qwen Code can lose the output of a command that ends quickly.
+  files: { no-input.sh: "if [ -t 0 ]; then exec </dev/null; fi" }
   settings:
     # Left to itself it trusts every folder. This is a default, so the user's own setting wins.
     security: { folderTrust: { enabled: true } }
-    # Or a command would get a terminal at which nobody can type, and wait there for input.
-    tools: { shell: { enableInteractiveShell: false } }
     # These change the repository, and by default do not ask.
     permissions: { ask: [enter_worktree, exit_worktree] }
     # Loading one of these bundled skills allows its tools for good, even after a resume. The user's `skills.enabled` wins.

@@ -197,7 +197,11 @@ impl Settings {
             setting.default.clone_from(&setting.current);
             return None;
         }
-        let cause = if error.cause == Cause::Agent { Cause::Invalid } else { error.cause };
+        let cause = match (error.cause, kind) {
+            (Cause::Agent, Kind::Model) => Cause::Missing,
+            (Cause::Agent, Kind::Effort | Kind::Mode) => Cause::Invalid,
+            (known, _) => known,
+        };
         let failure = Failure::new(Stage::Turn, cause, format!("it refused the {kind} \"{value}\": {error}"));
         let ids: Vec<_> = setting.ids().collect();
         Some(if ids.is_empty() { failure } else { failure.hint(format!("It offers: {}.", ids.join(", "))) })
