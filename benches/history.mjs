@@ -27,7 +27,7 @@ for (const length of LENGTHS) {
   sides[`api ${length}`] = await inApi(length);
   for (const provider of ["agent", "instant"]) sides[`${provider} ${length}`] = await inDsh(length, provider);
 }
-const times = field(await interleave(sides, { rounds: 21, warmUp: 2 }), "end");
+const times = field(await interleave(sides, { rounds: 101, warmUp: 10 }), "end");
 
 heading("Messages", "Node API", "In dsh", "dsh with an instant native model", "Ours above that");
 for (const length of LENGTHS) {

@@ -88,7 +88,9 @@ export function inheritedEvents(session: Session): number {
 /** dsh 0.2 can move a session to another folder. */
 export function cwdOf(ctx: Context, session: Session): string | undefined {
   type Directories = { get(session: Session): string | undefined };
-  return service<Directories>(ctx, "workingDirectory", "get")?.get(session) ?? session.header.cwd;
+  if (!folders.has(session))
+    folders.set(session, service<Directories>(ctx, "workingDirectory", "get")?.get(session) ?? session.header.cwd);
+  return folders.get(session);
 }
 
 export function isSubagent({ header }: Pick<Session, "header">): boolean {
@@ -139,17 +141,19 @@ interface SandboxPolicy {
   resolve(request: { session: Session }): { mode: Access; workspaceRoot: string };
 }
 
-// dsh finds both modes by reading the whole log, so they are kept until an event changes them.
+// Asking dsh for these is slow, as it may read the whole log, so they are kept until an event changes them.
 let access = new WeakMap<Session, { mode: Access; fallback: Access | undefined }>();
 let planning = new WeakMap<Session, boolean>();
+let folders = new WeakMap<Session, string | undefined>();
 
-/** Keeps `accessOf` and `inPlanMode` current until the row is unloaded. */
+/** Keeps `accessOf`, `inPlanMode` and `cwdOf` current until the row is unloaded. */
 export function followModes(ctx: Context): void {
   access = new WeakMap();
   planning = new WeakMap();
+  folders = new WeakMap();
   ctx.on("session/event", (session: Session, event: SessionEvent) => {
     if (isPlanEvent(event)) planning.set(session, event.data.active);
-    else if (isAccessEvent(event)) access.delete(session);
+    else if (isAccessEvent(event)) for (const kept of [access, folders]) kept.delete(session);
   });
 }
 

@@ -50,7 +50,9 @@ test("chat, approve, save a role, delegate to it, continue, close, restart and g
   await panel.getByLabel("Persona").fill(PERSONA);
   await panel.getByLabel("Provider").selectOption("codex");
   await button(panel, "Save").click();
+  await button(panel, "Save").waitFor({ state: "detached" });
   await button(panel, "Edit checker").press("Escape");
+  await panel.waitFor({ state: "detached" });
 
   // Delegate to it, continue, and close.
   const lead = await titled(web, "Lead");

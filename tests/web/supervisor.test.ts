@@ -60,6 +60,7 @@ test("create a role in the page, delegate to it, see its real model, release it"
   await panel.getByLabel("Provider").selectOption("claude-code");
   await panel.getByLabel("Model").selectOption("sonnet");
   await button(panel, "Save").click();
+  await button(panel, "Save").waitFor({ state: "detached" });
   await button(panel, "Edit checker").press("Escape");
 
   const session = await titled(web, "Lead");
@@ -202,11 +203,20 @@ test("a subagent whose turn is over is idle, although its own subagent still wor
   await web.callPlugin("release", { session: session.id });
 });
 
-test("a fallback ends the first agent's process", async () => {
+test("a fallback ends the first agent's process, and its note is on the subagent's own page", async () => {
   const session = await web.session();
-  await session.prompt(delegate({ role: "second", prompt: "[[fail 401]]" }));
+  const input = { role: "second", description: "Fell back", prompt: "[[fail 401]]" };
+  await session.prompt(delegate(input));
   const child = await childAfterItsTurn(session);
   await until(async () => (await overviewOf(child.id)).map(({ route }) => route).join() === "demo");
+  const other = await openPage(browser, web, { session: session.id });
+  await button(await openLiveView(other), input.description).click();
+  await other.getByText("Notes (1)").click();
+  await other
+    .locator(".sv-notes")
+    .getByText(/is logged out, so demo\/default took the task/)
+    .waitFor();
+  await other.close();
 });
 
 test("the process of an agent that the session has left can be ended alone, also in a small window", async () => {
