@@ -114,6 +114,8 @@ pub enum Caution {
     Dangerous,
     /// The user's own rule or hook wants a person to decide.
     AskRule,
+    /// It edits the CLI's own memory, which the CLI asks about only under `read-only` and in plan mode.
+    Memory,
 }
 
 impl Tool {

@@ -99,7 +99,8 @@ impl Policy {
                 "{name} 的 `ask` 规则或钩子要求确认；请在该 CLI 自身的设置中修改。"
             );
         }
-        let access = if self.needed(tool) == Level::Full { "danger-full-access" } else { "workspace-write" };
+        let needs_full = self.needed(tool) == Level::Full && tool.caution != Caution::Memory;
+        let access = if needs_full { "danger-full-access" } else { "workspace-write" };
         let session = words!("set the session's permissions to {access}", "将会话的权限设为 {access}");
         let route = words!(
             "set `permissionMode: {access}` on the route {name}",

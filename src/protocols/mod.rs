@@ -58,6 +58,9 @@ pub trait Protocol: Send {
     /// Answers an `Event::Request`. An unknown id is ignored.
     fn answer(&mut self, _id: &str, _answer: &Answer, _out: &mut Output) {}
 
+    /// Answers a [`Signal::Memorizing`]. With `must_ask`, an `Event::Request` for the edit follows.
+    fn let_memorize(&mut self, _id: &str, _must_ask: bool, _out: &mut Output) {}
+
     /// Whether `read` takes whole lines, without their ending. If not, it takes bytes as they come.
     fn framed(&self) -> bool {
         true
@@ -197,6 +200,10 @@ pub enum Signal {
     Doomed(Failure),
     /// A model request has failed, and the CLI means to try again. The actor decides whether that is worth waiting for.
     Retrying(Failure),
+    /// The agent is about to edit the memory that later sessions read, and waits to hear whether it must ask first.
+    Memorizing {
+        id: String,
+    },
     /// The agent has dropped the running turn's prompt from its history. Comes before that turn's `Finish`.
     Forgot,
     /// The agent does not know this, and is to be told ahead of its next prompt.
@@ -222,6 +229,7 @@ impl Redact for Signal {
             | Self::Session(_)
             | Self::OwnTurn
             | Self::Background { .. }
+            | Self::Memorizing { .. }
             | Self::Forgot => {}
         }
     }

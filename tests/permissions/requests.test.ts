@@ -161,6 +161,35 @@ describe("Claude Code", () => {
     await chat.close();
   });
 
+  for (const place of ["usual", "moved"]) {
+    test(`its memory, in the ${place} place, is written unasked only above read-only`, async () => {
+      const { converse, home, workspace } = machine(mock, "claude-code");
+      const usual = join(home, ".claude/projects", workspace.replaceAll(/[^a-z0-9]/gi, "-"), "memory");
+      const memory = place === "usual" ? usual : join(home, "notes");
+      if (place === "moved") writeFile(join(home, ".claude/settings.json"), { autoMemoryDirectory: memory });
+      const note = () => `${newFile(memory)}.md`;
+      const [chat, once] = [converse(), converse("once")];
+      assert.ok((await chat.makes(note(), EDIT, { wishes: WRITE })).made);
+      const { pid } = await chat.status();
+      for (const wishes of [READ_ONLY, { ...FULL, plan: true }]) {
+        for (const script of [EDIT, TOUCH, "[[shell echo text > FILE]]"]) {
+          const turn = await chat.makes(note(), script, { wishes, answer: deny });
+          assert.deepEqual([turn.requests.length, turn.made], [1, false], script);
+          assert.equal((await once.makes(note(), script, { wishes })).made, false, script);
+        }
+        for (const each of [chat, once]) {
+          const read = await each.ask(`[[shell grep -rc "=>" . 2>/dev/null; ls 2>&1]] [[say over]]`, { wishes });
+          assert.deepEqual(read.notices, []);
+        }
+      }
+      assert.match((await chat.makes(note(), EDIT, { wishes: READ_ONLY })).notices[0]!.text, /to workspace-write/);
+      assert.ok((await chat.makes(note(), EDIT, { wishes: READ_ONLY, answer: allow })).made);
+      for (const each of [chat, once]) assert.ok((await each.makes(note(), EDIT, { wishes: WRITE })).made);
+      assert.equal((await chat.status()).pid, pid);
+      await chat.close();
+    });
+  }
+
   test("its safety checks hold as in its own modes", async () => {
     const { converse, workspace } = machine(mock, "claude-code");
     const chat = converse();

@@ -8,7 +8,7 @@ use super::turns::{Progress, Running};
 use crate::actors::outbox::Flow;
 use crate::config::Wishes;
 use crate::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool};
-use crate::permissions::Verdict;
+use crate::permissions::{Level, Verdict};
 use crate::store;
 use crate::words::words;
 
@@ -55,6 +55,13 @@ impl State {
             let denial = deny_unasked(turn, &subject, verdict);
             self.reply(&id, &denial);
         }
+    }
+
+    pub(super) fn memorizing(&self, id: &str) {
+        let Some(process) = self.process() else { return };
+        let plan = self.running().next().map_or(&process.plan, |turn| &turn.plan);
+        let must_ask = process.is_stopping() || plan.launch.policy.level <= Level::ReadOnly;
+        process.link.speak(|protocol, out| protocol.let_memorize(id, must_ask, out));
     }
 
     pub(super) fn answer(&mut self, id: &str, answer: Answer) {

@@ -143,8 +143,10 @@ oneShot:
   marks: [-p, --print, --output-format, --input-format]
   always: { args: [--permission-mode, "{mode}"] }
   levels:
-    plan: { mode: plan, plans: true }
-    read-only: { mode: default }
+    # Only a deny rule keeps it from its memory, which can be anywhere. Its own plan mode would need to write a file.
+    plan: &no-edits { mode: default, layer: { settings: { permissions: { deny: ["Edit(//**)"] } } } }
+    read-only: *no-edits
+    ask: { mode: default }
     write:
       mode: acceptEdits
       guard: { settings: { permissions: { ask: ["Edit(./**/{name})", "Edit(./**/{name}/**)"] } } }

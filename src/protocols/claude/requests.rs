@@ -3,10 +3,11 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+use super::memory::{self, Memory};
 use super::tools;
 use super::wire::{list, text};
 use crate::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
-use crate::protocols::{Output, framing};
+use crate::protocols::{Output, Signal, framing};
 
 /// Calls that run side by side are announced before any of them is asked about.
 const MAX_FOLDERS: usize = 256;
@@ -17,12 +18,31 @@ pub struct Requests {
     inputs: IndexMap<String, Value>,
     /// Where each of the latest commands runs, by its call.
     folders: IndexMap<String, String>,
+    pub memory: Memory,
 }
 
 impl Requests {
-    /// The shell stays where a `cd` left it. A request does not say where that is, but a hook's input does.
     pub fn hooks() -> Value {
-        json!({"PreToolUse": [{"matcher": "Bash|PowerShell|Monitor", "hookCallbackIds": ["folder"]}]})
+        let matcher = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit";
+        json!({"PreToolUse": [{"matcher": matcher, "hookCallbackIds": ["before-call"]}]})
+    }
+
+    fn before_call(&mut self, id: &str, request: &Value, out: &mut Output) {
+        let input = &request["input"];
+        // The shell stays where a `cd` left it. A request does not say where that is, but a hook's input does.
+        if input["tool_input"]["command"].is_string() {
+            self.folders.insert(text(request, "tool_use_id").to_owned(), text(input, "cwd").to_owned());
+            self.folders.drain(..self.folders.len().saturating_sub(MAX_FOLDERS));
+        }
+        if self.memory.may_be_written(input) {
+            out.signal(Signal::Memorizing { id: id.to_owned() });
+        } else {
+            respond(id, &json!({}), out);
+        }
+    }
+
+    pub fn let_memorize(id: &str, must_ask: bool, out: &mut Output) {
+        respond(id, &memory::decision(must_ask), out);
     }
 
     pub fn open(&mut self, line: &Value, out: &mut Output) {
@@ -32,9 +52,7 @@ impl Requests {
             out.send(&json!({"type": "control_response", "response": response}));
         };
         if request["subtype"] == "hook_callback" {
-            self.folders.insert(text(request, "tool_use_id").to_owned(), text(&request["input"], "cwd").to_owned());
-            self.folders.drain(..self.folders.len().saturating_sub(MAX_FOLDERS));
-            return respond(id, &json!({}), out);
+            return self.before_call(id, request, out);
         }
         if request["subtype"] != "can_use_tool" {
             return refuse("not supported by this client", out);
@@ -45,7 +63,8 @@ impl Requests {
         }
         if self.inputs.insert(id.to_owned(), request["input"].clone()).is_none() {
             let folder = self.folders.shift_remove(text(request, "tool_use_id"));
-            out.emit(Event::Request(Box::new(Request { id: id.to_owned(), subject: subject(id, request, folder) })));
+            let subject = subject(id, request, folder, &self.memory);
+            out.emit(Event::Request(Box::new(Request { id: id.to_owned(), subject })));
         }
     }
 
@@ -91,7 +110,7 @@ fn respond(id: &str, response: &Value, out: &mut Output) {
     out.send(&json!({"type": "control_response", "response": response}));
 }
 
-fn subject(id: &str, request: &Value, folder: Option<String>) -> Subject {
+fn subject(id: &str, request: &Value, folder: Option<String>, memory: &Memory) -> Subject {
     let input = &request["input"];
     match text(request, "tool_name") {
         "AskUserQuestion" => Subject::Questions { questions: list(input, "questions").iter().map(question).collect() },
@@ -109,17 +128,19 @@ fn subject(id: &str, request: &Value, folder: Option<String>) -> Subject {
             if let Some((input, folder)) = input.as_object_mut().zip(folder) {
                 input.insert("cwd".to_owned(), folder.into());
             }
-            let tool = Tool { caution: caution(name, request), ..tools::describe(call, name, input) };
+            let tool = Tool { caution: caution(name, request, memory), ..tools::describe(call, name, input) };
             Subject::Permission { tool: Box::new(tool) }
         }
     }
 }
 
-fn caution(name: &str, request: &Value) -> Caution {
+fn caution(name: &str, request: &Value, memory: &Memory) -> Caution {
     let reason = text(request, "decision_reason_type");
+    let is_our_hook = request["decision_reason"] == memory::REASON;
     // The preset has rules of its own for worktrees, so that the session decides about them.
     let is_our_rule = matches!(name, "EnterWorktree" | "ExitWorktree")
-        || (name == "Agent" && request["input"]["isolation"] == "worktree");
+        || (name == "Agent" && request["input"]["isolation"] == "worktree")
+        || is_our_hook;
     // For a line of several commands the reason is another, and only this field shows that a safety check fired.
     let approvable = request["classifier_approvable"].as_bool();
     if request["requires_user_interaction"] == true || approvable == Some(false) {
@@ -128,6 +149,8 @@ fn caution(name: &str, request: &Value) -> Caution {
         Caution::AskRule
     } else if reason == "safetyCheck" || approvable.is_some() {
         Caution::Sensitive
+    } else if is_our_hook && memory.holds(text(&request["input"], "file_path")) {
+        Caution::Memory
     } else {
         Caution::None
     }

@@ -151,6 +151,7 @@ impl Resident {
     fn system(&mut self, line: &Value, out: &mut Output) {
         if line["subtype"] == "init" {
             self.reader.carry.displaced_model = self.settings.displaced_model().map(str::to_owned);
+            self.requests.memory.locate(line);
             self.names_messages |= list(line, "capabilities").iter().any(|name| name == "msg_lifecycle_v1");
             self.take_up_named(line, out);
             self.begin(out);
@@ -329,6 +330,10 @@ impl Protocol for Resident {
 
     fn answer(&mut self, id: &str, answer: &Answer, out: &mut Output) {
         self.requests.answer(id, answer, out);
+    }
+
+    fn let_memorize(&mut self, id: &str, must_ask: bool, out: &mut Output) {
+        Requests::let_memorize(id, must_ask, out);
     }
 
     fn read(&mut self, bytes: &[u8], out: &mut Output) {
