@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::events::{Answer, Event, Image, ReportedModel};
+use crate::events::{Answer, Event, Image, ReportedModel, Tool};
 use crate::failure::{Exit, Failure};
 use crate::secrets::{Audience, Redact, Redacted, Secrets, Stream};
 use crate::words::Words;
@@ -200,6 +200,8 @@ pub enum Signal {
     Doomed(Failure),
     /// A model request has failed, and the CLI means to try again. The actor decides whether that is worth waiting for.
     Retrying(Failure),
+    /// A one-shot command has denied this call by itself. Comes before the turn's `Finish`.
+    Denied(Box<Tool>),
     /// The agent is about to edit the memory that later sessions read, and waits to hear whether it must ask first.
     Memorizing {
         id: String,
@@ -216,7 +218,7 @@ impl Redact for Signal {
     fn redact(&mut self, secrets: &Secrets, audience: Audience) {
         match self {
             // A request is judged as the agent made it. The actor redacts the copy that it shows.
-            Self::Event(Event::Request(_)) => {}
+            Self::Event(Event::Request(_)) | Self::Denied(_) => {}
             Self::Event(event) => event.redact(secrets, audience),
             Self::Refused(failure) | Self::Doomed(failure) | Self::Retrying(failure) => {
                 failure.redact(secrets, audience);

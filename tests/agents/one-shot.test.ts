@@ -14,6 +14,7 @@ const routes = Object.fromEntries(
     [`${preset}-argv`, { ...machine.routes[preset], input: "transcript", promptVia: "argv" }],
   ]),
 );
+routes["qwen-json"] = { ...machine.routes["qwen-code"], output: "stream-json", args: ["-o", "stream-json"] };
 // In a folder that the user has not trusted, one-shot Gemini CLI does not run and Qwen Code does not edit.
 for (const cli of [".gemini", ".qwen"])
   writeFile(join(machine.home, cli, "trustedFolders.json"), { [machine.workspace]: "TRUST_FOLDER" });
@@ -50,6 +51,19 @@ test("claude-code: the answer waits for a background subagent", async () => {
   assertReply(turn, "Delegated.ok");
   assert.deepEqual(noticeKinds(turn), ["background"]);
 });
+
+for (const route of ["claude-code", "qwen-json"]) {
+  test(`${route}: each call that it denies gets a notice, with the setting that allows it`, async () => {
+    const agent = conversation(route, { wishes: { access: "read-only" } });
+    const path = join(machine.workspace, "denied.txt");
+    const turn = await agent.ask(`[[write ${path} hello]] [[shell touch denied]] [[say Tried.]]`);
+    assertReply(turn, "Tried.");
+    assert.deepEqual(noticeKinds(turn), ["denied", "denied"]);
+    assert.match(turn.notices[0]!.text, /^Denied: (Write|write_file) .*denied\.txt\n.* to workspace-write/);
+    assert.match(turn.notices[1]!.text, /^Denied: touch denied\n.* to danger-full-access/);
+    assert.deepEqual((await agent.ask("[[say Nothing more.]]")).notices, []);
+  });
+}
 
 test("a refused login is named as such", async () => {
   assert.equal((await conversation("claude-code").ask("[[fail 401]]")).failure.cause, "auth");

@@ -7,10 +7,10 @@ use super::process::Plan;
 use super::turns::{Progress, Running};
 use crate::actors::outbox::Flow;
 use crate::config::Wishes;
-use crate::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool};
+use crate::events::{Answer, Caution, Event, NoticeKind, Refusal, Request, Subject, Tool};
 use crate::permissions::{Level, Verdict};
 use crate::store;
-use crate::words::words;
+use crate::words::{Words, words};
 
 const MAX_OPEN_REQUESTS: usize = 256;
 const MAX_ALLOWED_CALLS: usize = 1024;
@@ -55,6 +55,16 @@ impl State {
             let denial = deny_unasked(turn, &subject, verdict);
             self.reply(&id, &denial);
         }
+    }
+
+    pub(super) fn denied_by_cli(&self, mut tool: Tool) {
+        let Some(turn) = self.running().next() else { return };
+        // The session allows it, so the cause is in the CLI's own settings.
+        if turn.plan.launch.policy.judge(&tool) == Verdict::Allow {
+            tool.caution = Caution::AskRule;
+        }
+        let why = words!("A one-shot command cannot ask.", "单次命令无法询问。");
+        show(turn, Event::notice(NoticeKind::Denied, denial(turn, &tool, &why)));
     }
 
     pub(super) fn memorizing(&self, id: &str) {
@@ -165,22 +175,12 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
     let nobody = words!("Nobody can be asked in this session.", "此会话中无人可以询问。");
     let (text, message) = match subject {
         Subject::Permission { tool } => {
-            let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
-            let what = what
-                .into_iter()
-                .flatten()
-                .find(|what| !what.is_empty())
-                .map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
             let why = if verdict == Verdict::Ask {
                 nobody
             } else {
                 words!("This session does not allow it.", "此会话不允许该操作。")
             };
-            let how = turn.plan.launch.policy.how_to_allow(tool);
-            (
-                words!("Denied: {what}\n{why} {how}", "已拒绝：{what}\n{why}{how}", what, why, how),
-                format!("Denied. {} Do not try another way to the same effect.", why.en),
-            )
+            (denial(turn, tool, &why), format!("Denied. {} Do not try another way to the same effect.", why.en))
         }
         Subject::Questions { questions } => {
             let asked: Vec<&str> = questions.iter().map(|question| question.question.as_str()).collect();
@@ -199,6 +199,18 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
     };
     show(turn, Event::notice(NoticeKind::Denied, text));
     Answer::Deny { message: Some(message) }
+}
+
+/// Says what was denied, why, and which setting allows it.
+fn denial(turn: &Running, tool: &Tool, why: &Words) -> Words {
+    let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
+    let what = what
+        .into_iter()
+        .flatten()
+        .find(|what| !what.is_empty())
+        .map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
+    let how = turn.plan.launch.policy.how_to_allow(tool);
+    words!("Denied: {what}\n{why} {how}", "已拒绝：{what}\n{why}{how}", what, why, how)
 }
 
 /// Stands for a call under the session's present rights, without storing its text, which may hold a secret.

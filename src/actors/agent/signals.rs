@@ -75,6 +75,7 @@ impl State {
             }
             Signal::Doomed(failure) => self.interrupt(&failure.into()),
             Signal::Retrying(failure) => self.retrying(failure),
+            Signal::Denied(tool) => self.denied_by_cli(*tool),
             Signal::Memorizing { id } => self.memorizing(&id),
             Signal::Remind(text) => self.record_reminder(&text),
             Signal::Forgot => self.record_forgotten(),

@@ -13,6 +13,7 @@ mod settings;
 mod tools;
 mod wire;
 
+pub(super) use outcome::denials;
 pub(super) use reader::{Reader, Seen};
 pub(super) use wire::user_message;
 

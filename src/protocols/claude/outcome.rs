@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::tools;
 use super::wire::{Tokens, list, text};
 use crate::causes::Report;
-use crate::events::{Event, Finish, NoticeKind, Usage};
+use crate::events::{Event, Finish, NoticeKind, Tool, Usage};
 use crate::failure::{Cause, Stage};
 use crate::protocols::{Output, Signal};
 use crate::words::words;
@@ -43,6 +44,13 @@ pub fn complaint(result: &Value) -> String {
         .find(|words| !words.is_empty())
         .unwrap_or("it reported an error without a message")
         .to_owned()
+}
+
+/// The calls that were denied in the turn.
+pub fn denials(result: &Value) -> impl Iterator<Item = Tool> {
+    let describe =
+        |call| tools::describe(text(call, "tool_use_id"), text(call, "tool_name"), call["tool_input"].clone());
+    list(result, "permission_denials").iter().map(describe)
 }
 
 pub fn session_is_gone(result: &Value) -> bool {

@@ -3,7 +3,7 @@
 mod codex_jsonl;
 mod text;
 
-use super::claude::{Reader, Seen, user_message};
+use super::claude::{Reader, Seen, denials, user_message};
 use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
 use crate::causes::{Reason, reason_in_stderr};
 use crate::events::{Event, Finish, Usage};
@@ -82,7 +82,12 @@ impl OneShot {
                 out.signal(Signal::SessionGone);
                 None
             }
-            seen => self.claude.read(seen, out),
+            seen => {
+                if let Seen::Result(result) = &seen {
+                    denials(result).for_each(|tool| out.signal(Signal::Denied(Box::new(tool))));
+                }
+                self.claude.read(seen, out)
+            }
         }
     }
 
