@@ -82,7 +82,7 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, mut launch: Launch) -> 
     launch.command.args.extend(protocol.arguments()?);
     let Spawned { mut stdin, mut stdout, stderr, exited, gone, tree } = spawner.spawn(&launch.command)?;
     let failure = |cause, message: Words| Failure::new(Stage::Handshake, cause, message);
-    let tail = Tail::new(route.secrets().clone());
+    let tail = Tail::new(route);
 
     let converse = async {
         let (mut lines, mut buffer) = (Lines::default(), vec![0; 16 << 10]);

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 
+use crate::config::Route;
 use crate::secrets::{Redacted, Secrets};
 
 const KEPT_BYTES: usize = 16 << 10;
@@ -14,11 +15,12 @@ const MAX_LINE_BYTES: usize = 2000;
 pub struct Tail {
     kept: Mutex<VecDeque<u8>>,
     secrets: Secrets,
+    log_prefix: Option<&'static str>,
 }
 
 impl Tail {
-    pub fn new(secrets: Secrets) -> Self {
-        Self { kept: Mutex::default(), secrets }
+    pub fn new(route: &Route) -> Self {
+        Self { kept: Mutex::default(), secrets: route.secrets().clone(), log_prefix: route.log_prefix() }
     }
 
     pub fn push(&self, bytes: &[u8]) {
@@ -43,6 +45,14 @@ impl Tail {
     pub fn shown(&self) -> Option<Redacted<String>> {
         let end =
             |text: String| text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim().to_owned();
-        Some(self.secrets.redact(self.text()).map(end)).filter(|end| !end.is_empty())
+        Some(self.secrets.redact(self.text_without_log()).map(end)).filter(|end| !end.is_empty())
+    }
+
+    fn text_without_log(&self) -> String {
+        let text = self.text();
+        let Some(prefix) = self.log_prefix else { return text };
+        // In a full buffer the first line has lost the start by which it is known.
+        let cut_lines = usize::from(text.len() >= KEPT_BYTES);
+        text.split_inclusive('\n').skip(cut_lines).filter(|line| !line.starts_with(prefix)).collect()
     }
 }

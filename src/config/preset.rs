@@ -220,6 +220,8 @@ pub struct Form {
     pub marks: Vec<String>,
     /// Added to every launch, with the stance's `{mode}` and `{sandbox}`.
     pub always: Layer,
+    /// How the lines start of a log that `always` turns on. The protocol reads them, and the user is not shown them.
+    pub log_prefix: Option<String>,
     /// A level that is missing takes the stance of the next lower one.
     pub levels: BTreeMap<Level, Stance>,
     /// Replaces the stance for full access when the user is root.

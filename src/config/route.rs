@@ -161,6 +161,11 @@ impl Route {
         if self.wire.is_resident() { &preset.resident } else { &preset.one_shot }
     }
 
+    /// How the lines of stderr start that the CLI writes only because its preset asks for them.
+    pub fn log_prefix(&self) -> Option<&'static str> {
+        self.form(self.preset).log_prefix.as_deref()
+    }
+
     /// Whether the session's permissions can be enforced on it.
     pub fn is_confined(&self) -> bool {
         self.preset != &*CUSTOM

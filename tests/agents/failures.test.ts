@@ -1,11 +1,12 @@
 // The real CLIs behind stand-ins that refuse as the vendors' APIs do. Each failure has its cause, and the next message works.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
+import { COMMANDS } from "../support/agents.ts";
 import { assertReply, noticeKinds, readTurn, startSupervisor } from "../support/conversation.ts";
 import { type Refusal, startGateway } from "../support/gateway.ts";
-import { binary, offlineAgents, PATIENCE_MS, type Preset, PRESETS, run, startMock, writeFile } from "../support/index.ts";
+import { binary, offlineAgents, PATIENCE_MS, type Preset, PRESETS, run, startMock, until, writeFile } from "../support/index.ts";
 
 const anthropic = (status: number, type: string, message: string, headers = {}) => ({
   status,
@@ -247,6 +248,26 @@ test("opencode's retry after a cut stream is shown, and repeats no text", async 
   assert.deepEqual([turn.end, turn.text.split("word0 ").length], ["cancelled", 2]);
   await chat.close();
 });
+
+for (const preset of ["opencode", "qwen-code"] as const) {
+  test(`${preset}: the log that tells of its retries is left out of its stderr`, async () => {
+    const { env: own, workspace: cwd, bin } = offlineAgents(mock, [preset]);
+    gateways[preset].refuses = undefined;
+    const command = join(bin, "noisy");
+    writeFileSync(command, `#!/bin/sh\necho a warning >&2\nexec ${COMMANDS[preset]} "$@"\n`, { mode: 0o755 });
+    const chat = startSupervisor({ noisy: { preset, command } }, own, cwd).conversation("noisy");
+    assertReply(await chat.ask("[[say up]]"), "up");
+    const { pid, stderr } = await chat.status();
+    assert.equal(stderr, "a warning");
+    // Qwen Code's launcher is not the process that answers.
+    if (preset === "qwen-code") return chat.close();
+    const turn = chat.ask(`[[hold ${preset}-log]]`);
+    await until(() => mock.requestsWith(`${preset}-log`).length > 0);
+    process.kill(pid!, "SIGKILL");
+    const { failure, end } = await turn;
+    assert.equal(failure?.stderr, "a warning", end);
+  });
+}
 
 test("six opencodes start at once on a new data folder", async () => {
   const { conversation: open } = alone("opencode", ".config/opencode/opencode.json", String);

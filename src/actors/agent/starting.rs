@@ -256,7 +256,7 @@ impl State {
     ) -> Result<(), Failure> {
         let launch = &plan.launch;
         let secrets = plan.route.secrets();
-        let (tail, resumed) = (Arc::new(Tail::new(secrets.clone())), resume.as_ref().map(|resume| resume.id.clone()));
+        let (tail, resumed) = (Arc::new(Tail::new(&plan.route)), resume.as_ref().map(|resume| resume.id.clone()));
         let (link, unattached) = Link::new(
             launch.setup.protocol(resume, &launch.tuning),
             Arc::clone(&tail),

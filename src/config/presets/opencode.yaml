@@ -108,6 +108,7 @@ resident:
     args: [--print-logs]
     # It serves HTTP on loopback, to any local user unless there is a password.
     env: { OPENCODE_SERVER_PASSWORD: "{secret}" }
+  logPrefix: timestamp=
   server: { user: opencode, userVariable: OPENCODE_SERVER_USERNAME, passwordVariable: OPENCODE_SERVER_PASSWORD }
   levels:
     plan: { mode: plan, plans: true }

@@ -143,6 +143,7 @@ resident:
   marks: [--acp, --experimental-acp]
   # Only the log of its API clients shows that it retries a request.
   always: { args: [--approval-mode, default], env: { OPENAI_LOG: info, ANTHROPIC_LOG: info } }
+  logPrefix: "[log_"
   # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
   levels:
     plan: { mode: plan, plans: true }
