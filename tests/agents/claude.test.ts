@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, test } from "node:test";
-import type { AskOptions, Message } from "../../plugin/api.ts";
+import { type AskOptions, type Message, Supervisor } from "../../plugin/api.ts";
 import { assertReply, endedTools, noticeKinds, readTurn, startSupervisor } from "../support/conversation.ts";
-import { alive, offlineAgents, startMock, until, USAGE, writeFile } from "../support/index.ts";
+import { alive, offlineAgents, scratch, startMock, until, USAGE, writeFile } from "../support/index.ts";
 
 const mock = await startMock();
 const machine = offlineAgents(mock, ["claude-code"]);
@@ -59,6 +59,23 @@ test("text, reasoning, the persona, models and exact usage, also across restarts
   await until(async () => !(await agent.status())?.pid);
   const fourth = await agent.ask("[[say Fourth.]]");
   assert.deepEqual([spent(fourth), noticeKinds(fourth), timesSeen("apricot")], [spent(first), [], 1]);
+});
+
+test("a conversation's cost is counted on after a release and a restart of the host", async (t) => {
+  const stateDir = scratch();
+  const costs: number[] = [];
+  for (const run of ["first", "restarted"]) {
+    const host = new Supervisor({ env: machine.env, stateDir });
+    t.after(() => host.shutdown());
+    host.setRoutes({ agents: routes });
+    for (const turn of ["first", "released"]) {
+      costs.push((await readTurn(host.ask("costly", "claude", "[[say Spent.]]", { cwd: machine.workspace }))).cost);
+      await host.close("costly");
+      assert.ok(costs[0]! > 0);
+      assert.equal((await host.status())[0]!.usage.costUsd?.toFixed(8), (costs[0]! * costs.length).toFixed(8), `${run}, ${turn}`);
+    }
+    await host.shutdown();
+  }
 });
 
 test("the model changes on a live process, and goes back to the default, also after a resume", async () => {
