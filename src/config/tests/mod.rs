@@ -71,9 +71,10 @@ fn command_line(launch: &Launch) -> String {
     format!("{} {}", launch.command.program, launch.command.args.join(" "))
 }
 
-/// The JSON in a launch's only private file.
+/// The content of a launch's private JSON file.
 fn settings(launch: &Launch) -> Value {
-    serde_json::from_str(&launch.command.files[0].1).unwrap()
+    let (_, json) = launch.command.files.iter().find(|(name, _)| name.ends_with(".json")).unwrap();
+    serde_json::from_str(json).unwrap()
 }
 
 fn seeded() -> Config {
