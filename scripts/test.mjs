@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { installChromium } from "./browser.mjs";
+import { HOSTS } from "./hosts.mjs";
 import { installedProfile } from "./profile.mjs";
 import { fail, root, run } from "./run.mjs";
 import { hostTool, install, node, oxfmt, oxlint, runtimeEnv, tsc } from "./tools.mjs";
@@ -36,7 +37,8 @@ function rustTests() {
   if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(", ")}. Run \`npm run types\`.`);
 }
 
-install("build", "runtime", hostTool(), "agents", "mcp-client");
+// The test of an upgrade starts from each older dsh.
+install("build", "runtime", ...Object.keys(HOSTS).map(hostTool), "agents", "mcp-client");
 const chosen = process.argv.slice(2);
 if (chosen.length > 0) {
   nodeTests(chosen);

@@ -113,7 +113,7 @@ test("/roles lists each role with its resolved route", async () => {
 });
 
 test("/roles starter adds six working roles and keeps those that exist", async () => {
-  await setDirector(web, { roles: { architect: { persona: "Mine." } } }, /mine/);
+  await setDirector(web, { roles: { architect: { persona: "Mine." } } }, /architect/);
   const session = await web.session();
   assert.match((await session.command("/roles starter")).text!, /^Added 5 roles: .*\nLeft as they are.*: architect\.$/);
   assert.deepEqual(Object.keys(await stored()).toSorted(), STARTERS.toSorted());
@@ -205,7 +205,7 @@ test("an imported deny list holds on a native model", async () => {
 });
 
 test("an import overwrites and widens only when asked", async () => {
-  await setDirector(web, { roles: { mine: { persona: "Mine." } } }, /1 role/);
+  await setDirector(web, { roles: { mine: { persona: "Mine." } } }, /mine/);
   const { session } = await workspace({
     ".claude/agents/mine.md": "---\ndescription: Theirs.\n---\nTheirs.",
     ".claude/agents/guarded.md": "---\ndescription: Guarded.\nhooks:\n  PreToolUse:\n    - matcher: Bash\n---\nQuery.",
