@@ -25,7 +25,9 @@ function mirror(from: string, to: string) {
 function mirrorFile(source: string, target: string) {
   const { mode, dev } = fs.statSync(source);
   const forAll = mode & 0o100 ? 0o555 : 0o444;
-  if ((mode & forAll) === forAll && dev === fs.statSync(join(target, "..")).dev) return fs.linkSync(source, target);
+  // A new link changes a file's ctime, at which every running dsh would reload that part of its page.
+  const isWatched = source.startsWith(toolPath(hostTool()));
+  if (!isWatched && (mode & forAll) === forAll && dev === fs.statSync(join(target, "..")).dev) return fs.linkSync(source, target);
   fs.copyFileSync(source, target);
   fs.chmodSync(target, mode | forAll);
 }
