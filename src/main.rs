@@ -1,9 +1,7 @@
 //! The command line. `docs/command-line.md` describes it.
 
 mod cli;
-mod demo;
 mod mcp;
-mod wording;
 
 fn main() {
     #[cfg(unix)]

@@ -1,8 +1,8 @@
 //! The doctor's check of one route.
 
-use dsh_supervisor::doctor::examine;
+use dsh_supervisor::actors::doctor::examine;
+use dsh_supervisor::common::status::Diagnosis;
 use dsh_supervisor::process::Keeper;
-use dsh_supervisor::status::Diagnosis;
 use napi_derive::napi;
 
 use crate::json;

@@ -30,7 +30,7 @@ fn json(value: &impl Serialize) -> napi::Result<String> {
 /// ignored for napi's own, which has a thread per core.
 #[napi_derive::module_init]
 fn start_runtime() {
-    dsh_supervisor::log::init();
+    dsh_supervisor::runtime::log::init();
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     if let Ok(runtime) = builder.worker_threads(1).thread_name("supervisor").enable_all().build() {
         napi::bindgen_prelude::create_custom_tokio_runtime(runtime);

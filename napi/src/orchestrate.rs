@@ -1,12 +1,12 @@
 //! Guidance, `/roles` and `/orchestrate`.
 
+use dsh_supervisor::common::words::Words;
 use dsh_supervisor::roles::guidance::{guidance, look_up};
 use dsh_supervisor::roles::import::{Found, Places};
 use dsh_supervisor::roles::listing::RolesCommand;
 use dsh_supervisor::roles::orchestrate::{Mode, Rules, Situation};
 use dsh_supervisor::roles::starter;
 use dsh_supervisor::runtime::unblock;
-use dsh_supervisor::words::Words;
 use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -39,12 +39,12 @@ pub fn read_role_files<'env>(
 
 #[napi(catch_unwind)]
 pub fn imported_roles(roles: &Roles, files: &RoleFiles, permits: String, locale: String) -> Result<String> {
-    json(&files.found.additions(&roles.roster, parse(&permits)?).map_err(refusal(&locale))?)
+    json(&files.found.additions(&roles.role_set, parse(&permits)?).map_err(refusal(&locale))?)
 }
 
 #[napi(catch_unwind)]
 pub fn starter_roles(roles: &Roles, language: String, locale: String) -> Result<String> {
-    json(&starter::additions(&roles.roster, parse(&language)?).map_err(refusal(&locale))?)
+    json(&starter::additions(&roles.role_set, parse(&language)?).map_err(refusal(&locale))?)
 }
 
 #[napi(catch_unwind)]
@@ -54,17 +54,17 @@ pub fn parse_roles_command(input: String, locale: String) -> Result<String> {
 
 #[napi(catch_unwind)]
 pub fn has_roles(roles: &Roles) -> bool {
-    !roles.roster.settings().roles.is_empty()
+    !roles.role_set.settings().roles.is_empty()
 }
 
 #[napi(catch_unwind)]
 pub fn role_guidance(roles: &Roles, row: String) -> Result<String> {
-    json(&guidance(roles.roster.settings(), &parse(&row)?))
+    json(&guidance(roles.role_set.settings(), &parse(&row)?))
 }
 
 #[napi(catch_unwind)]
 pub fn look_up_roles(roles: &Roles, row: String, lookup: String) -> Result<String> {
-    Ok(look_up(roles.roster.settings(), &parse(&row)?, &parse(&lookup)?))
+    Ok(look_up(roles.role_set.settings(), &parse(&row)?, &parse(&lookup)?))
 }
 
 #[napi(catch_unwind)]

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use dsh_supervisor::config::{Routes, Wishes};
+use dsh_supervisor::common::turn::TurnSettings;
+use dsh_supervisor::common::words::Words;
+use dsh_supervisor::config::Routes;
 use dsh_supervisor::delegation::dsh::{DshCaller, Mode, Start};
 use dsh_supervisor::delegation::{Caller, Planner, Refusal, Survey, TreeLimits};
 use dsh_supervisor::roles::listing::{Verdict, listing};
-use dsh_supervisor::roles::{Catalog, Choice, Roster, Row};
-use dsh_supervisor::words::Words;
+use dsh_supervisor::roles::{Catalog, Choice, RoleSet, ToolOptions};
 use napi::bindgen_prelude::Reference;
 use napi::{Error, Result};
 use napi_derive::napi;
@@ -19,7 +20,7 @@ use crate::{json, parse};
 #[napi]
 #[derive(Default)]
 pub struct Roles {
-    pub(crate) roster: Roster,
+    pub(crate) role_set: RoleSet,
     pub(crate) catalog: Arc<Catalog>,
 }
 
@@ -32,8 +33,8 @@ impl Roles {
 
     #[napi(catch_unwind)]
     pub fn update(&mut self, section: String, unreadable: String) -> Result<()> {
-        self.roster.set_unreadable(parse(&unreadable)?);
-        self.roster.update(&parse(&section)?);
+        self.role_set.set_unreadable(parse(&unreadable)?);
+        self.role_set.update(&parse(&section)?);
         Ok(())
     }
 
@@ -45,17 +46,17 @@ impl Roles {
 
     #[napi(catch_unwind)]
     pub fn settings(&self) -> Result<String> {
-        json(self.roster.settings())
+        json(self.role_set.settings())
     }
 
     #[napi(catch_unwind)]
     pub fn findings(&self) -> Result<String> {
-        json(self.roster.findings())
+        json(self.role_set.findings())
     }
 
     #[napi(catch_unwind)]
     pub fn has_default_route(&self) -> bool {
-        self.roster.settings().has_default_route()
+        self.role_set.settings().has_default_route()
     }
 
     #[napi(catch_unwind)]
@@ -65,7 +66,7 @@ impl Roles {
 
     #[napi(catch_unwind)]
     pub fn default_for(&self, parent: String, structured: bool) -> Result<String> {
-        json(&self.roster.default_for(&parse(&parent)?, structured, &self.catalog).map_err(in_english)?)
+        json(&self.role_set.default_for(&parse(&parent)?, structured, &self.catalog).map_err(in_english)?)
     }
 }
 
@@ -78,7 +79,7 @@ fn in_english(why: Words) -> Error {
 pub struct RoleCheck {
     roles: Reference<Roles>,
     routes: Arc<Routes>,
-    row: Row,
+    row: ToolOptions,
     caller: Caller,
     survey: Planned<Survey>,
 }
@@ -103,12 +104,12 @@ impl RoleCheck {
     /// Pairs of a role's id and its verdict.
     #[napi(catch_unwind)]
     pub fn verdicts(&self) -> Result<String> {
-        json(&self.roles.roster.settings().roles.keys().map(|id| (id, self.verdict(id))).collect::<Vec<_>>())
+        json(&self.roles.role_set.settings().roles.keys().map(|id| (id, self.verdict(id))).collect::<Vec<_>>())
     }
 
     #[napi(catch_unwind)]
     pub fn listing(&self, locale: String) -> String {
-        listing(&self.roles.roster, |id| self.verdict(id)).pick(&locale)
+        listing(&self.roles.role_set, |id| self.verdict(id)).pick(&locale)
     }
 
     fn verdict(&self, role: &str) -> Verdict {
@@ -118,15 +119,15 @@ impl RoleCheck {
 
     fn with_planner<T>(&self, plan: impl FnOnce(&Planner) -> Planned<T>) -> Planned<T> {
         let survey = self.survey.as_ref().map_err(Refusal::clone)?;
-        let check = |route: &str, wishes: &Wishes| self.routes.refusal(route, &self.caller.cwd, wishes);
+        let check = |route: &str, wishes: &TurnSettings| self.routes.refusal(route, &self.caller.cwd, wishes);
         let limits = TreeLimits { max_depth: self.row.max_depth, ..TreeLimits::default() };
-        plan(&Planner { roster: &self.roles.roster, limits, survey, check: &check })
+        plan(&Planner { role_set: &self.roles.role_set, limits, survey, check: &check })
     }
 }
 
 #[napi(catch_unwind)]
 pub fn parse_row(row: String) -> Result<String> {
-    json(&Row::parse(&parse(&row)?))
+    json(&ToolOptions::parse(&parse(&row)?))
 }
 
 #[napi(catch_unwind)]

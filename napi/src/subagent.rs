@@ -157,7 +157,7 @@ impl Child {
 
     #[napi(catch_unwind)]
     pub fn wishes(&self, origin: String) -> Result<String> {
-        let wishes = self.core.wishes(parse(&origin)?).map_err(refused)?;
+        let wishes = self.core.settings(parse(&origin)?).map_err(refused)?;
         json(&json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped }))
     }
 }

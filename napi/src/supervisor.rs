@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use dsh_supervisor::actors::{self, Batch, Options};
-use dsh_supervisor::config::{Host, Limits, Routes, Wishes};
+use dsh_supervisor::common::turn::TurnSettings;
+use dsh_supervisor::config::{HostEnv, Limits, Routes};
 use dsh_supervisor::process::Keeper;
 use dsh_supervisor::runtime::unblock;
 use napi::bindgen_prelude::{FnArgs, PromiseRaw, spawn};
@@ -21,7 +22,7 @@ type Courier = Callback<FnArgs<(u32, String)>>;
 #[napi]
 pub struct Supervisor {
     pub(crate) core: actors::Supervisor,
-    pub(crate) host: Arc<Host>,
+    pub(crate) host: Arc<HostEnv>,
     courier: Arc<Courier>,
 }
 
@@ -35,7 +36,7 @@ impl Supervisor {
         listener: Callback<String>,
         courier: Courier,
     ) -> napi::Result<Self> {
-        let host = Arc::new(Host { env: parse(&env)?, binary: binary.into() });
+        let host = Arc::new(HostEnv { env: parse(&env)?, binary: binary.into() });
         let options = Options {
             spawner: Arc::new(Keeper::new(host.binary.clone())),
             state_dir: state_dir.map(Into::into),
@@ -70,7 +71,7 @@ impl Supervisor {
 
     #[napi(catch_unwind)]
     pub fn check(&self, route: String, cwd: String, wishes: String) -> napi::Result<Option<String>> {
-        let wishes: Wishes = parse(&wishes)?;
+        let wishes: TurnSettings = parse(&wishes)?;
         let launch = self.core.routes().get(&route).and_then(|found| found.launch(cwd.as_ref(), &wishes));
         Ok(launch.err().map(|failure| failure.worded(&route).message))
     }

@@ -3,7 +3,7 @@
 import type { Supervisor } from "../api.ts";
 import { emit, on, report } from "../core.ts";
 import { writeFacts } from "../facts.ts";
-import type { Catalog, Findings, Row, Settings } from "../generated/roles.ts";
+import type { Catalog, Findings, Settings, ToolOptions } from "../generated/roles.ts";
 import { ModelLists } from "../host/model-lists.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { onCatalogChange, providerIds } from "../host/models.ts";
@@ -29,7 +29,7 @@ export function currentDirector(): Director | undefined {
 export class Director {
   readonly ctx: Context;
   readonly supervisor: Supervisor;
-  readonly row: Row;
+  readonly row: ToolOptions;
   readonly roles: NativeRoles;
   readonly runner: Runner;
   readonly #models = new ModelLists();
@@ -38,7 +38,7 @@ export class Director {
   #external: Set<string> | undefined;
 
   constructor(ctx: Context, supervisor: Supervisor, config: unknown) {
-    const [row, { problems, warnings }] = decode<[Row, Findings]>(addon().parseRow(encode(config)));
+    const [row, { problems, warnings }] = decode<[ToolOptions, Findings]>(addon().parseRow(encode(config)));
     report(`${NAMESPACE} row`, [...problems, ...warnings]);
     this.ctx = ctx;
     this.supervisor = supervisor;

@@ -48,7 +48,7 @@ models: Array<ModelInfo>, defaultModel: string | null, permissionMode: string | 
 export type ToolFilter = { allow?: Array<string>, deny?: Array<string>, };
 
 /**
- * What a turn wants of its agent.
+ * How the agent is to run a turn. The Node API calls these `wishes`.
  */
 export type Wishes = { model?: string | null, effort?: string | null, access?: Access, 
 /**

@@ -22,7 +22,7 @@ export type Choice = { provider: string, model: string,
 /**
  * The highest layer that named the provider or the model.
  */
-layer: Layer, external: boolean, 
+layer: ChosenBy, external: boolean, 
 /**
  * A tool call, not the user, picked the provider, so it gets no more than the calling session.
  */
@@ -30,7 +30,9 @@ capped: boolean,
 /**
  * Not yet checked against the model: see [`Choice::fit_effort`].
  */
-effort: string | null, effortLayer: Layer | null, };
+effort: string | null, effortLayer: ChosenBy | null, };
+
+export type ChosenBy = "call" | "role" | "fallback" | "default" | "parent";
 
 export type Delegation = { role: string | null, 
 /**
@@ -58,8 +60,6 @@ warnings: Array<Problem>, };
  */
 export type Fitted = { effort: string | null, notice: string | null, };
 
-export type Layer = "call" | "role" | "fallback" | "default" | "parent";
-
 export type ParentRoute = { provider?: string, model?: string, reasoningEffort?: string, 
 /**
  * The parent's own route was named by a tool call.
@@ -86,7 +86,13 @@ displayName: string, description: string, persona?: string, provider?: string, m
  */
 fallback?: Array<FallbackRoute>, timeoutMs?: number, maxTokens?: number, };
 
-export type Row = { 
+export type Settings = { defaultProvider?: string, defaultModel?: string, defaultReasoningEffort?: string, defaultRole?: string, 
+/**
+ * Whether a role or default bound to a missing route runs on the next layer.
+ */
+fallbackOnInvalid: boolean, roles: { [key in string]: Role }, };
+
+export type ToolOptions = { 
 /**
  * The transport that starts children, not their model provider.
  */
@@ -99,12 +105,6 @@ maxDepth: number | null,
  * Whether the user wrote `maxDepth`. If not, a transport that cannot enforce it runs without.
  */
 maxDepthGiven: boolean, applyDefaultRoute: boolean, };
-
-export type Settings = { defaultProvider?: string, defaultModel?: string, defaultReasoningEffort?: string, defaultRole?: string, 
-/**
- * Whether a role or default bound to a missing route runs on the next layer.
- */
-fallbackOnInvalid: boolean, roles: { [key in string]: Role }, };
 
 /**
  * One of dsh's ways to start a child, and what can be asked of it.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use crate::events::{Finish, Refusal, Tool, ToolKind, ToolStatus};
-use crate::words::{Words, words};
+use crate::common::events::{Finish, Refusal, Tool, ToolKind, ToolStatus};
+use crate::common::words::{Words, words};
 
 #[derive(Default)]
 pub struct Calls {

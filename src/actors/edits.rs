@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::common::events::{Basis, Diff, Event, Subject, Tool, ToolStatus};
+use crate::common::secrets::{Audience, Secrets, redact_each};
 use crate::diffs::{self, Files, Moment};
-use crate::events::{Basis, Diff, Event, Subject, Tool, ToolStatus};
 use crate::protocols::Signal;
 use crate::runtime::{aside, unblock_within};
-use crate::secrets::{Audience, Secrets, redact_each};
 
 const READ_LIMIT: Duration = Duration::from_secs(2);
 

@@ -12,13 +12,14 @@ use super::registry::RegistryMessage;
 use super::root::Root;
 use super::shared::{Key, Shared};
 use super::subagent::{Call, Runner, Subagents};
-use crate::config::{Limits, Rights, RouteInfo, Routes};
+use crate::common::access::Rights;
+use crate::common::events::Answer;
+use crate::common::status::{AgentStatus, Happening, Released};
+use crate::common::turn::{Message, Purpose, TurnRequest};
+use crate::config::{Limits, RouteInfo, Routes};
 use crate::delegation::{Caller, Offer, TreeLimits};
-use crate::events::Answer;
 use crate::process::Spawner;
-use crate::roles::Roster;
-use crate::status::{AgentStatus, Happening, Released};
-use crate::turn::{Message, Purpose, TurnRequest};
+use crate::roles::RoleSet;
 
 pub struct Options {
     pub spawner: Arc<dyn Spawner>,
@@ -74,8 +75,8 @@ impl Supervisor {
     }
 
     /// Applies to the subagents that start from now on.
-    pub fn set_roles(&self, roster: Arc<Roster>, limits: TreeLimits) {
-        self.shared.delegation.send_modify(|delegation| (delegation.roster, delegation.limits) = (roster, limits));
+    pub fn set_roles(&self, role_set: Arc<RoleSet>, limits: TreeLimits) {
+        self.shared.delegation.send_modify(|delegation| (delegation.role_set, delegation.limits) = (role_set, limits));
     }
 
     /// Has subagents run on `runner`, and not on agent actors.

@@ -18,13 +18,13 @@ use super::lookup::look_up;
 use super::outbox::Outbox;
 use super::registry::Slot;
 use super::tail::Tail;
-use crate::events::Event;
-use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::common::events::Event;
+use crate::common::failure::{Cause, Exit, Failure, Stage};
+use crate::common::secrets::{Redacted, Secrets};
 use crate::process::{BoxFuture, Spawned};
 use crate::protocols::framing::{LineTooLong, Lines};
 use crate::protocols::{Output, Protocol, Signal};
 use crate::runtime::aside_if_large;
-use crate::secrets::{Redacted, Secrets};
 
 const READ_BYTES: usize = 64 << 10;
 /// After the CLI's exit its children may hold the pipes open, so a pause this long counts as their end.

@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::calls::Calls;
-use crate::events::{Event, Finish, Refusal, Subject, Tool, ToolKind, Usage};
-use crate::failure::{Cause, Failure, Stage};
-use crate::secrets::{Redacted, Secrets};
+use crate::common::events::{Event, Finish, Refusal, Subject, Tool, ToolKind, Usage};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::secrets::{Redacted, Secrets};
 use crate::store::Record;
 
 /// With this much unread, the agent's output is left in its pipe.

@@ -8,14 +8,14 @@ use indexmap::IndexSet;
 use ractor::{Actor, ActorProcessingErr, ActorRef, ActorRuntime, SupervisionEvent};
 use tokio::sync::{mpsc, oneshot};
 
-use super::agent::{Agent, AgentMessage, Birth};
+use super::agent::{Agent, AgentArgs, AgentMessage};
 use super::policy::admission::{Admission, Decision, Urgency, Use};
 use super::root::UNNAMED;
 use super::shared::{Key, Shared, memory_of};
 use super::subagent::{Subagents, TreeMessage, TreeOwner};
-use crate::config::Rights;
+use crate::common::access::Rights;
+use crate::common::status::Released;
 use crate::runtime::unblock;
-use crate::status::Released;
 
 /// Parked agents that stay in view. An older one costs a read of its record when it is next used.
 const MAX_PARKED: usize = 256;
@@ -194,10 +194,10 @@ impl State {
         self.parked.shift_remove(&key);
         let child = self.children.entry(key).or_insert_with_key(|key| {
             let row = Arc::clone(&self.shared.table.entry(key.clone()).or_default());
-            let birth =
-                Birth { key: key.clone(), shared: Arc::clone(&self.shared), registry: self.myself.clone(), row };
+            let args =
+                AgentArgs { key: key.clone(), shared: Arc::clone(&self.shared), registry: self.myself.clone(), row };
             let (actor, _) =
-                ActorRuntime::spawn_linked_instant(None, Agent, birth, self.myself.get_cell()).expect(UNNAMED);
+                ActorRuntime::spawn_linked_instant(None, Agent, args, self.myself.get_cell()).expect(UNNAMED);
             Child { actor, delivered: 0 }
         });
         child.delivered += 1;

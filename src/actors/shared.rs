@@ -15,12 +15,12 @@ use super::policy::restart::Breaker;
 use super::registry::RegistryMessage;
 use super::subagent::{Delegation, SubagentTree};
 use super::tail::Tail;
+use crate::common::events::{ReportedModel, Usage};
+use crate::common::secrets::Redacted;
+use crate::common::status::{AgentState, AgentStatus, Happening, Released};
 use crate::config::{Limits, RouteInfo, Routes};
-use crate::events::{ReportedModel, Usage};
-use crate::process::{Member, Spawner, Tree};
+use crate::process::{Member, ProcessTree, Spawner};
 use crate::runtime::aside;
-use crate::secrets::Redacted;
-use crate::status::{AgentState, AgentStatus, Happening, Released};
 use crate::store::{self, Store};
 
 /// Names one agent.
@@ -46,7 +46,7 @@ pub struct Row {
     pub since: Instant,
     pub usage: Usage,
     pub seen: Option<String>,
-    pub tree: Option<Weak<dyn Tree>>,
+    pub tree: Option<Weak<dyn ProcessTree>>,
     pub stderr: Option<Arc<Tail>>,
 }
 

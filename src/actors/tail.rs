@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 
+use crate::common::secrets::{Redacted, Secrets};
 use crate::config::Route;
-use crate::secrets::{Redacted, Secrets};
 
 const KEPT_BYTES: usize = 16 << 10;
 const SHOWN_BYTES: usize = 2 << 10;

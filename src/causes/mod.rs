@@ -1,31 +1,29 @@
 //! The one classifier of errors, whichever CLI or model they come from. `table.rs` holds what it knows.
 
-mod reason;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use reason::Reason;
-
 use serde_json::Value;
 
-use self::table::{LOGIN_PROMPTS, Row, TABLE};
-use crate::failure::{Cause, Exit, Failure, Stage};
-use crate::words::{Words, words};
+use self::table::{LOGIN_PROMPTS, Pattern, TABLE};
+use crate::common::failure::{Cause, Exit, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::words::{Words, words};
 
 /// How much of stderr may tell why a process ended. What lies above it is progress, and may quote anything.
 const LAST_LINES: usize = 8;
 
 /// An error as it was reported. Whatever is not known stays empty.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Report<'a> {
+pub struct ReportedError<'a> {
     /// The model API's HTTP status.
     pub status: Option<i64>,
     pub code: &'a str,
     pub text: &'a str,
 }
 
-impl<'a> Report<'a> {
+impl<'a> ReportedError<'a> {
     pub fn worded(text: &'a str) -> Self {
         Self { text, ..Self::default() }
     }
@@ -46,14 +44,14 @@ impl<'a> Report<'a> {
             text.match_indices(wording).any(|(at, _)| begins_word(at))
                 && (!reason.is_local() || text.lines().any(|line| line.contains(wording) && !is_from_api(line)))
         };
-        let matches = |row: &&Row| {
-            status.is_some_and(|status| row.statuses.contains(&status))
-                || row.codes.contains(&self.code)
-                || row.wordings.iter().any(|wording| says(wording, row.reason))
+        let matches = |pattern: &&Pattern| {
+            status.is_some_and(|status| pattern.statuses.contains(&status))
+                || pattern.codes.contains(&self.code)
+                || pattern.wordings.iter().any(|wording| says(wording, pattern.reason))
         };
         // This word is all that Node's fetch says of a cut stream, and within a sentence it means other things.
         let is_cut = text.rsplit(": ").next().is_some_and(|last| last.trim_end_matches([']', '.']) == "terminated");
-        if is_cut { Some(Reason::Connection) } else { TABLE.iter().find(matches).map(|row| row.reason) }
+        if is_cut { Some(Reason::Connection) } else { TABLE.iter().find(matches).map(|pattern| pattern.reason) }
     }
 
     /// The reason in a sentence, then the reporter's own words, which name the reset time if it gave one.
@@ -75,7 +73,7 @@ pub fn crash(stage: Stage, exit: Exit, stderr: &str) -> Failure {
     // Within a turn, stderr also tells of errors that the CLI got over.
     let reason = reason_in_stderr(stderr).filter(|reason| stage != Stage::Turn || *reason == Reason::Resources);
     // A failed statement is printed whole, so the words that tell lie far from the end.
-    let has_collided = stage != Stage::Turn && Report::worded(stderr).reason() == Some(Reason::Contention);
+    let has_collided = stage != Stage::Turn && ReportedError::worded(stderr).reason() == Some(Reason::Contention);
     let reason = if has_collided { Some(Reason::Contention) } else { reason };
     let ended = words!("its process ended", "其进程已结束");
     let failure = match reason.map(|reason| (reason, reason.sentence())) {
@@ -103,7 +101,7 @@ pub fn asks_to_log_in(line: &str) -> bool {
 pub fn reason_in_stderr(stderr: &str) -> Option<Reason> {
     let lines = stderr.lines().map(str::trim).filter(|line| line.len() > 2 && !line.starts_with("at "));
     let last: Vec<&str> = lines.rev().take(LAST_LINES).collect();
-    Report::worded(&last.join("\n")).reason()
+    ReportedError::worded(&last.join("\n")).reason()
 }
 
 fn is_http_error(status: &i64) -> bool {

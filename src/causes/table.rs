@@ -1,9 +1,9 @@
 //! What the vendors' APIs, the agent CLIs, dsh and the system say when they fail, and what each saying means.
 
-use super::Reason;
+use crate::common::reason::Reason;
 
-/// An error belongs to a row if it has any one of its marks.
-pub struct Row {
+/// An error belongs to a pattern if it has any one of its marks.
+pub struct Pattern {
     pub reason: Reason,
     /// HTTP statuses.
     pub statuses: &'static [i64],
@@ -13,12 +13,12 @@ pub struct Row {
     pub wordings: &'static [&'static str],
 }
 
-const fn worded(reason: Reason, wordings: &'static [&'static str]) -> Row {
-    Row { reason, statuses: &[], codes: &[], wordings }
+const fn worded(reason: Reason, wordings: &'static [&'static str]) -> Pattern {
+    Pattern { reason, statuses: &[], codes: &[], wordings }
 }
 
-/// The first row that matches wins, so a narrow meaning stands above the broad one that shares its status or its words.
-pub const TABLE: &[Row] = &[
+/// The first pattern that matches wins, so a narrow meaning stands above the broad one that shares its status or its words.
+pub const TABLE: &[Pattern] = &[
     worded(
         Reason::Resources,
         &[
@@ -38,7 +38,7 @@ pub const TABLE: &[Row] = &[
     // opencode and Codex keep their state in SQLite.
     worded(Reason::Contention, &["create table", "database is locked", "sqlite_busy", "failed query:"]),
     worded(Reason::Outdated, &["unknown option", "unknown argument", "unexpected argument", "unrecognized subcommand"]),
-    Row {
+    Pattern {
         reason: Reason::TooLong,
         statuses: &[413],
         codes: &["contextWindowExceeded", "CONTEXT_WINDOW_EXCEEDED"],
@@ -68,7 +68,7 @@ pub const TABLE: &[Row] = &[
             "payload too large",
         ],
     },
-    Row {
+    Pattern {
         reason: Reason::Content,
         statuses: &[],
         codes: &["cyberPolicy"],
@@ -116,7 +116,7 @@ pub const TABLE: &[Row] = &[
             "not your usage limit",
         ],
     ),
-    Row {
+    Pattern {
         reason: Reason::Quota,
         statuses: &[402],
         codes: &["billing_error", "account_on_hold", "usageLimitExceeded", "QUOTA", "ACCOUNT_QUOTA"],
@@ -145,13 +145,13 @@ pub const TABLE: &[Row] = &[
             "余额不足",
         ],
     },
-    Row {
+    Pattern {
         reason: Reason::Unavailable,
         statuses: &[529],
         codes: &["overloaded", "serverOverloaded"],
         wordings: &["overloaded", "at capacity", "no capacity available", "high demand"],
     },
-    Row {
+    Pattern {
         reason: Reason::RateLimit,
         statuses: &[429],
         codes: &["rate_limit", "rateLimitExceeded", "RATE_LIMIT"],
@@ -165,7 +165,7 @@ pub const TABLE: &[Row] = &[
             "resource exhausted",
         ],
     },
-    Row {
+    Pattern {
         reason: Reason::NoModel,
         statuses: &[],
         codes: &["model_not_found", "UNKNOWN_MODEL", "NO_ADAPTER"],
@@ -180,7 +180,7 @@ pub const TABLE: &[Row] = &[
             "model is not supported when using codex",
         ],
     },
-    Row {
+    Pattern {
         reason: Reason::Login,
         statuses: &[401, 403],
         codes: &[
@@ -217,7 +217,7 @@ pub const TABLE: &[Row] = &[
             "set an auth method",
         ],
     },
-    Row {
+    Pattern {
         reason: Reason::Connection,
         statuses: &[],
         codes: &["httpConnectionFailed", "TRANSPORT", "TIMEOUT", "STREAM_CLOSED"],
@@ -242,7 +242,7 @@ pub const TABLE: &[Row] = &[
             "request timed out",
         ],
     },
-    Row {
+    Pattern {
         reason: Reason::Unavailable,
         statuses: &[408, 500, 502, 503, 504, 520, 521, 522, 523, 524],
         codes: &["server_error", "internalServerError", "SERVER"],
@@ -255,8 +255,8 @@ pub const TABLE: &[Row] = &[
             "server is busy",
         ],
     },
-    Row { reason: Reason::NoModel, statuses: &[404], codes: &[], wordings: &[] },
-    Row { reason: Reason::Rejected, statuses: &[400, 422], codes: &[], wordings: &["invalid_request_error"] },
+    Pattern { reason: Reason::NoModel, statuses: &[404], codes: &[], wordings: &[] },
+    Pattern { reason: Reason::Rejected, statuses: &[400, 422], codes: &[], wordings: &["invalid_request_error"] },
 ];
 
 /// What a CLI prints as it waits for a person to log in. Gemini CLI does, with its Google login gone.

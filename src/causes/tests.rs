@@ -65,34 +65,37 @@ fn the_vendors_wordings_have_their_reasons_with_no_status_to_go_by() {
     ];
     for (reason, texts) in wordings {
         for text in *texts {
-            assert_eq!(Report::worded(text).reason(), Some(*reason), "{text}");
+            assert_eq!(ReportedError::worded(text).reason(), Some(*reason), "{text}");
         }
     }
     for text in ["", "it read 429 files", "src/main.rs:401:7", "the tool was terminated by a hook", "error 4290"] {
-        assert_eq!(Report::worded(text).reason(), None, "{text}");
+        assert_eq!(ReportedError::worded(text).reason(), None, "{text}");
     }
 }
 
 #[test]
 fn a_wording_does_not_begin_inside_a_word() {
     for text in ["ModuleNotFoundError: No module named 'click'", "FileNotFoundError: a.txt", "not in that capacity"] {
-        assert_eq!(Report::worded(text).reason(), None, "{text}");
+        assert_eq!(ReportedError::worded(text).reason(), None, "{text}");
     }
 }
 
 #[test]
 fn a_servers_own_trouble_is_not_this_machines() {
     for text in ["500 database is locked", "unexpected status 503: Resource temporarily unavailable"] {
-        assert_eq!(Report::worded(text).reason(), Some(Unavailable), "{text}");
+        assert_eq!(ReportedError::worded(text).reason(), Some(Unavailable), "{text}");
     }
-    assert_eq!(Report { status: Some(400), ..Report::worded("unknown argument: top_k") }.reason(), Some(Rejected));
-    assert_eq!(Report::worded("CUDA error: out of memory").reason(), None);
+    assert_eq!(
+        ReportedError { status: Some(400), ..ReportedError::worded("unknown argument: top_k") }.reason(),
+        Some(Rejected)
+    );
+    assert_eq!(ReportedError::worded("CUDA error: out of memory").reason(), None);
     assert_eq!(reason_in_stderr("Attempt 1 failed with status 503\nno space left on device"), Some(Resources));
 }
 
 #[test]
 fn a_status_or_a_code_decides_where_the_words_say_nothing() {
-    let reason = |status, code| Report { status, code, text: "no" }.reason();
+    let reason = |status, code| ReportedError { status, code, text: "no" }.reason();
     for (status, wanted) in [(401, Login), (402, Quota), (413, TooLong), (429, RateLimit), (529, Unavailable)] {
         assert_eq!(reason(Some(status), ""), Some(wanted));
     }
@@ -100,16 +103,17 @@ fn a_status_or_a_code_decides_where_the_words_say_nothing() {
     assert_eq!(reason(None, "contextWindowExceeded"), Some(TooLong));
     assert_eq!(reason(Some(-32603), "other"), None);
     // Gemini CLI gives 500 for whatever has no status.
-    assert_eq!(Report { status: Some(500), ..Report::worded("terminated") }.reason(), Some(Connection));
+    assert_eq!(ReportedError { status: Some(500), ..ReportedError::worded("terminated") }.reason(), Some(Connection));
 }
 
 #[test]
 fn no_mark_in_the_table_is_hidden_by_a_row_above_it() {
-    for row in TABLE {
-        let statuses = row.statuses.iter().map(|status| Report { status: Some(*status), ..Report::default() });
-        let codes = row.codes.iter().map(|code| Report { code, ..Report::default() });
-        for report in statuses.chain(codes).chain(row.wordings.iter().map(|text| Report::worded(text))) {
-            assert_eq!(report.reason(), Some(row.reason), "{report:?}");
+    for pattern in TABLE {
+        let statuses =
+            pattern.statuses.iter().map(|status| ReportedError { status: Some(*status), ..ReportedError::default() });
+        let codes = pattern.codes.iter().map(|code| ReportedError { code, ..ReportedError::default() });
+        for report in statuses.chain(codes).chain(pattern.wordings.iter().map(|text| ReportedError::worded(text))) {
+            assert_eq!(report.reason(), Some(pattern.reason), "{report:?}");
         }
     }
 }
@@ -119,7 +123,7 @@ fn a_response_body_becomes_a_sentence_with_advice() {
     let inner = r#"{"error":{"code":400,"message":"Unknown name \"x\".","status":"INVALID_ARGUMENT"}}"#;
     let outer = serde_json::json!({ "error": { "message": inner } }).to_string();
     for text in [inner, &outer] {
-        let failure = Report::worded(text).failure(Stage::Turn);
+        let failure = ReportedError::worded(text).failure(Stage::Turn);
         assert_eq!(failure.message, "the model API rejected the request: Unknown name \"x\".");
         assert!(failure.hint.is_some());
     }

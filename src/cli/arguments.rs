@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
-use dsh_supervisor::config::{Access, Wishes};
+use dsh_supervisor::common::access::Access;
+use dsh_supervisor::common::turn::TurnSettings;
 
 const EXIT_CODES: &str = "Exit codes: 0 done, 1 the agent failed, 2 bad usage or config, 124 timeout, 130 interrupted.";
 
@@ -72,9 +73,9 @@ pub struct TurnOptions {
 }
 
 impl TurnOptions {
-    pub fn wishes(&self) -> Wishes {
+    pub fn settings(&self) -> TurnSettings {
         let (model, effort) = (self.model.clone(), self.effort.clone());
-        Wishes { model, effort, access: self.access, plan: self.plan, ..Wishes::default() }
+        TurnSettings { model, effort, access: self.access, plan: self.plan, ..TurnSettings::default() }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Asks about an agent's request on a terminal, and reads what is typed as its answer.
 
-use dsh_supervisor::events::{Answer, Question, Request, Subject};
+use dsh_supervisor::common::events::{Answer, Question, Request, Subject};
 
-use crate::wording::{permission, question};
+use dsh_supervisor::common::describe::{permission, question};
 
 /// A request that is being answered, a line at a time.
 pub struct Asking {
@@ -59,7 +59,7 @@ fn choices(question: &Question, line: &str) -> Option<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
-    use dsh_supervisor::events::Choice;
+    use dsh_supervisor::common::events::Choice;
 
     use super::*;
 

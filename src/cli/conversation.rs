@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dsh_supervisor::actors::{Options, Supervisor, Turn};
-use dsh_supervisor::events::{Answer, Event, Finish, NoticeKind, Subject};
-use dsh_supervisor::failure::Failure;
-use dsh_supervisor::status::Happening;
-use dsh_supervisor::turn::{Message, TurnRequest};
+use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, Subject};
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::status::Happening;
+use dsh_supervisor::common::turn::{Message, TurnRequest};
 use tokio::sync::{mpsc, watch};
 
 use super::arguments::TurnOptions;
@@ -58,7 +58,7 @@ impl Conversation {
         let input = Input::open(!options.json);
         let request = TurnRequest {
             session: uuid::Uuid::new_v4().to_string(),
-            wishes: options.wishes(),
+            settings: options.settings(),
             route: options.agent,
             attended: input.is_attended,
             await_background: true,
@@ -205,7 +205,7 @@ impl Conversation {
         let Some(asking) = waiting.front_mut() else { return };
         let Some(answer) = line.map_or(Some(Answer::Unavailable), |line| asking.take(line)) else { return };
         if matches!((&asking.request.subject, &answer), (Subject::Plan { .. }, Answer::Allow | Answer::AllowAlways)) {
-            self.request.wishes.plan = false;
+            self.request.settings.plan = false;
         }
         turn.answer(&asking.request.id, answer);
         waiting.pop_front();

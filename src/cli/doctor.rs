@@ -4,14 +4,14 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use dsh_supervisor::actors::doctor::examine;
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::status::Diagnosis;
 use dsh_supervisor::config::{Route, leftovers, preset_ids};
-use dsh_supervisor::doctor::examine;
-use dsh_supervisor::failure::Failure;
-use dsh_supervisor::status::Diagnosis;
 use tokio::sync::Semaphore;
 
 use super::{Code, Setup, fault, signals};
-use crate::wording::harmless;
+use dsh_supervisor::common::describe::harmless;
 
 /// Each CLI takes hundreds of megabytes.
 const AT_ONCE: usize = 4;
@@ -37,8 +37,8 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
         say(&problem.to_string());
         code = Code::Usage;
     }
-    let (roster, remarks) = setup.roster(&cwd);
-    for problem in &roster.findings().problems {
+    let (role_set, remarks) = setup.role_set(&cwd);
+    for problem in &role_set.findings().problems {
         say(&problem.to_string());
         code = Code::Usage;
     }
@@ -52,7 +52,7 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
             None => say(&format!("{}: disabled", route.name)),
         }
     }
-    let roles: Vec<_> = roster.settings().roles.keys().map(String::as_str).collect();
+    let roles: Vec<_> = role_set.settings().roles.keys().map(String::as_str).collect();
     if !roles.is_empty() {
         say(&format!("Roles for `mcp`: {}", roles.join(", ")));
     }

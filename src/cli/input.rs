@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 
-use dsh_supervisor::failure::Failure;
-use dsh_supervisor::turn::MAX_PROMPT_BYTES;
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::turn::MAX_PROMPT_BYTES;
 use tokio::sync::mpsc;
 
 use super::bad_usage;

@@ -3,6 +3,7 @@
 mod arguments;
 mod ask;
 mod conversation;
+mod demo;
 mod doctor;
 mod input;
 #[cfg(unix)]
@@ -13,7 +14,7 @@ mod setup;
 mod signals;
 
 use clap::Parser;
-use dsh_supervisor::failure::{Cause, Failure, Stage};
+use dsh_supervisor::common::failure::{Cause, Failure, Stage};
 
 use self::arguments::Arguments;
 use self::conversation::Conversation;
@@ -42,7 +43,7 @@ pub fn run() -> Code {
     #[cfg(unix)]
     launcher::follow();
     let arguments = Arguments::parse();
-    dsh_supervisor::log::init();
+    dsh_supervisor::runtime::log::init();
     dispatch(arguments).unwrap_or_else(|failure| {
         let hint = failure.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}"));
         print::aside(print::ERROR, &format!("dsh-supervisor: {failure}{hint}\n"));
@@ -57,7 +58,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
         Arguments::DemoAgent => {
-            crate::demo::serve();
+            demo::serve();
             Ok(Code::Done)
         }
     }

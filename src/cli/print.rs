@@ -3,9 +3,9 @@
 use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
-use dsh_supervisor::events::{Event, Finish, Notice, NoticeKind, Refusal, TodoStatus, Tool, ToolStatus, Usage};
+use dsh_supervisor::common::events::{Event, Finish, Notice, NoticeKind, Refusal, TodoStatus, Tool, ToolStatus, Usage};
 
-use crate::wording::harmless;
+use dsh_supervisor::common::describe::harmless;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use dsh_supervisor::config::{ConfigFile, Host, Limits, Problem, Routes};
-use dsh_supervisor::failure::Failure;
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::config::{ConfigFile, HostEnv, Limits, Problem, Routes};
 use dsh_supervisor::process::{Keeper, variable};
 use dsh_supervisor::roles::import::Places;
-use dsh_supervisor::roles::{Roster, Settings};
+use dsh_supervisor::roles::{RoleSet, Settings};
 use serde_json::Value;
 
 use super::{bad_usage, fault};
 
 pub struct Setup {
-    pub host: Arc<Host>,
+    pub host: Arc<HostEnv>,
     pub keeper: Arc<Keeper>,
     pub routes: Routes,
     pub limits: Limits,
@@ -26,7 +26,7 @@ pub struct Setup {
 impl Setup {
     pub fn read(config: Option<&Path>) -> Result<Self, Failure> {
         let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let host = Arc::new(Host { env: env.collect(), binary: std::env::current_exe().map_err(fault)? });
+        let host = Arc::new(HostEnv { env: env.collect(), binary: std::env::current_exe().map_err(fault)? });
         let path = config.map(Path::to_owned).or_else(|| Some(host.config_file()).filter(|path| path.exists()));
         let mut file = path.map(|path| ConfigFile::read(&path, &host.env)).transpose()?.unwrap_or_default();
         let roles = Settings::take_section(&mut file.routes);
@@ -43,7 +43,7 @@ impl Setup {
     }
 
     /// The roles of the config file and of the agent files, and a line on each thing that is left out of them.
-    pub fn roster(&self, cwd: &Path) -> (Roster, Vec<String>) {
+    pub fn role_set(&self, cwd: &Path) -> (RoleSet, Vec<String>) {
         let folder = |name| variable(&self.host.env, name).map(Into::into);
         let mut places = Places {
             workspace: None,
@@ -62,9 +62,9 @@ impl Setup {
         }
         let mut section = self.roles.clone();
         remarks.extend(places.read(&self.routes.describe(&|_| Vec::new())).add_to(&mut section));
-        let mut roster = Roster::default();
-        roster.update(&section);
-        remarks.extend(roster.findings().warnings.iter().map(ToString::to_string));
-        (roster, remarks)
+        let mut role_set = RoleSet::default();
+        role_set.update(&section);
+        remarks.extend(role_set.findings().warnings.iter().map(ToString::to_string));
+        (role_set, remarks)
     }
 }

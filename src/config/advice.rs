@@ -3,9 +3,9 @@
 use super::environment::matches;
 use super::listed;
 use super::route::Route;
-use crate::causes::Reason;
-use crate::failure::{Cause, Failure};
-use crate::words::{Words, words};
+use crate::common::failure::{Cause, Failure};
+use crate::common::reason::Reason;
+use crate::common::words::{Words, words};
 
 const MAX_WITHHELD_NAMED: usize = 6;
 

@@ -3,14 +3,13 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::environment::variable;
 use super::invalid;
-use super::layer::{Layer, merge};
-use super::user_files::{UserFiles, parse_settings};
-use crate::failure::Failure;
-use crate::process::FILES_DIR;
+use crate::common::failure::Failure;
+use crate::permissions::user_files::{UserFiles, parse_settings};
+use crate::process::overlay::{Overlay, merge};
+use crate::process::{FILES_DIR, nonempty_variable};
 
-/// How the layers' settings reach the CLI, unless its protocol carries them.
+/// How the overlays' settings reach the CLI, unless its protocol carries them.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Delivery {
@@ -21,7 +20,7 @@ pub struct Delivery {
     /// As `key=value` after this flag.
     pub flag: Option<String>,
     /// Added when there are settings.
-    pub layer: Layer,
+    pub overlay: Overlay,
     /// The flag with which the user may give settings too, of which the CLI would take only ours.
     pub absorbs: Option<String>,
     /// The files that ours hides from the CLI. The first that exists is copied into it.
@@ -32,7 +31,7 @@ pub struct Delivery {
 
 impl Delivery {
     /// Turns the stack's settings into arguments, files and variables. `absorbed` is the value of the flag `absorbs`.
-    pub fn deliver(&self, stack: &mut Layer, absorbed: Option<&str>, user: &UserFiles) -> Result<(), Failure> {
+    pub fn deliver(&self, stack: &mut Overlay, absorbed: Option<&str>, user: &UserFiles) -> Result<(), Failure> {
         if stack.settings.is_empty() {
             return Ok(());
         }
@@ -53,13 +52,13 @@ impl Delivery {
             let text = if name.ends_with(".toml") { toml::to_string(&whole) } else { Ok(whole.to_string()) };
             stack.files.insert(name.clone(), text.map_err(|error| invalid(format!("{name}: {error}")))?);
         }
-        stack.add(&self.layer, &[("files", FILES_DIR)]);
+        stack.add(&self.overlay, &[("files", FILES_DIR)]);
         Ok(())
     }
 
     /// The variables whose value from the route or the host is carried within ours.
     pub fn variables(&self) -> impl Iterator<Item = &String> {
-        self.variable.iter().chain(self.layer.env.keys())
+        self.variable.iter().chain(self.overlay.env.keys())
     }
 
     /// The user's settings that ours take the place of.
@@ -67,7 +66,9 @@ impl Delivery {
         if let Some((flag, value)) = self.absorbs.as_ref().zip(absorbed) {
             return user.read(value).ok_or_else(|| invalid(format!("{flag} takes a JSON object, or a file of one")));
         }
-        if let Some((name, text)) = self.variable.as_ref().and_then(|name| Some((name, variable(user.env, name)?))) {
+        if let Some((name, text)) =
+            self.variable.as_ref().and_then(|name| Some((name, nonempty_variable(user.env, name)?)))
+        {
             return parse_settings(text).ok_or_else(|| invalid(format!("{name} does not hold a JSON object")));
         }
         Ok(self.replaces.iter().find_map(|file| user.read(file)).unwrap_or_default())

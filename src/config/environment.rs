@@ -1,12 +1,12 @@
 //! The environment that an agent starts with, and which of its values are secrets.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use super::fields::truth;
 use super::preset::Preset;
+use crate::common::secrets::{Secrets, is_count, is_secret_name, secrets_within};
 use crate::process::{self, Env};
-use crate::secrets::{Secrets, is_count, is_secret_name, secrets_within};
 
 /// A password for a CLI's own server. One for the life of the host, so that equal launches stay equal.
 pub static SERVER_PASSWORD: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
@@ -111,28 +111,4 @@ pub(super) fn matches(patterns: &[impl AsRef<str>], name: &str) -> bool {
         Some(prefix) => name.get(..prefix.len()).is_some_and(|start| same_variable(prefix, start)),
         None => same_variable(pattern, name),
     })
-}
-
-/// The variable's value, unless it is empty.
-pub fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
-    process::variable(env, name).filter(|value| !value.is_empty())
-}
-
-/// `path` with a leading `~` replaced by the home folder.
-pub fn with_home(path: &str, env: &Env) -> String {
-    let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator));
-    let home = variable(env, if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from);
-    match rest.zip(home.or_else(std::env::home_dir)) {
-        Some((rest, home)) => format!("{}{rest}", home.display()),
-        None => path.to_owned(),
-    }
-}
-
-pub fn with_homes(words: &[String], env: &Env) -> Vec<String> {
-    words.iter().map(|word| with_home(word, env)).collect()
-}
-
-/// The top of the repository that holds `folder`.
-pub fn repository_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use super::listed;
-use crate::words::{Words, words};
+use crate::common::words::{Words, words};
 
 /// The only key of the mapping that stands for a `!!js` expression which could not be evaluated.
 pub const UNEVALUATED: &str = "!!js";

@@ -6,18 +6,17 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use yaml_serde::Value as Yaml;
 
-use super::environment::{variable, with_home};
 use super::fields::{UNEVALUATED, alike};
-use super::{Host, invalid};
-use crate::failure::Failure;
-use crate::process::Env;
+use super::{HostEnv, invalid};
+use crate::common::failure::Failure;
+use crate::process::{Env, nonempty_variable, with_home};
 
 const MAX_BYTES: u64 = 16 << 20;
 const JS_TAG: &str = "!!js";
 /// The parser drops a tag with two marks that it does not know, and keeps one with a single mark.
 const KEPT_JS_TAG: &str = "!dsh-js";
 
-impl Host {
+impl HostEnv {
     pub fn home(&self) -> PathBuf {
         with_home("~", &self.env).into()
     }
@@ -33,7 +32,7 @@ impl Host {
     }
 
     fn own_folder(&self, xdg: &str, windows: &str, in_home: &str) -> PathBuf {
-        let named = variable(&self.env, if cfg!(windows) { windows } else { xdg }).map(PathBuf::from);
+        let named = nonempty_variable(&self.env, if cfg!(windows) { windows } else { xdg }).map(PathBuf::from);
         // A relative path would let a repository supply the file.
         named.filter(|path| path.is_absolute()).unwrap_or_else(|| self.home().join(in_home)).join("dsh-supervisor")
     }

@@ -6,7 +6,7 @@ use ts_rs::TS;
 
 use super::fields::Problem;
 use super::route::{DEFAULT_MODEL, Route};
-use crate::events::ReportedModel;
+use crate::common::events::ReportedModel;
 
 /// A route as the picker and the settings page see it. It holds no command, argument or `env`.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -1,14 +1,13 @@
 //! Chooses between a CLI's resident and one-shot forms, and puts a route's arguments together.
 
 use super::arguments;
-use super::environment::with_homes;
 use super::fields::Fields;
 use super::preset::{Form, Preset, Protocol};
 use super::route::Model;
-use crate::process::Env;
+use crate::common::words::words;
+use crate::process::{Env, with_homes};
 use crate::protocols::one_shot::{self, Format, Input, PromptVia};
 use crate::protocols::{Wire, acp, codex};
-use crate::words::words;
 
 /// The fields that decide how the CLI is run.
 pub struct Invocation {

@@ -1,20 +1,20 @@
-//! From a route and a turn's wishes to the process that serves them.
+//! From a route and a turn's settings to the process that serves them.
 
 use std::path::Path;
 
-use super::environment::{SERVER_PASSWORD, repository_root};
-use super::layer::Layer;
-use super::preset::GUARDED;
+use super::environment::SERVER_PASSWORD;
+use super::preset::{GUARDED, is_dsh_tool};
 use super::route::{DEFAULT_MODEL, Route};
-use super::tools::Removal;
-use super::user_files::{UserFiles, UserRules};
-use super::wishes::Wishes;
 use super::{arguments, invalid, listed};
-use crate::failure::Failure;
+use crate::common::failure::Failure;
+use crate::common::turn::TurnSettings;
+use crate::common::words::{Words, words};
+use crate::permissions::tool_filter::Removal;
+use crate::permissions::user_files::{UserFiles, UserRules, repository_root};
 use crate::permissions::{Level, Policy};
+use crate::process::overlay::Overlay;
 use crate::process::{Command, FILES_DIR};
 use crate::protocols::{Setup, Tuning, Wire, codex};
-use crate::words::{Words, words};
 
 const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, but change nothing. \
                              Answer with a plan for the user to approve.";
@@ -38,24 +38,24 @@ pub struct Launch {
 }
 
 impl Route {
-    /// Called when a process is to start and when the wishes change. A live process is kept if `command` and `setup`
+    /// Called when a process is to start and when the settings change. A live process is kept if `command` and `setup`
     /// come out the same. Refuses what cannot be enforced.
-    pub fn launch(&self, workspace: &Path, wishes: &Wishes) -> Result<Launch, Failure> {
+    pub fn launch(&self, workspace: &Path, settings: &TurnSettings) -> Result<Launch, Failure> {
         self.check_fields()?;
         let (preset, form) = (self.preset, self.form(self.preset));
         let cwd = self.cwd.as_ref().map_or_else(|| workspace.to_owned(), |own| workspace.join(own));
-        let (model, mut args) = self.model(wishes)?;
-        let effort = wishes.effort.clone().filter(|effort| !effort.is_empty());
-        let removal = match &wishes.tool_filter {
-            _ if wishes.throwaway => Removal::everything(&preset.tools),
-            Some(filter) => Removal::of(filter, preset)?,
+        let (model, mut args) = self.model(settings)?;
+        let effort = settings.effort.clone().filter(|effort| !effort.is_empty());
+        let removal = match &settings.tool_filter {
+            _ if settings.throwaway => Removal::everything(&preset.tools),
+            Some(filter) => Removal::of(filter, &preset.tools, &preset.name, is_dsh_tool)?,
             None => Removal::default(),
         };
         let denies_edits = removal.needs_read_only(&preset.tools);
-        let grant = self.grant(wishes, arguments::take_mode(&mut args, preset), workspace, &cwd)?;
+        let grant = self.grant(settings, arguments::take_mode(&mut args, preset), workspace, &cwd)?;
         let cli_level = if denies_edits { grant.level.min(Level::Ask) } else { grant.level };
-        let stance = self.form(self.speaks_as()).stance(cli_level);
-        let mode = grant.native.map(str::to_owned).or_else(|| stance.mode.clone());
+        let level_setup = self.form(self.speaks_as()).level_setup(cli_level);
+        let mode = grant.native.map(str::to_owned).or_else(|| level_setup.mode.clone());
 
         let (here, root) = (cwd.to_string_lossy(), repository_root(&cwd).unwrap_or(&cwd).to_string_lossy());
         let values = [
@@ -64,23 +64,23 @@ impl Route {
             ("root", &root),
             ("secret", &SERVER_PASSWORD),
             ("mode", mode.as_deref().unwrap_or_default()),
-            ("sandbox", stance.sandbox.as_deref().unwrap_or_default()),
+            ("sandbox", level_setup.sandbox.as_deref().unwrap_or_default()),
         ];
-        let mut stack = Layer::default();
-        for layer in [&preset.always, &form.always, &stance.layer] {
-            stack.add(layer, &values);
+        let mut stack = Overlay::default();
+        for overlay in [&preset.always, &form.always, &level_setup.overlay] {
+            stack.add(overlay, &values);
         }
-        for (name, layer, value) in [("model", &form.model, &model), ("effort", &form.effort, &effort)] {
-            let Some((layer, value)) = layer.as_ref().zip(value.as_deref()) else { continue };
+        for (name, overlay, value) in [("model", &form.model, &model), ("effort", &form.effort, &effort)] {
+            let Some((overlay, value)) = overlay.as_ref().zip(value.as_deref()) else { continue };
             if value.starts_with('-') || value.contains('\0') {
                 return Err(invalid(format!("{value:?} is no {name}: the CLI would read it as an option")));
             }
-            stack.add(layer, &[("value", value)]);
+            stack.add(overlay, &[("value", value)]);
         }
         for name in GUARDED.iter() {
-            stack.add(&stance.guard, &[("name", name)]);
+            stack.add(&level_setup.guard, &[("name", name)]);
         }
-        let persona = wishes.persona.clone().filter(|persona| !persona.trim().is_empty() && !wishes.throwaway);
+        let persona = settings.persona.clone().filter(|persona| !persona.trim().is_empty() && !settings.throwaway);
         let (instructions, preamble) = self.place_persona(persona, &mut stack);
 
         let env = self.environment.with(stack.env.clone());
@@ -94,16 +94,16 @@ impl Route {
         // The user may have given these flags too. Those added from here on restrict, and must all be passed.
         stack.args = arguments::without_repeats(&stack.args, &args);
         let absorbed = preset.settings.absorbs.as_ref().and_then(|flag| arguments::take_value(&mut args, flag));
-        let rules = UserRules::read(preset, &user, absorbed.as_ref());
+        let rules = UserRules::read(&preset.allow_rules, &preset.ask_rules, &user, absorbed.as_ref());
         for rule in rules.listed_asks() {
-            stack.add(&stance.asked, &[("rule", rule)]);
+            stack.add(&level_setup.asked, &[("rule", rule)]);
         }
         if grant.level <= Level::ReadOnly {
             arguments::drop_flags(&mut args, &preset.allow_rules.flags);
             stack.add(&rules.overrides(), &[]);
         }
         removal.apply(&preset.tools, &mut stack, &values);
-        if wishes.throwaway {
+        if settings.throwaway {
             stack.add(&preset.throwaway, &values);
         }
         let mut wire = self.wire.clone();
@@ -124,8 +124,8 @@ impl Route {
         let plan = grant.level == Level::Plan;
         Ok(Launch {
             command,
-            acts_unasked: grant.native.is_some() || stance.sandbox.is_some() || !wire.is_resident(),
-            tuning: Tuning { model, effort, mode, sandbox: stance.sandbox.clone(), plan },
+            acts_unasked: grant.native.is_some() || level_setup.sandbox.is_some() || !wire.is_resident(),
+            tuning: Tuning { model, effort, mode, sandbox: level_setup.sandbox.clone(), plan },
             policy: Policy {
                 route: self.name.clone(),
                 level: grant.level,
@@ -134,13 +134,13 @@ impl Route {
                 guarded: &GUARDED,
                 known: self.speaks_as().known_tools.as_ref(),
                 ask_rules: rules.asks(),
-                denies_all: wishes.throwaway,
+                denies_all: settings.throwaway,
                 denies_edits,
             },
-            setup: Setup { wire, cwd: cwd.clone(), instructions, ephemeral: wishes.throwaway },
+            setup: Setup { wire, cwd: cwd.clone(), instructions, ephemeral: settings.throwaway },
             reads_agents_md: preset.reads_agents_md && distrust.is_none(),
             preamble,
-            reminder: (plan && !stance.plans).then(|| PLAN_REMINDER.to_owned()),
+            reminder: (plan && !level_setup.plans).then(|| PLAN_REMINDER.to_owned()),
         })
     }
 
@@ -174,7 +174,7 @@ impl Route {
 
     fn check_switch(&self, user: &UserFiles, args: &[String]) -> Result<(), Failure> {
         let blocked_by = self.form(self.preset).blocked_by.as_ref();
-        let Some(switch) = blocked_by.filter(|switch| user.has_switched_on(switch, args)) else { return Ok(()) };
+        let Some(switch) = blocked_by.filter(|switch| switch.is_on(user, args)) else { return Ok(()) };
         let (cli, variable, name) = (&self.preset.name, &switch.variable, &self.name);
         let setting = switch.at[1..].replace('/', ".");
         let message = words!(
@@ -188,8 +188,8 @@ impl Route {
     }
 
     /// The model to select by its id, and the route's arguments with the model's own.
-    fn model(&self, wishes: &Wishes) -> Result<(Option<String>, Vec<String>), Failure> {
-        let wished = wishes.model.as_deref().filter(|id| !id.is_empty() && *id != DEFAULT_MODEL);
+    fn model(&self, settings: &TurnSettings) -> Result<(Option<String>, Vec<String>), Failure> {
+        let wished = settings.model.as_deref().filter(|id| !id.is_empty() && *id != DEFAULT_MODEL);
         let id = wished.or(self.default_model.as_deref()).unwrap_or(DEFAULT_MODEL);
         let configured = self.models.iter().find(|model| model.id == id);
         let mut args = self.args.clone();
@@ -211,31 +211,31 @@ impl Route {
     }
 
     /// Gives the persona as instructions for the wire or as a preamble, unless the stack takes it.
-    fn place_persona(&self, persona: Option<String>, stack: &mut Layer) -> (Option<String>, Option<String>) {
+    fn place_persona(&self, persona: Option<String>, stack: &mut Overlay) -> (Option<String>, Option<String>) {
         let Some(text) = &persona else { return (None, None) };
         if self.preset.instruction_flags.iter().any(|flag| arguments::has_flag(&self.args, flag)) {
             return (None, persona);
         }
-        let fits = |layer: &&Layer| {
-            let in_argument = layer.args.iter().any(|arg| arg.contains("{value}"));
+        let fits = |overlay: &&Overlay| {
+            let in_argument = overlay.args.iter().any(|arg| arg.contains("{value}"));
             !in_argument || (text.len() <= MAX_ARGUMENT_BYTES && !text.contains('\0'))
         };
-        let layer = self.form(self.preset).persona.as_ref().filter(fits);
-        if let Some(layer) = layer {
-            stack.add(layer, &[("files", FILES_DIR), ("value", text)]);
+        let overlay = self.form(self.preset).persona.as_ref().filter(fits);
+        if let Some(overlay) = overlay {
+            stack.add(overlay, &[("files", FILES_DIR), ("value", text)]);
         }
         match self.wire {
             Wire::Claude | Wire::Codex(_) => (persona, None),
-            _ => (None, persona.filter(|_| layer.is_none())),
+            _ => (None, persona.filter(|_| overlay.is_none())),
         }
     }
 
-    fn command(&self, args: Vec<String>, stack: Layer, user: &UserFiles) -> Command {
+    fn command(&self, args: Vec<String>, stack: Overlay, user: &UserFiles) -> Command {
         let cwd = user.cwd.to_owned();
         let mut env = self.environment.with(stack.env.clone());
         if let Some(declined) = &self.preset.variables.declined
             && self.environment.passed_by_default.contains(&declined.variable)
-            && user.has_declined(declined)
+            && declined.is_declined(user)
         {
             env.remove(&declined.variable);
         }

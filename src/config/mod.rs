@@ -2,25 +2,22 @@
 
 mod advice;
 mod arguments;
+mod cli_settings;
 mod delivery;
 mod environment;
 pub(crate) mod fields;
 mod file;
-mod grant;
 mod info;
 mod invocation;
 mod launch;
-mod layer;
 mod leftovers;
 mod limits;
+mod modes;
 mod preset;
 mod route;
 mod routes;
 #[cfg(test)]
 mod tests;
-mod tools;
-mod user_files;
-mod wishes;
 
 use std::path::PathBuf;
 
@@ -31,30 +28,20 @@ pub use info::{ModelInfo, RouteInfo};
 pub use launch::Launch;
 pub use leftovers::leftovers;
 pub use limits::Limits;
-pub use preset::preset_ids;
+pub use preset::{dsh_tool_names, is_dsh_tool, preset_ids};
 pub use route::Route;
 pub use routes::Routes;
 pub(crate) use routes::{ROUTE_SETTINGS, route_meant};
-pub use tools::{dsh_tool_names, is_dsh_tool};
-pub use wishes::{Access, Rights, ToolFilter, Wishes};
 
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::failure::invalid;
+use crate::common::words::listed;
 use crate::process::Env;
-use crate::words::Words;
 
 /// What routes are resolved against.
 #[derive(Clone, Default, PartialEq)]
-pub struct Host {
+pub struct HostEnv {
     /// The host's environment, not yet scrubbed.
     pub env: Env,
     /// Our own binary: the keeper and the `demo` agent.
     pub binary: PathBuf,
-}
-
-fn invalid(message: impl Into<Words>) -> Failure {
-    Failure::new(Stage::Config, Cause::Invalid, message)
-}
-
-pub(crate) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    names.into_iter().map(|name| name.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
 }

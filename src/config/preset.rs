@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::arguments::has_flag;
 use super::delivery::Delivery;
 use super::fields::alike;
-use super::layer::Layer;
-use crate::permissions::{KnownTools, Level, RUN_LATER};
+use crate::common::words::Words;
+use crate::permissions::tool_filter::{Tools, is_dsh_only};
+use crate::permissions::user_files::{AllowRules, AskRules, Plugins, Trust};
+use crate::permissions::{KnownTools, Level, Mode, RUN_LATER};
 use crate::process::Command;
-use crate::words::Words;
+use crate::process::overlay::Overlay;
 
 static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
     let sources = [
@@ -68,8 +69,8 @@ pub struct Preset {
     pub own_files: Vec<String>,
     /// Flags with which the user has taken the CLI's one place for added instructions.
     pub instruction_flags: Vec<String>,
-    pub always: Layer,
-    pub throwaway: Layer,
+    pub always: Overlay,
+    pub throwaway: Overlay,
     pub settings: Delivery,
     pub resident: Form,
     pub one_shot: Form,
@@ -100,106 +101,6 @@ pub struct Declined {
     pub list: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Mode {
-    pub level: Level,
-    /// No level says all that it does, so the CLI is put in this very mode.
-    #[serde(default)]
-    pub native: bool,
-}
-
-/// Where the user lets the CLI act unasked, which read-only and plan mode must override.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct AllowRules {
-    /// JSON files, folders of rules, or `${NAME}` alone for JSON in a variable.
-    pub files: Vec<String>,
-    /// JSON pointers to lists of rules. `each` is added for each `{rule}`.
-    pub lists: Vec<String>,
-    pub each: Layer,
-    /// Tools whose rules are left as they are, because they change nothing.
-    pub reading: Vec<String>,
-    /// JSON pointers to other settings that may allow. `any` is added if one is there, or a folder holds anything.
-    pub signs: Vec<String>,
-    pub any: Layer,
-    /// Flags that give rules.
-    pub flags: Vec<String>,
-    pub definitions: Definitions,
-}
-
-/// Skills, commands and subagents: Markdown files whose front matter gives them rights of their own.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Definitions {
-    pub folders: Vec<String>,
-    /// The key that lists allow rules.
-    pub rules: String,
-    /// The key that chooses a mode, and the rules to override if one is freer than the `asking` ones.
-    pub mode: String,
-    pub asking: Vec<String>,
-    pub freed: Vec<String>,
-}
-
-/// Where, among the files of [`AllowRules`], the user tells the CLI to ask.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct AskRules {
-    /// JSON pointers to lists of `tool` or `tool(subject)`.
-    pub lists: Vec<String>,
-    /// JSON pointers to mappings from a tool, and perhaps from a subject, to a decision.
-    pub mappings: Vec<String>,
-    /// Folders of Gemini CLI's policy files.
-    pub policies: Vec<String>,
-}
-
-/// The CLI's own record of trusted folders, where a launch depends on it. Outside those it reads no AGENTS.md.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Trust {
-    pub file: String,
-    /// JSON pointers to the mapping from folder to entry, and to the place in an entry that holds `accepted`.
-    pub folders: String,
-    pub at: String,
-    pub accepted: Value,
-    #[serde(default)]
-    pub untrusted: Layer,
-}
-
-/// A repository's code that the CLI runs whatever it is told, so that it must not start there.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Plugins {
-    /// These count in the working directory and in each folder above it.
-    pub folders: Vec<String>,
-    pub files: Vec<String>,
-    /// The keys that list plugins in those files.
-    pub keys: Vec<String>,
-    /// The variable that a route sets to 0 to trust its repositories.
-    pub switch: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-pub struct Tools {
-    /// From dsh's name to the CLI's tools that do that job.
-    pub names: IndexMap<String, Vec<String>>,
-    /// The CLI's tools that dsh has no name for.
-    pub others: Vec<String>,
-    /// Added for each `{tool}` to remove. Absent if only those in `switches` can be.
-    pub deny: Option<Layer>,
-    /// What removes a tool, where each has a way of its own.
-    pub switches: BTreeMap<String, Layer>,
-    /// Tools that cannot be removed, but have no effect while the CLI must ask before it writes.
-    pub held_by_read_only: Vec<String>,
-    /// Added for an allow list, `{allowed}`, to remove the tools that this preset cannot name. Absent if nothing does.
-    pub only: Option<Layer>,
-    /// The prefix of an MCP server's tools.
-    pub mcp_prefix: Option<String>,
-    /// `deny` also takes rules of the form `Tool(pattern)`.
-    pub patterns: bool,
-}
-
 /// One way to run the CLI: resident, or once for each turn.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -218,20 +119,20 @@ pub struct Form {
     pub formats: BTreeMap<String, Vec<String>>,
     /// Arguments that only this form takes.
     pub marks: Vec<String>,
-    /// Added to every launch, with the stance's `{mode}` and `{sandbox}`.
-    pub always: Layer,
+    /// Added to every launch, with the setup's `{mode}` and `{sandbox}`.
+    pub always: Overlay,
     /// How the lines start of a log that `always` turns on. The protocol reads them, and the user is not shown them.
     pub log_prefix: Option<String>,
-    /// A level that is missing takes the stance of the next lower one.
-    pub levels: BTreeMap<Level, Stance>,
-    /// Replaces the stance for full access when the user is root.
-    pub as_root: Option<Stance>,
+    /// A level that is missing takes the setup of the next lower one.
+    pub levels: BTreeMap<Level, LevelSetup>,
+    /// Replaces the setup for full access when the user is root.
+    pub as_root: Option<LevelSetup>,
     /// The flags with which the route's own arguments may have named a model.
     pub model_flags: Vec<String>,
     /// Each passes a `{value}` that the protocol does not carry.
-    pub model: Option<Layer>,
-    pub effort: Option<Layer>,
-    pub persona: Option<Layer>,
+    pub model: Option<Overlay>,
+    pub effort: Option<Overlay>,
+    pub persona: Option<Overlay>,
 }
 
 /// A setting of the user's with which the CLI cannot run in some form. Its variable wins over its flags and its files.
@@ -248,16 +149,16 @@ pub struct Switch {
 /// How the CLI is set for a level.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Stance {
+pub struct LevelSetup {
     pub mode: Option<String>,
     pub sandbox: Option<String>,
     /// The CLI itself tells the model to plan.
     pub plans: bool,
-    pub layer: Layer,
+    pub overlay: Overlay,
     /// Where the CLI edits unasked: added for each `{name}` of a file or folder that it must leave alone.
-    pub guard: Layer,
+    pub guard: Overlay,
     /// Where the CLI would pass over the user's ask rules: added for each `{rule}` in their lists.
-    pub asked: Layer,
+    pub asked: Overlay,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames)]
@@ -295,6 +196,19 @@ impl Preset {
         let wanted = renamed.map_or(typed, |(_, new)| new);
         self.modes().find(|(name, _)| alike(name, wanted))
     }
+}
+
+/// dsh's names for one of the tools of a preset's CLI, the closest first. Empty if dsh has no such tool.
+pub fn dsh_tool_names(preset: &str, tool: &str) -> Vec<&'static str> {
+    let names = Preset::named(preset).into_iter().flat_map(|preset| &preset.tools.names);
+    names
+        .filter(|(_, own)| own.iter().any(|own| own.eq_ignore_ascii_case(tool)))
+        .map(|(name, _)| name.as_str())
+        .collect()
+}
+
+pub fn is_dsh_tool(name: &str) -> bool {
+    is_dsh_only(name) || Preset::all().iter().any(|preset| preset.tools.names.contains_key(name))
 }
 
 pub fn preset_ids() -> impl Iterator<Item = &'static str> {

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::environment::{Environment, with_home, with_homes};
+use super::environment::Environment;
 use super::fields::{Fields, Problem, not_one_of};
 use super::invocation::Invocation;
 use super::limits::MAX_MS;
-use super::preset::{CUSTOM, Form, Mode, Preset, Protocol, preset_ids};
-use super::{Host, arguments, listed};
-use crate::process::Env;
+use super::preset::{CUSTOM, Form, Preset, Protocol, preset_ids};
+use super::{HostEnv, arguments, listed};
+use crate::common::secrets::{Audience, Secrets, redact_each};
+use crate::common::words::{Words, words};
+use crate::permissions::Mode;
+use crate::process::{Env, with_home, with_homes};
 use crate::protocols::Wire;
 use crate::protocols::one_shot::Input;
-use crate::secrets::{Audience, Secrets, redact_each};
-use crate::words::{Words, words};
 
 pub const DEFAULT_MODEL: &str = "default";
 const DEFAULT_GRACE_MS: u64 = 2000;
@@ -57,7 +58,7 @@ pub(super) struct Model {
 }
 
 impl Route {
-    pub(super) fn parse(name: &str, value: &Value, host: &Host) -> Self {
+    pub(super) fn parse(name: &str, value: &Value, host: &HostEnv) -> Self {
         let mut fields = Fields::new(format!("agents.{name}"), value);
         let named = read_preset(&mut fields);
         let given = read_command(&mut fields, &value["command"], host);
@@ -199,14 +200,14 @@ fn read_preset(fields: &mut Fields) -> Option<&'static Preset> {
 }
 
 /// One string with spaces is a mistake, unless it is the path of a file.
-fn read_command(fields: &mut Fields, value: &Value, host: &Host) -> Option<Vec<String>> {
+fn read_command(fields: &mut Fields, value: &Value, host: &HostEnv) -> Option<Vec<String>> {
     match value.as_str().filter(|path| Path::new(&with_home(path, &host.env)).is_file()) {
         Some(_) => Some(vec![fields.text("command")?]),
         None => fields.list("command"),
     }
 }
 
-fn read_models(fields: &mut Fields, host: &Host) -> Vec<Model> {
+fn read_models(fields: &mut Fields, host: &HostEnv) -> Vec<Model> {
     let mut models: Vec<Model> = Vec::new();
     for (at, item) in fields.items("models").iter().enumerate() {
         let short = serde_json::json!({ "id": item });
@@ -229,7 +230,7 @@ fn read_models(fields: &mut Fields, host: &Host) -> Vec<Model> {
     models
 }
 
-fn read_env(fields: &mut Fields, host: &Host) -> Env {
+fn read_env(fields: &mut Fields, host: &HostEnv) -> Env {
     let mut env = Env::new();
     // An empty value is what `!!js process.env.NAME` gives for a variable that is not set.
     for (name, value) in fields.entries("env").filter(|(_, value)| !value.is_null()) {

@@ -10,11 +10,12 @@ use super::fields::{Fields, Problem, alike};
 use super::info::RouteInfo;
 use super::preset::{Preset, preset_ids};
 use super::route::{DEFAULT_MODEL, Route};
-use super::{Host, Wishes, invalid, listed};
-use crate::events::ReportedModel;
-use crate::failure::Failure;
+use super::{HostEnv, invalid, listed};
+use crate::common::events::ReportedModel;
+use crate::common::failure::Failure;
+use crate::common::turn::TurnSettings;
+use crate::common::words::{Words, words};
 use crate::process;
-use crate::words::{Words, words};
 
 /// What the settings page may change about a route.
 pub(crate) const ROUTE_SETTINGS: &[&str] = &["enabled", "defaultModel", "permissionMode"];
@@ -28,7 +29,7 @@ pub struct Routes {
 
 impl Routes {
     /// Reads the `dsh-host` row, applies `settings` (a mapping for each route) and discovers presets on the PATH.
-    pub fn parse(row: &Value, settings: &Value, host: &Arc<Host>) -> Self {
+    pub fn parse(row: &Value, settings: &Value, host: &Arc<HostEnv>) -> Self {
         let mut fields = Fields::new("", row);
         let mut found: Vec<_> = fields.entries("agents").map(|(name, value)| Route::parse(name, value, host)).collect();
         for preset in Preset::all() {
@@ -55,7 +56,7 @@ impl Routes {
 
     /// Lets `name` be a preset, even one that is not installed or that a route of another name uses.
     #[must_use]
-    pub fn with_preset(mut self, name: &str, host: &Host) -> Self {
+    pub fn with_preset(mut self, name: &str, host: &HostEnv) -> Self {
         if let Some(preset) = Preset::named(name).filter(|_| !self.all.contains_key(name)) {
             let configured = self.all.get(&preset.id).map(|route| Route::clone(route));
             let route = configured.unwrap_or_else(|| Route::parse(&preset.id, &Value::Null, host));
@@ -81,10 +82,10 @@ impl Routes {
         }
     }
 
-    /// Why the agent CLI would not start with these wishes, if it would not.
-    pub fn refusal(&self, route: &str, cwd: &Path, wishes: &Wishes) -> Option<Words> {
+    /// Why the agent CLI would not start with these settings, if it would not.
+    pub fn refusal(&self, route: &str, cwd: &Path, settings: &TurnSettings) -> Option<Words> {
         let located = self.get(route).and_then(|found| {
-            let launch = found.launch(cwd, wishes)?;
+            let launch = found.launch(cwd, settings)?;
             process::locate(&launch.command)
                 .map_err(|failure| found.advice(&failure).into_iter().fold(failure, Failure::hint))
         });
@@ -135,6 +136,6 @@ fn by_route<'a>(
     found
 }
 
-fn is_installed(program: &str, host: &Host) -> bool {
+fn is_installed(program: &str, host: &HostEnv) -> bool {
     process::find(program, &host.env, Path::new(".")).is_some()
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::status::Released;
+use crate::common::status::Released;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema, TS)]
 #[ts(export, export_to = "subagent.ts")]

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::causes::{Reason, Report};
-use crate::failure::Cause;
+use crate::causes::ReportedError;
+use crate::common::failure::Cause;
+use crate::common::reason::Reason;
 
 /// A failed model request.
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -23,7 +24,8 @@ pub struct RequestFailure {
 impl RequestFailure {
     /// Why the next agent may take over, in words that follow the failed one's name.
     pub fn reason_to_hand_over(&self) -> Option<&'static str> {
-        let report = Report { status: None, code: &self.code, text: self.message.as_deref().unwrap_or_default() };
+        let report =
+            ReportedError { status: None, code: &self.code, text: self.message.as_deref().unwrap_or_default() };
         let reason = match self.cause.or_else(|| report.reason().map(Reason::cause))? {
             Cause::Missing => "is missing",
             Cause::Auth => "is logged out",

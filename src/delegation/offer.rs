@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 
 use super::report::paragraphs;
 use super::{Caller, Report, RouteName, Status, Tool, ToolSpec, TreeLimits};
-use crate::config::listed;
+use crate::common::words::listed;
 use crate::roles::{Catalog, Settings};
 
 /// Every request of the lead carries the instructions, so the roles that do not fit are left to `list_subagents`.

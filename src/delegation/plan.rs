@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Budget, Caller, Refusal, RouteName, StartArguments, Terms, TreeLimits};
-use crate::config::Wishes;
+use crate::common::turn::TurnSettings;
+use crate::common::words::{Words, words};
 use crate::roles::listing::Verdict;
-use crate::roles::{Catalog, Choice, Fitted, HostFilter, Layer, Roster, Row};
-use crate::words::{Words, words};
+use crate::roles::{Catalog, Choice, ChosenBy, Fitted, HostFilter, RoleSet, ToolOptions};
 
 /// What the runner has to offer to one caller.
 #[derive(Debug, Clone, Default)]
@@ -39,7 +39,7 @@ pub struct Transport {
 
 impl Survey {
     pub fn of_dsh(
-        row: &Row,
+        row: &ToolOptions,
         catalog: Arc<Catalog>,
         transports: &[Transport],
         host_tools: Option<Vec<String>>,
@@ -66,11 +66,11 @@ pub struct Assignment {
 }
 
 pub struct Planner<'a> {
-    pub roster: &'a Roster,
+    pub role_set: &'a RoleSet,
     pub limits: TreeLimits,
     pub survey: &'a Survey,
-    /// Why an agent CLI would not start with these wishes in the caller's folder, if it would not.
-    pub check: &'a dyn Fn(&str, &Wishes) -> Option<Words>,
+    /// Why an agent CLI would not start with these settings in the caller's folder, if it would not.
+    pub check: &'a dyn Fn(&str, &TurnSettings) -> Option<Words>,
 }
 
 impl Planner<'_> {
@@ -83,13 +83,13 @@ impl Planner<'_> {
     /// What a call that names only the role would meet. A problem of the settings as a whole is left out.
     pub fn verdict(&self, caller: &Caller, role: &str, continuable: bool) -> Result<Verdict, Refusal> {
         let call = StartArguments { role: Some(role.into()), ..StartArguments::default() };
-        let ((terms, mut notices), report) = (self.terms(caller, &call, continuable)?, self.roster.report());
+        let ((terms, mut notices), report) = (self.terms(caller, &call, continuable)?, self.role_set.report());
         notices.retain(|notice| Some(notice) != report.as_ref());
         Ok(Verdict { choices: terms.choices, notices })
     }
 
     fn terms(&self, caller: &Caller, call: &StartArguments, continuable: bool) -> Result<(Terms, Vec<Words>), Refusal> {
-        let resolved = self.roster.resolve(&call.routing(), &caller.route, &self.survey.catalog);
+        let resolved = self.role_set.resolve(&call.routing(), &caller.route, &self.survey.catalog);
         let resolved = resolved.map_err(Refusal::Unresolved)?;
         let mut terms = Terms {
             role: resolved.role,
@@ -153,11 +153,11 @@ impl Planner<'_> {
         let (mut usable, mut passed_over) = (Vec::new(), Vec::new());
         for (at, choice) in terms.choices.iter().enumerate() {
             let refusal = if choice.external {
-                (self.check)(&choice.provider, &Wishes { effort: None, ..terms.wishes(choice, access) })
+                (self.check)(&choice.provider, &TurnSettings { effort: None, ..terms.settings(choice, access) })
             } else {
                 host_filter.as_ref().and_then(|filter| filter.refusal.clone())
             };
-            let is_broken = || choice.external && (self.check)(&choice.provider, &Wishes::default()).is_some();
+            let is_broken = || choice.external && (self.check)(&choice.provider, &TurnSettings::default()).is_some();
             match refusal {
                 None => usable.push(choice.clone()),
                 Some(why) if at == 0 && !is_broken() => return Err(why),
@@ -195,5 +195,5 @@ impl Assignment {
 /// The effort for a task that is under way. A fallback's is first checked then, and an agent CLI tells its models'
 /// efforts only once it runs. One that the model lacks is dropped even if the call gave it, so as not to fail the task.
 pub fn effort_to_send(choice: &Choice, supported: &[String]) -> Fitted {
-    Choice { layer: Layer::Fallback, ..choice.clone() }.fit_effort(supported).unwrap_or_default()
+    Choice { layer: ChosenBy::Fallback, ..choice.clone() }.fit_effort(supported).unwrap_or_default()
 }

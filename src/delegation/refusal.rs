@@ -1,8 +1,7 @@
 //! Why a call of a delegation tool does nothing. Each text is for the calling model, and says what would work.
 
-use crate::config::listed;
+use crate::common::words::{Words, listed};
 use crate::roles::listing::Verdict;
-use crate::words::Words;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Refusal {

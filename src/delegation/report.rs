@@ -9,7 +9,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::Refusal;
-use crate::events::Usage;
+use crate::common::events::Usage;
 use crate::roles::Choice;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::config::{Access, ToolFilter};
+use crate::common::access::{Access, ToolFilter};
 use crate::roles::ParentRoute;
 use crate::roles::form::folded;
 

@@ -5,8 +5,9 @@ use ts_rs::TS;
 
 use super::rights::narrowed;
 use super::{Budget, Ceiling};
-use crate::config::{Access, ToolFilter, Wishes};
-use crate::roles::{Choice, Layer};
+use crate::common::access::{Access, ToolFilter};
+use crate::common::turn::TurnSettings;
+use crate::roles::{Choice, ChosenBy};
 
 /// Users have these stored, so a field keeps its name and a new one has a default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -34,22 +35,23 @@ impl Terms {
 
     /// For a child that one of dsh's transports runs in another process. Gives a note on what cannot be kept there.
     pub fn leave_to(&mut self, transport: &str) -> Option<String> {
-        let route = std::mem::take(&mut self.choices).first().filter(|it| it.layer != Layer::Parent).map(|_| "route");
+        let route =
+            std::mem::take(&mut self.choices).first().filter(|it| it.layer != ChosenBy::Parent).map(|_| "route");
         let lost: Vec<_> = route.into_iter().chain(self.budget.max_tokens.take().map(|_| "maxTokens")).collect();
         let note = format!("{transport} runs its child outside this dsh, so the {} may not apply.", lost.join(" and "));
         (!lost.is_empty()).then_some(note)
     }
 
     /// What the subagent asks of an agent CLI.
-    pub fn wishes(&self, choice: &Choice, access: Access) -> Wishes {
-        Wishes {
+    pub fn settings(&self, choice: &Choice, access: Access) -> TurnSettings {
+        TurnSettings {
             model: Some(choice.model.clone()),
             effort: choice.effort.clone(),
             access,
             capped: choice.capped,
             persona: self.persona.clone(),
             tool_filter: self.tool_filter.clone(),
-            ..Wishes::default()
+            ..TurnSettings::default()
         }
     }
 }

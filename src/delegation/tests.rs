@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::*;
-use crate::config::{Access, ToolFilter};
-use crate::failure::Cause;
+use crate::common::access::{Access, ToolFilter};
+use crate::common::failure::Cause;
 
 #[test]
 fn only_an_unavailable_agent_that_has_done_nothing_is_replaced() {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp};
 use uuid::Uuid;
 
-use crate::events::{Diff, LineCounts};
+use crate::common::events::{Diff, LineCounts};
 
 /// Up to this size, both texts stay as they are.
 pub const WHOLE_BYTES: usize = 8 << 10;

@@ -12,7 +12,7 @@ use serde::Deserialize;
 pub use self::abridge::{WHOLE_BYTES, abridge};
 use self::disk::File;
 pub use self::disk::Files;
-use crate::events::{Basis, Diff};
+use crate::common::events::{Basis, Diff};
 
 /// When the files were read.
 #[derive(Debug, Clone, Copy, PartialEq)]

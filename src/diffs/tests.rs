@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::events::LineCounts;
+use crate::common::events::LineCounts;
 
 fn claim(path: &str, old: Option<&str>, new: &str, basis: Basis) -> Diff {
     Diff { path: path.into(), old_text: old.map(Into::into), new_text: new.into(), basis, ..Diff::default() }

@@ -6,8 +6,8 @@ use ts_rs::TS;
 
 use super::section::{Section, Shape};
 use super::yaml::{Deleted, Rename};
+use crate::common::words::{Words, words};
 use crate::config::Problem;
-use crate::words::{Words, words};
 
 /// The key of a mapping that dsh runs as JavaScript: it is what `!!js` is read as.
 const EXPRESSION: &str = "__jsExpr";

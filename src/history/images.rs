@@ -1,7 +1,7 @@
 //! Which images of earlier messages go along with a history.
 
-use crate::events::Image;
-use crate::turn::{Message, Part};
+use crate::common::events::Image;
+use crate::common::turn::{Message, Part};
 
 /// Model APIs cap a request's images, and each costs about as much as three pages of text.
 const MAX_IMAGES: usize = 16;

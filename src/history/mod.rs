@@ -11,8 +11,8 @@ pub use title::title;
 
 use std::sync::LazyLock;
 
+use crate::common::turn::{Message, Part};
 use crate::protocols::Prompt;
-use crate::turn::{Message, Part};
 
 /// dsh's own context, which means nothing to an agent that has neither its tools nor its skills.
 const STAYS_WITH_HOST: &[&str] = &[

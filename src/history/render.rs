@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::images::{Attached, images_of};
 use super::{Handover, Kind, Reader, kind};
+use crate::common::turn::{MAX_PROMPT_BYTES, Message, Part};
 use crate::protocols::Prompt;
-use crate::turn::{MAX_PROMPT_BYTES, Message, Part};
 
 /// About 100,000 tokens, which leaves room to work in the smallest context of the presets' default models.
 pub(super) const MAX_HISTORY_BYTES: usize = 400_000;

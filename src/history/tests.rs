@@ -58,7 +58,7 @@ fn the_end_alone_does_not_do_for_a_rebuild() {
 #[test]
 fn the_latest_images_of_a_history_go_along_and_the_rest_are_counted() {
     let with_image = |number: usize| {
-        let image = crate::events::Image { media_type: "image/png".into(), data: number.to_string() };
+        let image = crate::common::events::Image { media_type: "image/png".into(), data: number.to_string() };
         Message { parts: vec![Part::Image(image)], ..message(&format!("u{number}"), "user") }
     };
     let mut messages: Vec<_> = (0..18).map(with_image).collect();

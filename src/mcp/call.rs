@@ -12,7 +12,7 @@ use rmcp::service::RequestContext;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::elicitation::Elicitations;
-use crate::wording::harmless;
+use dsh_supervisor::common::describe::harmless;
 
 /// Some clients end a call that has been silent for a while.
 const HEARTBEAT: Duration = Duration::from_secs(5);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use dsh_supervisor::actors::subagent::{Call, Subagents};
-use dsh_supervisor::events::{Answer, Subject};
+use dsh_supervisor::common::events::{Answer, Subject};
 use parking_lot::Mutex;
 use rmcp::model::{ClientResult, ElicitRequest, ElicitRequestParams, ServerRequest};
 use rmcp::service::PeerRequestOptions;

@@ -1,10 +1,10 @@
 //! A request as an elicitation form, and the filled form as its answer. Only fields that every revision has are used.
 
-use dsh_supervisor::events::{Answer, Question, Subject};
+use dsh_supervisor::common::events::{Answer, Question, Subject};
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Map, Value, json};
 
-use crate::wording::{self, harmless};
+use dsh_supervisor::common::describe::{self, harmless};
 
 const ALLOW: &str = "Allow";
 const ALWAYS: &str = "Allow for this conversation";
@@ -18,13 +18,13 @@ pub fn of(subagent: &str, subject: &Subject) -> ElicitRequestParams {
         json!({ "type": "object", "properties": { "decision": decision, "feedback": feedback }, "required": ["decision"] })
     };
     let (details, schema) = match subject {
-        Subject::Permission { tool } => (wording::permission(tool), decision(&[ALLOW, ALWAYS, DENY])),
+        Subject::Permission { tool } => (describe::permission(tool), decision(&[ALLOW, ALWAYS, DENY])),
         Subject::Plan { plan, .. } => {
             (format!("The agent asks to carry out this plan:\n{plan}"), decision(&[ALLOW, DENY]))
         }
         Subject::Questions { questions } => {
             let fields: Map<_, _> = questions.iter().enumerate().flat_map(fields_of).collect();
-            let details: Vec<_> = questions.iter().map(wording::question).collect();
+            let details: Vec<_> = questions.iter().map(describe::question).collect();
             (details.join("\n"), json!({ "type": "object", "properties": fields }))
         }
     };
@@ -84,7 +84,7 @@ fn typed(field: &Value) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use dsh_supervisor::events::{Choice, Tool};
+    use dsh_supervisor::common::events::{Choice, Tool};
 
     use super::*;
 

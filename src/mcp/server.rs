@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use dsh_supervisor::actors::Supervisor;
-use dsh_supervisor::config::Access;
+use dsh_supervisor::common::access::Access;
 use dsh_supervisor::delegation::{Caller, Offer, ToolResult, ToolSpec};
 use dsh_supervisor::process;
 use dsh_supervisor::roles::ParentRoute;

@@ -1,6 +1,6 @@
 //! A user's rule that a CLI must ask, for the CLIs whose requests do not say that one caused them.
 
-use crate::events::Tool;
+use crate::common::events::Tool;
 
 /// It errs towards matching, which only ever turns an approval into a question.
 #[derive(Debug, Clone, PartialEq)]

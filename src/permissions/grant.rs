@@ -1,32 +1,86 @@
-//! What "Allow for this conversation" covers: the call that the person saw, and no other.
+//! How much a turn may do: the session's access, the route's `permissionMode`, and what caps it.
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde::Deserialize;
 
-use crate::events::Tool;
+use super::Source;
+use crate::common::access::Access;
+use crate::common::turn::TurnSettings;
 
-/// Arguments of a command that change neither what runs, nor where, nor with which rights.
-const INCIDENTAL: [&str; 5] = ["command", "description", "timeout", "is_background", "run_in_background"];
-
-/// The CLIs' names for the argument that says where a command runs.
-const FOLDER: [&str; 3] = ["cwd", "dir_path", "directory"];
-
-/// Where a command runs, unless that is `cwd`, the agent's folder.
-pub(super) fn folder(tool: &Tool, cwd: &Path) -> Option<String> {
-    let input = tool.command.as_ref().and(tool.input.as_ref())?;
-    let folder = FOLDER.iter().find_map(|name| input.get(name)?.as_str())?;
-    (cwd.join(folder) != cwd).then(|| folder.to_owned())
+/// How much an agent may do unasked, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Plan,
+    ReadOnly,
+    /// Reads, and what the user's own allow rules name.
+    Ask,
+    Write,
+    Full,
 }
 
-/// `cwd` is the agent's folder.
-pub(super) fn covered(tool: &Tool, cwd: &Path) -> String {
-    let Some(command) = &tool.command else {
-        let left_out: Vec<_> = tool.diffs.iter().filter_map(|diff| Some(diff.digest?.to_string())).collect();
-        return json!([tool.title, tool.paths, tool.diffs, left_out, tool.input]).to_string();
-    };
-    let is_default = |value: &Value| value.is_null() || value.as_str().is_some_and(|folder| Path::new(folder) == cwd);
-    let arguments = tool.input.iter().filter_map(Value::as_object).flatten();
-    let further = arguments.filter(|(name, value)| !INCIDENTAL.contains(&name.as_str()) && !is_default(value));
-    further.fold(command.clone(), |text, (name, value)| format!("{text}\0{name}\0{value}"))
+impl Level {
+    pub const OF_SESSION: [(&str, Self); 3] =
+        [("read-only", Self::ReadOnly), ("workspace-write", Self::Write), ("danger-full-access", Self::Full)];
+
+    pub fn of_turn(settings: &TurnSettings) -> Self {
+        if settings.plan { Self::Plan } else { settings.access.into() }
+    }
+
+    /// Plan mode allows what `read-only` does, so going from one to the other takes nothing away.
+    pub fn allows_less_than(self, other: Self) -> bool {
+        self.max(Self::ReadOnly) < other
+    }
+}
+
+impl From<Access> for Level {
+    fn from(access: Access) -> Self {
+        match access {
+            Access::ReadOnly => Self::ReadOnly,
+            Access::WorkspaceWrite => Self::Write,
+            Access::DangerFullAccess => Self::Full,
+        }
+    }
+}
+
+/// One value of `permissionMode`.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mode {
+    pub level: Level,
+    /// No level says all that it does, so the CLI is put in this very mode.
+    #[serde(default)]
+    pub native: bool,
+}
+
+pub struct Grant {
+    pub level: Level,
+    pub source: Source,
+    /// The CLI's own mode, if no level says all that it does.
+    pub native: Option<&'static str>,
+}
+
+impl Grant {
+    /// `mode` is the route's `permissionMode`, with its name. `workspace` is the session's folder and `cwd` the agent's.
+    pub fn new(settings: &TurnSettings, mode: Option<(&'static str, Mode)>, workspace: &Path, cwd: &Path) -> Self {
+        if settings.throwaway {
+            return Self { level: Level::ReadOnly, source: Source::Cap, native: None };
+        }
+        let mut session = Level::of_turn(settings);
+        if settings.capped && session == Level::Write && !is_within(cwd, workspace) {
+            session = Level::Ask;
+        }
+        let caps = settings.capped || session <= Level::ReadOnly;
+        match mode {
+            Some((name, Mode { level, native })) if !caps || level < session => {
+                Self { level, source: Source::Route, native: native.then_some(name) }
+            }
+            _ => Self { level: session, source: if caps { Source::Cap } else { Source::Session }, native: None },
+        }
+    }
+}
+
+fn is_within(folder: &Path, outer: &Path) -> bool {
+    folder == outer || folder.canonicalize().ok().zip(outer.canonicalize().ok()).is_some_and(|(a, b)| a.starts_with(b))
 }

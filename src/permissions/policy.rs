@@ -6,9 +6,9 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
-use super::{AskRule, Level, grant, paths};
-use crate::events::{Caution, Tool, ToolKind};
-use crate::words::{Words, words};
+use super::{AskRule, Level, allowed_calls, paths};
+use crate::common::events::{Caution, Tool, ToolKind};
+use crate::common::words::{Words, words};
 
 /// What a CLI's own tools are known to do. The kind that a request gives is not enough: an MCP server chooses its own.
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -131,12 +131,12 @@ impl Policy {
 
     /// A text that two calls share only if allowing one may allow the other.
     pub fn covered_by_grant(&self, tool: &Tool) -> String {
-        grant::covered(tool, &self.workspace)
+        allowed_calls::covered(tool, &self.workspace)
     }
 
     /// Where the command runs, unless that is the workspace.
     pub fn folder_of(&self, tool: &Tool) -> Option<String> {
-        grant::folder(tool, &self.workspace)
+        allowed_calls::folder(tool, &self.workspace)
     }
 
     /// Whether the CLI may take `message`, which starts with a command's name, as that command.

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::plan::MARKER_PREFIX;
+use super::spec::MARKER_PREFIX;
 
 /// The marker in the environment is not enough, because Codex starts its MCP servers with only a few variables.
 pub fn is_beneath_agent() -> bool {

@@ -1,9 +1,11 @@
 //! Starts a CLI so that nothing it starts can outlive its owner. `docs/processes.md` explains how.
 
 mod ancestry;
-mod plan;
+mod env;
+pub(crate) mod overlay;
 #[cfg(any(windows, test))]
 mod shim;
+mod spec;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -19,12 +21,13 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use self::ancestry::is_beneath_agent;
-pub use self::plan::{find, locate, variable};
+pub use self::env::{nonempty_variable, variable, with_home, with_homes};
+pub use self::spec::{find, locate};
 #[cfg(unix)]
 pub use self::unix::{Keeper, keep_if_asked};
 #[cfg(windows)]
 pub use self::windows::Keeper;
-use crate::failure::{Exit, Failure};
+use crate::common::failure::{Exit, Failure};
 
 /// In an argument or a value of the environment, stands for the folder that holds [`Command::files`].
 /// No real argument can hold a NUL, so it never meets a user's text.
@@ -52,7 +55,7 @@ pub trait Spawner: Send + Sync {
     fn spawn(&self, command: &Command) -> Result<Spawned, Failure>;
 
     /// The live processes of each tree, from one look at the system. It may block for milliseconds.
-    fn census(&self, trees: &[Arc<dyn Tree>]) -> Vec<Vec<Member>>;
+    fn census(&self, trees: &[Arc<dyn ProcessTree>]) -> Vec<Vec<Member>>;
 }
 
 pub struct Spawned {
@@ -63,11 +66,11 @@ pub struct Spawned {
     pub exited: BoxFuture<Result<Exit, Failure>>,
     /// No process of the tree is left, and none is a zombie. It never depends on `exited` being polled.
     pub gone: BoxFuture<()>,
-    pub tree: Arc<dyn Tree>,
+    pub tree: Arc<dyn ProcessTree>,
 }
 
 /// A CLI and all its descendants. Dropping it terminates them.
-pub trait Tree: std::any::Any + Send + Sync {
+pub trait ProcessTree: std::any::Any + Send + Sync {
     /// The CLI's process id, once known.
     fn pid(&self) -> Option<u32>;
     /// SIGTERM to all, and SIGKILL to those left after the grace period.

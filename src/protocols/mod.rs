@@ -14,10 +14,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::events::{Answer, Event, Image, ReportedModel, Tool};
-use crate::failure::{Exit, Failure};
-use crate::secrets::{Audience, Redact, Redacted, Secrets, Stream};
-use crate::words::Words;
+use crate::common::events::{Answer, Event, Image, ReportedModel, Tool};
+use crate::common::failure::{Exit, Failure};
+use crate::common::secrets::{Audience, Redact, Redacted, Secrets, Stream};
+use crate::common::words::Words;
 
 /// One value speaks to one process.
 ///

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::Output;
-use crate::events::{Event, NoticeKind, Todo, Tool, ToolStatus};
-use crate::words::{Words, words};
+use crate::common::events::{Event, NoticeKind, Todo, Tool, ToolStatus};
+use crate::common::words::{Words, words};
 
 /// The percentages of a usage limit at which the user is warned anew.
 pub const WARNING_LEVELS: [f64; 3] = [75.0, 90.0, 95.0];

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Output, Signal};
-use crate::events::{Tool, ToolStatus};
+use crate::common::events::{Tool, ToolStatus};
 
 const MAX_CALLS: usize = 100;
 const MAX_CALL_BYTES: usize = 1000;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use super::listed_words;
-use crate::words::{Words, words};
+use crate::common::words::{Words, words};
 
 #[derive(Debug, Clone, Default, Deserialize, TS)]
 #[ts(export, export_to = "roles.ts")]

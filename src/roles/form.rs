@@ -3,9 +3,9 @@
 use serde_json::{Map, Value};
 
 use super::Findings;
+use crate::common::words::words;
 use crate::config::Problem;
 use crate::config::fields::{Fields, not_a_field};
-use crate::words::words;
 
 /// Above this likeness to a known key, an unknown one counts as a typo.
 const TYPO_LIKENESS: f64 = 0.8;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::{BackgroundMode, Role, Row, Settings};
+use super::{BackgroundMode, Role, Settings, ToolOptions};
 
 pub const LOOKUP_TOOL: &str = "list_roles";
 /// For the guidance, which every request carries, and for one answer of the look-up. In UTF-16 units, as dsh counts.
@@ -24,7 +24,7 @@ pub struct Guidance {
     pub lookup_tool: Option<String>,
 }
 
-pub fn guidance(settings: &Settings, row: &Row) -> Guidance {
+pub fn guidance(settings: &Settings, row: &ToolOptions) -> Guidance {
     let each: Vec<_> = settings.roles.iter().map(|(id, role)| entry(id, role, &row.tool_name)).collect();
     let whole = around(&each.join("\n"), settings, row);
     if length(&whole) <= MAX_LENGTH {
@@ -43,7 +43,7 @@ pub fn guidance(settings: &Settings, row: &Row) -> Guidance {
 }
 
 /// The whole guidance, with `list` for the roles.
-fn around(list: &str, settings: &Settings, row: &Row) -> String {
+fn around(list: &str, settings: &Settings, row: &ToolOptions) -> String {
     let tool = &row.tool_name;
     let mut paragraphs = Vec::new();
     if !settings.roles.is_empty() {
@@ -93,7 +93,7 @@ pub struct Lookup {
 }
 
 /// The roles that hold the most words of the query, in full.
-pub fn look_up(settings: &Settings, row: &Row, Lookup { query, after }: &Lookup) -> String {
+pub fn look_up(settings: &Settings, row: &ToolOptions, Lookup { query, after }: &Lookup) -> String {
     let query = query.as_deref().unwrap_or_default().to_lowercase();
     let words: Vec<_> = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let score = |id: &str, role: &Role| -> usize {
@@ -131,7 +131,7 @@ fn length(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-fn collecting(row: &Row) -> &'static str {
+fn collecting(row: &ToolOptions) -> &'static str {
     match (row.enable_run_in_background, row.background_mode) {
         (false, _) => "A call returns the subagent's result.",
         (true, BackgroundMode::OneShot) => {
@@ -174,8 +174,8 @@ mod tests {
         Settings::parse(&json!({ "roles": Value::from_iter((0..count).map(role)), "defaultProvider": "codex" })).0
     }
 
-    fn row() -> Row {
-        Row::parse(&Value::Null).0
+    fn row() -> ToolOptions {
+        ToolOptions::parse(&Value::Null).0
     }
 
     #[test]

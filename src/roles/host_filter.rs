@@ -2,8 +2,9 @@
 
 use super::form::folded;
 use super::listed;
-use crate::config::{ToolFilter, is_dsh_tool};
-use crate::words::{Words, words};
+use crate::common::access::ToolFilter;
+use crate::common::words::{Words, words};
+use crate::config::is_dsh_tool;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct HostFilter {

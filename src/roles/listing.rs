@@ -6,8 +6,8 @@ use ts_rs::TS;
 use super::form::folded;
 use super::import::Permits;
 use super::starter::Language;
-use super::{Choice, Layer, Role, Roster, listed_words};
-use crate::words::{Words, words};
+use super::{Choice, ChosenBy, Role, RoleSet, listed_words};
+use crate::common::words::{Words, words};
 
 /// How much of a description the list shows.
 const DESCRIPTION_CHARS: usize = 160;
@@ -65,14 +65,14 @@ pub fn how_to_add() -> Words {
 }
 
 /// Each role with the route that a call would get.
-pub fn listing(roster: &Roster, verdict_of: impl Fn(&str) -> Verdict) -> Words {
-    let (roles, how) = (&roster.settings().roles, how_to_add());
+pub fn listing(role_set: &RoleSet, verdict_of: impl Fn(&str) -> Verdict) -> Words {
+    let (roles, how) = (&role_set.settings().roles, how_to_add());
     let mut lines = vec![match roles.len() {
         0 => words!("There are no roles. {how}", "还没有角色。{how}", how),
         1 => words!("1 role:", "1 个角色："),
         count => words!("{count} roles:", "{count} 个角色："),
     }];
-    let default = roster.settings().default_role.as_ref().and_then(|name| roster.find(name, &mut Vec::new()).ok());
+    let default = role_set.settings().default_role.as_ref().and_then(|name| role_set.find(name, &mut Vec::new()).ok());
     for (id, role) in roles {
         let name = &role.display_name;
         let name = if name == id { Words::default() } else { words!(" ({name})", "（{name}）") };
@@ -87,16 +87,16 @@ pub fn listing(roster: &Roster, verdict_of: impl Fn(&str) -> Verdict) -> Words {
         let details = details(role).into_iter().chain(notices);
         lines.extend(details.map(|detail| detail.map(|text| format!("  {}", text.replace('\n', "\n  ")))));
     }
-    lines.extend(roster.report());
+    lines.extend(role_set.report());
     Words::join(lines, "\n", "\n")
 }
 
 fn described(Choice { provider, model, effort, layer, .. }: &Choice) -> Words {
     let effort = effort.as_ref().map(|effort| words!(", effort {effort}", "，推理等级 {effort}")).unwrap_or_default();
     let origin = match layer {
-        Layer::Default => words!(" (the default)", "（默认值）"),
-        Layer::Parent => words!(" (this session's)", "（与本会话相同）"),
-        Layer::Call | Layer::Role | Layer::Fallback => Words::default(),
+        ChosenBy::Default => words!(" (the default)", "（默认值）"),
+        ChosenBy::Parent => words!(" (this session's)", "（与本会话相同）"),
+        ChosenBy::Call | ChosenBy::Role | ChosenBy::Fallback => Words::default(),
     };
     words!("{provider}/{model}{origin}{effort}", "{provider}/{model}{origin}{effort}", origin, effort)
 }

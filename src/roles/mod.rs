@@ -16,13 +16,13 @@ mod tests;
 
 pub use catalog::{Catalog, ProviderInfo};
 pub use host_filter::HostFilter;
-pub use resolve::{Call, Choice, Delegation, Fitted, Layer, ParentRoute};
+pub use resolve::{Call, Choice, ChosenBy, Delegation, Fitted, ParentRoute};
 pub(crate) use row::ROW_KEYS;
-pub use row::{BackgroundMode, Row};
+pub use row::{BackgroundMode, ToolOptions};
 pub(crate) use settings::{FALLBACK_KEYS, FILTER_KEYS, ROLE_KEYS, SETTINGS_KEYS};
-pub use settings::{FallbackRoute, Findings, Role, Roster, Settings};
+pub use settings::{FallbackRoute, Findings, Role, RoleSet, Settings};
 
-use crate::words::{Words, words};
+use crate::common::words::{Words, words};
 
 /// Names for an error message.
 fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
@@ -30,5 +30,7 @@ fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
 }
 
 fn listed_words<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Words {
-    Some(crate::config::listed(names)).filter(|list| !list.is_empty()).map_or_else(|| words!("none", "无"), Words::from)
+    Some(crate::common::words::listed(names))
+        .filter(|list| !list.is_empty())
+        .map_or_else(|| words!("none", "无"), Words::from)
 }

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::catalog::named;
-use super::{Catalog, ProviderInfo, Role, Roster, listed, listed_words};
-use crate::config::ToolFilter;
-use crate::words::{Words, words};
+use super::{Catalog, ProviderInfo, Role, RoleSet, listed, listed_words};
+use crate::common::access::ToolFilter;
+use crate::common::words::{Words, words};
 
 /// The routing arguments of a tool call. Blank is unset, since models fill optional fields with "".
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -34,7 +34,7 @@ pub struct ParentRoute {
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "lowercase")]
 #[ts(export, export_to = "roles.ts")]
-pub enum Layer {
+pub enum ChosenBy {
     Call,
     Role,
     Fallback,
@@ -42,7 +42,7 @@ pub enum Layer {
     Parent,
 }
 
-impl Layer {
+impl ChosenBy {
     /// This layer's route, as the subject of a sentence.
     fn route(self) -> Words {
         let whose = match self {
@@ -64,13 +64,13 @@ pub struct Choice {
     pub provider: String,
     pub model: String,
     /// The highest layer that named the provider or the model.
-    pub layer: Layer,
+    pub layer: ChosenBy,
     pub external: bool,
     /// A tool call, not the user, picked the provider, so it gets no more than the calling session.
     pub capped: bool,
     /// Not yet checked against the model: see [`Choice::fit_effort`].
     pub effort: Option<String>,
-    pub effort_layer: Option<Layer>,
+    pub effort_layer: Option<ChosenBy>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
@@ -104,7 +104,7 @@ impl Choice {
         }
         let Self { provider, model, .. } = self;
         let lacks = format!("{provider}/{model} has no reasoning effort \"{effort}\" (it has: {})", listed(supported));
-        if layer == Layer::Call && self.layer != Layer::Fallback {
+        if layer == ChosenBy::Call && self.layer != ChosenBy::Fallback {
             return Err(format!("{lacks}."));
         }
         Ok(Fitted { effort: None, notice: Some(format!("{lacks}, so the {layer}'s effort was dropped.")) })
@@ -114,7 +114,7 @@ impl Choice {
 /// What one layer says.
 #[derive(Clone, Copy)]
 struct Binding<'a> {
-    layer: Layer,
+    layer: ChosenBy,
     provider: Option<&'a str>,
     model: Option<&'a str>,
     effort: Option<&'a str>,
@@ -131,7 +131,12 @@ fn given(text: &Option<String>) -> Option<&str> {
 }
 
 impl<'a> Binding<'a> {
-    fn new(layer: Layer, provider: &'a Option<String>, model: &'a Option<String>, effort: &'a Option<String>) -> Self {
+    fn new(
+        layer: ChosenBy,
+        provider: &'a Option<String>,
+        model: &'a Option<String>,
+        effort: &'a Option<String>,
+    ) -> Self {
         Self { layer, provider: given(provider), model: given(model), effort: given(effort) }
     }
 
@@ -181,7 +186,7 @@ impl<'a> Layers<'a> {
             model: model.into(),
             layer: top.layer,
             external: provider.external,
-            capped: picked_by == Layer::Call || (picked_by == Layer::Parent && self.parent.capped == Some(true)),
+            capped: picked_by == ChosenBy::Call || (picked_by == ChosenBy::Parent && self.parent.capped == Some(true)),
             effort: effort.and_then(|binding| binding.effort).map(Into::into),
             effort_layer: effort.map(|binding| binding.layer),
         })
@@ -191,9 +196,9 @@ impl<'a> Layers<'a> {
     fn provider_of(
         &self,
         model: &str,
-        layer: Layer,
+        layer: ChosenBy,
         below: &[Binding<'a>],
-    ) -> Result<(&'a ProviderInfo, &'a str, Layer), Unresolved> {
+    ) -> Result<(&'a ProviderInfo, &'a str, ChosenBy), Unresolved> {
         let catalog = self.catalog;
         let next = below.iter().find_map(|binding| Some((binding, catalog.provider(binding.provider?)?)));
         if let Some((binding, provider)) = next
@@ -224,7 +229,7 @@ impl<'a> Layers<'a> {
 
     /// A role's fallbacks that exist. Those that do not are noted.
     fn fallbacks(&self, role: &'a Role, notices: &mut Vec<Words>) -> Vec<Choice> {
-        let bindings = role.fallback.iter().map(|it| Binding::new(Layer::Fallback, &it.provider, &it.model, &None));
+        let bindings = role.fallback.iter().map(|it| Binding::new(ChosenBy::Fallback, &it.provider, &it.model, &None));
         let each = bindings.filter_map(|binding| match self.choose(&binding, &self.bindings[2..]) {
             Ok(choice) => Some(choice),
             Err(Unresolved::Missing(why) | Unresolved::Unclear(why)) => {
@@ -249,11 +254,11 @@ impl<'a> Layers<'a> {
                     choices.insert(0, first);
                     break;
                 }
-                Err(Unresolved::Missing(why)) if top.layer == Layer::Role && !choices.is_empty() => {
+                Err(Unresolved::Missing(why)) if top.layer == ChosenBy::Role && !choices.is_empty() => {
                     skipped.push((top.layer, why));
                     break;
                 }
-                Err(Unresolved::Missing(why)) if lenient && matches!(top.layer, Layer::Role | Layer::Default) => {
+                Err(Unresolved::Missing(why)) if lenient && matches!(top.layer, ChosenBy::Role | ChosenBy::Default) => {
                     skipped.push((top.layer, why));
                 }
                 Err(Unresolved::Missing(why) | Unresolved::Unclear(why)) => {
@@ -287,7 +292,7 @@ impl<'a> Layers<'a> {
     }
 }
 
-impl Roster {
+impl RoleSet {
     /// Resolves a call of the delegation tool. [`Check`](super::Check) says whether that can run.
     pub fn resolve(&self, call: &Call, parent: &ParentRoute, catalog: &Catalog) -> Result<Delegation, Words> {
         let mut on_names = Vec::new();
@@ -335,10 +340,10 @@ impl Roster {
     ) -> Result<Vec<Choice>, Words> {
         let it = self.settings();
         let bindings = [
-            Binding::new(Layer::Call, &call.provider, &call.model, &call.reasoning_effort),
-            Binding::new(Layer::Role, &role.provider, &role.model, &role.reasoning_effort),
-            Binding::new(Layer::Default, &it.default_provider, &it.default_model, &it.default_reasoning_effort),
-            Binding::new(Layer::Parent, &parent.provider, &parent.model, &parent.reasoning_effort),
+            Binding::new(ChosenBy::Call, &call.provider, &call.model, &call.reasoning_effort),
+            Binding::new(ChosenBy::Role, &role.provider, &role.model, &role.reasoning_effort),
+            Binding::new(ChosenBy::Default, &it.default_provider, &it.default_model, &it.default_reasoning_effort),
+            Binding::new(ChosenBy::Parent, &parent.provider, &parent.model, &parent.reasoning_effort),
         ];
         Layers { catalog, parent, bindings }.choices(role, it.fallback_on_invalid, notices)
     }

@@ -7,8 +7,8 @@ use ts_rs::TS;
 use super::Findings;
 use super::form::read_form;
 use super::settings::MAX_NUMBER;
+use crate::common::words::words;
 use crate::config::fields::{Fields, alike};
-use crate::words::words;
 
 pub(crate) const ROW_KEYS: &[&str] =
     &["subagentProvider", "toolName", "enableRunInBackground", "backgroundMode", "maxDepth", "applyDefaultRoute"];
@@ -16,7 +16,7 @@ pub(crate) const ROW_KEYS: &[&str] =
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "roles.ts")]
-pub struct Row {
+pub struct ToolOptions {
     /// The transport that starts children, not their model provider.
     pub subagent_provider: String,
     pub tool_name: String,
@@ -41,7 +41,7 @@ pub enum BackgroundMode {
     Continuable,
 }
 
-impl Row {
+impl ToolOptions {
     /// A wrong field keeps its default.
     pub fn parse(row: &Value) -> (Self, Findings) {
         let mut findings = Findings::default();

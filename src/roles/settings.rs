@@ -9,9 +9,10 @@ use ts_rs::TS;
 
 use super::form::{meant, names, prose, read_form};
 use super::{listed, listed_words};
+use crate::common::access::ToolFilter;
+use crate::common::words::{Words, words};
+use crate::config::Problem;
 use crate::config::fields::Fields;
-use crate::config::{Problem, ToolFilter};
-use crate::words::{Words, words};
 
 /// The largest whole number that JavaScript holds exactly.
 pub(super) const MAX_NUMBER: u64 = (1 << 53) - 1;
@@ -253,7 +254,7 @@ fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute>
 
 /// The settings in force, indexed so that finding a role does not depend on how many there are.
 #[derive(Debug, Default)]
-pub struct Roster {
+pub struct RoleSet {
     settings: Settings,
     findings: Findings,
     /// Whether parts of `settings` come from an earlier section.
@@ -263,7 +264,7 @@ pub struct Roster {
     by_display_name: HashMap<String, Vec<usize>>,
 }
 
-impl Roster {
+impl RoleSet {
     /// Takes a new section. Its valid parts apply, and a role or default with a problem stays as it last was.
     pub fn update(&mut self, section: &Value) {
         let (mut settings, findings) = Settings::parse(section);

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::import::Additions;
-use super::{Roster, Settings};
-use crate::words::Words;
+use super::{RoleSet, Settings};
+use crate::common::words::Words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -16,15 +16,15 @@ pub enum Language {
 }
 
 /// The starter roles whose ids are free.
-pub fn additions(roster: &Roster, language: Language) -> Result<Additions, Words> {
+pub fn additions(role_set: &RoleSet, language: Language) -> Result<Additions, Words> {
     let text = match language {
         Language::En => include_str!("starter/en.yaml"),
         Language::Zh => include_str!("starter/zh.yaml"),
     };
     let (starters, _) = Settings::parse(&yaml_serde::from_str(text).map_err(|error| error.to_string())?);
-    let mut additions = Additions::to(roster)?;
+    let mut additions = Additions::to(role_set)?;
     for (id, role) in &starters.roles {
-        additions.offer(roster, id, role, false);
+        additions.offer(role_set, id, role, false);
     }
     Ok(additions.reported(Vec::new()))
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::config::ToolFilter;
+use crate::common::access::ToolFilter;
 
 /// Each provider lists `<id>1` and `<id>2`, and `shared`. Only `x` is external.
 fn catalog() -> Catalog {
@@ -13,10 +13,10 @@ fn catalog() -> Catalog {
     Catalog { providers: ["c", "r", "d", "p", "x"].map(provider).into(), transports: vec!["spawn".into()] }
 }
 
-fn roster(section: Value) -> Roster {
-    let mut roster = Roster::default();
-    roster.update(&section);
-    roster
+fn role_set(section: Value) -> RoleSet {
+    let mut role_set = RoleSet::default();
+    role_set.update(&section);
+    role_set
 }
 
 fn parent() -> ParentRoute {
@@ -24,7 +24,7 @@ fn parent() -> ParentRoute {
 }
 
 fn resolve(section: Value, call: Value) -> Result<Delegation, String> {
-    roster(section).resolve(&serde_json::from_value(call).unwrap(), &parent(), &catalog()).map_err(|why| why.en)
+    role_set(section).resolve(&serde_json::from_value(call).unwrap(), &parent(), &catalog()).map_err(|why| why.en)
 }
 
 fn routes(delegation: &Delegation) -> Vec<String> {
@@ -58,7 +58,7 @@ fn every_combination_of_the_four_layers() {
         let case = [125, 25, 5, 1].map(|place| forms[case / place % 5]);
         let [c, r, d, p] = [0, 1, 2, 3].map(|i| says(["c", "r", "d", "p"][i], case[i]));
         let effort = |layer: u32| (efforts >> layer & 1 == 1).then(|| format!("e{layer}"));
-        let roster = roster(json!({
+        let role_set = role_set(json!({
             "defaultProvider": d.0, "defaultModel": d.1, "defaultReasoningEffort": effort(2),
             "roles": { "a": { "provider": r.0, "model": r.1, "reasoningEffort": effort(1) } },
         }));
@@ -66,7 +66,7 @@ fn every_combination_of_the_four_layers() {
         let parent = ParentRoute { provider: p.0, model: p.1, reasoning_effort: effort(3), capped: None };
         let fits = |row: &&[&str]| row[0].chars().zip(case).all(|(want, form)| want == '.' || want == form);
         let expected = table.chunks(2).find(fits).unwrap()[1];
-        let Ok(delegation) = roster.resolve(&call, &parent, &catalog()) else {
+        let Ok(delegation) = role_set.resolve(&call, &parent, &catalog()) else {
             assert_eq!(expected, "!", "{case:?}");
             continue;
         };
@@ -96,7 +96,7 @@ fn errors_name_the_candidates() {
     assert!(error(json!({ "model": "z" })).contains("c (c1, c2, shared), r ("));
     assert!(catalog().transport("c").unwrap_err().en.contains("That is a model provider"));
     let call = Call { model: Some("shared".into()), ..Call::default() };
-    let error = Roster::default().resolve(&call, &ParentRoute::default(), &catalog()).unwrap_err().en;
+    let error = RoleSet::default().resolve(&call, &ParentRoute::default(), &catalog()).unwrap_err().en;
     assert!(error.ends_with("Name one of: c, r, d, p, x."));
 }
 
@@ -137,14 +137,14 @@ fn only_an_effort_given_in_the_call_is_an_error() {
 #[test]
 fn a_cap_passes_to_a_child_that_inherits_the_route() {
     let parent = ParentRoute { capped: Some(true), ..parent() };
-    let capped = |section| roster(section).resolve(&Call::default(), &parent, &catalog()).unwrap().choices[0].capped;
+    let capped = |section| role_set(section).resolve(&Call::default(), &parent, &catalog()).unwrap().choices[0].capped;
     assert!(capped(json!({})));
     assert!(!capped(json!({ "defaultProvider": "d" })));
 }
 
 #[test]
 fn an_external_default_spares_structured_children() {
-    let default = |section, structured| roster(section).default_for(&parent(), structured, &catalog()).unwrap();
+    let default = |section, structured| role_set(section).default_for(&parent(), structured, &catalog()).unwrap();
     assert_eq!(default(json!({ "roles": { "a": { "provider": "r" } }, "defaultRole": "a" }), false), None);
     assert_eq!(default(json!({ "defaultProvider": "x" }), true), None);
     assert_eq!(default(json!({ "defaultProvider": "x" }), false).unwrap().model, "x1");
@@ -183,36 +183,41 @@ fn each_problem_has_its_path() {
 #[test]
 fn an_invalid_edit_applies_its_valid_parts_and_keeps_the_last_good_others() {
     let broken = json!({ "defaultModle": "new", "roles": { "b": {}, "c": { "toolFilter": ["read"] } } });
-    let mut roster = roster(broken.clone());
-    let ids = |roster: &Roster| super::listed(roster.settings().roles.keys());
-    assert_eq!(ids(&roster), "b");
-    roster
+    let mut role_set = role_set(broken.clone());
+    let ids = |role_set: &RoleSet| super::listed(role_set.settings().roles.keys());
+    assert_eq!(ids(&role_set), "b");
+    role_set
         .update(&json!({ "defaultModel": "old", "defaultProvider": "p", "roles": { "a": {}, "c": { "model": "m" } } }));
-    assert_eq!(roster.report(), None);
-    roster.update(&broken);
-    let settings = roster.settings();
-    assert_eq!((ids(&roster).as_str(), settings.roles["c"].model.as_deref()), ("b, c", Some("m")));
+    assert_eq!(role_set.report(), None);
+    role_set.update(&broken);
+    let settings = role_set.settings();
+    assert_eq!((ids(&role_set).as_str(), settings.roles["c"].model.as_deref()), ("b, c", Some("m")));
     assert_eq!((settings.default_model.as_deref(), settings.default_provider.as_deref()), (Some("old"), None));
     assert!(
-        roster.report().unwrap().en.contains("stay in force. defaultModle: is not a field; did you mean defaultModel?")
+        role_set
+            .report()
+            .unwrap()
+            .en
+            .contains("stay in force. defaultModle: is not a field; did you mean defaultModel?")
     );
     for misshapen in [json!({ "roles": ["d"] }), json!({ "rols": { "d": {} } }), json!("text")] {
-        roster.update(&misshapen);
-        assert_eq!(ids(&roster), "b, c", "{misshapen}");
+        role_set.update(&misshapen);
+        assert_eq!(ids(&role_set), "b, c", "{misshapen}");
     }
-    roster.update(&json!(null));
-    assert_eq!((ids(&roster).as_str(), roster.report()), ("none", None));
+    role_set.update(&json!(null));
+    assert_eq!((ids(&role_set).as_str(), role_set.report()), ("none", None));
 }
 
 #[test]
 fn the_row_keeps_defaults_for_wrong_fields() {
-    let (row, findings) = Row::parse(&json!({ "toolName": "a b", "backgroundMode": "Continuable", "maxDepth": -1 }));
+    let (row, findings) =
+        ToolOptions::parse(&json!({ "toolName": "a b", "backgroundMode": "Continuable", "maxDepth": -1 }));
     assert_eq!(
         (&*row.tool_name, row.background_mode, row.max_depth),
         ("subagent_role", BackgroundMode::Continuable, Some(3))
     );
     assert_eq!(findings.problems.len(), 2);
-    assert_eq!(Row::parse(&json!({ "maxDepth": "provider-managed" })).0.max_depth, None);
+    assert_eq!(ToolOptions::parse(&json!({ "maxDepth": "provider-managed" })).0.max_depth, None);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::events::Usage;
+use crate::common::events::Usage;
 use crate::protocols::Resume;
 
 const VERSION: u32 = 1;

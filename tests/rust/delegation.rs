@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use dsh_supervisor::actors::subagent::CallEvent;
 use dsh_supervisor::actors::{Options, Supervisor};
-use dsh_supervisor::config::{Access, Host, Routes};
+use dsh_supervisor::common::access::Access;
+use dsh_supervisor::common::events::Answer;
+use dsh_supervisor::config::{HostEnv, Routes};
 use dsh_supervisor::delegation::{Caller, ToolResult, TreeLimits};
-use dsh_supervisor::events::Answer;
 use dsh_supervisor::process::Keeper;
-use dsh_supervisor::roles::Roster;
+use dsh_supervisor::roles::RoleSet;
 use serde_json::{Value, json};
 
 fn start(state: &Path) -> Supervisor {
-    let host = Arc::new(Host { binary: env!("CARGO_BIN_EXE_dsh-supervisor").into(), ..Host::default() });
+    let host = Arc::new(HostEnv { binary: env!("CARGO_BIN_EXE_dsh-supervisor").into(), ..HostEnv::default() });
     let spawner = Arc::new(Keeper::new(host.binary.clone()));
     let supervisor =
         Supervisor::start(Options { spawner, state_dir: Some(state.into()), on_happening: Box::new(drop) });
@@ -23,11 +24,11 @@ fn start(state: &Path) -> Supervisor {
         "absent": { "preset": "codex", "command": ["no-such-agent"] },
     }});
     supervisor.set_routes(Routes::parse(&agents, &Value::Null, &host));
-    let mut roster = Roster::default();
-    roster.update(
+    let mut role_set = RoleSet::default();
+    role_set.update(
         &json!({ "defaultProvider": "demo", "roles": { "backed": { "provider": "absent", "fallback": "demo" } } }),
     );
-    supervisor.set_roles(roster.into(), TreeLimits::default());
+    supervisor.set_roles(role_set.into(), TreeLimits::default());
     supervisor
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use dsh_supervisor::failure::{Cause, Exit, Failure};
+use dsh_supervisor::common::failure::{Cause, Exit, Failure};
 use dsh_supervisor::process::{Command, Env, FILES_DIR, Keeper, Spawned, Spawner, find};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;

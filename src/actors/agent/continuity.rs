@@ -2,19 +2,19 @@
 
 use serde::Deserialize;
 
-use super::process::Plan;
+use super::process::PreparedLaunch;
 use super::turns::{Job, Progress, Running};
 use super::{Life, State};
-use crate::causes::Reason;
+use crate::common::events::{Event, NoticeKind, Usage};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::turn::{MAX_PROMPT_BYTES, Message};
+use crate::common::words::{Words, words};
 use crate::config::Route;
-use crate::events::{Event, NoticeKind, Usage};
-use crate::failure::{Cause, Failure, Stage};
 use crate::history::{self, Handover, Reader};
 use crate::protocols::Resume;
 use crate::runtime::aside;
 use crate::store::Record;
-use crate::turn::{MAX_PROMPT_BYTES, Message};
-use crate::words::{Words, words};
 
 impl State {
     /// Another host on the same home may have gone on with the conversation while this agent was parked.
@@ -81,7 +81,7 @@ impl State {
     }
 
     /// A session from another folder is rebuilt: some agents would not find it, others would go on working there.
-    pub(super) fn resumable(&self, plan: &Plan, starts_afresh: bool) -> Option<Resume> {
+    pub(super) fn resumable(&self, plan: &PreparedLaunch, starts_afresh: bool) -> Option<Resume> {
         let is_usable = plan.route.keeps_session && !starts_afresh && self.record.cwd == plan.launch.command.cwd;
         self.record.native.clone().filter(|_| is_usable)
     }
@@ -102,7 +102,7 @@ impl State {
     pub(super) fn compose<'j>(
         &self,
         job: &'j mut Job,
-        plan: &Plan,
+        plan: &PreparedLaunch,
         continues: bool,
     ) -> Result<Option<&'j Handover>, Failure> {
         // Whether it takes images is certain only after the handshake.

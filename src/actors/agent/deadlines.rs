@@ -10,11 +10,11 @@ use super::process::{Leftovers, Phase, Process};
 use super::turns::{Progress, Running};
 use super::{AgentMessage, State};
 use crate::actors::policy::admission::Use;
-use crate::events::{Event, NoticeKind};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::{Event, NoticeKind};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::words::{Words, words};
 use crate::process::Member;
 use crate::runtime::{sleep_or_pause, unblock};
-use crate::words::{Words, words};
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(120);
 /// After this much of a handshake, the user hears what it may be waiting for.

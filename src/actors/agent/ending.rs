@@ -14,15 +14,15 @@ use crate::actors::policy::admission::{Pressure, Use};
 use crate::actors::policy::restart::Backoff;
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Key;
-use crate::causes::{self, Reason};
-use crate::events::{Event, Finish, Notice, NoticeKind};
-use crate::failure::{Cause, Exit, Failure, Stage};
-use crate::log;
+use crate::causes::{self};
+use crate::common::events::{Event, Finish, Notice, NoticeKind};
+use crate::common::failure::{Cause, Exit, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::secrets::Redacted;
+use crate::common::status::{Happening, Released};
+use crate::common::words::{Words, words};
 use crate::protocols::{Wire, one_shot};
-use crate::runtime::aside;
-use crate::secrets::Redacted;
-use crate::status::{Happening, Released};
-use crate::words::{Words, words};
+use crate::runtime::{aside, log};
 
 /// How long the protocol's own interrupt gets before SIGTERM.
 const INTERRUPT_PATIENCE: Duration = Duration::from_secs(3);

@@ -30,13 +30,13 @@ use super::policy::admission::{Pressure, Urgency, Use};
 use super::policy::restart::Backoff;
 use super::registry::{RegistryMessage, Slot};
 use super::shared::{Key, Row, Shared};
-use crate::config::Rights;
-use crate::events::{Answer, Notice};
-use crate::failure::{Exit, Failure};
+use crate::common::access::Rights;
+use crate::common::events::{Answer, Notice};
+use crate::common::failure::{Exit, Failure};
+use crate::common::status::{AgentState, Released};
+use crate::common::turn::{Message, TurnRequest};
 use crate::process::Member;
-use crate::status::{AgentState, Released};
 use crate::store::Record;
-use crate::turn::{Message, TurnRequest};
 
 pub enum AgentMessage {
     Prompt(Box<Job>),
@@ -93,7 +93,7 @@ pub enum AgentMessage {
 
 pub struct Agent;
 
-pub struct Birth {
+pub struct AgentArgs {
     pub key: Key,
     pub shared: Arc<Shared>,
     pub registry: ActorRef<RegistryMessage>,
@@ -140,10 +140,10 @@ pub struct State {
 impl Actor for Agent {
     type Msg = AgentMessage;
     type State = State;
-    type Arguments = Birth;
+    type Arguments = AgentArgs;
 
-    async fn pre_start(&self, myself: ActorRef<AgentMessage>, birth: Birth) -> Result<State, ActorProcessingErr> {
-        let Birth { key, shared, registry, row } = birth;
+    async fn pre_start(&self, myself: ActorRef<AgentMessage>, args: AgentArgs) -> Result<State, ActorProcessingErr> {
+        let AgentArgs { key, shared, registry, row } = args;
         Ok(State {
             record: Record::new(&key.session, &key.route),
             key,
@@ -203,7 +203,7 @@ impl State {
         }
         match message {
             AgentMessage::Prompt(job) => {
-                self.take_rights_of(&job.request.wishes);
+                self.take_rights_of(&job.request.settings);
                 self.accept(*job);
             }
             AgentMessage::Warm(request) => self.warming = Some(request),

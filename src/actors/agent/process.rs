@@ -8,35 +8,35 @@ use tokio::time::Instant;
 use crate::actors::link::Link;
 use crate::actors::policy::admission::Use;
 use crate::actors::tail::Tail;
-use crate::config::{Launch, Route, Wishes};
-use crate::failure::{Cause, Failure, Stage};
-use crate::process::Tree;
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::turn::{Purpose, TurnRequest, TurnSettings};
+use crate::common::words::{Words, words};
+use crate::config::{Launch, Route};
+use crate::process::ProcessTree;
 use crate::protocols::Resume;
 use crate::runtime::aside;
-use crate::turn::{Purpose, TurnRequest};
-use crate::words::{Words, words};
 
 /// A launch, with what it was made from.
-pub struct Plan {
+pub struct PreparedLaunch {
     pub route: Arc<Route>,
     pub cwd: PathBuf,
-    pub wishes: Wishes,
+    pub settings: TurnSettings,
     pub launch: Launch,
 }
 
-impl Plan {
-    pub fn new(route: &Arc<Route>, cwd: PathBuf, wishes: Wishes) -> Result<Arc<Self>, Failure> {
-        Ok(Arc::new(Self { launch: aside(|| route.launch(&cwd, &wishes))?, route: Arc::clone(route), cwd, wishes }))
+impl PreparedLaunch {
+    pub fn new(route: &Arc<Route>, cwd: PathBuf, settings: TurnSettings) -> Result<Arc<Self>, Failure> {
+        Ok(Arc::new(Self { launch: aside(|| route.launch(&cwd, &settings))?, route: Arc::clone(route), cwd, settings }))
     }
 
     /// Gives `last` again if nothing has changed, so that a follow-up reads no file.
     pub fn of(request: &TurnRequest, route: &Arc<Route>, last: Option<&Arc<Self>>) -> Result<Arc<Self>, Failure> {
         let cwd = std::path::absolute(request.cwd.as_deref().unwrap_or(".".as_ref()))
             .map_err(|error| Failure::new(Stage::Config, Cause::Invalid, format!("no working directory: {error}")))?;
-        let wishes = Wishes { throwaway: request.purpose == Purpose::Summary, ..request.wishes.clone() };
-        match last.filter(|last| Arc::ptr_eq(&last.route, route) && last.cwd == cwd && last.wishes == wishes) {
+        let settings = TurnSettings { throwaway: request.purpose == Purpose::Summary, ..request.settings.clone() };
+        match last.filter(|last| Arc::ptr_eq(&last.route, route) && last.cwd == cwd && last.settings == settings) {
             Some(last) => Ok(Arc::clone(last)),
-            None => Self::new(route, cwd, wishes),
+            None => Self::new(route, cwd, settings),
         }
     }
 
@@ -65,9 +65,9 @@ pub struct Process {
     pub id: u32,
     pub phase: Phase,
     /// The last turn's.
-    pub plan: Arc<Plan>,
+    pub plan: Arc<PreparedLaunch>,
     pub link: Arc<Link>,
-    pub tree: Arc<dyn Tree>,
+    pub tree: Arc<dyn ProcessTree>,
     pub tail: Arc<Tail>,
     pub started: Instant,
     pub idle_since: Instant,

@@ -6,12 +6,13 @@ use tokio::time::Instant;
 
 use super::State;
 use super::turns::{Job, Running};
-use crate::causes::{Reason, explained};
-use crate::events::{Event, Finish};
-use crate::failure::{Cause, Failure, Stage};
+use crate::causes::explained;
+use crate::common::events::{Event, Finish};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::turn::Purpose;
+use crate::common::words::{Words, words};
 use crate::history;
-use crate::turn::Purpose;
-use crate::words::{Words, words};
 
 /// How long an outage may last before a fallback takes the task. One failed request is often just that.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(5);

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::State;
-use super::process::Plan;
+use super::process::PreparedLaunch;
 use super::turns::{Progress, Running};
 use crate::actors::outbox::Flow;
-use crate::config::Wishes;
-use crate::events::{Answer, Caution, Event, NoticeKind, Refusal, Request, Subject, Tool};
+use crate::common::events::{Answer, Caution, Event, NoticeKind, Refusal, Request, Subject, Tool};
+use crate::common::turn::TurnSettings;
+use crate::common::words::{Words, words};
 use crate::permissions::{Level, Verdict};
 use crate::store;
-use crate::words::{Words, words};
 
 const MAX_OPEN_REQUESTS: usize = 256;
 const MAX_ALLOWED_CALLS: usize = 1024;
@@ -88,9 +88,11 @@ impl State {
         let answer = match (answer, &subject) {
             (Answer::Unavailable, _) => deny_unasked(turn, &subject, Verdict::Ask),
             (Answer::Allow | Answer::AllowAlways, Subject::Plan { .. }) => {
-                if let Ok(acting) =
-                    Plan::new(&plan.route, plan.cwd.clone(), Wishes { plan: false, ..plan.wishes.clone() })
-                {
+                if let Ok(acting) = PreparedLaunch::new(
+                    &plan.route,
+                    plan.cwd.clone(),
+                    TurnSettings { plan: false, ..plan.settings.clone() },
+                ) {
                     turn.plan = Arc::clone(&acting);
                     self.leave_plan_mode(acting);
                 }
@@ -109,7 +111,7 @@ impl State {
         self.reply(id, &answer);
     }
 
-    fn leave_plan_mode(&mut self, acting: Arc<Plan>) {
+    fn leave_plan_mode(&mut self, acting: Arc<PreparedLaunch>) {
         let Some(process) = self.process_mut() else { return };
         process.link.speak(|protocol, out| protocol.retune(&acting.launch.tuning, out));
         if acting.shares_process_with(&process.plan) {
@@ -214,8 +216,8 @@ fn denial(turn: &Running, tool: &Tool, why: &Words) -> Words {
 }
 
 /// Stands for a call under the session's present rights, without storing its text, which may hold a secret.
-fn fingerprint(tool: &Tool, plan: &Plan) -> String {
+fn fingerprint(tool: &Tool, plan: &PreparedLaunch) -> String {
     let call = plan.launch.policy.covered_by_grant(tool);
-    let rights = serde_json::json!([plan.wishes.access, plan.wishes.plan, tool.kind]).to_string();
+    let rights = serde_json::json!([plan.settings.access, plan.settings.plan, tool.kind]).to_string();
     store::key(&[&rights, &plan.cwd.to_string_lossy(), &tool.name, &call]).to_string()
 }

@@ -3,27 +3,28 @@
 use std::sync::Arc;
 
 use super::State;
-use super::process::{Plan, Process};
+use super::process::{PreparedLaunch, Process};
 use super::turns::{Job, Running};
-use crate::config::{Rights, Wishes, listed};
-use crate::events::{Event, NoticeKind};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::access::Rights;
+use crate::common::events::{Event, NoticeKind};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::turn::TurnSettings;
+use crate::common::words::{listed, words};
 use crate::history::Handover;
 use crate::protocols::{Wire, codex};
-use crate::words::words;
 
 impl State {
     pub(super) fn set_rights(&mut self, rights: Rights) {
         let waiting = self.jobs.iter_mut().map(|job| &mut job.request).chain(self.warming.as_deref_mut());
-        waiting.for_each(|request| request.wishes.set(rights));
+        waiting.for_each(|request| request.settings.set(rights));
         self.rejudge(Some(rights));
     }
 
     /// A new message's rights also hold for what earlier turns have left running.
-    pub(super) fn take_rights_of(&mut self, wishes: &Wishes) {
+    pub(super) fn take_rights_of(&mut self, settings: &TurnSettings) {
         let has_leftovers = self.own.is_some() || self.process().and_then(Process::collateral).is_some();
         if self.prompted.is_none() && has_leftovers {
-            self.rejudge(Some(Rights { access: wishes.access, plan: wishes.plan }));
+            self.rejudge(Some(Rights { access: settings.access, plan: settings.plan }));
         }
     }
 
@@ -32,12 +33,12 @@ impl State {
         let Ok(route) = self.shared.routes.read().get(&self.key.route).cloned() else { return };
         let Some(process) = self.process().filter(|process| !process.is_stopping()) else { return };
         let old = self.running().next().map_or(&process.plan, |turn| &turn.plan);
-        let mut wishes = old.wishes.clone();
-        rights.inspect(|rights| wishes.set(*rights));
-        if wishes == old.wishes && Arc::ptr_eq(&route, &old.route) {
+        let mut settings = old.settings.clone();
+        rights.inspect(|rights| settings.set(*rights));
+        if settings == old.settings && Arc::ptr_eq(&route, &old.route) {
             return;
         }
-        let new = match Plan::new(&route, old.cwd.clone(), wishes) {
+        let new = match PreparedLaunch::new(&route, old.cwd.clone(), settings) {
             Ok(new) => new,
             // The agent may not run at all with these rights.
             Err(refusal) if rights.is_some() => return self.stop_for(refusal),
@@ -61,7 +62,7 @@ impl State {
     }
 
     /// Whether the process could go on doing more than `new` allows, without a request that we could refuse.
-    fn outruns(&self, process: &Process, old: &Plan, new: &Plan) -> bool {
+    fn outruns(&self, process: &Process, old: &PreparedLaunch, new: &PreparedLaunch) -> bool {
         let (policy, level) = (&old.launch.policy, new.launch.policy.level);
         let is_widened = |turn: &Running| policy.widening_tools().any(|name| turn.job.outbox.has_called(name));
         // A subagent's own calls, and so the skills that it has loaded, are not all reported.
@@ -106,7 +107,7 @@ impl Running {
 
 impl Job {
     /// Turns a slash command that would act beyond the session's rights into plain text.
-    pub(super) fn check_command(&mut self, plan: &Plan) {
+    pub(super) fn check_command(&mut self, plan: &PreparedLaunch) {
         let Some((_, Handover { prompt, .. })) = &mut self.handover else { return };
         let message = prompt.split_command().map_or(prompt.text.as_str(), |(_, command)| command).trim_start();
         // Gemini CLI takes `$` for a slash.

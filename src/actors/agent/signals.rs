@@ -10,12 +10,12 @@ use super::process::Phase;
 use super::turns::{Job, Progress, Running};
 use crate::actors::handle::Turn;
 use crate::actors::outbox::Flow;
-use crate::events::{Event, Finish, Notice, NoticeKind};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::{Event, Finish, Notice, NoticeKind};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::status::Happening;
+use crate::common::turn::TurnRequest;
+use crate::common::words::words;
 use crate::protocols::Signal;
-use crate::status::Happening;
-use crate::turn::TurnRequest;
-use crate::words::words;
 
 impl State {
     pub(super) fn hold_output(&self) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::process::{Leftovers, Phase, Plan, Process};
+use super::process::{Leftovers, Phase, PreparedLaunch, Process};
 use super::turns::{Job, Progress, Running};
 use super::{Life, State};
 use crate::actors::link::Link;
@@ -12,13 +12,13 @@ use crate::actors::lookup::free_port;
 use crate::actors::policy::admission::{MAX_WAITING, Pressure, Urgency};
 use crate::actors::registry::{RegistryMessage, Slot};
 use crate::actors::tail::Tail;
-use crate::events::{Event, Finish, NoticeKind};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::{Event, Finish, NoticeKind};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::turn::{Purpose, TurnRequest};
+use crate::common::words::{Words, words};
 use crate::history;
 use crate::protocols::{Prompt, Resume};
 use crate::runtime::aside;
-use crate::turn::{Purpose, TurnRequest};
-use crate::words::{Words, words};
 
 const MAX_WAITING_TURNS: usize = 1024;
 
@@ -91,9 +91,17 @@ impl State {
         Ok(Next::Wait)
     }
 
-    fn plan(&self, request: &TurnRequest, earlier: Option<&Arc<Plan>>) -> Result<Arc<Plan>, Failure> {
+    fn plan(
+        &self,
+        request: &TurnRequest,
+        earlier: Option<&Arc<PreparedLaunch>>,
+    ) -> Result<Arc<PreparedLaunch>, Failure> {
         let routes = Arc::clone(&self.shared.routes.read());
-        Plan::of(request, routes.get(&self.key.route)?, earlier.or(self.process().map(|process| &process.plan)))
+        PreparedLaunch::of(
+            request,
+            routes.get(&self.key.route)?,
+            earlier.or(self.process().map(|process| &process.plan)),
+        )
     }
 
     fn pause(&self) -> Option<Failure> {
@@ -149,7 +157,8 @@ impl State {
                 let old = Arc::clone(&process.plan);
                 let route = self.shared.routes.read().get(&self.key.route).cloned();
                 if !route.as_ref().is_ok_and(|route| Arc::ptr_eq(route, &old.route)) {
-                    let new = route.and_then(|route| Plan::new(&route, old.cwd.clone(), old.wishes.clone()));
+                    let new =
+                        route.and_then(|route| PreparedLaunch::new(&route, old.cwd.clone(), old.settings.clone()));
                     match (new, self.process_mut()) {
                         (Ok(new), Some(process)) if new.shares_process_with(&old) => process.plan = new,
                         _ => self.replace_process(&words!("its route changed", "其路由已更改")),
@@ -249,7 +258,7 @@ impl State {
     /// A one-shot process gets its `prompt` here, because that may go into its arguments.
     fn spawn(
         &mut self,
-        plan: &Arc<Plan>,
+        plan: &Arc<PreparedLaunch>,
         resume: Option<Resume>,
         prompt: Option<&Prompt>,
         slot: Slot,
@@ -303,7 +312,7 @@ impl State {
         Ok(())
     }
 
-    fn send(&mut self, job: Job, plan: Arc<Plan>) {
+    fn send(&mut self, job: Job, plan: Arc<PreparedLaunch>) {
         let Some(process) = self.process() else { return self.jobs.push_front(job) };
         process.link.hold();
         match &job.handover {
@@ -323,14 +332,14 @@ impl State {
     }
 
     /// The prompt is on its way, and from here on is never sent again.
-    fn begin(&mut self, job: Job, plan: Arc<Plan>) {
+    fn begin(&mut self, job: Job, plan: Arc<PreparedLaunch>) {
         tracing::info!(turn = job.id, purpose = ?job.request.purpose, "turn began");
         let Some(process) = self.process_mut() else { return };
         process.plan = Arc::clone(&plan);
         process.attended = job.request.attended;
         process.max_output_bytes = job.request.max_output_bytes;
         process.first_prompt.get_or_insert_with(Instant::now);
-        self.row.lock().model.clone_from(&plan.wishes.model);
+        self.row.lock().model.clone_from(&plan.settings.model);
         let mut turn = Running::new(job, plan, Progress::Working);
         self.record_delivery(&mut turn);
         self.prompted = Some(turn);
@@ -342,7 +351,7 @@ impl State {
 }
 
 enum Next {
-    Send(Arc<Plan>),
+    Send(Arc<PreparedLaunch>),
     /// There is nothing to send.
     Skip,
     /// The live process cannot serve it.
@@ -350,7 +359,7 @@ enum Next {
     Wait,
 }
 
-fn serves(process: &Process, plan: &Plan, resume: Option<&Resume>) -> bool {
+fn serves(process: &Process, plan: &PreparedLaunch, resume: Option<&Resume>) -> bool {
     let is_same_session = process.first_prompt.is_some() || process.resumed.as_ref() == resume.map(|resume| &resume.id);
     process.retired.is_none() && process.plan.is_resident() && process.plan.shares_process_with(plan) && is_same_session
 }

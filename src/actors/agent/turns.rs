@@ -6,20 +6,20 @@ use std::time::{Duration, SystemTime};
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
-use super::process::Plan;
+use super::process::PreparedLaunch;
 use super::recovery::Retry;
 use crate::actors::outbox::Writer;
 use crate::actors::policy::admission::Urgency;
-use crate::events::{Finish, Subject};
+use crate::common::events::{Finish, Subject};
+use crate::common::turn::{Purpose, TurnRequest};
 use crate::history::Handover;
-use crate::turn::{Purpose, TurnRequest};
 
 /// A turn that waits for its process.
 pub struct Job {
     pub(super) id: u32,
     pub(super) request: TurnRequest,
     pub(super) outbox: Writer,
-    pub(super) plan: Option<Arc<Plan>>,
+    pub(super) plan: Option<Arc<PreparedLaunch>>,
     /// The prompt, and whether it was made for a session that continues.
     pub(super) handover: Option<(bool, Handover)>,
     pub(super) awaits_history: bool,
@@ -69,7 +69,7 @@ pub enum Progress {
 
 pub struct Running {
     pub job: Job,
-    pub plan: Arc<Plan>,
+    pub plan: Arc<PreparedLaunch>,
     pub progress: Progress,
     /// How it ends, whatever the agent says, once the agent has stopped.
     pub verdict: Option<Finish>,
@@ -91,7 +91,7 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn new(job: Job, plan: Arc<Plan>, progress: Progress) -> Self {
+    pub fn new(job: Job, plan: Arc<PreparedLaunch>, progress: Progress) -> Self {
         let now = Instant::now();
         Self {
             started: job.started.unwrap_or(now),

@@ -13,8 +13,8 @@ use super::drain::{Drain, Stage};
 use super::runner::Answerer;
 use super::tree::Snapshot;
 use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
+use crate::common::events::{Answer, Request, Subject, Usage};
 use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
-use crate::events::{Answer, Request, Subject, Usage};
 use crate::runtime::sleep_unpaused;
 
 /// How often an idle subagent is checked for having nothing left, in which case its actor goes.

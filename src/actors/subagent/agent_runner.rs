@@ -10,13 +10,13 @@ use super::record::{Exchange, Record};
 use super::{Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
 use crate::actors::Turn;
 use crate::actors::shared::Shared;
+use crate::common::events::{Event, Finish, NoticeKind, ToolStatus};
+use crate::common::turn::{Message, TurnRequest};
 use crate::config::RouteInfo;
 use crate::delegation::{Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send};
-use crate::events::{Event, Finish, NoticeKind, ToolStatus};
 use crate::roles::{Catalog, ProviderInfo};
 use crate::runtime::unblock_within;
 use crate::store;
-use crate::turn::{Message, TurnRequest};
 
 /// A subagent's output is held in memory and stored.
 const MAX_OUTPUT_BYTES: usize = 32 << 20;
@@ -60,10 +60,10 @@ impl Starter for AgentRunner {
             subagents.update(&id, Update::Ended(Ending::failed("it has no route")));
             return ready(());
         };
-        let mut wishes = record.terms.wishes(choice, access);
+        let mut settings = record.terms.settings(choice, access);
         if choice.effort.is_some() {
             let fitted = effort_to_send(choice, &self.efforts(&choice.into()));
-            wishes.effort = fitted.effort;
+            settings.effort = fitted.effort;
             fitted.notice.into_iter().for_each(|note| subagents.update(&id, Update::Note(note)));
         }
         let request = TurnRequest {
@@ -72,7 +72,7 @@ impl Starter for AgentRunner {
             route: choice.provider.clone(),
             parent: Some(record.parent.clone()),
             cwd: record.cwd.clone(),
-            wishes,
+            settings,
             attended,
             await_background: true,
             replaceable: record.is_replaceable(),

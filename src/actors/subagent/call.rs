@@ -9,11 +9,11 @@ use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use super::actor::{Message, Order};
 use super::tree::{Node, SubagentState, SubagentTree};
 use super::{Record, Starter, Subagents, TreeMessage};
+use crate::common::events::{Answer, Subject};
 use crate::delegation::{
     Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, Survey, Tool,
     ToolCall, ToolResult, WaitArguments,
 };
-use crate::events::{Answer, Subject};
 use crate::runtime::{sleep_unpaused, within};
 
 /// How long the runner gets to find a stored subagent.
@@ -110,10 +110,10 @@ impl Driver {
     }
 
     fn list(&self, survey: &Survey) -> Listing {
-        let roster = self.subagents.roster();
+        let role_set = self.subagents.role_set();
         let tree = self.subagents.tree.borrow();
         let own = tree.children_of(&self.caller.session).map(|(_, node)| (node.label.as_str(), &node.snapshot.report));
-        Listing::new(own, roster.settings(), &survey.catalog)
+        Listing::new(own, role_set.settings(), &survey.catalog)
     }
 
     async fn start(&mut self, arguments: StartArguments, starter: &dyn Starter) -> Result<Report, Refusal> {

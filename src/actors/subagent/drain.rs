@@ -7,9 +7,9 @@ use tokio::task::JoinSet;
 
 use super::actor::{Order, State, Task};
 use super::{Ending, Halted};
+use crate::common::status::Released;
 use crate::delegation::{Closed, ReleasedChild, Status};
 use crate::runtime::within;
-use crate::status::Released;
 
 /// How long the runner gets for a stage. A tool that ignores its abort never lets dsh finish.
 pub(super) const STAGE_LIMIT: Duration = Duration::from_secs(5);

@@ -11,17 +11,18 @@ use super::tree::{SubagentState, SubagentStatus, SubagentTree};
 use super::{Call, Record, Runner, TreeMessage, Update};
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Shared;
-use crate::config::{Access, Wishes};
+use crate::common::access::Access;
+use crate::common::status::Released;
+use crate::common::turn::TurnSettings;
 use crate::delegation::{
     Assignment, Caller, Closed, Offer, Planner, Refusal, Report, RequestFailure, StartArguments, Survey, TreeLimits,
 };
-use crate::roles::Roster;
-use crate::status::Released;
+use crate::roles::RoleSet;
 
 /// What the front end has set.
 #[derive(Clone, Default)]
 pub struct Delegation {
-    pub roster: Arc<Roster>,
+    pub role_set: Arc<RoleSet>,
     pub limits: TreeLimits,
     /// Without one, subagents run on agent actors.
     pub runner: Option<Arc<dyn Runner>>,
@@ -62,8 +63,8 @@ impl Subagents {
         self.delegation.borrow().runner.clone().unwrap_or_else(|| Arc::new(AgentRunner(self.shared.clone())))
     }
 
-    pub(super) fn roster(&self) -> Arc<Roster> {
-        Arc::clone(&self.delegation.borrow().roster)
+    pub(super) fn role_set(&self) -> Arc<RoleSet> {
+        Arc::clone(&self.delegation.borrow().role_set)
     }
 
     pub(super) fn limits(&self) -> TreeLimits {
@@ -86,7 +87,7 @@ impl Subagents {
     }
 
     pub fn offer(&self, caller: &Caller) -> Offer {
-        Offer::new(&self.complete(caller.clone()), self.roster().settings(), self.limits())
+        Offer::new(&self.complete(caller.clone()), self.role_set().settings(), self.limits())
     }
 
     /// Must be called inside a tokio runtime.
@@ -96,8 +97,8 @@ impl Subagents {
 
     pub(super) fn plan(&self, caller: &Caller, call: &StartArguments, survey: &Survey) -> Result<Assignment, Refusal> {
         let routes = self.shared()?.routes();
-        let check = |route: &str, wishes: &Wishes| routes.refusal(route, &caller.cwd, wishes);
-        Planner { roster: &self.roster(), limits: self.limits(), survey, check: &check }.plan(caller, call, true)
+        let check = |route: &str, settings: &TurnSettings| routes.refusal(route, &caller.cwd, settings);
+        Planner { role_set: &self.role_set(), limits: self.limits(), survey, check: &check }.plan(caller, call, true)
     }
 
     /// The runner has given the subagent work by itself. If it was idle, its budgets start afresh.

@@ -9,9 +9,9 @@ use ts_rs::TS;
 
 use super::Subagents;
 use super::record::{Exchange, Record};
-use crate::config::Access;
+use crate::common::access::Access;
+use crate::common::events::{Answer, Request, Usage};
 use crate::delegation::{RequestFailure, RouteName, Status, Survey};
-use crate::events::{Answer, Request, Usage};
 
 pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 

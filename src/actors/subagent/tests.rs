@@ -13,11 +13,11 @@ use super::actor::{ANSWER_LIMIT, CANCEL_LIMIT, LINGER};
 use super::drain::STAGE_LIMIT;
 use super::*;
 use crate::actors::{Options, Supervisor};
-use crate::config::Access;
+use crate::common::access::Access;
+use crate::common::events::{Answer, Request, Subject, Usage};
 use crate::delegation::{Caller, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits};
-use crate::events::{Answer, Request, Subject, Usage};
 use crate::process::Keeper;
-use crate::roles::{Catalog, ParentRoute, ProviderInfo, Roster};
+use crate::roles::{Catalog, ParentRoute, ProviderInfo, RoleSet};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -129,15 +129,15 @@ impl Team {
     fn on(fake: Arc<Fake>) -> Self {
         let spawner = Arc::new(Keeper::new("never started".into()));
         let supervisor = Supervisor::start(Options { spawner, state_dir: None, on_happening: Box::new(drop) });
-        let mut roster = Roster::default();
-        roster.update(&json!({ "roles": {
+        let mut role_set = RoleSet::default();
+        role_set.update(&json!({ "roles": {
             "hasty": { "timeoutMs": 10_000 },
             "thrifty": { "maxTokens": 100 },
             "backed": { "fallback": ["second"] },
             "reader": { "toolFilter": { "allow": ["read", "grep", "subagent_role"] } },
             "writer": { "toolFilter": { "allow": ["Read", "write"], "deny": ["grep"] } },
         }}));
-        supervisor.set_roles(roster.into(), TreeLimits { max_working: 8, ..TreeLimits::default() });
+        supervisor.set_roles(role_set.into(), TreeLimits { max_working: 8, ..TreeLimits::default() });
         supervisor.set_runner(fake.clone());
         Self { supervisor, fake }
     }

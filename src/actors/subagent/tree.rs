@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use ts_rs::TS;
 
 use super::actor::Order;
+use crate::common::events::{Request, Usage};
 use crate::delegation::{Ceiling, Report, RouteName};
-use crate::events::{Request, Usage};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]

@@ -8,8 +8,8 @@ use super::actor::{Message, Order, SubagentActor};
 use super::tree::{Node, Snapshot, SubagentState, SubagentTree};
 use super::{Record, Subagents};
 use crate::actors::root::UNNAMED;
+use crate::common::events::Usage;
 use crate::delegation::{Closed, Refusal, Report};
-use crate::events::Usage;
 
 const MAX_QUEUED: usize = 100;
 /// For each parent. An older result is dropped, but a subagent's latest can still be had by its id.

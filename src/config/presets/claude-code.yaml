@@ -122,7 +122,7 @@ always:
     # These change the repository, and by default do not ask.
     permissions: { ask: [EnterWorktree, ExitWorktree, "Agent(isolation:worktree)"] }
 instructionFlags: [--append-system-prompt, --append-system-prompt-file]
-settings: { file: settings.json, absorbs: --settings, layer: { args: [--settings, "{files}/settings.json"] } }
+settings: { file: settings.json, absorbs: --settings, overlay: { args: [--settings, "{files}/settings.json"] } }
 
 resident:
   protocol: claude
@@ -144,7 +144,7 @@ oneShot:
   always: { args: [--permission-mode, "{mode}"] }
   levels:
     # Only a deny rule keeps it from its memory, which can be anywhere. Its own plan mode would need to write a file.
-    plan: &no-edits { mode: default, layer: { settings: { permissions: { deny: ["Edit(//**)"] } } } }
+    plan: &no-edits { mode: default, overlay: { settings: { permissions: { deny: ["Edit(//**)"] } } } }
     read-only: *no-edits
     ask: { mode: default }
     write:
@@ -153,7 +153,7 @@ oneShot:
     full: { mode: bypassPermissions }
   asRoot:
     mode: acceptEdits
-    layer: { args: ["--allowedTools=Bash,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"] }
+    overlay: { args: ["--allowedTools=Bash,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"] }
   modelFlags: [--model]
   model: { args: [--model, "{value}"] }
   effort: { args: [--effort, "{value}"] }

@@ -109,7 +109,7 @@ oneShot:
   always: { args: [--skip-git-repo-check, --sandbox, "{sandbox}"] }
   levels:
     # A command that a rule allows runs outside the sandbox.
-    plan: { sandbox: read-only, layer: { args: [--ignore-rules] } }
+    plan: { sandbox: read-only, overlay: { args: [--ignore-rules] } }
     ask: { sandbox: read-only }
     write: { sandbox: workspace-write }
     full: { sandbox: danger-full-access }

@@ -85,7 +85,7 @@ always:
 # An ordinary --policy would take the place of the user's own.
 settings:
   file: policy.toml
-  layer: { args: ["--admin-policy={files}/policy.toml"] }
+  overlay: { args: ["--admin-policy={files}/policy.toml"] }
   overruledBy:
     - /etc/gemini-cli/policies
     - /Library/Application Support/GeminiCli/policies
@@ -118,11 +118,11 @@ oneShot:
   levels:
     plan: &asking
       mode: default
-      layer: &no-plan-mode { settings: { rule: [{ toolName: enter_plan_mode, decision: deny, priority: 999 }] } }
+      overlay: &no-plan-mode { settings: { rule: [{ toolName: enter_plan_mode, decision: deny, priority: 999 }] } }
     read-only: *asking
     write:
       mode: auto_edit
-      layer: *no-plan-mode
+      overlay: *no-plan-mode
       guard:
         settings:
           rule:

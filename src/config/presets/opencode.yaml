@@ -120,13 +120,13 @@ oneShot:
   args: [run]
   marks: [run, -m, --model, --agent, --variant, --format, --title, -f, --file, --dir, --thinking, --auto]
   levels:
-    plan: { plans: true, layer: { args: [--agent, plan] } }
+    plan: { plans: true, overlay: { args: [--agent, plan] } }
     read-only: {}
     write:
-      layer: { settings: { permission: { edit*: allow } } }
+      overlay: { settings: { permission: { edit*: allow } } }
       guard: { settings: { permission: { edi?: { "*{name}": ask, "*{name}/*": ask } } } }
     # --auto would also approve what the user's own rules ask about.
-    full: { layer: { settings: { permission: { edit*: allow, bash*: allow, webfetch*: allow, "*_*": allow, read*: allow }, tools: { read*: true } } } }
+    full: { overlay: { settings: { permission: { edit*: allow, bash*: allow, webfetch*: allow, "*_*": allow, read*: allow }, tools: { read*: true } } } }
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   effort: { args: [--variant, "{value}"] }

@@ -130,7 +130,7 @@ always:
     skills: { defaultDisabled: *granting }
 settings:
   file: system-defaults.json
-  layer: { env: { QWEN_CODE_SYSTEM_DEFAULTS_PATH: "{files}/system-defaults.json" } }
+  overlay: { env: { QWEN_CODE_SYSTEM_DEFAULTS_PATH: "{files}/system-defaults.json" } }
   replaces:
     - ${QWEN_CODE_SYSTEM_DEFAULTS_PATH}
     - /etc/qwen-code/system-defaults.json
@@ -161,12 +161,12 @@ oneShot:
     read-only: { mode: default }
     write:
       mode: default
-      layer: { settings: { permissions: { allow: ["edit(./**)", "write_file(./**)"] } } }
+      overlay: { settings: { permissions: { allow: ["edit(./**)", "write_file(./**)"] } } }
       guard: { settings: { permissions: { ask: ["edit(./**/{name})", "edit(./**/{name}/**)"] } } }
     full:
       mode: yolo
       asked: { settings: { permissions: { deny: ["{rule}"] } } }
-      layer: { settings: { permissions: { allow: [run_shell_command, monitor, edit, write_file, read_file, web_fetch] } } }
+      overlay: { settings: { permissions: { allow: [run_shell_command, monitor, edit, write_file, read_file, web_fetch] } } }
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   persona: *persona

@@ -2,8 +2,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Machine, seeded};
-use crate::config::{Route, Wishes};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::turn::TurnSettings;
+use crate::config::Route;
 
 const HOST: [(&str, &str); 10] = [
     ("ANTHROPIC_API_KEY", "sk-ant-host"),
@@ -20,7 +21,7 @@ const HOST: [(&str, &str); 10] = [
 
 /// Which of the host's variables the agent gets unchanged.
 fn inherited(fields: Value) -> String {
-    let env = Machine::new().with_env(&HOST).launch(fields, &Wishes::default()).command.env;
+    let env = Machine::new().with_env(&HOST).launch(fields, &TurnSettings::default()).command.env;
     let kept = HOST.iter().filter(|(name, value)| env.get(*name).is_some_and(|got| got == value));
     Vec::from_iter(kept.map(|(name, _)| *name)).join(" ")
 }
@@ -61,7 +62,7 @@ fn the_hosts_key_does_not_follow_a_route_to_another_endpoint() {
 fn variables_that_hold_no_secret_or_work_only_together_are_not_split() {
     let passed = |host: &[(&str, &str)], pass: &[&str]| {
         let fields = json!({"preset": "codex", "passEnv": pass});
-        let env = Machine::new().with_env(host).launch(fields, &Wishes::default()).command.env;
+        let env = Machine::new().with_env(host).launch(fields, &TurnSettings::default()).command.env;
         host.iter().filter(|(name, _)| env.contains_key(*name)).count()
     };
     let git = |key, value| [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", key), ("GIT_CONFIG_VALUE_0", value)];

@@ -1,17 +1,22 @@
 use serde_json::{Value, json};
 
 use super::{Machine, access, command_line, settings};
-use crate::config::{Access, ToolFilter, Wishes, dsh_tool_names};
+use crate::common::access::{Access, ToolFilter};
+use crate::common::turn::TurnSettings;
+use crate::config::dsh_tool_names;
 use crate::protocols::Wire;
 use crate::protocols::one_shot::{Format, Input, PromptVia};
 
-fn model(id: &str) -> Wishes {
-    Wishes { model: Some(id.into()), ..Wishes::default() }
+fn model(id: &str) -> TurnSettings {
+    TurnSettings { model: Some(id.into()), ..TurnSettings::default() }
 }
 
-fn filter(allow: Option<&[&str]>, deny: &[&str]) -> Wishes {
+fn filter(allow: Option<&[&str]>, deny: &[&str]) -> TurnSettings {
     let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
-    Wishes { tool_filter: Some(ToolFilter { allow: allow.map(owned), deny: Some(owned(deny)) }), ..Wishes::default() }
+    TurnSettings {
+        tool_filter: Some(ToolFilter { allow: allow.map(owned), deny: Some(owned(deny)) }),
+        ..TurnSettings::default()
+    }
 }
 
 #[test]
@@ -55,7 +60,7 @@ fn configs_written_for_dsh_host_give_commands_that_todays_clis_take() {
         ),
     ];
     for (fields, expected) in cases {
-        assert_eq!(command_line(&Machine::new().launch(fields, &Wishes::default())), expected);
+        assert_eq!(command_line(&Machine::new().launch(fields, &TurnSettings::default())), expected);
     }
 }
 
@@ -72,7 +77,7 @@ fn one_shot_formats_follow_the_arguments_unless_they_are_set() {
         (json!({"preset": "qwen-code", "args": ["-p"]}), (Input::Transcript, Format::Text, PromptVia::Argv)),
     ];
     for (fields, expected) in cases {
-        let Wire::OneShot(options) = Machine::new().launch(fields.clone(), &Wishes::default()).setup.wire else {
+        let Wire::OneShot(options) = Machine::new().launch(fields.clone(), &TurnSettings::default()).setup.wire else {
             panic!("{fields} is resident");
         };
         assert_eq!((options.input, options.output, options.prompt_via), expected, "{fields}");
@@ -97,18 +102,18 @@ fn a_model_is_selected_by_its_arguments_or_else_by_its_id() {
 fn a_change_of_access_model_or_effort_keeps_the_process() {
     let machine = Machine::new();
     for preset in crate::config::preset_ids() {
-        let first = machine.launch(json!({"preset": preset}), &Wishes::default());
-        let planning = Wishes { plan: true, effort: Some("high".into()), ..model("other") };
-        for wishes in [access(Access::ReadOnly), access(Access::DangerFullAccess), planning] {
-            let next = machine.launch(json!({"preset": preset}), &wishes);
-            assert!(next.command == first.command && next.setup == first.setup, "{preset} {wishes:?}");
+        let first = machine.launch(json!({"preset": preset}), &TurnSettings::default());
+        let planning = TurnSettings { plan: true, effort: Some("high".into()), ..model("other") };
+        for settings in [access(Access::ReadOnly), access(Access::DangerFullAccess), planning] {
+            let next = machine.launch(json!({"preset": preset}), &settings);
+            assert!(next.command == first.command && next.setup == first.setup, "{preset} {settings:?}");
         }
     }
 }
 
 #[test]
 fn only_a_cli_without_a_plan_mode_is_reminded_to_plan() {
-    let planning = Wishes { plan: true, ..Wishes::default() };
+    let planning = TurnSettings { plan: true, ..TurnSettings::default() };
     let reminded = |fields| Machine::new().launch(fields, &planning).reminder.is_some();
     assert!(!reminded(json!({"preset": "claude-code"})) && !reminded(json!({"preset": "codex"})));
     assert!(reminded(json!({"preset": "codex", "output": "text"})));
@@ -118,7 +123,7 @@ fn only_a_cli_without_a_plan_mode_is_reminded_to_plan() {
 fn claude_loads_a_repositorys_settings_only_where_the_user_trusts_it() {
     let machine = Machine::new();
     let loads = || {
-        !command_line(&machine.launch(json!({"preset": "claude-code"}), &Wishes::default()))
+        !command_line(&machine.launch(json!({"preset": "claude-code"}), &TurnSettings::default()))
             .contains("--setting-sources user")
     };
     let record = |folder: &std::path::Path, accepted: bool| {
@@ -151,7 +156,7 @@ fn opencode_does_not_start_where_a_repository_brings_plugins() {
         machine.write("work/deep/a", "");
         let starts = |env| {
             let route = machine.route(json!({"preset": "opencode", "cwd": "deep", "env": env}));
-            route.launch(&machine.workspace, &Wishes::default()).is_ok()
+            route.launch(&machine.workspace, &TurnSettings::default()).is_ok()
         };
         assert_eq!(
             (starts(json!({})), starts(json!({"OPENCODE_DISABLE_PROJECT_CONFIG": 0}))),
@@ -164,7 +169,7 @@ fn opencode_does_not_start_where_a_repository_brings_plugins() {
 #[test]
 fn qwen_reads_agents_md_only_in_a_trusted_folder() {
     let machine = Machine::new();
-    let reads = || machine.launch(json!({"preset": "qwen-code"}), &Wishes::default()).reads_agents_md;
+    let reads = || machine.launch(json!({"preset": "qwen-code"}), &TurnSettings::default()).reads_agents_md;
     assert!(!reads());
     machine.write(
         ".qwen/trustedFolders.json",
@@ -177,29 +182,29 @@ fn qwen_reads_agents_md_only_in_a_trusted_folder() {
 fn settings_that_the_user_passes_are_kept_within_ours() {
     let machine = Machine::new();
     let claude = json!({"preset": "claude-code", "extraArgs": ["--settings", r#"{"model": "opus"}"#]});
-    let launch = machine.launch(claude, &Wishes::default());
+    let launch = machine.launch(claude, &TurnSettings::default());
     assert_eq!(settings(&launch)["model"], "opus");
     assert_eq!(command_line(&launch).matches("--settings").count(), 1);
 
     let defaults = machine.write("defaults.json", "\u{feff}{ // the team's\r\n\"ui\": {\"theme\": \"dark\"} }");
     let qwen = json!({"preset": "qwen-code", "env": {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": defaults}});
-    let launch = machine.launch(qwen, &Wishes::default());
+    let launch = machine.launch(qwen, &TurnSettings::default());
     assert_eq!(settings(&launch)["ui"]["theme"], "dark");
     assert_eq!(settings(&launch)["security"]["folderTrust"]["enabled"], true);
     assert!(launch.command.env["QWEN_CODE_SYSTEM_DEFAULTS_PATH"].starts_with(crate::process::FILES_DIR));
 
     let opencode = |content| json!({"preset": "opencode", "env": {"OPENCODE_CONFIG_CONTENT": content}});
-    let launch = machine.launch(opencode(r#"{"model": "a/b"}"#), &Wishes::default());
+    let launch = machine.launch(opencode(r#"{"model": "a/b"}"#), &TurnSettings::default());
     let content: Value = serde_json::from_str(&launch.command.env["OPENCODE_CONFIG_CONTENT"]).unwrap();
     assert_eq!((&content["model"], &content["permission"]["bash*"]), (&json!("a/b"), &json!("ask")));
-    assert!(machine.refusal(opencode("hunter22"), &Wishes::default()).ends_with("does not hold a JSON object"));
+    assert!(machine.refusal(opencode("hunter22"), &TurnSettings::default()).ends_with("does not hold a JSON object"));
 }
 
 #[test]
 fn a_persona_goes_ahead_of_the_prompt_only_where_the_cli_has_no_place_for_it() {
     let machine = Machine::new();
     let is_preamble = |fields, persona: &str| {
-        let launch = machine.launch(fields, &Wishes { persona: Some(persona.into()), ..Wishes::default() });
+        let launch = machine.launch(fields, &TurnSettings { persona: Some(persona.into()), ..TurnSettings::default() });
         let files = launch.command.files.iter().map(|(_, text)| text);
         let places = files.chain(&launch.command.args).chain(&launch.setup.instructions).chain(&launch.preamble);
         assert_eq!(places.filter(|text| text.ends_with(persona)).count(), 1);
@@ -242,8 +247,8 @@ fn a_filter_that_cannot_be_enforced_is_refused() {
         (json!({"preset": "claude-code"}), filter(Some(&["Bash(git *)"]), &[])),
         (json!({"preset": "gemini-cli"}), filter(None, &["mcp__db__drop"])),
     ];
-    for (fields, wishes) in cases {
-        assert!(machine.refusal(fields, &wishes).contains("cannot be enforced"), "{wishes:?}");
+    for (fields, settings) in cases {
+        assert!(machine.refusal(fields, &settings).contains("cannot be enforced"), "{settings:?}");
     }
     assert_eq!(command_line(&machine.launch(json!({"command": ["x", "y"]}), &filter(None, &[]))), "x y");
 }

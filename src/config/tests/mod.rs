@@ -12,14 +12,16 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Access, Host, Launch, Route, Routes, Wishes};
+use super::{HostEnv, Launch, Route, Routes};
+use crate::common::access::Access;
+use crate::common::turn::TurnSettings;
 
 /// A home folder with a workspace in it, and nothing on the PATH.
 struct Machine {
     _folder: TempDir,
     home: PathBuf,
     workspace: PathBuf,
-    host: Host,
+    host: HostEnv,
 }
 
 impl Machine {
@@ -30,7 +32,7 @@ impl Machine {
         fs::create_dir(&workspace).unwrap();
         let places = [("HOME", home.clone()), ("USERPROFILE", home.clone()), ("PATH", home.join("bin"))];
         let env = places.map(|(name, path)| (name.to_owned(), path.display().to_string())).into();
-        Self { _folder: folder, home, workspace, host: Host { env, binary: "our-binary".into() } }
+        Self { _folder: folder, home, workspace, host: HostEnv { env, binary: "our-binary".into() } }
     }
 
     fn with_env(mut self, env: &[(&str, &str)]) -> Self {
@@ -54,17 +56,17 @@ impl Machine {
         Arc::clone(self.routes(json!({ "a": fields }), Value::Null).get("a").unwrap())
     }
 
-    fn launch(&self, fields: Value, wishes: &Wishes) -> Launch {
-        self.route(fields).launch(&self.workspace, wishes).unwrap()
+    fn launch(&self, fields: Value, settings: &TurnSettings) -> Launch {
+        self.route(fields).launch(&self.workspace, settings).unwrap()
     }
 
-    fn refusal(&self, fields: Value, wishes: &Wishes) -> String {
-        self.route(fields).launch(&self.workspace, wishes).err().unwrap().message
+    fn refusal(&self, fields: Value, settings: &TurnSettings) -> String {
+        self.route(fields).launch(&self.workspace, settings).err().unwrap().message
     }
 }
 
-fn access(access: Access) -> Wishes {
-    Wishes { access, ..Wishes::default() }
+fn access(access: Access) -> TurnSettings {
+    TurnSettings { access, ..TurnSettings::default() }
 }
 
 fn command_line(launch: &Launch) -> String {

@@ -3,9 +3,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Machine, access, command_line, settings};
-use crate::config::Access::{DangerFullAccess, ReadOnly, WorkspaceWrite};
-use crate::config::Wishes;
-use crate::events::{Tool, ToolKind};
+use crate::common::access::Access::{DangerFullAccess, ReadOnly, WorkspaceWrite};
+use crate::common::events::{Tool, ToolKind};
+use crate::common::turn::TurnSettings;
 use crate::permissions::Verdict::{Allow, Ask, Deny};
 use crate::permissions::{Policy, Verdict};
 
@@ -35,7 +35,7 @@ fn claude(mode: impl Into<Value>) -> Value {
 #[test]
 fn a_routes_mode_overrides_the_session_unless_that_caps_it() {
     let (reads, edits, all) = ([Allow, Ask, Ask], [Allow, Allow, Ask], [Allow; 3]);
-    let capped = |level| Wishes { capped: true, ..access(level) };
+    let capped = |level| TurnSettings { capped: true, ..access(level) };
     let cases = [
         (None, access(ReadOnly), reads),
         (None, access(WorkspaceWrite), edits),
@@ -43,24 +43,24 @@ fn a_routes_mode_overrides_the_session_unless_that_caps_it() {
         (Some("bypassPermissions"), access(WorkspaceWrite), all),
         (Some("manual"), access(DangerFullAccess), reads),
         (Some("bypassPermissions"), access(ReadOnly), reads),
-        (Some("bypassPermissions"), Wishes { plan: true, ..access(DangerFullAccess) }, reads),
+        (Some("bypassPermissions"), TurnSettings { plan: true, ..access(DangerFullAccess) }, reads),
         (Some("bypassPermissions"), capped(WorkspaceWrite), edits),
         (Some("default"), capped(WorkspaceWrite), reads),
-        (Some("bypassPermissions"), Wishes { throwaway: true, ..access(DangerFullAccess) }, [Deny; 3]),
+        (Some("bypassPermissions"), TurnSettings { throwaway: true, ..access(DangerFullAccess) }, [Deny; 3]),
     ];
-    for (mode, wishes, expected) in cases {
-        assert_eq!(verdicts(&Machine::new().launch(claude(mode), &wishes).policy), expected, "{mode:?} {wishes:?}");
+    for (mode, settings, expected) in cases {
+        assert_eq!(verdicts(&Machine::new().launch(claude(mode), &settings).policy), expected, "{mode:?} {settings:?}");
     }
 }
 
 #[test]
 fn a_cap_also_takes_away_the_clis_own_freer_mode_and_another_folder() {
     let machine = Machine::new();
-    let capped = Wishes { capped: true, ..Wishes::default() };
-    assert_eq!(machine.launch(claude("auto"), &Wishes::default()).tuning.mode.as_deref(), Some("auto"));
+    let capped = TurnSettings { capped: true, ..TurnSettings::default() };
+    assert_eq!(machine.launch(claude("auto"), &TurnSettings::default()).tuning.mode.as_deref(), Some("auto"));
     assert_eq!(machine.launch(claude("auto"), &capped).tuning.mode.as_deref(), Some("default"));
     let elsewhere = json!({"preset": "codex", "cwd": "~"});
-    assert_eq!(machine.launch(elsewhere.clone(), &Wishes::default()).tuning.sandbox.unwrap(), "workspace-write");
+    assert_eq!(machine.launch(elsewhere.clone(), &TurnSettings::default()).tuning.sandbox.unwrap(), "workspace-write");
     assert_eq!(machine.launch(elsewhere, &capped).tuning.sandbox.unwrap(), "read-only");
 }
 
@@ -69,14 +69,14 @@ fn read_only_caps_modes_and_rules_given_as_arguments() {
     let machine = Machine::new();
     let args = json!(["--dangerously-skip-permissions", "--allowedTools", "Bash", "Edit", "--chrome"]);
     let fields = json!({"preset": "claude-code", "extraArgs": args});
-    assert_eq!(verdicts(&machine.launch(fields.clone(), &Wishes::default()).policy), [Allow; 3]);
+    assert_eq!(verdicts(&machine.launch(fields.clone(), &TurnSettings::default()).policy), [Allow; 3]);
     let launch = machine.launch(fields, &access(ReadOnly));
     assert_eq!(verdicts(&launch.policy), [Allow, Ask, Ask]);
     let line = command_line(&launch);
     assert!(line.contains("--chrome") && !line.contains("dangerously") && !line.contains("Edit"), "{line}");
 
     let fields = json!({"preset": "codex", "models": [{"id": "wild", "args": ["--sandbox=danger-full-access"]}]});
-    let line = command_line(&machine.launch(fields, &Wishes { model: Some("wild".into()), ..access(ReadOnly) }));
+    let line = command_line(&machine.launch(fields, &TurnSettings { model: Some("wild".into()), ..access(ReadOnly) }));
     assert!(line.contains("--sandbox read-only") && !line.contains("danger"), "{line}");
 }
 
@@ -99,15 +99,15 @@ fn a_custom_command_runs_as_configured_but_not_where_it_may_not_write() {
     let machine = Machine::new();
     let custom = json!({"protocol": "acp", "command": ["kimi", "acp", "--yolo"]});
     assert!(!machine.route(custom.clone()).is_confined());
-    assert_eq!(command_line(&machine.launch(custom.clone(), &Wishes::default())), "kimi acp --yolo");
+    assert_eq!(command_line(&machine.launch(custom.clone(), &TurnSettings::default())), "kimi acp --yolo");
     assert!(machine.refusal(custom.clone(), &access(ReadOnly)).starts_with("the session is read-only"));
-    assert!(machine.refusal(custom, &Wishes { plan: true, ..Wishes::default() }).contains("in plan mode"));
+    assert!(machine.refusal(custom, &TurnSettings { plan: true, ..TurnSettings::default() }).contains("in plan mode"));
 }
 
 #[test]
 fn only_ordinary_files_inside_the_workspace_are_edited_unasked() {
     let machine = Machine::new();
-    let policy = machine.launch(claude(Value::Null), &Wishes::default()).policy;
+    let policy = machine.launch(claude(Value::Null), &TurnSettings::default()).policy;
     let judge = |paths: &[&str]| policy.judge(&tool(ToolKind::Edit, paths));
     let absolute = machine.write("work/src/main.rs", "");
     for path in ["new/deep/file", "./src/../a", absolute.to_str().unwrap(), ".gitignore", ".github/ci.yml", "legit"] {
@@ -126,12 +126,12 @@ fn only_ordinary_files_inside_the_workspace_are_edited_unasked() {
 fn a_kind_counts_only_for_a_tool_that_is_known_to_be_of_it() {
     let machine = Machine::new();
     for preset in ["claude-code", "codex", "gemini-cli", "qwen-code", "opencode"] {
-        let policy = machine.launch(json!({"preset": preset}), &Wishes::default()).policy;
+        let policy = machine.launch(json!({"preset": preset}), &TurnSettings::default()).policy;
         for kind in [ToolKind::Read, ToolKind::Search, ToolKind::Edit] {
             assert_eq!(policy.judge(&Tool { name: "mcp__s__peek".into(), ..tool(kind, &["a"]) }), Ask, "{preset}");
         }
     }
-    let custom = machine.launch(json!({"protocol": "acp", "command": ["kimi"]}), &Wishes::default()).policy;
+    let custom = machine.launch(json!({"protocol": "acp", "command": ["kimi"]}), &TurnSettings::default()).policy;
     assert_eq!([&["a"][..], &[]].map(|paths| custom.judge(&tool(ToolKind::Read, paths))), [Allow, Ask]);
 }
 
@@ -140,7 +140,7 @@ fn a_grant_tells_two_tools_of_one_server_apart() {
     let call =
         |title: &str| Tool { name: "mcp__s".into(), title: title.into(), input: Some(json!({})), ..Tool::default() };
     let machine = Machine::new();
-    let policy = machine.launch(json!({"preset": "codex"}), &Wishes::default()).policy;
+    let policy = machine.launch(json!({"preset": "codex"}), &TurnSettings::default()).policy;
     let [peek, wipe] = ["Run peek?", "Run wipe?"].map(|title| policy.covered_by_grant(&call(title)));
     assert_ne!(peek, wipe);
     // As earlier releases stored it, so that their grants for commands still hold.
@@ -159,16 +159,16 @@ fn a_route_named_after_a_preset_keeps_it_unless_it_says_how_to_run_its_command()
 
 #[test]
 fn a_denial_names_the_setting_that_would_work() {
-    let advice = |mode: Option<&str>, wishes, kind| {
-        Machine::new().launch(claude(mode), &wishes).policy.how_to_allow(&tool(kind, &["a"])).en
+    let advice = |mode: Option<&str>, settings, kind| {
+        Machine::new().launch(claude(mode), &settings).policy.how_to_allow(&tool(kind, &["a"])).en
     };
-    let by_session = advice(None, Wishes::default(), ToolKind::Execute);
+    let by_session = advice(None, TurnSettings::default(), ToolKind::Execute);
     assert!(by_session.contains("permissions to danger-full-access") && by_session.contains("permissionMode"));
     assert_eq!(
         advice(None, access(ReadOnly), ToolKind::Edit),
         "To allow it, set the session's permissions to workspace-write."
     );
-    assert!(!advice(Some("default"), Wishes::default(), ToolKind::Edit).contains("session"));
+    assert!(!advice(Some("default"), TurnSettings::default(), ToolKind::Edit).contains("session"));
 }
 
 #[cfg(unix)]
@@ -187,7 +187,7 @@ proptest! {
             std::os::unix::fs::symlink(target, machine.workspace.join(link)).unwrap();
         }
         let path = parts.join("/");
-        let verdict = machine.launch(claude(Value::Null), &Wishes::default()).policy.judge(&tool(ToolKind::Edit, &[&path]));
+        let verdict = machine.launch(claude(Value::Null), &TurnSettings::default()).policy.judge(&tool(ToolKind::Edit, &[&path]));
         prop_assert!(verdict == Allow || parts.iter().any(|part| !["src", "new", "in", "work"].contains(part)));
         if verdict == Allow {
             let written: std::path::PathBuf = machine.workspace.join(&path).components().collect();

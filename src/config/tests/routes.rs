@@ -4,8 +4,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Machine, command_line, seeded};
-use crate::config::{Limits, Wishes};
-use crate::events::ReportedModel;
+use crate::common::events::ReportedModel;
+use crate::common::turn::TurnSettings;
+use crate::config::Limits;
 
 #[test]
 fn a_wrong_field_names_its_path_and_choices_and_spares_other_routes() {
@@ -69,7 +70,7 @@ fn values_are_read_as_people_type_them() {
 fn a_command_with_a_space_in_its_path_is_one_word() {
     let machine = Machine::new();
     let program = machine.write("My Tools/agent", "");
-    let launch = machine.launch(json!({"command": program}), &Wishes::default());
+    let launch = machine.launch(json!({"command": program}), &TurnSettings::default());
     assert_eq!(launch.command.program, program.display().to_string());
 }
 
@@ -96,7 +97,7 @@ fn a_preset_can_be_named_directly() {
     let routes = machine.routes(json!({"codex": {"extraArgs": ["--oss"]}}), Value::Null);
     let line = |name| {
         let routes = routes.clone().with_preset(name, &machine.host);
-        command_line(&routes.get(name).unwrap().launch(&machine.workspace, &Wishes::default()).unwrap())
+        command_line(&routes.get(name).unwrap().launch(&machine.workspace, &TurnSettings::default()).unwrap())
     };
     assert_eq!(line("demo"), "our-binary demo-agent");
     assert!(line("gemini").starts_with("gemini --acp"));
@@ -120,8 +121,8 @@ fn settings_choose_the_default_model_and_the_mode() {
     let routes =
         machine.routes(agents.clone(), json!({"a": {"defaultModel": "opus", "permissionMode": "acceptEdits"}}));
     let tuning = |model: &str| {
-        let wishes = Wishes { model: Some(model.into()), ..Wishes::default() };
-        routes.all["a"].launch(&machine.workspace, &wishes).unwrap().tuning
+        let settings = TurnSettings { model: Some(model.into()), ..TurnSettings::default() };
+        routes.all["a"].launch(&machine.workspace, &settings).unwrap().tuning
     };
     assert_eq!(tuning("default").model.as_deref(), Some("opus"));
     assert_eq!(tuning("haiku").model.as_deref(), Some("haiku"));
@@ -185,7 +186,7 @@ proptest! {
         let fields = Value::from_iter([("preset", preset.into())].into_iter().chain(fields));
         let routes = machine.routes(json!({"a": fields}), Value::Null);
         prop_assert!(routes.problems.iter().all(|problem| problem.path.starts_with("agents.a.")));
-        if let Ok(launch) = routes.all["a"].launch(&machine.workspace, &Wishes::default()) {
+        if let Ok(launch) = routes.all["a"].launch(&machine.workspace, &TurnSettings::default()) {
             prop_assert!(routes.problems.is_empty() && !launch.command.program.is_empty());
         }
     }

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::config::{Access, ToolFilter, Wishes};
+use crate::common::access::{Access, ToolFilter};
+use crate::common::turn::TurnSettings;
 use crate::delegation::rights::narrowed;
 use crate::delegation::{Ceiling, Refusal, RouteName, Terms};
 use crate::roles::Choice;
@@ -111,11 +112,11 @@ impl Child {
     }
 
     /// What it asks of an agent CLI, but for the model, the effort and the access.
-    pub fn wishes(&self, origin: Origin) -> Result<Wishes, Refusal> {
+    pub fn settings(&self, origin: Origin) -> Result<TurnSettings, Refusal> {
         self.check()?;
         let tool_filter = self.tool_filter(&origin);
         let persona = self.terms.as_ref().and_then(|terms| terms.persona.clone()).or(origin.persona);
-        Ok(Wishes { capped: self.is_capped(), persona, tool_filter, ..Wishes::default() })
+        Ok(TurnSettings { capped: self.is_capped(), persona, tool_filter, ..TurnSettings::default() })
     }
 
     pub fn has_fallback(&self) -> bool {

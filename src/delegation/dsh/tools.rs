@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use crate::config::ToolFilter;
+use crate::common::access::ToolFilter;
 use crate::delegation::{Assignment, Caller, CloseArguments, Planner, Refusal, StartArguments, Tool, Transport};
-use crate::roles::{BackgroundMode, HostFilter, Row};
+use crate::roles::{BackgroundMode, HostFilter, ToolOptions};
 
 const BACKGROUND: &str = "run_in_background";
 
@@ -29,7 +29,7 @@ impl From<Tool> for DshTool {
     }
 }
 
-pub fn delegation_tool(row: &Row) -> DshTool {
+pub fn delegation_tool(row: &ToolOptions) -> DshTool {
     let mut tool = DshTool { name: row.tool_name.clone(), ..Tool::SubagentRole.into() };
     tool.properties[BACKGROUND]["description"] = match row.background_mode {
         BackgroundMode::OneShot => {
@@ -80,7 +80,7 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub fn of(row: &Row, in_background: Option<bool>) -> Result<Self, Refusal> {
+    pub fn of(row: &ToolOptions, in_background: Option<bool>) -> Result<Self, Refusal> {
         let continues = row.background_mode == BackgroundMode::Continuable;
         match in_background.unwrap_or(row.enable_run_in_background && continues) {
             false => Ok(Self::Foreground),
@@ -107,7 +107,7 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn plan(planner: &Planner, row: &Row, caller: &Caller, arguments: Value) -> Result<Self, Refusal> {
+    pub fn plan(planner: &Planner, row: &ToolOptions, caller: &Caller, arguments: Value) -> Result<Self, Refusal> {
         let call: StartArguments = Tool::SubagentRole.read(arguments)?;
         let mode = Mode::of(row, call.run_in_background)?;
         let assignment = planner.plan(caller, &call, mode == Mode::Continuable)?;

@@ -20,7 +20,7 @@ use signal_hook::iterator::exfiltrator::SignalOnly;
 use super::lifeline::{self, KEEPER_NAME, LIFELINE_FD, Order, Report};
 use super::os;
 use super::tracker::{KILL_ROUND, Tracker};
-use crate::process::plan::{Plan, cannot_start};
+use crate::process::spec::{SpawnSpec, cannot_start};
 
 /// If this process was started as a keeper, does a keeper's job and exits. Call it before anything else in `main`.
 pub fn keep_if_asked() {
@@ -44,22 +44,22 @@ fn keep(lifeline: &UnixStream) -> io::Result<()> {
     let mut reader = BufReader::new(lifeline);
     let mut line = Vec::new();
     reader.read_until(b'\n', &mut line)?;
-    let plan: Plan = serde_json::from_slice(&line)?;
+    let spec: SpawnSpec = serde_json::from_slice(&line)?;
     let mut keeper = Keeping {
         lifeline,
         host_listens: true,
         signals,
         forks: os::Forks::new()?,
-        tracker: Tracker::under(Pid::this(), &plan.marker),
+        tracker: Tracker::under(Pid::this(), &spec.marker),
         cli: None,
         order: Order::Keep,
     };
     keeper.obey(reader.buffer());
     drop((reader, line));
 
-    let (grace, files_dir) = (plan.grace, plan.files_dir.clone());
+    let (grace, files_dir) = (spec.grace, spec.files_dir.clone());
     let null = File::options().read(true).write(true).open("/dev/null")?;
-    match start(plan) {
+    match start(spec) {
         Ok(pid) => {
             keeper.cli = Some(Pid::from_raw(pid.cast_signed()));
             keeper.report(&Report::Started(pid));
@@ -86,21 +86,21 @@ fn close_inherited() -> io::Result<()> {
     Ok(())
 }
 
-fn start(plan: Plan) -> Result<u32, String> {
-    write_files(&plan).map_err(|error| {
-        format!("the temporary folder `{}` could not be written: {error}", plan.files_dir.display())
+fn start(spec: SpawnSpec) -> Result<u32, String> {
+    write_files(&spec).map_err(|error| {
+        format!("the temporary folder `{}` could not be written: {error}", spec.files_dir.display())
     })?;
-    let mut command = std::process::Command::new(&plan.program);
+    let mut command = std::process::Command::new(&spec.program);
     // In a group of its own, a CLI that signals its group does not hit the keeper.
-    command.args(&plan.args).envs(&plan.env).current_dir(&plan.cwd).process_group(0);
-    command.spawn().map(|child| child.id()).map_err(|error| cannot_start(&plan.program, &error))
+    command.args(&spec.args).envs(&spec.env).current_dir(&spec.cwd).process_group(0);
+    command.spawn().map(|child| child.id()).map_err(|error| cannot_start(&spec.program, &error))
 }
 
-fn write_files(plan: &Plan) -> io::Result<()> {
-    if !plan.files.is_empty() {
-        DirBuilder::new().mode(0o700).create(&plan.files_dir)?;
+fn write_files(spec: &SpawnSpec) -> io::Result<()> {
+    if !spec.files.is_empty() {
+        DirBuilder::new().mode(0o700).create(&spec.files_dir)?;
     }
-    plan.files.iter().try_for_each(|(name, content)| fs::write(plan.files_dir.join(name), content))
+    spec.files.iter().try_for_each(|(name, content)| fs::write(spec.files_dir.join(name), content))
 }
 
 struct Keeping<'a> {

@@ -1,4 +1,4 @@
-//! What the host and a keeper say over the socket between them: one JSON line with the plan, then orders one way
+//! What the host and a keeper say over the socket between them: one JSON line with the spec, then orders one way
 //! and reports the other.
 
 use std::os::fd::RawFd;

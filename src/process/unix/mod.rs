@@ -24,9 +24,9 @@ use tokio::net::unix::pipe;
 pub use self::keeper::keep_if_asked;
 pub(super) use self::lifeline::KEEPER_NAME;
 use self::owner::{KeptTree, Owner};
-use super::plan::{Plan, not_started, too_long};
-use super::{Command, Member, Spawned, Spawner, Tree};
-use crate::failure::{Cause, Failure};
+use super::spec::{SpawnSpec, not_started, too_long};
+use super::{Command, Member, ProcessTree, Spawned, Spawner};
+use crate::common::failure::{Cause, Failure};
 
 pub struct Keeper {
     binary: PathBuf,
@@ -38,7 +38,7 @@ impl Keeper {
         Self { binary }
     }
 
-    fn start(&self, plan: Plan) -> io::Result<Spawned> {
+    fn start(&self, spec: SpawnSpec) -> io::Result<Spawned> {
         let (their_stdin, stdin) = io::pipe()?;
         let (stdout, their_stdout) = io::pipe()?;
         let (stderr, their_stderr) = io::pipe()?;
@@ -48,7 +48,7 @@ impl Keeper {
         let stdin = Box::new(pipe::Sender::from_owned_fd(stdin.into())?);
         let stdout = Box::new(pipe::Receiver::from_owned_fd(stdout.into())?);
         let stderr = Box::new(pipe::Receiver::from_owned_fd(stderr.into())?);
-        let plan_line = lifeline::line(&plan)?;
+        let plan_line = lifeline::line(&spec)?;
 
         let theirs: [OwnedFd; 4] =
             [their_stdin.into(), their_stdout.into(), their_stderr.into(), their_lifeline.into()];
@@ -63,16 +63,16 @@ impl Keeper {
         // Unlike fork, this does not copy the host's address space.
         let keeper = posix_spawn(&self.binary, &actions, &attributes, &[KEEPER_NAME], &[] as &[&CStr])?;
 
-        let (tree, exited, gone) = Owner::start(keeper, lifeline, plan_line, plan);
+        let (tree, exited, gone) = Owner::start(keeper, lifeline, plan_line, spec);
         Ok(Spawned { stdin, stdout, stderr, exited, gone, tree })
     }
 }
 
 impl Spawner for Keeper {
     fn spawn(&self, command: &Command) -> Result<Spawned, Failure> {
-        let plan = Plan::new(command)?;
-        check_size(&plan)?;
-        self.start(plan).map_err(|error| {
+        let spec = SpawnSpec::new(command)?;
+        check_size(&spec)?;
+        self.start(spec).map_err(|error| {
             not_started(
                 Cause::Internal,
                 format!("the keeper `{}` could not be started: {error}", self.binary.display()),
@@ -80,7 +80,7 @@ impl Spawner for Keeper {
         })
     }
 
-    fn census(&self, trees: &[Arc<dyn Tree>]) -> Vec<Vec<Member>> {
+    fn census(&self, trees: &[Arc<dyn ProcessTree>]) -> Vec<Vec<Member>> {
         let table = if trees.is_empty() { Vec::new() } else { os::processes() };
         let kept = trees.iter().map(|tree| (&**tree as &dyn Any).downcast_ref::<KeptTree>());
         kept.map(|tree| tree.map(|tree| tree.members(&table)).unwrap_or_default()).collect()
@@ -88,10 +88,10 @@ impl Spawner for Keeper {
 }
 
 /// Refuses what `exec` would answer with E2BIG.
-fn check_size(plan: &Plan) -> Result<(), Failure> {
-    let program = [(None, plan.program.as_os_str().len())];
-    let args = plan.args.iter().map(|arg| (None, arg.len()));
-    let variables = plan.env.iter().map(|(name, value)| (Some(name), name.len() + 1 + value.len()));
+fn check_size(spec: &SpawnSpec) -> Result<(), Failure> {
+    let program = [(None, spec.program.as_os_str().len())];
+    let args = spec.args.iter().map(|arg| (None, arg.len()));
+    let variables = spec.env.iter().map(|(name, value)| (Some(name), name.len() + 1 + value.len()));
     let longest = os::longest_argument();
     let mut total = 0;
     for (variable, size) in program.into_iter().chain(args).chain(variables) {

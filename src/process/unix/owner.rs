@@ -18,9 +18,9 @@ use tokio::time::sleep;
 use super::lifeline::{Order, Report};
 use super::os;
 use super::tracker::{Process, Tracker};
-use crate::failure::{Cause, Exit, Failure};
-use crate::process::plan::{Plan, not_started};
-use crate::process::{BoxFuture, Member, Tree};
+use crate::common::failure::{Cause, Exit, Failure};
+use crate::process::spec::{SpawnSpec, not_started};
+use crate::process::{BoxFuture, Member, ProcessTree};
 use crate::runtime::unblock;
 
 /// How often a keeper that has been given an order is woken, in case something has stopped it.
@@ -56,7 +56,7 @@ impl KeptTree {
     }
 }
 
-impl Tree for KeptTree {
+impl ProcessTree for KeptTree {
     fn pid(&self) -> Option<u32> {
         self.shared.cli.get().copied()
     }
@@ -89,7 +89,7 @@ impl Owner {
         keeper: Pid,
         lifeline: UnixStream,
         plan_line: Vec<u8>,
-        Plan { files_dir, marker, .. }: Plan,
+        SpawnSpec { files_dir, marker, .. }: SpawnSpec,
     ) -> (Arc<KeptTree>, BoxFuture<Result<Exit, Failure>>, BoxFuture<()>) {
         let tracker = Mutex::new(Some(Tracker::under(keeper, &marker)));
         let shared = Arc::new(Shared { keeper, cli: OnceLock::new(), tracker });

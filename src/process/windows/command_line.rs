@@ -1,10 +1,10 @@
-//! Turns a plan into the one string that Windows starts a program with, keeping `cmd` away from its text.
+//! Turns a spec into the one string that Windows starts a program with, keeping `cmd` away from its text.
 
 use std::path::Path;
 
-use crate::failure::{Cause, Failure};
-use crate::process::plan::{Plan, find, refusal, too_long, variable};
-use crate::process::shim;
+use crate::common::failure::{Cause, Failure};
+use crate::process::spec::{SpawnSpec, find, refusal, too_long};
+use crate::process::{shim, variable};
 
 const LIMIT: usize = 32_766;
 const CMD_LIMIT: usize = 8_191;
@@ -13,23 +13,23 @@ const CMD_SYNTAX: [char; 10] = ['\n', '\r', '"', '%', '!', '^', '&', '|', '<', '
 /// Yarn's shims call other shims.
 const NESTED_SHIMS: usize = 4;
 
-/// Changes `plan` to the program that is really to run, and gives its command line.
-pub fn settle(plan: &mut Plan) -> Result<String, Failure> {
+/// Changes `spec` to the program that is really to run, and gives its command line.
+pub fn settle(spec: &mut SpawnSpec) -> Result<String, Failure> {
     for _ in 0..NESTED_SHIMS {
-        if skip_cmd(plan).or_else(|| skip_shim(plan)).is_none() {
+        if skip_cmd(spec).or_else(|| skip_shim(spec)).is_none() {
             break;
         }
     }
-    let program = quoted(&plan.program.to_string_lossy(), true);
-    let (line, limit) = if is_batch(&plan.program) {
-        let args = through_cmd(&plan.program, &plan.args)?;
-        plan.program = Path::new(variable(&plan.env, "SystemRoot").unwrap_or(r"C:\Windows")).join(r"System32\cmd.exe");
+    let program = quoted(&spec.program.to_string_lossy(), true);
+    let (line, limit) = if is_batch(&spec.program) {
+        let args = through_cmd(&spec.program, &spec.args)?;
+        spec.program = Path::new(variable(&spec.env, "SystemRoot").unwrap_or(r"C:\Windows")).join(r"System32\cmd.exe");
         (format!("cmd /d /s /c \"{program}{args}\""), CMD_LIMIT)
-    } else if let Some([script, args @ ..]) = after_cmd_flags(plan) {
+    } else if let Some([script, args @ ..]) = after_cmd_flags(spec) {
         // The word after /c is the user's own script.
-        (format!("cmd /d /s /c \"{script}{}\"", through_cmd(&plan.program, args)?), CMD_LIMIT)
+        (format!("cmd /d /s /c \"{script}{}\"", through_cmd(&spec.program, args)?), CMD_LIMIT)
     } else {
-        (plan.args.iter().fold(program, |line, arg| line + " " + &quoted(arg, false)), LIMIT)
+        (spec.args.iter().fold(program, |line, arg| line + " " + &quoted(arg, false)), LIMIT)
     };
     match line.encode_utf16().count() {
         size if size > limit => Err(too_long("the command line", size, limit, "characters")),
@@ -42,10 +42,10 @@ fn is_batch(program: &Path) -> bool {
 }
 
 /// What follows `cmd /c`.
-fn after_cmd_flags(plan: &Plan) -> Option<&[String]> {
-    plan.program.file_stem().filter(|name| name.eq_ignore_ascii_case("cmd"))?;
-    let flag = plan.args.iter().position(|arg| arg.eq_ignore_ascii_case("/c"))?;
-    Some(&plan.args[flag + 1..])
+fn after_cmd_flags(spec: &SpawnSpec) -> Option<&[String]> {
+    spec.program.file_stem().filter(|name| name.eq_ignore_ascii_case("cmd"))?;
+    let flag = spec.args.iter().position(|arg| arg.eq_ignore_ascii_case("/c"))?;
+    Some(&spec.args[flag + 1..])
 }
 
 /// The last argument may be a prompt, so it never counts.
@@ -54,22 +54,22 @@ fn is_operator(args: &[String], index: usize) -> bool {
 }
 
 /// `cmd /c agent ...` needs no `cmd`.
-fn skip_cmd(plan: &mut Plan) -> Option<()> {
-    let (program, args) = after_cmd_flags(plan)?.split_first()?;
+fn skip_cmd(spec: &mut SpawnSpec) -> Option<()> {
+    let (program, args) = after_cmd_flags(spec)?.split_first()?;
     if (0..args.len()).any(|index| is_operator(args, index)) {
         return None;
     }
-    (plan.program, plan.args) = (find(program, &plan.env, &plan.cwd)?, args.to_vec());
+    (spec.program, spec.args) = (find(program, &spec.env, &spec.cwd)?, args.to_vec());
     Some(())
 }
 
-fn skip_shim(plan: &mut Plan) -> Option<()> {
-    let script = std::fs::read_to_string(is_batch(&plan.program).then_some(&plan.program)?).ok()?;
-    let shim = shim::read(&script, plan.program.parent()?, &plan.env)?;
+fn skip_shim(spec: &mut SpawnSpec) -> Option<()> {
+    let script = std::fs::read_to_string(is_batch(&spec.program).then_some(&spec.program)?).ok()?;
+    let shim = shim::read(&script, spec.program.parent()?, &spec.env)?;
     let (program, args) = shim.words.split_first()?;
-    plan.program = find(program, &shim.env, &plan.cwd)?;
-    plan.args.splice(..0, args.iter().cloned());
-    plan.env = shim.env;
+    spec.program = find(program, &shim.env, &spec.cwd)?;
+    spec.args.splice(..0, args.iter().cloned());
+    spec.env = shim.env;
     Some(())
 }
 

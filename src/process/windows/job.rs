@@ -22,7 +22,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use crate::process::Env;
-use crate::process::plan::Plan;
+use crate::process::spec::SpawnSpec;
 
 const LISTED_PIDS: usize = 4096;
 
@@ -36,7 +36,7 @@ pub struct Job {
 
 impl Job {
     /// `stdio` becomes the CLI's stdin, stdout and stderr, and is all that it inherits.
-    pub fn start(plan: &Plan, command_line: &str, stdio: &[OwnedHandle; 3]) -> io::Result<Self> {
+    pub fn start(spec: &SpawnSpec, command_line: &str, stdio: &[OwnedHandle; 3]) -> io::Result<Self> {
         // SAFETY: both calls take null for their defaults, and give a new handle or null.
         let (job, ending) =
             unsafe { (own(CreateJobObjectW(null(), null()))?, own(CreateEventW(null(), 1, 0, null()))?) };
@@ -65,14 +65,14 @@ impl Job {
         // SAFETY: each string ends in NUL, and all that `startup` points to outlives the call.
         check(unsafe {
             CreateProcessW(
-                wide(&plan.program).as_ptr(),
+                wide(&spec.program).as_ptr(),
                 wide(command_line).as_mut_ptr(),
                 null(),
                 null(),
                 1,
                 CREATE_NO_WINDOW | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT,
-                environment_block(&plan.env).as_ptr().cast(),
-                wide(&plan.cwd).as_ptr(),
+                environment_block(&spec.env).as_ptr().cast(),
+                wide(&spec.cwd).as_ptr(),
                 (&raw const startup).cast(),
                 &raw mut started,
             )

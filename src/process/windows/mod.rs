@@ -18,9 +18,9 @@ use tokio::sync::oneshot;
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_DELETE_ON_CLOSE;
 
 use self::job::Job;
-use super::plan::{Plan, cannot_start, not_started};
-use super::{Command, Member, Spawned, Spawner, Tree};
-use crate::failure::{Cause, Exit, Failure};
+use super::spec::{SpawnSpec, cannot_start, not_started};
+use super::{Command, Member, ProcessTree, Spawned, Spawner};
+use crate::common::failure::{Cause, Exit, Failure};
 
 const SHELLS: [&str; 4] = ["powershell.exe", "pwsh.exe", "bash.exe", "sh.exe"];
 
@@ -35,15 +35,15 @@ impl Keeper {
 
 impl Spawner for Keeper {
     fn spawn(&self, command: &Command) -> Result<Spawned, Failure> {
-        let mut plan = Plan::new(command)?;
-        let line = command_line::settle(&mut plan)?;
-        start(&plan, &line).map_err(|error| {
-            _ = fs::remove_dir_all(&plan.files_dir);
-            not_started(Cause::Missing, cannot_start(&plan.program, &error))
+        let mut spec = SpawnSpec::new(command)?;
+        let line = command_line::settle(&mut spec)?;
+        start(&spec, &line).map_err(|error| {
+            _ = fs::remove_dir_all(&spec.files_dir);
+            not_started(Cause::Missing, cannot_start(&spec.program, &error))
         })
     }
 
-    fn census(&self, trees: &[Arc<dyn Tree>]) -> Vec<Vec<Member>> {
+    fn census(&self, trees: &[Arc<dyn ProcessTree>]) -> Vec<Vec<Member>> {
         let jobs = trees.iter().map(|tree| (&**tree as &dyn Any).downcast_ref::<JobTree>().map(|tree| &tree.0));
         let pids = jobs.map(|job| job.into_iter().flat_map(|job| job.pids()).map(Pid::from_u32).collect());
         let pids: Vec<Vec<Pid>> = pids.collect();
@@ -58,7 +58,7 @@ impl Spawner for Keeper {
             age: Duration::from_secs(process.run_time()),
             from_tool: is_from_tool(&system, process, cli),
         };
-        let members = |(tree, pids): (&Arc<dyn Tree>, &Vec<Pid>)| {
+        let members = |(tree, pids): (&Arc<dyn ProcessTree>, &Vec<Pid>)| {
             let processes = pids.iter().filter_map(|pid| system.process(*pid));
             processes.filter(|process| process.name() != "conhost.exe").map(|it| member(it, tree.pid())).collect()
         };
@@ -75,8 +75,8 @@ fn is_from_tool(system: &System, process: &Process, cli: Option<u32>) -> bool {
     !lineage.find(|process| is_cli(process) || is_shell(process)).is_some_and(is_cli)
 }
 
-fn start(plan: &Plan, command_line: &str) -> io::Result<Spawned> {
-    let files = write_files(plan)?;
+fn start(spec: &SpawnSpec, command_line: &str) -> io::Result<Spawned> {
+    let files = write_files(spec)?;
     let (their_stdin, stdin) = io::pipe()?;
     let (stdout, their_stdout) = io::pipe()?;
     let (stderr, their_stderr) = io::pipe()?;
@@ -84,11 +84,11 @@ fn start(plan: &Plan, command_line: &str) -> io::Result<Spawned> {
     let stdout = Box::new(ChildStdout::from_std(OwnedHandle::from(stdout).into())?);
     let stderr = Box::new(ChildStderr::from_std(OwnedHandle::from(stderr).into())?);
     let job =
-        Arc::new(Job::start(plan, command_line, &[their_stdin.into(), their_stdout.into(), their_stderr.into()])?);
+        Arc::new(Job::start(spec, command_line, &[their_stdin.into(), their_stdout.into(), their_stderr.into()])?);
 
     let (exit, exited) = oneshot::channel();
     let (end, gone) = oneshot::channel();
-    let (watched, grace, files_dir) = (job.clone(), plan.grace, plan.files_dir.clone());
+    let (watched, grace, files_dir) = (job.clone(), spec.grace, spec.files_dir.clone());
     std::thread::Builder::new().name("agent-keeper".into()).spawn(move || {
         _ = exit.send(Exit::Code(watched.exit_code(grace).cast_signed()));
         while !watched.pids().is_empty() {
@@ -105,20 +105,20 @@ fn start(plan: &Plan, command_line: &str) -> io::Result<Spawned> {
 }
 
 /// Windows deletes each file when its handle closes, also if the host is killed.
-fn write_files(plan: &Plan) -> io::Result<Vec<File>> {
+fn write_files(spec: &SpawnSpec) -> io::Result<Vec<File>> {
     let write = |(name, content): &(String, String)| {
-        fs::create_dir_all(&plan.files_dir)?;
+        fs::create_dir_all(&spec.files_dir)?;
         let mut options = File::options();
         options.write(true).create_new(true).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
-        let mut file = options.open(plan.files_dir.join(name))?;
+        let mut file = options.open(spec.files_dir.join(name))?;
         file.write_all(content.as_bytes()).map(|()| file)
     };
-    plan.files.iter().map(write).collect()
+    spec.files.iter().map(write).collect()
 }
 
 struct JobTree(Arc<Job>);
 
-impl Tree for JobTree {
+impl ProcessTree for JobTree {
     fn pid(&self) -> Option<u32> {
         Some(self.0.pid)
     }

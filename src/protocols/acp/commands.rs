@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::events::Image;
+use crate::common::events::Image;
 use crate::protocols::rpc::{list, text};
 use crate::protocols::{Output, Prompt, Signal};
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Acp, Turn, finish_of, usage};
-use crate::events::{Finish, Usage};
+use crate::common::events::{Finish, Usage};
 use crate::protocols::{Found, Output, Prompt, Signal, recap, rpc};
 
 pub struct Ending {

@@ -1,10 +1,11 @@
 //! Qwen Code and opencode retry a model request without a word over ACP. Their presets have them log it to stderr.
 
 use super::Acp;
-use crate::causes::{Reason, Report, explained};
-use crate::failure::{Cause, Failure, Stage};
+use crate::causes::{ReportedError, explained};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::words::words;
 use crate::protocols::{Output, rpc};
-use crate::words::words;
 
 /// What the log has shown of this turn.
 #[derive(Default)]
@@ -50,7 +51,7 @@ impl Acp {
             None => return,
         };
         self.log.failures = self.log.failures.saturating_add(1);
-        let failure = Report::worded(&error).failure(Stage::Turn);
+        let failure = ReportedError::worded(&error).failure(Stage::Turn);
         // The CLI gives up on the others at once, and then says more.
         let is_retried = matches!(failure.cause, Cause::RateLimit | Cause::Unavailable) || failure.reason.is_none();
         // Qwen Code makes dozens of attempts. After a cut stream, each one starts the text over.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::events::{Event, Usage};
+use crate::common::events::{Event, Usage};
 use crate::protocols::{Found, Lookup, Output};
 
 #[derive(Default)]

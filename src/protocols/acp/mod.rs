@@ -30,10 +30,11 @@ use self::tools::Tools;
 use self::updates::Header;
 use super::rpc::{self, Incoming, PLAN_APPROVED, PLAN_REVIEW, Params, Peer, Reply, Requests};
 use super::{Found, Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
-use crate::causes::{Reason, Report, asks_to_log_in};
-use crate::events::{Answer, Event, Finish};
-use crate::failure::{Cause, Failure, Stage};
-use crate::words::{Words, words};
+use crate::causes::{ReportedError, asks_to_log_in};
+use crate::common::events::{Answer, Event, Finish};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::words::{Words, words};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
@@ -395,7 +396,7 @@ fn failure(error: &rpc::Error, stage: Stage) -> Failure {
     const AUTH_REQUIRED: i64 = -32000;
     match error.failure(stage) {
         failure if failure.reason.is_none() && error.code() == AUTH_REQUIRED => {
-            Report { status: Some(401), ..Report::worded(&error.message()) }.failure(stage)
+            ReportedError { status: Some(401), ..ReportedError::worded(&error.message()) }.failure(stage)
         }
         failure => failure,
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::events::{Answer, Caution, Tool};
+use crate::common::events::{Answer, Caution, Tool};
 use crate::protocols::rpc::{list, text};
 
 /// Adds to a call what only its request says.

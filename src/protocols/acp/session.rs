@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::commands::Commands;
 use super::{Acp, Call};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::words::{Words, words};
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, text};
 use crate::protocols::{Output, Signal};
-use crate::words::{Words, words};
 
 impl Acp {
     /// Offers neither files nor terminals: the agent runs its own tools.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::events::ReportedModel;
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::ReportedModel;
+use crate::common::failure::{Cause, Failure, Stage};
 use crate::protocols::rpc::{list, text};
 use crate::protocols::{Output, Signal, Tuning};
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::permission;
-use crate::events::{Basis, Diff, Event, Subject, Tool, ToolKind, ToolStatus};
+use crate::common::events::{Basis, Diff, Event, Subject, Tool, ToolKind, ToolStatus};
 use crate::protocols::recap::Recap;
 use crate::protocols::rpc::{list, question, text};
 use crate::protocols::{Output, Signal};

@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 use super::envelope::Envelope;
 use super::usage::Counts;
 use super::{Acp, Turn};
-use crate::causes::{Report, readable};
-use crate::events::{Event, NoticeKind, Usage};
-use crate::failure::Stage;
+use crate::causes::{ReportedError, readable};
+use crate::common::events::{Event, NoticeKind, Usage};
+use crate::common::failure::Stage;
 use crate::protocols::rpc::{Params, Streamed};
 use crate::protocols::{Output, notices};
 
@@ -130,7 +130,7 @@ impl Acp {
         // The error stands between `[Retry 1/10]` and the wait.
         let error = notice.split_once("] ").map_or(notice, |(_, rest)| rest);
         let error = error.rsplit_once(". Retrying in").map_or(error, |(error, _)| error);
-        self.reply.retry(readable(notice), Report::worded(error).failure(Stage::Turn), out);
+        self.reply.retry(readable(notice), ReportedError::worded(error).failure(Stage::Turn), out);
     }
 
     /// opencode takes a cancel during a subagent's work for that subagent alone, and goes on.

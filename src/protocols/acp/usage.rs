@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::events::Usage;
+use crate::common::events::Usage;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::tools;
 use super::wire::{Tokens, list, text};
-use crate::causes::Report;
-use crate::events::{Event, Finish, NoticeKind, Tool, Usage};
-use crate::failure::{Cause, Stage};
+use crate::causes::ReportedError;
+use crate::common::events::{Event, Finish, NoticeKind, Tool, Usage};
+use crate::common::failure::{Cause, Stage};
+use crate::common::words::words;
 use crate::protocols::{Output, Signal};
-use crate::words::words;
 
 /// A retry that is further off is not waited for.
 const LONGEST_WAIT_SECONDS: f64 = 600.0;
@@ -33,7 +33,7 @@ pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Fini
         out.emit(Event::notice(NoticeKind::Other, complaint(result)));
         return Finish::Done;
     }
-    Report { status, code: api_error.unwrap_or_default(), text: &complaint(result) }.failure(Stage::Turn).into()
+    ReportedError { status, code: api_error.unwrap_or_default(), text: &complaint(result) }.failure(Stage::Turn).into()
 }
 
 /// The CLI's own words for a failure.
@@ -76,7 +76,7 @@ pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
     };
     let is_spent = notice["usage_limit"].is_object();
     let failure =
-        Report { status, code: if is_spent { "billing_error" } else { kind }, text: &said }.failure(Stage::Turn);
+        ReportedError { status, code: if is_spent { "billing_error" } else { kind }, text: &said }.failure(Stage::Turn);
     if is_far_off || is_spent {
         return out.signal(Signal::Doomed(failure));
     }

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::outcome::{self, Meter};
 use super::tools;
 use super::wire::{Envelope, RateLimit, Said, StreamEvent, Tokens, text};
-use crate::events::{Event, Finish, NoticeKind, Tool, ToolKind};
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::{Event, Finish, NoticeKind, Tool, ToolKind};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::words::words;
 use crate::protocols::notices::{self, LimitWarnings};
 use crate::protocols::prose::Prose;
 use crate::protocols::{Output, Resume, Signal};
-use crate::words::words;
 
 /// A parsed line, which the caller may look at before it is read.
 pub enum Seen<'a> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::memory::{self, Memory};
 use super::tools;
 use super::wire::{list, text};
-use crate::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
+use crate::common::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
 use crate::protocols::{Output, Signal, framing};
 
 /// Calls that run side by side are announced before any of them is asked about.

@@ -11,11 +11,11 @@ use super::reader::{Reader, Seen};
 use super::requests::Requests;
 use super::settings::{Settings, models};
 use super::wire::{control, list, text, user_message};
-use crate::causes::Report;
-use crate::events::{Answer, Event, Finish, NoticeKind};
-use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::causes::ReportedError;
+use crate::common::events::{Answer, Event, Finish, NoticeKind};
+use crate::common::failure::{Cause, Exit, Failure, Stage};
+use crate::common::words::words;
 use crate::protocols::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
-use crate::words::words;
 
 const INITIALIZE: &str = "initialize";
 
@@ -167,7 +167,7 @@ impl Resident {
             return out.signal(Signal::SessionGone);
         }
         if !self.ready {
-            return out.signal(Signal::Refused(Report::worded(&complaint(&result)).failure(Stage::Handshake)));
+            return out.signal(Signal::Refused(ReportedError::worded(&complaint(&result)).failure(Stage::Handshake)));
         }
         self.take_up_named(&result, out);
         if self.running == Running::Nobody && !self.is_ours() && result["origin"].is_null() {
@@ -205,7 +205,7 @@ impl Resident {
     fn response(&mut self, response: &Value, out: &mut Output) {
         if response["request_id"] == INITIALIZE && !self.ready {
             if response["subtype"] == "error" {
-                let failure = Report::worded(text(response, "error")).failure(Stage::Handshake);
+                let failure = ReportedError::worded(text(response, "error")).failure(Stage::Handshake);
                 return out.signal(Signal::Refused(failure));
             }
             self.ready = true;

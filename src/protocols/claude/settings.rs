@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::wire::{control, list, text};
-use crate::events::ReportedModel;
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::ReportedModel;
+use crate::common::failure::{Cause, Failure, Stage};
 use crate::protocols::{Output, Tuning};
 
 const ASK_USUAL: &str = "usual-settings";

@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::wire::{list, text};
+use crate::common::events::{Basis, Diff, Tool, ToolKind, ToolStatus};
 use crate::diffs::{self, Files, Moment};
-use crate::events::{Basis, Diff, Tool, ToolKind, ToolStatus};
 
 pub fn describe(id: &str, name: &str, input: Value) -> Tool {
     let (kind, subject) = match name {

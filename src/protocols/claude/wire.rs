@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::tools::Details;
-use crate::events::Usage;
+use crate::common::events::Usage;
 use crate::protocols::notices::Limit;
 use crate::protocols::{Output, Prompt};
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::items::{self, Items};
-use crate::events::{Answer, Caution, Subject, Tool, ToolStatus};
+use crate::common::events::{Answer, Caution, Subject, Tool, ToolStatus};
 use crate::protocols::rpc::{list, question, text};
 
 pub enum Form {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::events::{Basis, Diff, Event, Tool, ToolKind, ToolStatus};
+use crate::common::events::{Basis, Diff, Event, Tool, ToolKind, ToolStatus};
 use crate::protocols::Output;
 use crate::protocols::rpc::{list, text};
 

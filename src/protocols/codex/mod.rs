@@ -20,8 +20,8 @@ use self::usage::Meter;
 use super::notices::LimitWarnings;
 use super::rpc::{self, Incoming, PLAN_APPROVED, PLAN_REVIEW, Peer, Reply, Requests, text};
 use super::{Found, Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
-use crate::events::{Answer, Event, Finish, Tool, ToolStatus};
-use crate::failure::Stage;
+use crate::common::events::{Answer, Event, Finish, Tool, ToolStatus};
+use crate::common::failure::Stage;
 
 /// What Codex's sandbox keeps from being written by itself, at the top of the workspace.
 pub const GUARDED_BY_SANDBOX: [&str; 3] = [".git", ".codex", ".agents"];

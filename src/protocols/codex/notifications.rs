@@ -6,13 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Codex, Native, items};
-use crate::causes::{Report, readable};
-use crate::events::{Event, Finish, NoticeKind, Todo};
-use crate::failure::{Failure, Stage};
+use crate::causes::{ReportedError, readable};
+use crate::common::events::{Event, Finish, NoticeKind, Todo};
+use crate::common::failure::{Failure, Stage};
+use crate::common::words::words;
 use crate::protocols::notices::{self, Limit, WARNING_LEVELS};
 use crate::protocols::rpc::{Params, Streamed, text};
 use crate::protocols::{Output, Signal, recap};
-use crate::words::words;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -257,10 +257,10 @@ fn complaint(error: &Value) -> String {
 }
 
 /// `codexErrorInfo` is a code, or an object from a code to its details.
-fn report<'a>(error: &'a Value, text: &'a str) -> Report<'a> {
+fn report<'a>(error: &'a Value, text: &'a str) -> ReportedError<'a> {
     let info = &error["codexErrorInfo"];
     match info.as_object().and_then(|info| info.iter().next()) {
-        Some((code, details)) => Report { status: details["httpStatusCode"].as_i64(), code, text },
-        None => Report { status: None, code: info.as_str().unwrap_or_default(), text },
+        Some((code, details)) => ReportedError { status: details["httpStatusCode"].as_i64(), code, text },
+        None => ReportedError { status: None, code: info.as_str().unwrap_or_default(), text },
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::items;
-use crate::events::{Tool, ToolStatus};
+use crate::common::events::{Tool, ToolStatus};
 use crate::protocols::framing::Lines;
 use crate::protocols::{Found, Lookup};
 

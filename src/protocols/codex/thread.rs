@@ -8,11 +8,11 @@ use uuid::Uuid;
 
 use super::Options;
 use super::sandbox::{Sandboxes, WriteSettings};
-use crate::events::ReportedModel;
-use crate::failure::{Cause, Failure, Stage};
+use crate::common::events::ReportedModel;
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::words::words;
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, list, text};
 use crate::protocols::{Output, Resume, Setup, Signal, Tuning};
-use crate::words::words;
 
 pub fn initialize() -> Value {
     json!({

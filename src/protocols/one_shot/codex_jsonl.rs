@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::causes::Report;
-use crate::events::{Event, Finish, NoticeKind, Todo, TodoStatus, Tool, ToolKind, ToolStatus, Usage};
-use crate::failure::{Failure, Stage};
+use crate::causes::ReportedError;
+use crate::common::events::{Event, Finish, NoticeKind, Todo, TodoStatus, Tool, ToolKind, ToolStatus, Usage};
+use crate::common::failure::{Failure, Stage};
 use crate::protocols::{Output, notices};
 
 #[derive(Deserialize)]
@@ -125,7 +125,7 @@ impl Reader {
 }
 
 fn failure(message: &str) -> Failure {
-    Report::worded(message).failure(Stage::Turn)
+    ReportedError::worded(message).failure(Stage::Turn)
 }
 
 fn tool(item: Item, ended: bool, out: &mut Output) {

@@ -5,9 +5,10 @@ mod text;
 
 use super::claude::{Reader, Seen, denials, user_message};
 use super::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
-use crate::causes::{Reason, reason_in_stderr};
-use crate::events::{Event, Finish, Usage};
-use crate::failure::{Cause, Exit, Failure, Stage};
+use crate::causes::reason_in_stderr;
+use crate::common::events::{Event, Finish, Usage};
+use crate::common::failure::{Cause, Exit, Failure, Stage};
+use crate::common::reason::Reason;
 
 const CHARACTERS_PER_TOKEN: usize = 4;
 

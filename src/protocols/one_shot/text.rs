@@ -1,6 +1,6 @@
 //! Plain output, passed on as it comes.
 
-use crate::events::Event;
+use crate::common::events::Event;
 use crate::protocols::Output;
 
 /// Blank space is held back until words follow it, but not without bound.

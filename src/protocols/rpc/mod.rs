@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 pub use self::reply::Reply;
 pub use self::requests::{PLAN_APPROVED, PLAN_REVIEW, Requests, question, review_plan};
 use super::Output;
-use crate::causes::Report;
-use crate::failure::{Failure, Stage};
+use crate::causes::ReportedError;
+use crate::common::failure::{Failure, Stage};
 
 pub const CLIENT_NAME: &str = env!("CARGO_PKG_NAME");
 pub const CLIENT_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -164,7 +164,10 @@ impl Error {
     /// Gemini CLI gives the model API's HTTP status as the code; the others only put it into words.
     pub fn failure(&self, stage: Stage) -> Failure {
         // It also gives 500 for any fault of its own, while a real one shows in the message.
-        Report { status: Some(self.code()).filter(|code| *code != 500), ..Report::worded(&self.message()) }
-            .failure(stage)
+        ReportedError {
+            status: Some(self.code()).filter(|code| *code != 500),
+            ..ReportedError::worded(&self.message())
+        }
+        .failure(stage)
     }
 }

@@ -1,10 +1,10 @@
 //! The text of a reply, with its messages kept apart.
 
-use crate::events::{Event, NoticeKind};
-use crate::failure::Failure;
+use crate::common::events::{Event, NoticeKind};
+use crate::common::failure::Failure;
+use crate::common::words::Words;
 use crate::protocols::prose::Prose;
 use crate::protocols::{Output, Signal};
-use crate::words::Words;
 
 #[derive(Default)]
 pub struct Reply {

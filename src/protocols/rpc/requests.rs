@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{list, respond, text};
-use crate::events::{Choice, Event, Question, Request, Subject};
+use crate::common::events::{Choice, Event, Question, Request, Subject};
 use crate::protocols::Output;
 
 /// The id of a plan's review, for an agent that does not ask for one but ends its turn with the plan.

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::fields::{Fields, suggests_restriction};
 use super::{READING_TOOLS, RoleFile, front_matter};
-use crate::config::{RouteInfo, ToolFilter, dsh_tool_names, listed};
+use crate::common::access::ToolFilter;
+use crate::common::words::{Words, listed, words};
+use crate::config::{RouteInfo, dsh_tool_names};
 use crate::roles::form::folded;
-use crate::words::{Words, words};
 
 /// Folded, and without those that [`suggests_restriction`] knows.
 const FIELDS: &[&str] = &[

@@ -4,9 +4,10 @@ use serde_json::{Map, Value};
 
 use super::fields::{Fields, suggests_restriction};
 use super::{READING_TOOLS, RoleFile};
-use crate::config::{RouteInfo, ToolFilter};
+use crate::common::access::ToolFilter;
+use crate::common::words::{Words, words};
+use crate::config::RouteInfo;
 use crate::roles::form::folded;
-use crate::words::{Words, words};
 
 pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, Words> {
     let table: Map<String, Value> = toml::from_str(text).map_err(|error| {

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
+use crate::common::words::{Words, words};
 use crate::roles::form::folded;
-use crate::words::{Words, words};
 
 pub struct Fields {
     /// Those not yet taken, by folded key.
@@ -32,7 +32,7 @@ impl Fields {
 
     /// Says which fields lost an earlier value, if any did.
     pub fn note_on_repeats(&self) -> Option<Words> {
-        let keys = crate::config::listed(&self.repeated);
+        let keys = crate::common::words::listed(&self.repeated);
         (!keys.is_empty()).then(|| words!("only the last value of {keys} was used", "{keys} 只采用了最后一个值"))
     }
 

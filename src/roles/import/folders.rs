@@ -9,8 +9,8 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use super::{Format, MAX_FILE_BYTES, RoleFile, read_role_file};
+use crate::common::words::{Words, words};
 use crate::config::RouteInfo;
-use crate::words::{Words, words};
 
 /// How many files and folders one `agents` folder may hold, at any depth.
 pub const MAX_ENTRIES: usize = 2000;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::fields::Fields;
+use crate::common::words::{Words, words};
 use crate::roles::form::folded;
-use crate::words::{Words, words};
 
 /// Folded words that begin a line of a dialogue, which descriptions often quote.
 const DIALOGUE: [&str; 7] = ["user", "human", "assistant", "context", "commentary", "example", "examples"];

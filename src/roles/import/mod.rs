@@ -13,8 +13,8 @@ pub use folders::{Found, Places};
 pub use plan::{Additions, Permits};
 
 use super::Role;
+use crate::common::words::{Words, words};
 use crate::config::RouteInfo;
-use crate::words::{Words, words};
 
 pub const MAX_FILE_BYTES: usize = 256 * 1024;
 

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::Found;
+use crate::common::words::{Words, words};
 use crate::roles::form::known_as;
-use crate::roles::{Role, Roster, Settings, listed};
-use crate::words::{Words, words};
+use crate::roles::{Role, RoleSet, Settings, listed};
 
 /// What an import does only when asked.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -59,9 +59,9 @@ pub struct Additions {
 }
 
 impl Additions {
-    pub(in crate::roles) fn to(roster: &Roster) -> Result<Self, Words> {
-        // The roster then lacks roles that the file has, and writing might replace one.
-        match roster.report() {
+    pub(in crate::roles) fn to(role_set: &RoleSet) -> Result<Self, Words> {
+        // The role set then lacks roles that the file has, and writing might replace one.
+        match role_set.report() {
             Some(report) => Err(words!(
                 "{report}\nNo role was added; correct the settings first.",
                 "{report}\n没有添加任何角色；请先修正设置。",
@@ -72,8 +72,8 @@ impl Additions {
     }
 
     /// Whether the role was taken. A new id must not capture the calls that name another role by its display name.
-    pub(in crate::roles) fn offer(&mut self, roster: &Roster, id: &str, role: &Role, overwrite: bool) -> bool {
-        let free = roster.find(id, &mut Vec::new()).map_or(true, |(holder, _)| overwrite && holder == id);
+    pub(in crate::roles) fn offer(&mut self, role_set: &RoleSet, id: &str, role: &Role, overwrite: bool) -> bool {
+        let free = role_set.find(id, &mut Vec::new()).map_or(true, |(holder, _)| overwrite && holder == id);
         if free {
             self.roles.insert(id.to_owned(), role.clone());
         } else {
@@ -109,7 +109,7 @@ impl Found {
         let key = section.as_object().and_then(|it| it.keys().find(|key| known_as(key, &["roles"]).is_some()).cloned());
         let own = Settings::parse(section).0;
         let Additions { roles, remarks, .. } =
-            self.additions(&Roster::default(), Permits::default()).unwrap_or_default();
+            self.additions(&RoleSet::default(), Permits::default()).unwrap_or_default();
         let written = &mut section[key.as_deref().unwrap_or("roles")];
         if written.is_null() {
             *written = json!({});
@@ -123,8 +123,8 @@ impl Found {
         remarks.iter().filter(|remark| remark.failed).map(|remark| remark.line().en).collect()
     }
 
-    pub fn additions(&self, roster: &Roster, permits: Permits) -> Result<Additions, Words> {
-        let mut additions = Additions::to(roster)?;
+    pub fn additions(&self, role_set: &RoleSet, permits: Permits) -> Result<Additions, Words> {
+        let mut additions = Additions::to(role_set)?;
         let (mut first_with_id, mut remarks) = (HashMap::new(), Vec::new());
         for (path, file) in &self.files {
             let taken = file.as_ref().map_err(Words::clone).and_then(|file| {
@@ -134,12 +134,12 @@ impl Found {
                 if first != path {
                     let (first, id) = (self.places.short(first), &file.id);
                     Err(words!("{first} has the same name, {id}", "{first} 的名称也是 {id}"))
-                } else if held && (permits.overwrite || !roster.settings().roles.contains_key(&file.id)) {
+                } else if held && (permits.overwrite || !role_set.settings().roles.contains_key(&file.id)) {
                     Err(words!(
                         "a role cannot enforce {lost}. `/roles import widen` imports it into dsh without that",
                         "角色无法强制执行 {lost}。`/roles import widen` 可以去掉该限制后导入 dsh"
                     ))
-                } else if additions.offer(roster, &file.id, &file.role, permits.overwrite) {
+                } else if additions.offer(role_set, &file.id, &file.role, permits.overwrite) {
                     let widened =
                         (!lost.is_empty()).then(|| words!("imported without {lost}", "已导入，但不含 {lost}"));
                     Ok(Words::join(widened.into_iter().chain(file.notes.iter().cloned()), "; ", "；"))

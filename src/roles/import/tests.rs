@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::config::Routes;
 use crate::roles::starter::{self, Language};
-use crate::roles::{Roster, Settings};
+use crate::roles::{RoleSet, Settings};
 
 fn route(config: Value) -> RouteInfo {
     Routes::parse(&json!({"agents": {"cli": config}}), &Value::Null, &Arc::default())
@@ -200,9 +200,9 @@ fn save(path: &Path, description: &str) {
 }
 
 fn import(places: &Places, section: &Value) -> Additions {
-    let mut roster = Roster::default();
-    roster.update(section);
-    places.read(&[]).additions(&roster, Permits::default()).unwrap()
+    let mut role_set = RoleSet::default();
+    role_set.update(section);
+    places.read(&[]).additions(&role_set, Permits::default()).unwrap()
 }
 
 #[test]
@@ -241,7 +241,7 @@ fn links_pipes_and_hidden_files_do_no_harm() {
 
 #[test]
 fn the_starter_roles_differ_only_in_language() {
-    let [en, zh] = [Language::En, Language::Zh].map(|it| starter::additions(&Roster::default(), it).unwrap().roles);
+    let [en, zh] = [Language::En, Language::Zh].map(|it| starter::additions(&RoleSet::default(), it).unwrap().roles);
     assert_eq!((en.len(), zh.len()), (6, 6));
     for ((id, en), (same, zh)) in en.iter().zip(&zh) {
         assert_eq!((id, &en.tool_filter), (same, &zh.tool_filter));

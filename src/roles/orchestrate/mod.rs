@@ -12,7 +12,7 @@ use ts_rs::TS;
 
 use super::guidance::LOOKUP_TOOL;
 use super::listing::how_to_add;
-use crate::words::{Words, words};
+use crate::common::words::{Words, words};
 
 const COMMAND: &str = "orchestrate";
 

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::trigger::asks_for_orchestration;
 use super::{COMMAND, Obstacle, Request};
-use crate::words::Words;
+use crate::common::words::Words;
 
 /// The event in which Subagent Director kept the mode.
 pub const OLD_EVENT: &str = "orchestrate/change";

@@ -1,7 +1,7 @@
 //! Resuming, rebuilding and forking.
 
-use dsh_supervisor::events::{Finish, NoticeKind};
-use dsh_supervisor::turn::{Message, Purpose, TurnRequest};
+use dsh_supervisor::common::events::{Finish, NoticeKind};
+use dsh_supervisor::common::turn::{Message, Purpose, TurnRequest};
 
 use super::world::World;
 use super::{Outcome, Rig, read, request};

@@ -1,8 +1,8 @@
 //! Time limits, cancels, crashes and reloads.
 
-use dsh_supervisor::events::{Answer, Event, Finish, NoticeKind};
-use dsh_supervisor::failure::{Cause, Exit, Stage};
-use dsh_supervisor::turn::TurnRequest;
+use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind};
+use dsh_supervisor::common::failure::{Cause, Exit, Stage};
+use dsh_supervisor::common::turn::TurnRequest;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 

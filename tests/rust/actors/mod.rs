@@ -12,11 +12,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dsh_supervisor::actors::{Options, Supervisor, Turn};
-use dsh_supervisor::config::{Host, Limits, Routes};
-use dsh_supervisor::events::{Event, Finish, NoticeKind};
-use dsh_supervisor::failure::Failure;
-use dsh_supervisor::status::Happening;
-use dsh_supervisor::turn::{Message, TurnRequest};
+use dsh_supervisor::common::events::{Event, Finish, NoticeKind};
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::status::Happening;
+use dsh_supervisor::common::turn::{Message, TurnRequest};
+use dsh_supervisor::config::{HostEnv, Limits, Routes};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use world::World;
@@ -57,7 +57,7 @@ impl Rig {
             route[name] = value.clone();
         }
         let row = json!({ "agents": { "a": route, "b": other } });
-        let routes = Routes::parse(&row, &Value::Null, &Arc::new(Host::default()));
+        let routes = Routes::parse(&row, &Value::Null, &Arc::new(HostEnv::default()));
         assert_eq!(routes.problems, []);
         self.supervisor.set_routes(routes);
     }

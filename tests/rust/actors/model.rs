@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use dsh_supervisor::common::events::{Answer, Event, Finish};
+use dsh_supervisor::common::failure::Cause;
+use dsh_supervisor::common::status::AgentState;
+use dsh_supervisor::common::turn::{Purpose, TurnRequest};
 use dsh_supervisor::config::Limits;
-use dsh_supervisor::events::{Answer, Event, Finish};
-use dsh_supervisor::failure::Cause;
-use dsh_supervisor::status::AgentState;
-use dsh_supervisor::turn::{Purpose, TurnRequest};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::json;

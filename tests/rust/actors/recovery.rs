@@ -1,8 +1,8 @@
 //! After one bad moment, the next ordinary message works.
 
-use dsh_supervisor::events::{Finish, NoticeKind};
-use dsh_supervisor::failure::Cause;
-use dsh_supervisor::turn::{Message, Part, Purpose, TurnRequest};
+use dsh_supervisor::common::events::{Finish, NoticeKind};
+use dsh_supervisor::common::failure::Cause;
+use dsh_supervisor::common::turn::{Message, Part, Purpose, TurnRequest};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 

@@ -1,8 +1,8 @@
 //! The caps, the queue and eviction.
 
-use dsh_supervisor::events::{Finish, NoticeKind};
-use dsh_supervisor::status::{AgentState, Happening};
-use dsh_supervisor::turn::{Message, Purpose, TurnRequest};
+use dsh_supervisor::common::events::{Finish, NoticeKind};
+use dsh_supervisor::common::status::{AgentState, Happening};
+use dsh_supervisor::common::turn::{Message, Purpose, TurnRequest};
 use tokio::time::sleep;
 
 use super::world::Mishap;

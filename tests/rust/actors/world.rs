@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use dsh_supervisor::failure::{Cause, Exit, Failure, Stage};
-use dsh_supervisor::process::{Command, Member, Spawned, Spawner, Tree};
+use dsh_supervisor::common::failure::{Cause, Exit, Failure, Stage};
+use dsh_supervisor::process::{Command, Member, ProcessTree, Spawned, Spawner};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream, Lines};
@@ -67,7 +67,7 @@ struct FakeTree {
     has_server: AtomicBool,
 }
 
-impl Tree for FakeTree {
+impl ProcessTree for FakeTree {
     fn pid(&self) -> Option<u32> {
         Some(self.pid)
     }
@@ -132,11 +132,11 @@ impl Spawner for World {
         })
     }
 
-    fn census(&self, trees: &[Arc<dyn Tree>]) -> Vec<Vec<Member>> {
+    fn census(&self, trees: &[Arc<dyn ProcessTree>]) -> Vec<Vec<Member>> {
         let gate = self.facts().census_gate.clone();
         drop(gate.lock());
         let facts = self.facts();
-        let members = |tree: &Arc<dyn Tree>| {
+        let members = |tree: &Arc<dyn ProcessTree>| {
             let tree: &FakeTree = (tree.as_ref() as &dyn std::any::Any).downcast_ref().expect("one of ours");
             let member = |name: &str, memory_bytes, from_tool| Member {
                 pid: tree.pid,

@@ -1,7 +1,7 @@
 //! What the real ACP agents cannot be made to do on demand. `tests/agents/rpc-agents.test.ts` has the rest.
 
-use dsh_supervisor::events::{Answer, Event, Finish, ReportedModel, Subject, ToolKind, ToolStatus};
-use dsh_supervisor::failure::Cause;
+use dsh_supervisor::common::events::{Answer, Event, Finish, ReportedModel, Subject, ToolKind, ToolStatus};
+use dsh_supervisor::common::failure::Cause;
 use dsh_supervisor::protocols::{Resume, Signal, Tuning, Wire, acp};
 use serde_json::{Value, json};
 

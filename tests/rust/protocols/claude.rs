@@ -1,7 +1,7 @@
 //! What the real Claude Code cannot be made to do on demand. `tests/agents/claude.test.ts` has the rest.
 
-use dsh_supervisor::events::{Answer, Diff, Event, Finish, Subject, ToolKind};
-use dsh_supervisor::failure::{Cause, Exit};
+use dsh_supervisor::common::events::{Answer, Diff, Event, Finish, Subject, ToolKind};
+use dsh_supervisor::common::failure::{Cause, Exit};
 use dsh_supervisor::protocols::{Resume, Signal, Tuning, Wire};
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use dsh_supervisor::events::Event;
+use dsh_supervisor::common::events::Event;
 use dsh_supervisor::protocols::Signal;
 use proptest::prelude::*;
 use serde_json::{Value, json};

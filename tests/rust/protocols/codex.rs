@@ -1,7 +1,7 @@
 //! What the real Codex cannot be made to do on demand. `tests/agents/rpc-agents.test.ts` has the rest.
 
-use dsh_supervisor::events::{Answer, Diff, Event, Finish, Subject};
-use dsh_supervisor::failure::Cause;
+use dsh_supervisor::common::events::{Answer, Diff, Event, Finish, Subject};
+use dsh_supervisor::common::failure::Cause;
 use dsh_supervisor::protocols::{Resume, Signal, Tuning, Wire};
 use serde_json::{Value, json};
 

@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 
-use dsh_supervisor::events::{Answer, Event, Image};
-use dsh_supervisor::failure::Exit;
+use dsh_supervisor::common::events::{Answer, Event, Image};
+use dsh_supervisor::common::failure::Exit;
 use dsh_supervisor::protocols::framing::Lines;
 use dsh_supervisor::protocols::one_shot::{Format, Input, PromptVia};
 use dsh_supervisor::protocols::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning, Wire, acp, codex, one_shot};

@@ -9,8 +9,8 @@ mod framing;
 mod one_shot;
 mod rpc;
 
-use dsh_supervisor::events::{Event, Finish, Tool, Usage};
-use dsh_supervisor::failure::{Exit, Failure};
+use dsh_supervisor::common::events::{Event, Finish, Tool, Usage};
+use dsh_supervisor::common::failure::{Exit, Failure};
 use dsh_supervisor::protocols::{Output, Prompt, Protocol, Resume, Setup, Signal, Tuning, Wire};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};

@@ -1,5 +1,5 @@
-use dsh_supervisor::events::{Finish, ToolKind, ToolStatus};
-use dsh_supervisor::failure::{Cause, Exit};
+use dsh_supervisor::common::events::{Finish, ToolKind, ToolStatus};
+use dsh_supervisor::common::failure::{Cause, Exit};
 use dsh_supervisor::protocols::one_shot::{Format, Input, Options, PromptVia};
 use dsh_supervisor::protocols::{Resume, Signal, Wire};
 use proptest::prelude::*;

@@ -1,6 +1,6 @@
 //! What Codex and ACP have in common, on turns recorded by `tests/fixtures/record-resident.ts`.
 
-use dsh_supervisor::events::{Answer, Event, Finish, NoticeKind, ToolKind, ToolStatus};
+use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, ToolKind, ToolStatus};
 use dsh_supervisor::protocols::{Signal, Tuning, Wire};
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -1,49 +1,31 @@
-//! How much a turn may do: the session's access, the route's `permissionMode`, and what caps it.
+//! Finds a route's `permissionMode`, and how its CLI is set for a level of permission.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::preset::{Form, Mode, Stance};
+use super::preset::{Form, LevelSetup};
 use super::route::{DEFAULT_MODEL, Route};
-use super::wishes::Wishes;
 use super::{arguments, invalid};
-use crate::failure::Failure;
-use crate::permissions::{Level, Source};
-
-pub struct Grant {
-    pub level: Level,
-    pub source: Source,
-    /// The CLI's own mode, if no level says all that it does.
-    pub native: Option<&'static str>,
-}
+use crate::common::failure::Failure;
+use crate::common::turn::TurnSettings;
+use crate::permissions::{Grant, Level};
 
 impl Route {
     /// `flagged` is a mode that the model's own arguments chose. `workspace` is the session's and `cwd` the agent's.
     pub(super) fn grant(
         &self,
-        wishes: &Wishes,
+        settings: &TurnSettings,
         flagged: Option<String>,
         workspace: &Path,
         cwd: &Path,
     ) -> Result<Grant, Failure> {
-        let mut session = if wishes.plan { Level::Plan } else { wishes.access.into() };
+        let session = Level::of_turn(settings);
         if session <= Level::ReadOnly && !self.is_confined() {
             return Err(self.cannot_confine(session));
         }
-        if wishes.throwaway {
-            return Ok(Grant { level: Level::ReadOnly, source: Source::Cap, native: None });
-        }
-        if wishes.capped && session == Level::Write && !is_within(cwd, workspace) {
-            session = Level::Ask;
-        }
+        let flagged = flagged.filter(|_| !settings.throwaway);
         let of_model = flagged.map(|typed| self.find_mode(&typed).map_err(invalid)).transpose()?;
-        let caps = wishes.capped || session <= Level::ReadOnly;
-        Ok(match of_model.or(self.mode) {
-            Some((name, Mode { level, native })) if !caps || level < session => {
-                Grant { level, source: Source::Route, native: native.then_some(name) }
-            }
-            _ => Grant { level: session, source: if caps { Source::Cap } else { Source::Session }, native: None },
-        })
+        Ok(Grant::new(settings, of_model.or(self.mode), workspace, cwd))
     }
 
     /// Whether the route's or the model's own `permissionMode` keeps an agent from editing unasked, whatever the session.
@@ -66,15 +48,13 @@ impl Route {
 }
 
 impl Form {
-    pub fn stance(&self, level: Level) -> &Stance {
-        static AS_IT_IS: LazyLock<Stance> = LazyLock::new(Stance::default);
+    pub fn level_setup(&self, level: Level) -> &LevelSetup {
+        static AS_IT_IS: LazyLock<LevelSetup> = LazyLock::new(LevelSetup::default);
         let as_root = self.as_root.as_ref().filter(|_| level == Level::Full && is_root());
-        as_root.or_else(|| self.levels.range(..=level).next_back().map(|(_, stance)| stance)).unwrap_or(&AS_IT_IS)
+        as_root
+            .or_else(|| self.levels.range(..=level).next_back().map(|(_, level_setup)| level_setup))
+            .unwrap_or(&AS_IT_IS)
     }
-}
-
-fn is_within(folder: &Path, outer: &Path) -> bool {
-    folder == outer || folder.canonicalize().ok().zip(outer.canonicalize().ok()).is_some_and(|(a, b)| a.starts_with(b))
 }
 
 fn is_root() -> bool {

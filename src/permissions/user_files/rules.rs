@@ -7,41 +7,42 @@ use std::path::PathBuf;
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use super::places::{AllowRules, AskRules, Definitions};
 use super::{UserFiles, read_text, strings_at};
-use crate::config::environment::with_home;
-use crate::config::layer::Layer;
-use crate::config::preset::{Definitions, Preset};
 use crate::permissions::AskRule;
+use crate::process::overlay::Overlay;
+use crate::process::with_home;
 
 /// A folder of plugins or skills may hold whole repositories, and links may form a loop.
 const MAX_ENTRIES: usize = 5000;
 const MAX_DEPTH: usize = 6;
 
 pub struct UserRules<'a> {
-    preset: &'a Preset,
+    allow: &'a AllowRules,
+    ask: &'a AskRules,
     user: &'a UserFiles<'a>,
     settings: Vec<Value>,
 }
 
 impl<'a> UserRules<'a> {
     /// `absorbed` names more settings, which the route's arguments gave.
-    pub fn read(preset: &'a Preset, user: &'a UserFiles<'a>, absorbed: Option<&String>) -> Self {
-        let settings = preset.allow_rules.files.iter().chain(absorbed).flat_map(|file| user.read_all(file)).collect();
-        Self { preset, user, settings }
+    pub fn read(allow: &'a AllowRules, ask: &'a AskRules, user: &'a UserFiles<'a>, absorbed: Option<&String>) -> Self {
+        let settings = allow.files.iter().chain(absorbed).flat_map(|file| user.read_all(file)).collect();
+        Self { allow, ask, user, settings }
     }
 
     /// Whether there are rules that may allow, in a form that is not read rule by rule.
     pub fn has_signs(&self) -> bool {
-        let places = &self.preset.allow_rules;
+        let places = self.allow;
         places.files.iter().any(|folder| self.user.has_entries(folder)) || self.at(&places.signs).next().is_some()
     }
 
     /// What makes the CLI ask about all that the user's rules allow. With no rules that is nothing, so a process can stay.
-    pub fn overrides(&self) -> Layer {
-        let places = &self.preset.allow_rules;
+    pub fn overrides(&self) -> Overlay {
+        let places = self.allow;
         let rules: IndexSet<_> = self.listed(&places.lists).map(str::to_owned).chain(self.defined()).collect();
         let only_reads = |rule: &str| places.reading.iter().any(|tool| rule.split('(').next() == Some(tool));
-        let mut overrides = Layer::default();
+        let mut overrides = Overlay::default();
         for rule in rules.iter().filter(|rule| !only_reads(rule)) {
             overrides.add(&places.each, &[("rule", rule)]);
         }
@@ -53,11 +54,11 @@ impl<'a> UserRules<'a> {
 
     /// The ask rules that are lines of a list, as they are written.
     pub fn listed_asks(&self) -> impl Iterator<Item = &str> {
-        self.listed(&self.preset.ask_rules.lists)
+        self.listed(&self.ask.lists)
     }
 
     pub fn asks(&self) -> Vec<AskRule> {
-        let places = &self.preset.ask_rules;
+        let places = self.ask;
         let listed = self.listed_asks().map(|rule| rule.split_once('(').unwrap_or((rule, "")));
         let mapped = self.at(&places.mappings).flat_map(entries).flat_map(|(tool, decisions)| {
             entries(decisions)
@@ -83,7 +84,7 @@ impl<'a> UserRules<'a> {
 
     /// The allow rules that the user's skills, commands and subagents bring with them.
     fn defined(&self) -> Vec<String> {
-        let Definitions { folders, rules, mode, asking, freed } = &self.preset.allow_rules.definitions;
+        let Definitions { folders, rules, mode, asking, freed } = &self.allow.definitions;
         let mut found = Vec::new();
         for text in self.files_in(folders, "md").iter().filter_map(|file| read_text(file)) {
             found.extend(front_matter_items(&text, rules));

@@ -5,9 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::causes::Reason;
-use crate::secrets::{Audience, Redact, Secrets, redact_each};
-use crate::words::{Words, words};
+use crate::common::reason::Reason;
+use crate::common::secrets::{Audience, Redact, Secrets, redact_each};
+use crate::common::words::{Words, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -132,6 +132,11 @@ impl Failure {
         }
         text
     }
+}
+
+/// The failure of a route or a request that cannot work as given.
+pub(crate) fn invalid(message: impl Into<Words>) -> Failure {
+    Failure::new(Stage::Config, Cause::Invalid, message)
 }
 
 impl Redact for Failure {

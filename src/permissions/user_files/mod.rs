@@ -1,5 +1,6 @@
-//! Reads a CLI's own settings: trusted folders, declined keys and plugins. Nothing here writes to them.
+//! Reads a CLI's own settings: permission rules, trusted folders and plugins. Nothing here writes to them.
 
+mod places;
 mod rules;
 
 use std::fs;
@@ -7,29 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+pub use self::places::{AllowRules, AskRules, Plugins, Trust};
 pub use self::rules::UserRules;
-use super::Host;
-use super::arguments::has_flag;
-use super::environment::{repository_root, variable, with_home};
-use super::preset::{Declined, Plugins, Preset, Switch, Trust};
-use crate::process::Env;
-
-impl Host {
-    /// Whether the user has trusted the folder in Claude Code or in Codex.
-    pub fn trusts(&self, folder: &Path) -> bool {
-        // Codex's preset has no such record, because no launch depends on it.
-        let codex = Trust {
-            file: "${CODEX_HOME:-~/.codex}/config.toml".into(),
-            folders: "/projects".into(),
-            at: "/trust_level".into(),
-            accepted: "trusted".into(),
-            untrusted: Default::default(),
-        };
-        let claude = Preset::named("claude-code").and_then(|preset| preset.trust.as_ref());
-        let user = UserFiles { env: &self.env, cwd: folder };
-        claude.into_iter().chain([&codex]).any(|trust| user.trusts(trust))
-    }
-}
+use crate::process::{Env, nonempty_variable, with_home};
 
 /// The files as the CLI finds them, with this environment and working directory.
 pub struct UserFiles<'a> {
@@ -50,13 +31,6 @@ impl UserFiles<'_> {
             .any(|folder| cwd.starts_with(&folder) && root.is_none_or(|root| folder.starts_with(root)))
     }
 
-    /// Whether the user has told the CLI not to use the key that it would inherit.
-    pub fn has_declined(&self, declined: &Declined) -> bool {
-        let Some(key) = variable(self.env, &declined.variable) else { return false };
-        let record = Value::from(self.read(&declined.file));
-        strings_at(&record, &declined.list).any(|end| !end.is_empty() && key.trim().ends_with(end))
-    }
-
     /// Where the CLI may look for `file`. A relative one counts in each folder from here up to the top of the repository.
     fn places(&self, file: &str) -> Vec<PathBuf> {
         let Some(file) = self.expand(file).filter(|file| !is_json(file)) else { return Vec::new() };
@@ -72,7 +46,7 @@ impl UserFiles<'_> {
 
     /// Where a repository that the route does not trust brings plugins. Those in the home folder are the user's.
     pub fn untrusted_plugins(&self, plugins: &Plugins) -> Option<PathBuf> {
-        if matches!(variable(self.env, &plugins.switch), Some("0" | "false")) {
+        if matches!(nonempty_variable(self.env, &plugins.switch), Some("0" | "false")) {
             return None;
         }
         let cwd = self.cwd.canonicalize().ok()?;
@@ -90,18 +64,6 @@ impl UserFiles<'_> {
             let code = plugins.folders.iter().map(|name| folder.join(name)).find(|path| has_entries(path));
             code.or_else(|| plugins.files.iter().map(|name| folder.join(name)).find(lists_plugins))
         })
-    }
-
-    pub fn has_switched_on(&self, switch: &Switch, args: &[String]) -> bool {
-        let is_on = |value: &Value| match value.get("enabled").unwrap_or(value) {
-            Value::String(text) => !matches!(text.trim().to_lowercase().as_str(), "" | "0" | "false"),
-            other => *other == true,
-        };
-        let in_file = |file: &String| Value::from(self.read(file)).pointer(&switch.at).is_some_and(is_on);
-        match variable(self.env, &switch.variable).filter(|value| !value.trim().is_empty()) {
-            Some(value) => is_on(&value.into()),
-            None => switch.flags.iter().any(|flag| has_flag(args, flag)) || switch.files.iter().any(in_file),
-        }
     }
 
     pub fn has_entries(&self, folder: &str) -> bool {
@@ -122,8 +84,13 @@ impl UserFiles<'_> {
             return Some(with_home(template, self.env));
         };
         let (name, default) = lookup.split_once(":-").map_or((lookup, None), |(name, default)| (name, Some(default)));
-        Some(with_home(variable(self.env, name).or(default)?, self.env) + rest)
+        Some(with_home(nonempty_variable(self.env, name).or(default)?, self.env) + rest)
     }
+}
+
+/// The top of the repository that holds `folder`.
+pub fn repository_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }
 
 fn is_json(text: &str) -> bool {
@@ -131,7 +98,7 @@ fn is_json(text: &str) -> bool {
 }
 
 /// The strings in the list at a JSON pointer.
-fn strings_at<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+pub fn strings_at<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     settings.pointer(list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 

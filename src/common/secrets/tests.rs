@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::{Secrets, Stream, secrets_within};
-use crate::events::{Event, Finish};
+use crate::common::events::{Event, Finish};
 use crate::protocols::{Output, Signal};
 
 const KEY: &str = "sk-live-4eC39HqLyjWDarjtT1zdp7dc";

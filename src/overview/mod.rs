@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::events::Usage;
-use crate::status::{AgentState, AgentStatus};
+use crate::common::events::Usage;
+use crate::common::status::{AgentState, AgentStatus};
 
 /// How many of stderr's last lines the text shows.
 const STDERR_LINES: usize = 3;
@@ -55,7 +55,7 @@ pub enum RowKind {
 #[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "overview.ts", rename = "OverviewRow")]
-pub struct Row {
+pub struct OverviewRow {
     pub kind: RowKind,
     pub depth: usize,
     pub session: String,
@@ -84,7 +84,7 @@ pub struct Row {
 #[ts(export, export_to = "overview.ts")]
 pub struct Overview {
     /// Depth first. Siblings keep their order as their states change, so that no button moves under the pointer.
-    pub rows: Vec<Row>,
+    pub rows: Vec<OverviewRow>,
     pub processes: usize,
     pub memory_bytes: u64,
 }
@@ -157,8 +157,8 @@ impl Overview {
         agents.sort_by(|a, b| a.route.cmp(&b.route));
         let current = agents.iter().position(|agent| facts.route.as_ref().is_none_or(|route| *route == agent.route));
         let own = match current {
-            Some(index) => Row::from(agents.remove(index)),
-            None => Row {
+            Some(index) => OverviewRow::from(agents.remove(index)),
+            None => OverviewRow {
                 route: facts.route,
                 model: facts.model,
                 state: match (facts.closing, facts.running) {
@@ -168,11 +168,11 @@ impl Overview {
                 },
                 state_ms: facts.state_ms,
                 tokens: facts.usage.map_or(0, |usage| usage.total()),
-                ..Row::default()
+                ..OverviewRow::default()
             },
         };
         let index = self.rows.len();
-        self.rows.push(Row {
+        self.rows.push(OverviewRow {
             kind: if facts.parent.is_some() { RowKind::Subagent } else { RowKind::Session },
             depth,
             session: session.clone(),
@@ -183,7 +183,11 @@ impl Overview {
             ..own
         });
         let others = agents.into_iter().filter(|agent| agent.state != AgentState::Parked);
-        self.rows.extend(others.map(|agent| Row { depth: depth + 1, can_stop: true, ..Row::from(agent) }));
+        self.rows.extend(others.map(|agent| OverviewRow {
+            depth: depth + 1,
+            can_stop: true,
+            ..OverviewRow::from(agent)
+        }));
         for child in children.remove(&Some(session)).unwrap_or_default() {
             can_release |= self.add(child, depth + 1, nodes, children);
         }
@@ -216,7 +220,7 @@ impl Overview {
     }
 }
 
-impl From<AgentStatus> for Row {
+impl From<AgentStatus> for OverviewRow {
     fn from(agent: AgentStatus) -> Self {
         Self {
             kind: RowKind::Process,
@@ -236,7 +240,7 @@ impl From<AgentStatus> for Row {
     }
 }
 
-impl Row {
+impl OverviewRow {
     fn describe(&self, chinese: bool) -> String {
         let say = |english, other| if chinese { other } else { english };
         let state = if chinese { chinese_state(self.state).to_owned() } else { self.state.to_string() };

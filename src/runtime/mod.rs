@@ -1,5 +1,7 @@
 //! Timers and threads that hold up when the host is paused or short of threads.
 
+pub mod log;
+
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;

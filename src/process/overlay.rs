@@ -1,14 +1,14 @@
-//! A launch is a stack of layers from its preset: one for each condition that holds.
+//! Additions to a CLI's command. A launch adds up overlays from its preset, one for each condition that holds.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::process::Env;
 
-/// Any text in a layer may hold `{name}` placeholders.
+/// Any text in an overlay may hold `{name}` placeholders.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Layer {
+pub struct Overlay {
     pub args: Vec<String>,
     /// The route's own `env` wins over these.
     pub env: Env,
@@ -20,13 +20,13 @@ pub struct Layer {
 
 pub type Placeholders<'a> = [(&'a str, &'a str)];
 
-impl Layer {
-    pub fn add(&mut self, layer: &Self, values: &Placeholders) {
+impl Overlay {
+    pub fn add(&mut self, overlay: &Self, values: &Placeholders) {
         let filled = |(name, text): (&String, &String)| (name.clone(), fill(text, values));
-        self.args.extend(layer.args.iter().map(|arg| fill(arg, values)));
-        self.env.extend(layer.env.iter().map(filled));
-        self.files.extend(layer.files.iter().map(filled));
-        merge(&mut self.settings, fill_map(&layer.settings, values));
+        self.args.extend(overlay.args.iter().map(|arg| fill(arg, values)));
+        self.env.extend(overlay.env.iter().map(filled));
+        self.files.extend(overlay.files.iter().map(filled));
+        merge(&mut self.settings, fill_map(&overlay.settings, values));
     }
 }
 

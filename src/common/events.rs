@@ -5,9 +5,9 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::failure::Failure;
-use crate::secrets::{Audience, Redact, Secrets, redact_each};
-use crate::words::Words;
+use crate::common::failure::Failure;
+use crate::common::secrets::{Audience, Redact, Secrets, redact_each};
+use crate::common::words::Words;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]

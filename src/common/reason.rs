@@ -1,7 +1,7 @@
 //! The reasons that the classifier tells apart, and what a person is told about each.
 
-use crate::failure::Cause;
-use crate::words::{Words, words};
+use crate::common::failure::Cause;
+use crate::common::words::{Words, words};
 
 /// Finer than a [`Cause`]: it decides the advice, and what is done so that the next message works.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl Reason {
         matches!(self, Self::Login | Self::Quota | Self::Region | Self::Unexplained)
     }
 
-    pub(super) fn is_local(self) -> bool {
+    pub(crate) fn is_local(self) -> bool {
         matches!(self, Self::Resources | Self::Contention | Self::Outdated)
     }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::config::Wishes;
-use crate::events::Image;
+use crate::common::access::{Access, Rights, ToolFilter};
+use crate::common::events::Image;
 
 pub const MAX_PROMPT_BYTES: usize = 32 << 20;
 
@@ -31,9 +31,9 @@ pub struct TurnRequest {
     pub partial: bool,
     /// The host's system prompt and tool schemas, sent only where the route has `forwardSystemPrompt`.
     pub system: Option<String>,
-    #[serde(default)]
-    #[ts(as = "Option<Wishes>", optional)]
-    pub wishes: Wishes,
+    #[serde(default, rename = "wishes")]
+    #[ts(as = "Option<TurnSettings>", optional)]
+    pub settings: TurnSettings,
     /// Whether a person can answer requests. If not, they are denied at once.
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
@@ -51,6 +51,34 @@ pub struct TurnRequest {
     #[serde(default)]
     #[ts(as = "Option<Purpose>", optional)]
     pub purpose: Purpose,
+}
+
+/// How the agent is to run a turn. The Node API calls these `wishes`.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[ts(export, export_to = "config.ts", rename = "Wishes", optional_fields = nullable)]
+pub struct TurnSettings {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    #[ts(as = "Option<Access>", optional)]
+    pub access: Access,
+    /// dsh's plan mode.
+    #[ts(as = "Option<bool>", optional)]
+    pub plan: bool,
+    /// A tool call named the route, so its `permissionMode` gives no more than `access`.
+    #[ts(as = "Option<bool>", optional)]
+    pub capped: bool,
+    pub persona: Option<String>,
+    pub tool_filter: Option<ToolFilter>,
+    /// A throwaway session without tools.
+    #[serde(skip)]
+    pub throwaway: bool,
+}
+
+impl TurnSettings {
+    pub fn set(&mut self, rights: Rights) {
+        (self.access, self.plan) = (rights.access, rights.plan);
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, TS)]

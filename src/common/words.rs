@@ -13,10 +13,14 @@ pub struct Words {
 /// Formats both wordings. The names after them are [`Words`], of which each wording takes its own language.
 macro_rules! words {
     ($en:literal, $zh:literal $(, $part:ident)* $(,)?) => {
-        $crate::words::Words { en: format!($en $(, $part = $part.en)*), zh: format!($zh $(, $part = $part.zh)*) }
+        $crate::common::words::Words { en: format!($en $(, $part = $part.en)*), zh: format!($zh $(, $part = $part.zh)*) }
     };
 }
 pub(crate) use words;
+
+pub(crate) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    names.into_iter().map(|name| name.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
+}
 
 impl Words {
     /// Changes both wordings in the same way, as redacting does.

@@ -1,6 +1,6 @@
 //! Keeps the values of an agent's environment out of all that is shown, stored or logged.
 //!
-//! An agent's text is redacted where it leaves its protocol, in [`Output::drain`](crate::protocols::Output::drain).
+//! An agent's text is redacted where it leaves its protocol, in `Output::drain`.
 
 mod matcher;
 mod shapes;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::matcher::Matcher;
 pub use self::shapes::{is_count, is_secret_name, secrets_within};
 pub use self::stream::Stream;
-use crate::words::Words;
+use crate::common::words::Words;
 
 /// What one route must not show. Clones share their matchers.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -98,7 +98,7 @@ pub trait Redact {
 /// Redacts several places, of any types.
 macro_rules! redact_each {
     ($secrets:expr, $audience:expr; $($place:expr),+ $(,)?) => {{
-        $($crate::secrets::Redact::redact($place, $secrets, $audience);)+
+        $($crate::common::secrets::Redact::redact($place, $secrets, $audience);)+
     }};
 }
 pub(crate) use redact_each;

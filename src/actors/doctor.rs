@@ -7,15 +7,17 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use crate::actors::tail::Tail;
-use crate::causes::{self, Reason};
-use crate::config::{Launch, Route, Wishes};
-use crate::failure::{Cause, Exit, Failure, Stage};
-use crate::process::{self, BoxFuture, Command, Spawned, Spawner, Tree};
+use crate::causes::{self};
+use crate::common::failure::{Cause, Exit, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::secrets::Redacted;
+use crate::common::status::Diagnosis;
+use crate::common::turn::TurnSettings;
+use crate::common::words::{Words, words};
+use crate::config::{Launch, Route};
+use crate::process::{self, BoxFuture, Command, ProcessTree, Spawned, Spawner};
 use crate::protocols::framing::Lines;
 use crate::protocols::{Output, Protocol, Signal};
-use crate::secrets::Redacted;
-use crate::status::Diagnosis;
-use crate::words::{Words, words};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_VERSION_BYTES: u64 = 4096;
@@ -34,7 +36,7 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
 }
 
 async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut Diagnosis) -> Result<(), Failure> {
-    let mut launch = route.launch(cwd, &Wishes::default())?;
+    let mut launch = route.launch(cwd, &TurnSettings::default())?;
     process::locate(&launch.command)?;
     diagnosis.found = true;
     if let Some(args) = route.version_args() {
@@ -146,7 +148,7 @@ async fn supervise<T>(
     work: impl Future<Output = T>,
     mut stderr: impl AsyncRead + Unpin,
     tail: &Tail,
-    tree: &dyn Tree,
+    tree: &dyn ProcessTree,
     gone: BoxFuture<()>,
 ) -> T {
     let collect = async {

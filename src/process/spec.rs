@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Env, FILES_DIR};
-use crate::causes::{Reason, Report};
-use crate::failure::{Cause, Failure, Stage};
-use crate::words::{Words, words};
+use super::{Command, Env, FILES_DIR, variable};
+use crate::causes::ReportedError;
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::words::{Words, words};
 
 pub const MARKER_PREFIX: &str = "AGENT_KEEPER_";
 
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
+pub struct SpawnSpec {
     pub program: PathBuf,
     pub args: Vec<String>,
     pub env: Env,
@@ -25,12 +26,6 @@ pub struct Plan {
     pub grace: Duration,
     /// A variable of `env` whose name no other tree has. Descendants inherit it.
     pub marker: String,
-}
-
-/// On Windows, letter case does not count in a name.
-pub fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
-    let matches = |other: &str| if cfg!(windows) { other.eq_ignore_ascii_case(name) } else { other == name };
-    env.iter().find_map(|(other, value)| matches(other).then_some(value.as_str()))
 }
 
 /// Where `program` is, by the `PATH` of `env`. A relative path counts from `cwd`.
@@ -66,7 +61,7 @@ pub fn locate(command: &Command) -> Result<(PathBuf, PathBuf), Failure> {
     Ok((program, cwd))
 }
 
-impl Plan {
+impl SpawnSpec {
     pub fn new(command: &Command) -> Result<Self, Failure> {
         let (program, cwd) = locate(command)?;
         let id = uuid::Uuid::new_v4().simple();
@@ -95,7 +90,7 @@ pub fn refusal(cause: Cause, message: impl Into<Words>) -> Failure {
 
 /// A start that the system refused. `cause` holds unless the machine was short of something.
 pub fn not_started(cause: Cause, why: String) -> Failure {
-    match Report::worded(&why).reason() {
+    match ReportedError::worded(&why).reason() {
         Some(Reason::Resources) => refusal(cause, why).because(Reason::Resources),
         _ => refusal(cause, why),
     }

@@ -2,8 +2,8 @@
 
 use tracing::Level;
 
-use crate::events::Finish;
-use crate::secrets::Redacted;
+use crate::common::events::Finish;
+use crate::common::secrets::Redacted;
 
 /// The variable names a level; any other value means `info`.
 pub fn init() {

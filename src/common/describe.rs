@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use dsh_supervisor::events::{Diff, LineCounts, Question, Tool};
+use crate::common::events::{Diff, LineCounts, Question, Tool};
 
 /// `text` with its control characters spelled out, so that an agent cannot redraw the screen or disguise a command.
 pub fn harmless(text: &str) -> Cow<'_, str> {

@@ -1,0 +1,11 @@
+//! The types that every other folder shares. Nothing here imports from another folder.
+
+pub mod access;
+pub mod describe;
+pub mod events;
+pub mod failure;
+pub mod reason;
+pub mod secrets;
+pub mod status;
+pub mod turn;
+pub mod words;

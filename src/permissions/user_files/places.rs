@@ -1,0 +1,76 @@
+//! Where a CLI keeps the user's rules, trusted folders and plugins, as its preset states it.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::process::overlay::Overlay;
+
+/// Where the user lets the CLI act unasked, which read-only and plan mode must override.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AllowRules {
+    /// JSON files, folders of rules, or `${NAME}` alone for JSON in a variable.
+    pub files: Vec<String>,
+    /// JSON pointers to lists of rules. `each` is added for each `{rule}`.
+    pub lists: Vec<String>,
+    pub each: Overlay,
+    /// Tools whose rules are left as they are, because they change nothing.
+    pub reading: Vec<String>,
+    /// JSON pointers to other settings that may allow. `any` is added if one is there, or a folder holds anything.
+    pub signs: Vec<String>,
+    pub any: Overlay,
+    /// Flags that give rules.
+    pub flags: Vec<String>,
+    pub definitions: Definitions,
+}
+
+/// Skills, commands and subagents: Markdown files whose front matter gives them rights of their own.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Definitions {
+    pub folders: Vec<String>,
+    /// The key that lists allow rules.
+    pub rules: String,
+    /// The key that chooses a mode, and the rules to override if one is freer than the `asking` ones.
+    pub mode: String,
+    pub asking: Vec<String>,
+    pub freed: Vec<String>,
+}
+
+/// Where, among the files of [`AllowRules`], the user tells the CLI to ask.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AskRules {
+    /// JSON pointers to lists of `tool` or `tool(subject)`.
+    pub lists: Vec<String>,
+    /// JSON pointers to mappings from a tool, and perhaps from a subject, to a decision.
+    pub mappings: Vec<String>,
+    /// Folders of Gemini CLI's policy files.
+    pub policies: Vec<String>,
+}
+
+/// The CLI's own record of trusted folders, where a launch depends on it. Outside those it reads no AGENTS.md.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trust {
+    pub file: String,
+    /// JSON pointers to the mapping from folder to entry, and to the place in an entry that holds `accepted`.
+    pub folders: String,
+    pub at: String,
+    pub accepted: Value,
+    #[serde(default)]
+    pub untrusted: Overlay,
+}
+
+/// A repository's code that the CLI runs whatever it is told, so that it must not start there.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plugins {
+    /// These count in the working directory and in each folder above it.
+    pub folders: Vec<String>,
+    pub files: Vec<String>,
+    /// The keys that list plugins in those files.
+    pub keys: Vec<String>,
+    /// The variable that a route sets to 0 to trust its repositories.
+    pub switch: String,
+}
