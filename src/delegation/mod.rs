@@ -33,11 +33,13 @@ pub struct TreeLimits {
     pub max_depth: Option<u64>,
     /// Subagents at work beneath one root. A lead lends its process slot to them, so the slots do not bound this.
     pub max_working: usize,
+    /// Whether a call may return before its result.
+    pub allows_background: bool,
 }
 
 impl Default for TreeLimits {
     fn default() -> Self {
-        Self { max_depth: Some(3), max_working: 32 }
+        Self { max_depth: Some(3), max_working: 32, allows_background: true }
     }
 }
 

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 
 use super::drain::{Drain, Stage};
 use super::runner::Answerer;
-use super::tree::Snapshot;
+use super::tree::{Reader, Snapshot};
 use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
 use crate::common::events::{Answer, Request, Subject, Usage};
 use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
@@ -281,8 +281,9 @@ impl State {
     fn follow(&mut self, record: Record) {
         self.received += 1;
         if self.record.terms.choices.is_empty() {
-            (self.record.terms, self.record.report.route) = (record.terms, record.report.route);
+            self.record.terms = record.terms;
         }
+        (self.record.choice, self.record.report.route) = (record.choice, record.report.route);
         self.record.interest = record.interest;
         if self.task.is_some() {
             record.report.notes.into_iter().for_each(|note| self.note(note));
@@ -473,7 +474,11 @@ impl State {
         let is_known =
             |report: &Report| report.status == Status::Cancelled && self.drain.as_ref().is_some_and(Drain::is_awaited);
         if let Some(report) = unread.filter(|report| !(is_called && is_known(report))) {
-            self.subagents.send(TreeMessage::Unread { parent: self.record.parent.clone(), report: Box::new(report) });
+            let reader = if is_called { Reader::Lead } else { Reader::Runner }(self.record.parent.clone());
+            self.subagents.send(TreeMessage::Unread { reader, report: Box::new(report) });
+            if is_called {
+                self.runner.announce(&self.record.parent);
+            }
         }
     }
 }

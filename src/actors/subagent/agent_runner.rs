@@ -1,7 +1,6 @@
 //! Runs a subagent's turns on an agent actor, for MCP, `run` and `chat`.
 
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use tokio::sync::oneshot;
 use uuid::Uuid;
@@ -13,20 +12,13 @@ use crate::actors::shared::Shared;
 use crate::common::events::{Event, Finish, NoticeKind, ToolStatus};
 use crate::common::turn::{Message, TurnRequest};
 use crate::config::RouteInfo;
-use crate::delegation::{Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send};
+use crate::delegation::{Caller, Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send};
 use crate::roles::{Catalog, ProviderInfo};
-use crate::runtime::unblock_within;
-use crate::store;
 
 /// A subagent's output is held in memory and stored.
 const MAX_OUTPUT_BYTES: usize = 32 << 20;
-const DISK_LIMIT: Duration = Duration::from_secs(10);
 
 pub(super) struct AgentRunner(pub Weak<Shared>);
-
-fn key(id: &str) -> Uuid {
-    store::key(&["subagent", id])
-}
 
 fn ready<T: Send + 'static>(value: T) -> Pending<T> {
     Box::pin(std::future::ready(value))
@@ -36,21 +28,27 @@ fn routes(shared: &Weak<Shared>) -> impl Iterator<Item = RouteInfo> + use<> {
     shared.upgrade().into_iter().flat_map(|shared| shared.describe()).filter(|route| route.enabled)
 }
 
+impl AgentRunner {
+    fn efforts_of(&self, RouteName { provider, model }: &RouteName) -> Vec<String> {
+        let models = routes(&self.0).find(|route| route.id == *provider).map(|route| route.models).unwrap_or_default();
+        // A model that the agent does not list may still run, and is taken to have the efforts of its default.
+        models.iter().find(|it| it.id == *model).or(models.first()).map(|it| it.efforts.clone()).unwrap_or_default()
+    }
+}
+
 impl Starter for AgentRunner {
-    fn survey(&self) -> Survey {
+    fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
         let providers = routes(&self.0).map(|route| ProviderInfo {
             id: route.id,
             models: route.models.into_iter().map(|model| model.id).collect(),
             external: true,
         });
         let catalog = Catalog { providers: providers.collect(), ..Catalog::default() };
-        Survey { catalog: Arc::new(catalog), ..Survey::default() }
+        ready(Ok(Survey { catalog: Arc::new(catalog), ..Survey::default() }))
     }
 
-    fn efforts(&self, RouteName { provider, model }: &RouteName) -> Vec<String> {
-        let models = routes(&self.0).find(|route| route.id == *provider).map(|route| route.models).unwrap_or_default();
-        // A model that the agent does not list may still run, and is taken to have the efforts of its default.
-        models.iter().find(|it| it.id == *model).or(models.first()).map(|it| it.efforts.clone()).unwrap_or_default()
+    fn efforts(&self, route: RouteName) -> Pending<Vec<String>> {
+        ready(self.efforts_of(&route))
     }
 
     fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {
@@ -62,7 +60,7 @@ impl Starter for AgentRunner {
         };
         let mut settings = record.terms.settings(choice, access);
         if choice.effort.is_some() {
-            let fitted = effort_to_send(choice, &self.efforts(&choice.into()));
+            let fitted = effort_to_send(choice, &self.efforts_of(&choice.into()));
             settings.effort = fitted.effort;
             fitted.notice.into_iter().for_each(|note| subagents.update(&id, Update::Note(note)));
         }
@@ -102,14 +100,12 @@ impl Runner for AgentRunner {
     }
 
     fn store(&self, record: &Record) {
-        if let Some(shared) = self.0.upgrade() {
-            shared.store.save(key(record.id()), record);
-        }
+        self.0.upgrade().iter().for_each(|shared| record.save(&shared.store));
     }
 
     fn restore(&self, id: &str) -> Pending<Option<Record>> {
-        let (store, key) = (self.0.upgrade().map(|shared| Arc::clone(&shared.store)), key(id));
-        Box::pin(async move { unblock_within(DISK_LIMIT, move || store?.load(key)).await? })
+        let load = self.0.upgrade().map(|shared| Record::load(&shared.store, id));
+        Box::pin(async { load?.await })
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 
 use super::actor::{Message, Order};
-use super::tree::{Node, SubagentState, SubagentTree};
+use super::tree::{Node, Reader, SubagentState, SubagentTree};
 use super::{Record, Starter, Subagents, TreeMessage};
 use crate::common::events::{Answer, Subject};
 use crate::delegation::{
@@ -98,11 +98,17 @@ impl Driver {
     async fn carry_out(mut self, call: ToolCall) -> Result<ToolResult, Refusal> {
         let runner = self.subagents.runner();
         let starter = runner.starter().ok_or(Refusal::OnlyByDsh)?;
+        if let ToolCall::Start(StartArguments { run_in_background: Some(true), .. })
+        | ToolCall::Message(MessageArguments { run_in_background: Some(true), .. }) = call
+            && !self.subagents.limits().allows_background
+        {
+            return Err(Refusal::NoBackground);
+        }
         Ok(match call {
             ToolCall::Start(arguments) => self.start(arguments, starter).await?.into(),
             ToolCall::Message(arguments) => self.continue_with(arguments).await?.into(),
             ToolCall::Wait(arguments) => ToolResult::of(&self.wait(arguments).await?),
-            ToolCall::List => ToolResult::of(&self.list(&starter.survey())),
+            ToolCall::List => ToolResult::of(&self.list(&starter.survey(&self.caller).await?)),
             ToolCall::Close(arguments) => {
                 ToolResult::of(&self.subagents.close_own(arguments.subagent_id.trim(), &self.caller.session).await?)
             }
@@ -117,9 +123,9 @@ impl Driver {
     }
 
     async fn start(&mut self, arguments: StartArguments, starter: &dyn Starter) -> Result<Report, Refusal> {
-        let mut assignment = self.subagents.plan(&self.caller, &arguments, &starter.survey())?;
+        let mut assignment = self.subagents.plan(&self.caller, &arguments, &starter.survey(&self.caller).await?)?;
         if assignment.route().effort.is_some() {
-            assignment.fit_effort(&starter.efforts(&assignment.route().into()))?;
+            assignment.fit_effort(&starter.efforts(assignment.route().into()).await)?;
         }
         let id = uuid::Uuid::new_v4().to_string();
         let record = Record {
@@ -238,9 +244,9 @@ impl Driver {
         for id in &ids {
             states.push(self.subagents.report_of(id, &parent).await);
         }
-        let mut subagents = self.subagents.take_unread(&parent, Some(ids)).await?;
+        let mut subagents = self.subagents.take_unread(Reader::Lead(parent.clone()), Some(ids)).await?;
         let told: HashSet<_> = subagents.iter().map(|report| report.subagent_id.clone()).collect();
-        for state in states.into_iter().flatten() {
+        for state in states.into_iter().flatten().flatten() {
             let has_more = || {
                 state.status == Status::Running
                     && self.subagents.tree.borrow().is_in(&state.subagent_id, SubagentState::Running)
@@ -328,8 +334,8 @@ impl Subagents {
         }
     }
 
-    /// How the latest task of a subagent of `parent` stands.
-    async fn report_of(&self, id: &str, parent: &str) -> Result<Report, Refusal> {
+    /// How the latest task of a subagent of `parent` stands. It is absent if only dsh has a record of that.
+    async fn report_of(&self, id: &str, parent: &str) -> Result<Option<Report>, Refusal> {
         let known = self.tree.borrow().get(id).map(|node| match &node.snapshot.report {
             _ if node.parent != parent => Err(Refusal::NotYours(id.into())),
             // Its actor has a message that it has not read yet.
@@ -338,7 +344,10 @@ impl Subagents {
             }
             report => Ok(report.clone()),
         });
-        if let Some(known) = known { known } else { Ok(self.restore_own(id, parent).await?.report) }
+        if let Some(known) = known {
+            return known.map(Some);
+        }
+        self.restore_own(id, parent).await.map(|record| record.cwd.and(Some(record.report)))
     }
 
     async fn check_own(&self, id: &str, parent: &str) -> Result<(), Refusal> {

@@ -7,7 +7,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::actor::Order;
 use super::agent_runner::AgentRunner;
-use super::tree::{SubagentState, SubagentStatus, SubagentTree};
+use super::tree::{Reader, SubagentState, SubagentStatus, SubagentTree};
 use super::{Call, Record, Runner, TreeMessage, Update};
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Shared;
@@ -185,40 +185,53 @@ impl Subagents {
 
     /// Waits for results of the session's subagents that no call was waiting for. Each is given once, here or by
     /// `wait_subagents`. Empty once there are none and no subagent of the session is at work.
-    pub(super) async fn next_results(&self, parent: &str) -> Vec<Report> {
-        let mut tree = self.tree.clone();
-        let has_unread = |tree: &SubagentTree| tree.unread_by(parent).next().is_some();
-        while tree
-            .wait_for(|tree| has_unread(tree) || !tree.has_unsettled(parent))
-            .await
-            .is_ok_and(|tree| has_unread(&tree))
-        {
-            match self.take_unread(parent, None).await {
-                Ok(results) if results.is_empty() => {}
-                results => return results.unwrap_or_default(),
+    pub async fn next_results(&self, parent: &str) -> Vec<Report> {
+        while self.has_results(parent).await {
+            let results = self.take_results(parent).await;
+            if !results.is_empty() {
+                return results;
             }
         }
         Vec::new()
     }
 
+    /// Whether the session has results that no call was waiting for, or subagents at work.
+    pub fn expects_results(&self, parent: &str) -> bool {
+        let tree = self.tree.borrow();
+        tree.has_unsettled(parent) || tree.unread_by(parent).next().is_some()
+    }
+
+    /// Ready once the session has such a result, or expects none any more. It takes nothing.
+    pub async fn has_results(&self, parent: &str) -> bool {
+        let has_unread = |tree: &SubagentTree| tree.unread_by(parent).next().is_some();
+        let is_over = |tree: &SubagentTree| has_unread(tree) || !tree.has_unsettled(parent);
+        self.tree.clone().wait_for(is_over).await.is_ok_and(|tree| has_unread(&tree))
+    }
+
+    /// Takes the results that the session has now.
+    pub async fn take_results(&self, parent: &str) -> Vec<Report> {
+        self.take_unread(Reader::Lead(parent.into()), None).await.unwrap_or_default()
+    }
+
     /// Waits for the result of work that the runner began, and that it has an [`Interest`](super::Interest) in.
     pub async fn result_of(&self, id: &str, parent: &str) -> Result<Report, Refusal> {
         self.probe(id).await;
+        let reader = Reader::Runner(parent.into());
         let is_over =
-            |tree: &SubagentTree| tree.get(id).is_none() || tree.unread_by(parent).any(|it| it.subagent_id == id);
+            |tree: &SubagentTree| tree.get(id).is_none() || tree.kept_for(&reader).any(|it| it.subagent_id == id);
         drop(self.tree.clone().wait_for(is_over).await);
-        self.take_unread(parent, Some(vec![id.into()])).await?.pop().ok_or(Refusal::Stopped)
+        self.take_unread(reader, Some(vec![id.into()])).await?.pop().ok_or(Refusal::Stopped)
     }
 
     /// Takes the subagent's unread results, with that of any end that was reported before this call.
     pub async fn results_so_far(&self, id: &str, parent: &str) -> Vec<Report> {
         self.probe(id).await;
-        self.take_unread(parent, Some(vec![id.into()])).await.unwrap_or_default()
+        self.take_unread(Reader::Runner(parent.into()), Some(vec![id.into()])).await.unwrap_or_default()
     }
 
-    pub(super) async fn take_unread(&self, parent: &str, ids: Option<Vec<String>>) -> Result<Vec<Report>, Refusal> {
+    pub(super) async fn take_unread(&self, reader: Reader, ids: Option<Vec<String>>) -> Result<Vec<Report>, Refusal> {
         let (reply, taken) = oneshot::channel();
-        self.send(TreeMessage::Take { parent: parent.to_owned(), ids, reply });
+        self.send(TreeMessage::Take { reader, ids, reply });
         taken.await.map_err(|_| Refusal::Stopped)
     }
 

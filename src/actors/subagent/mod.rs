@@ -4,6 +4,7 @@ mod actor;
 mod agent_runner;
 mod call;
 mod drain;
+mod dsh_runner;
 mod handle;
 mod record;
 mod runner;
@@ -13,6 +14,7 @@ mod tree;
 mod tree_owner;
 
 pub use call::{Call, CallEvent};
+pub use dsh_runner::{DshQuestion, DshRunner};
 pub(super) use handle::Delegation;
 pub use handle::Subagents;
 pub use record::{Begun, Interest, Record};

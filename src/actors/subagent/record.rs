@@ -3,15 +3,19 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::delegation::{Report, RouteName, Status, Terms, dsh};
 use crate::roles::Choice;
+use crate::runtime::unblock_within;
+use crate::store::{self, Store};
 
 /// An agent that has lost its session is handed no more history than this.
 const MAX_TRANSCRIPT_BYTES: usize = 400 << 10;
+const DISK_LIMIT: Duration = Duration::from_secs(10);
 
 /// Users have these stored, so a field keeps its name and a new one has a default.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -21,7 +25,7 @@ pub struct Record {
     /// A root's children are at depth 1.
     pub depth: u64,
     pub label: String,
-    /// Absent where dsh keeps the folder.
+    /// Absent for a subagent that one of dsh's own tools started.
     pub cwd: Option<PathBuf>,
     /// If not, it is released as soon as it has settled.
     pub continuable: bool,
@@ -76,8 +80,7 @@ pub struct Begun {
 impl Begun {
     pub fn record(self, id: &str, child: &dsh::Child) -> Record {
         let Self { parent, depth, label, continuable, route, mut notes, .. } = self;
-        // dsh applies the persona, and the actor has no use for it.
-        let mut terms = child.terms.as_ref().map(|terms| Terms { persona: None, ..terms.clone() }).unwrap_or_default();
+        let mut terms = child.terms.clone().unwrap_or_default();
         if self.runs_elsewhere {
             notes.extend(terms.leave_to(&route.provider));
         }
@@ -106,6 +109,15 @@ pub struct Exchange {
 impl Record {
     pub fn id(&self) -> &str {
         &self.report.subagent_id
+    }
+
+    pub(super) fn save(&self, store: &Arc<Store>) {
+        store.save(store::key(&["subagent", self.id()]), self);
+    }
+
+    pub(super) fn load(store: &Arc<Store>, id: &str) -> impl Future<Output = Option<Self>> + use<> {
+        let (store, key) = (Arc::clone(store), store::key(&["subagent", id]));
+        async move { unblock_within(DISK_LIMIT, move || store.load(key)).await? }
     }
 
     pub fn route(&self) -> Option<&Choice> {

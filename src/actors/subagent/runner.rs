@@ -11,7 +11,7 @@ use super::Subagents;
 use super::record::{Exchange, Record};
 use crate::common::access::Access;
 use crate::common::events::{Answer, Request, Usage};
-use crate::delegation::{RequestFailure, RouteName, Status, Survey};
+use crate::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey};
 
 pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
@@ -27,6 +27,8 @@ pub trait Runner: Send + Sync {
     fn halt(&self, id: &str) -> Pending<Halted>;
     /// Returns once the runner has let go of a halted subagent, with the text that it had written, if it kept that.
     fn release(&self, id: &str, parent: &str) -> Pending<String>;
+    /// `parent` has a result that no call was waiting for. A runner whose leads ask for those needs no word of it.
+    fn announce(&self, _parent: &str) {}
     /// Called when a task begins, gets a note and ends. It returns at once.
     fn store(&self, record: &Record);
     fn restore(&self, id: &str) -> Pending<Option<Record>>;
@@ -35,8 +37,8 @@ pub trait Runner: Send + Sync {
 /// The part of a runner that the calls of the tools need.
 pub trait Starter: Send + Sync {
     /// What a call can choose from.
-    fn survey(&self) -> Survey;
-    fn efforts(&self, route: &RouteName) -> Vec<String>;
+    fn survey(&self, caller: &Caller) -> Pending<Result<Survey, Refusal>>;
+    fn efforts(&self, route: RouteName) -> Pending<Vec<String>>;
     /// Has the subagent answer one message. What happens goes to [`Subagents::update`], and last an [`Update::Ended`].
     fn run(&self, work: Work, subagents: Subagents) -> Pending<()>;
 }

@@ -15,7 +15,7 @@ use super::*;
 use crate::actors::{Options, Supervisor};
 use crate::common::access::Access;
 use crate::common::events::{Answer, Request, Subject, Usage};
-use crate::delegation::{Caller, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits};
+use crate::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits};
 use crate::process::Keeper;
 use crate::roles::{Catalog, ParentRoute, ProviderInfo, RoleSet};
 
@@ -62,14 +62,14 @@ async fn perform(work: Work, subagents: &Subagents) -> Ending {
 }
 
 impl Starter for Fake {
-    fn survey(&self) -> Survey {
+    fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
         let provider = |id: &str| ProviderInfo { id: id.into(), models: vec!["m".into()], external: false };
         let catalog = Catalog { providers: vec![provider("first"), provider("second")], ..Catalog::default() };
-        Survey { catalog: catalog.into(), ..Survey::default() }
+        Box::pin(async { Ok(Survey { catalog: catalog.into(), ..Survey::default() }) })
     }
 
-    fn efforts(&self, _: &RouteName) -> Vec<String> {
-        Vec::new()
+    fn efforts(&self, _: RouteName) -> Pending<Vec<String>> {
+        Box::pin(async { Vec::new() })
     }
 
     fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {

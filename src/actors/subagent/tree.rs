@@ -66,12 +66,20 @@ pub struct Node {
     pub(super) finished: u64,
 }
 
+/// Who is to take a result that no call was waiting for. Each holds the id of the subagent's parent.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Reader {
+    Lead(String),
+    /// For work that the runner began by itself, and of which it tells the parent.
+    Runner(String),
+}
+
 #[derive(Default)]
 pub struct SubagentTree {
     pub(super) nodes: HashMap<String, Node>,
     pub(super) children: HashMap<String, IndexSet<String>>,
-    /// By parent, the results that no call was waiting for, oldest first.
-    pub(super) unread: HashMap<String, VecDeque<Report>>,
+    /// The results that no call was waiting for, oldest first.
+    pub(super) unread: HashMap<Reader, VecDeque<Report>>,
 }
 
 impl SubagentTree {
@@ -114,7 +122,11 @@ impl SubagentTree {
     }
 
     pub fn unread_by<'a>(&'a self, parent: &str) -> impl Iterator<Item = &'a Report> + use<'a> {
-        self.unread.get(parent).into_iter().flatten()
+        self.kept_for(&Reader::Lead(parent.into()))
+    }
+
+    pub(super) fn kept_for<'a>(&'a self, reader: &Reader) -> impl Iterator<Item = &'a Report> + use<'a> {
+        self.unread.get(reader).into_iter().flatten()
     }
 
     /// Siblings stay together.

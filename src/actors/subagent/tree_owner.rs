@@ -5,7 +5,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 
 use super::actor::{Message, Order, SubagentActor};
-use super::tree::{Node, Snapshot, SubagentState, SubagentTree};
+use super::tree::{Node, Reader, Snapshot, SubagentState, SubagentTree};
 use super::{Record, Subagents};
 use crate::actors::root::UNNAMED;
 use crate::common::events::Usage;
@@ -40,15 +40,15 @@ pub enum TreeMessage {
         reason: Option<String>,
         reply: Option<oneshot::Sender<Closed>>,
     },
-    /// Hands over the parent's unread results, of these subagents or of all.
+    /// Hands over the reader's unread results, of these subagents or of all.
     Take {
-        parent: String,
+        reader: Reader,
         ids: Option<Vec<String>>,
         reply: oneshot::Sender<Vec<Report>>,
     },
     /// A result that no call was waiting for.
     Unread {
-        parent: String,
+        reader: Reader,
         report: Box<Report>,
     },
     /// From an actor, which has by now finished with this many messages.
@@ -111,14 +111,14 @@ impl TreeOwner {
                 tree.children_of(&id).for_each(|(_, node)| node.tell(Order::Cancel(None)))
             }
             TreeMessage::Close { id, reason, reply } => tree.close(&id, reason, reply),
-            TreeMessage::Take { parent, ids, reply } => {
+            TreeMessage::Take { reader, ids, reply } => {
                 let is_wanted = |report: &Report| ids.as_ref().is_none_or(|ids| ids.contains(&report.subagent_id));
                 let (taken, left): (Vec<_>, Vec<_>) =
-                    tree.unread.remove(&parent).into_iter().flatten().partition(is_wanted);
+                    tree.unread.remove(&reader).into_iter().flatten().partition(is_wanted);
                 let refused = reply.send(taken).err().into_iter().flatten();
-                refused.chain(left).for_each(|report| tree.keep_unread(&parent, report));
+                refused.chain(left).for_each(|report| tree.keep_unread(reader.clone(), report));
             }
-            TreeMessage::Unread { parent, report } => tree.keep_unread(&parent, *report),
+            TreeMessage::Unread { reader, report } => tree.keep_unread(reader, *report),
             TreeMessage::Publish { id, actor, snapshot, finished } => {
                 let Some(node) = tree.nodes.get_mut(&id).filter(|node| node.actor.get_id() == actor) else { return };
                 (node.snapshot, node.finished) = (*snapshot, finished);
@@ -225,8 +225,8 @@ impl SubagentTree {
         }
     }
 
-    fn keep_unread(&mut self, parent: &str, report: Report) {
-        let unread = self.unread.entry(parent.to_owned()).or_default();
+    fn keep_unread(&mut self, reader: Reader, report: Report) {
+        let unread = self.unread.entry(reader).or_default();
         if unread.len() == MAX_UNREAD {
             unread.pop_front();
         }
@@ -236,7 +236,9 @@ impl SubagentTree {
     fn remove(&mut self, id: &str) {
         let Some(node) = self.nodes.remove(id) else { return };
         node.actor.stop(None);
-        self.unread.remove(id);
+        for reader in [Reader::Lead, Reader::Runner] {
+            self.unread.remove(&reader(id.into()));
+        }
         if let Some(siblings) = self.children.get_mut(&node.parent) {
             siblings.shift_remove(id);
             if siblings.is_empty() {

@@ -5,7 +5,9 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use crate::common::access::ToolFilter;
-use crate::delegation::{Assignment, Caller, CloseArguments, Planner, Refusal, StartArguments, Tool, Transport};
+use crate::delegation::{
+    Assignment, Caller, CloseArguments, Planner, Refusal, StartArguments, Survey, Tool, Transport, TreeLimits,
+};
 use crate::roles::{BackgroundMode, HostFilter, ToolOptions};
 
 const BACKGROUND: &str = "run_in_background";
@@ -46,6 +48,12 @@ pub fn delegation_tool(row: &ToolOptions) -> DshTool {
         tool.properties.as_object_mut().map(|properties| Map::shift_remove(properties, BACKGROUND));
     }
     tool
+}
+
+impl From<&ToolOptions> for TreeLimits {
+    fn from(row: &ToolOptions) -> Self {
+        Self { max_depth: row.max_depth, allows_background: row.enable_run_in_background, ..Self::default() }
+    }
 }
 
 pub fn close_tool() -> DshTool {
@@ -111,12 +119,23 @@ impl Start {
         let call: StartArguments = Tool::SubagentRole.read(arguments)?;
         let mode = Mode::of(row, call.run_in_background)?;
         let assignment = planner.plan(caller, &call, mode == Mode::Continuable)?;
-        let transport = planner.survey.transport.clone().ok_or(Refusal::Stopped)?;
-        let in_host_names = |filter| HostFilter::translate(filter, planner.survey.host_tools.as_deref());
+        Self::new(mode, call.label(), call.prompt, assignment, planner.survey, row)
+    }
+
+    pub fn new(
+        mode: Mode,
+        label: String,
+        prompt: String,
+        assignment: Assignment,
+        survey: &Survey,
+        row: &ToolOptions,
+    ) -> Result<Self, Refusal> {
+        let transport = survey.transport.clone().ok_or(Refusal::Stopped)?;
+        let in_host_names = |filter| HostFilter::translate(filter, survey.host_tools.as_deref());
         Ok(Self {
             mode,
-            label: call.label(),
-            prompt: call.prompt,
+            label,
+            prompt,
             host_filter: assignment.terms.tool_filter.clone().map(in_host_names),
             assignment,
             max_depth: row.max_depth.filter(|_| transport.depth_limit),
