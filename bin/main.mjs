@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The package's `bin`. It can name only one file for all systems, so this starts the binary that is built for this one.
-import { binaryPath } from "../plugin/native.ts";
+import { binaryPath } from "../plugin/addon.ts";
 import { runAttached } from "./attached.mjs";
 
 try {

@@ -2,7 +2,7 @@
 
 import { createContext, useContext, useState } from "react";
 
-import type { Problem } from "../plugin/generated/config.ts";
+import type { Problem } from "../napi/generated/config.ts";
 import type { RouteStore } from "./brands/routes.ts";
 import type { Call } from "./channel.ts";
 import type { Host } from "./host/index.ts";

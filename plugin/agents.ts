@@ -1,5 +1,6 @@
 // The `dsh-host` row: agent CLIs as dsh models.
 
+import { addon, type Problem, type RouteInfo } from "./addon.ts";
 import { compactAlongside } from "./adapter/auxiliary.ts";
 import { showOwnTurns } from "./adapter/own-turns.ts";
 import { createProvider } from "./adapter/provider.ts";
@@ -8,11 +9,9 @@ import { followRights } from "./adapter/rights.ts";
 import { warmOpenedSessions } from "./adapter/warm.ts";
 import type { Supervisor } from "./api.ts";
 import { emit, feature, hold, on, report } from "./core.ts";
-import type { Problem, RouteInfo } from "./generated/config.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { registerProvider } from "./host/llm.ts";
 import { rowSchema } from "./host/schema.ts";
-import { readAgents } from "./settings/native.ts";
 import { followSettings } from "./settings/section.ts";
 
 export const name = "dsh-host";
@@ -51,7 +50,7 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
     feature("external agents", configure);
   });
   followSettings(ctx, "agents", (section) => {
-    const [agents, found] = readAgents(section);
+    const [agents, found] = addon().readAgents(section);
     report("supervisor settings", found);
     settings = agents;
     configure();

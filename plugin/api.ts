@@ -1,17 +1,28 @@
 /** The Node API: the core with typed values, and nothing of dsh. */
 import { randomUUID } from "node:crypto";
+import {
+  addon,
+  binaryPath,
+  type AgentStatus,
+  type Diagnosis,
+  type Happening,
+  type Message,
+  type Problem,
+  type Released,
+  type Rights,
+  type RouteInfo,
+  type Supervisor as NativeSupervisor,
+  type TurnEvent,
+  type TurnRequest,
+  type Wishes,
+} from "./addon.ts";
 import { deliver } from "./courier.ts";
-import type { Problem, Rights, RouteInfo, Wishes } from "./generated/config.ts";
-import type { TurnEvent } from "./generated/events.ts";
-import type { AgentStatus, Diagnosis, Happening, Released } from "./generated/status.ts";
-import type { Message, TurnRequest } from "./generated/turn.ts";
-import { binaryPath, encode, loadAddon, type NativeSupervisor } from "./native.ts";
 import { Turn, type History } from "./turn.ts";
 
-export type * from "./generated/config.ts";
-export type * from "./generated/events.ts";
-export type * from "./generated/status.ts";
-export type * from "./generated/turn.ts";
+export type * from "../napi/generated/config.ts";
+export type * from "../napi/generated/events.ts";
+export type * from "../napi/generated/status.ts";
+export type * from "../napi/generated/turn.ts";
 export type { History, Turn };
 
 export interface SupervisorOptions {
@@ -31,39 +42,39 @@ export class Supervisor {
   #messages = 0;
 
   constructor({ stateDir, env = process.env, onHappening }: SupervisorOptions = {}) {
-    const listener = (happening: string): void => {
+    const listener = (happening: Happening): void => {
       try {
-        onHappening?.(JSON.parse(happening) as Happening);
+        onHappening?.(happening);
       } catch (error) {
         // Thrown into the addon, it would end the host.
         process.emitWarning(error as Error);
       }
     };
-    this.native = new (loadAddon().Supervisor)(binaryPath(), encode(env), stateDir, listener, deliver);
+    this.native = new (addon().Supervisor)(binaryPath(), env, stateDir, listener, deliver);
   }
 
   /** `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned. */
   setRoutes(row: unknown, settings?: unknown): Problem[] {
-    return JSON.parse(this.native.setRoutes(encode(row), encode(settings))) as Problem[];
+    return this.native.setRoutes(row, settings);
   }
 
   /** `row` is as in the `supervisor` row. */
   setLimits(row: unknown): Problem[] {
-    return JSON.parse(this.native.setLimits(encode(row))) as Problem[];
+    return this.native.setLimits(row);
   }
 
   routes(): RouteInfo[] {
-    return JSON.parse(this.native.routes()) as RouteInfo[];
+    return this.native.routes();
   }
 
   /** Why a turn with these wishes would be refused, if it would. */
   check(route: string, cwd: string, wishes: Wishes): string | undefined {
-    return this.native.check(route, cwd, encode(wishes)) ?? undefined;
+    return this.native.check(route, cwd, wishes) ?? undefined;
   }
 
   /** For a caller that keeps the history. `history` gives all of it, if a `partial` request turns out to need that. */
   prompt(request: TurnRequest, history?: History): Turn {
-    return new Turn(this.native.prompt(encode(request)), { history });
+    return new Turn(this.native.prompt(request), { history });
   }
 
   /** For a caller that does not: the session's texts are kept here until `forget` or `shutdown`. */
@@ -80,7 +91,7 @@ export class Supervisor {
     const onEvents = (events: TurnEvent[]): void => {
       for (const event of events) if (event.type === "text") reply.text += event.text;
     };
-    return new Turn(this.native.prompt(encode(request)), { history: () => history.slice(0, end), onEvents });
+    return new Turn(this.native.prompt(request), { history: () => history.slice(0, end), onEvents });
   }
 
   /** Unlike those of any earlier process, which the resume state may name. */
@@ -101,7 +112,7 @@ export class Supervisor {
 
   /** Starts or resumes the process that `request` would need, if a slot is free. No prompt is sent. */
   warm(request: TurnRequest): void {
-    this.native.warm(encode(request));
+    this.native.warm(request);
   }
 
   lastSeen(session: string, route: string): string | undefined {
@@ -115,7 +126,7 @@ export class Supervisor {
 
   /** Applies at once to the session's running and waiting turns, and to those that its agents begin by themselves. */
   setRights(session: string, rights: Rights): void {
-    this.native.setRights(session, encode(rights));
+    this.native.setRights(session, rights);
   }
 
   /** Cancels the session's turns. */
@@ -124,16 +135,16 @@ export class Supervisor {
   }
 
   /** Resolves when the session's process trees are gone. A later turn resumes the conversation. */
-  async close(session: string): Promise<Released> {
-    return JSON.parse(await this.native.close(session)) as Released;
+  close(session: string): Promise<Released> {
+    return this.native.close(session);
   }
 
-  async status(): Promise<AgentStatus[]> {
-    return JSON.parse(await this.native.status()) as AgentStatus[];
+  status(): Promise<AgentStatus[]> {
+    return this.native.status();
   }
 
-  async doctor(route: string): Promise<Diagnosis> {
-    return JSON.parse(await this.native.doctor(route)) as Diagnosis;
+  doctor(route: string): Promise<Diagnosis> {
+    return this.native.doctor(route);
   }
 
   /** Resolves when every tree is gone. Nothing starts afterwards. */
@@ -145,5 +156,5 @@ export class Supervisor {
 
 /** A session's title, from its first prompt or from dsh's request for a title. */
 export function title(text: string): string {
-  return loadAddon().title(text);
+  return addon().title(text);
 }

@@ -1,9 +1,7 @@
 // What the three rows share. dsh keeps module state when it reloads a row, so running agents outlive a reload.
 
+import type { Finish, Happening, Problem, Usage } from "./addon.ts";
 import { Supervisor } from "./api.ts";
-import type { Problem } from "./generated/config.ts";
-import type { Finish, Usage } from "./generated/events.ts";
-import type { Happening } from "./generated/status.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
 import { chooseLine } from "./host/line.ts";
 import { followModes } from "./host/session.ts";

@@ -1,12 +1,14 @@
 /** Hands batches from the addon to the turns that wait for them. */
-import type { NativeTurn } from "./native.ts";
+import type { Turn as NativeTurn, TurnEvent } from "./addon.ts";
 
-const waiting = new Map<number, (batch: string) => void>();
+type Batch = [events: TurnEvent[], historyNeeded: boolean];
+
+const waiting = new Map<number, (batch: Batch) => void>();
 let lastTicket = 0;
 // The addon's callback does not keep Node alive, so this does while a turn waits.
 const keepAlive = setInterval(() => {}, 2 ** 31 - 1).unref();
 
-export function nextBatch(turn: NativeTurn): Promise<string> {
+export function nextBatch(turn: NativeTurn): Promise<Batch> {
   return new Promise((resolve) => {
     lastTicket = (lastTicket + 1) >>> 0;
     turn.next(lastTicket);
@@ -15,7 +17,7 @@ export function nextBatch(turn: NativeTurn): Promise<string> {
   });
 }
 
-export function deliver(ticket: number, batch: string): void {
+export function deliver(ticket: number, ...batch: Batch): void {
   waiting.get(ticket)?.(batch);
   waiting.delete(ticket);
   if (waiting.size === 0) keepAlive.unref();

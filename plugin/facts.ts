@@ -1,10 +1,9 @@
 // What belongs with a session but cannot go into its log, because a later dsh would refuse the log over it.
 
+import { addon, type FactKind, type Facts } from "./addon.ts";
 import { report } from "./core.ts";
 import type { Unreported } from "./director/unreported.ts";
-import type { FactKind } from "./generated/facts.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
-import { encode, loadAddon } from "./native.ts";
 import type { NoticeFacts } from "./web/calls.ts";
 
 /** Each kind's value. `FactKind` says what its id is. */
@@ -18,29 +17,22 @@ interface Values {
 
 type Kind = FactKind & keyof Values;
 
-export interface NativeFacts {
-  load(kind: string, id: string): string | null;
-  put(kind: string, id: string, fact: string): void;
-  flush(): Promise<void>;
-}
-
-let native: NativeFacts | undefined;
+let native: Facts | undefined;
 /** Kept, because a write may end after the row that asked for it has been unloaded. */
 let folder = "";
 
-export function factsOf(ctx: Context): NativeFacts {
+export function factsOf(ctx: Context): Facts {
   folder ||= homePath(ctx, "supervisor");
-  return (native ??= new (loadAddon<{ Facts: new (stateDir: string) => NativeFacts }>().Facts)(folder));
+  return (native ??= new (addon().Facts)(folder));
 }
 
 export function loadFact<K extends Kind>(ctx: Context, kind: K, id: string): Values[K] | undefined {
-  const fact = factsOf(ctx).load(encode(kind), id);
-  return fact === null ? undefined : (JSON.parse(fact) as Values[K]);
+  return (factsOf(ctx).load(kind, id) ?? undefined) as Values[K] | undefined;
 }
 
 /** The fact can be loaded at once, and is written shortly. */
 export function putFact<K extends Kind>(ctx: Context, kind: K, id: string, fact: Values[K]): void {
-  factsOf(ctx).put(encode(kind), id, encode(fact));
+  factsOf(ctx).put(kind, id, fact);
   writeFactsSoon(ctx);
 }
 

@@ -1,8 +1,6 @@
 /** The reading end of one turn. */
+import type { Answer, Message, Turn as NativeTurn, TurnEvent } from "./addon.ts";
 import { nextBatch } from "./courier.ts";
-import type { Answer, TurnEvent } from "./generated/events.ts";
-import type { Message } from "./generated/turn.ts";
-import { encode, type NativeTurn } from "./native.ts";
 
 export type History = () => Message[] | Promise<Message[]>;
 
@@ -24,7 +22,7 @@ export class Turn {
   /** All events since the last call, with adjacent deltas joined; `[]` after `finish`. One caller at a time. */
   async next(): Promise<TurnEvent[]> {
     if (this.#finished) return [];
-    const [events, historyNeeded] = JSON.parse(await nextBatch(this.#native)) as [TurnEvent[], boolean];
+    const [events, historyNeeded] = await nextBatch(this.#native);
     this.#finished = events.at(-1)?.type === "finish";
     if (historyNeeded) await this.#supplyHistory();
     this.#hooks.onEvents?.(events);
@@ -47,23 +45,23 @@ export class Turn {
   }
 
   answer(id: string, answer: Answer): void {
-    this.#native.answer(id, encode(answer));
+    this.#native.answer(id, answer);
   }
 
   /** Delivers what is new in `messages` into the running turn. If that gives false, the next prompt delivers it. */
   steer(messages: Message[]): Promise<boolean> {
-    return this.#native.steer(encode(messages));
+    return this.#native.steer(messages);
   }
 
   /** After `finish`, what to store with the reply and to pass back as that message's `resume`. */
   resumeState(): unknown {
-    return JSON.parse(this.#native.resumeState() ?? "null") ?? undefined;
+    return this.#native.resumeState() ?? undefined;
   }
 
   async #supplyHistory(): Promise<void> {
     try {
       if (!this.#hooks.history) throw new TypeError("A request with `partial: true` needs a `history` callback.");
-      this.#native.supplyHistory(encode(await this.#hooks.history()));
+      this.#native.supplyHistory(await this.#hooks.history());
     } catch (error) {
       this.cancel();
       throw error;

@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { installChromium } from "./browser.mjs";
+import { writeDeclarations } from "./declarations.mjs";
 import { HOSTS } from "./hosts.mjs";
 import { installedProfile } from "./profile.mjs";
 import { fail, root, run } from "./run.mjs";
@@ -26,15 +27,16 @@ function rustTests() {
   const fresh = mkdtempSync(join(tmpdir(), "generated-"));
   process.on("exit", () => rmSync(fresh, { recursive: true }));
   step("Rust tests", ["cargo", "test", "--workspace", "--quiet"], { env: { ...process.env, TS_RS_EXPORT_DIR: fresh } });
+  writeDeclarations(fresh);
   const read = (folder) =>
     new Map(
       readdirSync(folder, { recursive: true })
         .filter((file) => file.endsWith(".ts"))
         .map((file) => [file, readFileSync(join(folder, file), "utf8")]),
     );
-  const [wanted, committed] = [fresh, join(root, "plugin", "generated")].map(read);
+  const [wanted, committed] = [fresh, join(root, "napi", "generated")].map(read);
   const stale = [...new Set([...wanted.keys(), ...committed.keys()])].filter((file) => wanted.get(file) !== committed.get(file));
-  if (stale.length > 0) fail(`Out of date in plugin/generated: ${stale.join(", ")}. Run \`npm run types\`.`);
+  if (stale.length > 0) fail(`Out of date in napi/generated: ${stale.join(", ")}. Run \`npm run types\`.`);
 }
 
 // The test of an upgrade starts from each older dsh.

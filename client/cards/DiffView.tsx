@@ -4,7 +4,7 @@ import { writeClipboard } from "@deepseek-ai/dsh-client-ui-primitives";
 import { structuredPatch } from "diff";
 import { type ReactNode, useMemo, useState } from "react";
 
-import type { Diff } from "../../plugin/generated/events.ts";
+import type { Diff } from "../../napi/generated/events.ts";
 import { usePage } from "../page.ts";
 import { shorten } from "./card.ts";
 

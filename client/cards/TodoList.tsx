@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { Todo, TodoStatus } from "../../plugin/generated/events.ts";
+import type { Todo, TodoStatus } from "../../napi/generated/events.ts";
 import { usePage } from "../page.ts";
 
 const MARKS: Record<TodoStatus, string> = { pending: "○", inProgress: "◐", completed: "●", cancelled: "×" };

@@ -3,7 +3,7 @@
 import { DisclosureRow, StateDot, TerminalBlock } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useMemo, useState } from "react";
 
-import type { ToolKind } from "../../plugin/generated/events.ts";
+import type { ToolKind } from "../../napi/generated/events.ts";
 import { Icon } from "../host/Icon.tsx";
 import { type Translate, usePage } from "../page.ts";
 import { type Card, cardOf, shorten, type ToolBlock } from "./card.ts";

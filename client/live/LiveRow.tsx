@@ -1,8 +1,8 @@
 import { StateDot } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type CSSProperties, type ReactNode, useState } from "react";
 
-import type { OverviewRow } from "../../plugin/generated/overview.ts";
-import type { AgentState } from "../../plugin/generated/status.ts";
+import type { OverviewRow } from "../../napi/generated/overview.ts";
+import type { AgentState } from "../../napi/generated/status.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { useRoutes } from "../brands/routes.ts";
 import { ErrorText, SmallButton } from "../controls.tsx";

@@ -3,7 +3,7 @@
 import { Modal } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useCallback, useEffect, useRef, useState } from "react";
 
-import type { Overview } from "../../plugin/generated/overview.ts";
+import type { Overview } from "../../napi/generated/overview.ts";
 import { ErrorText, IconButton } from "../controls.tsx";
 import { usePage } from "../page.ts";
 import { memory } from "./format.ts";

@@ -3,7 +3,7 @@
 import { Button } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useEffect, useState } from "react";
 
-import type { Tool } from "../../plugin/generated/events.ts";
+import type { Tool } from "../../napi/generated/events.ts";
 import { DiffView } from "../cards/DiffView.tsx";
 import { ErrorText } from "../controls.tsx";
 import type { Approval } from "../host/index.ts";

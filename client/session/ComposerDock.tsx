@@ -2,7 +2,7 @@
 
 import { type ReactNode, useEffect, useRef, useState } from "react";
 
-import type { Standing } from "../../plugin/generated/commands.ts";
+import type { Standing } from "../../napi/generated/commands.ts";
 import { CommandReply, COMMANDS } from "../cards/CommandReply.tsx";
 import { Icon } from "../host/Icon.tsx";
 import type { Command, ComposerProps } from "../host/index.ts";

@@ -3,8 +3,8 @@
 import { StateDot } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useState } from "react";
 
-import type { RouteInfo } from "../../plugin/generated/config.ts";
-import type { Diagnosis } from "../../plugin/generated/status.ts";
+import type { RouteInfo } from "../../napi/generated/config.ts";
+import type { Diagnosis } from "../../napi/generated/status.ts";
 import { markOf } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
 import { problemLine, useAction, usePage } from "../page.ts";

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef } from "react";
 
-import type { SettingsChange } from "../../plugin/generated/edit.ts";
+import type { SettingsChange } from "../../napi/generated/edit.ts";
 import { usePage } from "../page.ts";
 import { FALLBACK, FallbackField } from "./FallbackField.tsx";
 import { Checkbox, CountField, Field, FormFrame, ListField, TextField } from "./fields.tsx";

@@ -2,8 +2,8 @@
 
 import { type ReactNode, useEffect, useRef, useState } from "react";
 
-import type { SettingsChange } from "../../plugin/generated/edit.ts";
-import type { Verdict } from "../../plugin/generated/roles.ts";
+import type { SettingsChange } from "../../napi/generated/edit.ts";
+import type { Verdict } from "../../napi/generated/roles.ts";
 import type { AddedRoles } from "../../plugin/web/calls.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";

@@ -2,8 +2,8 @@
 
 import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, useState } from "react";
 
-import type { Section } from "../../plugin/generated/edit.ts";
-import type { Verdict } from "../../plugin/generated/roles.ts";
+import type { Section } from "../../napi/generated/edit.ts";
+import type { Verdict } from "../../napi/generated/roles.ts";
 import type { CallName, Provider, ResultOf, Settings } from "../../plugin/web/calls.ts";
 import { ErrorText } from "../controls.tsx";
 import { problemLine, usePage } from "../page.ts";

@@ -3,7 +3,7 @@
 
 import { useState } from "react";
 
-import type { EditOutcome, SettingsChange } from "../../plugin/generated/edit.ts";
+import type { EditOutcome, SettingsChange } from "../../napi/generated/edit.ts";
 import { problemLine, useAction, usePage } from "../page.ts";
 import { useKept } from "./kept.ts";
 

@@ -5,16 +5,16 @@ use dsh_supervisor::common::status::Diagnosis;
 use dsh_supervisor::process::Keeper;
 use napi_derive::napi;
 
-use crate::json;
+use crate::Json;
 use crate::supervisor::Supervisor;
 
 #[napi]
 impl Supervisor {
     /// Also for a route that is disabled, so that it can be tried before it is switched on.
     #[napi]
-    pub async fn doctor(&self, route: String) -> napi::Result<String> {
+    pub async fn doctor(&self, route: String) -> napi::Result<Json<Diagnosis>> {
         let routes = self.core.routes();
-        json(&match routes.all.get(&route).map_or_else(|| routes.get(&route), Ok) {
+        Ok(Json(match routes.all.get(&route).map_or_else(|| routes.get(&route), Ok) {
             Ok(found) => examine(found, &Keeper::new(self.host.binary.clone()), &std::env::current_dir()?).await,
             Err(failure) => Diagnosis {
                 route,
@@ -22,6 +22,6 @@ impl Supervisor {
                 problem_zh: Some(failure.zh.message),
                 ..Diagnosis::default()
             },
-        })
+        }))
     }
 }

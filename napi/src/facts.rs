@@ -4,11 +4,13 @@ use std::io;
 use std::sync::Arc;
 
 use dsh_supervisor::runtime::unblock;
+use dsh_supervisor::store::FactKind;
 use dsh_supervisor::{session_logs, store};
 use napi::{Error, Result};
 use napi_derive::napi;
+use serde_json::Value;
 
-use crate::{json, parse};
+use crate::Json;
 
 #[napi]
 pub struct Facts {
@@ -23,14 +25,13 @@ impl Facts {
     }
 
     #[napi(catch_unwind)]
-    pub fn load(&self, kind: String, id: String) -> Result<Option<String>> {
-        self.core.load(parse(&kind)?, &id).as_ref().map(json).transpose()
+    pub fn load(&self, kind: Json<FactKind>, id: String) -> Json<Option<Value>> {
+        Json(self.core.load(*kind, &id))
     }
 
     #[napi(catch_unwind)]
-    pub fn put(&self, kind: String, id: String, fact: String) -> Result<()> {
-        self.core.put(parse(&kind)?, &id, parse(&fact)?);
-        Ok(())
+    pub fn put(&self, kind: Json<FactKind>, id: String, fact: Json<Value>) {
+        self.core.put(*kind, &id, fact.0);
     }
 
     #[napi]

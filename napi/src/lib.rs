@@ -1,9 +1,10 @@
-//! The Node binding. Values cross as JSON text, which V8 parses faster than it builds objects through Node-API.
+//! The Node binding. `npm run types` declares its exports for TypeScript, in `generated/`.
 
 // A test build registers no exports, so all of this would be dead code. The addon is tested from Node.
 #![cfg(not(test))]
 
 mod facts;
+mod json;
 mod orchestrate;
 pub mod overview;
 mod roles;
@@ -15,16 +16,8 @@ mod doctor;
 
 use napi::bindgen_prelude::within_runtime_if_available as in_runtime;
 use napi_derive::napi;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
-    serde_json::from_str(json).map_err(|error| napi::Error::new(napi::Status::InvalidArg, error.to_string()))
-}
-
-fn json(value: &impl Serialize) -> napi::Result<String> {
-    serde_json::to_string(value).map_err(|error| napi::Error::from_reason(error.to_string()))
-}
+use crate::json::Json;
 
 /// One thread is enough for pipes, and spares each message a hand-over. Set any later than this, the runtime would be
 /// ignored for napi's own, which has a thread per core.

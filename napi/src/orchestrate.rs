@@ -1,19 +1,21 @@
 //! Guidance, `/roles` and `/orchestrate`.
 
 use dsh_supervisor::common::words::Words;
-use dsh_supervisor::roles::guidance::{guidance, look_up};
-use dsh_supervisor::roles::import::{Found, Places};
+use dsh_supervisor::roles::ToolOptions;
+use dsh_supervisor::roles::guidance::{Guidance, Lookup, guidance, look_up};
+use dsh_supervisor::roles::import::{Additions, Found, Permits, Places};
 use dsh_supervisor::roles::listing::RolesCommand;
-use dsh_supervisor::roles::orchestrate::{Mode, Rules, Situation};
-use dsh_supervisor::roles::starter;
+use dsh_supervisor::roles::orchestrate::{Mode, Reply, Rules, Situation, Standing};
+use dsh_supervisor::roles::starter::{self, Language};
 use dsh_supervisor::runtime::unblock;
 use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
+use serde_json::Value;
 
+use crate::Json;
 use crate::roles::Roles;
 use crate::supervisor::Supervisor;
-use crate::{json, parse};
 
 fn refusal(locale: &str) -> impl Fn(Words) -> Error {
     move |why| Error::from_reason(why.pick(locale))
@@ -28,9 +30,9 @@ pub struct RoleFiles {
 pub fn read_role_files<'env>(
     env: &'env Env,
     supervisor: &Supervisor,
-    places: String,
+    places: Json<Places>,
 ) -> Result<PromiseRaw<'env, RoleFiles>> {
-    let (places, routes) = (parse::<Places>(&places)?, supervisor.core.describe());
+    let (places, routes) = (places.0, supervisor.core.describe());
     env.spawn_future(async move {
         let found = unblock(move || places.read(&routes)).await;
         Ok(RoleFiles { found: found.ok_or_else(|| Error::from_reason("reading the role files panicked"))? })
@@ -38,18 +40,23 @@ pub fn read_role_files<'env>(
 }
 
 #[napi(catch_unwind)]
-pub fn imported_roles(roles: &Roles, files: &RoleFiles, permits: String, locale: String) -> Result<String> {
-    json(&files.found.additions(&roles.role_set, parse(&permits)?).map_err(refusal(&locale))?)
+pub fn imported_roles(
+    roles: &Roles,
+    files: &RoleFiles,
+    permits: Json<Permits>,
+    locale: String,
+) -> Result<Json<Additions>> {
+    files.found.additions(&roles.role_set, permits.0).map(Json).map_err(refusal(&locale))
 }
 
 #[napi(catch_unwind)]
-pub fn starter_roles(roles: &Roles, language: String, locale: String) -> Result<String> {
-    json(&starter::additions(&roles.role_set, parse(&language)?).map_err(refusal(&locale))?)
+pub fn starter_roles(roles: &Roles, language: Json<Language>, locale: String) -> Result<Json<Additions>> {
+    starter::additions(&roles.role_set, language.0).map(Json).map_err(refusal(&locale))
 }
 
 #[napi(catch_unwind)]
-pub fn parse_roles_command(input: String, locale: String) -> Result<String> {
-    json(&RolesCommand::parse(&input, &locale).map_err(Error::from_reason)?)
+pub fn parse_roles_command(input: String, locale: String) -> Result<Json<RolesCommand>> {
+    RolesCommand::parse(&input, &locale).map(Json).map_err(Error::from_reason)
 }
 
 #[napi(catch_unwind)]
@@ -58,18 +65,22 @@ pub fn has_roles(roles: &Roles) -> bool {
 }
 
 #[napi(catch_unwind)]
-pub fn role_guidance(roles: &Roles, row: String) -> Result<String> {
-    json(&guidance(roles.role_set.settings(), &parse(&row)?))
+pub fn role_guidance(roles: &Roles, row: Json<ToolOptions>) -> Json<Guidance> {
+    Json(guidance(roles.role_set.settings(), &row))
 }
 
 #[napi(catch_unwind)]
-pub fn look_up_roles(roles: &Roles, row: String, lookup: String) -> Result<String> {
-    Ok(look_up(roles.role_set.settings(), &parse(&row)?, &parse(&lookup)?))
+pub fn look_up_roles(
+    roles: &Roles,
+    row: Json<ToolOptions>,
+    #[napi(ts_arg_type = "object")] lookup: Json<Lookup>,
+) -> String {
+    look_up(roles.role_set.settings(), &row, &lookup)
 }
 
 #[napi(catch_unwind)]
-pub fn orchestration_rules(tool: String) -> Result<String> {
-    json(&Rules::new(&tool))
+pub fn orchestration_rules(tool: String) -> Json<Rules> {
+    Json(Rules::new(&tool))
 }
 
 /// One session's orchestrate mode.
@@ -93,8 +104,8 @@ impl Orchestration {
 
     /// An event of another shape, as another version of dsh may log, changes nothing.
     #[napi(catch_unwind)]
-    pub fn observe(&mut self, event: String) {
-        if let Ok(event) = parse(&event) {
+    pub fn observe(&mut self, event: Json<Value>) {
+        if let Ok(event) = serde_json::from_value(event.0) {
             self.mode.observe(event);
         }
     }
@@ -104,23 +115,24 @@ impl Orchestration {
         self.mode.claim(&text, is_task);
     }
 
+    /// Whether the mode is on and nothing is in its way.
     #[napi(catch_unwind)]
-    pub fn applies(&self, situation: String) -> Result<bool> {
-        Ok(self.mode.is_on() && parse::<Situation>(&situation)?.obstacle().is_none())
+    pub fn applies(&self, situation: Json<Situation>) -> bool {
+        self.mode.is_on() && situation.0.obstacle().is_none()
     }
 
     #[napi(catch_unwind)]
-    pub fn news(&mut self, situation: String) -> Result<Option<String>> {
-        self.mode.news(parse::<Situation>(&situation)?.obstacle()).as_ref().map(json).transpose()
+    pub fn news(&mut self, situation: Json<Situation>) -> Option<Json<Words>> {
+        self.mode.news(situation.0.obstacle()).map(Json)
     }
 
     #[napi(catch_unwind)]
-    pub fn standing(&self, situation: String) -> Result<String> {
-        json(&self.mode.standing(parse::<Situation>(&situation)?.obstacle()))
+    pub fn standing(&self, situation: Json<Situation>) -> Option<Json<Standing>> {
+        self.mode.standing(situation.0.obstacle()).map(Json)
     }
 
     #[napi(catch_unwind)]
-    pub fn answer(&mut self, input: String, situation: String, locale: String) -> Result<String> {
-        json(&self.mode.answer(&input, parse::<Situation>(&situation)?.obstacle()).map_err(refusal(&locale))?)
+    pub fn answer(&mut self, input: String, situation: Json<Situation>, locale: String) -> Result<Json<Reply>> {
+        self.mode.answer(&input, situation.0.obstacle()).map(Json).map_err(refusal(&locale))
     }
 }

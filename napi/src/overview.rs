@@ -1,20 +1,17 @@
 //! What the web pages and `/agents` need.
 
-use dsh_supervisor::overview::Overview;
+use dsh_supervisor::common::status::AgentStatus;
+use dsh_supervisor::overview::{Overview, SessionFacts};
 use napi_derive::napi;
 
-use crate::{json, parse};
+use crate::Json;
 
-fn build(sessions: &str, agents: &str) -> napi::Result<Overview> {
-    Ok(Overview::build(parse(sessions)?, parse(agents)?))
+#[napi(catch_unwind)]
+pub fn overview(sessions: Json<Vec<SessionFacts>>, agents: Json<Vec<AgentStatus>>) -> Json<Overview> {
+    Json(Overview::build(sessions.0, agents.0))
 }
 
 #[napi(catch_unwind)]
-pub fn overview(sessions: String, agents: String) -> napi::Result<String> {
-    json(&build(&sessions, &agents)?)
-}
-
-#[napi(catch_unwind)]
-pub fn overview_text(sessions: String, agents: String, chinese: bool) -> napi::Result<String> {
-    Ok(build(&sessions, &agents)?.text(chinese))
+pub fn overview_text(sessions: Json<Vec<SessionFacts>>, agents: Json<Vec<AgentStatus>>, chinese: bool) -> String {
+    Overview::build(sessions.0, agents.0).text(chinese)
 }

@@ -8,14 +8,15 @@ use dsh_supervisor::config::Routes;
 use dsh_supervisor::delegation::dsh::{DshCaller, Mode, Start};
 use dsh_supervisor::delegation::{Caller, Planner, Refusal, Survey, TreeLimits};
 use dsh_supervisor::roles::listing::{Verdict, listing};
-use dsh_supervisor::roles::{Catalog, Choice, RoleSet, ToolOptions};
+use dsh_supervisor::roles::{Catalog, Choice, Findings, Fitted, ParentRoute, RoleSet, Settings, ToolOptions};
 use napi::bindgen_prelude::Reference;
 use napi::{Error, Result};
 use napi_derive::napi;
+use serde_json::Value;
 
+use crate::Json;
 use crate::subagent::refused;
 use crate::supervisor::Supervisor;
-use crate::{json, parse};
 
 #[napi]
 #[derive(Default)]
@@ -32,26 +33,26 @@ impl Roles {
     }
 
     #[napi(catch_unwind)]
-    pub fn update(&mut self, section: String, unreadable: String) -> Result<()> {
-        self.role_set.set_unreadable(parse(&unreadable)?);
-        self.role_set.update(&parse(&section)?);
-        Ok(())
+    pub fn update(&mut self, section: Json<Value>, unreadable: Option<Json<Words>>) {
+        self.role_set.set_unreadable(unreadable.map(|why| why.0));
+        self.role_set.update(&section);
     }
 
     #[napi(catch_unwind)]
-    pub fn set_catalog(&mut self, catalog: String) -> Result<()> {
-        self.catalog = parse(&catalog)?;
-        Ok(())
+    pub fn set_catalog(&mut self, catalog: Json<Catalog>) {
+        self.catalog = Arc::new(catalog.0);
     }
 
+    /// The settings in force.
     #[napi(catch_unwind)]
-    pub fn settings(&self) -> Result<String> {
-        json(self.role_set.settings())
+    pub fn settings(&self) -> Json<&Settings> {
+        Json(self.role_set.settings())
     }
 
+    /// What is wrong with the stored section.
     #[napi(catch_unwind)]
-    pub fn findings(&self) -> Result<String> {
-        json(self.role_set.findings())
+    pub fn findings(&self) -> Json<&Findings> {
+        Json(self.role_set.findings())
     }
 
     #[napi(catch_unwind)]
@@ -59,14 +60,15 @@ impl Roles {
         self.role_set.settings().has_default_route()
     }
 
+    /// Throws if dsh has no such transport.
     #[napi(catch_unwind)]
     pub fn transport(&self, name: String) -> Result<String> {
         self.catalog.transport(&name).cloned().map_err(in_english)
     }
 
     #[napi(catch_unwind)]
-    pub fn default_for(&self, parent: String, structured: bool) -> Result<String> {
-        json(&self.role_set.default_for(&parse(&parent)?, structured, &self.catalog).map_err(in_english)?)
+    pub fn default_for(&self, parent: Json<ParentRoute>, structured: bool) -> Result<Option<Json<Choice>>> {
+        Ok(self.role_set.default_for(&parent, structured, &self.catalog).map_err(in_english)?.map(Json))
     }
 }
 
@@ -89,22 +91,27 @@ type Planned<T> = std::result::Result<T, Refusal>;
 #[napi]
 impl RoleCheck {
     #[napi(constructor, catch_unwind)]
-    pub fn new(roles: Reference<Roles>, supervisor: &Supervisor, row: String, caller: String) -> Result<Self> {
-        let (row, DshCaller { caller, tools, transports }) = (parse(&row)?, parse(&caller)?);
+    pub fn new(
+        roles: Reference<Roles>,
+        supervisor: &Supervisor,
+        row: Json<ToolOptions>,
+        caller: Json<DshCaller>,
+    ) -> Self {
+        let (row, DshCaller { caller, tools, transports }) = (row.0, caller.0);
         let survey = Survey::of_dsh(&row, Arc::clone(&roles.catalog), &transports, tools);
-        Ok(Self { roles, routes: supervisor.core.routes(), row, caller, survey })
+        Self { roles, routes: supervisor.core.routes(), row, caller, survey }
     }
 
+    /// Throws, with words for the calling model, if the call cannot run.
     #[napi(catch_unwind)]
-    pub fn plan(&self, arguments: String) -> Result<String> {
-        let arguments = parse(&arguments)?;
-        json(&self.with_planner(|planner| Start::plan(planner, &self.row, &self.caller, arguments)).map_err(refused)?)
+    pub fn plan(&self, call: Json<Value>) -> Result<Json<Start>> {
+        self.with_planner(|planner| Start::plan(planner, &self.row, &self.caller, call.0)).map(Json).map_err(refused)
     }
 
     /// Pairs of a role's id and its verdict.
     #[napi(catch_unwind)]
-    pub fn verdicts(&self) -> Result<String> {
-        json(&self.roles.role_set.settings().roles.keys().map(|id| (id, self.verdict(id))).collect::<Vec<_>>())
+    pub fn verdicts(&self) -> Json<Vec<(String, Verdict)>> {
+        Json(self.roles.role_set.settings().roles.keys().map(|id| (id.clone(), self.verdict(id))).collect())
     }
 
     #[napi(catch_unwind)]
@@ -126,11 +133,11 @@ impl RoleCheck {
 }
 
 #[napi(catch_unwind)]
-pub fn parse_row(row: String) -> Result<String> {
-    json(&ToolOptions::parse(&parse(&row)?))
+pub fn parse_row(row: Json<Value>) -> Json<(ToolOptions, Findings)> {
+    Json(ToolOptions::parse(&row))
 }
 
 #[napi(catch_unwind)]
-pub fn fit_effort(choice: String, supported: Vec<String>) -> Result<String> {
-    json(&parse::<Choice>(&choice)?.fit_effort(&supported).map_err(Error::from_reason)?)
+pub fn fit_effort(choice: Json<Choice>, supported: Vec<String>) -> Result<Json<Fitted>> {
+    choice.fit_effort(&supported).map(Json).map_err(Error::from_reason)
 }

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use dsh_supervisor::edit::{self, Carry, Editor, Layout, Section};
+use dsh_supervisor::config::Problem;
+use dsh_supervisor::edit::{self, Carry, EditOutcome, Editor, Layout, Request as EditRequest, Save, Section};
+use napi::bindgen_prelude::Either;
 use napi::{Error, Result};
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::{json, parse};
+use crate::Json;
 
 #[napi]
 #[derive(Default)]
@@ -22,41 +24,47 @@ impl SettingsEditor {
         Self::default()
     }
 
-    /// Gives `{"Ok": Save or null}` or `{"Err": EditOutcome}`.
+    /// What to save, or why not. Gives nothing if the file already has what is asked for.
     #[napi(catch_unwind)]
-    pub fn edit(&mut self, request: String) -> Result<String> {
-        json(&self.editor.edit(parse(&request)?))
+    pub fn edit(&mut self, request: Json<EditRequest>) -> Option<Either<Json<Save>, Json<EditOutcome>>> {
+        let edited = self.editor.edit(request.0).transpose()?;
+        Some(edited.map_or_else(|refused| Either::B(Json(refused)), |save| Either::A(Json(save))))
     }
 }
 
 #[napi(catch_unwind)]
-pub fn section_in(section: String, document: String) -> Result<String> {
-    json(Layout::Sections.config_in(&mut parse(&document)?, parse(&section)?).1)
+pub fn section_in(section: Json<Section>, mut document: Json<Value>) -> Json<Value> {
+    Json(Layout::Sections.config_in(&mut document.0, *section).1.take())
+}
+
+/// The row's own fields, and the settings.
+#[napi(catch_unwind)]
+pub fn split_config(section: Json<Section>, config: Json<Value>) -> Json<(Value, Value)> {
+    Json(section.split(&config))
 }
 
 #[napi(catch_unwind)]
-pub fn split_config(section: String, config: String) -> Result<String> {
-    json(&parse::<Section>(&section)?.split(&parse(&config)?))
+pub fn view_section(section: Json<Section>, settings: Json<Value>, routes: Vec<String>) -> Json<Value> {
+    Json(section.view(&settings, &routes))
 }
 
 #[napi(catch_unwind)]
-pub fn view_section(section: String, settings: String, routes: Vec<String>) -> Result<String> {
-    json(&parse::<Section>(&section)?.view(&parse(&settings)?, &routes))
+pub fn read_agents(settings: Json<Value>) -> Json<(Value, Vec<Problem>)> {
+    Json(edit::read_agents(&settings))
 }
 
 #[napi(catch_unwind)]
-pub fn read_agents(settings: String) -> Result<String> {
-    json(&edit::read_agents(&parse(&settings)?))
+pub fn pending_carry(section: Json<Section>, home: String, profile: String) -> Result<Option<Json<Carry>>> {
+    Ok(Carry::pending(*section, Path::new(&home), Path::new(&profile)).map_err(Error::from_reason)?.map(Json))
 }
 
+/// The merged settings, and the paths for which `settings` keep their own value.
 #[napi(catch_unwind)]
-pub fn pending_carry(section: String, home: String, profile: String) -> Result<String> {
-    json(&Carry::pending(parse(&section)?, Path::new(&home), Path::new(&profile)).map_err(Error::from_reason)?)
-}
-
-#[napi(catch_unwind)]
-pub fn merge_carry(section: String, carry: String, settings: String) -> Result<String> {
-    let mut settings: Value = parse(&settings)?;
-    let kept = parse::<Carry>(&carry)?.merge_into(parse(&section)?, &mut settings);
-    json(&(settings, kept))
+pub fn merge_carry(
+    section: Json<Section>,
+    carry: Json<Carry>,
+    mut settings: Json<Value>,
+) -> Json<(Value, Vec<String>)> {
+    let kept = carry.merge_into(*section, &mut settings.0);
+    Json((settings.0, kept))
 }

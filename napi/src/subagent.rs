@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::{self, Begun, Halted, Pending, Record, Runner, Update};
-use dsh_supervisor::delegation::dsh::{self, Finished, LoadedChild};
-use dsh_supervisor::delegation::{Refusal, effort_to_send};
-use dsh_supervisor::roles::HostFilter;
+use dsh_supervisor::actors::subagent::{self, Begun, Ending, Halted, Pending, Record, Runner, SubagentStatus, Update};
+use dsh_supervisor::common::access::{Access, ToolFilter};
+use dsh_supervisor::common::events::Usage;
+use dsh_supervisor::delegation::dsh::{self, DshTool, Finished, LoadedChild, Origin, SessionMode};
+use dsh_supervisor::delegation::{Closed, Refusal, RequestFailure, effort_to_send};
+use dsh_supervisor::roles::{Choice, HostFilter, ToolOptions};
 use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::store::{self, FactKind};
 use napi::bindgen_prelude::{Promise, PromiseRaw};
@@ -14,14 +16,15 @@ use napi::{Env, Error, Result, Status};
 use napi_derive::napi;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::Json;
 use crate::facts::Facts;
 use crate::supervisor::Supervisor;
-use crate::{json, parse};
 
 /// Weak, so that it never keeps Node alive.
-type Handler = ThreadsafeFunction<String, Promise<String>, String, Status, false, true>;
+#[napi]
+pub type Handler<In, Out> = ThreadsafeFunction<Json<In>, Promise<Json<Out>>, Json<In>, Status, false, true>;
 
 pub(crate) fn refused(refusal: Refusal) -> Error {
     Error::from_reason(refusal.to_string())
@@ -29,26 +32,30 @@ pub(crate) fn refused(refusal: Refusal) -> Error {
 
 struct DshRunner {
     facts: Arc<store::Facts>,
-    halt: Arc<Handler>,
-    release: Arc<Handler>,
-    parent_of: Arc<Handler>,
+    halt: Arc<Handler<String, Halted>>,
+    release: Arc<Handler<(String, String), String>>,
+    parent_of: Arc<Handler<String, Option<String>>>,
 }
 
 /// A drain goes on after a step that fails, since the processes must go all the same.
-fn ask<T: DeserializeOwned + Default>(handler: &Arc<Handler>, question: impl Serialize) -> Pending<T> {
-    let (handler, question) = (Arc::clone(handler), json(&question));
-    let outcome = async move { parse(&handler.call_async_catch(question?).await?.await?) };
+fn ask<In, Out>(handler: &Arc<Handler<In, Out>>, question: In) -> Pending<Out>
+where
+    In: Serialize + Send + 'static,
+    Out: DeserializeOwned + Default + Send + 'static,
+{
+    let handler = Arc::clone(handler);
+    let outcome = async move { handler.call_async_catch(Json(question)).await?.await.map(|answer| answer.0) };
     Box::pin(async { outcome.await.unwrap_or_default() })
 }
 
 /// dsh's own tools give these subagents their work, so the runner follows sessions and starts none.
 impl Runner for DshRunner {
     fn halt(&self, id: &str) -> Pending<Halted> {
-        ask(&self.halt, id)
+        ask(&self.halt, id.into())
     }
 
     fn release(&self, id: &str, parent: &str) -> Pending<String> {
-        ask(&self.release, (id, parent))
+        ask(&self.release, (id.into(), parent.into()))
     }
 
     /// dsh's log and the stored terms hold all but the notes, which the subagent's page shows over its whole life.
@@ -65,7 +72,7 @@ impl Runner for DshRunner {
     }
 
     fn restore(&self, id: &str) -> Pending<Option<Record>> {
-        let parent = ask::<Option<String>>(&self.parent_of, id);
+        let parent = ask(&self.parent_of, id.into());
         Box::pin(async { Some(Record { parent: parent.await?, ..Record::default() }) })
     }
 }
@@ -94,11 +101,10 @@ impl Child {
 
     /// Returns whether there are new terms to write.
     #[napi(catch_unwind)]
-    pub fn load(&mut self, loaded: String, parent: Option<&Child>) -> Result<bool> {
-        let loaded: LoadedChild = parse(&loaded)?;
+    pub fn load(&mut self, loaded: Json<LoadedChild>, parent: Option<&Child>) -> bool {
         let is_new = self.core.terms.is_none() && loaded.last_route.is_none();
-        self.core = dsh::Child::new(self.core.terms.take(), loaded, parent.map(|parent| &parent.core));
-        Ok(is_new && self.put_terms())
+        self.core = dsh::Child::new(self.core.terms.take(), loaded.0, parent.map(|parent| &parent.core));
+        is_new && self.put_terms()
     }
 
     fn put_terms(&self) -> bool {
@@ -106,10 +112,9 @@ impl Child {
     }
 
     #[napi(catch_unwind)]
-    pub fn take_route(&mut self, choice: String) -> Result<()> {
-        self.core.take_route(parse(&choice)?);
+    pub fn take_route(&mut self, choice: Json<Choice>) {
+        self.core.take_route(choice.0);
         self.put_terms();
-        Ok(())
     }
 
     #[napi(catch_unwind)]
@@ -118,8 +123,8 @@ impl Child {
     }
 
     #[napi(catch_unwind)]
-    pub fn route(&self) -> Result<String> {
-        json(&self.core.route())
+    pub fn route(&self) -> Option<Json<&Choice>> {
+        self.core.route().map(Json)
     }
 
     #[napi(catch_unwind)]
@@ -137,28 +142,28 @@ impl Child {
         self.core.has_fallback()
     }
 
+    /// Throws if its terms are lost, as `wishes` does.
     #[napi(catch_unwind)]
     pub fn check(&self) -> Result<()> {
         self.core.check().map_err(refused)
     }
 
     #[napi(catch_unwind)]
-    pub fn tool_filter(&self, origin: String) -> Result<String> {
-        json(&self.core.tool_filter(&parse(&origin)?))
+    pub fn tool_filter(&self, origin: Json<Origin>) -> Option<Json<ToolFilter>> {
+        self.core.tool_filter(&origin).map(Json)
     }
 
     /// The filter of its terms in dsh's own names, which are in `tools` if they are known.
     #[napi(catch_unwind)]
-    pub fn host_filter(&self, tools: String) -> Result<String> {
-        let tools: Option<Vec<String>> = parse(&tools)?;
-        let filter = self.core.tool_filter(&dsh::Origin::default());
-        json(&filter.map(|filter| HostFilter::translate(filter, tools.as_deref())))
+    pub fn host_filter(&self, tools: Option<Vec<String>>) -> Option<Json<ToolFilter>> {
+        let filter = self.core.tool_filter(&Origin::default());
+        filter.map(|filter| Json(HostFilter::translate(filter, tools.as_deref())))
     }
 
-    #[napi(catch_unwind)]
-    pub fn wishes(&self, origin: String) -> Result<String> {
-        let wishes = self.core.settings(parse(&origin)?).map_err(refused)?;
-        json(&json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped }))
+    #[napi(catch_unwind, ts_return_type = "Wishes")]
+    pub fn wishes(&self, origin: Json<Origin>) -> Result<Json<Value>> {
+        let wishes = self.core.settings(origin.0).map_err(refused)?;
+        Ok(Json(json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped })))
     }
 }
 
@@ -170,28 +175,31 @@ pub struct Subagents {
 #[napi]
 impl Subagents {
     #[napi(constructor, catch_unwind)]
-    pub fn new(supervisor: &Supervisor, facts: &Facts, halt: Handler, release: Handler, parent_of: Handler) -> Self {
+    pub fn new(
+        supervisor: &Supervisor,
+        facts: &Facts,
+        halt: Handler<String, Halted>,
+        release: Handler<(String, String), String>,
+        parent_of: Handler<String, Option<String>>,
+    ) -> Self {
         let (halt, release, parent_of) = (Arc::new(halt), Arc::new(release), Arc::new(parent_of));
         supervisor.core.set_runner(Arc::new(DshRunner { facts: Arc::clone(&facts.core), halt, release, parent_of }));
         Self { core: supervisor.core.subagents() }
     }
 
     #[napi(catch_unwind)]
-    pub fn begin(&self, child: &Child, begun: String) -> Result<()> {
-        self.core.begin(parse::<Begun>(&begun)?.record(&child.id, &child.core));
-        Ok(())
+    pub fn begin(&self, child: &Child, begun: Json<Begun>) {
+        self.core.begin(begun.0.record(&child.id, &child.core));
     }
 
     #[napi(catch_unwind)]
-    pub fn end(&self, id: String, ending: String) -> Result<()> {
-        self.core.update(&id, Update::Ended(parse(&ending)?));
-        Ok(())
+    pub fn end(&self, id: String, ending: Json<Ending>) {
+        self.core.update(&id, Update::Ended(ending.0));
     }
 
     #[napi(catch_unwind)]
-    pub fn spend(&self, id: String, usage: String) -> Result<()> {
-        self.core.update(&id, Update::Spent(parse(&usage)?));
-        Ok(())
+    pub fn spend(&self, id: String, #[napi(ts_arg_type = "Partial<Usage>")] usage: Json<Usage>) {
+        self.core.update(&id, Update::Spent(usage.0));
     }
 
     /// The effort for the child's next request, given those that its model has.
@@ -208,9 +216,9 @@ impl Subagents {
         &self,
         env: &'env Env,
         id: String,
-        failure: String,
+        failure: Json<RequestFailure>,
     ) -> Result<PromiseRaw<'env, Option<u32>>> {
-        let choice = self.core.hand_over(&id, parse(&failure)?);
+        let choice = self.core.hand_over(&id, failure.0);
         env.spawn_future(async { Ok(choice.await.and_then(|choice| choice.try_into().ok())) })
     }
 
@@ -233,11 +241,16 @@ impl Subagents {
 
     /// Resolves once a one-shot subagent has ended and has been released.
     #[napi(catch_unwind)]
-    pub fn finished<'env>(&self, env: &'env Env, id: String, parent: String) -> Result<PromiseRaw<'env, String>> {
+    pub fn finished<'env>(
+        &self,
+        env: &'env Env,
+        id: String,
+        parent: String,
+    ) -> Result<PromiseRaw<'env, Json<Finished>>> {
         let core = self.core.clone();
         env.spawn_future(async move {
             let report = core.result_of(&id, &parent).await.map_err(refused)?;
-            json(&Finished::new(report, &core.close(&id).await))
+            Ok(Json(Finished::new(report, &core.close(&id).await)))
         })
     }
 
@@ -252,36 +265,43 @@ impl Subagents {
 
     /// Resolves to what was closed and the words for it. With a `caller`, it must be that session's own child.
     #[napi(catch_unwind)]
-    pub fn close<'env>(&self, env: &'env Env, id: String, caller: Option<String>) -> Result<PromiseRaw<'env, String>> {
+    pub fn close<'env>(
+        &self,
+        env: &'env Env,
+        id: String,
+        caller: Option<String>,
+    ) -> Result<PromiseRaw<'env, Json<(Closed, String)>>> {
         let core = self.core.clone();
         env.spawn_future(async move {
             let closed = match caller {
                 Some(caller) => core.close_own(&id, &caller).await.map_err(refused)?,
                 None => core.close(&id).await,
             };
-            json(&(&closed, closed.to_string()))
+            let summary = closed.to_string();
+            Ok(Json((closed, summary)))
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn status(&self) -> Result<String> {
-        json(&self.core.status())
+    pub fn status(&self) -> Json<Vec<SubagentStatus>> {
+        Json(self.core.status())
     }
 }
 
+/// The tool that delegates, and the one that closes.
 #[napi(catch_unwind)]
-pub fn delegation_tools(row: String) -> Result<String> {
-    json(&(dsh::delegation_tool(&parse(&row)?), dsh::close_tool()))
+pub fn delegation_tools(row: Json<ToolOptions>) -> Json<(DshTool, DshTool)> {
+    Json((dsh::delegation_tool(&row), dsh::close_tool()))
 }
 
 #[napi(catch_unwind)]
-pub fn subagent_to_close(arguments: String) -> Result<String> {
-    dsh::subagent_to_close(parse(&arguments)?).map_err(refused)
+pub fn subagent_to_close(call: Json<Value>) -> Result<String> {
+    dsh::subagent_to_close(call.0).map_err(refused)
 }
 
 #[napi(catch_unwind)]
-pub fn least_access(above: String) -> Result<String> {
-    json(&dsh::least_access(&parse::<Vec<_>>(&above)?))
+pub fn least_access(above: Json<Vec<SessionMode>>) -> Json<Access> {
+    Json(dsh::least_access(&above))
 }
 
 #[napi(catch_unwind)]

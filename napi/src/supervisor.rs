@@ -3,21 +3,36 @@
 use std::sync::Arc;
 
 use dsh_supervisor::actors::{self, Batch, Options};
-use dsh_supervisor::common::turn::TurnSettings;
-use dsh_supervisor::config::{HostEnv, Limits, Routes};
+use dsh_supervisor::common::access::Rights;
+use dsh_supervisor::common::events::{Answer, Event as TurnEvent};
+use dsh_supervisor::common::status::{AgentStatus, Happening, Released};
+use dsh_supervisor::common::turn::{Message, TurnRequest, TurnSettings};
+use dsh_supervisor::config::{HostEnv, Limits, Problem, RouteInfo, Routes};
 use dsh_supervisor::process::Keeper;
 use dsh_supervisor::runtime::unblock;
 use napi::bindgen_prelude::{FnArgs, PromiseRaw, spawn};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
+use serde_json::Value;
 
-use crate::{in_runtime, json, parse};
+use crate::{Json, in_runtime};
 
-/// Weak, so that it never keeps Node alive.
-type Callback<Args> = ThreadsafeFunction<Args, (), Args, Status, false, true>;
-/// Takes a ticket and its batch. One for all turns: a promise from here would cost a threadsafe function per batch.
-type Courier = Callback<FnArgs<(u32, String)>>;
+/// The callbacks are weak, so that they never keep Node alive.
+#[napi]
+pub type Listener = ThreadsafeFunction<Json<Happening>, (), Json<Happening>, Status, false, true>;
+
+/// Takes a ticket, its events and whether the turn needs the whole history. One serves all turns: a promise from here
+/// would cost a threadsafe function per batch.
+#[napi]
+pub type Courier = ThreadsafeFunction<
+    FnArgs<(u32, Json<Vec<TurnEvent>>, bool)>,
+    (),
+    FnArgs<(u32, Json<Vec<TurnEvent>>, bool)>,
+    Status,
+    false,
+    true,
+>;
 
 #[napi]
 pub struct Supervisor {
@@ -31,54 +46,59 @@ impl Supervisor {
     #[napi(constructor, catch_unwind)]
     pub fn new(
         binary: String,
-        env: String,
+        env: Json<Value>,
         state_dir: Option<String>,
-        listener: Callback<String>,
+        listener: Listener,
         courier: Courier,
     ) -> napi::Result<Self> {
-        let host = Arc::new(HostEnv { env: parse(&env)?, binary: binary.into() });
+        let host = Arc::new(HostEnv {
+            env: serde_json::from_value(env.0).map_err(|error| napi::Error::from_reason(error.to_string()))?,
+            binary: binary.into(),
+        });
         let options = Options {
             spawner: Arc::new(Keeper::new(host.binary.clone())),
             state_dir: state_dir.map(Into::into),
             on_happening: Box::new(move |happening| {
-                if let Ok(happening) = json(&happening) {
-                    listener.call(happening, ThreadsafeFunctionCallMode::NonBlocking);
-                }
+                listener.call(Json(happening), ThreadsafeFunctionCallMode::NonBlocking);
             }),
         };
         Ok(Self { core: in_runtime(|| actors::Supervisor::start(options)), host, courier: Arc::new(courier) })
     }
 
     #[napi(catch_unwind)]
-    pub fn set_routes(&self, row: String, settings: String) -> napi::Result<String> {
-        let routes = Routes::parse(&parse(&row)?, &parse(&settings)?, &self.host);
-        let problems = json(&routes.problems);
+    pub fn set_routes(&self, row: Json<Value>, settings: Json<Value>) -> Json<Vec<Problem>> {
+        let routes = Routes::parse(&row, &settings, &self.host);
+        let problems = Json(routes.problems.clone());
         self.core.set_routes(routes);
         problems
     }
 
     #[napi(catch_unwind)]
-    pub fn set_limits(&self, row: String) -> napi::Result<String> {
-        let (limits, problems) = Limits::parse(&parse(&row)?);
+    pub fn set_limits(&self, row: Json<Value>) -> Json<Vec<Problem>> {
+        let (limits, problems) = Limits::parse(&row);
         self.core.set_limits(limits);
-        json(&problems)
+        Json(problems)
     }
 
     #[napi(catch_unwind)]
-    pub fn routes(&self) -> napi::Result<String> {
-        json(&self.core.describe())
+    pub fn routes(&self) -> Json<Vec<RouteInfo>> {
+        Json(self.core.describe())
     }
 
     #[napi(catch_unwind)]
-    pub fn check(&self, route: String, cwd: String, wishes: String) -> napi::Result<Option<String>> {
-        let wishes: TurnSettings = parse(&wishes)?;
+    pub fn check(
+        &self,
+        route: String,
+        cwd: String,
+        #[napi(ts_arg_type = "Wishes")] wishes: Json<TurnSettings>,
+    ) -> Option<String> {
         let launch = self.core.routes().get(&route).and_then(|found| found.launch(cwd.as_ref(), &wishes));
-        Ok(launch.err().map(|failure| failure.worded(&route).message))
+        launch.err().map(|failure| failure.worded(&route).message)
     }
 
     #[napi(catch_unwind)]
-    pub fn prompt(&self, request: String) -> napi::Result<Turn> {
-        Ok(self.wrap(self.core.prompt(parse(&request)?)))
+    pub fn prompt(&self, request: Json<TurnRequest>) -> Turn {
+        self.wrap(self.core.prompt(request.0))
     }
 
     #[napi(catch_unwind)]
@@ -87,9 +107,8 @@ impl Supervisor {
     }
 
     #[napi(catch_unwind)]
-    pub fn warm(&self, request: String) -> napi::Result<()> {
-        self.core.warm(parse(&request)?);
-        Ok(())
+    pub fn warm(&self, request: Json<TurnRequest>) {
+        self.core.warm(request.0);
     }
 
     #[napi(catch_unwind)]
@@ -103,9 +122,8 @@ impl Supervisor {
     }
 
     #[napi(catch_unwind)]
-    pub fn set_rights(&self, session: String, rights: String) -> napi::Result<()> {
-        self.core.set_rights(&session, parse(&rights)?);
-        Ok(())
+    pub fn set_rights(&self, session: String, rights: Json<Rights>) {
+        self.core.set_rights(&session, rights.0);
     }
 
     #[napi(catch_unwind)]
@@ -115,9 +133,9 @@ impl Supervisor {
 
     /// Not `async`, so that the close takes its place among the calls around it.
     #[napi(catch_unwind)]
-    pub fn close<'env>(&self, env: &'env Env, session: String) -> napi::Result<PromiseRaw<'env, String>> {
+    pub fn close<'env>(&self, env: &'env Env, session: String) -> napi::Result<PromiseRaw<'env, Json<Released>>> {
         let closed = self.core.close(&session);
-        env.spawn_future(async { json(&closed.await) })
+        env.spawn_future(async { Ok(Json(closed.await)) })
     }
 
     #[napi(catch_unwind)]
@@ -126,17 +144,17 @@ impl Supervisor {
         env: &'env Env,
         session: String,
         route: String,
-    ) -> napi::Result<PromiseRaw<'env, String>> {
+    ) -> napi::Result<PromiseRaw<'env, Json<Released>>> {
         let closed = self.core.close_route(&session, &route);
-        env.spawn_future(async { json(&closed.await) })
+        env.spawn_future(async { Ok(Json(closed.await)) })
     }
 
     #[napi]
-    pub async fn status(&self) -> napi::Result<String> {
+    pub async fn status(&self) -> napi::Result<Json<Vec<AgentStatus>>> {
         let core = self.core.clone();
-        unblock(move || json(&core.status()))
+        unblock(move || Json(core.status()))
             .await
-            .ok_or_else(|| napi::Error::from_reason("reading the status panicked"))?
+            .ok_or_else(|| napi::Error::from_reason("reading the status panicked"))
     }
 
     #[napi]
@@ -165,8 +183,7 @@ impl Turn {
         let (turn, courier) = (Arc::clone(&self.core), Arc::clone(&self.courier));
         spawn(async move {
             let Batch { events, history_needed } = turn.next().await;
-            let batch = json(&(events, history_needed)).expect("events have only string keys");
-            courier.call((ticket, batch).into(), ThreadsafeFunctionCallMode::NonBlocking);
+            courier.call((ticket, Json(events), history_needed).into(), ThreadsafeFunctionCallMode::NonBlocking);
         });
     }
 
@@ -176,25 +193,23 @@ impl Turn {
     }
 
     #[napi(catch_unwind)]
-    pub fn answer(&self, id: String, answer: String) -> napi::Result<()> {
-        self.core.answer(id, parse(&answer)?);
-        Ok(())
+    pub fn answer(&self, id: String, answer: Json<Answer>) {
+        self.core.answer(id, answer.0);
     }
 
     #[napi(catch_unwind)]
-    pub fn steer<'env>(&self, env: &'env Env, messages: String) -> napi::Result<PromiseRaw<'env, bool>> {
-        let delivered = self.core.steer(parse(&messages)?);
+    pub fn steer<'env>(&self, env: &'env Env, messages: Json<Vec<Message>>) -> napi::Result<PromiseRaw<'env, bool>> {
+        let delivered = self.core.steer(messages.0);
         env.spawn_future(async { Ok(delivered.await) })
     }
 
     #[napi(catch_unwind)]
-    pub fn supply_history(&self, messages: String) -> napi::Result<()> {
-        self.core.supply_history(parse(&messages)?);
-        Ok(())
+    pub fn supply_history(&self, messages: Json<Vec<Message>>) {
+        self.core.supply_history(messages.0);
     }
 
     #[napi(catch_unwind)]
-    pub fn resume_state(&self) -> napi::Result<Option<String>> {
-        self.core.resume_state().as_ref().map(json).transpose()
+    pub fn resume_state(&self) -> Json<Option<Value>> {
+        Json(self.core.resume_state())
     }
 }

@@ -2,10 +2,9 @@
 
 import { randomUUID } from "node:crypto";
 
+import type { RouteInfo, TurnRequest } from "../addon.ts";
 import { type Supervisor, title, type Turn } from "../api.ts";
 import { warn } from "../core.ts";
-import type { RouteInfo } from "../generated/config.ts";
-import type { TurnRequest } from "../generated/turn.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import type { Chunk, ModelRequest } from "../host/llm.ts";
 import { addToNextStep, type Agent, agentOf, isRunning, lastRoute, onEvent, textOf } from "../host/session.ts";

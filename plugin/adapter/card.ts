@@ -1,6 +1,6 @@
 // How an external agent's tool call is stored in a dsh session. The web client draws cards from these types.
 
-import type { Diff, Refusal, Todo, ToolKind } from "../generated/events.ts";
+import type { Diff, Refusal, Todo, ToolKind } from "../addon.ts";
 
 export const MIRROR_TOOL = "agent_tool";
 

@@ -1,6 +1,6 @@
 // Writes one model reply as dsh's chunks.
 
-import type { Finish, Usage } from "../generated/events.ts";
+import type { Finish, Usage } from "../addon.ts";
 import type { Chunk, StopReason } from "../host/llm.ts";
 
 export interface Prose {

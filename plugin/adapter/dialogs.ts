@@ -1,7 +1,7 @@
 // Puts an agent's requests to the user.
 
+import type { AgentRequest, Answer, Diff, Question, Tool } from "../addon.ts";
 import { warn } from "../core.ts";
-import type { AgentRequest, Answer, Diff, Question, Tool } from "../generated/events.ts";
 import { askQuestions, requestApproval } from "../host/approval.ts";
 import { localeOf } from "../host/commands.ts";
 import { messageOf } from "../host/context.ts";

@@ -2,9 +2,9 @@
 
 import { randomUUID } from "node:crypto";
 
+import type { AgentRequest, Finish, Notice, Tool, TurnEvent, Usage } from "../addon.ts";
 import type { Turn } from "../api.ts";
 import { emit } from "../core.ts";
-import type { AgentRequest, Finish, Notice, Tool, TurnEvent, Usage } from "../generated/events.ts";
 import { messageOf } from "../host/context.ts";
 import { addUsage, NO_USAGE, type Prose } from "./chunks.ts";
 

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 
-import type { Tool } from "../generated/events.ts";
+import type { Tool } from "../addon.ts";
 import type { Outcome } from "../host/tools.ts";
 import type { CardCall, CardMeta } from "./card.ts";
 

@@ -1,7 +1,7 @@
 // What the user is told beside the reply, as one of dsh's context rows. The core never sends these to an agent.
 
+import type { Words } from "../addon.ts";
 import { saveFact } from "../facts.ts";
-import type { Words } from "../generated/words.ts";
 import { noticeSource } from "../host/logs.ts";
 import { type Agent, type HostMessage, userMessage } from "../host/session.ts";
 import { type NoticeFacts, PLUGIN } from "../web/calls.ts";

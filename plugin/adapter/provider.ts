@@ -1,7 +1,7 @@
 // The routes as one dsh model provider.
 
+import type { ModelInfo, RouteInfo } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
-import type { ModelInfo, RouteInfo } from "../generated/config.ts";
 import type { Context } from "../host/context.ts";
 import type { Chunk, Model, ModelRequest, Provider } from "../host/llm.ts";
 import { followSteps, isStep } from "../host/loop.ts";

@@ -1,9 +1,8 @@
 // Turns dsh's model request into the core's.
 
+import type { Message, Part, RouteInfo, TurnRequest } from "../addon.ts";
 import type { Supervisor, Turn } from "../api.ts";
 import { termsOf } from "../director/child.ts";
-import type { RouteInfo } from "../generated/config.ts";
-import type { Message, Part, TurnRequest } from "../generated/turn.ts";
 import { isOrderToReport } from "../host/children.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";

@@ -1,9 +1,9 @@
 // What a session allows its agents, and telling them at once when that changes.
 
+import type { Rights } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
 import { accessWithin } from "../director/child.ts";
-import type { Rights } from "../generated/config.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { type Agent, inPlanMode, onModeChanged, onSessionUnloaded, parentAgent } from "../host/session.ts";
 

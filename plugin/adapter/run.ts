@@ -3,8 +3,8 @@
 // dsh shows a tool card or a notice only between model replies. So the reply is cut there, and dsh's next model
 // request goes on reading the same external turn.
 
+import type { Finish, Notice } from "../addon.ts";
 import { emit, warn } from "../core.ts";
-import type { Finish, Notice } from "../generated/events.ts";
 import { disarmGoal, isGoalRound } from "../host/goals.ts";
 import { line } from "../host/line.ts";
 import { type Chunk, isInstruction, type ModelRequest } from "../host/llm.ts";

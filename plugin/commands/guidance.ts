@@ -1,16 +1,14 @@
 // What a model is told about the roles: a section of the system prompt, and a tool for what has no room there.
 
+import { addon, type Guidance } from "../addon.ts";
 import { on } from "../core.ts";
-import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
-import type { Guidance } from "../generated/commands.ts";
 import type { Context } from "../host/context.ts";
 import { addSection, hasTool } from "../host/prompt.ts";
 import { offerTool } from "../host/subagents.ts";
-import { addon } from "./native.ts";
 
 function guidanceOf({ roles, row }: Director): Guidance {
-  return decode(addon().roleGuidance(roles, encode(row)));
+  return addon().roleGuidance(roles, row);
 }
 
 /** `ctx` has the system prompt. */
@@ -38,7 +36,7 @@ export function offerLookup(ctx: Context, director: Director): void {
         after: { type: "string", description: "To read on, the last role's id of an earlier answer." },
       },
       required: [],
-      execute: async (lookup: object) => ({ text: addon().lookUpRoles(director.roles, encode(director.row), encode(lookup)) }),
+      execute: async (lookup: object) => ({ text: addon().lookUpRoles(director.roles, director.row, lookup) }),
       render: ({ text }) => text,
     });
   function follow(): void {

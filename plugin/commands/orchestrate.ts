@@ -1,13 +1,11 @@
 // Binds orchestrate mode to an agent's turns.
 
+import { addon, type Orchestration, type Rules, type Situation, type Standing } from "../addon.ts";
 import { MIRROR_TOOL } from "../adapter/card.ts";
 import { noticeMessage } from "../adapter/notice.ts";
 import { warn } from "../core.ts";
-import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
 import { loadFact, saveFact } from "../facts.ts";
-import type { Reply, Rules, Situation, Standing } from "../generated/commands.ts";
-import type { Words } from "../generated/words.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
 import { timeOfEmptyEvent } from "../host/logs.ts";
@@ -29,7 +27,6 @@ import {
   userMessage,
 } from "../host/session.ts";
 import { pick } from "../words.ts";
-import { addon, type Orchestration } from "./native.ts";
 
 const SECTION = "subagent_roles_orchestrate";
 
@@ -51,7 +48,7 @@ export class Orchestrator {
 
   constructor(director: Director) {
     this.#director = director;
-    this.rules = decode(addon().orchestrationRules(director.row.toolName));
+    this.rules = addon().orchestrationRules(director.row.toolName);
   }
 
   /** Takes part in the turns of all main agents, until the row is unloaded. */
@@ -76,9 +73,7 @@ export class Orchestrator {
       run: async (agent, input) => {
         const { provider } = await nextRoute(this.#director.ctx, agent);
         const locale = localeOf(this.#director.ctx);
-        const { text, textZh, task } = decode<Reply>(
-          this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale),
-        );
+        const { text, textZh, task } = this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale);
         if (task !== null) await this.#queue(agent, task);
         return pick(locale, { en: text, zh: textZh });
       },
@@ -94,7 +89,7 @@ export class Orchestrator {
 
   /** The mode, if it is on, as it would stand for a turn on `provider`. */
   standing(agent: Agent, provider: string | undefined): Standing | null {
-    return decode(this.#modeOf(agent.session).standing(this.#situation(agent, provider)));
+    return this.#modeOf(agent.session).standing(this.#situation(agent, provider));
   }
 
   /** Reads the log once; from then on the mode is fed each new event. */
@@ -115,7 +110,7 @@ export class Orchestrator {
   }
 
   #feed(mode: Orchestration, { type, data }: SessionEvent): void {
-    if (this.rules.events.includes(type)) mode.observe(encode({ ...(data as object), content: undefined, type }));
+    if (this.rules.events.includes(type)) mode.observe({ ...(data as object), content: undefined, type });
   }
 
   #logged(session: Session, event: SessionEvent): void {
@@ -160,22 +155,21 @@ export class Orchestrator {
     if (!mode?.isOn() || messages.length === 0) return [];
     const news = mode.news(this.#situation(agent, this.#providers.get(agent)));
     if (news === null) return [];
-    const words = decode<Words>(news);
     // Headless, dsh prints only the reply.
-    if (isHeadless(this.#director.ctx)) warn(words.en);
-    return [noticeMessage(agent, "orchestrate", words)];
+    if (isHeadless(this.#director.ctx)) warn(news.en);
+    return [noticeMessage(agent, "orchestrate", news)];
   }
 
-  #situation(agent: Agent, provider?: string): string {
+  #situation(agent: Agent, provider?: string): Situation {
     const { ctx, roles, row } = this.#director;
     const missing = missingServices(ctx);
     if (missing.length === 0 && !hasTool(ctx, agent, row.toolName)) missing.push(`the tool ${row.toolName}`);
     const external = this.#director.isExternal(provider) ? provider : undefined;
-    return encode({
+    return {
       missing,
       subagent: isSubagent(agent.session),
       external,
       hasRoles: addon().hasRoles(roles),
-    } satisfies Situation);
+    };
   }
 }

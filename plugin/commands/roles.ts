@@ -2,22 +2,19 @@
 
 import { homedir } from "node:os";
 
+import { addon, type Additions, type Language, type Permits, type Places } from "../addon.ts";
 import { listRoles } from "../director/check.ts";
-import { decode, encode } from "../director/native.ts";
 import type { Director } from "../director/state.ts";
-import type { Additions, Language, Permits, Places, RolesCommand } from "../generated/commands.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import { cwdOf } from "../host/session.ts";
 import { storedSection } from "../settings/section.ts";
 import { pick } from "../words.ts";
-import { addon } from "./native.ts";
 
 export interface Added extends Omit<Additions, "roles"> {
   added: string[];
 }
 
-async function save(additions: string, locale: string): Promise<Added> {
-  const { roles, ...report } = decode<Additions>(additions);
+async function save({ roles, ...report }: Additions, locale: string): Promise<Added> {
   const added = Object.keys(roles);
   if (added.length === 0) return { added, ...report };
   const stored = storedSection("roles");
@@ -37,7 +34,7 @@ async function save(additions: string, locale: string): Promise<Added> {
 
 /** `language` is that of the roles, and `locale` that of a refusal. */
 export async function addStarterRoles(director: Director, language: Language, locale: string): Promise<Added> {
-  return save(addon().starterRoles(director.roles, encode(language), locale), locale);
+  return save(addon().starterRoles(director.roles, language, locale), locale);
 }
 
 /** Copies in the agent files of `workspace` and of the home folder. */
@@ -49,8 +46,8 @@ export async function importRoles(
 ): Promise<Added> {
   const { CLAUDE_CONFIG_DIR: claudeHome, CODEX_HOME: codexHome } = process.env;
   const places: Places = { workspace, home: homedir(), claudeHome, codexHome };
-  const files = await addon().readRoleFiles(director.supervisor.native, encode(places));
-  return save(addon().importedRoles(director.roles, files, encode(permits), locale), locale);
+  const files = await addon().readRoleFiles(director.supervisor.native, places);
+  return save(addon().importedRoles(director.roles, files, permits, locale), locale);
 }
 
 export function rolesCommand(director: Director): Command {
@@ -62,7 +59,7 @@ export function rolesCommand(director: Director): Command {
     async run(agent, input) {
       const locale = localeOf(ctx);
       const reply = ({ text, textZh }: Added): string => pick(locale, { en: text, zh: textZh });
-      const command = decode<RolesCommand>(addon().parseRolesCommand(input, locale));
+      const command = addon().parseRolesCommand(input, locale);
       if (command.verb === "starter") return reply(await addStarterRoles(director, command.language, locale));
       if (command.verb === "import")
         return reply(await importRoles(director, cwdOf(ctx, agent.session), locale, command.permits));

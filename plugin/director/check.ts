@@ -1,7 +1,6 @@
 // Tells the core about a session, so that it can say whether a role would run from there.
 
-import type { ParentRoute, Verdict } from "../generated/roles.ts";
-import type { DshCaller, Start } from "../generated/subagent.ts";
+import { addon, type DshCaller, type ParentRoute, type RoleCheck, type Start, type Verdict } from "../addon.ts";
 import { depthOf } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
 import { line } from "../host/line.ts";
@@ -10,10 +9,9 @@ import { nextRoute } from "../host/prompt.ts";
 import { type Agent, cwdOf, inPlanMode } from "../host/session.ts";
 import { transportNames } from "../host/subagents.ts";
 import { accessWithin, childOf, inheritedRoute } from "./child.ts";
-import { addon, decode, encode, type NativeCheck } from "./native.ts";
 import type { Director } from "./state.ts";
 
-async function checkFrom(director: Director, agent: Agent | undefined, route: ParentRoute): Promise<NativeCheck> {
+async function checkFrom(director: Director, agent: Agent | undefined, route: ParentRoute): Promise<RoleCheck> {
   const { ctx, roles, row, supervisor } = director;
   await director.loadCatalog();
   const caller: DshCaller = {
@@ -30,23 +28,23 @@ async function checkFrom(director: Director, agent: Agent | undefined, route: Pa
     tools: agent && knownTools(ctx, agent),
     transports: transportNames(ctx).flatMap((name) => line.subagents(ctx).transport(name) ?? []),
   };
-  return new (addon().RoleCheck)(roles, supervisor.native, encode(row), encode(caller));
+  return new (addon().RoleCheck)(roles, supervisor.native, row, caller);
 }
 
 /** Throws, with words for the calling model, if the call cannot run. */
 export async function planCall(director: Director, parent: Agent, args: object): Promise<Start> {
-  return decode((await checkFrom(director, parent, inheritedRoute(parent))).plan(encode(args)));
+  return (await checkFrom(director, parent, inheritedRoute(parent))).plan(args);
 }
 
 /** As from the agent's next step, or with no agent, from a new session. */
-async function checkAhead(director: Director, agent: Agent | undefined): Promise<NativeCheck> {
+async function checkAhead(director: Director, agent: Agent | undefined): Promise<RoleCheck> {
   const { ctx } = director;
   return checkFrom(director, agent, agent ? await nextRoute(ctx, agent) : (defaultRoute(ctx) ?? {}));
 }
 
 /** Each role's id with its verdict. */
 export async function verdicts(director: Director, agent: Agent | undefined): Promise<[string, Verdict][]> {
-  return decode((await checkAhead(director, agent)).verdicts());
+  return (await checkAhead(director, agent)).verdicts();
 }
 
 /** The text of `/roles`. */

@@ -1,10 +1,21 @@
 // Tells the core about a subagent that dsh has loaded. None of this needs the director's row, so terms hold without it.
 
+import {
+  addon,
+  type Access,
+  type Child as NativeChild,
+  type Choice,
+  type LoadedChild,
+  type Origin,
+  type ParentRoute,
+  type RouteName,
+  type SessionMode,
+  type Start,
+  type ToolFilter,
+  type Wishes,
+} from "../addon.ts";
 import { MIRROR_TOOL } from "../adapter/card.ts";
 import { factsOf, writeFactsSoon } from "../facts.ts";
-import type { Access, ToolFilter, Wishes } from "../generated/config.ts";
-import type { Choice, ParentRoute } from "../generated/roles.ts";
-import type { LoadedChild, Origin, RouteName, SessionMode, Start } from "../generated/subagent.ts";
 import {
   composedFilter,
   composedPersona,
@@ -18,7 +29,6 @@ import {
 import { knownTools } from "../host/filter.ts";
 import { accessOf, type Agent, inPlanMode, isSubagent, parentAgent } from "../host/session.ts";
 import type { Composition } from "../host/subagents.ts";
-import { addon, decode, encode, type NativeChild } from "./native.ts";
 import { loggedTerms } from "./terms.ts";
 
 /** What the delegation tool adds to a child's agent options. */
@@ -53,13 +63,13 @@ export function limitSandbox(child: Agent): void {
 }
 
 function least(modes: SessionMode[]): Access {
-  return decode(addon().leastAccess(encode(modes)));
+  return addon().leastAccess(modes);
 }
 
 /** What a subagent asks of an agent CLI. If no fallback can take over, its CLI's own retries are worth waiting for. */
 export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } {
   const { native, origin } = childOf(agent) as Child;
-  const wishes = decode<Wishes>(native.wishes(encode(origin)));
+  const wishes = native.wishes(origin);
   return { wishes, replaceable: native.hasFallback() && !hasRunTools(agent.session) };
 }
 
@@ -67,7 +77,7 @@ export function termsOf(agent: Agent): { wishes: Wishes; replaceable: boolean } 
 export function compositionOf(agent: Agent): Composition {
   const { native, parent } = childOf(agent) as Child;
   // The child may not have been given the tools of its own yet, and its parent has the same.
-  const filter = decode<ToolFilter | null>(native.hostFilter(encode(knownTools(agent.ctx, parent ?? agent))));
+  const filter = native.hostFilter(knownTools(agent.ctx, parent ?? agent));
   const toolFilter = filter && { allow: filter.allow && [...filter.allow, MIRROR_TOOL], deny: filter.deny };
   return { persona: native.persona() ?? undefined, toolFilter: toolFilter ?? undefined };
 }
@@ -106,8 +116,8 @@ export class Child {
       isMarked: false,
       ...(!this.native.hasTerms() && (this.delegated ? { terms: this.delegated.assignment.terms } : loggedTerms(session))),
     };
-    if (this.native.load(encode(loaded), above?.native)) writeFactsSoon(ctx);
-    this.route = decode(this.native.route());
+    if (this.native.load(loaded, above?.native)) writeFactsSoon(ctx);
+    this.route = this.native.route();
   }
 
   /** What dsh keeps of the persona and the filter that its starter gave it. */
@@ -120,17 +130,17 @@ export class Child {
   }
 
   get toolFilter(): ToolFilter | null {
-    return decode(this.native.toolFilter(encode(this.origin)));
+    return this.native.toolFilter(this.origin);
   }
 
   takeRoute(route: Choice): void {
-    this.native.takeRoute(encode(route));
-    this.route = decode(this.native.route());
+    this.native.takeRoute(route);
+    this.route = this.native.route();
     writeFactsSoon(this.agent.ctx);
   }
 
   moveTo(choice: number): void {
     this.native.moveTo(choice);
-    this.route = decode(this.native.route());
+    this.route = this.native.route();
   }
 }

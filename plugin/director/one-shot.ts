@@ -1,14 +1,13 @@
 // Runs a one-shot delegation to its end, and releases all that it held.
 
+import { addon, type Ending, type Finished, type Start } from "../addon.ts";
 import { factsOf } from "../facts.ts";
-import type { Ending, Finished, LoadedChild, Start } from "../generated/subagent.ts";
 import { depthOf, writtenSinceTask } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { statusOf } from "../host/loop.ts";
 import { type Agent, textOf } from "../host/session.ts";
 import type { RunResult, StartRequest } from "../host/subagents.ts";
-import { addon, decode, encode } from "./native.ts";
 import type { Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { taskOf } from "./steps.ts";
@@ -39,7 +38,7 @@ export async function runOnce(
     // The actor's close comes first, since dsh drains a child's own subagents only while it has the child loaded.
     let finished: Finished | undefined;
     try {
-      finished = decode<Finished>(await runner.actors.finished(run.id, request.parent.id));
+      finished = await runner.actors.finished(run.id, request.parent.id);
     } finally {
       const disposed = run.dispose();
       if (finished && !finished.isStuck) await disposed;
@@ -67,7 +66,7 @@ function beginElsewhere({ ctx, runner }: Director, id: string, start: Start, par
   } = start;
   const child = new (addon().Child)(factsOf(ctx), id);
   const route = { provider: transport.name, model: "default" };
-  child.load(encode({ terms, lastRoute: route, hasOwnRoute: true, isMarked: false } satisfies LoadedChild), undefined);
+  child.load({ terms, lastRoute: route, hasOwnRoute: true, isMarked: false }, undefined);
   const task: Task = { abort: () => stop.abort(), isAwaited: true, steps: 0 };
   const depth = depthOf(parent.session) + 1;
   runner.begin(

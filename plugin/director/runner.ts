@@ -1,16 +1,24 @@
 // dsh's sessions as the runner of the subagents' actors: it reports their work, and does dsh's part of a close.
 
+import {
+  addon,
+  type Begun,
+  type Child as NativeChild,
+  type Closed,
+  type Ending,
+  type Failure,
+  type Halted,
+  type SubagentStatus,
+  type Subagents,
+} from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
 import { factsOf } from "../facts.ts";
-import type { Failure } from "../generated/events.ts";
-import type { Begun, Closed, Ending, Halted, SubagentStatus } from "../generated/subagent.ts";
 import { halt, whenStopped, writtenSinceTask } from "../host/children.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { type Agent, agentOf } from "../host/session.ts";
 import { storedParentOf } from "../host/subagents.ts";
-import { addon, decode, encode, type NativeChild, type NativeSubagents } from "./native.ts";
 import { noteWork } from "./unreported.ts";
 
 /** A subagent from when it gets work until it has settled. */
@@ -29,7 +37,7 @@ export interface Task {
 export class Runner {
   /** The context of the row as last loaded. */
   ctx: Context;
-  readonly actors: NativeSubagents;
+  readonly actors: Subagents;
   readonly tasks = new Map<string, Task>();
   /** From the first step of a close to the last, by when dsh may have disposed the child. */
   readonly #halted = new Map<string, Agent>();
@@ -39,9 +47,9 @@ export class Runner {
     this.actors = new (addon().Subagents)(
       supervisor.native,
       factsOf(ctx),
-      async (session) => encode(this.#halt(decode(session))),
-      async (pair) => encode(await this.#release(...decode<[string, string]>(pair))),
-      async (session) => encode(await storedParentOf(this.ctx, decode(session))),
+      async (session) => this.#halt(session),
+      async (pair) => await this.#release(...pair),
+      async (session) => await storedParentOf(this.ctx, session),
     );
   }
 
@@ -49,20 +57,20 @@ export class Runner {
   begin(session: string, child: NativeChild, begun: Begun, task: Task): void {
     this.tasks.set(session, task);
     noteWork(this.ctx, begun.parent, { session, label: begun.label, continuable: begun.continuable });
-    this.actors.begin(child, encode(begun));
+    this.actors.begin(child, begun);
   }
 
   end(session: string, ending: Ending): void {
-    if (this.tasks.delete(session)) this.actors.end(session, encode(ending));
+    if (this.tasks.delete(session)) this.actors.end(session, ending);
   }
 
   status(): SubagentStatus[] {
-    return decode(this.actors.status());
+    return this.actors.status();
   }
 
   /** Resolves when the child, its descendants and their processes are gone. With a `caller`, it must be that session's. */
   async close(session: string, caller?: string): Promise<Closed & { summary: string }> {
-    const [closed, summary] = decode<[Closed, string]>(await this.actors.close(session, caller));
+    const [closed, summary] = await this.actors.close(session, caller);
     return { ...closed, summary };
   }
 

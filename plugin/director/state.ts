@@ -1,15 +1,14 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
+import { addon, type Findings, type Roles, type Settings, type ToolOptions } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { emit, on, report } from "../core.ts";
 import { writeFacts } from "../facts.ts";
-import type { Catalog, Findings, Settings, ToolOptions } from "../generated/roles.ts";
 import { ModelLists } from "../host/model-lists.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { onCatalogChange, providerIds } from "../host/models.ts";
 import { transportNames } from "../host/subagents.ts";
 import { followSettings } from "../settings/section.ts";
-import { addon, decode, encode, type NativeRoles } from "./native.ts";
 import { Runner } from "./runner.ts";
 
 const NAMESPACE = "subagent-director";
@@ -18,7 +17,7 @@ const SETTINGS = `${NAMESPACE} settings`;
 
 let current: Director | undefined;
 /** These outlive a reload of the row, which must lose neither the last good settings nor the running children. */
-let roles: NativeRoles | undefined;
+let roles: Roles | undefined;
 const runners = new WeakMap<Supervisor, Runner>();
 
 /** Absent while the row is disabled or the addon is missing. */
@@ -30,7 +29,7 @@ export class Director {
   readonly ctx: Context;
   readonly supervisor: Supervisor;
   readonly row: ToolOptions;
-  readonly roles: NativeRoles;
+  readonly roles: Roles;
   readonly runner: Runner;
   readonly #models = new ModelLists();
   /** What `roles` was last given. */
@@ -38,7 +37,7 @@ export class Director {
   #external: Set<string> | undefined;
 
   constructor(ctx: Context, supervisor: Supervisor, config: unknown) {
-    const [row, { problems, warnings }] = decode<[ToolOptions, Findings]>(addon().parseRow(encode(config)));
+    const [row, { problems, warnings }] = addon().parseRow(config);
     report(`${NAMESPACE} row`, [...problems, ...warnings]);
     this.ctx = ctx;
     this.supervisor = supervisor;
@@ -67,7 +66,7 @@ export class Director {
 
   followSettings(): void {
     followSettings(this.ctx, "roles", (section, unreadable) => {
-      this.roles.update(encode(section), encode(unreadable));
+      this.roles.update(section, unreadable);
       const { problems, warnings } = this.findings();
       report(SETTINGS, [...problems, ...warnings]);
       emit("change", undefined);
@@ -76,12 +75,12 @@ export class Director {
 
   /** The settings in force. */
   settings(): Settings {
-    return decode(this.roles.settings());
+    return this.roles.settings();
   }
 
   /** What is wrong with the stored section. */
   findings(): Findings {
-    return decode(this.roles.findings());
+    return this.roles.findings();
   }
 
   isExternal(provider: string | undefined): boolean {
@@ -95,7 +94,7 @@ export class Director {
     if (lists === this.#listed) return;
     this.#listed = lists;
     const providers = [...lists].map(([id, models]) => ({ id, models, external: this.isExternal(id) }));
-    this.roles.setCatalog(encode({ providers, transports: transportNames(this.ctx) } satisfies Catalog));
+    this.roles.setCatalog({ providers, transports: transportNames(this.ctx) });
   }
 
   #forgetCatalog(): void {

@@ -2,15 +2,13 @@
 
 import { once } from "node:events";
 
+import type { RequestFailure } from "../addon.ts";
 import { on } from "../core.ts";
-import type { Choice } from "../generated/roles.ts";
-import type { RequestFailure } from "../generated/subagent.ts";
 import { depthOf, descriptorOf, hasRunTools, needsHostTools, settledChild, writtenSinceTask } from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
 import { type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
 import { type Child, childOf, inheritedRoute, limitSandbox, routeName } from "./child.ts";
-import { decode, encode } from "./native.ts";
 import type { Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { withTermsMark } from "./terms.ts";
@@ -69,14 +67,14 @@ export function followSubagents(director: Director): void {
     },
     replied(session, provider, usage) {
       // An agent CLI's tokens are counted as they are spent.
-      if (runner.tasks.has(session) && !director.isExternal(provider)) actors.spend(session, encode(usage));
+      if (runner.tasks.has(session) && !director.isExternal(provider)) actors.spend(session, usage);
     },
     turnEnded(session, error) {
       const task = runner.tasks.get(session);
       if (task) task.error = error;
     },
   });
-  on(ctx, "usage", ({ session, usage }) => runner.tasks.has(session) && actors.spend(session, encode(usage)));
+  on(ctx, "usage", ({ session, usage }) => runner.tasks.has(session) && actors.spend(session, usage));
   on(ctx, "turnEnd", ({ session, finish }) => {
     const task = runner.tasks.get(session);
     if (task) task.failure = finish.reason === "failed" ? finish.failure : undefined;
@@ -121,9 +119,9 @@ export function followSubagents(director: Director): void {
     const hadEffects = task.failure?.hadEffects === true || hasRunTools(agent.session);
     const failure: RequestFailure = { cause: task.failure?.cause, code, message, hadEffects };
     task.failure = undefined;
-    const choice = await actors.handOver(agent.id, encode(failure));
-    if (choice !== null) childOf(agent)?.moveTo(choice);
-    return choice !== null;
+    const choice = await actors.handOver(agent.id, failure);
+    if (choice != null) childOf(agent)?.moveTo(choice);
+    return choice != null;
   });
 }
 
@@ -132,7 +130,7 @@ async function applyDefault(director: Director, child: Child): Promise<void> {
   const { ctx, row, roles } = director;
   if (child.hasBegun || !child.parent || !row.applyDefaultRoute || !roles.hasDefaultRoute() || child.hasOwnRoute) return;
   await director.loadCatalog();
-  const choice = decode<Choice | null>(roles.defaultFor(encode(inheritedRoute(child.parent)), needsHostTools(ctx, child.agent)));
+  const choice = roles.defaultFor(inheritedRoute(child.parent), needsHostTools(ctx, child.agent));
   if (!choice) return;
   child.takeRoute(choice);
   begin(director, child);

@@ -1,6 +1,6 @@
 // What a child's log says of its terms, which are themselves in our store.
 
-import type { LoadedChild, Terms } from "../generated/subagent.ts";
+import type { LoadedChild, Terms } from "../addon.ts";
 import { ownMessages } from "../host/children.ts";
 import type { HostMessage, Session } from "../host/session.ts";
 

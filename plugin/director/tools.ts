@@ -1,7 +1,6 @@
 // The tools `subagent_role` and `close_subagent`.
 
-import type { Choice, Fitted } from "../generated/roles.ts";
-import type { DshTool, Start } from "../generated/subagent.ts";
+import { addon, type Choice, type DshTool, type Start } from "../addon.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { effortIds } from "../host/models.ts";
@@ -9,7 +8,6 @@ import { type Agent, type Block, textOf } from "../host/session.ts";
 import { guardMessages, type JobOutcome, offerTool, type StartRequest } from "../host/subagents.ts";
 import { planCall } from "./check.ts";
 import type { Delegated } from "./child.ts";
-import { addon, decode, encode } from "./native.ts";
 import { runOnce } from "./one-shot.ts";
 import type { Director } from "./state.ts";
 
@@ -20,7 +18,7 @@ type Value = { notices: string[] } & (
   | { kind: "continuable"; subagentId: string }
 );
 
-const toolsOf = ({ row }: Director): [delegation: DshTool, close: DshTool] => decode(addon().delegationTools(encode(row)));
+const toolsOf = ({ row }: Director): [delegation: DshTool, close: DshTool] => addon().delegationTools(row);
 
 /** `ctx` has the tools service. */
 export function offerDelegation(ctx: Context, director: Director): void {
@@ -41,9 +39,7 @@ async function delegate(director: Director, args: object, parent: Agent, signal:
   const { terms, notes: notices } = start.assignment;
   const first = terms.choices[0] as Choice;
   if (first.effort !== null) {
-    const { effort, notice } = decode<Fitted>(
-      addon().fitEffort(encode(first), await effortIds(ctx, first.provider, first.model)),
-    );
+    const { effort, notice } = addon().fitEffort(first, await effortIds(ctx, first.provider, first.model));
     first.effort = effort;
     if (notice) notices.push(notice);
   }
@@ -88,7 +84,7 @@ export function offerClose(ctx: Context, director: Director): void {
   const { runner } = director;
   offerTool(ctx, {
     ...toolsOf(director)[1],
-    execute: async (args: object, caller: Agent) => runner.close(addon().subagentToClose(encode(args)), caller.id),
+    execute: async (args: object, caller: Agent) => runner.close(addon().subagentToClose(args), caller.id),
     render: ({ summary }) => summary,
   });
   guardMessages(ctx, (child) => runner.actors.refusal(child) ?? undefined);

@@ -1,8 +1,6 @@
 // What dsh has recorded about a subagent: its log, its queue, its persona and its tools.
 
-import type { Access, ToolFilter } from "../generated/config.ts";
-import type { ParentRoute } from "../generated/roles.ts";
-import type { Halted } from "../generated/subagent.ts";
+import type { Access, Halted, ParentRoute, ToolFilter } from "../addon.ts";
 import { type Context, service } from "./context.ts";
 import type { Agent, Block, CallConfig, HostMessage, Session } from "./session.ts";
 import { eventsOf, inheritedEvents, isRunning, parentAgent, queuedMessages, textOf, userMessage } from "./session.ts";

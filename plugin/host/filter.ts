@@ -1,7 +1,7 @@
 // Tool filters on dsh's own models. dsh's restrictions spare the tools that were registered for one agent alone, and
 // in the web app its `subagent` is one of those, so they are held back here.
 
-import type { ToolFilter } from "../generated/config.ts";
+import type { ToolFilter } from "../addon.ts";
 import { type Context, service } from "./context.ts";
 import type { Assembly } from "./loop.ts";
 import { type Agent, isSubagent, onAgentLoaded } from "./session.ts";

@@ -1,6 +1,6 @@
 // dsh's model providers.
 
-import type { Image } from "../generated/events.ts";
+import type { Image } from "../addon.ts";
 import { type Context, service } from "./context.ts";
 import type { Block, CallConfig, HostMessage } from "./session.ts";
 

@@ -1,7 +1,6 @@
 // The points at which a plugin takes part in an agent's steps. Each listens until the row is unloaded.
 
-import type { Usage } from "../generated/events.ts";
-import type { Status } from "../generated/subagent.ts";
+import type { Status, Usage } from "../addon.ts";
 import type { Context } from "./context.ts";
 import { isInstruction, type ModelRequest } from "./llm.ts";
 import { effortIds } from "./models.ts";

@@ -1,6 +1,6 @@
 // What a step offers the model: sections of the system prompt, and tools.
 
-import type { ParentRoute } from "../generated/roles.ts";
+import type { ParentRoute } from "../addon.ts";
 import { currentRoute } from "./children.ts";
 import { type Context, service } from "./context.ts";
 import { restrictionOf } from "./filter.ts";

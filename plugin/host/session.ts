@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { isAbsolute, relative, sep } from "node:path";
 
-import type { Access } from "../generated/config.ts";
+import type { Access } from "../addon.ts";
 import { type Context, service } from "./context.ts";
 import { defaultRoute } from "./models.ts";
 

@@ -3,8 +3,7 @@
 
 import { unwatchFile, watchFile } from "node:fs";
 
-import type { Layout, Section } from "../generated/edit.ts";
-import type { Words } from "../generated/words.ts";
+import type { Layout, Section, Words } from "../addon.ts";
 import { type Context, hostModule } from "./context.ts";
 
 /** A section's key in settings.yaml, and the id of its row. */

@@ -1,7 +1,6 @@
 // dsh's subagent and job services, and the tools through which a model reaches them.
 
-import type { ToolFilter } from "../generated/config.ts";
-import type { Transport } from "../generated/roles.ts";
+import type { ToolFilter, Transport } from "../addon.ts";
 import { type Context, service } from "./context.ts";
 import { type Agent, agentOf, type Block, parentOf, type Session } from "./session.ts";
 

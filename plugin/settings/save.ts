@@ -3,11 +3,8 @@
 import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 
-import type { EditOutcome, EditRequest } from "../generated/edit.ts";
-import type { Words } from "../generated/words.ts";
+import { addon, type EditOutcome, type EditRequest, type SettingsEditor, type Words } from "../addon.ts";
 import type { AtomicWrite, SettingsFile } from "../host/settings.ts";
-import { encode } from "../native.ts";
-import { editText } from "./native.ts";
 
 export const SAVED: EditOutcome = { conflicts: [], problems: [] };
 
@@ -15,12 +12,15 @@ export function refused({ en, zh }: Words): EditOutcome {
   return { conflicts: [], problems: [{ path: "", message: en, messageZh: zh }] };
 }
 
+/** Remembers what was deleted, for Undo. */
+let editor: SettingsEditor | undefined;
+
 export type Edit = Omit<EditRequest, "layout" | "text" | "document">;
 
 export function saveTo(file: SettingsFile, { withFileLock, writeFileAtomic }: AtomicWrite, edit: Edit): Promise<EditOutcome> {
   function readsAs(text: string, document: unknown): boolean {
     try {
-      return isDeepStrictEqual(JSON.parse(encode(file.parse(text))), document);
+      return isDeepStrictEqual(JSON.parse(JSON.stringify(file.parse(text) ?? null)), document);
     } catch {
       // A text that dsh cannot parse is not written.
       return false;
@@ -30,10 +30,11 @@ export function saveTo(file: SettingsFile, { withFileLock, writeFileAtomic }: At
   return withFileLock(file.lock, async () => {
     const exists = existsSync(file.path);
     const text = exists ? new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file.path)) : file.blank;
-    const edited = editText({ ...edit, layout: file.layout(), text, document: file.parse(text) });
-    if ("Err" in edited) return edited.Err;
-    if (!edited.Ok) return SAVED;
-    const { texts, document } = edited.Ok;
+    editor ??= new (addon().SettingsEditor)();
+    const edited = editor.edit({ ...edit, layout: file.layout(), text, document: file.parse(text) });
+    if (!edited) return SAVED;
+    if ("conflicts" in edited) return edited;
+    const { texts, document } = edited;
     const checked = texts.find((each) => readsAs(each, document));
     if (checked === undefined) {
       return refused({

@@ -3,13 +3,11 @@
 import { writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 
+import { addon, type Carry, type EditOutcome, type Section, type SettingsChange, type Words } from "../addon.ts";
 import { feature, report, warn } from "../core.ts";
-import type { Carry, EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
-import type { Words } from "../generated/words.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { announceChange, atomicWrite, onEdit, SECTION_IDS, type SettingsSource } from "../host/settings.ts";
-import { mergeCarry, pendingCarry, viewSection } from "./native.ts";
 import { refused, SAVED, saveTo } from "./save.ts";
 
 /** `unreadable` says why `settings` are the last good ones. */
@@ -78,7 +76,7 @@ export class StoredSection {
 
   /** What the page shows. `routes` are the ids of the agents. */
   view(routes: string[] = []): unknown {
-    return viewSection(this.#section, this.#state?.settings, routes);
+    return addon().viewSection(this.#section, this.#state?.settings, routes);
   }
 
   /** `overridden` says where to edit instead. A file that cannot be read is among the reported problems. */
@@ -138,7 +136,7 @@ export class StoredSection {
   #take(stored: unknown, unreadable?: Words): void {
     if (followed.get(this.#section) !== this) return;
     lastRead.set(this.#section, stored);
-    const settings = this.#carry ? mergeCarry(this.#section, this.#carry, stored)[0] : stored;
+    const settings = this.#carry ? addon().mergeCarry(this.#section, this.#carry, stored)[0] : stored;
     if (isDeepStrictEqual(this.#state, { settings, unreadable })) return;
     this.#state = { settings, unreadable };
     // One source for both sections, so that a file that holds both is named once.
@@ -157,7 +155,7 @@ export class StoredSection {
   #findCarry(): void {
     const { successor } = this.#source;
     try {
-      this.#carry = (successor && pendingCarry(this.#section, successor.home, successor.profile)) ?? undefined;
+      this.#carry = (successor && addon().pendingCarry(this.#section, successor.home, successor.profile)) ?? undefined;
     } catch (error) {
       const en = `${causeOf(error)}. Its settings are taken over at the first start after it is corrected.`;
       report("old settings", refused({ en, zh: `${causeOf(error)}。修正后，下次启动时会接收其中的设置。` }).problems);
@@ -166,7 +164,7 @@ export class StoredSection {
 
   async #saveCarry(carry: Carry): Promise<void> {
     const stored = lastRead.get(this.#section);
-    const [merged, kept] = mergeCarry(this.#section, carry, stored);
+    const [merged, kept] = addon().mergeCarry(this.#section, carry, stored);
     if (kept.length > 0) warn(`${carry.source}: ${kept.join(", ")} not taken over, since the row has its own.`);
     try {
       if (isDeepStrictEqual(merged, stored)) return this.#recordCarry();

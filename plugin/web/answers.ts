@@ -1,5 +1,6 @@
 // Answers the page's calls.
 
+import { addon } from "../addon.ts";
 import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
 import { warm } from "../adapter/warm.ts";
 import type { Supervisor } from "../api.ts";
@@ -17,7 +18,6 @@ import { providerNames, providersOf } from "../host/web.ts";
 import { whenLoaded } from "../host/work.ts";
 import type { CallName, Reply, RequestOf, ResultOf, Routes } from "./calls.ts";
 import { gather, isHeld, release, stop } from "./live.ts";
-import { overviewOf } from "./native.ts";
 import { picks } from "./picks.ts";
 import { edit, readSettings } from "./settings.ts";
 
@@ -66,7 +66,7 @@ export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payl
     approval: ({ session, callId }) => pendingApproval(session, callId) ?? null,
     allowForConversation: ({ session, callId }) => void allowForConversation(session, callId),
     subagentNotes: ({ session }) => loadFact(ctx, "subagentNotes", session) ?? [],
-    overview: async () => overviewOf(await gather(ctx, supervisor())),
+    overview: async () => addon().overview(...(await gather(ctx, supervisor()))),
     stop: async ({ session, route }) =>
       void (await (route ? supervisor().native.closeRoute(session, route) : stop(ctx, supervisor(), session))),
     release: ({ session }) => release(ctx, supervisor(), session),

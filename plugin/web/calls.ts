@@ -1,13 +1,20 @@
 // What the page may ask of the plugin. Both sides import this file.
 
-import type { Remark, Standing } from "../generated/commands.ts";
-import type { Problem, RouteInfo } from "../generated/config.ts";
-import type { EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
-import type { NoticeKind, Tool } from "../generated/events.ts";
-import type { Overview } from "../generated/overview.ts";
-import type { Verdict } from "../generated/roles.ts";
-import type { Diagnosis } from "../generated/status.ts";
-import type { Words } from "../generated/words.ts";
+import type {
+  Diagnosis,
+  EditOutcome,
+  NoticeKind,
+  Overview,
+  Problem,
+  Remark,
+  RouteInfo,
+  Section,
+  SettingsChange,
+  Standing,
+  Tool,
+  Verdict,
+  Words,
+} from "../addon.ts";
 
 /** Where the calls go: a channel of our own, or on a dsh that gives plugins none, a route behind its `/api`. */
 export const OWN_CHANNEL = { channel: "/dsh-supervisor", endpoint: "call" };

@@ -1,5 +1,6 @@
 // The plugin's side of the web pages, and `/agents`.
 
+import { addon } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { feature } from "../core.ts";
 import { localeOf, registerCommand } from "../host/commands.ts";
@@ -7,7 +8,6 @@ import type { Context } from "../host/context.ts";
 import { projectLastRoute, serveCalls } from "../host/web.ts";
 import { answerCalls } from "./answers.ts";
 import { gather } from "./live.ts";
-import { overviewText } from "./native.ts";
 import { forgetUsedPicks } from "./picks.ts";
 
 export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void {
@@ -23,7 +23,7 @@ export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void
       registerCommand(scope, {
         name: "agents",
         description: "Show the running agents, subagents and processes",
-        run: async () => overviewText(await gather(scope, supervisor), localeOf(scope).startsWith("zh")),
+        run: async () => addon().overviewText(...(await gather(scope, supervisor)), localeOf(scope).startsWith("zh")),
       }),
     ),
   );

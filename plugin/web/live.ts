@@ -2,15 +2,13 @@
 
 import { stripVTControlCharacters } from "node:util";
 
+import type { AgentStatus, SessionFacts, SubagentStatus } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { currentDirector } from "../director/state.ts";
-import type { SessionFacts } from "../generated/overview.ts";
-import type { SubagentStatus } from "../generated/subagent.ts";
 import type { Context } from "../host/context.ts";
 import { type Agent, agentOf, isRunning, lastRoute, parentOf, stopTurn } from "../host/session.ts";
 import { projectionsOf } from "../host/web.ts";
 import { type Job, jobsOf, killJobs, loadedAgents, withoutWaking } from "../host/work.ts";
-import type { Facts } from "./native.ts";
 import { picks } from "./picks.ts";
 
 /** A subagent that runs as a job is no command: it has a row of its own, and Stop spares it. */
@@ -60,7 +58,7 @@ function sessionFacts(ctx: Context, id: string): SessionFacts {
   };
 }
 
-export async function gather(ctx: Context, supervisor: Supervisor): Promise<Facts> {
+export async function gather(ctx: Context, supervisor: Supervisor): Promise<[SessionFacts[], AgentStatus[]]> {
   const agents = (await supervisor.status()).map((agent) => ({ ...agent, stderr: stripVTControlCharacters(agent.stderr) }));
   const sessions = new Map(heldSubagents().map((status) => [status.session, subagentFacts(ctx, status)]));
   const busy = loadedAgents(ctx).filter((agent) => isRunning(agent) || jobsOf(ctx, agent).length > 0);
@@ -75,7 +73,7 @@ export async function gather(ctx: Context, supervisor: Supervisor): Promise<Fact
     sessions.set(id, facts);
     if (facts.parent) ids.add(facts.parent);
   }
-  return { sessions: [...sessions.values()], agents };
+  return [[...sessions.values()], agents];
 }
 
 /** Cancels the turn, and with it the subagents that the turn waits for, and ends the session's processes and commands. */

@@ -1,9 +1,9 @@
 // What the settings page reads and writes.
 
+import type { EditOutcome, Section, SettingsChange } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { problems } from "../core.ts";
 import { currentDirector } from "../director/state.ts";
-import type { EditOutcome, Section, SettingsChange } from "../generated/edit.ts";
 import { storedSection } from "../settings/section.ts";
 import type { SectionView, Settings } from "./calls.ts";
 

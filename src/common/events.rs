@@ -336,7 +336,7 @@ pub struct Question {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
-#[ts(export, export_to = "events.ts")]
+#[ts(export, export_to = "events.ts", rename = "QuestionOption")]
 pub struct Choice {
     pub label: String,
     pub description: Option<String>,

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 
-import { sectionIn } from "../../settings/native.ts";
+import { addon } from "../../addon.ts";
 import { service } from "../context.ts";
 import type { HostSettings } from "../settings.ts";
 
@@ -20,7 +20,7 @@ export const settings: HostSettings = {
       if (!store) return;
       const path = store.documentPath;
       const parse = (text: string): unknown => store.parse(text);
-      const read = (): unknown => sectionIn(section, parse(existsSync(path) ? readFileSync(path, "utf8") : ""));
+      const read = (): unknown => addon().sectionIn(section, parse(existsSync(path) ? readFileSync(path, "utf8") : ""));
       follow(ctx, {
         paths: [path],
         initial: read,

@@ -3,9 +3,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import type { Section } from "../../generated/edit.ts";
-import type { Words } from "../../generated/words.ts";
-import { splitConfig } from "../../settings/native.ts";
+import { addon, type Section, type Words } from "../../addon.ts";
 import { type Context, hostModule, service } from "../context.ts";
 import { type HostSettings, SECTION_IDS, type SettingsFile, type SettingsSource } from "../settings.ts";
 
@@ -72,12 +70,12 @@ function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource 
     boot.composeEntries([patches]).find((row) => row.id === id)?.config;
   const setsConfig = (row: Row): boolean => row.id === id && "config" in row && (!row.name || row.name === entry.options.name);
 
-  const hasSettings = (row?: Row): boolean => Object.keys(splitConfig(section, row?.config).settings ?? {}).length > 0;
+  const hasSettings = (row?: Row): boolean => Object.keys(addon().splitConfig(section, row?.config)[1] ?? {}).length > 0;
 
   function settingsIn(config: unknown): unknown {
     const evaluate = (_key: string, value?: { __jsExpr?: string }): unknown =>
       typeof value?.__jsExpr === "string" ? entry.evaluate(value.__jsExpr) : value;
-    return splitConfig(section, JSON.parse(JSON.stringify(config ?? {}), evaluate)).settings;
+    return addon().splitConfig(section, JSON.parse(JSON.stringify(config ?? {}), evaluate))[1];
   }
 
   async function file(): Promise<SettingsFile> {
@@ -130,6 +128,6 @@ export const settings: HostSettings = {
     const entry = entryOf(ctx, SECTION_IDS[section]);
     if (entry) follow(ctx, sourceOf(ctx, section, entry));
   },
-  rowFields: (section, config) => splitConfig(section, config ?? {}).row,
+  rowFields: (section, config) => addon().splitConfig(section, config ?? {})[0],
   locale: (ctx) => entryOf(ctx, "locale")?.fiber?.config?.preference?.get(),
 };

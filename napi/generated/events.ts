@@ -10,8 +10,6 @@ export type Answer = { "kind": "allow" } | { "kind": "allowAlways" } | { "kind":
 
 export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "unavailable" | "paused" | "timeout" | "crashed" | "limit" | "agent" | "internal";
 
-export type Choice = { label: string, description: string | null, };
-
 /**
  * A change of one file. A large file has one for each place that changes, with a few lines around it.
  */
@@ -69,7 +67,9 @@ export type Notice = { kind: NoticeKind, text: string, textZh: string, };
 
 export type NoticeKind = "retry" | "queued" | "rebuilt" | "denied" | "background" | "evicted" | "usageLimit" | "modelChanged" | "other";
 
-export type Question = { question: string, header: string | null, options: Array<Choice>, multiSelect: boolean, };
+export type Question = { question: string, header: string | null, options: Array<QuestionOption>, multiSelect: boolean, };
+
+export type QuestionOption = { label: string, description: string | null, };
 
 export type Refusal = "rejected" | "denied";
 
