@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import type { SettingsChange } from "../../napi/generated/edit.ts";
 import { usePage } from "../page.ts";
 import { FALLBACK, FallbackField } from "./FallbackField.tsx";
-import { Checkbox, CountField, Field, FormFrame, ListField, TextField } from "./fields.tsx";
+import { Checkbox, CountField, Field, FormFrame, ListField, SelectField, TextField } from "./fields.tsx";
 import { useForm, valueAt } from "./form.ts";
 import { useKept } from "./kept.ts";
 import { RouteFields } from "./RouteFields.tsx";
@@ -18,9 +18,10 @@ export interface Draft {
 }
 
 const ROUTE: [string, string, string] = ["provider", "model", "reasoningEffort"];
+export const ACCESSES = ["read-only", "workspace-write", "danger-full-access"] as const;
 const ALLOW = "toolFilter.allow";
 const DENY = "toolFilter.deny";
-const FIELDS = ["", "displayName", "description", "persona", ...ROUTE, ALLOW, DENY, FALLBACK, "timeoutMs", "maxTokens"];
+const FIELDS = ["", "displayName", "description", "persona", ...ROUTE, "access", ALLOW, DENY, FALLBACK, "timeoutMs", "maxTokens"];
 
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
 
@@ -96,6 +97,14 @@ export function RoleEditor({ section, writable, providers, edit, roles, draft, o
       <TextField form={form} field="description" label={t("role.description")} hint={t("role.descriptionHint")} rows={2} />
       <TextField form={form} field="persona" label={t("role.persona")} hint={t("role.personaHint")} rows={4} />
       <RouteFields form={form} fields={ROUTE} providers={providers} unset={t("role.inherit")} />
+      <SelectField
+        form={form}
+        field="access"
+        label={t("role.access")}
+        hint={t("role.accessHint")}
+        unset={t("role.accessUnset")}
+        options={ACCESSES.map((id) => ({ id, name: t(`access.${id}`) }))}
+      />
       <ListField
         form={form}
         field={DENY}

@@ -12,7 +12,7 @@ import { problemLine, useAction, usePage } from "../page.ts";
 import { entriesAt, textOf, valueAt } from "./form.ts";
 import { ImportReport } from "./ImportReport.tsx";
 import { useKept } from "./kept.ts";
-import { type Draft, RoleEditor } from "./RoleEditor.tsx";
+import { ACCESSES, type Draft, RoleEditor } from "./RoleEditor.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
 
 /** With more roles than this, a box filters them. */
@@ -213,12 +213,14 @@ function RoleSummary({ role }: { role: unknown }): ReactNode {
   const text = (field: string) => textOf(valueAt(role, field));
   const model = [text("model"), text("reasoningEffort")].filter(Boolean).join(" · ");
   const [allow, deny] = ["allow", "deny"].map((list) => valueAt(role, "toolFilter", list));
+  const access = ACCESSES.find((name) => name === text("access"));
   const filtered = [allow ?? [], deny ?? []].flat().length > 0 || (allow !== undefined && deny === undefined);
   return (
     <>
       {text("description") && <p className="sv-description">{text("description")}</p>}
       <div className="sv-line sv-hint">
         {text("provider") ? <RouteName route={text("provider")} model={model} /> : model || t("roles.inherits")}
+        {access && <span className="sv-tag">{t(`access.${access}`)}</span>}
         {filtered && <span className="sv-tag">{t("roles.filtered")}</span>}
       </div>
     </>

@@ -58,4 +58,8 @@ plan?: boolean,
 /**
  * A tool call named the route, so its `permissionMode` gives no more than `access`.
  */
-capped?: boolean, persona?: string | null, toolFilter?: ToolFilter | null, };
+capped?: boolean, 
+/**
+ * The `access` of a subagent's role, or of one above it. Neither the session nor the route gives more.
+ */
+roleAccess?: Access | null, persona?: string | null, toolFilter?: ToolFilter | null, };

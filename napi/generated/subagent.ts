@@ -46,7 +46,11 @@ session: string, cwd: string, access: Access,
 /**
  * It is in plan mode.
  */
-plan: boolean, toolFilter?: ToolFilter | null, 
+plan: boolean, 
+/**
+ * The least `access` of its role and of those above it.
+ */
+roleAccess?: Access | null, toolFilter?: ToolFilter | null, 
 /**
  * What its subagents run on if nothing else names a route.
  */
@@ -252,6 +256,10 @@ export type Terms = { role?: string | null, persona?: string | null,
  * The route, then its fallbacks. Empty for a child whose route is left to dsh.
  */
 choices: Array<Choice>, 
+/**
+ * The least `access` of its role and of those above it.
+ */
+access?: Access | null, 
 /**
  * The role's own and those of all above it. It is as written, so it may hold a CLI's names.
  */

@@ -4,14 +4,42 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 /// What the session allows.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    TS,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[ts(export, export_to = "config.ts")]
 pub enum Access {
     ReadOnly,
     #[default]
     WorkspaceWrite,
     DangerFullAccess,
+}
+
+impl Access {
+    #[must_use]
+    pub fn within(self, cap: Option<Self>) -> Self {
+        cap.map_or(self, |cap| cap.min(self))
+    }
+
+    /// The lower of two caps.
+    pub fn lower(own: Option<Self>, above: Option<Self>) -> Option<Self> {
+        own.map(|own| own.within(above)).or(above)
+    }
 }
 
 /// What a session allows at one moment.

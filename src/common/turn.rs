@@ -68,6 +68,8 @@ pub struct TurnSettings {
     /// A tool call named the route, so its `permissionMode` gives no more than `access`.
     #[ts(as = "Option<bool>", optional)]
     pub capped: bool,
+    /// The `access` of a subagent's role, or of one above it. Neither the session nor the route gives more.
+    pub role_access: Option<Access>,
     pub persona: Option<String>,
     pub tool_filter: Option<ToolFilter>,
     /// A throwaway session without tools.

@@ -129,7 +129,7 @@ impl Route {
             policy: Policy {
                 route: self.name.clone(),
                 level: grant.level,
-                source: grant.source,
+                bounds: grant.bounds,
                 workspace: cwd.clone(),
                 guarded: &GUARDED,
                 known: self.speaks_as().known_tools.as_ref(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Budget, Caller, Refusal, RouteName, StartArguments, Terms, TreeLimits};
+use crate::common::access::Access;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::roles::listing::Verdict;
@@ -95,6 +96,7 @@ impl Planner<'_> {
             role: resolved.role,
             persona: resolved.persona,
             choices: resolved.choices,
+            access: Access::lower(resolved.access, caller.role_access),
             tool_filter: resolved.tool_filter,
             budget: Budget { timeout_ms: resolved.timeout_ms, max_tokens: resolved.max_tokens },
         };
@@ -112,7 +114,11 @@ impl Planner<'_> {
 
     fn check_transport(&self, terms: &Terms, continuable: bool) -> Result<(), Words> {
         let Some(transport @ Transport { name, .. }) = &self.survey.transport else { return Ok(()) };
+        // A transport that can continue a child runs it in this dsh, where its options bring it its terms.
+        let is_held = transport.continuable && transport.agent_options;
+        let is_limited = terms.access.is_some_and(|access| access < Access::DangerFullAccess);
         let needs = [
+            (is_limited && !is_held, "enforce the role's access", "执行角色的 access"),
             (terms.persona.is_some() && !transport.persona, "apply the role's persona", "应用角色的 persona"),
             (
                 terms.tool_filter.is_some() && !transport.tool_filter,

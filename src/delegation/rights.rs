@@ -20,6 +20,8 @@ pub struct Caller {
     pub access: Access,
     /// It is in plan mode.
     pub plan: bool,
+    /// The least `access` of its role and of those above it.
+    pub role_access: Option<Access>,
     pub tool_filter: Option<ToolFilter>,
     /// What its subagents run on if nothing else names a route.
     pub route: ParentRoute,
@@ -31,7 +33,7 @@ pub struct Caller {
 
 impl Caller {
     pub fn rights(&self) -> Ceiling {
-        let access = if self.plan { Access::ReadOnly } else { self.access };
+        let access = if self.plan { Access::ReadOnly } else { self.access.within(self.role_access) };
         Ceiling { access, tool_filter: self.tool_filter.clone() }
     }
 

@@ -18,6 +18,9 @@ pub struct Terms {
     pub persona: Option<String>,
     /// The route, then its fallbacks. Empty for a child whose route is left to dsh.
     pub choices: Vec<Choice>,
+    /// The least `access` of its role and of those above it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub access: Option<Access>,
     /// The role's own and those of all above it. It is as written, so it may hold a CLI's names.
     pub tool_filter: Option<ToolFilter>,
     #[serde(flatten)]
@@ -25,7 +28,7 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// Binds the subagent by the filter of its caller. The access is not stored, but comes with each message.
+    /// Binds the subagent by the filter of its caller. The caller's access is not stored, but comes with each message.
     pub fn inherit(&mut self, caller: &Ceiling) {
         self.tool_filter = narrowed(self.tool_filter.as_ref(), caller.tool_filter.as_ref());
         for choice in &mut self.choices {
@@ -47,7 +50,8 @@ impl Terms {
         TurnSettings {
             model: Some(choice.model.clone()),
             effort: choice.effort.clone(),
-            access,
+            access: access.within(self.access),
+            role_access: self.access,
             capped: choice.capped,
             persona: self.persona.clone(),
             tool_filter: self.tool_filter.clone(),

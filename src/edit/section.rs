@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use strum::VariantNames;
 use ts_rs::TS;
 
-use crate::config::fields::truth;
+use crate::common::access::Access;
+use crate::config::fields::{alike, truth};
 use crate::config::{Problem, ROUTE_SETTINGS, route_meant};
 use crate::roles::form::{known_as, meant, read_form, split_names};
 use crate::roles::{FALLBACK_KEYS, FILTER_KEYS, Findings, ROLE_KEYS, ROW_KEYS, SETTINGS_KEYS, Settings};
@@ -27,6 +29,7 @@ pub(super) enum Shape {
     Names,
     Fallbacks,
     Flag,
+    Access,
     Other,
 }
 
@@ -39,6 +42,7 @@ impl Shape {
             "allow" | "deny" => Self::Names,
             "fallback" => Self::Fallbacks,
             "fallbackOnInvalid" | "enabled" => Self::Flag,
+            "access" => Self::Access,
             _ => Self::Other,
         }
     }
@@ -82,6 +86,9 @@ impl Shape {
                 items.iter().map(route).collect()
             }
             (Self::Flag, Value::String(text)) => truth(text.trim()).map_or_else(|| value.clone(), Value::from),
+            (Self::Access, Value::String(text)) => {
+                Access::VARIANTS.iter().find(|name| alike(name, text)).map_or_else(|| value.clone(), |name| json!(name))
+            }
             _ => value.clone(),
         }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::Source;
+use super::Bounds;
 use crate::common::access::Access;
 use crate::common::turn::TurnSettings;
 
@@ -25,7 +25,11 @@ impl Level {
         [("read-only", Self::ReadOnly), ("workspace-write", Self::Write), ("danger-full-access", Self::Full)];
 
     pub fn of_turn(settings: &TurnSettings) -> Self {
-        if settings.plan { Self::Plan } else { settings.access.into() }
+        if settings.plan { Self::Plan } else { Self::of_role(settings).min(settings.access.into()) }
+    }
+
+    fn of_role(settings: &TurnSettings) -> Self {
+        settings.role_access.map_or(Self::Full, Self::from)
     }
 
     /// Plan mode allows what `read-only` does, so going from one to the other takes nothing away.
@@ -56,7 +60,7 @@ pub struct Mode {
 
 pub struct Grant {
     pub level: Level,
-    pub source: Source,
+    pub bounds: Bounds,
     /// The CLI's own mode, if no level says all that it does.
     pub native: Option<&'static str>,
 }
@@ -64,19 +68,19 @@ pub struct Grant {
 impl Grant {
     /// `mode` is the route's `permissionMode`, with its name. `workspace` is the session's folder and `cwd` the agent's.
     pub fn new(settings: &TurnSettings, mode: Option<(&'static str, Mode)>, workspace: &Path, cwd: &Path) -> Self {
-        if settings.throwaway {
-            return Self { level: Level::ReadOnly, source: Source::Cap, native: None };
-        }
-        let mut session = Level::of_turn(settings);
-        if settings.capped && session == Level::Write && !is_within(cwd, workspace) {
+        let (mut session, role) = (Level::of_turn(settings), Level::of_role(settings));
+        let is_capped = settings.capped || role < Level::Full;
+        if is_capped && session == Level::Write && !is_within(cwd, workspace) {
             session = Level::Ask;
         }
-        let caps = settings.capped || session <= Level::ReadOnly;
+        let caps_route = is_capped || session <= Level::ReadOnly;
+        let bounds = Bounds { session, role, route: mode.map(|(_, mode)| mode.level), caps_route };
         match mode {
-            Some((name, Mode { level, native })) if !caps || level < session => {
-                Self { level, source: Source::Route, native: native.then_some(name) }
+            _ if settings.throwaway => Self { level: Level::ReadOnly, bounds, native: None },
+            Some((name, Mode { level, native })) if !caps_route || level < session => {
+                Self { level, bounds, native: native.then_some(name) }
             }
-            _ => Self { level: session, source: if caps { Source::Cap } else { Source::Session }, native: None },
+            _ => Self { level: session, bounds, native: None },
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod allowed_calls;
 mod ask_rule;
+mod bounds;
 mod grant;
 mod paths;
 mod policy;
@@ -9,6 +10,7 @@ pub(crate) mod tool_filter;
 pub(crate) mod user_files;
 
 pub use ask_rule::AskRule;
+pub use bounds::Bounds;
 pub use grant::{Grant, Level, Mode};
 pub use paths::RUN_LATER;
-pub use policy::{KnownTools, Policy, Source, Verdict};
+pub use policy::{KnownTools, Policy, Verdict};

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
-use super::{AskRule, Level, allowed_calls, paths};
+use super::{AskRule, Bounds, Level, allowed_calls, paths};
 use crate::common::events::{Caution, Tool, ToolKind};
 use crate::common::words::{Words, words};
 
@@ -28,20 +28,11 @@ pub struct KnownTools {
     pub acting_commands: Vec<String>,
 }
 
-/// What set a policy's level.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    Session,
-    /// The session, which the route's `permissionMode` cannot override here.
-    Cap,
-    Route,
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Policy {
     pub(crate) route: String,
     pub(crate) level: Level,
-    pub(crate) source: Source,
+    pub(crate) bounds: Bounds,
     pub(crate) workspace: PathBuf,
     /// The files and folders that may not be edited unasked, wherever they are in the workspace.
     pub(crate) guarded: &'static [&'static str],
@@ -78,7 +69,7 @@ impl Policy {
     }
 
     /// One sentence that names the setting which would allow `tool`.
-    pub fn how_to_allow(&self, tool: &Tool) -> Words {
+    pub fn how_to_allow(&self, tool: &Tool, is_delegated: bool) -> Words {
         let name = &self.route;
         if self.judge(tool) == Verdict::Deny {
             return if self.denies_all {
@@ -100,24 +91,7 @@ impl Policy {
             );
         }
         let needs_full = self.needed(tool) == Level::Full && tool.caution != Caution::Memory;
-        let access = if needs_full { "danger-full-access" } else { "workspace-write" };
-        let session = words!("set the session's permissions to {access}", "将会话的权限设为 {access}");
-        let route = words!(
-            "set `permissionMode: {access}` on the route {name}",
-            "在路由 {name} 上设置 `permissionMode: {access}`"
-        );
-        match self.source {
-            Source::Cap if self.level == Level::Plan => words!(
-                "To allow it, leave plan mode and {session}.",
-                "如需允许，请退出计划模式，并{session}。",
-                session
-            ),
-            Source::Cap => words!("To allow it, {session}.", "如需允许，请{session}。", session),
-            Source::Session => {
-                words!("To allow it, {session}, or {route}.", "如需允许，请{session}，或{route}。", session, route)
-            }
-            Source::Route => words!("To allow it, {route}.", "如需允许，请{route}。", route),
-        }
+        self.bounds.advice(if needs_full { Level::Full } else { Level::Write }, name, is_delegated)
     }
 
     /// What allowing `tool` lets the CLI do unasked from then on.

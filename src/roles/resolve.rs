@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::catalog::named;
 use super::{Catalog, ProviderInfo, Role, RoleSet, listed, listed_words};
-use crate::common::access::ToolFilter;
+use crate::common::access::{Access, ToolFilter};
 use crate::common::words::{Words, words};
 
 /// The routing arguments of a tool call. Blank is unset, since models fill optional fields with "".
@@ -81,6 +81,7 @@ pub struct Delegation {
     /// The route, then its fallbacks. Never empty.
     pub choices: Vec<Choice>,
     pub persona: Option<String>,
+    pub access: Option<Access>,
     pub tool_filter: Option<ToolFilter>,
     pub timeout_ms: Option<u64>,
     pub max_tokens: Option<u64>,
@@ -308,6 +309,7 @@ impl RoleSet {
             role: found.map(|(id, _)| id.clone()),
             choices,
             persona: role.persona.clone(),
+            access: role.access,
             tool_filter: role.tool_filter.clone(),
             timeout_ms: role.timeout_ms,
             max_tokens: role.max_tokens,

@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 use super::form::{meant, names, prose, read_form};
 use super::{listed, listed_words};
-use crate::common::access::ToolFilter;
+use crate::common::access::{Access, ToolFilter};
 use crate::common::words::{Words, words};
 use crate::config::Problem;
 use crate::config::fields::Fields;
@@ -26,6 +26,7 @@ pub(crate) const ROLE_KEYS: &[&str] = &[
     "provider",
     "model",
     "reasoningEffort",
+    "access",
     "toolFilter",
     "fallback",
     "timeoutMs",
@@ -66,6 +67,9 @@ pub struct Role {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<String>,
+    /// The most that its subagent, and all beneath that, may do unasked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub access: Option<Access>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_filter: Option<ToolFilter>,
     /// Who takes the task, in order, when an agent cannot.
@@ -212,6 +216,7 @@ fn read_role(id: &str, path: &str, value: &Value, found: &mut Findings) -> Role 
         provider: fields.text("provider"),
         model: fields.text("model"),
         reasoning_effort: fields.text("reasoningEffort"),
+        access: fields.variant("access"),
         tool_filter: read_tool_filter(fields, found),
         fallback: read_fallbacks(fields, found),
         timeout_ms: fields.number("timeoutMs", 1..=MAX_NUMBER),

@@ -167,11 +167,11 @@ test("files as people save them, in the workspace and at home, become roles that
   });
   const { text } = await session.command("/roles import");
   assert.match(text!, /^Added 2 roles: 审查员, scout\./);
-  assert.match(text!, /Review\.MD: it goes without Bash\(git diff:\*\)/);
+  assert.match(text!, /Review\.MD: for Bash\(git diff:\*\), it has a read-only shell/);
   assert.match(text!, /twin\.toml: not imported: .*Review\.MD has the same name/);
 
   const claude = await delegate(session, "审查员");
-  assert.deepEqual([claude.client, claude.tools.toSorted()], ["claude-code", ["DeferredToolPlaceholder", "Grep", "Read"]]);
+  assert.deepEqual([claude.client, claude.tools.toSorted()], ["claude-code", ["Bash", "DeferredToolPlaceholder", "Grep", "Read"]]);
   assert.match(claude.model, /haiku/);
   assert.ok(claude.system.includes("你是{{x}}。\n第二行"));
 

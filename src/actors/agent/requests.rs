@@ -211,7 +211,7 @@ fn denial(turn: &Running, tool: &Tool, why: &Words) -> Words {
         .flatten()
         .find(|what| !what.is_empty())
         .map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
-    let how = turn.plan.launch.policy.how_to_allow(tool);
+    let how = turn.plan.launch.policy.how_to_allow(tool, turn.job.request.parent.is_some());
     words!("Denied: {what}\n{why} {how}", "已拒绝：{what}\n{why}{how}", what, why, how)
 }
 

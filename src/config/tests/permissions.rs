@@ -160,7 +160,7 @@ fn a_route_named_after_a_preset_keeps_it_unless_it_says_how_to_run_its_command()
 #[test]
 fn a_denial_names_the_setting_that_would_work() {
     let advice = |mode: Option<&str>, settings, kind| {
-        Machine::new().launch(claude(mode), &settings).policy.how_to_allow(&tool(kind, &["a"])).en
+        Machine::new().launch(claude(mode), &settings).policy.how_to_allow(&tool(kind, &["a"]), false).en
     };
     let by_session = advice(None, TurnSettings::default(), ToolKind::Execute);
     assert!(by_session.contains("permissions to danger-full-access") && by_session.contains("permissionMode"));
@@ -194,6 +194,46 @@ proptest! {
             std::fs::create_dir_all(&written).unwrap();
             let landed = written.canonicalize().unwrap();
             prop_assert!(landed.starts_with(&machine.workspace) && !landed.starts_with(machine.workspace.join(".git")));
+        }
+    }
+}
+
+/// Each way of following `advice`, as the route's mode and the settings that it leads to.
+fn followed(advice: &str, mode: Option<&str>, settings: &TurnSettings) -> Vec<(Option<String>, TurnSettings)> {
+    let follow = |steps: &str| {
+        let after = |words: &str| steps.split_once(words)?.1.split(['`', '.', ' ']).next().map(str::to_owned);
+        let access = after("permissions to ").map_or(settings.access, |name| name.parse().unwrap());
+        let plan = settings.plan && !steps.contains("leave plan mode");
+        (after("permissionMode: ").or(mode.map(Into::into)), TurnSettings { access, plan, ..settings.clone() })
+    };
+    advice.split(". ").next().unwrap().split(", or ").map(follow).collect()
+}
+
+#[test]
+fn a_role_caps_every_route_and_each_piece_of_advice_unblocks() {
+    let (machine, levels) = (Machine::new(), [ReadOnly, WorkspaceWrite, DangerFullAccess]);
+    let mut all = Vec::new();
+    for (level, role_access) in levels.into_iter().flat_map(|level| levels.map(|role| (level, Some(role)))) {
+        let of = |(plan, capped)| TurnSettings { plan, capped, role_access, ..access(level) };
+        all.extend([(false, false), (false, true), (true, false)].map(of));
+    }
+    let modes = [None, Some("plan"), Some("default"), Some("workspace-write"), Some("bypassPermissions")];
+    let edits = [tool(ToolKind::Edit, &["a"]), tool(ToolKind::Edit, &["/elsewhere/a"])];
+    for (settings, mode) in all.iter().flat_map(|settings| modes.map(|mode| (settings, mode))) {
+        let policy = machine.launch(claude(mode), settings).policy;
+        for (edit, needed) in edits.iter().zip([WorkspaceWrite, DangerFullAccess]) {
+            let advice = policy.how_to_allow(edit, true).en;
+            if settings.role_access < Some(needed) {
+                assert!(policy.judge(edit) == Ask && advice.starts_with("A role holds"), "{mode:?} {settings:?}");
+            } else if policy.judge(edit) == Ask {
+                for (mode, settings) in followed(&advice, mode, settings) {
+                    assert_eq!(
+                        machine.launch(claude(mode), &settings).policy.judge(edit),
+                        Allow,
+                        "{advice} {settings:?}"
+                    );
+                }
+            }
         }
     }
 }

@@ -70,6 +70,10 @@ impl Child {
         if rights.tool_filter.is_some() && !is_lost {
             terms.get_or_insert_default().inherit(&rights);
         }
+        if let Some(above) = parent.and_then(Self::role_access).filter(|_| !is_lost) {
+            let terms = terms.get_or_insert_default();
+            terms.access = Some(above.within(terms.access));
+        }
         let choices = terms.as_ref().map_or(&[][..], |terms| &terms.choices);
         let choice = choices.iter().position(|choice| Some(RouteName::from(choice)) == loaded.last_route).unwrap_or(0);
         // A route that another tool chose may come from a model's arguments. dsh passes on the parent's first route.
@@ -101,6 +105,11 @@ impl Child {
         if self.is_lost { Err(Refusal::TermsLost) } else { Ok(()) }
     }
 
+    /// The most access that its role and those above it leave it.
+    pub fn role_access(&self) -> Option<Access> {
+        if self.is_lost { Some(Access::ReadOnly) } else { self.terms.as_ref()?.access }
+    }
+
     /// The filter that binds it, and so its own subagents.
     pub fn tool_filter(&self, origin: &Origin) -> Option<ToolFilter> {
         match &self.terms {
@@ -116,7 +125,13 @@ impl Child {
         self.check()?;
         let tool_filter = self.tool_filter(&origin);
         let persona = self.terms.as_ref().and_then(|terms| terms.persona.clone()).or(origin.persona);
-        Ok(TurnSettings { capped: self.is_capped(), persona, tool_filter, ..TurnSettings::default() })
+        Ok(TurnSettings {
+            capped: self.is_capped(),
+            role_access: self.role_access(),
+            persona,
+            tool_filter,
+            ..TurnSettings::default()
+        })
     }
 
     pub fn has_fallback(&self) -> bool {

@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::fields::{Fields, suggests_restriction};
-use super::{READING_TOOLS, RoleFile, front_matter};
-use crate::common::access::ToolFilter;
+use super::{RoleFile, front_matter};
+use crate::common::access::{Access, ToolFilter};
 use crate::common::words::{Words, listed, words};
 use crate::config::{RouteInfo, dsh_tool_names};
 use crate::roles::form::folded;
@@ -25,6 +25,11 @@ const FIELDS: &[&str] = &[
     "initialprompt",
 ];
 
+/// dsh's tools that change nothing.
+const READING_TOOLS: [&str; 5] = ["read", "glob", "grep", "web_search", "web_fetch"];
+/// git's commands that change nothing.
+const READING_GIT: [&str; 5] = ["diff", "log", "show", "status", "blame"];
+
 pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFile, Words> {
     let (mut fields, body) = front_matter::split(text, |key| FIELDS.contains(&key) || suggests_restriction(key))?;
     let mut file = RoleFile::named(&mut fields, stem)?;
@@ -33,10 +38,10 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
     }
     file.role.persona = Some(body.to_owned()).filter(|body| !body.is_empty());
     file.role.reasoning_effort = fields.text("effort")?.map(|effort| effort.to_lowercase());
-    if let Some(model) = fields.text("model")?.filter(|model| !model.eq_ignore_ascii_case("inherit")) {
-        file.bind(Some(model), route, "Claude Code");
-    }
     file.role.tool_filter = read_filter(&mut fields, &mut file)?;
+    if let Some(model) = fields.text("model")?.filter(|model| !model.eq_ignore_ascii_case("inherit")) {
+        file.bind(model, route, "Claude Code");
+    }
     if file.role.tool_filter.as_ref().and_then(|filter| filter.allow.as_ref()).is_some_and(Vec::is_empty) {
         file.notes.push(words!("it has no tools at all", "它没有任何工具"));
     }
@@ -65,11 +70,12 @@ fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFi
     let mut allow = tools.filter(|rules| *rules != ["*"]).map(|rules| allowed(&rules, file)).transpose()?;
     match fields.text("permissionMode")? {
         Some(mode) if folded(&mode) == "plan" => {
-            let reading = READING_TOOLS.iter().chain(&["web_search", "web_fetch"]).map(|name| name.to_string());
+            let reading = READING_TOOLS.iter().chain(&["bash"]).map(|name| name.to_string());
             allow = Some(reading.filter(|name| allow.as_ref().is_none_or(|allow| allow.contains(name))).collect());
+            file.role.access = Some(Access::ReadOnly);
             file.notes.push(words!(
-                "for permissionMode plan, it has only tools that read",
-                "因 permissionMode 为 plan，它只有读取类工具"
+                "for permissionMode plan, it is read-only, with only the shell and the tools that read",
+                "因 permissionMode 为 plan，它是只读的，只有 shell 和读取类工具"
             ));
         }
         Some(mode) if ["default", "acceptedits", "auto", "dontask", "bypasspermissions"].contains(&&*folded(&mode)) => {
@@ -130,6 +136,7 @@ fn dsh_names(tool: &str) -> Vec<&'static str> {
 }
 
 /// A rule that allows only part of a dsh tool is left out. If that leaves none, the whole tools count as a widening.
+/// An agent that may only read files and git's history keeps the shell, since `read-only` holds that to reading.
 fn allowed(rules: &[String], file: &mut RoleFile) -> Result<Names, Words> {
     let (mut names, mut partly, mut left_out) = (Names::new(), IndexMap::new(), Vec::new());
     // Beside names, a star is more likely a bullet than a wish for every tool.
@@ -143,7 +150,14 @@ fn allowed(rules: &[String], file: &mut RoleFile) -> Result<Names, Words> {
             }
         }
     }
-    if names.is_empty() && !partly.is_empty() {
+    let only_reads = names.contains("read") && names.iter().all(|name| READING_TOOLS.contains(&name.as_str()));
+    if only_reads && !partly.is_empty() && partly.iter().all(|(rule, name)| name == "bash" && is_reading_git(rule)) {
+        let rules = listed(partly.keys());
+        file.notes.push(words!("for {rules}, it has a read-only shell", "因 {rules}，它有一个只读的 shell"));
+        file.role.access = Some(Access::ReadOnly);
+        left_out.retain(|rule| !partly.contains_key(rule));
+        names.insert("bash".into());
+    } else if names.is_empty() && !partly.is_empty() {
         file.lost_restrictions.push(format!("tools {}", listed(partly.keys())));
         left_out.retain(|rule| !partly.contains_key(rule));
         names.extend(partly.into_values());
@@ -159,6 +173,12 @@ fn allowed(rules: &[String], file: &mut RoleFile) -> Result<Names, Words> {
         ));
     }
     Ok(names)
+}
+
+/// As `Bash(git diff:*)` is.
+fn is_reading_git(rule: &str) -> bool {
+    let words: Vec<_> = rule.split(['(', ')', ':', '*', ' ']).filter(|word| !word.is_empty()).collect();
+    matches!(words[..], [_, "git", command, ..] if READING_GIT.contains(&command))
 }
 
 /// A rule that denies part of a tool denies all of it.

@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
+use super::RoleFile;
 use super::fields::{Fields, suggests_restriction};
-use super::{READING_TOOLS, RoleFile};
-use crate::common::access::ToolFilter;
+use crate::common::access::{Access, ToolFilter};
 use crate::common::words::{Words, words};
 use crate::config::RouteInfo;
 use crate::roles::form::folded;
@@ -23,38 +23,20 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
             .ok_or_else(|| words!("it has no developer_instructions", "缺少 developer_instructions"))?,
     );
     file.role.reasoning_effort = fields.text("model_reasoning_effort")?.map(|effort| effort.to_lowercase());
-    let read_only = is_read_only(&mut fields, &mut file)?;
-    let model = fields.text("model")?;
-    if model.is_some() || read_only {
+    file.role.access = is_read_only(&mut fields, &mut file)?.then_some(Access::ReadOnly);
+    if let Some(model) = fields.text("model")? {
         file.bind(model, route, "Codex");
     }
-    let mut deny = Vec::new();
     match fields.text("web_search")? {
         Some(mode) if mode.eq_ignore_ascii_case("live") => {}
         Some(mode) => {
-            deny.extend(["web_search", "web_fetch"].map(String::from));
+            let deny = Some(["web_search", "web_fetch"].map(String::from).into());
+            file.role.tool_filter = Some(ToolFilter { allow: None, deny });
             file.notes
                 .push(words!("for web_search {mode}, it has no web tools", "因 web_search 为 {mode}，它没有网络工具"));
         }
         None => {}
     }
-    file.role.tool_filter = if read_only && route.is_none() {
-        file.notes.push(words!(
-            "for sandbox_mode read-only, it has only tools that read, and runs no commands",
-            "因 sandbox_mode 为 read-only，它只有读取类工具，不能运行命令"
-        ));
-        Some(ToolFilter { allow: Some(READING_TOOLS.map(String::from).into()), deny: None })
-    } else {
-        if read_only {
-            // The first holds Codex in its read-only sandbox. Only Codex has the second, so any other route refuses.
-            deny.extend(["apply_patch", "spawn_agent"].map(String::from));
-            file.notes.push(words!(
-                "for sandbox_mode read-only, it runs only on Codex, in its read-only sandbox",
-                "因 sandbox_mode 为 read-only，它只在 Codex 的只读沙箱中运行"
-            ));
-        }
-        (!deny.is_empty()).then_some(ToolFilter { allow: None, deny: Some(deny) })
-    };
     fields.take("nickname_candidates");
     let (restrictions, others) = fields.rest(restricts);
     file.lost_restrictions.extend(restrictions);

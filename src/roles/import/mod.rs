@@ -69,15 +69,15 @@ impl RoleFile {
     }
 
     /// Keeps the model with the CLI that it was meant for.
-    fn bind(&mut self, model: Option<String>, route: Option<&RouteInfo>, cli: &str) {
-        match (route, &model) {
-            (Some(RouteInfo { id, permission_mode: Some(mode), .. }), _) => {
+    fn bind(&mut self, model: String, route: Option<&RouteInfo>, cli: &str) {
+        match route {
+            Some(RouteInfo { id, permission_mode: Some(mode), .. }) if self.role.access.is_none() => {
                 self.notes.push(words!(
                     "it runs on {id}, which you gave the permission mode {mode}",
                     "它在 {id} 上运行，而你为该路由设置了权限模式 {mode}"
                 ));
             }
-            (None, Some(model)) => {
+            None => {
                 self.notes.push(words!(
                     "no route runs {cli}, so {model} is used only if another provider lists it",
                     "没有路由运行 {cli}，因此只有其他提供方列出 {model} 时才会使用它"
@@ -86,7 +86,7 @@ impl RoleFile {
             _ => {}
         }
         self.role.provider = route.map(|route| route.id.clone());
-        self.role.model = model;
+        self.role.model = Some(model);
     }
 
     fn note_left_out(&mut self, fields: Vec<String>) {
@@ -96,6 +96,3 @@ impl RoleFile {
         }
     }
 }
-
-/// What is left of a read-only agent where nothing can hold its commands to reading.
-const READING_TOOLS: [&str; 3] = ["read", "glob", "grep"];

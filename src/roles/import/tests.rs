@@ -55,7 +55,7 @@ fn tools_are_mapped_and_never_widened() {
         ("tools: Read, Write\ndisallowedTools: Write", json!({"allow": ["read"]})),
         ("disallowed-tools: [Write, 'Bash(rm:*)', mcp__db]", json!({"deny": ["write", "bash", "mcp__db"]})),
         ("disallowedTools: '*'", json!({"allow": []})),
-        ("permissionMode: plan\ntools: Read, Bash", json!({"allow": ["read"]})),
+        ("permissionMode: plan\ntools: Read, Bash, Edit", json!({"allow": ["read", "bash"]})),
         ("permissionMode: bypassPermissions", json!(null)),
     ];
     for (fields, expected) in cases {
@@ -108,12 +108,21 @@ fn a_model_stays_with_its_cli() {
 }
 
 #[test]
-fn a_read_only_codex_agent_stays_read_only() {
-    let fields = "sandbox_mode = 'read-only'\nweb_search = 'disabled'";
-    let on_codex = codex(fields, Some(&route(json!({"preset": "codex"}))));
-    assert_eq!(on_codex.role.provider.as_deref(), Some("cli"));
-    assert_eq!(filter(&on_codex), json!({"deny": ["web_search", "web_fetch", "apply_patch", "spawn_agent"]}));
-    assert_eq!(filter(&codex(fields, None)), json!({"allow": ["read", "glob", "grep"]}));
+fn a_read_only_agent_stays_read_only_on_any_route() {
+    let cli = route(json!({"preset": "codex"}));
+    let scout = codex("sandbox_mode = 'read-only'\nweb_search = 'disabled'", Some(&cli));
+    assert_eq!(json!([scout.role.provider, scout.role.access]), json!([null, "read-only"]));
+    assert_eq!(filter(&scout), json!({"deny": ["web_search", "web_fetch"]}));
+    for (fields, access, allow) in [
+        ("tools: Read, Bash\npermissionMode: plan", json!("read-only"), json!(["read", "bash"])),
+        ("tools: Read, Bash(git diff:*), Bash(git log *)", json!("read-only"), json!(["read", "bash"])),
+        ("tools: Read, Bash(git diff:*), Bash(git push:*)", json!(null), json!(["read"])),
+        ("tools: Read, Edit, Bash(git diff:*)", json!(null), json!(["read", "edit"])),
+        ("tools: Read, Bash", json!(null), json!(["read", "bash"])),
+    ] {
+        let file = claude(fields);
+        assert_eq!((json!(file.role.access), filter(&file)), (access, json!({ "allow": allow })), "{fields}");
+    }
 }
 
 #[test]
@@ -167,7 +176,7 @@ fn a_role_is_not_left_without_tools_unawares() {
     assert_eq!(filter(&patterns), json!({"allow": ["bash"]}));
     let foreign = read(Format::Claude, "---\ndescription: d\ntools: mcp__db__query, Reed\n---\n");
     assert_eq!(foreign.unwrap_err(), "dsh has none of its tools: mcp__db__query, Reed");
-    for fields in ["tools:", "tools: Bash\npermissionMode: plan", "tools: Bash\ndisallowedTools: Bash(rm:*)"] {
+    for fields in ["tools:", "tools: Edit\npermissionMode: plan", "tools: Bash\ndisallowedTools: Bash(rm:*)"] {
         assert_eq!(claude(fields).notes.last().unwrap().en, "it has no tools at all", "{fields}");
     }
 }

@@ -8,6 +8,7 @@ roles:
       finding give the file and line, the input that triggers it and the smallest fix. Put the worst first, and keep
       what you confirmed apart from what you suspect. Leave matters of taste out. If you find nothing, say so and say
       what you checked. Change no file.
+    access: read-only
     toolFilter: { deny: [write, edit, str_replace_editor] }
   architect:
     displayName: Architect
@@ -17,6 +18,7 @@ roles:
       requirements and the assumptions that you work from. Compare the realistic options, then recommend the simplest
       that meets the need. Return a plan that someone else can follow: the modules and interfaces, the order of the
       steps, how each step is checked, and what would be costly to reverse. Change no file.
+    access: read-only
     toolFilter: { deny: [write, edit, str_replace_editor] }
   test-engineer:
     displayName: Test engineer
@@ -42,6 +44,7 @@ roles:
       that they apply to the version in use. Begin your report with the answer, then give the evidence for each claim as
       a file and line or a link that you opened. Mark what you inferred, where sources disagree and what you could not
       find out. Change no file.
+    access: read-only
     toolFilter: { deny: [write, edit, str_replace_editor] }
   translator:
     displayName: Translator
