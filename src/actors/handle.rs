@@ -10,7 +10,7 @@ use super::agent::{AgentMessage, Job};
 use super::outbox::{Batch, Flow, Outbox, Writer};
 use super::registry::RegistryMessage;
 use super::root::Root;
-use super::shared::{Key, Shared};
+use super::shared::{Configuration, Key, Shared};
 use super::subagent::{Call, Runner, Subagents};
 use crate::common::access::Rights;
 use crate::common::events::Answer;
@@ -33,6 +33,7 @@ pub struct Options {
 #[derive(Clone)]
 pub struct Supervisor {
     shared: Arc<Shared>,
+    configuration: Arc<Configuration>,
     root: Arc<RootGuard>,
 }
 
@@ -47,8 +48,9 @@ impl Drop for RootGuard {
 impl Supervisor {
     /// Must be called inside a tokio runtime.
     pub fn start(options: Options) -> Self {
-        let shared = Arc::new(Shared::new(options));
-        Self { root: Arc::new(RootGuard(Root::start(&shared))), shared }
+        let configuration = Arc::<Configuration>::default();
+        let (root, shared) = Root::start(options, &configuration);
+        Self { shared, configuration, root: Arc::new(RootGuard(root)) }
     }
 
     /// The actor to link further children to.
@@ -58,30 +60,32 @@ impl Supervisor {
 
     /// Only agents whose route now starts another process are disturbed.
     pub fn set_routes(&self, mut routes: Routes) {
-        let old = self.routes();
+        let (old, mut changed) = (self.routes(), Vec::new());
         for (name, route) in &mut routes.all {
             match old.all.get(name).filter(|old| *old == route) {
                 Some(same) => *route = Arc::clone(same),
-                None => drop(self.shared.breakers.remove(name)),
+                None => changed.push(name.clone()),
             }
         }
-        *self.shared.routes.write() = Arc::new(routes);
-        self.shared.send(RegistryMessage::RoutesChanged);
+        self.configuration.routes.send_replace(Arc::new(routes));
+        self.shared.send(RegistryMessage::RoutesChanged(changed));
     }
 
     pub fn set_limits(&self, limits: Limits) {
-        *self.shared.limits.write() = limits;
+        self.configuration.limits.send_replace(limits);
         self.shared.send(RegistryMessage::LimitsChanged);
     }
 
     /// Applies to the subagents that start from now on.
     pub fn set_roles(&self, role_set: Arc<RoleSet>, limits: TreeLimits) {
-        self.shared.delegation.send_modify(|delegation| (delegation.role_set, delegation.limits) = (role_set, limits));
+        self.configuration
+            .delegation
+            .send_modify(|delegation| (delegation.role_set, delegation.limits) = (role_set, limits));
     }
 
     /// Has subagents run on `runner`, and not on agent actors.
     pub fn set_runner(&self, runner: Arc<dyn Runner>) {
-        self.shared.delegation.send_modify(|delegation| delegation.runner = Some(runner));
+        self.configuration.delegation.send_modify(|delegation| delegation.runner = Some(runner));
     }
 
     /// The delegation tools that `caller` may use, and what to tell it about them.
@@ -113,9 +117,9 @@ impl Supervisor {
 
     /// The turn that a [`Happening::OwnTurn`] announced, once.
     pub fn adopt(&self, id: u32) -> Option<Turn> {
-        let (_, turn) = self.shared.unadopted.remove(&id)?;
-        turn.outbox.set_flow(Flow::Bounded);
-        Some(turn)
+        let (key, outbox) = self.shared.agents.borrow().own_turn(id).filter(|(_, outbox)| outbox.claim())?;
+        outbox.set_flow(Flow::Bounded);
+        Some(Turn { id, key, outbox, shared: Arc::downgrade(&self.shared) })
     }
 
     /// Starts or resumes the process that `request` would need, if a slot is free. No prompt is sent.
@@ -126,7 +130,7 @@ impl Supervisor {
 
     /// The last message that the agent was sent, if that is known without reading the disk.
     pub fn last_seen(&self, session: &str, route: &str) -> Option<String> {
-        self.shared.table.get(&Key::new(session, route))?.lock().seen.clone()
+        self.shared.agents.borrow().last_seen(&Key::new(session, route))
     }
 
     /// Whether the session has a process or a turn.
@@ -156,7 +160,8 @@ impl Supervisor {
 
     /// Blocks while it measures the trees.
     pub fn status(&self) -> Vec<AgentStatus> {
-        self.shared.status()
+        let agents = self.shared.agents.borrow().clone();
+        agents.status(&*self.shared.spawner)
     }
 
     /// Ends all trees at once, and returns when they are gone and the resume state is on disk.
@@ -188,18 +193,14 @@ pub struct Turn {
 }
 
 impl Turn {
-    pub(super) fn new(id: u32, key: Key, shared: &Arc<Shared>) -> (Self, Writer) {
-        let outbox = Arc::<Outbox>::default();
-        (Self { id, key, outbox: Arc::clone(&outbox), shared: Arc::downgrade(shared) }, Writer(outbox))
-    }
-
     pub(super) fn start(shared: &Arc<Shared>, request: TurnRequest) -> Self {
         let id = shared.next_id();
         let throwaway = (request.purpose == Purpose::Summary).then_some(id);
         let key = Key { throwaway, ..Key::new(&request.session, &request.route) };
-        let (turn, outbox) = Self::new(id, key.clone(), shared);
-        shared.send(RegistryMessage::Deliver(key, AgentMessage::Prompt(Box::new(Job::new(id, request, outbox)))));
-        turn
+        let outbox = Arc::<Outbox>::default();
+        let job = Job::new(id, request, Writer(Arc::clone(&outbox)));
+        shared.send(RegistryMessage::Deliver(key.clone(), AgentMessage::Prompt(Box::new(job))));
+        Self { id, key, outbox, shared: Arc::downgrade(shared) }
     }
 
     /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty.

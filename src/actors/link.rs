@@ -1,30 +1,27 @@
 //! The pipes of one process. Output goes from here straight to the turn's outbox; only the rest reaches the actor.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use ractor::ActorRef;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::agent::AgentMessage;
 use super::edits::Edits;
-use super::lookup::look_up;
+use super::lookup::{free_port, look_up};
 use super::outbox::Outbox;
-use super::registry::Slot;
 use super::tail::Tail;
 use crate::common::events::Event;
 use crate::common::failure::{Cause, Exit, Failure, Stage};
-use crate::common::secrets::{Redacted, Secrets};
-use crate::process::{BoxFuture, Spawned};
+use crate::common::secrets::Redacted;
+use crate::config::{Launch, Route};
+use crate::process::{BoxFuture, ProcessTree, Spawned, Spawner};
 use crate::protocols::framing::{LineTooLong, Lines};
-use crate::protocols::{Output, Protocol, Signal};
-use crate::runtime::aside_if_large;
+use crate::protocols::{Output, Prompt, Protocol, Resume, Signal};
+use crate::runtime::{aside, aside_if_large};
 
 const READ_BYTES: usize = 64 << 10;
 /// After the CLI's exit its children may hold the pipes open, so a pause this long counts as their end.
@@ -35,9 +32,30 @@ const MUTE_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_LOG_LINE_BYTES: usize = 16 << 10;
 const MAX_UNWRITTEN_BYTES: usize = 128 << 20;
 
+/// What a link tells its owner, which is an agent actor or the doctor.
+pub enum LinkEvent {
+    /// The link has signals, and reads on once they are handled.
+    Signals(oneshot::Sender<()>),
+    /// The process can no longer be spoken to.
+    Broken(Failure),
+    /// The CLI has ended, and its output has been read.
+    Exited(Result<Exit, Failure>),
+    /// The last event of a process: none of its tree is left.
+    Gone,
+}
+
+type Owner = Arc<dyn Fn(LinkEvent) + Send + Sync>;
+
+pub struct Started {
+    pub link: Arc<Link>,
+    /// The link does not hold this, so that dropping it ends the processes.
+    pub tree: Arc<dyn ProcessTree>,
+}
+
 pub struct Link {
-    /// Held by the reader or the actor while it works, so that each waits for the other without blocking a thread.
-    floor: Arc<tokio::sync::Mutex<()>>,
+    /// The task that reads stdout and the actor each hold this while they work, so that one waits for the other
+    /// without blocking a thread.
+    at_work: Arc<tokio::sync::Mutex<()>>,
     wiring: Mutex<Wiring>,
     unwritten: Arc<AtomicUsize>,
     tail: Arc<Tail>,
@@ -55,12 +73,6 @@ struct Wiring {
     last_output: Instant,
 }
 
-/// What [`Link::attach`] needs to start reading and writing.
-pub struct Unattached {
-    queued: mpsc::UnboundedReceiver<Vec<u8>>,
-    intake: Intake,
-}
-
 /// What only the task that reads stdout touches.
 struct Intake {
     lines: Lines,
@@ -68,42 +80,62 @@ struct Intake {
 }
 
 impl Link {
-    /// The protocol can be spoken to at once; what it writes waits for a process.
-    pub fn new(
-        protocol: Box<dyn Protocol>,
-        tail: Arc<Tail>,
-        secrets: Secrets,
-        cwd: PathBuf,
-    ) -> (Arc<Self>, Unattached) {
-        let intake = Intake { lines: Lines::default(), edits: Edits::new(cwd, secrets.clone()) };
+    /// Spawns the CLI and begins its handshake. A one-shot process gets its `prompt` here, because that may go into its
+    /// arguments. `slot` is held until the tree is gone, whatever becomes of the owner.
+    pub fn start(
+        route: &Route,
+        launch: &Launch,
+        resume: Option<Resume>,
+        prompt: Option<&Prompt>,
+        spawner: &dyn Spawner,
+        slot: impl Send + 'static,
+        owner: impl Fn(LinkEvent) + Send + Sync + 'static,
+    ) -> Result<Started, Failure> {
+        let (secrets, resumes) = (route.secrets(), resume.is_some());
         let (stdin, queued) = mpsc::unbounded_channel();
         let wiring = Wiring {
-            protocol,
-            out: Output::new(secrets),
+            protocol: launch.setup.protocol(resume, &launch.tuning),
+            out: Output::new(secrets.clone()),
             pending: VecDeque::new(),
-            is_held: false,
+            is_held: true,
             sink: None,
             stdin: Some(stdin),
             last_output: Instant::now(),
         };
-        let link = Self { floor: Arc::default(), wiring: Mutex::new(wiring), unwritten: Arc::default(), tail };
-        (Arc::new(link), Unattached { queued, intake })
+        let tail = Arc::new(Tail::new(route));
+        let link =
+            Arc::new(Self { at_work: Arc::default(), wiring: Mutex::new(wiring), unwritten: Arc::default(), tail });
+        let mut command = launch.command.clone();
+        command.args.extend(link.speak(|protocol, out| {
+            protocol.listen(free_port);
+            protocol.open(out);
+            prompt.inspect(|prompt| protocol.prompt(prompt, &launch.tuning, out));
+            protocol.arguments()
+        })?);
+        let spawned = aside(|| spawner.spawn(&command))?;
+        tracing::info!(program = *secrets.redact(command.program), resumes, "spawned");
+        let tree = Arc::clone(&spawned.tree);
+        let intake = Intake { lines: Lines::default(), edits: Edits::new(launch.setup.cwd.clone(), secrets.clone()) };
+        link.run(spawned, queued, intake, launch.setup.wire.is_resident(), slot, Arc::new(owner));
+        Ok(Started { link, tree })
     }
 
-    /// Runs the pipes until the tree is gone. The slot is held until then, whatever becomes of the actor.
-    pub fn attach(
+    /// Runs the pipes until the tree is gone. `queued` is what the protocol writes.
+    fn run(
         self: &Arc<Self>,
-        Unattached { queued, intake }: Unattached,
         spawned: Spawned,
+        queued: mpsc::UnboundedReceiver<Vec<u8>>,
+        intake: Intake,
         is_resident: bool,
-        slot: Slot,
-        agent: ActorRef<AgentMessage>,
+        slot: impl Send + 'static,
+        owner: Owner,
     ) {
         let Spawned { stdin, stdout, stderr, exited, gone, .. } = spawned;
         let writer = tokio::spawn(write(stdin, queued, Arc::clone(&self.unwritten)));
-        let stderr = tokio::spawn(Arc::clone(self).read_stderr(stderr, is_resident, agent.clone()));
+        let stderr = tokio::spawn(Arc::clone(self).read_stderr(stderr, is_resident, Arc::clone(&owner)));
         let others = [writer.abort_handle(), stderr.abort_handle()];
-        let reader = tokio::spawn(Arc::clone(self).read(intake, stdout, exited, stderr, is_resident, agent.clone()));
+        let reader =
+            tokio::spawn(Arc::clone(self).read(intake, stdout, exited, stderr, is_resident, Arc::clone(&owner)));
         tokio::spawn(async move {
             let gone = async {
                 gone.await;
@@ -112,20 +144,26 @@ impl Link {
             let read = async {
                 if reader.await.is_err() {
                     let fault = Failure::new(Stage::Turn, Cause::Internal, "the supervisor panicked on its output");
-                    let _ = agent.cast(AgentMessage::Broken(fault));
+                    owner(LinkEvent::Broken(fault));
                 }
             };
             tokio::join!(gone, read);
             others.iter().for_each(tokio::task::AbortHandle::abort);
-            let _ = agent.cast(AgentMessage::Gone);
+            owner(LinkEvent::Gone);
         });
     }
 
-    /// Waits until the reader is between two pieces of output, and keeps it there.
-    pub async fn take_floor(&self) -> OwnedMutexGuard<()> {
-        Arc::clone(&self.floor).lock_owned().await
+    /// Waits until the task that reads stdout is between two pieces of output, and keeps it there.
+    pub async fn pause_reader(&self) -> OwnedMutexGuard<()> {
+        Arc::clone(&self.at_work).lock_owned().await
     }
 
+    /// The end of stderr and of stray output.
+    pub fn stderr(&self) -> &Arc<Tail> {
+        &self.tail
+    }
+
+    /// Calls the protocol, and passes on what it writes and signals.
     pub fn speak<T>(&self, call: impl FnOnce(&mut dyn Protocol, &mut Output) -> T) -> T {
         let wiring = &mut *self.wiring.lock();
         let result = call(wiring.protocol.as_mut(), &mut wiring.out);
@@ -189,11 +227,11 @@ impl Link {
         mut exited: BoxFuture<Result<Exit, Failure>>,
         stderr: tokio::task::JoinHandle<()>,
         is_resident: bool,
-        agent: ActorRef<AgentMessage>,
+        owner: Owner,
     ) {
         let (mut buffer, mut exit) = (Vec::with_capacity(READ_BYTES), None);
         let broken = |cause, message: String| {
-            let _ = agent.cast(AgentMessage::Broken(Failure::new(Stage::Turn, cause, message)));
+            owner(LinkEvent::Broken(Failure::new(Stage::Turn, cause, message)));
         };
         loop {
             buffer.clear();
@@ -209,13 +247,13 @@ impl Link {
                 intake.lines = Lines::default();
                 break;
             }
-            self.catch_up(&agent).await;
+            self.catch_up(&owner).await;
         }
         if intake.lines.unfinished_bytes() > 0 {
             // The process has nothing more to say, so a limit no longer matters.
             let _ = self.take_in(b"\n", &mut intake).await;
         }
-        self.catch_up(&agent).await;
+        self.catch_up(&owner).await;
         if exit.is_none() && is_resident {
             exit = timeout(MUTE_PATIENCE, &mut exited).await.ok();
             if exit.is_none() {
@@ -232,12 +270,12 @@ impl Link {
             self.speak(|protocol, out| protocol.exited(exit, &stderr, out));
         }
         self.flush();
-        let _ = agent.cast(AgentMessage::Exited(exit));
+        owner(LinkEvent::Exited(exit));
     }
 
-    /// Fails with the limit that was passed.
+    /// Feeds stdout to the protocol. The error says which limit the output has passed.
     async fn take_in(&self, mut bytes: &[u8], Intake { lines, edits }: &mut Intake) -> Result<(), String> {
-        let _floor = self.floor.lock().await;
+        let _at_work = self.at_work.lock().await;
         while !bytes.is_empty() {
             let size = memchr::memchr(b'\n', bytes).map_or(0, |end| lines.unfinished_bytes() + end);
             let (fed, mut signals, lookup) = aside_if_large(size, || {
@@ -263,10 +301,10 @@ impl Link {
     }
 
     /// Waits for the actor to take its signals, so that its mailbox stays short.
-    async fn hand_over(&self, agent: &ActorRef<AgentMessage>) {
+    async fn hand_over(&self, owner: &Owner) {
         if !self.wiring.lock().pending.is_empty() {
             let (done, handled) = oneshot::channel();
-            let _ = agent.cast(AgentMessage::Signals(done));
+            owner(LinkEvent::Signals(done));
             if handled.await.is_err() {
                 self.wiring.lock().pending.clear();
             }
@@ -274,8 +312,8 @@ impl Link {
     }
 
     /// Waits for the actor, and then for the turn's reader.
-    async fn catch_up(&self, agent: &ActorRef<AgentMessage>) {
-        self.hand_over(agent).await;
+    async fn catch_up(&self, owner: &Owner) {
+        self.hand_over(owner).await;
         let sink = self.wiring.lock().sink.clone();
         if let Some(sink) = sink {
             sink.room().await;
@@ -288,16 +326,16 @@ impl Link {
         self: Arc<Self>,
         mut stderr: Box<dyn AsyncRead + Send + Unpin>,
         is_resident: bool,
-        agent: ActorRef<AgentMessage>,
+        owner: Owner,
     ) {
         let (mut buffer, mut line) = (Vec::with_capacity(READ_BYTES / 8), Vec::new());
         while stderr.read_buf(&mut buffer).await.is_ok_and(|count| count > 0) {
             self.tail.push(&buffer);
             if is_resident {
-                let floor = self.floor.lock().await;
+                let at_work = self.at_work.lock().await;
                 self.read_log(&buffer, &mut line);
-                drop(floor);
-                self.hand_over(&agent).await;
+                drop(at_work);
+                self.hand_over(&owner).await;
             } else {
                 // One-shot commands report progress on stderr; a resident CLI's log is no sign of any.
                 self.wiring.lock().last_output = Instant::now();

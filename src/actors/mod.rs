@@ -12,8 +12,9 @@ mod policy;
 mod registry;
 mod root;
 mod shared;
+mod snapshot;
 pub mod subagent;
-pub(crate) mod tail;
+mod tail;
 
 pub use handle::{Options, Supervisor, Turn};
 pub use outbox::Batch;

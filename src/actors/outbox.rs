@@ -66,6 +66,7 @@ struct State {
     limit: Option<usize>,
     flow: Flow,
     finished: bool,
+    is_claimed: bool,
     tally: Tally,
     calls: Calls,
     kept_text: Option<String>,
@@ -134,6 +135,15 @@ impl Outbox {
             state.flow = flow;
         }
         self.writable.notify_one();
+    }
+
+    /// For a turn that the agent began by itself. True only for the first caller, which then reads or drops the turn.
+    pub fn claim(&self) -> bool {
+        !std::mem::replace(&mut self.state.lock().is_claimed, true)
+    }
+
+    pub fn is_claimed(&self) -> bool {
+        self.state.lock().is_claimed
     }
 
     pub fn set_limit(&self, bytes: Option<usize>) {

@@ -1,4 +1,5 @@
-//! Maps conversations to their agents, keeps the tree of subagents, and hands out process slots.
+//! Maps conversations to their agents, keeps the tree of subagents, hands out process slots, and pauses
+//! routes that keep failing to start.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,14 +7,18 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use ractor::{Actor, ActorProcessingErr, ActorRef, ActorRuntime, SupervisionEvent};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::Instant;
 
 use super::agent::{Agent, AgentArgs, AgentMessage};
 use super::policy::admission::{Admission, Decision, Urgency, Use};
+use super::policy::restart::Breaker;
 use super::root::UNNAMED;
-use super::shared::{Key, Shared, memory_of};
+use super::shared::{Directory, Key, Shared};
+use super::snapshot::{AgentSnapshot, Agents, memory_of};
 use super::subagent::{Subagents, TreeMessage, TreeOwner};
 use crate::common::access::Rights;
+use crate::common::failure::Failure;
 use crate::common::status::Released;
 use crate::runtime::unblock;
 
@@ -32,7 +37,8 @@ pub enum RegistryMessage {
     /// As `Close` for all, and nothing starts any more. The second channel closes when no slot is held.
     Shutdown(mpsc::UnboundedSender<Released>, oneshot::Sender<()>),
     RightsChanged(String, Rights),
-    RoutesChanged,
+    /// Names the routes that are new or different.
+    RoutesChanged(Vec<String>),
     LimitsChanged,
     Want {
         key: Key,
@@ -40,6 +46,10 @@ pub enum RegistryMessage {
         urgency: Urgency,
     },
     Withdraw(Key),
+    /// A process of this route failed before it could take a turn.
+    StartFailed(Arc<str>, Box<Failure>),
+    /// A process of this route has finished a handshake or a turn.
+    RouteWorks(Arc<str>),
     Uses(Key, Use),
     Release(Key),
     /// The agent has nothing to do after this many deliveries.
@@ -71,7 +81,10 @@ pub struct State {
     shared: Arc<Shared>,
     myself: ActorRef<RegistryMessage>,
     children: HashMap<Key, Child>,
+    published: watch::Sender<Agents>,
     parked: IndexSet<Key>,
+    /// By route.
+    breakers: HashMap<Arc<str>, Breaker>,
     admission: Admission<Key>,
     subagents: TreeOwner,
     is_measuring: bool,
@@ -82,17 +95,25 @@ pub struct State {
 impl Actor for Registry {
     type Msg = RegistryMessage;
     type State = State;
-    type Arguments = Arc<Shared>;
+    type Arguments = (Arc<Shared>, Directory);
 
-    async fn pre_start(&self, myself: ActorRef<Self::Msg>, shared: Arc<Shared>) -> Result<State, ActorProcessingErr> {
-        let admission = Admission::new(*shared.limits.read());
-        let subagents = TreeOwner::new(shared.subagents.clone(), Subagents::new(&shared), myself.get_cell());
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Self::Msg>,
+        (shared, directory): Self::Arguments,
+    ) -> Result<State, ActorProcessingErr> {
+        let admission = Admission::new(shared.limits());
+        // The agents of an earlier registry ended with it.
+        directory.agents.send_replace(Agents::default());
+        let subagents = TreeOwner::new(directory.subagents, Subagents::new(&shared), myself.get_cell());
         Ok(State {
             subagents,
             shared,
             myself,
             children: HashMap::new(),
+            published: directory.agents,
             parked: IndexSet::new(),
+            breakers: HashMap::new(),
             admission,
             is_measuring: false,
             is_shut_down: false,
@@ -150,17 +171,28 @@ impl State {
             RegistryMessage::RightsChanged(session, rights) => {
                 self.tell_all(Some(&session), || AgentMessage::RightsChanged(rights))
             }
-            RegistryMessage::RoutesChanged => self.tell_all(None, || AgentMessage::RoutesChanged),
+            RegistryMessage::RoutesChanged(changed) => {
+                changed.iter().for_each(|route| drop(self.breakers.remove(route.as_str())));
+                self.tell_all(None, || AgentMessage::RoutesChanged);
+            }
             RegistryMessage::LimitsChanged => {
-                self.admission.limits = *self.shared.limits.read();
+                self.admission.limits = self.shared.limits();
                 self.tell_all(None, || AgentMessage::Tick(None));
                 self.measure_later();
             }
             RegistryMessage::Want { key, root, urgency } => {
+                if let Some(refusal) = self.breakers.get(&key.route).and_then(|breaker| breaker.refusal(Instant::now()))
+                {
+                    return self.tell(&key, AgentMessage::Paused(refusal));
+                }
                 let decisions = self.admission.want(&key, &root, urgency);
                 self.carry_out(decisions);
             }
             RegistryMessage::Withdraw(key) => self.admission.withdraw(&key),
+            RegistryMessage::StartFailed(route, failure) => {
+                self.breakers.entry(route).or_default().failed(&failure, Instant::now())
+            }
+            RegistryMessage::RouteWorks(route) => drop(self.breakers.remove(&route)),
             RegistryMessage::Uses(key, doing) => {
                 self.admission.uses(&key, doing);
                 self.measure_later();
@@ -193,9 +225,14 @@ impl State {
         }
         self.parked.shift_remove(&key);
         let child = self.children.entry(key).or_insert_with_key(|key| {
-            let row = Arc::clone(&self.shared.table.entry(key.clone()).or_default());
-            let args =
-                AgentArgs { key: key.clone(), shared: Arc::clone(&self.shared), registry: self.myself.clone(), row };
+            let (snapshot, readable) = watch::channel(AgentSnapshot::default());
+            self.published.send_modify(|agents| agents.add(key.clone(), readable));
+            let args = AgentArgs {
+                key: key.clone(),
+                shared: Arc::clone(&self.shared),
+                registry: self.myself.clone(),
+                snapshot,
+            };
             let (actor, _) =
                 ActorRuntime::spawn_linked_instant(None, Agent, args, self.myself.get_cell()).expect(UNNAMED);
             Child { actor, delivered: 0 }
@@ -249,7 +286,7 @@ impl State {
     fn remove(&mut self, key: &Key) {
         self.parked.shift_remove(key);
         self.admission.withdraw(key);
-        self.shared.table.remove(key);
+        self.published.send_modify(|agents| agents.remove(key));
         if let Some(child) = self.children.remove(key) {
             child.actor.stop(None);
         }
@@ -263,7 +300,8 @@ impl State {
         tokio::spawn(async move {
             tokio::time::sleep(MEMORY_CHECK).await;
             let Some(shared) = shared.upgrade() else { return };
-            let census = unblock(move || shared.census()).await.unwrap_or_default();
+            let agents = shared.agents.borrow().clone();
+            let census = unblock(move || agents.census(&*shared.spawner)).await.unwrap_or_default();
             let memory = census.into_iter().map(|(key, members)| (key, memory_of(&members)));
             let _ = myself.cast(RegistryMessage::Measured(memory.collect()));
         });

@@ -44,11 +44,18 @@ pub struct Facts {
     unwritten: Mutex<HashMap<PathBuf, Arc<Value>>>,
     /// Held while files are written, so that an older fact never replaces a newer one.
     writing: Mutex<()>,
+    /// Held while a set is read and put back, so that no addition is lost. No write waits under it.
+    adding: Mutex<()>,
 }
 
 impl Facts {
     pub fn new(state_dir: &Path) -> Arc<Self> {
-        Arc::new(Self { dir: state_dir.join("facts"), unwritten: Mutex::default(), writing: Mutex::default() })
+        Arc::new(Self {
+            dir: state_dir.join("facts"),
+            unwritten: Mutex::default(),
+            writing: Mutex::default(),
+            adding: Mutex::default(),
+        })
     }
 
     /// A damaged fact reads as absent.
@@ -65,7 +72,7 @@ impl Facts {
 
     /// For a fact that is a list without repeats. It blocks while it reads.
     pub fn add_to_set(&self, kind: FactKind, id: &str, items: Vec<String>) {
-        let _alone = self.writing.lock();
+        let _alone = self.adding.lock();
         let known = self.load(kind, id).and_then(|known| serde_json::from_value(known).ok());
         let mut set: IndexSet<String> = known.unwrap_or_default();
         set.extend(items);
@@ -133,6 +140,16 @@ mod tests {
         let facts = Facts::new(file.path());
         assert!(facts.save(FactKind::Terms, "child", json!(1))().is_err());
         assert_eq!(facts.load(FactKind::Terms, "child"), Some(json!(1)));
+    }
+
+    #[test]
+    fn a_set_grows_while_a_flush_is_stuck() {
+        let dir = tempfile::tempdir().unwrap();
+        let facts = Facts::new(dir.path());
+        let _flush = facts.writing.lock();
+        facts.add_to_set(FactKind::SubagentNotes, "child", vec!["a".into()]);
+        facts.add_to_set(FactKind::SubagentNotes, "child", vec!["a".into(), "b".into()]);
+        assert_eq!(facts.load(FactKind::SubagentNotes, "child"), Some(json!(["a", "b"])));
     }
 
     #[tokio::test]

@@ -2,9 +2,11 @@
 
 mod facts;
 pub(crate) mod files;
+mod models;
 mod record;
 
 pub use facts::{FactKind, Facts};
+pub use models::ModelLists;
 pub use record::Record;
 
 use std::io::{self, Write};

@@ -2,6 +2,8 @@
 
 mod actors;
 mod delegation;
+mod imports;
 #[cfg(target_os = "linux")]
 mod keeper;
 mod protocols;
+mod secrets;

@@ -3,192 +3,121 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
-use super::process::{Leftovers, Phase, Process};
-use super::turns::{Progress, Running};
+use super::state::{OpenTurn, Phase, ProcessDeadline, TurnDeadline};
 use super::{AgentMessage, State};
-use crate::actors::policy::admission::Use;
-use crate::common::events::{Event, NoticeKind};
+use crate::common::events::NoticeKind;
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::{Words, words};
 use crate::process::Member;
-use crate::runtime::{sleep_or_pause, unblock};
-
-const HANDSHAKE_LIMIT: Duration = Duration::from_secs(120);
-/// After this much of a handshake, the user hears what it may be waiting for.
-const SLOW_HANDSHAKE: Duration = Duration::from_secs(20);
-/// For a route with no `timeoutMs`.
-const SILENCE_LIMIT: Duration = Duration::from_secs(600);
-const SHORTEST_RECOUNT: Duration = Duration::from_secs(1);
+use crate::runtime::unblock;
 
 #[derive(Debug, Clone, Copy)]
 enum Due {
-    Kill,
-    SlowHandshake,
-    Handshake,
-    /// A fallback is to take over from a CLI that retries.
-    HandOver,
-    IgnoredInterrupt,
-    TurnLimit(Duration),
-    Silence,
-    Idle,
-    /// Time to see whether what the tools left is still there.
-    Recount,
+    Process(ProcessDeadline),
+    Turn(TurnDeadline),
     BackoffOver,
 }
 
-#[derive(Default)]
-pub struct Timer(Option<Armed>);
-
-struct Armed {
-    at: Instant,
-    /// It watches for a pause of the host.
-    is_limit: bool,
-    task: AbortHandle,
-}
-
-impl Drop for Timer {
-    fn drop(&mut self) {
-        self.0.iter().for_each(|armed| armed.task.abort());
-    }
-}
-
 impl State {
-    /// A timer that is set too early is left alone: its tick finds nothing due and sets the next.
     pub(super) fn arm_timer(&mut self) {
-        let Some((at, _)) = self.next_deadline() else { return self.timer = Timer::default() };
-        // Watching for a pause costs wake-ups, which an idle agent is spared.
-        let is_limit = self.has_work();
-        if self.timer.0.as_ref().is_none_or(|armed| at < armed.at || is_limit != armed.is_limit) {
-            let myself = self.myself.clone();
-            let task = tokio::spawn(async move {
-                let paused = if is_limit {
-                    sleep_or_pause(at).await
-                } else {
-                    tokio::time::sleep_until(at).await;
-                    None
-                };
-                let _ = myself.cast(AgentMessage::Tick(paused));
-            });
-            self.timer = Timer(Some(Armed { at, is_limit, task: task.abort_handle() }));
+        match self.next_deadline() {
+            Some((at, _)) => self.timer.set(at, self.has_work(), &self.myself),
+            None => self.timer.clear(),
         }
     }
 
     fn next_deadline(&self) -> Option<(Instant, Due)> {
-        let Some(process) = self.process() else {
+        let Some(process) = self.life.process() else {
             return self.backoff.until(Instant::now()).filter(|_| self.has_work()).map(|at| (at, Due::BackoffOver));
         };
-        let after = |start: Instant, time: Duration, due: Due| Some((start.checked_add(time)?, due));
-        match (process.phase, self.running().next()) {
-            (Phase::Stopping { kill_at }, _) => kill_at.map(|at| (at, Due::Kill)),
-            (Phase::Starting, _) => {
-                let limit = match process.plan.route.timeout.filter(|limit| *limit < HANDSHAKE_LIMIT) {
-                    Some(limit) => after(process.started, limit, Due::TurnLimit(limit)),
-                    None => after(process.started, HANDSHAKE_LIMIT, Due::Handshake),
-                };
-                let is_untold = !process.told_holdup && self.has_work();
-                earlier(limit, after(process.started, SLOW_HANDSHAKE, Due::SlowHandshake).filter(|_| is_untold))
-            }
-            (Phase::Ready, Some(turn)) => {
-                let limit = match (turn.interrupt_deadline, turn.plan.route.timeout) {
-                    (Some(at), _) => return Some((at, Due::IgnoredInterrupt)),
-                    _ if turn.waits_for_person() => return None,
-                    (None, Some(limit)) => after(turn.started, limit, Due::TurnLimit(limit)),
-                    (None, None) => after(quiet_since(process, turn), SILENCE_LIMIT, Due::Silence),
-                };
-                earlier(limit, turn.hand_over_at().map(|at| (at, Due::HandOver)))
-            }
-            (Phase::Ready, None) => {
-                let idle = self.shared.limits.read().idle;
-                match (process.doing(self.has_work()), &process.leftovers) {
-                    (Use::Idle | Use::Warm, _) => after(process.idle_since, idle, Due::Idle),
-                    (Use::Spared, Leftovers::Some(_)) => {
-                        after(process.idle_since, idle.max(SHORTEST_RECOUNT), Due::Recount)
-                    }
-                    _ => None,
-                }
-            }
+        if let Some(turn) = self.turns.current().filter(|_| process.phase() == Phase::Ready) {
+            return turn.next_deadline(process.link().last_output()).map(|(at, due)| (at, Due::Turn(due)));
         }
+        process.next_deadline(self.has_work(), self.shared.limits().idle).map(|(at, due)| (at, Due::Process(due)))
     }
 
     pub(super) fn tick(&mut self, paused: Option<Duration>) {
-        self.timer = Timer::default();
+        self.timer.clear();
         if let Some(time) = paused {
-            self.skip_pause(time);
+            self.discount_pause(time);
         }
-        let retried = self.running().next().and_then(Running::retried_failure);
         let Some((_, due)) = self.next_deadline().filter(|(at, _)| *at <= Instant::now()) else { return };
         tracing::debug!(?due, "deadline");
-        let is_at_work = self.running().next().is_some_and(|turn| {
-            let tally = turn.job.outbox.tally();
-            tally.tools_running > 0 || tally.is_full || turn.progress == Progress::AwaitingSubagents
-        });
-        let Some(process) = self.process_mut() else { return };
         match due {
-            Due::Kill => {
-                process.phase = Phase::Stopping { kill_at: None };
-                process.tree.kill();
-            }
-            Due::IgnoredInterrupt | Due::Idle => self.stop_process(),
-            Due::Recount => self.count_leftovers(),
+            Due::Process(due) => self.process_deadline(due),
+            Due::Turn(due) => self.turn_deadline(due),
             Due::BackoffOver => {}
-            Due::SlowHandshake => self.tell_holdup(),
-            Due::HandOver => retried.into_iter().for_each(|failure| self.interrupt(&failure.into())),
-            Due::Silence if is_at_work => self.running_mut().for_each(|turn| turn.skip(Duration::ZERO)),
-            Due::Silence if let Some(failure) = retried => self.interrupt(&failure.into()),
-            Due::Silence => self.time_out(
-                &format!("it was silent for {} minutes with no tool running", SILENCE_LIMIT.as_secs() / 60),
-                "Set timeoutMs on the route to limit the whole turn instead.",
-            ),
-            Due::TurnLimit(limit) => {
-                self.time_out(
-                    &format!("the turn passed its limit of {} ms", limit.as_millis()),
-                    "Raise timeoutMs on the route.",
-                );
+        }
+    }
+
+    fn process_deadline(&mut self, due: ProcessDeadline) {
+        let Some(process) = self.life.process_mut() else { return };
+        match due {
+            ProcessDeadline::Kill => process.kill(),
+            ProcessDeadline::Idle => self.stop_process(),
+            ProcessDeadline::Recount => self.count_leftovers(),
+            ProcessDeadline::SlowHandshake => {
+                process.set_told_slow_start();
+                self.tell_slow_start();
             }
-            Due::Handshake => self.time_out(
-                &format!("it did not answer the handshake within {} s", HANDSHAKE_LIMIT.as_secs()),
+            ProcessDeadline::TurnLimit(limit) => self.turn_deadline(TurnDeadline::Limit(limit)),
+            ProcessDeadline::Handshake(limit) => self.time_out(
+                &format!("it did not answer the handshake within {} s", limit.as_secs()),
                 "Check the route's command and protocol with `dsh-supervisor doctor`.",
             ),
         }
     }
 
-    fn skip_pause(&mut self, time: Duration) {
-        let later = |at: Instant| (at + time).min(Instant::now());
-        if let Some(process) = self.process_mut().filter(|process| process.phase == Phase::Starting) {
-            process.started = later(process.started);
-        }
-        self.jobs.iter_mut().for_each(|job| job.started = job.started.map(later));
-        for turn in self.running_mut() {
-            (turn.started, turn.quiet_since) = (later(turn.started), Instant::now());
-            turn.interrupt_deadline = turn.interrupt_deadline.map(|at| at + time);
+    fn turn_deadline(&mut self, due: TurnDeadline) {
+        let retried = self.turns.current().and_then(OpenTurn::retried_failure);
+        match due {
+            TurnDeadline::IgnoredInterrupt => self.stop_process(),
+            TurnDeadline::Fallback => retried.into_iter().for_each(|failure| self.interrupt(&failure.into())),
+            TurnDeadline::Silence(_) if self.turns.current().is_some_and(OpenTurn::may_be_silent) => {
+                self.turns.iter_mut().for_each(OpenTurn::restart_silence);
+            }
+            TurnDeadline::Silence(_) if let Some(failure) = retried => self.interrupt(&failure.into()),
+            TurnDeadline::Silence(limit) => self.time_out(
+                &format!("it was silent for {} minutes with no tool running", limit.as_secs() / 60),
+                "Set timeoutMs on the route to limit the whole turn instead.",
+            ),
+            TurnDeadline::Limit(limit) => self.time_out(
+                &format!("the turn passed its limit of {} ms", limit.as_millis()),
+                "Raise timeoutMs on the route.",
+            ),
         }
     }
 
+    fn discount_pause(&mut self, time: Duration) {
+        self.life.process_mut().into_iter().for_each(|process| process.discount_pause(time));
+        self.turns.iter_mut().for_each(|turn| turn.discount_pause(time));
+        for job in self.queue.iter_mut() {
+            job.spawned_at().inspect(|at| job.set_spawned_at((*at + time).min(Instant::now())));
+        }
+    }
+
+    /// What the handshake may be waiting for, if the protocol knows.
     fn holdup(&self) -> Option<Words> {
-        self.process()?.link.speak(|protocol, _| protocol.holdup())
+        self.life.process()?.speak(|protocol, _| protocol.holdup())
     }
 
-    fn tell_holdup(&mut self) {
-        self.process_mut().into_iter().for_each(|process| process.told_holdup = true);
-        if let Some((job, holdup)) = self.jobs.front().zip(self.holdup()) {
+    fn tell_slow_start(&self) {
+        if let Some((job, holdup)) = self.queue.first().zip(self.holdup()) {
             let route = &self.key.route;
             let text = words!("{route} is slow to start. {holdup}", "{route} 启动缓慢。{holdup}", holdup);
-            job.outbox.push(Event::notice(NoticeKind::Queued, text));
+            job.notify(NoticeKind::Queued, text);
         }
     }
 
     fn time_out(&mut self, what: &str, hint: &str) {
-        let Some(process) = self.process() else { return };
-        let message = match process.link.last_output() {
-            last if last > process.started => {
-                format!("{what}; its last output came {:.1} s ago", last.elapsed().as_secs_f32())
-            }
-            _ => format!("{what}; there was no output since it started"),
+        let Some(process) = self.life.process() else { return };
+        let message = match process.silence() {
+            Some(time) => format!("{what}; its last output came {:.1} s ago", time.as_secs_f32()),
+            None => format!("{what}; there was no output since it started"),
         };
-        let message = match self.running().next().and_then(Running::retried_failure) {
+        let message = match self.turns.current().and_then(OpenTurn::retried_failure) {
             Some(failure) => format!("{message}. It was waiting to retry, because {}", failure.message),
             None => message,
         };
@@ -197,39 +126,27 @@ impl State {
     }
 
     pub(super) fn became_idle(&mut self, ran_command: bool) {
-        let Some(process) = self.process_mut() else { return };
-        process.idle_since = Instant::now();
-        if ran_command && process.plan.is_resident() && !process.is_stopping() {
+        let Some(process) = self.life.process_mut() else { return };
+        process.restart_idle_time();
+        if ran_command && process.prepared().is_resident() && !process.is_stopping() {
             self.count_leftovers();
         }
     }
 
+    /// Looks for processes that the agent's tools have left running. The answer comes as a message.
     fn count_leftovers(&mut self) {
+        let Some(process) = self.life.process_mut() else { return };
+        process.begin_count();
         let (spawner, myself) = (Arc::clone(&self.shared.spawner), self.myself.clone());
-        let Some(process) = self.process_mut() else { return };
-        process.leftovers = Leftovers::Unknown;
-        let (id, tree) = (process.id, Arc::clone(&process.tree));
+        let (id, tree) = (process.id(), Arc::clone(process.tree()));
         drop(unblock(move || {
             let _ = myself.cast(AgentMessage::Counted { process: id, members: spawner.census(&[tree]).concat() });
         }));
     }
 
     pub(super) fn counted(&mut self, id: u32, members: Vec<Member>) {
-        let Some(process) = self.process_mut().filter(|process| process.id == id) else { return };
-        // What is older than the first prompt is the CLI's own, such as an MCP server. Ages are coarse.
-        let oldest = process.first_prompt.map_or(Duration::ZERO, |at| at.elapsed() + Duration::from_millis(50));
-        let left = members.into_iter().filter(|member| member.from_tool && member.age <= oldest);
-        let names: std::collections::BTreeSet<String> = left.map(|member| member.name).collect();
-        process.leftovers =
-            if names.is_empty() { Leftovers::None } else { Leftovers::Some(names.into_iter().collect()) };
-        process.idle_since = Instant::now();
+        if let Some(process) = self.life.process_mut().filter(|process| process.id() == id) {
+            process.counted(members);
+        }
     }
-}
-
-fn earlier(one: Option<(Instant, Due)>, other: Option<(Instant, Due)>) -> Option<(Instant, Due)> {
-    one.into_iter().chain(other).min_by_key(|(at, _)| *at)
-}
-
-fn quiet_since(process: &Process, turn: &Running) -> Instant {
-    process.link.last_output().max(turn.quiet_since)
 }

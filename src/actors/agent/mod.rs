@@ -1,47 +1,43 @@
 //! One conversation with one CLI. Each message changes the state and returns; none waits for a turn.
+//!
+//! `state/` has the parts of the state. The other files have the handlers, which combine those parts.
 
 mod continuity;
 mod deadlines;
 mod ending;
-mod own_turns;
-mod process;
 mod recovery;
 mod requests;
 mod rights;
 mod signals;
 mod starting;
-mod turns;
+mod state;
 
-pub use turns::Job;
+pub use state::Job;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
-use self::deadlines::Timer;
-use self::own_turns::OwnTurns;
-use self::process::{Phase, Process};
-use self::turns::Running;
-use super::policy::admission::{Pressure, Urgency, Use};
+use self::state::{Life, OpenTurns, OwnTurns, PendingNotices, Phase, Registration, ResumeRecord, Timer, TurnQueue};
+use super::link::LinkEvent;
+use super::policy::admission::{Pressure, Urgency};
 use super::policy::restart::Backoff;
 use super::registry::{RegistryMessage, Slot};
-use super::shared::{Key, Row, Shared};
+use super::shared::{Key, Shared};
+use super::snapshot::AgentSnapshot;
 use crate::common::access::Rights;
-use crate::common::events::{Answer, Notice};
-use crate::common::failure::{Exit, Failure};
+use crate::common::events::Answer;
+use crate::common::failure::Failure;
 use crate::common::status::{AgentState, Released};
 use crate::common::turn::{Message, TurnRequest};
 use crate::process::Member;
-use crate::store::Record;
 
 pub enum AgentMessage {
     Prompt(Box<Job>),
     Warm(Box<TurnRequest>),
-    /// The session has picked another agent, so a warm start is of no use.
+    /// The session has picked another agent, so a process that was started ahead of its first turn is of no use.
     PassedOver,
     /// A throwaway agent has written `summary` about `messages`.
     Summarized {
@@ -73,21 +69,17 @@ pub enum AgentMessage {
     Granted(Slot),
     Waiting(Pressure),
     Refused(Urgency),
+    /// No slot is given, because the route is paused after failed starts.
+    Paused(Failure),
     Evict(Pressure),
 
-    /// The link has signals, and reads on once they are handled.
-    Signals(oneshot::Sender<()>),
-    /// The process can no longer be spoken to.
-    Broken(Failure),
-    /// The CLI has ended, and its output has been read.
-    Exited(Result<Exit, Failure>),
-    /// The last message about a process: none of its tree is left.
-    Gone,
+    Link(LinkEvent),
+    /// The live processes of the tree, as `count_leftovers` asked for.
     Counted {
         process: u32,
         members: Vec<Member>,
     },
-    /// A deadline may have passed. With the time for which the host was paused, if it was.
+    /// A deadline may have passed. It carries the time for which the host was paused, if it was.
     Tick(Option<Duration>),
 }
 
@@ -97,44 +89,25 @@ pub struct AgentArgs {
     pub key: Key,
     pub shared: Arc<Shared>,
     pub registry: ActorRef<RegistryMessage>,
-    pub row: Arc<Mutex<Row>>,
-}
-
-enum Life {
-    Parked,
-    /// A slot has been asked for.
-    Queued,
-    Live(Box<Process>),
+    pub snapshot: watch::Sender<AgentSnapshot>,
 }
 
 pub struct State {
     key: Key,
     shared: Arc<Shared>,
-    registry: ActorRef<RegistryMessage>,
     myself: ActorRef<AgentMessage>,
-    row: Arc<Mutex<Row>>,
+    registration: Registration,
+    snapshot: watch::Sender<AgentSnapshot>,
     life: Life,
-    record: Record,
-    jobs: VecDeque<Job>,
-    warming: Option<Box<TurnRequest>>,
-    prompted: Option<Running>,
-    /// A turn that the agent began by itself. While it is open, all output is its.
-    own: Option<Running>,
+    record: ResumeRecord,
+    queue: TurnQueue,
+    turns: OpenTurns,
     own_turns: OwnTurns,
-    /// For the start of the next turn.
-    untold: Vec<Notice>,
-    /// A message typed during this turn could not be delivered, so no later one may overtake it.
-    holds_back_message: bool,
+    notices: PendingNotices,
+    /// The closes that wait for the process tree to be gone, each with its answer.
     closers: Vec<(mpsc::UnboundedSender<Released>, Released)>,
-    /// The messages of the last turn, if the model API rejected it for no known reason.
-    rejected: Option<Vec<String>>,
-    /// The user has heard that the record cannot be stored.
-    told_store_error: bool,
     backoff: Backoff,
     timer: Timer,
-    delivered: u64,
-    reported_use: Option<Use>,
-    reported_parked: Option<u64>,
 }
 
 impl Actor for Agent {
@@ -143,30 +116,22 @@ impl Actor for Agent {
     type Arguments = AgentArgs;
 
     async fn pre_start(&self, myself: ActorRef<AgentMessage>, args: AgentArgs) -> Result<State, ActorProcessingErr> {
-        let AgentArgs { key, shared, registry, row } = args;
+        let AgentArgs { key, shared, registry, snapshot } = args;
         Ok(State {
-            record: Record::new(&key.session, &key.route),
+            record: ResumeRecord::new(key.clone(), Arc::clone(&shared.store), snapshot.clone()),
+            registration: Registration::new(key.clone(), registry),
             key,
             shared,
-            registry,
             myself,
-            row,
+            snapshot,
             life: Life::Parked,
-            jobs: VecDeque::new(),
-            warming: None,
-            prompted: None,
-            own: None,
+            queue: TurnQueue::default(),
+            turns: OpenTurns::default(),
             own_turns: OwnTurns::default(),
-            untold: Vec::new(),
-            holds_back_message: false,
+            notices: PendingNotices::default(),
             closers: Vec::new(),
-            rejected: None,
-            told_store_error: false,
             backoff: Backoff::default(),
             timer: Timer::default(),
-            delivered: 0,
-            reported_use: None,
-            reported_parked: None,
         })
     }
 
@@ -176,12 +141,12 @@ impl Actor for Agent {
         message: AgentMessage,
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
-        let _floor = match state.process() {
-            Some(process) => Some(process.link.take_floor().await),
+        let _reader_paused = match state.life.process() {
+            Some(process) => Some(process.link().pause_reader().await),
             None => None,
         };
         let _span = tracing::info_span!("agent", session = %state.key.session, route = %state.key.route).entered();
-        // What the process has already said comes before what anybody says about it.
+        // Signals that the process gave before this message arrived are handled first.
         state.take_signals();
         state.hold_output();
         state.handle(message);
@@ -198,17 +163,20 @@ impl Actor for Agent {
 impl State {
     fn handle(&mut self, message: AgentMessage) {
         if matches!(message, AgentMessage::Prompt(_) | AgentMessage::Warm(_) | AgentMessage::Summarized { .. }) {
-            self.delivered += 1;
-            self.refresh_record();
+            self.registration.count_delivery();
+            if matches!(self.life, Life::Parked) && self.queue.is_empty() {
+                // Another host on the same home may have gone on with the conversation while this agent was parked.
+                self.record.reload();
+            }
         }
         match message {
             AgentMessage::Prompt(job) => {
                 self.take_rights_of(&job.request.settings);
                 self.accept(*job);
             }
-            AgentMessage::Warm(request) => self.warming = Some(request),
+            AgentMessage::Warm(request) => self.queue.set_warm_start(request),
             AgentMessage::PassedOver => self.passed_over(),
-            AgentMessage::Summarized { messages, summary } => self.summarized(&messages, summary),
+            AgentMessage::Summarized { messages, summary } => self.record.summarized(&messages, summary),
             AgentMessage::History { turn, messages } => self.supply_history(turn, messages),
             AgentMessage::Steer { turn, messages, reply } => drop(reply.send(self.steer(turn, &messages))),
             AgentMessage::Answer { request, answer } => self.answer(&request, answer),
@@ -220,87 +188,45 @@ impl State {
             AgentMessage::Granted(slot) => self.granted(slot),
             AgentMessage::Waiting(pressure) => self.tell_waiting(pressure),
             AgentMessage::Refused(asked) => self.refused(asked),
+            AgentMessage::Paused(failure) => self.paused(failure),
             AgentMessage::Evict(pressure) => self.evict(pressure),
-            AgentMessage::Signals(done) => drop(done.send(())),
-            AgentMessage::Broken(failure) => self.abort(failure),
-            AgentMessage::Exited(exit) => self.exited(exit),
-            AgentMessage::Gone => self.gone(),
+            AgentMessage::Link(LinkEvent::Signals(done)) => drop(done.send(())),
+            AgentMessage::Link(LinkEvent::Broken(failure)) => self.abort(failure),
+            AgentMessage::Link(LinkEvent::Exited(exit)) => self.exited(exit),
+            AgentMessage::Link(LinkEvent::Gone) => self.gone(),
             AgentMessage::Counted { process, members } => self.counted(process, members),
             AgentMessage::Tick(paused) => self.tick(paused),
         }
     }
 
-    fn process(&self) -> Option<&Process> {
-        match &self.life {
-            Life::Live(process) => Some(process),
-            Life::Parked | Life::Queued => None,
-        }
-    }
-
-    fn process_mut(&mut self) -> Option<&mut Process> {
-        match &mut self.life {
-            Life::Live(process) => Some(process),
-            Life::Parked | Life::Queued => None,
-        }
-    }
-
-    /// The open turns, the one that gets the output first.
-    fn running(&self) -> impl Iterator<Item = &Running> {
-        self.own.iter().chain(&self.prompted)
-    }
-
-    fn running_mut(&mut self) -> impl Iterator<Item = &mut Running> {
-        self.own.iter_mut().chain(&mut self.prompted)
-    }
-
     fn has_work(&self) -> bool {
-        self.running().next().is_some() || !self.jobs.is_empty()
-    }
-
-    fn tell_registry(&self, message: RegistryMessage) {
-        // Without a registry this actor is being stopped too.
-        let _ = self.registry.cast(message);
+        !self.turns.is_empty() || !self.queue.is_empty()
     }
 
     fn state(&self) -> AgentState {
-        let Some(process) = self.process() else {
+        let Some(process) = self.life.process() else {
             return if self.has_work() { AgentState::Queued } else { AgentState::Parked };
         };
-        match process.phase {
+        match process.phase() {
             Phase::Starting => AgentState::Starting,
             Phase::Stopping { .. } => AgentState::Stopping,
-            Phase::Ready if self.running().any(|turn| turn.verdict.is_some()) => AgentState::Cancelling,
+            Phase::Ready if self.turns.is_interrupted() => AgentState::Cancelling,
             Phase::Ready if self.has_work() => AgentState::InTurn,
             Phase::Ready => AgentState::Idle,
         }
     }
 
-    /// Brings the status table and the registry up to date.
+    /// Brings the snapshot and the registry up to date.
     fn publish(&mut self) {
-        let state = self.state();
-        let mut row = self.row.lock();
-        if row.state != state {
-            tracing::debug!(from = %row.state, to = %state, "state");
-            (row.state, row.since) = (state, tokio::time::Instant::now());
+        let (before, state) = (self.snapshot.borrow().state, self.state());
+        if before != state {
+            tracing::debug!(from = %before, to = %state, "state");
+            self.snapshot
+                .send_modify(|snapshot| (snapshot.state, snapshot.since) = (state, tokio::time::Instant::now()));
         }
-        drop(row);
-        let doing = self.process().map(|process| process.doing(self.has_work()));
-        if std::mem::replace(&mut self.reported_use, doing) != doing
-            && let Some(doing) = doing
-        {
-            self.tell_registry(RegistryMessage::Uses(self.key.clone(), doing));
+        self.registration.report_use(self.life.process().map(|process| process.doing(self.has_work())));
+        if state == AgentState::Parked && matches!(self.life, Life::Parked) {
+            self.registration.report_parked();
         }
-        if matches!(self.life, Life::Parked)
-            && !self.has_work()
-            && self.reported_parked.replace(self.delivered) != Some(self.delivered)
-        {
-            self.tell_registry(RegistryMessage::Parked(self.key.clone(), self.delivered));
-        }
-    }
-}
-
-impl Drop for State {
-    fn drop(&mut self) {
-        self.own_turns.withdraw_all(&self.shared.unadopted);
     }
 }

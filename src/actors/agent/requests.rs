@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::State;
-use super::process::PreparedLaunch;
-use super::turns::{Progress, Running};
+use super::state::{OpenTurn, PreparedLaunch, Progress};
 use crate::actors::outbox::Flow;
 use crate::common::events::{Answer, Caution, Event, NoticeKind, Refusal, Request, Subject, Tool};
 use crate::common::turn::TurnSettings;
@@ -12,22 +11,19 @@ use crate::common::words::{Words, words};
 use crate::permissions::{Level, Verdict};
 use crate::store;
 
-const MAX_OPEN_REQUESTS: usize = 256;
-const MAX_ALLOWED_CALLS: usize = 1024;
-
 impl State {
     pub(super) fn requested(&mut self, Request { id, mut subject }: Request) {
-        let Some(process) = self.process() else { return };
-        let plan = Arc::clone(self.running().next().map_or(&process.plan, |turn| &turn.plan));
-        if process.is_stopping() || self.running().any(|turn| turn.verdict.is_some()) {
+        let Some(process) = self.life.process() else { return };
+        let prepared = Arc::clone(self.turns.current().map_or(process.prepared(), |turn| &turn.prepared));
+        if process.is_stopping() || self.turns.is_interrupted() {
             return self.reply(&id, &Answer::Deny { message: Some("The turn was cancelled.".into()) });
         }
         if let Subject::Permission { tool } = &mut subject {
-            tool.folder = plan.launch.policy.folder_of(tool);
+            tool.folder = prepared.launch.policy.folder_of(tool);
         }
         let verdict = match &subject {
-            Subject::Permission { tool } => match plan.launch.policy.judge(tool) {
-                Verdict::Ask if self.record.allowed.contains(&fingerprint(tool, &plan)) => Verdict::Allow,
+            Subject::Permission { tool } => match prepared.launch.policy.judge(tool) {
+                Verdict::Ask if self.record.allows(&fingerprint(tool, &prepared)) => Verdict::Allow,
                 verdict => verdict,
             },
             Subject::Questions { .. } | Subject::Plan { .. } => Verdict::Ask,
@@ -36,21 +32,21 @@ impl State {
         if verdict == Verdict::Allow {
             return self.reply(&id, &Answer::Allow);
         }
-        if self.running().next().is_none() {
+        if self.turns.is_empty() {
             self.open_own_turn(Progress::Asking);
         }
         let is_blocked = self.own_turn_is_stuck();
-        let Some(turn) = self.running_mut().next() else { return };
-        let can_ask = turn.job.request.attended && !is_blocked && turn.open_requests().len() < MAX_OPEN_REQUESTS;
+        let Some(turn) = self.turns.current_mut() else { return };
+        let can_ask = turn.job.request.attended && !is_blocked && !turn.approvals.is_full();
         if verdict == Verdict::Ask && can_ask {
             if let Subject::Permission { tool } = &subject
-                && let Some(more) = plan.launch.policy.widening(tool)
+                && let Some(more) = prepared.launch.policy.widening(tool)
             {
                 let text = words!("If you allow this: {more}", "如果允许此操作：{more}", more);
-                turn.job.outbox.push(Event::notice(NoticeKind::Other, text));
+                turn.job.notify(NoticeKind::Other, text);
             }
             show(turn, Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
-            turn.ask(id, subject);
+            turn.approvals.open(id, subject);
         } else {
             let denial = deny_unasked(turn, &subject, verdict);
             self.reply(&id, &denial);
@@ -58,9 +54,9 @@ impl State {
     }
 
     pub(super) fn denied_by_cli(&self, mut tool: Tool) {
-        let Some(turn) = self.running().next() else { return };
+        let Some(turn) = self.turns.current() else { return };
         // The session allows it, so the cause is in the CLI's own settings.
-        if turn.plan.launch.policy.judge(&tool) == Verdict::Allow {
+        if turn.prepared.launch.policy.judge(&tool) == Verdict::Allow {
             tool.caution = Caution::AskRule;
         }
         let why = words!("A one-shot command cannot ask.", "单次命令无法询问。");
@@ -68,18 +64,19 @@ impl State {
     }
 
     pub(super) fn memorizing(&self, id: &str) {
-        let Some(process) = self.process() else { return };
-        let plan = self.running().next().map_or(&process.plan, |turn| &turn.plan);
-        let must_ask = process.is_stopping() || plan.launch.policy.level <= Level::ReadOnly;
-        process.link.speak(|protocol, out| protocol.let_memorize(id, must_ask, out));
+        let Some(process) = self.life.process() else { return };
+        let prepared = self.turns.current().map_or(process.prepared(), |turn| &turn.prepared);
+        let must_ask = process.is_stopping() || prepared.launch.policy.level <= Level::ReadOnly;
+        process.speak(|protocol, out| protocol.let_memorize(id, must_ask, out));
     }
 
     pub(super) fn answer(&mut self, id: &str, answer: Answer) {
-        let Some((turn, subject)) = self.running_mut().find_map(|turn| turn.settle(id).map(|subject| (turn, subject)))
+        let Some((turn, subject)) =
+            self.turns.iter_mut().find_map(|turn| turn.settle(id).map(|subject| (turn, subject)))
         else {
             return;
         };
-        let plan = Arc::clone(&turn.plan);
+        let prepared = Arc::clone(&turn.prepared);
         match &answer {
             Answer::Allow | Answer::AllowAlways | Answer::Chosen { .. } => record(turn, &subject, None),
             Answer::Deny { .. } | Answer::Feedback { .. } => record(turn, &subject, Some(Refusal::Rejected)),
@@ -89,20 +86,17 @@ impl State {
             (Answer::Unavailable, _) => deny_unasked(turn, &subject, Verdict::Ask),
             (Answer::Allow | Answer::AllowAlways, Subject::Plan { .. }) => {
                 if let Ok(acting) = PreparedLaunch::new(
-                    &plan.route,
-                    plan.cwd.clone(),
-                    TurnSettings { plan: false, ..plan.settings.clone() },
+                    &prepared.route,
+                    prepared.cwd.clone(),
+                    TurnSettings { plan: false, ..prepared.settings.clone() },
                 ) {
-                    turn.plan = Arc::clone(&acting);
+                    turn.prepared = Arc::clone(&acting);
                     self.leave_plan_mode(acting);
                 }
                 Answer::Allow
             }
             (Answer::AllowAlways, Subject::Permission { tool }) => {
-                let allowed = &mut self.record.allowed;
-                allowed.drain(..(allowed.len() + 1).saturating_sub(MAX_ALLOWED_CALLS));
-                allowed.push(fingerprint(tool, &plan));
-                self.save_record();
+                self.record.allow(fingerprint(tool, &prepared));
                 Answer::Allow
             }
             (Answer::AllowAlways, Subject::Questions { .. }) => Answer::Allow,
@@ -112,22 +106,20 @@ impl State {
     }
 
     fn leave_plan_mode(&mut self, acting: Arc<PreparedLaunch>) {
-        let Some(process) = self.process_mut() else { return };
-        process.link.speak(|protocol, out| protocol.retune(&acting.launch.tuning, out));
-        if acting.shares_process_with(&process.plan) {
-            process.plan = acting;
-        }
+        let Some(process) = self.life.process_mut() else { return };
+        process.speak(|protocol, out| protocol.retune(&acting.launch.tuning, out));
+        process.take_up(acting);
     }
 
     pub(super) fn withdraw(&mut self, id: &str) {
-        for turn in self.running_mut() {
+        for turn in self.turns.iter_mut() {
             turn.settle(id).inspect(|_| turn.job.outbox.push(Event::Withdrawn { id: id.to_owned() }));
         }
     }
 
     /// Withdraws a turn's requests and lets the agent go on without them.
-    pub(super) fn abandon(&self, turn: &mut Running) {
-        for id in turn.open_requests().cloned().collect::<Vec<_>>() {
+    pub(super) fn abandon(&self, turn: &mut OpenTurn) {
+        for id in turn.approvals.ids() {
             turn.settle(&id);
             self.reply(&id, &Answer::Deny { message: Some("The turn has ended.".into()) });
             turn.job.outbox.push(Event::Withdrawn { id });
@@ -136,34 +128,34 @@ impl State {
 
     /// A host reads one turn at a time, so it would never see a request of a turn that its prompt waits behind.
     fn own_turn_is_stuck(&self) -> bool {
-        let is_unread = self.own.as_ref().is_some_and(|own| own.job.outbox.flow() == Flow::Unread);
-        is_unread && (self.prompted.is_some() || !self.jobs.is_empty())
+        let is_unread = self.turns.own().is_some_and(|own| own.job.outbox.flow() == Flow::Unread);
+        is_unread && (self.turns.prompted().is_some() || !self.queue.is_empty())
     }
 
     pub(super) fn deny_unread_requests(&mut self) {
-        let Some(own) = self.own.as_ref().filter(|_| self.own_turn_is_stuck()) else { return };
-        for id in own.open_requests().cloned().collect::<Vec<_>>() {
-            self.own.iter().for_each(|own| own.job.outbox.push(Event::Withdrawn { id: id.clone() }));
+        let Some(own) = self.turns.own().filter(|_| self.own_turn_is_stuck()) else { return };
+        for id in own.approvals.ids() {
+            self.turns.own().iter().for_each(|own| own.job.outbox.push(Event::Withdrawn { id: id.clone() }));
             self.answer(&id, Answer::Unavailable);
         }
     }
 
     fn reply(&self, id: &str, answer: &Answer) {
-        self.process().inspect(|process| process.link.speak(|protocol, out| protocol.answer(id, answer, out)));
+        self.life.process().inspect(|process| process.speak(|protocol, out| protocol.answer(id, answer, out)));
     }
 }
 
 /// Passes on an event that quotes a request, which unlike the agent's other output has not been redacted yet.
-fn show(turn: &Running, event: Event) {
-    turn.job.outbox.push(turn.plan.route.secrets().redact(event).into_inner());
+fn show(turn: &OpenTurn, event: Event) {
+    turn.job.outbox.push(turn.prepared.route.secrets().redact(event).into_inner());
 }
 
 /// Leaves in the turn what would be gone with the request's dialog.
-fn record(turn: &Running, subject: &Subject, refusal: Option<Refusal>) {
+fn record(turn: &OpenTurn, subject: &Subject, refusal: Option<Refusal>) {
     match (subject, refusal) {
         (Subject::Permission { tool }, None) => turn.job.outbox.allow(&tool.id),
         (Subject::Permission { tool }, Some(refusal)) => {
-            turn.job.outbox.refuse(turn.plan.route.secrets().redact_content(Tool::clone(tool)), refusal);
+            turn.job.outbox.refuse(turn.prepared.route.secrets().redact_content(Tool::clone(tool)), refusal);
         }
         (Subject::Plan { plan, in_reply: false }, _) => show(turn, Event::Text { text: format!("\n\n{plan}\n\n") }),
         // Questions and their answers are on a card of the agent's.
@@ -172,7 +164,7 @@ fn record(turn: &Running, subject: &Subject, refusal: Option<Refusal>) {
 }
 
 /// Tells the user what was denied, and gives the answer for the agent.
-fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
+fn deny_unasked(turn: &OpenTurn, subject: &Subject, verdict: Verdict) -> Answer {
     record(turn, subject, Some(Refusal::Denied));
     let nobody = words!("Nobody can be asked in this session.", "此会话中无人可以询问。");
     let (text, message) = match subject {
@@ -204,20 +196,20 @@ fn deny_unasked(turn: &Running, subject: &Subject, verdict: Verdict) -> Answer {
 }
 
 /// Says what was denied, why, and which setting allows it.
-fn denial(turn: &Running, tool: &Tool, why: &Words) -> Words {
+fn denial(turn: &OpenTurn, tool: &Tool, why: &Words) -> Words {
     let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
     let what = what
         .into_iter()
         .flatten()
         .find(|what| !what.is_empty())
         .map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
-    let how = turn.plan.launch.policy.how_to_allow(tool, turn.job.request.parent.is_some());
+    let how = turn.prepared.launch.policy.how_to_allow(tool, turn.job.request.parent.is_some());
     words!("Denied: {what}\n{why} {how}", "已拒绝：{what}\n{why}{how}", what, why, how)
 }
 
 /// Stands for a call under the session's present rights, without storing its text, which may hold a secret.
-fn fingerprint(tool: &Tool, plan: &PreparedLaunch) -> String {
-    let call = plan.launch.policy.covered_by_grant(tool);
-    let rights = serde_json::json!([plan.settings.access, plan.settings.plan, tool.kind]).to_string();
-    store::key(&[&rights, &plan.cwd.to_string_lossy(), &tool.name, &call]).to_string()
+fn fingerprint(tool: &Tool, prepared: &PreparedLaunch) -> String {
+    let call = prepared.launch.policy.covered_by_grant(tool);
+    let rights = serde_json::json!([prepared.settings.access, prepared.settings.plan, tool.kind]).to_string();
+    store::key(&[&rights, &prepared.cwd.to_string_lossy(), &tool.name, &call]).to_string()
 }

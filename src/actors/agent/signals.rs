@@ -2,124 +2,109 @@
 
 use std::sync::Arc;
 
-use tokio::time::Instant;
-
 use super::State;
-use super::own_turns::MAX_UNPROMPTED_BYTES;
-use super::process::Phase;
-use super::turns::{Job, Progress, Running};
-use crate::actors::handle::Turn;
-use crate::actors::outbox::Flow;
+use super::state::{Job, MAX_UNPROMPTED_BYTES, OpenTurn, Process, Progress};
+use crate::actors::outbox::{Flow, Outbox, Writer};
 use crate::common::events::{Event, Finish, Notice, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::Happening;
-use crate::common::turn::TurnRequest;
 use crate::common::words::words;
 use crate::protocols::Signal;
 
 impl State {
     pub(super) fn hold_output(&self) {
-        self.process().inspect(|process| process.link.hold());
+        self.life.process().inspect(|process| process.link().hold());
     }
 
     pub(super) fn take_signals(&mut self) {
         while let Some(signal) = self.next_signal() {
             self.signal(signal);
         }
-        let subagents = self.process().map_or(0, |process| process.background_subagents);
-        let is_over = |turn: &mut Running| match turn.progress {
-            Progress::Working => false,
-            Progress::AwaitingSubagents => subagents == 0 && turn.verdict.is_none(),
-            Progress::Asking => !turn.waits_for_person(),
-        };
-        if let Some(turn) = self.own.take_if(is_over).or_else(|| self.prompted.take_if(is_over)) {
+        let has_subagents = self.has_subagents();
+        if let Some(turn) = self.turns.take_if(|turn| turn.has_run_out(has_subagents)) {
             self.end_turn(turn, Finish::Done);
             self.take_signals();
         }
     }
 
+    fn has_subagents(&self) -> bool {
+        self.life.process().is_some_and(Process::has_subagents)
+    }
+
     fn next_signal(&self) -> Option<Signal> {
-        // A turn opened only to ask must not take the output of one that is at work.
-        let turn = self.running().find(|turn| turn.progress != Progress::Asking).or(self.running().next());
-        self.process()?.link.next_signal(turn.map(|turn| &turn.job.outbox.0))
+        self.life.process()?.link().next_signal(self.turns.output_target().map(|turn| &turn.job.outbox.0))
     }
 
     fn signal(&mut self, signal: Signal) {
-        let Some(process) = self.process_mut() else { return };
+        let Some(process) = self.life.process_mut() else { return };
         match signal {
             Signal::Event(Event::Finish(finish)) => self.finished(finish),
             Signal::Event(Event::Request(request)) => self.requested(*request),
             Signal::Event(Event::Withdrawn { id }) => self.withdraw(&id),
             Signal::Event(notice @ Event::Notice(_)) => {
-                let outbox = self.running().map(|turn| &turn.job).chain(self.jobs.front()).next();
+                let outbox = self.turns.iter().map(|turn| &turn.job).chain(self.queue.first()).next();
                 outbox.inspect(|job| job.outbox.push(notice));
             }
             // The link passes these on by itself.
             Signal::Event(Event::Text { .. } | Event::Reasoning { .. } | Event::Tool(_) | Event::Usage(_))
             | Signal::Noise(_) => {}
             Signal::Ready { takes_images } => {
-                process.takes_images = takes_images;
-                if process.phase == Phase::Starting {
-                    (process.phase, process.idle_since) = (Phase::Ready, Instant::now());
-                    self.shared.breakers.remove(&*self.key.route);
+                if process.ready(takes_images) {
+                    self.registration.report_route_works();
                 }
             }
             Signal::Refused(failure) => self.abort(failure),
             Signal::SessionGone => self.session_gone(),
-            Signal::Session(session) => self.record_session(session),
-            Signal::Models(models) => self.shared.report_models(&self.key.route, models),
-            Signal::OwnTurn => self.own_turn_began(),
-            Signal::Background { subagents, commands } => {
-                (process.background_subagents, process.background_commands) = (subagents, commands);
-                process.idle_since = Instant::now();
+            Signal::Session(session) => {
+                if process.set_session(session.clone()) {
+                    self.record.set_session(session);
+                }
             }
+            Signal::Models(models) => {
+                if self.shared.models.set(&self.key.route, models) {
+                    (self.shared.on_happening)(Happening::Models { route: self.key.route.to_string() });
+                }
+            }
+            Signal::OwnTurn => self.own_turn_began(),
+            Signal::Background { subagents, commands } => process.set_background(subagents, commands),
             Signal::Doomed(failure) => self.interrupt(&failure.into()),
             Signal::Retrying(failure) => self.retrying(failure),
             Signal::Denied(tool) => self.denied_by_cli(*tool),
             Signal::Memorizing { id } => self.memorizing(&id),
-            Signal::Remind(text) => self.record_reminder(&text),
-            Signal::Forgot => self.record_forgotten(),
+            Signal::Remind(text) => self.record.remind(&text),
+            Signal::Forgot => {
+                if let Some(handover) = self.turns.prompted().and_then(|turn| turn.job.handover()) {
+                    self.record.repeat_prompt(handover);
+                }
+            }
         }
     }
 
     fn finished(&mut self, finish: Finish) {
-        let has_subagents = self.process().is_some_and(|process| process.background_subagents > 0);
-        let is_working = |turn: &Running| turn.progress == Progress::Working;
-        let place = match (&self.own, &mut self.prompted) {
-            (Some(own), waiting) if is_working(own) => {
-                // A prompt that waited behind it has only now begun.
-                waiting.iter_mut().for_each(|waiting| waiting.skip(waiting.started.max(own.started).elapsed()));
-                &mut self.own
-            }
-            _ => &mut self.prompted,
-        };
-        let Some(turn) = place.as_mut().filter(|turn| is_working(turn)) else { return };
-        let goes_on = has_subagents && finish == Finish::Done && turn.verdict.is_none();
-        if goes_on && turn.job.request.await_background {
-            turn.progress = Progress::AwaitingSubagents;
-        } else if goes_on && turn.waits_for_person() {
-            turn.progress = Progress::Asking;
-        } else if let Some(turn) = place.take() {
+        if let Some(turn) = self.turns.finish(&finish, self.has_subagents()) {
             self.end_turn(turn, finish);
         }
     }
 
     fn own_turn_began(&mut self) {
-        if let Some(turn) = self.prompted.as_mut().filter(|turn| turn.progress == Progress::AwaitingSubagents) {
-            turn.progress = Progress::Working;
+        if self.turns.continue_prompted() {
             let route = &self.key.route;
             let text = words!("{route}'s background work has reported back.", "{route} 的后台任务已返回结果。");
-            return turn.job.outbox.push(Event::notice(NoticeKind::Background, text));
+            return self
+                .turns
+                .prompted()
+                .into_iter()
+                .for_each(|turn| turn.job.notify(NoticeKind::Background, text.clone()));
         }
         self.open_own_turn(Progress::Working);
-        self.own.iter_mut().for_each(|turn| turn.progress = Progress::Working);
+        self.turns.set_own_working();
     }
 
     pub(super) fn open_own_turn(&mut self, progress: Progress) {
-        if self.own.is_some() {
+        if self.turns.own().is_some() {
             return;
         }
-        if self.process().is_some_and(|process| !process.is_stopping()) && !self.own_turns.admit() {
+        if self.life.usable_process().is_some() && !self.own_turns.admit() {
             let (route, limit) = (&self.key.route, MAX_UNPROMPTED_BYTES >> 20);
             let text = words!(
                 "{route} was stopped: the turns that it began by itself passed {limit} MiB. The conversation is kept.",
@@ -128,20 +113,19 @@ impl State {
             self.tell_between_turns(Notice::new(NoticeKind::Evicted, text));
             self.stop_process();
         }
-        let Some(process) = self.process() else { return };
-        let id = self.shared.next_id();
-        let (reader, outbox) = Turn::new(id, self.key.clone(), &self.shared);
+        let Some(process) = self.life.process() else { return };
+        let (id, outbox) = (self.shared.next_id(), Arc::<Outbox>::default());
         outbox.set_flow(Flow::Unread);
-        let is_stopping = process.is_stopping();
-        let (attended, max_output_bytes) = (process.attended, process.max_output_bytes);
-        let job = Job::new(id, TurnRequest { attended, max_output_bytes, ..TurnRequest::default() }, outbox);
-        let turn = self.own.insert(Running::new(job, Arc::clone(&process.plan), progress));
-        if is_stopping {
-            turn.verdict = Some(Finish::Cancelled);
-            return;
+        let job = Job::new(id, process.own_turn_request(), Writer(Arc::clone(&outbox)));
+        let mut turn = OpenTurn::new(job, Arc::clone(process.prepared()), progress);
+        if process.is_stopping() {
+            turn.force_finish(&Finish::Cancelled);
+            return self.turns.open_own(turn);
         }
-        self.shared.unadopted.insert(id, reader);
-        if self.own_turns.offer(id, Arc::clone(&turn.job.outbox), &self.shared.unadopted) {
+        self.turns.open_own(turn);
+        let has_dropped_older = self.own_turns.offer(id, outbox);
+        self.snapshot.send_modify(|snapshot| snapshot.own_turns = self.own_turns.offered());
+        if has_dropped_older {
             let route = &self.key.route;
             let text = words!(
                 "{route} began turns by itself faster than they were read, and the oldest were dropped.",
@@ -153,19 +137,18 @@ impl State {
         (self.shared.on_happening)(Happening::OwnTurn { session, route, id });
     }
 
-    /// Nothing has had an effect, so the turn starts over, once, from the history.
+    /// The agent cannot find the session to resume. No tool has run yet, so the turn starts over from the history.
     fn session_gone(&mut self) {
-        if self.process().is_none_or(|process| process.resumed.is_none()) {
+        if self.life.process().is_none_or(|process| !process.was_told_to_resume()) {
             return self.abort(Failure::new(Stage::Handshake, Cause::Agent, "it could not open a session"));
         }
         tracing::info!("the session to resume is gone");
-        if let Some(turn) = self.prompted.take_if(|turn| turn.verdict.is_none()) {
-            self.record.seen = turn.seen_before;
-            self.jobs.push_front(turn.job);
+        let sent = self.turns.take_for_resending();
+        self.record.lose_session(sent.is_some());
+        if let Some(mut job) = sent.map(|turn| turn.job).or_else(|| self.queue.pop()) {
+            job.start_afresh();
+            self.queue.put_back(job);
         }
-        self.record.native = None;
-        self.save_record();
-        self.jobs.front_mut().into_iter().for_each(|job| job.starts_afresh = true);
         self.stop_process();
     }
 }

@@ -1,61 +1,55 @@
-//! Brings the next turn to a process: the plan, the slot, the spawn and the prompt.
+//! Brings the next turn to a process: the launch, the slot, the spawn and the prompt.
 
 use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::process::{Leftovers, Phase, PreparedLaunch, Process};
-use super::turns::{Job, Progress, Running};
-use super::{Life, State};
+use super::state::{Job, Life, MAX_WAITING_TURNS, OpenTurn, Phase, PreparedLaunch, Process, Progress, check_images};
+use super::{AgentMessage, State};
 use crate::actors::link::Link;
-use crate::actors::lookup::free_port;
 use crate::actors::policy::admission::{MAX_WAITING, Pressure, Urgency};
-use crate::actors::registry::{RegistryMessage, Slot};
-use crate::actors::tail::Tail;
+use crate::actors::registry::Slot;
 use crate::common::events::{Event, Finish, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::turn::{Purpose, TurnRequest};
 use crate::common::words::{Words, words};
-use crate::history;
+use crate::history::{self, Handover};
 use crate::protocols::{Prompt, Resume};
-use crate::runtime::aside;
-
-const MAX_WAITING_TURNS: usize = 1024;
 
 impl State {
     pub(super) fn accept(&mut self, job: Job) {
-        if self.jobs.len() >= MAX_WAITING_TURNS {
+        if self.queue.is_full() {
             let message = format!("{MAX_WAITING_TURNS} turns of this conversation are waiting, which is the limit");
             return self.end_job(job, Failure::new(Stage::Spawn, Cause::Limit, message).into());
         }
-        self.row.lock().parent.clone_from(&job.request.parent);
+        self.snapshot.send_modify(|snapshot| snapshot.parent.clone_from(&job.request.parent));
         match job.request.purpose {
-            Purpose::Turn => job.outbox.extend(self.untold.drain(..).map(Event::Notice)),
+            Purpose::Turn => job.outbox.extend(self.notices.take().map(Event::Notice)),
             Purpose::Summary => job.outbox.keep_text(),
             Purpose::Compact => {}
         }
-        self.jobs.push_back(job);
+        self.queue.push(job);
         self.own_turns.prompted();
         self.deny_unread_requests();
     }
 
     /// Takes one step towards the next turn. False when there is nothing more to do for now.
     pub(super) fn advance(&mut self) -> bool {
-        if self.running().next().is_some() || self.process().is_some_and(Process::is_stopping) {
+        if !self.turns.is_empty() || self.life.process().is_some_and(Process::is_stopping) {
             return false;
         }
-        let Some(mut job) = self.jobs.pop_front() else { return self.rest() };
-        self.warming = None;
+        let Some(mut job) = self.queue.pop() else { return self.rest() };
+        self.queue.cancel_warm_start();
         match self.prepare(&mut job) {
-            Ok(Next::Send(plan)) => self.send(job, plan),
+            Ok(Next::Send(prepared)) => self.send(job, prepared),
             Ok(Next::Skip) => self.end_job(job, Finish::Done),
             Ok(Next::Replace) => {
-                self.jobs.push_front(job);
-                let retired = self.process().and_then(|process| process.retired.clone());
+                self.queue.put_back(job);
+                let retired = self.life.process().and_then(|process| process.why_retired().cloned());
                 self.replace_process(&retired.unwrap_or_else(|| words!("its settings changed", "其设置已更改")));
             }
             Ok(Next::Wait) => {
-                self.jobs.push_front(job);
+                self.queue.put_back(job);
                 return false;
             }
             Err(failure) => self.end_job(job, failure.into()),
@@ -64,104 +58,84 @@ impl State {
     }
 
     fn prepare(&mut self, job: &mut Job) -> Result<Next, Failure> {
-        let plan = self.plan(&job.request, job.plan.as_ref())?;
-        job.plan = Some(Arc::clone(&plan));
-        self.recover_record(job);
-        let resume = self.resumable(&plan, job.starts_afresh);
-        if self.process().is_some_and(|process| !serves(process, &plan, resume.as_ref())) {
+        let prepared = self.launch_for(&job.request, job.prepared())?;
+        job.set_prepared(Arc::clone(&prepared));
+        let was_prompted = self.life.process().is_some_and(Process::was_prompted);
+        if !was_prompted {
+            self.record.recover_from_log(&job.request.messages);
+        }
+        let resume = self.resumable(job, &prepared);
+        if self.life.process().is_some_and(|process| !process.serves(&prepared, resume.as_ref())) {
             return Ok(Next::Replace);
         }
-        let continues = resume.is_some() || self.process().is_some_and(|process| process.first_prompt.is_some());
+        let continues = resume.is_some() || was_prompted;
         if job.request.purpose == Purpose::Compact {
-            if !continues || !plan.is_resident() {
+            if !continues || !prepared.is_resident() {
                 return Ok(Next::Skip);
             }
+        } else if !self.compose(job, &prepared, continues)? {
+            return Ok(Next::Wait);
+        } else if job.handover().is_some_and(Handover::is_empty) {
+            return Ok(Next::Skip);
         } else {
-            match self.compose(job, &plan, continues)? {
-                None => return Ok(Next::Wait),
-                Some(handover) if handover.is_empty() => return Ok(Next::Skip),
-                Some(_) => job.check_command(&plan),
-            }
+            job.check_command(&prepared);
         }
         match &self.life {
-            Life::Live(process) if process.phase == Phase::Ready => return Ok(Next::Send(plan)),
+            Life::Live(process) if process.phase() == Phase::Ready => return Ok(Next::Send(prepared)),
             Life::Live(_) | Life::Queued => {}
-            Life::Parked => self.ask_for_slot(job)?,
+            Life::Parked => match self.backoff.until(Instant::now()) {
+                Some(until) => job.tell_backoff(until),
+                None => self.ask_for_slot(&job.request, job.urgency()),
+            },
         }
         Ok(Next::Wait)
     }
 
-    fn plan(
+    /// `earlier`, or else the process's own launch, is used again if nothing has changed.
+    fn launch_for(
         &self,
         request: &TurnRequest,
         earlier: Option<&Arc<PreparedLaunch>>,
     ) -> Result<Arc<PreparedLaunch>, Failure> {
-        let routes = Arc::clone(&self.shared.routes.read());
-        PreparedLaunch::of(
-            request,
-            routes.get(&self.key.route)?,
-            earlier.or(self.process().map(|process| &process.plan)),
-        )
+        let last = earlier.or(self.life.process().map(Process::prepared));
+        PreparedLaunch::of(request, self.shared.routes().get(&self.key.route)?, last)
     }
 
-    fn pause(&self) -> Option<Failure> {
-        self.shared.breakers.get(&*self.key.route)?.refusal(Instant::now())
-    }
-
-    fn ask_for_slot(&mut self, job: &mut Job) -> Result<(), Failure> {
-        if let Some(refusal) = self.pause() {
-            return Err(refusal);
-        }
-        let now = Instant::now();
-        if let Some(until) = self.backoff.until(now) {
-            if !std::mem::replace(&mut job.told_backoff, true) {
-                let (route, seconds) = (&self.key.route, (until - now).as_secs_f32());
-                let text = words!(
-                    "{route} has crashed more than once. It restarts in {seconds:.1} s.",
-                    "{route} 已多次崩溃，将在 {seconds:.1} 秒后重启。"
-                );
-                job.outbox.push(Event::notice(NoticeKind::Queued, text));
-            }
-            return Ok(());
-        }
-        self.want(&job.request, job.urgency());
-        Ok(())
-    }
-
-    fn want(&mut self, request: &TurnRequest, urgency: Urgency) {
+    fn ask_for_slot(&mut self, request: &TurnRequest, urgency: Urgency) {
         self.life = Life::Queued;
-        self.tell_registry(RegistryMessage::Want { key: self.key.clone(), root: request.root().to_owned(), urgency });
+        self.registration.ask_for_slot(request.root(), urgency);
     }
 
     /// With no turn to run: warms up, gives up its place in the queue, or stops a process that has served.
     fn rest(&mut self) -> bool {
-        if let Some(request) = self.warming.take() {
-            // Planning reads the CLI's settings, so it is left out where there is a process already.
-            let is_resident = || self.plan(&request, None).is_ok_and(|plan| plan.is_resident());
-            let may_start = self.pause().is_none() && self.backoff.until(Instant::now()).is_none();
+        if let Some(request) = self.queue.take_warm_start() {
+            // Preparing a launch reads the CLI's settings, so it is not done where there is a process already.
+            let is_resident = || self.launch_for(&request, None).is_ok_and(|prepared| prepared.is_resident());
+            let may_start = self.backoff.until(Instant::now()).is_none();
             match &self.life {
-                Life::Parked if may_start && is_resident() => self.want(&request, Urgency::Spare),
+                Life::Parked if may_start && is_resident() => self.ask_for_slot(&request, Urgency::Spare),
                 Life::Queued if is_resident() => {}
                 _ => return true,
             }
-            self.warming = Some(request);
+            self.queue.set_warm_start(request);
             return false;
         }
         match &self.life {
             Life::Queued => {
                 self.life = Life::Parked;
-                self.tell_registry(RegistryMessage::Withdraw(self.key.clone()));
+                self.registration.stop_asking();
             }
-            Life::Live(process) if self.key.throwaway.is_some() || !process.plan.is_resident() => self.stop_process(),
+            Life::Live(process) if self.key.throwaway.is_some() || !process.prepared().is_resident() => {
+                self.stop_process()
+            }
             Life::Live(process) => {
-                let old = Arc::clone(&process.plan);
-                let route = self.shared.routes.read().get(&self.key.route).cloned();
+                let old = Arc::clone(process.prepared());
+                let route = self.shared.routes().get(&self.key.route).cloned();
                 if !route.as_ref().is_ok_and(|route| Arc::ptr_eq(route, &old.route)) {
                     let new =
                         route.and_then(|route| PreparedLaunch::new(&route, old.cwd.clone(), old.settings.clone()));
-                    match (new, self.process_mut()) {
-                        (Ok(new), Some(process)) if new.shares_process_with(&old) => process.plan = new,
-                        _ => self.replace_process(&words!("its route changed", "其路由已更改")),
+                    if !new.ok().zip(self.life.process_mut()).is_some_and(|(new, process)| process.take_up(new)) {
+                        self.replace_process(&words!("its route changed", "其路由已更改"));
                     }
                 }
             }
@@ -171,15 +145,15 @@ impl State {
     }
 
     pub(super) fn tell_waiting(&self, pressure: Pressure) {
-        if let Some(job) = self.jobs.front() {
+        if let Some(job) = self.queue.first() {
             let why = self.describe(pressure);
             let text = words!("Waiting for another agent to finish: {why}.", "正在等待其他智能体完成：{why}。", why);
-            job.outbox.push(Event::notice(NoticeKind::Queued, text));
+            job.notify(NoticeKind::Queued, text);
         }
     }
 
     pub(super) fn describe(&self, pressure: Pressure) -> Words {
-        let limits = *self.shared.limits.read();
+        let limits = self.shared.limits();
         let (name, limit) = match pressure {
             Pressure::Processes => ("maxProcesses", limits.max_processes as u64),
             Pressure::Memory => ("maxMemoryMb", limits.max_memory_bytes >> 20),
@@ -187,15 +161,31 @@ impl State {
         words!("{name} ({limit}) was reached", "已达到 {name} 上限（{limit}）")
     }
 
-    /// `asked` may be stale: the turn or warm start that asked can have given way to another.
+    /// The registry gives no slot. False if the agent had stopped asking for one.
+    fn leave_queue(&mut self) -> bool {
+        let was_queued = matches!(self.life, Life::Queued);
+        if was_queued {
+            self.life = Life::Parked;
+            self.queue.cancel_warm_start();
+            self.registration.stop_asking();
+        }
+        was_queued
+    }
+
+    pub(super) fn paused(&mut self, failure: Failure) {
+        if self.leave_queue()
+            && let Some(job) = self.queue.pop()
+        {
+            self.end_job(job, failure.into());
+        }
+    }
+
+    /// `asked` is the urgency of the request that was refused. The turn that made it may have given way to another.
     pub(super) fn refused(&mut self, asked: Urgency) {
-        if !matches!(self.life, Life::Queued) {
+        if !self.leave_queue() {
             return;
         }
-        self.life = Life::Parked;
-        self.warming = None;
-        self.tell_registry(RegistryMessage::Withdraw(self.key.clone()));
-        let Some(job) = self.jobs.pop_front_if(|job| job.urgency() == asked) else { return };
+        let Some(job) = self.queue.pop_if(|job| job.urgency() == asked) else { return };
         match job.request.purpose {
             Purpose::Turn => {
                 let message = format!("{MAX_WAITING} conversations are waiting for a process, which is the limit");
@@ -212,7 +202,7 @@ impl State {
                     "No process slot was free, so {route} did not compact its own session.",
                     "没有空闲的进程名额，{route} 未压缩自己的会话。"
                 );
-                job.outbox.push(Event::notice(NoticeKind::Other, text));
+                job.notify(NoticeKind::Other, text);
             }
         }
         self.end_job(job, Finish::Done);
@@ -223,33 +213,33 @@ impl State {
         if !matches!(self.life, Life::Queued) {
             return;
         }
-        // A grant can cross a withdrawal and a new request, which must not be granted as well.
-        self.tell_registry(RegistryMessage::Withdraw(self.key.clone()));
-        let warming = self.warming.take();
-        let Some(mut job) = self.jobs.pop_front() else {
+        // This grant may answer an older request. If so, the newer one must not get a second slot.
+        self.registration.stop_asking();
+        let warming = self.queue.take_warm_start();
+        let Some(mut job) = self.queue.pop() else {
             self.life = Life::Parked;
-            if let Some((plan, parent)) =
-                warming.and_then(|request| Some((self.plan(&request, None).ok()?, request.parent)))
-                && plan.is_resident()
+            if let Some((prepared, parent)) =
+                warming.and_then(|request| Some((self.launch_for(&request, None).ok()?, request.parent)))
+                && prepared.is_resident()
             {
-                self.row.lock().parent = parent;
+                self.snapshot.send_modify(|snapshot| snapshot.parent = parent);
                 // A warm start that fails is silent: the turn that follows meets the same failure.
-                let _ = self.spawn(&plan, self.resumable(&plan, false), None, slot);
+                let _ = self.spawn(&prepared, self.record.resumable(&prepared), None, slot);
             }
             return;
         };
-        let prepared = self.prepare(&mut job);
+        let next = self.prepare(&mut job);
         self.life = Life::Parked;
-        let (Ok(Next::Wait), Some(plan), false) = (prepared, job.plan.clone(), job.awaits_history) else {
-            return self.jobs.push_front(job);
+        let (Ok(Next::Wait), Some(prepared), false) = (next, job.prepared().cloned(), job.awaits_history()) else {
+            return self.queue.put_back(job);
         };
-        job.started = Some(Instant::now());
-        let prompt = job.handover.as_ref().filter(|_| !plan.is_resident()).map(|(_, handover)| &handover.prompt);
-        match self.spawn(&plan, self.resumable(&plan, job.starts_afresh), prompt, slot) {
-            Ok(()) if plan.is_resident() => self.jobs.push_front(job),
-            Ok(()) => self.begin(job, plan),
+        job.set_spawned_at(Instant::now());
+        let prompt = job.handover().filter(|_| !prepared.is_resident()).map(|handover| &handover.prompt);
+        match self.spawn(&prepared, self.resumable(&job, &prepared), prompt, slot) {
+            Ok(()) if prepared.is_resident() => self.queue.put_back(job),
+            Ok(()) => self.begin(job, prepared),
             Err(failure) => {
-                self.note_failed_start(&failure);
+                self.registration.report_failed_start(failure.clone());
                 self.end_job(job, failure.into());
             }
         }
@@ -258,95 +248,53 @@ impl State {
     /// A one-shot process gets its `prompt` here, because that may go into its arguments.
     fn spawn(
         &mut self,
-        plan: &Arc<PreparedLaunch>,
+        prepared: &Arc<PreparedLaunch>,
         resume: Option<Resume>,
         prompt: Option<&Prompt>,
         slot: Slot,
     ) -> Result<(), Failure> {
-        let launch = &plan.launch;
-        let secrets = plan.route.secrets();
-        let (tail, resumed) = (Arc::new(Tail::new(&plan.route)), resume.as_ref().map(|resume| resume.id.clone()));
-        let (link, unattached) = Link::new(
-            launch.setup.protocol(resume, &launch.tuning),
-            Arc::clone(&tail),
-            secrets.clone(),
-            launch.setup.cwd.clone(),
-        );
-        link.hold();
-        let mut command = launch.command.clone();
-        command.args.extend(link.speak(|protocol, out| {
-            protocol.listen(free_port);
-            protocol.open(out);
-            prompt.inspect(|prompt| protocol.prompt(prompt, &launch.tuning, out));
-            protocol.arguments()
-        })?);
-        let spawned = aside(|| self.shared.spawner.spawn(&command))?;
-        tracing::info!(program = *secrets.redact(command.program), resumes = resumed.is_some(), "spawned");
-        let (tree, now) = (Arc::clone(&spawned.tree), Instant::now());
-        let mut row = self.row.lock();
-        row.tree = Some(Arc::downgrade(&tree));
-        row.stderr = Some(Arc::clone(&tail));
-        drop(row);
-        link.attach(unattached, spawned, plan.is_resident(), slot, self.myself.clone());
-        self.life = Life::Live(Box::new(Process {
-            id: self.shared.next_id(),
-            phase: if plan.is_resident() { Phase::Starting } else { Phase::Ready },
-            plan: Arc::clone(plan),
-            link,
-            tree,
-            tail,
-            started: now,
-            idle_since: now,
-            takes_images: true,
-            resumed,
-            session: None,
-            first_prompt: None,
-            attended: false,
-            max_output_bytes: None,
-            retired: None,
-            told_holdup: false,
-            background_subagents: 0,
-            background_commands: 0,
-            leftovers: Leftovers::None,
-        }));
+        let (resumed, myself) = (resume.as_ref().map(|resume| resume.id.clone()), self.myself.clone());
+        let notify = move |event| drop(myself.cast(AgentMessage::Link(event)));
+        let started =
+            Link::start(&prepared.route, &prepared.launch, resume, prompt, &*self.shared.spawner, slot, notify)?;
+        self.snapshot.send_modify(|snapshot| {
+            snapshot.tree = Some(Arc::downgrade(&started.tree));
+            snapshot.stderr = Some(Arc::clone(started.link.stderr()));
+        });
+        self.life = Life::Live(Box::new(Process::new(self.shared.next_id(), Arc::clone(prepared), started, resumed)));
         Ok(())
     }
 
-    fn send(&mut self, job: Job, plan: Arc<PreparedLaunch>) {
-        let Some(process) = self.process() else { return self.jobs.push_front(job) };
-        process.link.hold();
-        match &job.handover {
-            Some((_, handover)) if !process.takes_images && !handover.prompt.images.is_empty() => {
-                return self.end_job(job, super::continuity::no_images().into());
+    fn send(&mut self, job: Job, prepared: Arc<PreparedLaunch>) {
+        let Some(process) = self.life.process() else { return self.queue.put_back(job) };
+        process.link().hold();
+        match job.handover() {
+            Some(handover) if let Err(refusal) = check_images(handover, process.takes_images()) => {
+                return self.end_job(job, refusal.into());
             }
-            Some((_, handover)) => {
-                process.link.speak(|protocol, out| protocol.prompt(&handover.prompt, &plan.launch.tuning, out));
+            Some(handover) => {
+                process.speak(|protocol, out| protocol.prompt(&handover.prompt, &prepared.launch.tuning, out))
             }
-            None if process.link.speak(|protocol, out| protocol.compact(out)) => {}
+            None if process.speak(|protocol, out| protocol.compact(out)) => {}
+            // The agent cannot compact its session, so the next turn starts a new one from the host's summary.
             None => {
-                self.drop_session();
+                self.record.drop_session();
+                self.retire(words!("it can be compacted only by a new session", "它只能通过新会话来压缩"));
                 return self.end_job(job, Finish::Done);
             }
         }
-        self.begin(job, plan);
+        self.begin(job, prepared);
     }
 
     /// The prompt is on its way, and from here on is never sent again.
-    fn begin(&mut self, job: Job, plan: Arc<PreparedLaunch>) {
+    fn begin(&mut self, job: Job, prepared: Arc<PreparedLaunch>) {
         tracing::info!(turn = job.id, purpose = ?job.request.purpose, "turn began");
-        let Some(process) = self.process_mut() else { return };
-        process.plan = Arc::clone(&plan);
-        process.attended = job.request.attended;
-        process.max_output_bytes = job.request.max_output_bytes;
-        process.first_prompt.get_or_insert_with(Instant::now);
-        self.row.lock().model.clone_from(&plan.settings.model);
-        let mut turn = Running::new(job, plan, Progress::Working);
-        self.record_delivery(&mut turn);
-        self.prompted = Some(turn);
-    }
-
-    pub(super) fn note_failed_start(&self, failure: &Failure) {
-        self.shared.breakers.entry(self.key.route.to_string()).or_default().failed(failure, Instant::now());
+        let Some(process) = self.life.process_mut() else { return };
+        process.prompted(&job.request, Arc::clone(&prepared));
+        self.snapshot.send_modify(|snapshot| snapshot.model.clone_from(&prepared.settings.model));
+        self.record.prompted(&job, &prepared, process.session().cloned());
+        self.tell_handover(&job, &prepared);
+        self.turns.open_prompted(OpenTurn::new(job, prepared, Progress::Working));
     }
 }
 
@@ -357,9 +305,4 @@ enum Next {
     /// The live process cannot serve it.
     Replace,
     Wait,
-}
-
-fn serves(process: &Process, plan: &PreparedLaunch, resume: Option<&Resume>) -> bool {
-    let is_same_session = process.first_prompt.is_some() || process.resumed.as_ref() == resume.map(|resume| &resume.id);
-    process.retired.is_none() && process.plan.is_resident() && process.plan.shares_process_with(plan) && is_same_session
 }

@@ -38,11 +38,7 @@ pub struct Subagents {
 
 impl Subagents {
     pub(in crate::actors) fn new(shared: &Arc<Shared>) -> Self {
-        Self {
-            shared: Arc::downgrade(shared),
-            tree: shared.subagents.subscribe(),
-            delegation: shared.delegation.subscribe(),
-        }
+        Self { shared: Arc::downgrade(shared), tree: shared.subagents.clone(), delegation: shared.delegation.clone() }
     }
 
     pub(super) fn shared(&self) -> Result<Arc<Shared>, Refusal> {

@@ -5,8 +5,6 @@
 mod matcher;
 mod shapes;
 mod stream;
-#[cfg(test)]
-mod tests;
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -1,9 +1,11 @@
+//! Redaction, as text passes through a protocol's output.
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Secrets, Stream, secrets_within};
-use crate::common::events::{Event, Finish};
-use crate::protocols::{Output, Signal};
+use dsh_supervisor::common::events::{Event, Finish};
+use dsh_supervisor::common::secrets::{Secrets, Stream, secrets_within};
+use dsh_supervisor::protocols::{Output, Signal};
 
 const KEY: &str = "sk-live-4eC39HqLyjWDarjtT1zdp7dc";
 

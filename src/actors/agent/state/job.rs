@@ -1,0 +1,189 @@
+//! A turn as it was asked for, with what has been worked out for it while it waits for a process.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::PreparedLaunch;
+use crate::actors::outbox::Writer;
+use crate::actors::policy::admission::Urgency;
+use crate::common::events::{Event, NoticeKind};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::reason::Reason;
+use crate::common::turn::{MAX_PROMPT_BYTES, Message, Purpose, TurnRequest};
+use crate::common::words::{Words, words};
+use crate::history::Handover;
+
+const MAX_COLLISIONS: u32 = 4;
+
+pub struct Job {
+    pub id: u32,
+    pub request: TurnRequest,
+    pub outbox: Writer,
+    prepared: Option<Arc<PreparedLaunch>>,
+    /// The prompt.
+    handover: Option<Handover>,
+    /// The prompt was made for a session that the agent already has, and not for a new one.
+    continues_session: bool,
+    awaits_history: bool,
+    /// Resuming has failed, so this turn starts a new session.
+    starts_afresh: bool,
+    /// When its process was spawned, if it had to wait for that.
+    spawned_at: Option<Instant>,
+    told_backoff: bool,
+    /// How often its process has been started again because another was setting up the same files.
+    collisions: u32,
+}
+
+impl Job {
+    pub fn new(id: u32, request: TurnRequest, outbox: Writer) -> Self {
+        outbox.set_limit(request.max_output_bytes);
+        Self {
+            id,
+            request,
+            outbox,
+            prepared: None,
+            handover: None,
+            continues_session: false,
+            awaits_history: false,
+            starts_afresh: false,
+            spawned_at: None,
+            told_backoff: false,
+            collisions: 0,
+        }
+    }
+
+    pub fn urgency(&self) -> Urgency {
+        match self.request.purpose {
+            Purpose::Turn => Urgency::Turn,
+            Purpose::Summary | Purpose::Compact => Urgency::Now,
+        }
+    }
+
+    pub fn notify(&self, kind: NoticeKind, text: Words) {
+        self.outbox.push(Event::notice(kind, text));
+    }
+
+    pub fn prepared(&self) -> Option<&Arc<PreparedLaunch>> {
+        self.prepared.as_ref()
+    }
+
+    pub fn set_prepared(&mut self, prepared: Arc<PreparedLaunch>) {
+        self.prepared = Some(prepared);
+    }
+
+    pub fn handover(&self) -> Option<&Handover> {
+        self.handover.as_ref()
+    }
+
+    pub fn continues_session(&self) -> bool {
+        self.continues_session
+    }
+
+    /// Whether the prompt has yet to be made, or was made for another session or an agent that takes images.
+    pub fn needs_handover(&self, continues_session: bool, takes_images: bool) -> bool {
+        self.handover.as_ref().is_none_or(|handover| {
+            self.continues_session != continues_session || (handover.earlier_images > 0 && !takes_images)
+        })
+    }
+
+    pub fn set_handover(&mut self, handover: Handover, continues_session: bool) {
+        (self.handover, self.continues_session) = (Some(handover), continues_session);
+    }
+
+    pub fn discard_handover(&mut self) {
+        self.handover = None;
+    }
+
+    /// Asks the turn's reader for the whole conversation, once.
+    pub fn ask_for_history(&mut self) {
+        if !std::mem::replace(&mut self.awaits_history, true) {
+            self.outbox.ask_for_history();
+        }
+    }
+
+    pub fn awaits_history(&self) -> bool {
+        self.awaits_history
+    }
+
+    pub fn supply_history(&mut self, messages: Vec<Message>) {
+        (self.request.messages, self.request.partial, self.awaits_history) = (messages, false, false);
+    }
+
+    pub fn starts_afresh(&self) -> bool {
+        self.starts_afresh
+    }
+
+    pub fn start_afresh(&mut self) {
+        self.starts_afresh = true;
+    }
+
+    pub fn spawned_at(&self) -> Option<Instant> {
+        self.spawned_at
+    }
+
+    pub fn set_spawned_at(&mut self, at: Instant) {
+        self.spawned_at = Some(at);
+    }
+
+    /// Counts a start that failed because another process was setting up the same files. False past the limit.
+    pub fn retry_after_collision(&mut self) -> bool {
+        self.collisions += 1;
+        self.collisions <= MAX_COLLISIONS
+    }
+
+    /// Tells the user, once, that the turn waits out a backoff.
+    pub fn tell_backoff(&mut self, until: Instant) {
+        if !std::mem::replace(&mut self.told_backoff, true) {
+            let (route, seconds) = (&self.request.route, (until - Instant::now()).as_secs_f32());
+            let text = words!(
+                "{route} has crashed more than once. It restarts in {seconds:.1} s.",
+                "{route} 已多次崩溃，将在 {seconds:.1} 秒后重启。"
+            );
+            self.notify(NoticeKind::Queued, text);
+        }
+    }
+
+    /// Turns a slash command that would act beyond the session's rights into plain text.
+    pub fn check_command(&mut self, prepared: &PreparedLaunch) {
+        let Some(Handover { prompt, .. }) = &mut self.handover else { return };
+        let message = prompt.split_command().map_or(prompt.text.as_str(), |(_, command)| command).trim_start();
+        // Gemini CLI takes `$` for a slash.
+        let Some(command) = message.strip_prefix(['/', '$']).map(str::trim_start) else { return };
+        if prepared.launch.policy.allows_command(command, self.request.parent.is_some()) {
+            return;
+        }
+        let name = command.split_whitespace().next().unwrap_or_default();
+        if message.starts_with('/') && !name.contains('/') {
+            let route = &prepared.route.name;
+            let text = words!(
+                "/{name} was sent as plain text. As a command, {route} would carry it out without asking, beyond what this session allows.",
+                "/{name} 已作为普通文本发送。若作为命令，{route} 会不经询问直接执行，超出此会话允许的范围。"
+            );
+            self.outbox.push(Event::notice(NoticeKind::Denied, text));
+        }
+        prompt.text.insert_str(0, "The user's message:\n");
+        prompt.command_bytes = 0;
+    }
+}
+
+pub fn check_images(handover: &Handover, takes_images: bool) -> Result<(), Failure> {
+    if !takes_images && !handover.prompt.images.is_empty() {
+        let failure = Failure::new(Stage::Config, Cause::Invalid, "it does not take images");
+        let hint = "Send the message without them, or pick another agent.";
+        return Err(Failure { reason: Some(Reason::Content), ..failure }.hint(hint));
+    }
+    Ok(())
+}
+
+/// Refuses a prompt that is too large, or has images for an agent that takes none.
+pub fn check_prompt(handover: &Handover, takes_images: bool) -> Result<(), Failure> {
+    check_images(handover, takes_images)?;
+    let bytes = handover.bytes();
+    if bytes > MAX_PROMPT_BYTES {
+        let message =
+            format!("the prompt has {} MiB, and the limit is {} MiB", bytes.div_ceil(1 << 20), MAX_PROMPT_BYTES >> 20);
+        return Err(Failure::new(Stage::Config, Cause::Limit, message).because(Reason::TooLong));
+    }
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! A turn from its prompt to its end.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use tokio::time::Instant;
+
+use super::approvals::OpenApprovals;
+use super::{Job, PreparedLaunch};
+use crate::actors::outbox::Flow;
+use crate::common::events::{Finish, NoticeKind, Subject};
+use crate::common::failure::{Cause, Failure};
+use crate::common::words::{listed, words};
+use crate::protocols::{Wire, codex};
+
+/// How long the protocol's own interrupt gets before SIGTERM.
+const INTERRUPT_PATIENCE: Duration = Duration::from_secs(3);
+/// For a route with no `timeoutMs`.
+const SILENCE_LIMIT: Duration = Duration::from_secs(600);
+/// How long an outage may last before a fallback takes the task. One failed request is often no outage.
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// The agent is in a turn, and a `Finish` will come.
+    Working,
+    /// The agent has answered, but its background subagents have not.
+    AwaitingSubagents,
+    /// The agent is between turns; this one is open only to carry a request of its background work.
+    Asking,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum TurnDeadline {
+    IgnoredInterrupt,
+    /// The route's `timeoutMs`.
+    Limit(Duration),
+    Silence(Duration),
+    /// A fallback is to take over from a CLI that keeps retrying.
+    Fallback,
+}
+
+pub struct OpenTurn {
+    pub job: Job,
+    /// Requests are judged by this. It is replaced when the rights change in mid-turn.
+    pub prepared: Arc<PreparedLaunch>,
+    pub approvals: OpenApprovals,
+    progress: Progress,
+    /// Set by an interrupt: how the turn ends once the agent has stopped, whatever the agent says.
+    forced_finish: Option<Finish>,
+    /// When an ignored interrupt turns into SIGTERM.
+    interrupt_deadline: Option<Instant>,
+    /// The turn's limit counts from here. It moves forward by all time that was not the agent's.
+    started: Instant,
+    /// The start by the clock that stamps files.
+    began: SystemTime,
+    /// Silence counts from here at the earliest.
+    quiet_since: Instant,
+    retry: Option<Retry>,
+}
+
+/// A failed model request that the CLI is trying again.
+struct Retry {
+    failure: Failure,
+    since: Instant,
+    /// The outbox's count of progress at that time. Once that has grown, the retry has worked.
+    progress: usize,
+}
+
+impl OpenTurn {
+    pub fn new(job: Job, prepared: Arc<PreparedLaunch>, progress: Progress) -> Self {
+        let now = Instant::now();
+        Self {
+            started: job.spawned_at().unwrap_or(now),
+            job,
+            prepared,
+            approvals: OpenApprovals::default(),
+            progress,
+            forced_finish: None,
+            interrupt_deadline: None,
+            began: SystemTime::now(),
+            quiet_since: now,
+            retry: None,
+        }
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    pub(super) fn set_working(&mut self) {
+        self.progress = Progress::Working;
+    }
+
+    /// The agent has answered while its background subagents work. True if the turn stays open for them.
+    pub(super) fn stay_open_for_subagents(&mut self) -> bool {
+        if self.is_interrupted() || (!self.job.request.await_background && self.approvals.is_empty()) {
+            return false;
+        }
+        self.progress = if self.job.request.await_background { Progress::AwaitingSubagents } else { Progress::Asking };
+        true
+    }
+
+    /// Whether a turn that expects no `Finish` from the agent has nothing left to wait for.
+    pub fn has_run_out(&self, has_subagents: bool) -> bool {
+        match self.progress {
+            Progress::Working => false,
+            Progress::AwaitingSubagents => !has_subagents && !self.is_interrupted(),
+            Progress::Asking => self.approvals.is_empty(),
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.forced_finish.is_some()
+    }
+
+    /// Fixes how the turn ends, unless that is fixed already, and drops the output that its reader has no room for.
+    pub fn force_finish(&mut self, finish: &Finish) {
+        self.forced_finish.get_or_insert_with(|| finish.clone());
+        self.job.outbox.set_flow(Flow::Draining);
+    }
+
+    /// As [`Self::force_finish`], and gives the agent a limited time to stop.
+    pub fn interrupt(&mut self, finish: &Finish) {
+        self.force_finish(finish);
+        self.interrupt_deadline.get_or_insert(Instant::now() + INTERRUPT_PATIENCE);
+    }
+
+    pub fn take_forced_finish(&mut self) -> Option<Finish> {
+        self.forced_finish.take()
+    }
+
+    /// Closes an open request, and gives what it asked. The wait for a person counts towards no limit.
+    pub fn settle(&mut self, id: &str) -> Option<Subject> {
+        let (subject, waited) = self.approvals.close(id)?;
+        waited.inspect(|waited| self.discount(*waited));
+        Some(subject)
+    }
+
+    /// Leaves time that was not the agent's out of the turn's limits.
+    fn discount(&mut self, time: Duration) {
+        self.started += time;
+        self.restart_silence();
+    }
+
+    /// The agent takes this turn's prompt up only now that `ahead` is over.
+    pub(super) fn discount_wait_behind(&mut self, ahead: &Self) {
+        self.discount(self.started.max(ahead.started).elapsed());
+    }
+
+    /// Leaves a pause of the host out of the turn's limits.
+    pub fn discount_pause(&mut self, time: Duration) {
+        self.started = (self.started + time).min(Instant::now());
+        self.interrupt_deadline = self.interrupt_deadline.map(|at| at + time);
+        self.restart_silence();
+    }
+
+    pub fn restart_silence(&mut self) {
+        self.quiet_since = Instant::now();
+    }
+
+    /// Whether the agent has a reason to be silent: a tool or a subagent runs, or the reader holds it up.
+    pub fn may_be_silent(&self) -> bool {
+        let tally = self.job.outbox.tally();
+        tally.tools_running > 0 || tally.is_full || self.progress == Progress::AwaitingSubagents
+    }
+
+    pub fn next_deadline(&self, last_output: Instant) -> Option<(Instant, TurnDeadline)> {
+        let (start, time, due) = match (self.interrupt_deadline, self.prepared.route.timeout) {
+            (Some(at), _) => return Some((at, TurnDeadline::IgnoredInterrupt)),
+            _ if !self.approvals.is_empty() => return None,
+            (None, Some(limit)) => (self.started, limit, TurnDeadline::Limit(limit)),
+            (None, None) => (last_output.max(self.quiet_since), SILENCE_LIMIT, TurnDeadline::Silence(SILENCE_LIMIT)),
+        };
+        let limit = start.checked_add(time).map(|at| (at, due));
+        limit.into_iter().chain(self.fallback_at().map(|at| (at, TurnDeadline::Fallback))).min_by_key(|(at, _)| *at)
+    }
+
+    /// The CLI says that it will send a failed model request again.
+    pub fn note_retry(&mut self, failure: Failure) {
+        let since = self.open_retry().map_or_else(Instant::now, |retry| retry.since);
+        self.retry = Some(Retry { failure, since, progress: self.job.outbox.tally().progress });
+    }
+
+    /// The retry that the CLI is still in, as far as its output tells.
+    fn open_retry(&self) -> Option<&Retry> {
+        self.retry.as_ref().filter(|retry| retry.progress == self.job.outbox.tally().progress)
+    }
+
+    /// Why the turn has stalled, if it is over a failed request.
+    pub fn retried_failure(&self) -> Option<Failure> {
+        self.open_retry().map(|retry| retry.failure.clone())
+    }
+
+    /// When the retry is given up, for another agent to take the task.
+    fn fallback_at(&self) -> Option<Instant> {
+        let retry =
+            self.open_retry().filter(|_| self.job.request.replaceable && !self.job.outbox.tally().had_effects)?;
+        Some(if retry.failure.cause == Cause::RateLimit { retry.since } else { retry.since + OUTAGE_PATIENCE })
+    }
+
+    /// Codex's sandbox cannot guard every name, so the user hears of the changes that it has let through.
+    pub fn tell_guarded_changes(&self) {
+        let launch = &self.prepared.launch;
+        if launch.tuning.sandbox.as_deref() != Some("workspace-write") || !self.job.outbox.tally().had_effects {
+            return;
+        }
+        let by_profile =
+            if let Wire::Codex(codex::Options { guarded, .. }) = &launch.setup.wire { &guarded[..] } else { &[] };
+        let guards = || by_profile.iter().map(String::as_str).chain(codex::GUARDED_BY_SANDBOX);
+        let mut changes = launch.policy.guarded_changes(&self.job.outbox.take_edited(), self.began);
+        changes.retain(|path| !guards().any(|name| path.starts_with(name)));
+        if !changes.is_empty() {
+            let (route, files) = (&self.prepared.route.name, listed(changes.iter().map(|path| path.to_string_lossy())));
+            let text = words!(
+                "Changed in this turn, where the sandbox of {route} cannot guard: {files}. Such a file can run code or \
+                 widen an agent's rights later, so look at it.",
+                "这一轮中，{route} 的沙箱无法保护的以下位置发生了更改：{files}。这类文件之后可能运行代码或扩大智能体的权限，请检查。"
+            );
+            self.job.notify(NoticeKind::Other, text);
+        }
+    }
+}
