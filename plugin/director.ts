@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { mountCommands } from "./commands/index.ts";
 import { feature, hold } from "./core.ts";
 import { compositionOf } from "./director/child.ts";
+import { followLeads } from "./director/leads.ts";
 import { Director } from "./director/state.ts";
 import { followSubagents } from "./director/steps.ts";
 import { offerClose, offerDelegation } from "./director/tools.ts";
@@ -41,6 +42,7 @@ export function apply(ctx: Context, config: unknown): void {
   feature("delegation", () => {
     line.subagents(ctx);
     followSubagents(director);
+    followLeads(director);
     ctx.inject(["tools", "subagents"], (scope) => {
       feature("the delegation tool", () => offerDelegation(scope, director));
       feature("close_subagent", () => offerClose(scope, director));

@@ -2,14 +2,12 @@
 
 import { addon, type FactKind, type Facts } from "./addon.ts";
 import { report } from "./core.ts";
-import type { Unreported } from "./director/unreported.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
 import type { NoticeFacts } from "./web/calls.ts";
 
 /** Each kind's value. `FactKind` says what its id is. */
 interface Values {
   subagentNotes: string[];
-  unreported: Unreported[];
   notice: NoticeFacts;
   orchestratedTask: true;
   oldMode: string;

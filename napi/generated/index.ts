@@ -11,11 +11,11 @@ import type { FactKind } from "./facts.js";
 export type * from "./facts.js";
 import type { Overview, SessionFacts } from "./overview.js";
 export type * from "./overview.js";
-import type { Catalog, Choice, Findings, Fitted, ParentRoute, Settings, ToolOptions, Verdict } from "./roles.js";
+import type { Catalog, Choice, Findings, ParentRoute, Settings, ToolOptions, Verdict } from "./roles.js";
 export type * from "./roles.js";
 import type { AgentStatus, Diagnosis, Happening, Released } from "./status.js";
 export type * from "./status.js";
-import type { Begun, Closed, DshCaller, DshTool, Ending, Finished, Halted, LoadedChild, Origin, RequestFailure, SessionMode, Start, SubagentStatus } from "./subagent.js";
+import type { Assignment, Begun, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentStatus, Terms } from "./subagent.js";
 export type * from "./subagent.js";
 import type { Message, TurnRequest } from "./turn.js";
 export type * from "./turn.js";
@@ -35,6 +35,7 @@ export declare class Child {
   route(): Json<Choice> | null
   persona(): string | null
   isCapped(): boolean
+  roleAccess(): Json<Access> | null
   hasFallback(): boolean
   /** Throws if its terms are lost, as `wishes` does. */
   check(): void
@@ -58,7 +59,7 @@ export declare class Facts {
 }
 
 /** Weak, so that it never keeps Node alive. */
-export type Handler<In, Out> = ((arg: Json<In>) => Promise<Json<Out>>)
+export type Handler = ((arg: Json<DshQuestion>) => Promise<Json<unknown>>)
 
 /** The callbacks are weak, so that they never keep Node alive. */
 export type Listener = ((arg: Json<Happening>) => void)
@@ -93,6 +94,8 @@ export declare class RoleFiles {
 export declare class Roles {
   constructor()
   update(section: Json<unknown>, unreadable?: Json<Words> | undefined | null): void
+  /** Has agent CLIs delegate by these roles and the row. With no row they get no tools. */
+  offer(supervisor: Supervisor, row?: Json<ToolOptions> | undefined | null): void
   setCatalog(catalog: Json<Catalog>): void
   /** The settings in force. */
   settings(): Json<Settings>
@@ -117,8 +120,19 @@ export declare class SettingsEditor {
 }
 
 export declare class Subagents {
-  constructor(supervisor: Supervisor, facts: Facts, halt: Handler<string, Halted>, release: Handler<[string, string], string>, parentOf: Handler<string, string | undefined | null>)
-  begin(child: Child, begun: Json<Begun>): void
+  constructor(supervisor: Supervisor, facts: Facts, handler: Handler)
+  /** Returns whether there are facts to write. */
+  begin(child: Child, begun: Json<Begun>): boolean
+  /**
+   * For a step of `parent` that tells of the children `reported`: a notice for each that an earlier dsh process cut
+   * off. Absent if there are no facts to write.
+   */
+  cutOff(parent: string, reported: Array<string>, working: Array<string>): Json<Array<SettledNotice>> | null
+  /** Whether the session has subagents at work, or results that no call has taken. */
+  expectsResults(parent: string): boolean
+  /** Resolves once it has such results, or expects none. */
+  hasResults(parent: string): Promise<boolean>
+  takeResults(parent: string): Promise<Json<SettledNotice> | undefined | null>
   end(id: string, ending: Json<Ending>): void
   spend(id: string, usage: Partial<Usage>): void
   /** The effort for the child's next request, given those that its model has. */
@@ -172,7 +186,7 @@ export declare class Turn {
 /** The tool that delegates, and the one that closes. */
 export declare function delegationTools(row: Json<ToolOptions>): Json<[DshTool, DshTool]>
 
-export declare function fitEffort(choice: Json<Choice>, supported: Array<string>): Json<Fitted>
+export declare function fitEffort(terms: Json<Terms>, notes: Array<string>, supported: Array<string>): Json<Assignment>
 
 export declare function hasRoles(roles: Roles): boolean
 

@@ -220,6 +220,15 @@ export type RouteName = { provider: string, model: string, };
 export type SessionMode = { access: Access, plan: boolean, };
 
 /**
+ * A message to a parent, in the place of dsh's own that a subagent has settled.
+ */
+export type SettledNotice = { session: string, 
+/**
+ * What the page shows while the message is folded.
+ */
+summary: string, text: string, };
+
+/**
  * What dsh is asked to start.
  */
 export type Start = { mode: Mode, label: string, prompt: string, assignment: Assignment, transport: Transport, 

@@ -6,9 +6,9 @@ use dsh_supervisor::common::turn::TurnSettings;
 use dsh_supervisor::common::words::Words;
 use dsh_supervisor::config::Routes;
 use dsh_supervisor::delegation::dsh::{DshCaller, Mode, Start};
-use dsh_supervisor::delegation::{Caller, Planner, Refusal, Survey, TreeLimits};
+use dsh_supervisor::delegation::{Assignment, Caller, Planner, Refusal, Survey, Terms, TreeLimits};
 use dsh_supervisor::roles::listing::{Verdict, listing};
-use dsh_supervisor::roles::{Catalog, Choice, Findings, Fitted, ParentRoute, RoleSet, Settings, ToolOptions};
+use dsh_supervisor::roles::{Catalog, Choice, Findings, ParentRoute, RoleSet, Settings, ToolOptions};
 use napi::bindgen_prelude::Reference;
 use napi::{Error, Result};
 use napi_derive::napi;
@@ -36,6 +36,13 @@ impl Roles {
     pub fn update(&mut self, section: Json<Value>, unreadable: Option<Json<Words>>) {
         self.role_set.set_unreadable(unreadable.map(|why| why.0));
         self.role_set.update(&section);
+    }
+
+    /// Has agent CLIs delegate by these roles and the row. With no row they get no tools.
+    #[napi(catch_unwind)]
+    pub fn offer(&self, supervisor: &Supervisor, row: Option<Json<ToolOptions>>) {
+        let (roles, limits) = row.map(|row| (self.role_set.clone(), TreeLimits::from(&*row))).unwrap_or_default();
+        supervisor.core.set_roles(Arc::new(roles), limits);
     }
 
     #[napi(catch_unwind)]
@@ -127,7 +134,7 @@ impl RoleCheck {
     fn with_planner<T>(&self, plan: impl FnOnce(&Planner) -> Planned<T>) -> Planned<T> {
         let survey = self.survey.as_ref().map_err(Refusal::clone)?;
         let check = |route: &str, wishes: &TurnSettings| self.routes.refusal(route, &self.caller.cwd, wishes);
-        let limits = TreeLimits { max_depth: self.row.max_depth, ..TreeLimits::default() };
+        let limits = TreeLimits::from(&self.row);
         plan(&Planner { role_set: &self.roles.role_set, limits, survey, check: &check })
     }
 }
@@ -138,6 +145,7 @@ pub fn parse_row(row: Json<Value>) -> Json<(ToolOptions, Findings)> {
 }
 
 #[napi(catch_unwind)]
-pub fn fit_effort(choice: Json<Choice>, supported: Vec<String>) -> Result<Json<Fitted>> {
-    choice.fit_effort(&supported).map(Json).map_err(Error::from_reason)
+pub fn fit_effort(terms: Json<Terms>, notes: Vec<String>, supported: Vec<String>) -> Result<Json<Assignment>> {
+    let mut assignment = Assignment { terms: terms.0, notes };
+    assignment.fit_effort(&supported).map(|()| Json(assignment)).map_err(refused)
 }

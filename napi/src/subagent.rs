@@ -1,22 +1,23 @@
 //! The subagent actors, with dsh's sessions as their runner.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::{self, Begun, Ending, Halted, Pending, Record, Runner, SubagentStatus, Update};
+use dsh_supervisor::actors::subagent::{self, Begun, DshQuestion, DshRunner, Ending, Pending, SubagentStatus, Update};
 use dsh_supervisor::common::access::{Access, ToolFilter};
 use dsh_supervisor::common::events::Usage;
-use dsh_supervisor::delegation::dsh::{self, DshTool, Finished, LoadedChild, Origin, SessionMode};
+use dsh_supervisor::delegation::dsh::{
+    self, DshTool, Finished, LoadedChild, Origin, SessionMode, SettledNotice, Unreported,
+};
 use dsh_supervisor::delegation::{Closed, Refusal, RequestFailure, effort_to_send};
 use dsh_supervisor::roles::{Choice, HostFilter, ToolOptions};
-use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::store::{self, FactKind};
 use napi::bindgen_prelude::{Promise, PromiseRaw};
-use napi::threadsafe_function::ThreadsafeFunction;
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Error, Result, Status};
 use napi_derive::napi;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 
 use crate::Json;
 use crate::facts::Facts;
@@ -24,57 +25,23 @@ use crate::supervisor::Supervisor;
 
 /// Weak, so that it never keeps Node alive.
 #[napi]
-pub type Handler<In, Out> = ThreadsafeFunction<Json<In>, Promise<Json<Out>>, Json<In>, Status, false, true>;
+pub type Handler = ThreadsafeFunction<Json<DshQuestion>, Promise<Json<Value>>, Json<DshQuestion>, Status, false, true>;
 
 pub(crate) fn refused(refusal: Refusal) -> Error {
     Error::from_reason(refusal.to_string())
 }
 
-struct DshRunner {
-    facts: Arc<store::Facts>,
-    halt: Arc<Handler<String, Halted>>,
-    release: Arc<Handler<(String, String), String>>,
-    parent_of: Arc<Handler<String, Option<String>>>,
-}
-
-/// A drain goes on after a step that fails, since the processes must go all the same.
-fn ask<In, Out>(handler: &Arc<Handler<In, Out>>, question: In) -> Pending<Out>
-where
-    In: Serialize + Send + 'static,
-    Out: DeserializeOwned + Default + Send + 'static,
-{
-    let handler = Arc::clone(handler);
-    let outcome = async move { handler.call_async_catch(Json(question)).await?.await.map(|answer| answer.0) };
-    Box::pin(async { outcome.await.unwrap_or_default() })
-}
-
-/// dsh's own tools give these subagents their work, so the runner follows sessions and starts none.
-impl Runner for DshRunner {
-    fn halt(&self, id: &str) -> Pending<Halted> {
-        ask(&self.halt, id.into())
-    }
-
-    fn release(&self, id: &str, parent: &str) -> Pending<String> {
-        ask(&self.release, (id.into(), parent.into()))
-    }
-
-    /// dsh's log and the stored terms hold all but the notes, which the subagent's page shows over its whole life.
-    fn store(&self, record: &Record) {
-        if record.report.notes.is_empty() {
-            return;
-        }
-        let (facts, id, notes) = (Arc::clone(&self.facts), record.id().to_owned(), record.report.notes.clone());
-        drop(unblock(move || {
-            facts.add_to_set(FactKind::SubagentNotes, &id, notes);
-            // The terms go to the same folder, and a failure to write them is reported.
-            drop(facts.flush());
-        }));
-    }
-
-    fn restore(&self, id: &str) -> Pending<Option<Record>> {
-        let parent = ask(&self.parent_of, id.into());
-        Box::pin(async { Some(Record { parent: parent.await?, ..Record::default() }) })
-    }
+fn ask(handler: &Handler, question: DshQuestion) -> Pending<std::result::Result<Value, String>> {
+    let (reply, promise) = oneshot::channel();
+    handler.call_with_return_value(Json(question), ThreadsafeFunctionCallMode::NonBlocking, |promise, _| {
+        // Some questions need no answer.
+        drop(reply.send(promise));
+        Ok(())
+    });
+    Box::pin(async {
+        let promise = promise.await.map_err(|_| Refusal::Stopped.to_string())?;
+        async { promise?.await }.await.map(|answer| answer.0).map_err(|error| error.reason.clone())
+    })
 }
 
 /// A subagent for as long as dsh has it loaded.
@@ -138,6 +105,11 @@ impl Child {
     }
 
     #[napi(catch_unwind)]
+    pub fn role_access(&self) -> Option<Json<Access>> {
+        self.core.role_access().map(Json)
+    }
+
+    #[napi(catch_unwind)]
     pub fn has_fallback(&self) -> bool {
         self.core.has_fallback()
     }
@@ -163,33 +135,87 @@ impl Child {
     #[napi(catch_unwind, ts_return_type = "Wishes")]
     pub fn wishes(&self, origin: Json<Origin>) -> Result<Json<Value>> {
         let wishes = self.core.settings(origin.0).map_err(refused)?;
-        Ok(Json(json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped })))
+        Ok(Json(
+            json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped, "roleAccess": wishes.role_access }),
+        ))
     }
 }
 
 #[napi]
 pub struct Subagents {
     core: subagent::Subagents,
+    facts: Arc<store::Facts>,
+    /// By parent.
+    unreported: HashMap<String, Unreported>,
 }
 
 #[napi]
 impl Subagents {
     #[napi(constructor, catch_unwind)]
-    pub fn new(
-        supervisor: &Supervisor,
-        facts: &Facts,
-        halt: Handler<String, Halted>,
-        release: Handler<(String, String), String>,
-        parent_of: Handler<String, Option<String>>,
-    ) -> Self {
-        let (halt, release, parent_of) = (Arc::new(halt), Arc::new(release), Arc::new(parent_of));
-        supervisor.core.set_runner(Arc::new(DshRunner { facts: Arc::clone(&facts.core), halt, release, parent_of }));
-        Self { core: supervisor.core.subagents() }
+    pub fn new(supervisor: &Supervisor, facts: &Facts, handler: Handler) -> Result<Self> {
+        let (core, facts) = (supervisor.core.subagents(), Arc::clone(&facts.core));
+        let runner = DshRunner::new(Arc::new(move |question| ask(&handler, question)), Arc::clone(&facts), &core);
+        supervisor.core.set_runner(Arc::new(runner.map_err(refused)?));
+        Ok(Self { core, facts, unreported: HashMap::new() })
+    }
+
+    /// Returns whether there are facts to write.
+    #[napi(catch_unwind)]
+    pub fn begin(&mut self, child: &Child, begun: Json<Begun>) -> bool {
+        let pending =
+            dsh::Awaited { session: child.id.clone(), label: begun.label.clone(), continuable: begun.continuable };
+        let ((), is_changed) = self.with_unreported(&begun.parent, |unreported| unreported.add(pending));
+        self.core.begin(begun.0.record(&child.id, &child.core));
+        is_changed
+    }
+
+    /// For a step of `parent` that tells of the children `reported`: a notice for each that an earlier dsh process cut
+    /// off. Absent if there are no facts to write.
+    #[napi(catch_unwind)]
+    pub fn cut_off(
+        &mut self,
+        parent: String,
+        reported: Vec<String>,
+        working: Vec<String>,
+    ) -> Option<Json<Vec<SettledNotice>>> {
+        let is_working = |child: &str| working.iter().any(|id| id == child);
+        let (notices, is_changed) = self.with_unreported(&parent, |unreported| unreported.step(is_working, &reported));
+        is_changed.then_some(Json(notices))
+    }
+
+    fn with_unreported<T>(&mut self, parent: &str, change: impl FnOnce(&mut Unreported) -> T) -> (T, bool) {
+        let stored = || self.facts.load(FactKind::Unreported, parent).and_then(|it| serde_json::from_value(it).ok());
+        let unreported = self.unreported.entry(parent.into()).or_insert_with(|| stored().unwrap_or_default());
+        let before = unreported.all().len();
+        let outcome = change(unreported);
+        let is_changed = unreported.all().len() != before;
+        if is_changed {
+            self.facts.put(FactKind::Unreported, parent, json!(unreported.all()));
+        }
+        (outcome, is_changed)
+    }
+
+    /// Whether the session has subagents at work, or results that no call has taken.
+    #[napi(catch_unwind)]
+    pub fn expects_results(&self, parent: String) -> bool {
+        self.core.expects_results(&parent)
+    }
+
+    /// Resolves once it has such results, or expects none.
+    #[napi(catch_unwind)]
+    pub fn has_results<'env>(&self, env: &'env Env, parent: String) -> Result<PromiseRaw<'env, bool>> {
+        let core = self.core.clone();
+        env.spawn_future(async move { Ok(core.has_results(&parent).await) })
     }
 
     #[napi(catch_unwind)]
-    pub fn begin(&self, child: &Child, begun: Json<Begun>) {
-        self.core.begin(begun.0.record(&child.id, &child.core));
+    pub fn take_results<'env>(
+        &self,
+        env: &'env Env,
+        parent: String,
+    ) -> Result<PromiseRaw<'env, Option<Json<SettledNotice>>>> {
+        let core = self.core.clone();
+        env.spawn_future(async move { Ok(SettledNotice::of(core.take_results(&parent).await).map(Json)) })
     }
 
     #[napi(catch_unwind)]

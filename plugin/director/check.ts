@@ -1,32 +1,39 @@
 // Tells the core about a session, so that it can say whether a role would run from there.
 
-import { addon, type DshCaller, type ParentRoute, type RoleCheck, type Start, type Verdict } from "../addon.ts";
+import { addon, type DshCaller, type DshSurvey, type ParentRoute, type RoleCheck, type Start, type Verdict } from "../addon.ts";
 import { depthOf } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
 import { line } from "../host/line.ts";
 import { defaultRoute } from "../host/models.ts";
 import { nextRoute } from "../host/prompt.ts";
 import { type Agent, cwdOf, inPlanMode } from "../host/session.ts";
-import { transportNames } from "../host/subagents.ts";
 import { accessWithin, childOf, inheritedRoute } from "./child.ts";
 import type { Director } from "./state.ts";
 
+export async function surveyFor(director: Director, agent: Agent | undefined): Promise<DshSurvey> {
+  const { ctx, row } = director;
+  const catalog = await director.loadCatalog();
+  const transports = catalog.transports.flatMap((name) => line.subagents(ctx).transport(name) ?? []);
+  return { row, catalog, transports, tools: agent && knownTools(ctx, agent) };
+}
+
 async function checkFrom(director: Director, agent: Agent | undefined, route: ParentRoute): Promise<RoleCheck> {
   const { ctx, roles, row, supervisor } = director;
-  await director.loadCatalog();
+  const { tools, transports } = await surveyFor(director, agent);
   const caller: DshCaller = {
     caller: {
       session: agent?.id ?? "",
       cwd: (agent && cwdOf(ctx, agent.session)) ?? process.cwd(),
       access: agent ? accessWithin(agent) : "workspace-write",
       plan: agent !== undefined && inPlanMode(agent.session),
+      roleAccess: childOf(agent)?.native.roleAccess(),
       toolFilter: childOf(agent)?.toolFilter,
       route,
       depth: agent ? depthOf(agent.session) : 0,
       attended: false,
     },
-    tools: agent && knownTools(ctx, agent),
-    transports: transportNames(ctx).flatMap((name) => line.subagents(ctx).transport(name) ?? []),
+    tools,
+    transports,
   };
   return new (addon().RoleCheck)(roles, supervisor.native, row, caller);
 }

@@ -28,11 +28,14 @@ import {
 } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
 import { accessOf, type Agent, inPlanMode, isSubagent, parentAgent } from "../host/session.ts";
-import type { Composition } from "../host/subagents.ts";
+import type { Composition, StartRequest } from "../host/subagents.ts";
 import { loggedTerms } from "./terms.ts";
 
 /** What the delegation tool adds to a child's agent options. */
 export type Delegated = Pick<Start, "assignment" | "label" | "mode">;
+
+/** By subagent, while it works on an agent CLI's message, the access that the call had. */
+export const granted = new Map<string, Access>();
 
 const children = new WeakMap<Agent, Child>();
 
@@ -54,12 +57,21 @@ export function accessWithin(agent: Agent): Access {
     access: accessOf(ctx, session),
     plan: session !== agent.session && inPlanMode(session),
   });
-  return least(lineageOf(agent).map(modeOf));
+  return least([...lineageOf(agent).map(modeOf), ...ceilingsOf(agent)]);
 }
 
 /** For dsh's own tools, which go by the child's sandbox alone. */
 export function limitSandbox(child: Agent): void {
-  lowerSandbox(child, (modes) => least(modes.map((access) => ({ access, plan: false }))));
+  lowerSandbox(child, (modes) => least([...modes.map((access) => ({ access, plan: false })), ...ceilingsOf(child)]));
+}
+
+/** What dsh's sandbox knows nothing of: the role's access, and that a leading CLI is held to plan mode and its route's mode. */
+function ceilingsOf(agent: Agent): SessionMode[] {
+  const ofCalls = lineageOf(agent).flatMap(({ id }, at, lineage) => {
+    const [access, lead] = [granted.get(id), lineage[at + 1]];
+    return access && lead ? { access, plan: inPlanMode(lead.session) } : [];
+  });
+  return [...ofCalls, { access: childOf(agent)?.native.roleAccess() ?? "danger-full-access", plan: false }];
 }
 
 function least(modes: SessionMode[]): Access {
@@ -80,6 +92,23 @@ export function compositionOf(agent: Agent): Composition {
   const filter = native.hostFilter(knownTools(agent.ctx, parent ?? agent));
   const toolFilter = filter && { allow: filter.allow && [...filter.allow, MIRROR_TOOL], deny: filter.deny };
   return { persona: native.persona() ?? undefined, toolFilter: toolFilter ?? undefined };
+}
+
+export function requestFor(
+  { assignment, label, mode, prompt, transport, hostFilter, maxDepth }: Start,
+  parent: Agent,
+): StartRequest {
+  const { choices, persona } = assignment.terms;
+  const delegated: Delegated = { assignment, label, mode };
+  return {
+    parent,
+    label,
+    prompt: [{ type: "text", text: prompt }],
+    ...(transport.agentOptions && { agentOptions: { ...routeName(choices[0] as Choice), delegated } }),
+    ...(persona && { persona }),
+    ...(hostFilter && { toolFilter: hostFilter }),
+    ...(maxDepth !== null && { maxDepth }),
+  };
 }
 
 /** What a child of `parent` inherits. */

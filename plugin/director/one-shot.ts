@@ -1,14 +1,13 @@
 // Runs a one-shot delegation to its end, and releases all that it held.
 
-import { addon, type Ending, type Finished, type Start } from "../addon.ts";
+import { addon, type Finished, type Start } from "../addon.ts";
 import { factsOf } from "../facts.ts";
-import { depthOf, writtenSinceTask } from "../host/children.ts";
+import { depthOf } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
-import { statusOf } from "../host/loop.ts";
-import { type Agent, textOf } from "../host/session.ts";
-import type { RunResult, StartRequest } from "../host/subagents.ts";
-import type { Task } from "./runner.ts";
+import type { Agent } from "../host/session.ts";
+import type { StartRequest } from "../host/subagents.ts";
+import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { taskOf } from "./steps.ts";
 
@@ -51,12 +50,6 @@ export async function runOnce(
   }
 }
 
-function endingOf({ stopReason, output, diagnostic }: RunResult, { agent, error }: Task): Ending {
-  const status = statusOf(stopReason);
-  if (status === "done") return { status, output: textOf(output) };
-  return { status, output: agent ? writtenSinceTask(agent.session) : textOf(output), error: error ?? diagnostic };
-}
-
 /** For a child that a transport such as `acp` runs in another process, where its steps cannot be seen. */
 function beginElsewhere({ ctx, runner }: Director, id: string, start: Start, parent: Agent, stop: AbortController): Task {
   const {
@@ -67,7 +60,7 @@ function beginElsewhere({ ctx, runner }: Director, id: string, start: Start, par
   const child = new (addon().Child)(factsOf(ctx), id);
   const route = { provider: transport.name, model: "default" };
   child.load({ terms, lastRoute: route, hasOwnRoute: true, isMarked: false }, undefined);
-  const task: Task = { abort: () => stop.abort(), isAwaited: true, steps: 0 };
+  const task: Task = { stop, isAwaited: true, steps: 0 };
   const depth = depthOf(parent.session) + 1;
   runner.begin(
     id,

@@ -5,62 +5,69 @@ import {
   type Begun,
   type Child as NativeChild,
   type Closed,
+  type DshQuestion,
   type Ending,
   type Failure,
   type Halted,
   type SubagentStatus,
   type Subagents,
 } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
 import { warn } from "../core.ts";
-import { factsOf } from "../facts.ts";
+import { factsOf, writeFactsSoon } from "../facts.ts";
 import { halt, whenStopped, writtenSinceTask } from "../host/children.ts";
-import { type Context, messageOf } from "../host/context.ts";
+import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
-import { type Agent, agentOf } from "../host/session.ts";
-import { storedParentOf } from "../host/subagents.ts";
-import { noteWork } from "./unreported.ts";
+import { statusOf } from "../host/loop.ts";
+import { effortIds } from "../host/models.ts";
+import { type Agent, agentOf, textOf } from "../host/session.ts";
+import { type RunResult, storedLineageOf } from "../host/subagents.ts";
+import { surveyFor } from "./check.ts";
+import { granted } from "./child.ts";
+import { announce, deliver } from "./leads.ts";
+import type { Director } from "./state.ts";
 
 /** A subagent from when it gets work until it has settled. */
 export interface Task {
-  /** Absent if a transport runs it in another process. `abort` stops it then. */
+  /** Absent until dsh has loaded it, and if a transport runs it in another process. `stop` ends it then. */
   agent?: Agent;
-  abort?(): void;
+  stop?: AbortController;
   /** Whoever waits for it reports its end. */
   isAwaited: boolean;
+  /** dsh has announced its start, so it will announce its end. */
+  isAnnounced?: boolean;
   steps: number;
   /** Why its latest turn failed, as dsh and as the supervisor put it. */
   error?: string | undefined;
   failure?: Failure | undefined;
 }
 
+export function endingOf({ stopReason, output, diagnostic }: RunResult, { agent, error }: Task): Ending {
+  const status = statusOf(stopReason);
+  if (status === "done") return { status, output: textOf(output) };
+  return { status, output: agent ? writtenSinceTask(agent.session) : textOf(output), error: error ?? diagnostic };
+}
+
 export class Runner {
-  /** The context of the row as last loaded. */
-  ctx: Context;
+  /** The row as last loaded. */
+  director: Director;
   readonly actors: Subagents;
   readonly tasks = new Map<string, Task>();
   /** From the first step of a close to the last, by when dsh may have disposed the child. */
   readonly #halted = new Map<string, Agent>();
 
-  constructor(ctx: Context, supervisor: Supervisor) {
-    this.ctx = ctx;
-    this.actors = new (addon().Subagents)(
-      supervisor.native,
-      factsOf(ctx),
-      async (session) => this.#halt(session),
-      async (pair) => await this.#release(...pair),
-      async (session) => await storedParentOf(this.ctx, session),
-    );
+  constructor(director: Director) {
+    this.director = director;
+    this.actors = new (addon().Subagents)(director.supervisor.native, factsOf(director.ctx), async (it) => this.#answer(it));
   }
 
   /** Also for a child that is at work and has been given a route. */
   begin(session: string, child: NativeChild, begun: Begun, task: Task): void {
     this.tasks.set(session, task);
-    noteWork(this.ctx, begun.parent, { session, label: begun.label, continuable: begun.continuable });
-    this.actors.begin(child, begun);
+    if (this.actors.begin(child, begun)) writeFactsSoon(this.director.ctx);
   }
 
   end(session: string, ending: Ending): void {
+    granted.delete(session);
     if (this.tasks.delete(session)) this.actors.end(session, ending);
   }
 
@@ -74,19 +81,40 @@ export class Runner {
     return { ...closed, summary };
   }
 
+  #answer(question: DshQuestion): unknown {
+    const { director } = this;
+    const { ctx } = director;
+    switch (question.type) {
+      case "survey":
+        return surveyFor(director, agentOf(ctx, question.session));
+      case "efforts":
+        return effortIds(ctx, question.provider, question.model);
+      case "lineage":
+        return storedLineageOf(ctx, question.session);
+      case "deliver":
+        return deliver(director, question);
+      case "halt":
+        return this.#halt(question.session);
+      case "release":
+        return this.#release(question.session, question.parent);
+      case "announce":
+        return announce(director, question.session);
+    }
+  }
+
   #halt(session: string): Halted {
     const task = this.tasks.get(session);
-    task?.abort?.();
+    task?.stop?.abort();
     if (!task?.agent) return { interrupted: task !== undefined, dropped: 0, written: "" };
     this.#halted.set(session, task.agent);
     return halt(task.agent);
   }
 
   async #release(session: string, parent: string): Promise<string> {
-    const [agent, above] = [this.#halted.get(session), agentOf(this.ctx, parent)];
+    const [agent, above] = [this.#halted.get(session), agentOf(this.director.ctx, parent)];
     this.#halted.delete(session);
     // Without the parent, dsh lets go of the child by itself once it is cancelled.
-    const drained = above && line.subagents(this.ctx).drain(above, session);
+    const drained = above && line.subagents(this.director.ctx).drain(above, session);
     await drained?.catch((error: unknown) => warn(messageOf(error)));
     if (!agent) return "";
     // The notice that a descendant has stopped may have woken it since the halt.

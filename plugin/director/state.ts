@@ -1,6 +1,6 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
-import { addon, type Findings, type Roles, type Settings, type ToolOptions } from "../addon.ts";
+import { addon, type Catalog, type Findings, type Roles, type Settings, type ToolOptions } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { emit, on, report } from "../core.ts";
 import { writeFacts } from "../facts.ts";
@@ -34,6 +34,7 @@ export class Director {
   readonly #models = new ModelLists();
   /** What `roles` was last given. */
   #listed: unknown;
+  #catalog: Catalog = { providers: [], transports: [] };
   #external: Set<string> | undefined;
 
   constructor(ctx: Context, supervisor: Supervisor, config: unknown) {
@@ -43,8 +44,8 @@ export class Director {
     this.supervisor = supervisor;
     this.row = row;
     this.roles = roles ??= new (addon().Roles)();
-    this.runner = runners.get(supervisor) ?? new Runner(ctx, supervisor);
-    this.runner.ctx = ctx;
+    this.runner = runners.get(supervisor) ?? new Runner(this);
+    this.runner.director = this;
     runners.set(supervisor, this.runner);
   }
 
@@ -53,8 +54,10 @@ export class Director {
     const { ctx } = director;
     ctx.effect(() => {
       current = director;
+      director.roles.offer(director.supervisor.native, director.row);
       return () => {
         if (current === director) current = undefined;
+        if (!current) director.roles.offer(director.supervisor.native);
         return writeFacts(ctx);
       };
     });
@@ -67,6 +70,7 @@ export class Director {
   followSettings(): void {
     followSettings(this.ctx, "roles", (section, unreadable) => {
       this.roles.update(section, unreadable);
+      this.roles.offer(this.supervisor.native, this.row);
       const { problems, warnings } = this.findings();
       report(SETTINGS, [...problems, ...warnings]);
       emit("change", undefined);
@@ -89,12 +93,14 @@ export class Director {
   }
 
   /** Await this before a call on `roles` that resolves a route. */
-  async loadCatalog(): Promise<void> {
+  async loadCatalog(): Promise<Catalog> {
     const lists = await this.#models.read(this.ctx);
-    if (lists === this.#listed) return;
+    if (lists === this.#listed) return this.#catalog;
     this.#listed = lists;
     const providers = [...lists].map(([id, models]) => ({ id, models, external: this.isExternal(id) }));
-    this.roles.setCatalog({ providers, transports: transportNames(this.ctx) });
+    this.#catalog = { providers, transports: transportNames(this.ctx) };
+    this.roles.setCatalog(this.#catalog);
+    return this.#catalog;
   }
 
   #forgetCatalog(): void {

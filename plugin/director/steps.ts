@@ -4,15 +4,25 @@ import { once } from "node:events";
 
 import type { RequestFailure } from "../addon.ts";
 import { on } from "../core.ts";
-import { depthOf, descriptorOf, hasRunTools, needsHostTools, settledChild, writtenSinceTask } from "../host/children.ts";
+import { writeFactsSoon } from "../facts.ts";
+import {
+  depthOf,
+  descriptorOf,
+  halt,
+  hasRunTools,
+  needsHostTools,
+  settledChild,
+  settledMessage,
+  withoutOrderToReport,
+  withoutReportTool,
+} from "../host/children.ts";
 import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
 import { type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
-import { type Child, childOf, inheritedRoute, limitSandbox, routeName } from "./child.ts";
-import type { Task } from "./runner.ts";
+import { type Child, childOf, granted, inheritedRoute, limitSandbox, routeName } from "./child.ts";
+import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { withTermsMark } from "./terms.ts";
-import { withUnreported } from "./unreported.ts";
 
 const PERSONA_VARIABLE = "subagent_persona";
 
@@ -31,7 +41,8 @@ function begin(director: Director, { agent, native, delegated }: Child): Task {
   const { session, options } = agent;
   const isAwaited = delegated !== undefined && delegated.mode !== "continuable";
   const { label, mode } = delegated ?? descriptorOf(session) ?? {};
-  const task = tasks.get(agent) ?? { agent, isAwaited, steps: 0 };
+  const delivered = granted.has(agent.id) ? director.runner.tasks.get(agent.id) : undefined;
+  const task = Object.assign(delivered ?? tasks.get(agent) ?? { isAwaited, steps: 0 }, { agent });
   tasks.set(agent, task);
   const begun = {
     parent: parentOf(session) ?? "",
@@ -53,17 +64,18 @@ export function followSubagents(director: Director): void {
   const { actors } = runner;
 
   // Some may have settled while the row was not loaded.
-  for (const [session, { isAwaited }] of runner.tasks) {
-    if (!isAwaited && !agentOf(ctx, session)) runner.end(session, { status: "interrupted", output: "" });
+  for (const [session, { agent, isAwaited }] of runner.tasks) {
+    if (agent && !isAwaited && !agentOf(ctx, session)) runner.end(session, { status: "interrupted", output: "" });
   }
   onLife(ctx, {
-    started: (session) => void taskOf(director, agentOf(ctx, session)),
-    settled(session, status) {
-      const { agent, isAwaited, error } = runner.tasks.get(session) ?? {};
-      if (!agent || isAwaited) return;
-      // dsh itself passes on the answer of a task that is done.
-      const ended = error === undefined ? status : "failed";
-      runner.end(session, { status: ended, output: ended === "done" ? "" : writtenSinceTask(agent.session), error });
+    started(session) {
+      const task = taskOf(director, agentOf(ctx, session));
+      if (task) task.isAnnounced = true;
+    },
+    settled(session, result) {
+      const task = runner.tasks.get(session);
+      if (!task?.agent || task.isAwaited || (!result && task.isAnnounced)) return;
+      runner.end(session, endingOf(result ?? { stopReason: task.error ? "error" : "aborted", output: [] }, task));
     },
     replied(session, provider, usage) {
       // An agent CLI's tokens are counted as they are spent.
@@ -88,15 +100,26 @@ export function followSubagents(director: Director): void {
       if (!child.route && !routed.has(child)) routed.set(child, applyDefault(director, child));
       await routed.get(child);
     }
-    return withOwnWords(child, assembly);
+    return withOwnWords(child, granted.has(agent.id) ? withoutReportTool(assembly) : assembly);
   });
 
   onStep(ctx, async ({ agent, signal }, claimed) => {
-    const told = withUnreported(ctx, agent.session, claimed, (session) => runner.tasks.has(session));
+    const cutOff = actors.cutOff(
+      agent.id,
+      claimed.flatMap((it) => settledChild(it) ?? []),
+      [...runner.tasks.keys()],
+    );
+    if (cutOff) writeFactsSoon(ctx);
+    const told = [
+      ...(cutOff ?? []).map(settledMessage),
+      ...(granted.has(agent.id) ? claimed.map(withoutOrderToReport) : claimed),
+    ];
     const messages = told.some(settledChild) ? await Promise.all(told.map((it) => withAddendum(director, agent, it))) : told;
     const child = childOf(agent);
     if (!child) return messages;
     child.native.check();
+    // The notice that one of its own subagents has stopped would set it to work again.
+    if (runner.tasks.get(agent.id)?.stop?.signal.aborted && granted.has(agent.id)) halt(agent);
     await admitted(director, child, signal);
     if (child.native.hasTerms() && !child.route?.external && !signal.aborted) limitSandbox(agent);
     if (child.hasBegun || messages.length === 0 || signal.aborted) return messages;

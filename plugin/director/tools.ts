@@ -7,7 +7,7 @@ import { effortIds } from "../host/models.ts";
 import { type Agent, type Block, textOf } from "../host/session.ts";
 import { guardMessages, type JobOutcome, offerTool, type StartRequest } from "../host/subagents.ts";
 import { planCall } from "./check.ts";
-import type { Delegated } from "./child.ts";
+import { requestFor } from "./child.ts";
 import { runOnce } from "./one-shot.ts";
 import type { Director } from "./state.ts";
 
@@ -36,14 +36,10 @@ export function offerDelegation(ctx: Context, director: Director): void {
 async function delegate(director: Director, args: object, parent: Agent, signal: AbortSignal): Promise<Value> {
   const { ctx } = director;
   const start = await planCall(director, parent, args);
-  const { terms, notes: notices } = start.assignment;
-  const first = terms.choices[0] as Choice;
-  if (first.effort !== null) {
-    const { effort, notice } = addon().fitEffort(first, await effortIds(ctx, first.provider, first.model));
-    first.effort = effort;
-    if (notice) notices.push(notice);
-  }
-  const request = requestFor(start, first, parent);
+  const { terms, notes } = start.assignment;
+  const { provider, model, effort } = terms.choices[0] as Choice;
+  if (effort !== null) start.assignment = addon().fitEffort(terms, notes, await effortIds(ctx, provider, model));
+  const [request, notices] = [requestFor(start, parent), start.assignment.notes];
   if (start.mode === "continuable") {
     return { kind: start.mode, subagentId: await line.subagents(ctx).start(start.transport.name, request, signal), notices };
   }
@@ -53,20 +49,6 @@ async function delegate(director: Director, args: object, parent: Agent, signal:
   }
   const { error: _error, isStuck: _isStuck, output, ...finished } = await runOnce(director, start, request, signal);
   return { kind: start.mode, ...finished, output: [{ type: "text", text: output }] };
-}
-
-function requestFor(start: Start, { provider, model }: Choice, parent: Agent): StartRequest {
-  const { assignment, label, mode, hostFilter, maxDepth } = start;
-  const delegated: Delegated = { assignment, label, mode };
-  return {
-    parent,
-    label,
-    prompt: [{ type: "text", text: start.prompt }],
-    ...(start.transport.agentOptions && { agentOptions: { provider, model, delegated } }),
-    ...(assignment.terms.persona && { persona: assignment.terms.persona }),
-    ...(hostFilter && { toolFilter: hostFilter }),
-    ...(maxDepth !== null && { maxDepth }),
-  };
 }
 
 async function runAsJob(director: Director, start: Start, request: StartRequest, signal: AbortSignal): Promise<JobOutcome> {

@@ -1,7 +1,8 @@
 // What dsh has recorded about a subagent: its log, its queue, its persona and its tools.
 
-import type { Access, Halted, ParentRoute, ToolFilter } from "../addon.ts";
+import type { Access, Halted, ParentRoute, SettledNotice, ToolFilter } from "../addon.ts";
 import { type Context, service } from "./context.ts";
+import type { Assembly } from "./loop.ts";
 import type { Agent, Block, CallConfig, HostMessage, Session } from "./session.ts";
 import { eventsOf, inheritedEvents, isRunning, parentAgent, queuedMessages, textOf, userMessage } from "./session.ts";
 
@@ -38,6 +39,16 @@ export function isOrderToReport(block: Block): boolean {
   return block.type === "text" && /^Your parent agent id is "[^"]+"\. Before you finish, send your result /.test(block.text);
 }
 
+export function withoutOrderToReport(message: HostMessage): HostMessage {
+  return message.content.some(isOrderToReport) ? { ...message, content: message.content.slice(0, -1) } : message;
+}
+
+/** dsh 0.1.0 gives that order with a tool of its own. */
+export function withoutReportTool(assembly: Assembly & { tools?: { name: string }[] }): Assembly {
+  const sections = assembly.sections.filter(({ name }) => name !== "tool:report");
+  return { ...assembly, sections, ...(assembly.tools && { tools: assembly.tools.filter(({ name }) => name !== "report") }) };
+}
+
 /** Whether someone asked the child for this, as opposed to context that dsh added. */
 export function isTask({ source }: HostMessage): boolean {
   return source.kind === "user" || source.kind === "coordinator" || source.kind === "agent-message";
@@ -56,7 +67,7 @@ export function halt(agent: Agent): Halted {
 }
 
 /** How many sessions are above this one. */
-export function depthOf({ header }: Session): number {
+export function depthOf({ header }: Pick<Session, "header">): number {
   return (header as { delegationDepth?: number }).delegationDepth ?? 0;
 }
 
@@ -145,6 +156,6 @@ export function settledChild({ source }: HostMessage): string | undefined {
   return source.kind === "subagent-settled" ? String(source.senderSessionId) : undefined;
 }
 
-export function settledMessage(child: string, summary: string, detail: string): HostMessage {
-  return userMessage(`${summary} ${detail}`, { kind: "subagent-settled", form: "notice", summary, senderSessionId: child });
+export function settledMessage({ session, summary, text }: SettledNotice): HostMessage {
+  return userMessage(text, { kind: "subagent-settled", form: "notice", summary, senderSessionId: session });
 }

@@ -13,6 +13,7 @@ import {
   type SessionEvent,
   sourceName,
 } from "./session.ts";
+import type { RunResult } from "./subagents.ts";
 
 export interface Assembly {
   sections: { name: string; text: string; interpolate?: boolean }[];
@@ -129,18 +130,21 @@ export function statusOf(stopReason: string): Status {
 export interface LifeListeners {
   /** A subagent got work, whichever tool sent it. */
   started(session: string): void;
-  /** A subagent has no more work. For a continuable one, this comes before its parent is told. */
-  settled(session: string, status: Status): void;
+  /** A subagent has no more work, or with no result, dsh has unloaded it. This comes before its parent's next step. */
+  settled(session: string, result?: RunResult): void;
   replied(session: string, provider: string | undefined, usage: Partial<Usage>): void;
   /** `error` is the cause, if the turn failed. */
   turnEnded(session: string, error: string | undefined): void;
 }
 
 export function onLife(ctx: Context, listeners: LifeListeners): void {
+  type End = { id: string; stopReason: string; lastAssistantMessage?: RunResult["output"] };
   type Logged = { message?: HostMessage; usage?: Partial<Usage>; reason?: { error?: { message: string } } };
   ctx.on("subagent/start", ({ id }: { id: string }) => listeners.started(id));
-  ctx.on("subagent/end", ({ id, stopReason }: { id: string; stopReason: string }) => listeners.settled(id, statusOf(stopReason)));
-  ctx.on("agent/disposed", ({ agent }: Step) => listeners.settled(agent.id, "cancelled"));
+  ctx.on("subagent/end", ({ id, stopReason, lastAssistantMessage: output = [] }: End) =>
+    listeners.settled(id, { stopReason, output }),
+  );
+  ctx.on("agent/disposed", ({ agent }: Step) => listeners.settled(agent.id));
   onEvent(ctx, ({ id }, event) => {
     const { type, data } = event as SessionEvent<Logged>;
     if (type === "assistant/message" && data.usage) listeners.replied(id, data.message?.source.provider, data.usage);

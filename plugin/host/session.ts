@@ -58,12 +58,14 @@ export interface Agent {
   session: Session;
   options: Partial<CallConfig> & Record<string, unknown>;
   status: string;
-  inbox: Record<"nextTurn" | "nextStep", readonly HostMessage[]>;
+  inbox: Record<"nextTurn" | "nextStep", readonly HostMessage[]> & { remove(id: string): boolean };
   ctx: Context;
   followup(message: HostMessage): void;
   inject(message: HostMessage): void;
   cancel(cause: { kind: string }, options?: { keepInbox?: boolean }): void;
   whenIdle(): Promise<void>;
+  /** No turn starts while `job` runs. It throws unless the agent is at rest. */
+  runMaintenance(job: () => Promise<void>): Promise<void>;
 }
 
 interface Agents {

@@ -1,6 +1,7 @@
 // dsh's subagent and job services, and the tools through which a model reaches them.
 
-import type { ToolFilter, Transport } from "../addon.ts";
+import type { Lineage, ToolFilter, Transport } from "../addon.ts";
+import { depthOf } from "./children.ts";
 import { type Context, service } from "./context.ts";
 import { type Agent, agentOf, type Block, parentOf, type Session } from "./session.ts";
 
@@ -37,8 +38,10 @@ export interface Subagents {
   transport(name: string): Transport | undefined;
   /** Starts a child whose result goes to the caller. `signal` stops the child. */
   run(transport: string, request: StartRequest, signal: AbortSignal): Promise<Run>;
-  /** Starts a child whose results go to its parent as notices, and returns its id. `signal` covers only the start. */
-  start(transport: string, request: StartRequest, signal: AbortSignal): Promise<string>;
+  /** Starts a child that can be continued, and returns its id. `signal` covers only the start. A caller that picks the id delivers the result. */
+  start(transport: string, request: StartRequest, signal: AbortSignal, id?: string): Promise<string>;
+  /** Continues a child, also one from before a restart. */
+  send(parent: Agent, child: string, message: Block[], signal: AbortSignal): Promise<unknown>;
   /** Has dsh let go of a child that it holds for `parent`. */
   drain(parent: Agent, child: string): Promise<void>;
   /** Runs `work` as a background job of `owner`, and returns the job's id. */
@@ -102,9 +105,10 @@ export async function storedHeaderOf(ctx: Context, session: string): Promise<Ses
   return agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
 }
 
-export async function storedParentOf(ctx: Context, session: string): Promise<string | undefined> {
+export async function storedLineageOf(ctx: Context, session: string): Promise<Lineage | undefined> {
   const header = await storedHeaderOf(ctx, session);
-  return header && parentOf({ header });
+  const parent = header && parentOf({ header });
+  return header && parent ? { parent, depth: depthOf({ header }) } : undefined;
 }
 
 export interface ToolSpec<Args, Value> {

@@ -63,9 +63,6 @@ export async function killJobs(ctx: Context, agent: Agent, doomed: Job[]): Promi
 }
 
 interface Pausable extends Agent {
-  inbox: { nextTurn: readonly HostMessage[]; nextStep: readonly HostMessage[] };
-  /** No turn starts while `job` runs. */
-  runMaintenance(job: () => Promise<void>): Promise<void>;
   send(message: HostMessage, target: "next-turn", wake: false): void;
 }
 

@@ -258,7 +258,7 @@ fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute>
 }
 
 /// The settings in force, indexed so that finding a role does not depend on how many there are.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct RoleSet {
     settings: Settings,
     findings: Findings,

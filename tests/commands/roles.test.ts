@@ -171,7 +171,10 @@ test("files as people save them, in the workspace and at home, become roles that
   assert.match(text!, /twin\.toml: not imported: .*Review\.MD has the same name/);
 
   const claude = await delegate(session, "审查员");
-  assert.deepEqual([claude.client, claude.tools.toSorted()], ["claude-code", ["Bash", "DeferredToolPlaceholder", "Grep", "Read"]]);
+  assert.deepEqual(
+    [claude.client, claude.tools.toSorted()],
+    ["claude-code", ["Bash", "DeferredToolPlaceholder", "Grep", "Read"]],
+  );
   assert.match(claude.model, /haiku/);
   assert.ok(claude.system.includes("你是{{x}}。\n第二行"));
 

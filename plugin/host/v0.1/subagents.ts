@@ -2,7 +2,7 @@
 
 import type { Context } from "../context.ts";
 import { restrictionOf } from "../filter.ts";
-import type { Agent } from "../session.ts";
+import type { Agent, Block, Source } from "../session.ts";
 import { findTransport, type Run, startHostJob, type StartRequest, type Subagents } from "../subagents.ts";
 
 interface Service {
@@ -10,9 +10,13 @@ interface Service {
   startContinuable(spec: {
     provider: string;
     label: string;
+    childId: string | undefined;
     request: StartRequest;
     signal: AbortSignal;
   }): Promise<{ childId: string }>;
+  /** Called `followup` in 0.1.0, which also needs the message's source. */
+  sendMessage?: Service["followup"];
+  followup(parent: Agent, child: string, message: Block[], options: { signal: AbortSignal; source?: Source }): Promise<unknown>;
   drainContinuableChildren(parent: Agent, children: string[]): Promise<void>;
 }
 
@@ -30,8 +34,14 @@ export function subagents(ctx: Context): Subagents {
         return { persona, toolFilter, depthLimit, agentOptions, continuable: prepareContinuable !== undefined };
       }),
     run: (transport, request, signal) => service().start(transport, { ...forDsh(request), signal }),
-    start: async (provider, request, signal) =>
-      (await service().startContinuable({ provider, label: request.label, request: forDsh(request), signal })).childId,
+    start: async (provider, request, signal, childId) =>
+      (await service().startContinuable({ provider, label: request.label, childId, request: forDsh(request), signal })).childId,
+    send: (parent, child, message, signal) =>
+      service().sendMessage?.(parent, child, message, { signal }) ??
+      service().followup(parent, child, message, {
+        signal,
+        source: { kind: "coordinator", form: "relay", senderSessionId: parent.id },
+      }),
     drain: (parent, child) => service().drainContinuableChildren(parent, [child]),
     startJob: (owner, label, work) => startHostJob(ctx, owner, label, work),
   };

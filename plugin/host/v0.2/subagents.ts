@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises";
 
 import type { Context } from "../context.ts";
 import { filterChildren, restrictionOf } from "../filter.ts";
-import { type Agent, agentOf, isHeadless, isSubagent } from "../session.ts";
+import { type Agent, agentOf, type Block, isHeadless, isSubagent } from "../session.ts";
 import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
 import { findTransport, startHostJob } from "../subagents.ts";
 import { withPlace } from "./places.ts";
@@ -22,18 +22,26 @@ interface Service {
   startActivation(spec: {
     provider: string;
     label: string;
+    childId: string | undefined;
     delivery: Delivery;
     request: StartRequest;
     signal: AbortSignal;
   }): Promise<Activation>;
+  sendMessage(parent: Agent, child: string, message: Block[], options: { signal: AbortSignal }): Promise<unknown>;
   drainChildren(parent: Agent, children: string[]): Promise<void>;
 }
 
 export function subagents(ctx: Context): Subagents {
   const service = (): Service => ctx.get("subagents") as Service;
-  const activate = (provider: string, request: StartRequest, signal: AbortSignal, delivery: Delivery): Promise<Activation> =>
+  const activate = (
+    provider: string,
+    request: StartRequest,
+    signal: AbortSignal,
+    delivery: Delivery,
+    childId?: string,
+  ): Promise<Activation> =>
     withPlace(ctx, request.parent, signal, () =>
-      service().startActivation({ provider, label: request.label, delivery, request, signal }),
+      service().startActivation({ provider, label: request.label, childId, delivery, request, signal }),
     );
   return {
     transport: (name) =>
@@ -52,7 +60,10 @@ export function subagents(ctx: Context): Subagents {
       const settled = result.finally(() => signal.removeEventListener("abort", stop));
       return { id: childId, localAgent: agentOf(ctx, childId), result: settled, dispose };
     },
-    start: async (transport, request, signal) => (await activate(transport, request, signal, "parent")).childId,
+    start: async (transport, request, signal, id) =>
+      (await activate(transport, request, signal, id ? "caller" : "parent", id)).childId,
+    send: (parent, child, message, signal) =>
+      withPlace(ctx, parent, signal, () => service().sendMessage(parent, child, message, { signal })),
     drain: (parent, child) => service().drainChildren(parent, [child]),
     startJob: (owner, label, work) =>
       startHostJob(ctx, owner.id, label, async (signal) => {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::delegation::report::paragraphs;
-use crate::delegation::{Closed, Report, RouteName, Status};
+use crate::delegation::{Closed, Report, Reports, RouteName, Status};
 
 /// The end of a one-shot delegation.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -35,6 +35,25 @@ impl Finished {
         let has_failed = report.status != Status::Done && !over_budget;
         let error = has_failed.then(|| with_notes(&report.account("The subagent"), &report.notes));
         Self { output: report.output, route: report.route, notices: report.notes, over_budget, error, is_stuck }
+    }
+}
+
+/// A message to a parent, in the place of dsh's own that a subagent has settled.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export, export_to = "subagent.ts")]
+pub struct SettledNotice {
+    pub session: String,
+    /// What the page shows while the message is folded.
+    pub summary: String,
+    pub text: String,
+}
+
+impl SettledNotice {
+    /// For an agent CLI, of the results that no call of it has taken.
+    pub fn of(subagents: Vec<Report>) -> Option<Self> {
+        let session = subagents.first()?.subagent_id.clone();
+        let text = Reports { subagents }.announcement();
+        Some(Self { session, summary: text.lines().next()?.into(), text })
     }
 }
 
