@@ -8,6 +8,7 @@ pub mod delegation;
 mod diffs;
 pub mod edit;
 pub mod history;
+pub mod mcp;
 pub mod overview;
 pub mod permissions;
 pub mod process;

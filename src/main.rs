@@ -1,7 +1,6 @@
 //! The command line. `docs/command-line.md` describes it.
 
 mod cli;
-mod mcp;
 
 fn main() {
     #[cfg(unix)]

@@ -7,6 +7,7 @@ use ractor::ActorCell;
 use tokio::sync::{mpsc, oneshot};
 
 use super::agent::{AgentMessage, Job};
+use super::lead::Leads;
 use super::outbox::{Batch, Flow, Outbox, Writer};
 use super::registry::RegistryMessage;
 use super::root::Root;
@@ -15,7 +16,7 @@ use super::subagent::{Call, Runner, Subagents};
 use crate::common::access::Rights;
 use crate::common::events::Answer;
 use crate::common::status::{AgentStatus, Happening, Released};
-use crate::common::turn::{Message, Purpose, TurnRequest};
+use crate::common::turn::{Message, Purpose, Relay, TurnRequest};
 use crate::config::{Limits, RouteInfo, Routes};
 use crate::delegation::{Caller, Offer, TreeLimits};
 use crate::process::Spawner;
@@ -86,6 +87,12 @@ impl Supervisor {
     /// Has subagents run on `runner`, and not on agent actors.
     pub fn set_runner(&self, runner: Arc<dyn Runner>) {
         self.configuration.delegation.send_modify(|delegation| delegation.runner = Some(runner));
+    }
+
+    /// Has the agents that may delegate start `relay` as an MCP server.
+    pub fn set_relay(&self, relay: Relay) -> Leads {
+        self.configuration.relay.send_replace(Some(relay));
+        Leads(Arc::downgrade(&self.shared))
     }
 
     /// The delegation tools that `caller` may use, and what to tell it about them.

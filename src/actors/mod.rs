@@ -5,6 +5,7 @@ mod calls;
 pub mod doctor;
 mod edits;
 mod handle;
+pub mod lead;
 mod link;
 mod lookup;
 mod outbox;

@@ -16,7 +16,7 @@ use super::policy::restart::Breaker;
 use super::root::UNNAMED;
 use super::shared::{Directory, Key, Shared};
 use super::snapshot::{AgentSnapshot, Agents, memory_of};
-use super::subagent::{Subagents, TreeMessage, TreeOwner};
+use super::subagent::{SubagentState, Subagents, TreeMessage, TreeOwner};
 use crate::common::access::Rights;
 use crate::common::failure::Failure;
 use crate::common::status::Released;
@@ -128,6 +128,10 @@ impl Actor for Registry {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         state.handle(message);
+        let tree = state.shared.subagents.borrow();
+        let leads = |key: &Key| tree.beneath(&key.session).iter().any(|(_, node)| node.state != SubagentState::Idle);
+        state.admission.set_lenders(leads);
+        drop(tree);
         let decisions = state.admission.decide();
         state.carry_out(decisions);
         if state.admission.holders().next().is_none() {

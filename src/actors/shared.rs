@@ -13,6 +13,7 @@ use super::registry::RegistryMessage;
 use super::snapshot::Agents;
 use super::subagent::{Delegation, SubagentTree};
 use crate::common::status::{Happening, Released};
+use crate::common::turn::Relay;
 use crate::config::{Limits, RouteInfo, Routes};
 use crate::process::Spawner;
 use crate::store::{ModelLists, Store};
@@ -38,6 +39,8 @@ pub struct Configuration {
     pub routes: watch::Sender<Arc<Routes>>,
     pub limits: watch::Sender<Limits>,
     pub delegation: watch::Sender<Delegation>,
+    /// Without one, no agent CLI gets the delegation tools.
+    pub relay: watch::Sender<Option<Relay>>,
 }
 
 /// The writing ends of what the registry publishes. The root lends them to each registry that it starts.
@@ -55,6 +58,7 @@ pub struct Shared {
     routes: watch::Receiver<Arc<Routes>>,
     limits: watch::Receiver<Limits>,
     pub delegation: watch::Receiver<Delegation>,
+    pub relay: watch::Receiver<Option<Relay>>,
     pub agents: watch::Receiver<Agents>,
     pub subagents: watch::Receiver<SubagentTree>,
     /// The root publishes the address of the present registry.
@@ -78,6 +82,7 @@ impl Shared {
             routes: configuration.routes.subscribe(),
             limits: configuration.limits.subscribe(),
             delegation: configuration.delegation.subscribe(),
+            relay: configuration.relay.subscribe(),
             agents: directory.agents.subscribe(),
             subagents: directory.subagents.subscribe(),
             registry,

@@ -40,6 +40,9 @@ pub enum Arguments {
     },
     #[command(hide = true)]
     DemoAgent,
+    /// The MCP server that an agent CLI is given
+    #[command(hide = true)]
+    Relay { socket: String },
 }
 
 #[derive(Args)]

@@ -11,6 +11,7 @@ use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, Subject}
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::status::Happening;
 use dsh_supervisor::common::turn::{Message, TurnRequest};
+use dsh_supervisor::delegation::{Report, Reports};
 use tokio::sync::{mpsc, watch};
 
 use super::arguments::TurnOptions;
@@ -39,7 +40,7 @@ pub struct Conversation {
 impl Conversation {
     pub fn start(options: TurnOptions) -> Result<Self, Failure> {
         let setup = Setup::read(options.config.file.as_deref())?.checked()?;
-        let routes = setup.routes.with_preset(&options.agent, &setup.host);
+        let routes = setup.routes.clone().with_preset(&options.agent, &setup.host);
         routes.get(&options.agent)?;
         for problem in &routes.problems {
             print::aside(print::WARNING, &format!("Another route has a problem: {problem}\n"));
@@ -51,7 +52,10 @@ impl Conversation {
                 _ = announce.send(id);
             }
         });
-        let supervisor = Supervisor::start(Options { spawner: setup.keeper, state_dir: None, on_happening });
+        let supervisor = Supervisor::start(Options { spawner: setup.keeper.clone(), state_dir: None, on_happening });
+        if setup.has_roles() {
+            setup.offer_roles(&supervisor, &std::env::current_dir().map_err(fault)?)?;
+        }
         supervisor.set_limits(setup.limits);
         supervisor.set_routes(routes);
 
@@ -90,8 +94,31 @@ impl Conversation {
             return Err(bad_usage("the prompt is empty; give it as an argument or on stdin"));
         }
         let turn = self.prompt(prompt);
-        let outcome = self.follow(turn).await;
+        let outcome = match self.follow(turn).await {
+            Ok(Code::Done) => self.settle().await,
+            outcome => outcome,
+        };
         self.end(outcome).await
+    }
+
+    /// Gives the agent the results of the subagents that it has left at work, until none is.
+    async fn settle(&mut self) -> Result<Code, Failure> {
+        loop {
+            let results = self.supervisor.subagents().next_results(&self.request.session).await;
+            if results.is_empty() || *self.interrupted.borrow() {
+                return Ok(Code::Done);
+            }
+            let turn = self.announce(results)?;
+            match self.follow(turn).await? {
+                Code::Done => {}
+                code => return Ok(code),
+            }
+        }
+    }
+
+    fn announce(&mut self, subagents: Vec<Report>) -> Result<Turn, Failure> {
+        self.show(&[Event::notice(NoticeKind::Background, "Subagents in the background have settled.")])?;
+        Ok(self.prompt(Reports { subagents }.announcement()))
     }
 
     pub async fn chat(mut self) -> Result<Code, Failure> {
@@ -106,7 +133,7 @@ impl Conversation {
         if is_typed {
             self.supervisor.warm(self.request.clone());
         }
-        let mut worst = Code::Done;
+        let (mut worst, subagents, session) = (Code::Done, self.supervisor.subagents(), self.request.session.clone());
         while !*self.interrupted.borrow() {
             if is_typed {
                 print::aside(print::STRONG, "> ");
@@ -115,6 +142,7 @@ impl Conversation {
                 biased;
                 _ = self.interrupted.changed() => None,
                 Some(id) = self.own_turns.recv() => self.adopt(id)?,
+                Some(results) = async { Some(subagents.next_results(&session).await).filter(|it| !it.is_empty()) } => Some(self.announce(results)?),
                 line = self.input.message() => match line.transpose()? {
                     Some(line) => (!line.trim().is_empty()).then(|| self.prompt(line)),
                     None => break,
@@ -130,12 +158,14 @@ impl Conversation {
         }
         if is_typed {
             print::aside(print::PLAIN, "\n");
+            return Ok(worst);
         }
-        Ok(worst)
+        // A script has said all that it will, and expects the work to be finished.
+        Ok(worst.max(self.settle().await?))
     }
 
     async fn end(self, outcome: Result<Code, Failure>) -> Result<Code, Failure> {
-        self.supervisor.close(&self.request.session).await;
+        self.supervisor.shutdown().await;
         if *self.interrupted.borrow() { Ok(Code::Interrupted) } else { outcome }
     }
 

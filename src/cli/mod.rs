@@ -57,6 +57,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Chat { turn } => block_on(async { Conversation::start(turn)?.chat().await }),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
+        Arguments::Relay { socket } => block_on(mcp::relay(&socket)),
         Arguments::DemoAgent => {
             demo::serve();
             Ok(Code::Done)

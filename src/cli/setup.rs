@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use dsh_supervisor::actors::Supervisor;
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::config::{ConfigFile, HostEnv, Limits, Problem, Routes};
+use dsh_supervisor::delegation::TreeLimits;
+use dsh_supervisor::mcp;
 use dsh_supervisor::process::{Keeper, variable};
 use dsh_supervisor::roles::import::Places;
 use dsh_supervisor::roles::{RoleSet, Settings};
 use serde_json::Value;
 
-use super::{bad_usage, fault};
+use super::{bad_usage, fault, print};
 
 pub struct Setup {
     pub host: Arc<HostEnv>,
@@ -40,6 +43,20 @@ impl Setup {
     pub fn checked(self) -> Result<Self, Failure> {
         let problems: Vec<_> = self.problems.iter().map(ToString::to_string).collect();
         if problems.is_empty() { Ok(self) } else { Err(bad_usage(problems.join("\n"))) }
+    }
+
+    /// Whether the config file has a role or a default.
+    pub fn has_roles(&self) -> bool {
+        self.roles.as_object().is_some_and(|section| !section.is_empty())
+    }
+
+    /// Gives the supervisor the roles and its agents the delegation tools, with a warning on each thing that is left out.
+    pub fn offer_roles(&self, supervisor: &Supervisor, cwd: &Path) -> Result<(), Failure> {
+        let (role_set, remarks) = self.role_set(cwd);
+        let problems = role_set.findings().problems.iter().map(ToString::to_string);
+        problems.chain(remarks).for_each(|line| print::aside(print::WARNING, &format!("{line}\n")));
+        supervisor.set_roles(Arc::new(role_set), TreeLimits::default());
+        mcp::serve_agents(supervisor, &self.host.binary).map_err(fault)
     }
 
     /// The roles of the config file and of the agent files, and a line on each thing that is left out of them.

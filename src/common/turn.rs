@@ -75,6 +75,31 @@ pub struct TurnSettings {
     /// A throwaway session without tools.
     #[serde(skip)]
     pub throwaway: bool,
+    /// Set by the agent's actor if it may delegate.
+    #[serde(skip)]
+    pub leading: Option<Leading>,
+}
+
+/// What an agent that may delegate is given.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Leading {
+    pub relay: Relay,
+    /// How to use the tools, and the roles. A change keeps the process.
+    pub instructions: String,
+}
+
+impl Leading {
+    pub fn digest(&self) -> String {
+        uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, self.instructions.as_bytes()).to_string()
+    }
+}
+
+/// The command that a CLI starts as the MCP server with the delegation tools.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Relay {
+    pub program: String,
+    /// The name of the socket that the supervisor listens on.
+    pub socket: String,
 }
 
 impl TurnSettings {

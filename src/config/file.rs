@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use yaml_serde::Value as Yaml;
 
 use super::fields::{UNEVALUATED, alike};
+use super::limits::LIMIT_KEYS;
 use super::{HostEnv, invalid};
 use crate::common::failure::Failure;
 use crate::process::{Env, nonempty_variable, with_home};
@@ -57,7 +58,11 @@ impl ConfigFile {
     fn of(document: &Value) -> Result<Self, String> {
         let mut file = Self::default();
         match document {
-            Value::Object(_) if document.get("id").is_none() => file.routes = document.clone(),
+            Value::Object(fields) if document.get("id").is_none() => {
+                let is_limit = |(key, _): &(String, Value)| LIMIT_KEYS.iter().any(|limit| alike(key, limit));
+                let (limits, routes) = fields.clone().into_iter().partition(is_limit);
+                file = Self { routes: Value::Object(routes), limits: Value::Object(limits) };
+            }
             Value::Object(_) | Value::Array(_) | Value::Null => {
                 // As in dsh, a later patch of a row replaces its whole config.
                 for row in rows(document).into_iter().filter(|row| row.get("config").is_some()) {

@@ -27,6 +27,8 @@ pub struct RouteInfo {
     pub keeps_session: bool,
     pub takes_images: bool,
     pub forward_system_prompt: bool,
+    /// What its CLI puts before the name of each delegation tool. Absent if it cannot be given them.
+    pub tool_prefix: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -55,6 +57,7 @@ impl Route {
             keeps_session: self.keeps_session,
             takes_images: self.takes_images,
             forward_system_prompt: self.forward_system_prompt,
+            tool_prefix: self.tool_prefix().map(str::to_owned),
         }
     }
 

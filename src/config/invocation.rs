@@ -74,9 +74,10 @@ impl Invocation {
         match self.protocol.or(own.filter(|_| !one_shot_fields && !one_shot_args)) {
             Some(Protocol::Claude) => Wire::Claude,
             Some(Protocol::Codex) => Wire::Codex(codex::Options::default()),
-            Some(Protocol::Acp) => {
-                Wire::Acp(acp::Options { forgets_unfinished: preset.resident.forgets_unfinished, server_login: None })
-            }
+            Some(Protocol::Acp) => Wire::Acp(acp::Options {
+                forgets_unfinished: preset.resident.forgets_unfinished,
+                ..acp::Options::default()
+            }),
             None => Wire::OneShot(self.one_shot(&preset.one_shot, &given, fields)),
         }
     }

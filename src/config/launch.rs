@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::environment::SERVER_PASSWORD;
+use super::lead;
 use super::preset::{GUARDED, is_dsh_tool};
 use super::route::{DEFAULT_MODEL, Route};
 use super::{arguments, invalid, listed};
@@ -102,7 +103,15 @@ impl Route {
             arguments::drop_flags(&mut args, &preset.allow_rules.flags);
             stack.add(&rules.overrides(), &[]);
         }
-        removal.apply(&preset.tools, &mut stack, &values);
+        let relay = settings.leading.as_ref().map(|leading| &leading.relay).filter(|_| self.takes_server(&user));
+        let facts = preset.lead.as_ref().filter(|_| relay.is_some());
+        removal.apply(&preset.tools, facts.map(|lead| &lead.only).or(preset.tools.only.as_ref()), &mut stack, &values);
+        if let Some(lead) = facts.filter(|_| removal.is_allow_list()) {
+            arguments::drop_flags(&mut args, &lead.server_flags);
+        }
+        if let Some((relay, overlay)) = relay.zip(form.lead.as_ref()) {
+            lead::add(overlay, relay, &mut stack);
+        }
         if settings.throwaway {
             stack.add(&preset.throwaway, &values);
         }
@@ -119,6 +128,7 @@ impl Route {
         let command = self.command(args, stack, &user);
         if let Wire::Acp(options) = &mut wire {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
+            options.mcp_server = relay.map(lead::server);
         }
 
         let plan = grant.level == Level::Plan;
@@ -136,6 +146,7 @@ impl Route {
                 ask_rules: rules.asks(),
                 denies_all: settings.throwaway,
                 denies_edits,
+                delegation_prefix: facts.map(|lead| lead.tool_prefix.as_str()),
             },
             setup: Setup { wire, cwd: cwd.clone(), instructions, ephemeral: settings.throwaway },
             reads_agents_md: preset.reads_agents_md && distrust.is_none(),

@@ -7,6 +7,7 @@ use sysinfo::{MemoryRefreshKind, System};
 
 use super::fields::{Fields, Problem};
 
+pub const LIMIT_KEYS: [&str; 3] = ["maxProcesses", "maxMemoryMb", "idleMs"];
 const MIB: u64 = 1 << 20;
 /// A year, which no timer overflows on.
 pub const MAX_MS: u64 = 365 * 24 * 60 * 60 * 1000;
@@ -23,10 +24,11 @@ impl Limits {
     pub fn parse(row: &Value) -> (Self, Vec<Problem>) {
         let default = Self::default();
         let mut fields = Fields::new("", row);
+        let [processes, memory, idle] = LIMIT_KEYS;
         let limits = Self {
-            max_processes: fields.number("maxProcesses", 1..=100_000).map_or(default.max_processes, |n| n as usize),
-            max_memory_bytes: fields.number("maxMemoryMb", 1..=1 << 30).map_or(default.max_memory_bytes, |n| n * MIB),
-            idle: fields.number("idleMs", 0..=MAX_MS).map_or(default.idle, Duration::from_millis),
+            max_processes: fields.number(processes, 1..=100_000).map_or(default.max_processes, |n| n as usize),
+            max_memory_bytes: fields.number(memory, 1..=1 << 30).map_or(default.max_memory_bytes, |n| n * MIB),
+            idle: fields.number(idle, 0..=MAX_MS).map_or(default.idle, Duration::from_millis),
         };
         (limits, fields.finish())
     }

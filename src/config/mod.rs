@@ -10,6 +10,7 @@ mod file;
 mod info;
 mod invocation;
 mod launch;
+mod lead;
 mod leftovers;
 mod limits;
 mod modes;

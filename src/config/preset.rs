@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::arguments::has_flag;
 use super::delivery::Delivery;
 use super::fields::alike;
+use super::lead::Lead;
 use crate::common::words::Words;
 use crate::permissions::tool_filter::{Tools, is_dsh_only};
 use crate::permissions::user_files::{AllowRules, AskRules, Plugins, Trust};
@@ -65,6 +66,7 @@ pub struct Preset {
     pub trust: Option<Trust>,
     pub plugins: Option<Plugins>,
     pub tools: Tools,
+    pub lead: Option<Lead>,
     /// What the CLI reads from a workspace to decide what it may do or start.
     pub own_files: Vec<String>,
     /// Flags with which the user has taken the CLI's one place for added instructions.
@@ -133,6 +135,8 @@ pub struct Form {
     pub model: Option<Overlay>,
     pub effort: Option<Overlay>,
     pub persona: Option<Overlay>,
+    /// Gives it our MCP server, where the protocol does not. Absent if the CLI cannot lead in this form.
+    pub lead: Option<Overlay>,
 }
 
 /// A setting of the user's with which the CLI cannot run in some form. Its variable wins over its flags and its files.

@@ -23,11 +23,19 @@ pub struct Offer {
 
 impl Offer {
     pub fn new(caller: &Caller, settings: &Settings, limits: TreeLimits) -> Self {
-        let rights = caller.rights();
-        if limits.check_depth(caller.depth).is_err() || !Tool::SubagentRole.is_allowed(&rights) {
+        if !Self::is_open_to(caller, limits) {
             return Self::default();
         }
+        let rights = caller.rights();
         let tools = Tool::iter().filter(|tool| tool.is_allowed(&rights)).map(|tool| tool.spec().clone()).collect();
+        Self { tools, instructions: Self::instructions(settings) }
+    }
+
+    pub fn is_open_to(caller: &Caller, limits: TreeLimits) -> bool {
+        limits.check_depth(caller.depth).is_ok() && Tool::SubagentRole.is_allowed(&caller.rights())
+    }
+
+    pub fn instructions(settings: &Settings) -> String {
         let mut instructions = "These tools hand work to subagents, which may be other vendors' agents. Call \
             subagent_role with a `prompt` that holds all that the subagent needs to know, and a `role` if one fits. A \
             call waits for the answer; to run several at once, set `run_in_background` and then call wait_subagents. \
@@ -42,7 +50,7 @@ impl Offer {
             }
             instructions += &line;
         }
-        Self { tools, instructions }
+        instructions
     }
 }
 

@@ -4,15 +4,16 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dsh_supervisor::actors::subagent::{Call, CallEvent};
-use dsh_supervisor::delegation::ToolResult;
+use crate::actors::subagent::{Call, CallEvent};
+use crate::delegation::ToolResult;
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::elicitation::Elicitations;
-use dsh_supervisor::common::describe::harmless;
+use crate::common::describe::harmless;
 
 /// Some clients end a call that has been silent for a while.
 const HEARTBEAT: Duration = Duration::from_secs(5);
@@ -20,13 +21,16 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 pub async fn follow(
     call: Call,
     longest_wait: Duration,
+    interrupted: Option<oneshot::Receiver<()>>,
     context: &RequestContext<RoleServer>,
-    elicitations: &Elicitations,
+    elicitations: Option<&Elicitations>,
 ) -> ToolResult {
     let (call, token) = (Arc::new(call), context.meta.get_progress_token());
     let mut stop = pin!(async {
+        let interrupted = async { interrupted?.await.ok() };
         tokio::select! {
             () = context.ct.cancelled() => {}
+            Some(()) = interrupted => call.cancel(),
             () = sleep(longest_wait) => call.detach(),
         }
         context.ct.cancelled().await;
@@ -45,7 +49,7 @@ pub async fn follow(
                 CallEvent::Progress(text) => doing = harmless(&text).into_owned(),
                 CallEvent::Request { id, subagent, subject } => {
                     doing = format!("{} waits for your answer", harmless(&subagent));
-                    elicitations.ask(&context.peer, &call, id, &subagent, subject);
+                    elicitations.inspect(|forms| forms.ask(&context.peer, &call, id, &subagent, subject));
                 }
             },
             _ = heartbeat.tick() => {}

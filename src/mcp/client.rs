@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use dsh_supervisor::runtime::within;
+use crate::runtime::within;
 use percent_encoding::percent_decode_str;
 use rmcp::RoleServer;
 use rmcp::model::Implementation;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use dsh_supervisor::actors::subagent::{Call, Subagents};
-use dsh_supervisor::common::events::{Answer, Subject};
+use crate::actors::subagent::{Call, Subagents};
+use crate::common::events::{Answer, Subject};
 use parking_lot::Mutex;
 use rmcp::model::{ClientResult, ElicitRequest, ElicitRequestParams, ServerRequest};
 use rmcp::service::PeerRequestOptions;

@@ -1,10 +1,10 @@
 //! A request as an elicitation form, and the filled form as its answer. Only fields that every revision has are used.
 
-use dsh_supervisor::common::events::{Answer, Question, Subject};
+use crate::common::events::{Answer, Question, Subject};
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Map, Value, json};
 
-use dsh_supervisor::common::describe::{self, harmless};
+use crate::common::describe::{self, harmless};
 
 const ALLOW: &str = "Allow";
 const ALWAYS: &str = "Allow for this conversation";
@@ -84,7 +84,7 @@ fn typed(field: &Value) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use dsh_supervisor::common::events::{Choice, Tool};
+    use crate::common::events::{Choice, Tool};
 
     use super::*;
 

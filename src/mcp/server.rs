@@ -1,93 +1,73 @@
 //! Answers the client's requests.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-use dsh_supervisor::actors::Supervisor;
-use dsh_supervisor::common::access::Access;
-use dsh_supervisor::delegation::{Caller, Offer, ToolResult, ToolSpec};
-use dsh_supervisor::process;
-use dsh_supervisor::roles::ParentRoute;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::OnceCell;
+use rmcp::service::{RequestContext, RunningService, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
+use tokio::sync::mpsc;
 
 use super::call;
-use super::client::{self, Client};
+use super::client::Client;
 use super::elicitation::Elicitations;
+use super::stdio::Root;
+use crate::actors::lead::{Calling, Lead};
+use crate::actors::subagent::Subagents;
+use crate::delegation::{Offer, Refusal, ToolResult, ToolSpec};
 
-/// Every server has the same session, so that a later one can continue the subagents of an earlier one.
-const SESSION: &str = "mcp";
 const NESTED: &str = "This server offers no tools here, because dsh-supervisor started the agent that is its client. \
                       Do the task yourself.";
 /// Claude Code and Codex show the model only a result's structured part, so a description has to say this.
-const ON_RESULTS: &str = "The status `running` means that the subagent goes on: call wait_subagents for its result, as \
-                          often as needed. The session's permissions are this server's --access, which the user sets.";
+const ON_RESULTS: &str =
+    "The status `running` means that the subagent goes on: call wait_subagents for its result, as often as needed.";
+const ON_ACCESS: &str = " The session's permissions are this server's --access, which the user sets.";
 const READING_TOOLS: [&str; 2] = ["list_subagents", "wait_subagents"];
 
+/// Who the client is.
+pub enum Identity {
+    Root(Box<Root>),
+    /// One of our agents, through the relay that we gave it, and what it was offered when it connected.
+    Agent(Lead, Offer),
+    /// One of our agents, with `dsh-supervisor mcp` in its own settings. Its rights and depth are not known there.
+    Nested,
+}
+
 pub struct Server {
-    pub(super) supervisor: Supervisor,
-    access: Access,
-    cwd: PathBuf,
-    /// What the user has set `MCP_TOOL_TIMEOUT` to.
-    tool_timeout: Option<Duration>,
-    /// The client is one of our agents, with this server in its own settings. Its rights and depth are not known here.
-    is_nested: bool,
-    /// Settled by the first call.
-    caller: OnceCell<Caller>,
+    subagents: Subagents,
+    identity: Identity,
     elicitations: Elicitations,
 }
 
 impl Server {
-    pub fn new(supervisor: Supervisor, access: Access, cwd: PathBuf) -> Self {
-        let tool_timeout = std::env::var("MCP_TOOL_TIMEOUT").ok().and_then(|text| text.trim().parse().ok());
-        Self {
-            elicitations: Elicitations::new(supervisor.subagents()),
-            supervisor,
-            access,
-            cwd,
-            tool_timeout: tool_timeout.filter(|ms| *ms > 0).map(Duration::from_millis),
-            is_nested: process::is_beneath_agent(),
-            caller: OnceCell::new(),
-        }
+    pub fn new(subagents: Subagents, identity: Identity) -> Self {
+        Self { elicitations: Elicitations::new(subagents.clone()), subagents, identity }
     }
 
     fn offer(&self) -> Offer {
-        if self.is_nested {
-            return Offer { tools: Vec::new(), instructions: NESTED.into() };
-        }
-        self.supervisor.offer(&self.root())
-    }
-
-    fn root(&self) -> Caller {
-        Caller { session: SESSION.into(), cwd: self.cwd.clone(), access: self.access, ..Caller::default() }
-    }
-
-    async fn identify(&self, client: &Client, context: &RequestContext<RoleServer>) -> Caller {
-        let cwd = client::workspace(context, &self.cwd).await;
-        // Desktop apps start their servers in `/`, where a workspace would be the whole disk.
-        let has_no_workspace = cwd.parent().is_none() && self.access == Access::WorkspaceWrite;
-        Caller {
-            cwd,
-            access: if has_no_workspace { Access::ReadOnly } else { self.access },
-            route: ParentRoute { provider: self.route_like(client), capped: Some(true), ..ParentRoute::default() },
-            attended: client::shows_forms(context),
-            ..self.root()
+        match &self.identity {
+            Identity::Root(root) => self.subagents.offer(&root.presumed()),
+            Identity::Agent(_, offer) => offer.clone(),
+            Identity::Nested => Offer { tools: Vec::new(), instructions: NESTED.into() },
         }
     }
 
-    /// The route that runs the same CLI as the client. One that keeps its agent from writing would take the client's
-    /// own rights away.
-    fn route_like(&self, client: &Client) -> Option<String> {
-        let (preset, routes) = (client.preset?, self.supervisor.routes());
-        let writes = |id: &str| routes.get(id).is_ok_and(|route| !route.keeps_from_writing(None));
-        let alike = self.supervisor.describe().into_iter().filter(|route| route.preset.as_deref() == Some(preset));
-        alike.map(|route| route.id).filter(|id| writes(id)).min_by_key(|id| id != preset)
+    fn tool(&self, ToolSpec { name, description, input_schema, output_schema }: ToolSpec) -> Tool {
+        // A call never gives one of our agents a right that it lacks. CLIs run only read-only tools side by side, and
+        // some refuse all others in plan mode.
+        let is_ours = matches!(self.identity, Identity::Agent(..));
+        let annotations = ToolAnnotations::new().read_only(is_ours || READING_TOOLS.contains(&name.as_str()));
+        let description = match name.as_str() {
+            "subagent_role" => format!("{description} {ON_RESULTS}{}", if is_ours { "" } else { ON_ACCESS }),
+            _ => description.into(),
+        };
+        Tool::new(name, description, input_schema).with_raw_output_schema(output_schema.into()).annotate(annotations)
     }
 }
 
@@ -108,7 +88,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.offer().tools.into_iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(self.offer().tools.into_iter().map(|spec| self.tool(spec)).collect()))
     }
 
     async fn call_tool(
@@ -116,20 +96,24 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if self.is_nested {
-            return Ok(CallToolResult::error(vec![ContentBlock::text(NESTED)]).into());
-        }
-        let client = Client::named(&context.client_info().unwrap_or_default(), self.tool_timeout);
-        let caller = self.caller.get_or_init(|| self.identify(&client, &context)).await.clone();
-        let call = self.supervisor.call(caller, &request.name, request.arguments.unwrap_or_default().into());
-        Ok(result(call::follow(call, client.longest_wait(), &context, &self.elicitations).await).into())
+        let info = context.client_info().unwrap_or_default();
+        let (client, caller, interrupted) = match &self.identity {
+            Identity::Root(root) => {
+                let client = Client::named(&info, root.tool_timeout);
+                let caller = root.caller(&client, &context).await;
+                (client, caller, None)
+            }
+            Identity::Agent(lead, _) => match lead.calling().await {
+                Some(Calling { caller, interrupted }) => (Client::named(&info, None), caller, Some(interrupted)),
+                None => return Ok(result(Refusal::CallerClosing.into()).into()),
+            },
+            Identity::Nested => return Ok(CallToolResult::error(vec![ContentBlock::text(NESTED)]).into()),
+        };
+        let call = self.subagents.call(caller, &request.name, request.arguments.unwrap_or_default().into());
+        // No agent is asked what only a person may answer.
+        let elicitations = interrupted.is_none().then_some(&self.elicitations);
+        Ok(result(call::follow(call, client.longest_wait(), interrupted, &context, elicitations).await).into())
     }
-}
-
-fn tool(ToolSpec { name, description, input_schema, output_schema }: ToolSpec) -> Tool {
-    let annotations = ToolAnnotations::new().read_only(READING_TOOLS.contains(&name.as_str()));
-    let description = if name == "subagent_role" { format!("{description} {ON_RESULTS}") } else { description.into() };
-    Tool::new(name, description, input_schema).with_raw_output_schema(output_schema.into()).annotate(annotations)
 }
 
 fn result(ToolResult { text, structured, is_error }: ToolResult) -> CallToolResult {
@@ -137,4 +121,30 @@ fn result(ToolResult { text, structured, is_error }: ToolResult) -> CallToolResu
     result.structured_content = Some(structured).filter(|structured| !structured.is_null());
     result.is_error = Some(is_error);
     result
+}
+
+/// Serves until the client has closed `input`. Gives the service, unless the client left before the handshake.
+pub async fn until_end_of_input(
+    server: Server,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Send + Unpin + 'static,
+) -> io::Result<Option<RunningService<RoleServer, Server>>> {
+    let (sender, mut end_of_input) = mpsc::unbounded_channel();
+    let service = match server.serve((input.chain(EndOfInput(sender)), output)).await {
+        Ok(service) => service,
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(None),
+        Err(error) => return Err(io::Error::other(format!("the MCP handshake failed: {error}"))),
+    };
+    end_of_input.recv().await;
+    Ok(Some(service))
+}
+
+/// Follows the input and tells when it is reached. rmcp would let calls go on for seconds after their client has gone.
+struct EndOfInput(mpsc::UnboundedSender<()>);
+
+impl AsyncRead for EndOfInput {
+    fn poll_read(self: Pin<&mut Self>, _: &mut Context, _: &mut ReadBuf) -> Poll<io::Result<()>> {
+        _ = self.0.send(());
+        Poll::Ready(Ok(()))
+    }
 }

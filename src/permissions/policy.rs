@@ -28,6 +28,9 @@ pub struct KnownTools {
     pub acting_commands: Vec<String>,
 }
 
+pub const DELEGATION_TOOLS: [&str; 5] =
+    ["subagent_role", "send_message", "wait_subagents", "list_subagents", "close_subagent"];
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Policy {
     pub(crate) route: String,
@@ -43,6 +46,8 @@ pub struct Policy {
     pub(crate) denies_all: bool,
     /// A tool filter took away editing, which the CLI still offers.
     pub(crate) denies_edits: bool,
+    /// How the names of our own delegation tools begin, if it has them. They never act beyond the caller's rights.
+    pub(crate) delegation_prefix: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -154,6 +159,13 @@ impl Policy {
             || self.ask_rules.iter().any(|rule| rule.matches(tool, &names))
     }
 
+    /// The prefix is not enough: it also fits the tools of a server named `supervisor_x`.
+    fn is_delegation(&self, name: &str) -> bool {
+        self.delegation_prefix
+            .and_then(|prefix| name.strip_prefix(prefix))
+            .is_some_and(|it| DELEGATION_TOOLS.contains(&it))
+    }
+
     /// The lowest level at which `tool` runs unasked.
     fn needed(&self, tool: &Tool) -> Level {
         let mut paths = tool.paths.iter().chain(tool.diffs.iter().map(|diff| &diff.path)).peekable();
@@ -163,6 +175,7 @@ impl Policy {
         let is_edit = names_files && self.known.is_none_or(|known| known.edits.contains(&tool.name));
         match tool.kind {
             _ if tool.caution == Caution::Sensitive => Level::Full,
+            _ if self.is_delegation(&tool.name) => Level::Plan,
             ToolKind::Read | ToolKind::Search if is_read && !paths.any(|path| paths::holds_secrets(path)) => {
                 Level::Plan
             }

@@ -105,13 +105,18 @@ impl<'a> Removal<'a> {
         tools.held_by_read_only.iter().any(|tool| self.removed.contains(tool.as_str()))
     }
 
-    pub fn apply(&self, tools: &Tools, stack: &mut Overlay, values: &Placeholders) {
+    pub fn is_allow_list(&self) -> bool {
+        self.only.is_some()
+    }
+
+    /// `only` is the overlay for an allow list.
+    pub fn apply(&self, tools: &Tools, only: Option<&Overlay>, stack: &mut Overlay, values: &Placeholders) {
         for tool in &self.removed {
             if let Some(overlay) = tools.switches.get(*tool).or(tools.deny.as_ref()) {
                 stack.add(overlay, &[values, &[("tool", tool)]].concat());
             }
         }
-        if let Some((overlay, only)) = tools.only.as_ref().zip(self.only.as_ref()) {
+        if let Some((overlay, only)) = only.zip(self.only.as_ref()) {
             let allowed = Vec::from_iter(only.iter().copied()).join(",");
             stack.add(overlay, &[values, &[("allowed", &allowed)]].concat());
         }

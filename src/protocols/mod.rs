@@ -290,6 +290,14 @@ pub struct Setup {
     pub ephemeral: bool,
 }
 
+/// An MCP server for the agent to start, and to speak to over stdio.
+#[derive(Debug, Clone, PartialEq)]
+pub struct McpServer {
+    pub name: &'static str,
+    pub program: String,
+    pub args: Vec<String>,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Wire {
     Claude,

@@ -108,6 +108,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether the user has a role or a default.
+    pub fn is_set_up(&self) -> bool {
+        !self.roles.is_empty() || self.default_provider.is_some() || self.default_model.is_some()
+    }
+
     /// A role with a problem is left out whole, so that it never runs with less than was written.
     pub fn parse(section: &Value) -> (Self, Findings) {
         let mut findings = Findings::default();

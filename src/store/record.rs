@@ -44,6 +44,9 @@ pub struct Record {
     /// Digests of the calls that the user allowed for the rest of the conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
+    /// A digest of the list of roles that the agent was last given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roles: Option<String>,
 }
 
 impl Record {

@@ -6,9 +6,9 @@ import { scratch, writeFile } from "../support/index.ts";
 /** A route to agent.mjs. */
 export const fake = { protocol: "acp", command: [process.execPath, join(import.meta.dirname, "agent.mjs")], graceMs: 200 };
 
-export function configFile(agents: object) {
+export function configFile(agents: object, more = {}) {
   const file = join(scratch(), "agents.yml");
-  writeFile(file, { agents });
+  writeFile(file, { agents, ...more });
   return file;
 }
 

@@ -69,6 +69,7 @@ impl State {
         let mut finish = turn.take_forced_finish().unwrap_or(finish);
         match &mut finish {
             Finish::Done | Finish::MaxTokens => {
+                self.tell_missing_server(&turn);
                 self.backoff = Backoff::default();
                 self.registration.report_route_works();
             }

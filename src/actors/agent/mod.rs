@@ -5,6 +5,7 @@
 mod continuity;
 mod deadlines;
 mod ending;
+mod leading;
 mod recovery;
 mod requests;
 mod rights;
@@ -21,6 +22,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use self::state::{Life, OpenTurns, OwnTurns, PendingNotices, Phase, Registration, ResumeRecord, Timer, TurnQueue};
+use super::lead::Calling;
 use super::link::LinkEvent;
 use super::policy::admission::{Pressure, Urgency};
 use super::policy::restart::Backoff;
@@ -65,6 +67,8 @@ pub enum AgentMessage {
     },
     RoutesChanged,
     RightsChanged(Rights),
+    /// Its CLI has connected to our MCP server, or calls a tool there.
+    Calling(oneshot::Sender<Calling>),
 
     Granted(Slot),
     Waiting(Pressure),
@@ -185,6 +189,7 @@ impl State {
             AgentMessage::Close { reply, is_final } => self.close(reply, is_final),
             AgentMessage::RoutesChanged => self.routes_changed(),
             AgentMessage::RightsChanged(rights) => self.set_rights(rights),
+            AgentMessage::Calling(reply) => self.identify(reply),
             AgentMessage::Granted(slot) => self.granted(slot),
             AgentMessage::Waiting(pressure) => self.tell_waiting(pressure),
             AgentMessage::Refused(asked) => self.refused(asked),

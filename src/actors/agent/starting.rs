@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use super::state::{Job, Life, MAX_WAITING_TURNS, OpenTurn, Phase, PreparedLaunch, Process, Progress, check_images};
 use super::{AgentMessage, State};
+use crate::actors::lead::leading;
 use crate::actors::link::Link;
 use crate::actors::policy::admission::{MAX_WAITING, Pressure, Urgency};
 use crate::actors::registry::Slot;
@@ -98,7 +99,7 @@ impl State {
         earlier: Option<&Arc<PreparedLaunch>>,
     ) -> Result<Arc<PreparedLaunch>, Failure> {
         let last = earlier.or(self.life.process().map(Process::prepared));
-        PreparedLaunch::of(request, self.shared.routes().get(&self.key.route)?, last)
+        PreparedLaunch::of(request, leading(&self.shared, request), self.shared.routes().get(&self.key.route)?, last)
     }
 
     fn ask_for_slot(&mut self, request: &TurnRequest, urgency: Urgency) {

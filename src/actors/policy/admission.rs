@@ -1,6 +1,9 @@
 //! Who gets a process slot, who waits, and who is parked to make room.
+//!
+//! A busy agent whose subagents are at work lends its slot, and does not count. A tree in which every agent lends keeps one
+//! slot for the next of its own waiters, so it never depends on a slot that it is itself holding up.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::hash::Hash;
 
 use indexmap::IndexMap;
@@ -49,6 +52,28 @@ pub enum Decision {
 struct Holder {
     doing: Use,
     memory_bytes: u64,
+    /// The session at the top of its tree. Absent for a summary, which is no part of the tree's work.
+    root: Option<String>,
+    may_lend: bool,
+}
+
+impl Holder {
+    fn lends(&self) -> bool {
+        self.may_lend && self.doing == Use::Busy && self.root.is_some()
+    }
+}
+
+/// The roots that keep a slot for their own waiters, because all their holders lend.
+fn keeping<'h>(holders: impl Iterator<Item = &'h Holder> + Clone) -> HashSet<&'h str> {
+    let mut roots: HashSet<_> = holders.clone().filter(|it| it.lends()).filter_map(|it| it.root.as_deref()).collect();
+    if !roots.is_empty() {
+        holders.filter(|it| !it.lends()).filter_map(|it| it.root.as_deref()).for_each(|root| _ = roots.remove(root));
+    }
+    roots
+}
+
+fn slots_of<'h>(holders: impl Iterator<Item = &'h Holder> + Clone) -> usize {
+    holders.clone().filter(|holder| !holder.lends()).count() + keeping(holders).len()
 }
 
 #[derive(Debug)]
@@ -78,7 +103,7 @@ impl<K: Clone + Eq + Hash> Admission<K> {
         }
         self.waiting += 1;
         let mut decisions = self.decide();
-        if self.waiting > self.coming_free() && !decisions.iter().any(|(decided, _)| decided == key) {
+        if self.needing_slots() > self.coming_free() && !decisions.iter().any(|(decided, _)| decided == key) {
             decisions.push((key.clone(), Decision::Wait(self.pressure().unwrap_or(Pressure::Processes))));
         }
         decisions
@@ -100,6 +125,10 @@ impl<K: Clone + Eq + Hash> Admission<K> {
         }
     }
 
+    pub fn set_lenders(&mut self, may_lend: impl Fn(&K) -> bool) {
+        self.holders.iter_mut().for_each(|(key, holder)| holder.may_lend = may_lend(key));
+    }
+
     pub fn measured(&mut self, key: &K, memory_bytes: u64) {
         if let Some(holder) = self.holders.get_mut(key) {
             holder.memory_bytes = memory_bytes;
@@ -118,10 +147,8 @@ impl<K: Clone + Eq + Hash> Admission<K> {
     /// What follows from the changes since the last call.
     pub fn decide(&mut self) -> Vec<(K, Decision)> {
         let mut decisions = Vec::new();
-        while self.pressure().is_none()
-            && let Some(key) = self.next_waiter()
-        {
-            self.holders.insert(key.clone(), Holder { doing: Use::Busy, memory_bytes: 0 });
+        while let Some((key, root)) = self.next_waiter() {
+            self.holders.insert(key.clone(), Holder { doing: Use::Busy, memory_bytes: 0, root, may_lend: false });
             decisions.push((key, Decision::Grant));
         }
         while let Some(pressure) = self.lasting_pressure()
@@ -141,7 +168,7 @@ impl<K: Clone + Eq + Hash> Admission<K> {
 
     /// What keeps one more process from starting now.
     fn pressure(&self) -> Option<Pressure> {
-        if self.holders.len() >= self.limits.max_processes {
+        if slots_of(self.holders.values()) >= self.limits.max_processes {
             return Some(Pressure::Processes);
         }
         self.is_over_memory(self.holders.values()).then_some(Pressure::Memory)
@@ -149,18 +176,23 @@ impl<K: Clone + Eq + Hash> Admission<K> {
 
     /// What will still be short once those who are leaving have gone.
     fn lasting_pressure(&self) -> Option<Pressure> {
-        if self.staying().count() + self.waiting > self.limits.max_processes {
+        if slots_of(self.staying()) + self.needing_slots() > self.limits.max_processes {
             return Some(Pressure::Processes);
         }
         self.is_over_memory(self.staying()).then_some(Pressure::Memory)
     }
 
+    /// The waiters for which no slot is being kept.
+    fn needing_slots(&self) -> usize {
+        self.waiting - keeping(self.staying()).into_iter().filter(|root| self.queues.contains_key(*root)).count()
+    }
+
     fn coming_free(&self) -> usize {
-        let free = self.limits.max_processes.saturating_sub(self.staying().count());
+        let free = self.limits.max_processes.saturating_sub(slots_of(self.staying()));
         if self.is_over_memory(self.staying()) { 0 } else { free }
     }
 
-    fn staying(&self) -> impl Iterator<Item = &Holder> {
+    fn staying(&self) -> impl Iterator<Item = &Holder> + Clone {
         self.holders.values().filter(|holder| holder.doing != Use::Leaving)
     }
 
@@ -174,20 +206,28 @@ impl<K: Clone + Eq + Hash> Admission<K> {
         self.holders.iter_mut().filter(|(_, holder)| holder.doing < bound).min_by_key(|(_, holder)| holder.doing)
     }
 
-    fn next_waiter(&mut self) -> Option<K> {
+    /// The next waiter that can start now, with its root.
+    fn next_waiter(&mut self) -> Option<(K, Option<String>)> {
+        if self.waiting == 0 {
+            return None;
+        }
+        let (has_room, keeping) = (self.pressure().is_none(), keeping(self.holders.values()));
         // An agent that replaces one that failed waits until the old tree is gone.
         let is_free = |key: &K| !self.holders.contains_key(key);
-        let key = self.urgent.pop_front_if(|key| is_free(key)).or_else(|| {
-            let turn = self.queues.values().position(|queue| queue.front().is_some_and(is_free))?;
+        let next = self.urgent.pop_front_if(|key| has_room && is_free(key)).map(|key| (key, None)).or_else(|| {
+            let may_start = |(root, queue): (&String, &VecDeque<K>)| {
+                (has_room || keeping.contains(root.as_str())) && queue.front().is_some_and(is_free)
+            };
+            let turn = self.queues.iter().position(may_start)?;
             let (root, mut queue) = self.queues.shift_remove_index(turn)?;
-            let key = queue.pop_front();
+            let key = queue.pop_front()?;
             if !queue.is_empty() {
-                self.queues.insert(root, queue);
+                self.queues.insert(root.clone(), queue);
             }
-            key
+            Some((key, Some(root)))
         })?;
         self.waiting -= 1;
-        Some(key)
+        Some(next)
     }
 }
 
@@ -243,6 +283,20 @@ mod tests {
         assert_eq!(admission.want(&"new", "root", Urgency::Turn), [("new", Wait(Pressure::Memory))]);
         admission.measured(&"busy", 50);
         assert_eq!(admission.decide(), [("new", Grant)]);
+    }
+
+    #[test]
+    fn a_lent_slot_goes_only_to_the_lenders_own_tree_even_over_the_memory_limit() {
+        let mut admission = full(&[("lead", Use::Busy)]);
+        admission.measured(&"lead", 150);
+        admission.set_lenders(|_| true);
+        assert_eq!(admission.want(&"stranger", "other", Urgency::Turn), [("stranger", Wait(Pressure::Processes))]);
+        assert_eq!(admission.want(&"first", "root", Urgency::Turn), [("first", Grant)]);
+        assert_eq!(admission.want(&"second", "root", Urgency::Turn), [("second", Wait(Pressure::Processes))]);
+        admission.uses(&"first", Use::Idle);
+        assert_eq!(admission.decide(), [("first", Evict(Pressure::Processes))]);
+        admission.release(&"first");
+        assert_eq!(admission.decide(), [("second", Grant)]);
     }
 
     #[test]

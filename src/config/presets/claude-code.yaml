@@ -115,6 +115,18 @@ tools:
   mcpPrefix: mcp__
   patterns: true
 
+lead:
+  toolPrefix: mcp__supervisor__
+  only: { args: ["--tools={allowed}", --strict-mcp-config] }
+  serverFlags: [--mcp-config]
+  forbiddenBy:
+    - /etc/claude-code/managed-mcp.json
+    - /Library/Application Support/ClaudeCode/managed-mcp.json
+    - ${ProgramFiles}/ClaudeCode/managed-mcp.json
+  hint:
+    en: Check that no managed-mcp.json, `allowedMcpServers` or `deniedMcpServers` of Claude Code shuts out a server named supervisor.
+    zh: 请检查 Claude Code 的 managed-mcp.json、`allowedMcpServers` 或 `deniedMcpServers` 是否排除了名为 supervisor 的服务器。
+
 always:
   settings:
     # Or plan mode would let a classifier run things unasked.
@@ -133,6 +145,11 @@ resident:
   levels:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
+  # `alwaysLoad` makes the first turn wait for the server. `timeout` wins over the user's MCP_TOOL_TIMEOUT.
+  lead:
+    args: &server ["--mcp-config={files}/mcp.json"]
+    files: &server-file
+      mcp.json: '{"mcpServers":{"supervisor":{"command":{quotedRelay},"args":["relay","{socket}"],"alwaysLoad":true,"timeout":100000000}}}'
 
 oneShot:
   defaults: { input: stream-json, output: stream-json, promptVia: stdin }
@@ -161,3 +178,4 @@ oneShot:
   persona:
     args: [--system-prompt-snapshot=off, --append-system-prompt-file, "{files}/persona.md"]
     files: { persona.md: "{value}" }
+  lead: { args: *server, files: *server-file, settings: { permissions: { allow: [mcp__supervisor] } } }

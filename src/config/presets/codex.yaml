@@ -59,6 +59,12 @@ tools:
     spawn_agent: { settings: { features.multi_agent: false, agents.enabled: false } }
   heldByReadOnly: [apply_patch]
 
+lead:
+  toolPrefix: mcp__supervisor__
+  hint:
+    en: Check that Codex's requirements.toml lets it start an MCP server named supervisor.
+    zh: 请检查 Codex 的 requirements.toml 是否允许启动名为 supervisor 的 MCP 服务器。
+
 throwaway: { settings: { features.apps: false, features.plugins: false, features.goals: false } }
 settings: { flag: -c }
 
@@ -74,6 +80,15 @@ resident:
     write: { mode: on-request, sandbox: workspace-write }
     # With `never` it would refuse, not ask, what a rule of the user's asks about.
     full: { mode: on-request, sandbox: danger-full-access }
+  # These merge with the user's own server of that name, so they set all that could keep ours from working.
+  lead: &server
+    settings:
+      mcp_servers.supervisor.command: "{relay}"
+      mcp_servers.supervisor.args: [relay, "{socket}"]
+      mcp_servers.supervisor.enabled: true
+      mcp_servers.supervisor.tool_timeout_sec: 300
+      mcp_servers.supervisor.supports_parallel_tool_calls: true
+      mcp_servers.supervisor.default_tools_approval_mode: approve
 
 oneShot:
   defaults: { input: transcript, output: codex-jsonl, promptVia: stdin-dash }
@@ -116,3 +131,4 @@ oneShot:
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   effort: { settings: { model_reasoning_effort: "{value}" } }
+  lead: *server

@@ -75,6 +75,18 @@ tools:
         - { toolName: discovered_tool_*, decision: deny, priority: 999 }
   mcpPrefix: mcp_
 
+lead:
+  toolPrefix: mcp_supervisor_
+  only:
+    args: [--allowed-mcp-server-names=supervisor]
+    settings: { rule: [{ toolName: discovered_tool_*, decision: deny, priority: 999 }] }
+  serverFlags: [--allowed-mcp-server-names]
+  hint:
+    en: >-
+      Gemini CLI starts MCP servers only in a folder that it trusts: run `gemini` in this folder, choose to trust it, and
+      start a new conversation. Its one-shot command cannot be given a server at all.
+    zh: Gemini CLI 只在它信任的文件夹中启动 MCP 服务器：请在此文件夹中运行 `gemini`，选择信任它，然后开始新对话。它的单次命令无法接收任何服务器。
+
 always:
   env:
     GEMINI_CLI_NO_RELAUNCH: "true"
@@ -108,6 +120,7 @@ resident:
   levels:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
+  lead: {}
 
 oneShot:
   defaults: { input: transcript, output: text, promptVia: stdin }

@@ -87,6 +87,21 @@ tools:
       permission: &no-mcp { "*_**": deny }
       agent: { build: { permission: *no-mcp }, plan: { permission: *no-mcp } }
 
+lead:
+  toolPrefix: supervisor_
+  only:
+    settings:
+      permission: &only-ours
+        "*_**": deny
+        supervisor_subagent_role: allow
+        supervisor_send_message: allow
+        supervisor_*_subagent: allow
+        supervisor_*_subagents: allow
+      agent: { build: { permission: *only-ours }, plan: { permission: *only-ours } }
+  hint:
+    en: Check that opencode's settings do not switch off an MCP server named supervisor.
+    zh: 请检查 opencode 的设置是否关闭了名为 supervisor 的 MCP 服务器。
+
 always:
   # It has no trusted folders, so no repository's configuration is loaded. That would drop AGENTS.md too.
   env: { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }
@@ -114,6 +129,7 @@ resident:
     plan: { mode: plan, plans: true }
     read-only: { mode: build }
   persona: &persona { settings: { instructions: ["{files}/persona.md"] }, files: { persona.md: "{value}" } }
+  lead: {}
 
 oneShot:
   defaults: { input: transcript, output: text, promptVia: stdin }
@@ -131,3 +147,12 @@ oneShot:
   model: { args: [--model, "{value}"] }
   effort: { args: [--variant, "{value}"] }
   persona: *persona
+  lead:
+    settings:
+      mcp: { supervisor: { type: local, command: ["{relay}", relay, "{socket}"], enabled: true } }
+      permission: &ours
+        supervisor_subagent_role: allow
+        supervisor_send_message: allow
+        supervisor_*_subagent: allow
+        supervisor_*_subagents: allow
+      agent: { build: { permission: *ours }, plan: { permission: *ours } }

@@ -115,6 +115,14 @@ tools:
   only: { args: [--allowed-mcp-server-names=none] }
   mcpPrefix: mcp__
 
+lead:
+  toolPrefix: mcp__supervisor__
+  only: { args: [--allowed-mcp-server-names=supervisor] }
+  serverFlags: [--allowed-mcp-server-names]
+  hint:
+    en: Check that `mcp.allowed` and `mcp.excluded` in Qwen Code's settings let it start a server named supervisor.
+    zh: 请检查 Qwen Code 设置中的 `mcp.allowed` 和 `mcp.excluded` 是否允许启动名为 supervisor 的服务器。
+
 instructionFlags: [--append-system-prompt]
 always:
   env: { QWEN_CODE_NO_RELAUNCH: "true", BASH_ENV: "{files}/no-input.sh" }
@@ -149,6 +157,7 @@ resident:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
   persona: &persona { args: ["--append-system-prompt={value}"] }
+  lead: {}
 
 oneShot:
   defaults: { input: transcript, output: text, promptVia: stdin }
@@ -170,3 +179,7 @@ oneShot:
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   persona: *persona
+  lead:
+    args: ["--mcp-config={files}/mcp.json"]
+    files: { mcp.json: '{"mcpServers":{"supervisor":{"command":{quotedRelay},"args":["relay","{socket}"]}}}' }
+    settings: { permissions: { allow: [mcp__supervisor] } }

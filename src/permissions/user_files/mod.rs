@@ -66,6 +66,10 @@ impl UserFiles<'_> {
         })
     }
 
+    pub fn has_file(&self, file: &str) -> bool {
+        self.places(file).iter().any(|path| path.exists())
+    }
+
     pub fn has_entries(&self, folder: &str) -> bool {
         self.places(folder).iter().any(|path| has_entries(path))
     }

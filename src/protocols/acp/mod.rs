@@ -42,6 +42,7 @@ pub struct Options {
     pub forgets_unfinished: bool,
     /// `USER:PASSWORD` for the HTTP server that opencode runs beside ACP.
     pub server_login: Option<String>,
+    pub mcp_server: Option<super::McpServer>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {

@@ -2,7 +2,8 @@
 
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
-    Implementation, InitializeRequest, LoadSessionRequest, NewSessionRequest, ResumeSessionRequest,
+    Implementation, InitializeRequest, LoadSessionRequest, McpServer, McpServerStdio, NewSessionRequest,
+    ResumeSessionRequest,
 };
 use serde_json::{Value, json};
 
@@ -38,13 +39,26 @@ impl Acp {
         self.replies_with_plan = name == Some("OpenCode");
         self.meter.sizes_are_requests = name == Some("gemini-cli");
         let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
+        let servers = self.options.mcp_server.iter().cloned();
+        let servers =
+            servers.map(|it| McpServer::Stdio(McpServerStdio::new(it.name, it.program).args(it.args))).collect();
         if id.is_empty() {
-            self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd), out);
+            self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd).mcp_servers(servers), out);
         } else if capabilities["sessionCapabilities"]["resume"].is_object() {
-            self.peer.call(Call::ResumeSession, "session/resume", ResumeSessionRequest::new(id, cwd), out);
+            self.peer.call(
+                Call::ResumeSession,
+                "session/resume",
+                ResumeSessionRequest::new(id, cwd).mcp_servers(servers),
+                out,
+            );
         } else if capabilities["loadSession"] == true {
             // The history that this replays comes outside a turn, so it is dropped.
-            self.peer.call(Call::ResumeSession, "session/load", LoadSessionRequest::new(id, cwd), out);
+            self.peer.call(
+                Call::ResumeSession,
+                "session/load",
+                LoadSessionRequest::new(id, cwd).mcp_servers(servers),
+                out,
+            );
         } else {
             out.signal(Signal::SessionGone);
         }

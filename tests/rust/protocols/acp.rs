@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Talk;
 
 fn open(resume: Option<Resume>, capabilities: Value) -> Talk {
-    let mut talk = Talk::open(Wire::Acp(acp::Options { forgets_unfinished: true, server_login: None }), resume);
+    let mut talk = Talk::open(Wire::Acp(acp::Options { forgets_unfinished: true, ..Default::default() }), resume);
     talk.respond("initialize", json!({"protocolVersion": 1, "agentCapabilities": capabilities}));
     talk
 }

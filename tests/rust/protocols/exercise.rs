@@ -26,7 +26,7 @@ pub fn codex(bytes: &[u8]) -> usize {
 
 pub fn acp(bytes: &[u8]) -> usize {
     let mut tape = Tape(bytes);
-    let options = acp::Options { forgets_unfinished: tape.one_in(2), server_login: None };
+    let options = acp::Options { forgets_unfinished: tape.one_in(2), ..Default::default() };
     play(Wire::Acp(options), include_str!("lines/acp.txt"), tape)
 }
 

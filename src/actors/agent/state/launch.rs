@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::common::failure::{Cause, Failure, Stage};
-use crate::common::turn::{Purpose, TurnRequest, TurnSettings};
+use crate::common::turn::{Leading, Purpose, TurnRequest, TurnSettings};
 use crate::config::{Launch, Route};
 use crate::runtime::aside;
 
@@ -22,10 +22,16 @@ impl PreparedLaunch {
     }
 
     /// Gives `last` again if nothing has changed, so that a follow-up reads no file.
-    pub fn of(request: &TurnRequest, route: &Arc<Route>, last: Option<&Arc<Self>>) -> Result<Arc<Self>, Failure> {
+    pub fn of(
+        request: &TurnRequest,
+        leading: Option<Leading>,
+        route: &Arc<Route>,
+        last: Option<&Arc<Self>>,
+    ) -> Result<Arc<Self>, Failure> {
         let cwd = std::path::absolute(request.cwd.as_deref().unwrap_or(".".as_ref()))
             .map_err(|error| Failure::new(Stage::Config, Cause::Invalid, format!("no working directory: {error}")))?;
-        let settings = TurnSettings { throwaway: request.purpose == Purpose::Summary, ..request.settings.clone() };
+        let throwaway = request.purpose == Purpose::Summary;
+        let settings = TurnSettings { throwaway, leading: leading.filter(|_| !throwaway), ..request.settings.clone() };
         match last.filter(|last| Arc::ptr_eq(&last.route, route) && last.cwd == cwd && last.settings == settings) {
             Some(last) => Ok(Arc::clone(last)),
             None => Self::new(route, cwd, settings),

@@ -11,7 +11,7 @@ use crate::actors::snapshot::AgentSnapshot;
 use crate::common::events::Usage;
 use crate::common::failure::{Failure, Stage};
 use crate::common::reason::Reason;
-use crate::common::turn::{Message, TurnRequest};
+use crate::common::turn::{Leading, Message, TurnRequest};
 use crate::history::{self, Handover, Reader};
 use crate::protocols::Resume;
 use crate::runtime::aside;
@@ -156,6 +156,13 @@ impl ResumeRecord {
                 self.record.reminder.iter().for_each(|missed| handover.put_first(missed));
                 self.record.forgotten.iter().for_each(|forgotten| handover.recall(forgotten));
             }
+            // A CLI reads a server's instructions once, and may keep them over a resume.
+            if let Some((leading, told)) = prepared.settings.leading.as_ref().zip(self.record.roles.as_ref())
+                && *told != leading.digest()
+            {
+                handover
+                    .put_first(&format!("The roles of the server `supervisor` have changed. {}", leading.instructions));
+            }
             launch.reminder.iter().for_each(|reminder| handover.put_first(reminder));
         }
         Some(handover)
@@ -180,6 +187,9 @@ impl ResumeRecord {
         }
         self.record.cwd.clone_from(&prepared.launch.command.cwd);
         self.record.seen.clone_from(&handover.through);
+        if let Some((leading, told)) = prepared.settings.leading.as_ref().zip(self.record.roles.as_mut()) {
+            *told = leading.digest();
+        }
         (self.record.known_summary, self.record.reminder) = (None, None);
         self.has_repeated_prompt = self.record.forgotten.take().is_some();
         self.save();
@@ -198,6 +208,11 @@ impl ResumeRecord {
     pub fn drop_session(&mut self) {
         (self.record.native, self.record.forgotten) = (None, None);
         self.save();
+    }
+
+    /// The agent's CLI has read the roles from our MCP server. It may still go by any that it was told before.
+    pub fn read_roles(&mut self, leading: &Leading) {
+        self.record.roles.get_or_insert_with(|| leading.digest());
     }
 
     pub fn set_session(&mut self, session: Resume) {

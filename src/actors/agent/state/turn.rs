@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::approvals::OpenApprovals;
@@ -57,6 +58,8 @@ pub struct OpenTurn {
     /// Silence counts from here at the earliest.
     quiet_since: Instant,
     retry: Option<Retry>,
+    /// For each of its calls of a delegation tool, the signal that cancels the call.
+    calls: Vec<oneshot::Sender<()>>,
 }
 
 /// A failed model request that the CLI is trying again.
@@ -81,6 +84,7 @@ impl OpenTurn {
             began: SystemTime::now(),
             quiet_since: now,
             retry: None,
+            calls: Vec::new(),
         }
     }
 
@@ -124,6 +128,17 @@ impl OpenTurn {
     pub fn interrupt(&mut self, finish: &Finish) {
         self.force_finish(finish);
         self.interrupt_deadline.get_or_insert(Instant::now() + INTERRUPT_PATIENCE);
+        self.calls.drain(..).for_each(|call| _ = call.send(()));
+    }
+
+    /// `cancel` gets a value if the turn is interrupted.
+    pub fn add_call(&mut self, cancel: oneshot::Sender<()>) {
+        self.calls.retain(|call| !call.is_closed());
+        if self.is_interrupted() {
+            _ = cancel.send(());
+        } else {
+            self.calls.push(cancel);
+        }
     }
 
     pub fn take_forced_finish(&mut self) -> Option<Finish> {

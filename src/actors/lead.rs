@@ -1,0 +1,72 @@
+//! An agent CLI as the caller of the delegation tools.
+
+use std::sync::Weak;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+
+use super::agent::AgentMessage;
+use super::registry::RegistryMessage;
+use super::shared::{Key, Shared};
+use super::subagent::Subagents;
+use crate::common::turn::{Leading, TurnRequest};
+use crate::delegation::{Caller, Offer};
+use crate::runtime::unblock_within;
+
+const CENSUS_LIMIT: Duration = Duration::from_secs(10);
+
+/// Finds the agent behind a connection. It does not keep the supervisor alive.
+#[derive(Clone)]
+pub struct Leads(pub(super) Weak<Shared>);
+
+/// One agent, for as long as its process is connected.
+pub struct Lead {
+    pub subagents: Subagents,
+    key: Key,
+    shared: Weak<Shared>,
+}
+
+/// Who an agent is at one moment.
+pub struct Calling {
+    pub caller: Caller,
+    /// Gets a value if the agent's turn is interrupted, which not every CLI tells its servers.
+    pub interrupted: oneshot::Receiver<()>,
+}
+
+impl Leads {
+    /// The agent whose process tree holds the process `pid`.
+    pub async fn with_process(&self, pid: u32) -> Option<Lead> {
+        let shared = self.0.upgrade()?;
+        let (subagents, agents) = (Subagents::new(&shared), shared.agents.borrow().clone());
+        let census = unblock_within(CENSUS_LIMIT, move || agents.census(&*shared.spawner)).await?;
+        let (key, _) = census.into_iter().find(|(_, members)| members.iter().any(|member| member.pid == pid))?;
+        Some(Lead { subagents, key, shared: self.0.clone() })
+    }
+
+    pub async fn supervisor_gone(&self) {
+        let Some(mut relay) = self.0.upgrade().map(|shared| shared.relay.clone()) else { return };
+        while relay.changed().await.is_ok() {}
+    }
+}
+
+impl Lead {
+    /// Asked for each call, since rights can change in mid-turn. Absent if the agent may not delegate, or is stopping.
+    pub async fn calling(&self) -> Option<Calling> {
+        let (reply, calling) = oneshot::channel();
+        self.shared.upgrade()?.send(RegistryMessage::Tell(self.key.clone(), AgentMessage::Calling(reply)));
+        calling.await.ok()
+    }
+}
+
+/// What the agent of `request` is given to lead with. Nothing until the user has a role or a default.
+pub(super) fn leading(shared: &Shared, request: &TurnRequest) -> Option<Leading> {
+    let (relay, delegation) = (shared.relay.borrow().clone()?, shared.delegation.borrow().clone());
+    let settings = Some(delegation.role_set.settings()).filter(|settings| settings.is_set_up())?;
+    let caller = Caller {
+        depth: shared.subagents.borrow().get(&request.session).map_or(0, |node| node.depth),
+        tool_filter: request.settings.tool_filter.clone(),
+        ..Caller::default()
+    };
+    Offer::is_open_to(&caller, delegation.limits)
+        .then(|| Leading { relay, instructions: Offer::instructions(settings) })
+}

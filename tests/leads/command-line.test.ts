@@ -1,0 +1,158 @@
+// Each real CLI leads subagents from `run` and `chat`.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { configFile } from "../process/trees.ts";
+import { binary, launch, offlineAgents, type Preset, PRESETS, run, scratch, startMock, until } from "../support/index.ts";
+import { callAs, subagentIdsIn, trustInGemini } from "../support/leads.ts";
+
+const mock = await startMock();
+const { env, home, workspace, routes, processes } = offlineAgents(mock);
+trustInGemini(home, workspace);
+
+const roles = {
+  poet: { provider: "claude-code", description: "Writes verse about herons." },
+  narrow: { toolFilter: { allow: ["read", "subagent_role"] } },
+};
+const config = (more = {}, agents = {}) => ["--config", configFile({ ...routes, demo: null, ...agents }, { roles, ...more })];
+
+/** A chat whose `say` gives the reply to one line, and the lead's tool calls in that turn. */
+function chat(lead: Preset, ...args: string[]) {
+  const session = launch([binary, "chat", "--json", ...args, lead], { env, cwd: workspace, input: null });
+  const turns = () => session.stdout.split(/^.*"type":"finish".*\n/m).slice(0, -1);
+  async function say(line: string) {
+    const before = turns().length;
+    session.child.stdin.write(`${line}\n`);
+    const turn = await until(() => turns()[before]);
+    const events = turn
+      .trimEnd()
+      .split("\n")
+      .map((text) => JSON.parse(text));
+    const of = (type) => events.filter((event) => event.type === type);
+    const tools = of("tool").filter(({ status }) => status !== "running");
+    return {
+      text: of("text")
+        .map(({ text }) => text)
+        .join(""),
+      tools,
+      notices: of("notice").map(({ text }) => text),
+    };
+  }
+  return { say, end: () => (session.child.stdin.end(), session.done) };
+}
+
+describe("each CLI leads", () => {
+  for (const [at, lead] of PRESETS.entries()) {
+    const others = [1, 2].map((step) => PRESETS[(at + step) % PRESETS.length]);
+
+    test(`${lead} has ${others.join(" and ")} work side by side, continues one and closes it`, async () => {
+      const { say, end } = chat(lead, ...config());
+      const start = (provider) =>
+        callAs(lead, "subagent_role", { provider, prompt: `for ${lead} [[hold ${lead}]] [[say from ${provider}]]` });
+      const first = say(others.map(start).join(" [[and]] "));
+      await until(() =>
+        others.every((other) =>
+          mock.requests.some(({ client, userTexts }) => client === other && userTexts.join().includes(`for ${lead}`)),
+        ),
+      );
+      mock.release(lead);
+      const { tools, notices } = await first;
+      assert.deepEqual(notices, []);
+      assert.deepEqual(
+        others.map((other) => tools.filter(({ output }) => output.includes(`from ${other}`)).length),
+        [1, 1],
+      );
+      assert.match(JSON.stringify(mock.requests.findLast(({ client }) => client === lead).body), /Writes verse about herons/);
+
+      const [subagent_id] = subagentIdsIn(tools.find(({ output }) => output.includes(`from ${others[0]}`)).output);
+      assert.match((await say(callAs(lead, "send_message", { subagent_id, message: "[[say once more]]" }))).text, /once more/);
+      assert.match(mock.requests.findLast(({ client }) => client === others[0]).userTexts.join(), new RegExp(`for ${lead}`));
+      const before = processes().length;
+      await say(callAs(lead, "close_subagent", { subagent_id }));
+      assert.ok(processes().length < before);
+      assert.equal((await end()).code, 0);
+      await until(() => processes().length === 0);
+    });
+  }
+});
+
+for (const chain of [PRESETS.slice(0, 4), PRESETS.toReversed().slice(0, 4)]) {
+  test(`${chain.join(" > ")} on one slot, and the last may go no deeper`, async () => {
+    const script = ([lead, provider, ...rest]: Preset[]) =>
+      provider ? callAs(lead, "subagent_role", { provider, prompt: script([provider, ...rest]) }) : "[[say from the bottom]]";
+    const command = [binary, "run", ...config({ maxProcesses: 1 }), chain[0], script(chain)];
+    const { stdout, stderr } = await run(command, { env, cwd: workspace });
+    assert.match(stdout, /from the bottom/, stderr);
+    const last = mock.requests.findLast(({ client }) => client === chain.at(-1));
+    assert.doesNotMatch(JSON.stringify(last.body), /subagent_role/);
+  });
+}
+
+describe("in plan mode, through an allow list and one-shot", () => {
+  for (const lead of PRESETS) {
+    const file = `by-${lead}.txt`;
+    const write = callAs(lead, "subagent_role", { provider: "claude-code", prompt: `[[write ${file} x]] [[say I tried]]` });
+
+    test(`${lead} in plan mode delegates unasked, and its subagent cannot write`, async () => {
+      const { stdout, stderr } = await run([binary, "run", ...config(), "--plan", lead, write], { env, cwd: workspace });
+      assert.match(stdout, /I tried.*Denied/s, stderr);
+      assert.ok(!existsSync(join(workspace, file)));
+    });
+
+    if (lead !== "codex")
+      test(`${lead} with an allow list passes it on`, async () => {
+        const task = callAs("claude-code", "subagent_role", { role: "narrow", provider: lead, prompt: write });
+        const { stdout, stderr } = await run([binary, "run", ...config(), "claude-code", task], { env, cwd: workspace });
+        assert.match(stdout, /I tried/, stderr);
+        assert.ok(!existsSync(join(workspace, file)));
+      });
+
+    if (lead !== "gemini-cli")
+      test(`${lead}'s one-shot command leads too`, async () => {
+        const once = { ...routes[lead], promptVia: lead === "codex" ? "stdin-dash" : "stdin" };
+        const task = callAs(lead, "subagent_role", { provider: "demo", prompt: "hello" });
+        const { stdout, stderr } = await run([binary, "run", ...config({}, { once }), "once", task], { env, cwd: workspace });
+        assert.match(stdout, /I am the demo agent/, stderr);
+        assert.doesNotMatch(stderr, /cannot hand work/);
+      });
+  }
+});
+
+test("run waits for a subagent in the background, and gives its result to the lead", async () => {
+  const task = callAs("codex", "subagent_role", {
+    role: "poet",
+    prompt: "[[hold late]] [[say a late verse]]",
+    run_in_background: true,
+  });
+  const running = launch([binary, "run", ...config(), "codex", `${task} [[say started]]`], { env, cwd: workspace });
+  await until(() => running.stdout.includes("started"));
+  mock.release("late");
+  assert.equal((await running.done).code, 0);
+  assert.match(mock.requests.findLast(({ client }) => client === "codex").userTexts.at(-1), /have settled.*a late verse/s);
+});
+
+test("where Gemini CLI starts no server, the user hears why and what to do", async () => {
+  const { code, stderr } = await run([binary, "run", ...config(), "gemini-cli", "hello"], { env, cwd: scratch() });
+  assert.equal(code, 0);
+  assert.match(stderr, /gemini-cli cannot hand work to subagents.*only in a folder that it trusts: run `gemini`/);
+});
+
+test("without roles an agent gets no tools", async () => {
+  await run([binary, "run", "--config", configFile(routes), "claude-code", "all by myself"], { env, cwd: workspace });
+  assert.doesNotMatch(JSON.stringify(mock.requestsWith("all by myself")[0].body), /subagent_role/);
+});
+
+test("a process outside the agents' trees is hung up on", async () => {
+  const { say, end } = chat("claude-code", ...config());
+  await say("hello");
+  const socket = processes()
+    .find(({ command }) => command.includes(" relay "))
+    .command.split(" ")
+    .at(-1);
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "claude-code", version: "1" } };
+  const outsider = launch([binary, "relay", socket], { env, input: null });
+  outsider.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);
+  assert.equal((await outsider.done).stdout, "");
+  await end();
+});

@@ -1,0 +1,22 @@
+// Scripts for an agent CLI that leads, and what it was told.
+import { join } from "node:path";
+import { writeFile } from "./agents.ts";
+import type { Preset } from "./dialects.ts";
+
+const PREFIXES: Record<Preset, string> = {
+  "claude-code": "mcp__supervisor__",
+  codex: "mcp__supervisor__",
+  "gemini-cli": "mcp_supervisor_",
+  "qwen-code": "mcp__supervisor__",
+  opencode: "supervisor_",
+};
+
+/** The directive with which `lead` calls one of the delegation tools. */
+export const callAs = (lead: Preset, tool: string, input: object = {}) =>
+  `[[tool ${PREFIXES[lead]}${tool} ${JSON.stringify(input)}]]`;
+
+/** Gemini CLI starts no MCP server in a folder that it does not trust. */
+export const trustInGemini = (home: string, folder: string) =>
+  writeFile(join(home, ".gemini", "trustedFolders.json"), { [folder]: "TRUST_FOLDER" });
+
+export const subagentIdsIn = (text: string) => [...new Set(text.match(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g))];
