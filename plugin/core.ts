@@ -6,18 +6,10 @@ import { type Context, homePath, messageOf } from "./host/context.ts";
 import { chooseLine } from "./host/line.ts";
 import { followModes } from "./host/session.ts";
 
-/** How an external agent's turn ended. */
-export interface TurnEnd {
-  session: string;
-  route: string;
-  finish: Finish;
-  usage: Usage;
-}
-
 interface Signals {
   happening: Happening;
-  /** Sent before dsh learns of the end, unless dsh cancelled the turn. */
-  turnEnd: TurnEnd;
+  /** How an agent CLI's turn ended. It is sent before dsh learns of the end, unless dsh cancelled the turn. */
+  turnEnd: { session: string; finish: Finish };
   /** What an external turn has just spent. */
   usage: { session: string; usage: Usage };
   /** The routes, their models or the problems changed. */

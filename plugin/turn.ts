@@ -1,6 +1,6 @@
 /** The reading end of one turn. */
 import type { Answer, Message, Turn as NativeTurn, TurnEvent } from "./addon.ts";
-import { nextBatch } from "./courier.ts";
+import { viaCourier } from "./courier.ts";
 
 export type History = () => Message[] | Promise<Message[]>;
 
@@ -22,7 +22,7 @@ export class Turn {
   /** All events since the last call, with adjacent deltas joined; `[]` after `finish`. One caller at a time. */
   async next(): Promise<TurnEvent[]> {
     if (this.#finished) return [];
-    const [events, historyNeeded] = await nextBatch(this.#native);
+    const [events, historyNeeded] = await viaCourier<[TurnEvent[], boolean]>((ticket) => this.#native.next(ticket));
     this.#finished = events.at(-1)?.type === "finish";
     if (historyNeeded) await this.#supplyHistory();
     this.#hooks.onEvents?.(events);

@@ -6,6 +6,7 @@ pub mod common;
 pub mod config;
 pub mod delegation;
 mod diffs;
+pub mod dsh;
 pub mod edit;
 pub mod history;
 pub mod mcp;

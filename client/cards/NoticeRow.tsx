@@ -3,7 +3,8 @@
 import { DisclosureRow } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useEffect, useState } from "react";
 
-import { isNotice as isOurs, type NoticeFacts } from "../../plugin/web/calls.ts";
+import { isNotice as isOurs } from "../../plugin/names.ts";
+import type { NoticeFacts } from "../../plugin/web/calls.ts";
 import { Icon } from "../host/Icon.tsx";
 import type { ContextMessage } from "../host/index.ts";
 import { usePage } from "../page.ts";

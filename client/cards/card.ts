@@ -1,6 +1,6 @@
 // Reads a stored call of the mirror tool.
 
-import type { CardCall, CardMeta } from "../../plugin/adapter/card.ts";
+import type { CardCall, CardMeta } from "../../napi/generated/cards.ts";
 import type { Refusal } from "../../napi/generated/events.ts";
 
 /** A call as dsh's page has it: running, or settled with its result. */

@@ -2,7 +2,7 @@
 
 import { type ComponentType, type ReactNode, useMemo, useSyncExternalStore } from "react";
 
-import { MIRROR_TOOL } from "../../plugin/adapter/card.ts";
+import { MIRROR_TOOL } from "../../plugin/names.ts";
 import { LAST_ROUTE, type Selection } from "../../plugin/web/calls.ts";
 import type { Context, Store } from "./context.ts";
 import type { Approval, Line, NoticeView } from "./line.ts";

@@ -3,6 +3,7 @@
 // A test build registers no exports, so all of this would be dead code. The addon is tested from Node.
 #![cfg(not(test))]
 
+mod courier;
 mod facts;
 mod json;
 mod orchestrate;
@@ -11,8 +12,9 @@ mod roles;
 mod settings;
 mod subagent;
 mod supervisor;
-// After the class that it adds to.
+// After the class that they add to.
 mod doctor;
+mod player;
 
 use napi::bindgen_prelude::within_runtime_if_available as in_runtime;
 use napi_derive::napi;

@@ -4,41 +4,30 @@ use std::sync::Arc;
 
 use dsh_supervisor::actors::{self, Batch, Options};
 use dsh_supervisor::common::access::Rights;
-use dsh_supervisor::common::events::{Answer, Event as TurnEvent};
+use dsh_supervisor::common::events::Answer;
 use dsh_supervisor::common::status::{AgentStatus, Happening, Released};
 use dsh_supervisor::common::turn::{Message, TurnRequest, TurnSettings};
 use dsh_supervisor::config::{HostEnv, Limits, Problem, RouteInfo, Routes};
 use dsh_supervisor::process::Keeper;
 use dsh_supervisor::runtime::unblock;
-use napi::bindgen_prelude::{FnArgs, PromiseRaw, spawn};
+use napi::bindgen_prelude::PromiseRaw;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
 use serde_json::Value;
 
+use crate::courier::{Courier, Deliver};
 use crate::{Json, in_runtime};
 
-/// The callbacks are weak, so that they never keep Node alive.
+/// Weak, so that it never keeps Node alive.
 #[napi]
 pub type Listener = ThreadsafeFunction<Json<Happening>, (), Json<Happening>, Status, false, true>;
-
-/// Takes a ticket, its events and whether the turn needs the whole history. One serves all turns: a promise from here
-/// would cost a threadsafe function per batch.
-#[napi]
-pub type Courier = ThreadsafeFunction<
-    FnArgs<(u32, Json<Vec<TurnEvent>>, bool)>,
-    (),
-    FnArgs<(u32, Json<Vec<TurnEvent>>, bool)>,
-    Status,
-    false,
-    true,
->;
 
 #[napi]
 pub struct Supervisor {
     pub(crate) core: actors::Supervisor,
     pub(crate) host: Arc<HostEnv>,
-    courier: Arc<Courier>,
+    pub(crate) courier: Courier,
 }
 
 #[napi]
@@ -49,7 +38,7 @@ impl Supervisor {
         env: Json<Value>,
         state_dir: Option<String>,
         listener: Listener,
-        courier: Courier,
+        deliver: Deliver,
     ) -> napi::Result<Self> {
         let host = Arc::new(HostEnv {
             env: serde_json::from_value(env.0).map_err(|error| napi::Error::from_reason(error.to_string()))?,
@@ -62,7 +51,7 @@ impl Supervisor {
                 listener.call(Json(happening), ThreadsafeFunctionCallMode::NonBlocking);
             }),
         };
-        Ok(Self { core: in_runtime(|| actors::Supervisor::start(options)), host, courier: Arc::new(courier) })
+        Ok(Self { core: in_runtime(|| actors::Supervisor::start(options)), host, courier: Courier(Arc::new(deliver)) })
     }
 
     #[napi(catch_unwind)]
@@ -165,25 +154,25 @@ impl Supervisor {
 
 impl Supervisor {
     fn wrap(&self, turn: actors::Turn) -> Turn {
-        Turn { core: Arc::new(turn), courier: Arc::clone(&self.courier) }
+        Turn { core: Arc::new(turn), courier: self.courier.clone() }
     }
 }
 
 #[napi]
 pub struct Turn {
     core: Arc<actors::Turn>,
-    courier: Arc<Courier>,
+    courier: Courier,
 }
 
 #[napi]
 impl Turn {
-    /// The next batch goes to the courier, with `ticket`.
+    /// The courier brings the next events, and whether the turn needs the whole history.
     #[napi(catch_unwind)]
     pub fn next(&self, ticket: u32) {
-        let (turn, courier) = (Arc::clone(&self.core), Arc::clone(&self.courier));
-        spawn(async move {
+        let turn = Arc::clone(&self.core);
+        self.courier.send(ticket, async move {
             let Batch { events, history_needed } = turn.next().await;
-            courier.call((ticket, Json(events), history_needed).into(), ThreadsafeFunctionCallMode::NonBlocking);
+            (events, history_needed)
         });
     }
 

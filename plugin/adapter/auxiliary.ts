@@ -2,21 +2,18 @@
 
 import { randomUUID } from "node:crypto";
 
-import type { RouteInfo, TurnRequest } from "../addon.ts";
-import { type Supervisor, title, type Turn } from "../api.ts";
-import { warn } from "../core.ts";
+import { addon, type Chunk, type Progress, type RouteInfo, type TurnRequest } from "../addon.ts";
+import type { Supervisor, Turn } from "../api.ts";
+import { emit, warn } from "../core.ts";
+import { viaCourier } from "../courier.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import type { Chunk, ModelRequest } from "../host/llm.ts";
+import type { ModelRequest } from "../host/llm.ts";
 import { addToNextStep, type Agent, agentOf, isRunning, lastRoute, onEvent, textOf } from "../host/session.ts";
-import { Reply, stopReason } from "./chunks.ts";
-import { Feed } from "./feed.ts";
 import { noticeMessage } from "./notice.ts";
 import { convert, requestFor, systemPromptOf } from "./request.ts";
 
-export function* localTitle({ messages }: ModelRequest): Generator<Chunk> {
-  const reply = new Reply();
-  yield* reply.prose({ type: "text", text: title(textOf(messages.at(-1)?.content ?? [])) });
-  yield* reply.end({ kind: "stop" });
+export function localTitle({ messages }: ModelRequest): Chunk[] {
+  return addon().titleReply(textOf(messages.at(-1)?.content ?? []));
 }
 
 export async function* summary(supervisor: Supervisor, agent: Agent, request: ModelRequest): AsyncGenerator<Chunk> {
@@ -40,21 +37,19 @@ export async function* detachedCall(ctx: Context, supervisor: Supervisor, reques
 }
 
 async function* plainReply(supervisor: Supervisor, request: TurnRequest, signal?: AbortSignal): AsyncGenerator<Chunk> {
-  const turn = supervisor.prompt(request);
-  const feed = new Feed(turn, request.session);
-  const reply = new Reply();
-  const cancel = (): void => turn.cancel();
+  const player = supervisor.native.play(request, { route: request.route });
+  const cancel = (): void => player.cancel();
   signal?.addEventListener("abort", cancel);
   try {
     if (signal?.aborted) cancel();
-    while (!feed.finish) {
-      await feed.changed();
-      for (const item of feed.items.splice(0)) if (item.type === "text" || item.type === "reasoning") yield* reply.prose(item);
+    for (let progress; !progress?.isDone;) {
+      progress = await viaCourier<Progress>((ticket) => player.advance(ticket, { until: "plainReply" }));
+      for (const cue of progress.cues) if (cue.type === "spent") emit("usage", { session: request.session, usage: cue.usage });
+      yield* progress.chunks;
     }
-    yield* reply.end(stopReason(feed.finish), feed.usage);
   } finally {
     signal?.removeEventListener("abort", cancel);
-    if (!feed.finish) cancel();
+    cancel();
   }
 }
 
@@ -75,12 +70,7 @@ async function reportCompaction(agent: Agent, turn: Turn): Promise<void> {
   for await (const event of turn) {
     if (event.type !== "finish" || event.reason !== "failed") continue;
     const why = event.failure.message;
-    addToNextStep(
-      agent,
-      noticeMessage(agent, "other", {
-        en: `The agent's own session was not compacted. ${why}`,
-        zh: `智能体自己的会话未能压缩。${why}`,
-      }),
-    );
+    const text = { en: `The agent's own session was not compacted. ${why}`, zh: `智能体自己的会话未能压缩。${why}` };
+    addToNextStep(agent, noticeMessage(agent, "other", text));
   }
 }

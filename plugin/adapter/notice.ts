@@ -4,7 +4,8 @@ import type { Words } from "../addon.ts";
 import { saveFact } from "../facts.ts";
 import { noticeSource } from "../host/logs.ts";
 import { type Agent, type HostMessage, userMessage } from "../host/session.ts";
-import { type NoticeFacts, PLUGIN } from "../web/calls.ts";
+import { PLUGIN } from "../names.ts";
+import type { NoticeFacts } from "../web/calls.ts";
 
 /** dsh's limit for the line that shows while the row is folded. */
 const SUMMARY_LENGTH = 120;

@@ -1,16 +1,16 @@
 // The routes as one dsh model provider.
 
-import type { ModelInfo, RouteInfo } from "../addon.ts";
+import type { Chunk, ModelInfo, RouteInfo } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import type { Context } from "../host/context.ts";
-import type { Chunk, Model, ModelRequest, Provider } from "../host/llm.ts";
+import { makeLastGoalRound } from "../host/goals.ts";
+import type { Model, ModelRequest, Provider } from "../host/llm.ts";
 import { followSteps, isStep } from "../host/loop.ts";
 import { agentOf } from "../host/session.ts";
 import { detachedCall, localTitle, summary } from "./auxiliary.ts";
-import { Feed } from "./feed.ts";
 import { notePrompt } from "./own-turns.ts";
-import { startTurn } from "./request.ts";
-import { Run, runOf } from "./run.ts";
+import { turnRequest } from "./request.ts";
+import { playbackOptions, Run, runOf } from "./run.ts";
 
 export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): Provider {
   followSteps(ctx);
@@ -33,9 +33,11 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
     if (!agent || request.purpose || !isStep(agent.session, request)) return yield* detachedCall(ctx, supervisor, request);
     let run = runOf(agent);
     if (!run) {
-      const turn = await startTurn(supervisor, agent, request, routeOf(request.provider));
-      run = new Run(agent, request, new Feed(turn, agent.session.id));
-      run.promptedWith(request);
+      const turn = await turnRequest(supervisor, agent, request, routeOf(request.provider));
+      // An agent cannot mark a goal as reached, so dsh would run all 256 rounds, however soon the work was done.
+      const options = { ...playbackOptions(agent, request.provider), isLastGoalRound: makeLastGoalRound(agent, request) };
+      run = new Run(agent, request, supervisor.native.play(turn, options), request);
+      run.start();
       notePrompt(agent, request);
     }
     yield* run.step(request);

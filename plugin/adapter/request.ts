@@ -1,13 +1,14 @@
 // Turns dsh's model request into the core's.
 
 import type { Message, Part, RouteInfo, TurnRequest } from "../addon.ts";
-import type { Supervisor, Turn } from "../api.ts";
+import type { Supervisor } from "../api.ts";
 import { termsOf } from "../director/child.ts";
 import { isOrderToReport } from "../host/children.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
 import type { Agent, Block, CallConfig } from "../host/session.ts";
-import { cwdOf, isHeadless, isSubagent, parentOf, rootOf, sourceName, textOf } from "../host/session.ts";
+import { cwdOf, isHeadless, isSubagent, parentOf, rootOf, textOf } from "../host/session.ts";
+import { sourceName } from "../names.ts";
 import { rightsOf } from "./rights.ts";
 
 /** dsh reads a session's log as one string, of at most 512 MiB. It stores a reply twice, and JSON may take six bytes for one. */
@@ -42,27 +43,20 @@ export function requestFor(agent: Agent, { provider, model, reasoningEffort }: C
   };
 }
 
-/** Starts a turn, converting only the part of the history that the agent may not have seen. */
-export async function startTurn(
+/** The request for a turn, with only the part of the history that the agent may not have seen. */
+export async function turnRequest(
   supervisor: Supervisor,
   agent: Agent,
   request: ModelRequest,
   route: RouteInfo | undefined,
-): Promise<Turn> {
+): Promise<TurnRequest> {
   const { messages } = request;
   const lastSeen = supervisor.lastSeen(agent.session.id, request.provider);
-  const from = lastSeen
-    ? Math.max(
-        0,
-        messages.findLastIndex(({ id }) => id === lastSeen),
-      )
-    : 0;
-  const recent = await convert(agent.ctx, messages.slice(from));
+  const from = lastSeen ? messages.findLastIndex(({ id }) => id === lastSeen) : 0;
+  const recent = await convert(agent.ctx, from > 0 ? messages.slice(from) : messages);
   request.signal?.throwIfAborted();
   const system = route?.forwardSystemPrompt ? systemPromptOf(request) : undefined;
-  return supervisor.prompt({ ...requestFor(agent, request), messages: recent, partial: from > 0, system }, () =>
-    convert(agent.ctx, messages),
-  );
+  return { ...requestFor(agent, request), messages: recent, partial: from > 0, system };
 }
 
 export function systemPromptOf({ system, messages, tools }: ModelRequest): string {

@@ -1,7 +1,7 @@
 // Binds orchestrate mode to an agent's turns.
 
 import { addon, type Orchestration, type Rules, type Situation, type Standing } from "../addon.ts";
-import { MIRROR_TOOL } from "../adapter/card.ts";
+import { MIRROR_TOOL } from "../names.ts";
 import { noticeMessage } from "../adapter/notice.ts";
 import { warn } from "../core.ts";
 import type { Director } from "../director/state.ts";

@@ -14,7 +14,7 @@ import {
   type ToolFilter,
   type Wishes,
 } from "../addon.ts";
-import { MIRROR_TOOL } from "../adapter/card.ts";
+import { MIRROR_TOOL } from "../names.ts";
 import { factsOf, writeFactsSoon } from "../facts.ts";
 import {
   composedFilter,

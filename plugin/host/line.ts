@@ -5,7 +5,6 @@ import type { Context } from "./context.ts";
 import type { Agent, CallConfig } from "./session.ts";
 import type { HostSettings } from "./settings.ts";
 import type { Composition, Subagents } from "./subagents.ts";
-import type { Mirror } from "./tools.ts";
 import { v01 } from "./v0.1/index.ts";
 import { v02 } from "./v0.2/index.ts";
 import { fitToVersion } from "./v0.2/later.ts";
@@ -16,8 +15,8 @@ export interface Line {
   subagents(ctx: Context): Subagents;
   /** Gives each child that dsh loads its persona and filter, as far as dsh does not do so itself. */
   composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void;
-  /** Throws on a dsh that cannot show an external agent's tool calls. */
-  mirror(): Mirror;
+  /** Set on a dsh that cannot show an external agent's tool calls. It throws the reason. */
+  refuseCards?(): never;
   /** Sends every step of the agent to `config`, whatever is picked meanwhile, until the result is called. */
   pinRoute(agent: Agent, config: CallConfig): () => void;
   /** How dsh's job service is told whose jobs are meant. */

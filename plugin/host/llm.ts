@@ -1,8 +1,8 @@
 // dsh's model providers.
 
-import type { Image } from "../addon.ts";
+import type { Chunk, Image } from "../addon.ts";
 import { type Context, service } from "./context.ts";
-import type { Block, CallConfig, HostMessage } from "./session.ts";
+import type { CallConfig, HostMessage } from "./session.ts";
 
 /** On newer hosts, a message that is in no log has no id and no source. */
 export type RequestMessage = Pick<HostMessage, "role" | "content"> & Partial<HostMessage>;
@@ -15,18 +15,6 @@ export interface ModelRequest extends CallConfig {
   purpose?: string;
   signal?: AbortSignal;
 }
-
-export type StopReason =
-  | { kind: "stop" | "tool-calls" | "max-tokens" }
-  | { kind: "error" | "aborted"; failure: { code: string; message: string } };
-
-export type Chunk =
-  | { type: "block-start"; index: number; blockType: Block["type"] }
-  | { type: "text-delta" | "reasoning-delta"; index: number; text: string }
-  | { type: "tool-call-delta"; index: number; id: string; name: string; argumentsDelta: string }
-  | { type: "block-end"; index: number; block: Block }
-  | { type: "usage"; usage: Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`, number> }
-  | { type: "finish"; reason: StopReason; replayState?: { response: unknown } };
 
 export interface Model {
   provider: string;
@@ -93,6 +81,13 @@ export function registerProvider(ctx: Context, provider: Provider): (routes: str
 /** Newer hosts put the system prompt and tool changes among the messages. */
 export function isInstruction(message: RequestMessage): boolean {
   return message.role === "system" || message.role === "developer";
+}
+
+/** What was said to the model since its last reply, and since the `earlier` request. Results of tools are left out. */
+export function addedSince({ messages }: ModelRequest, earlier?: ModelRequest): RequestMessage[] {
+  const known = earlier?.messages.at(-1)?.id;
+  const from = messages.findLastIndex(({ id, role }) => role === "assistant" || (earlier && id === known)) + 1;
+  return messages.slice(from).filter((message) => !isInstruction(message) && message.source?.kind !== "tool");
 }
 
 export async function readImage(ctx: Context, attachment: unknown): Promise<Image> {

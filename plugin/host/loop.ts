@@ -1,18 +1,11 @@
 // The points at which a plugin takes part in an agent's steps. Each listens until the row is unloaded.
 
 import type { Status, Usage } from "../addon.ts";
+import { sourceName } from "../names.ts";
 import type { Context } from "./context.ts";
 import { isInstruction, type ModelRequest } from "./llm.ts";
 import { effortIds } from "./models.ts";
-import {
-  type Agent,
-  type CallConfig,
-  type HostMessage,
-  onEvent,
-  type Session,
-  type SessionEvent,
-  sourceName,
-} from "./session.ts";
+import { type Agent, type CallConfig, type HostMessage, onEvent, type Session, type SessionEvent } from "./session.ts";
 import type { RunResult } from "./subagents.ts";
 
 export interface Assembly {

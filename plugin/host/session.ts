@@ -246,11 +246,6 @@ export function onLogged(agent: Agent, type: string, listener: () => void): () =
   });
 }
 
-/** Who made a message. dsh 0.1 names a plugin in a field of its own. */
-export function sourceName({ kind, plugin }: Source): string {
-  return plugin ?? kind;
-}
-
 export function userMessage(text: string, source: Source): HostMessage {
   return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
 }

@@ -1,12 +1,8 @@
 // A dsh tool that runs nothing and reports what an external agent's tool did.
 
+import type { CardResult } from "../addon.ts";
 import { service } from "./context.ts";
 import { type Agent, type Block, onLogged } from "./session.ts";
-
-export interface Outcome {
-  text: string;
-  meta: { failed: boolean };
-}
 
 interface Execution {
   name: string;
@@ -15,7 +11,7 @@ interface Execution {
 
 interface Result {
   isError: boolean;
-  value?: Outcome;
+  value?: CardResult;
   error?: { message: string };
   content: Block[];
   meta?: unknown;
@@ -26,13 +22,11 @@ interface Tools {
   presentAs?(mode: "native"): () => void;
 }
 
-export type Mirror = typeof mirrorForStep;
-
 /**
  * Makes `name` callable for the rest of the agent's current step. It exists only between the model's reply and the
  * step's end, so no model is ever offered it; being the agent's own, it passes any tool filter.
  */
-export function mirrorForStep(agent: Agent, name: string, outcomeOf: (callId: string) => Promise<Outcome>): void {
+export function mirrorForStep(agent: Agent, name: string, resultOf: (callId: string) => Promise<CardResult | undefined>): void {
   const tools = agent.ctx.get("tools") as Tools;
   const undo = [
     tools.register({
@@ -41,11 +35,15 @@ export function mirrorForStep(agent: Agent, name: string, outcomeOf: (callId: st
       parameters: { type: "object" },
       output: {
         schema: { type: "object" },
-        render: (_call: unknown, { text }: Outcome): Block[] => [{ type: "text", text }],
-        presentationMeta: (_call: unknown, { meta }: Outcome) => meta,
+        render: (_call: unknown, { text }: CardResult): Block[] => [{ type: "text", text }],
+        presentationMeta: (_call: unknown, { meta }: CardResult) => meta,
       },
       isConcurrencySafe: () => true,
-      execute: (_call: unknown, { callId }: Execution) => outcomeOf(callId),
+      async execute(_call: unknown, { callId }: Execution): Promise<CardResult> {
+        const result = await resultOf(callId);
+        if (!result) throw new Error(`${name} only shows what an external agent did`);
+        return result;
+      },
     }),
     // A thrown error would lose `meta`, which holds the exit code.
     agent.ctx.on("tools/execute", async (execution: Execution, next: () => Promise<Result>): Promise<Result> => {

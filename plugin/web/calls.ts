@@ -23,13 +23,6 @@ export const API_CHANNEL = { channel: "/api", endpoint: "dsh-supervisor/call" };
 /** The session projection that holds the `Selection` of the last model request, or null. */
 export const LAST_ROUTE = "supervisorLastRoute";
 
-export const PLUGIN = "dsh-supervisor";
-
-/** Whether a message is a notice of ours: as dsh 0.1 names its source, as 0.2 does, or as our version 0.1.0 did. */
-export function isNotice(source: { kind?: string; plugin?: string } | undefined): boolean {
-  return [PLUGIN, `plugin:${PLUGIN}`].includes(source?.plugin ?? source?.kind ?? "");
-}
-
 /** What a notice's message in the log has no room for. */
 export interface NoticeFacts {
   kind: NoticeKind | "ownTurn" | "orchestrate";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { zstdDecompressSync } from "node:zlib";
-import { isNotice } from "../../plugin/web/calls.ts";
+import { isNotice } from "../../plugin/names.ts";
 import { type Dsh, type ModelRequest, type SessionEvent, toolResultOf, type Web } from "../support/index.ts";
 
 /** One pid per running agent: a keeper lives exactly as long as its CLI. */

@@ -4,7 +4,6 @@ import { FLAT_PROJECTION, serveBehindApi, serveOwnChannel, WIRED_PROJECTION } fr
 import { filterChildren } from "../filter.ts";
 import type { Line } from "../line.ts";
 import { pinRoute } from "../loop.ts";
-import { mirrorForStep } from "../tools.ts";
 import { settings } from "./settings.ts";
 import { subagents } from "./subagents.ts";
 
@@ -12,7 +11,6 @@ export const v01: Line = {
   settings,
   subagents,
   composeChildren: filterChildren,
-  mirror: () => mirrorForStep,
   pinRoute,
   jobOwner: (agent) => agent,
   // 0.1.2 took plugins' own channels away.

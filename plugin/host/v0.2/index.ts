@@ -3,7 +3,6 @@
 import { serveBehindApi, WIRED_PROJECTION } from "../channel.ts";
 import type { Line } from "../line.ts";
 import { pinRoute } from "../loop.ts";
-import { mirrorForStep } from "../tools.ts";
 import { settings } from "./settings.ts";
 import { composeChildren, subagents } from "./subagents.ts";
 
@@ -11,7 +10,6 @@ export const v02: Line = {
   settings,
   subagents,
   composeChildren,
-  mirror: () => mirrorForStep,
   pinRoute,
   jobOwner: (agent) => agent.id,
   serveCalls: serveBehindApi,

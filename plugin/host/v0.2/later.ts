@@ -13,5 +13,5 @@ export function fitToVersion(line: Line, manifest: string): Line {
   const refuse = (): never => {
     throw new Error(`this needs dsh 0.2.1 or older, and dsh is ${version}. Look for a newer dsh-supervisor.`);
   };
-  return { ...line, subagents: refuse, mirror: refuse, pinRoute: () => () => {} };
+  return { ...line, subagents: refuse, refuseCards: refuse, pinRoute: () => () => {} };
 }

@@ -1,0 +1,9 @@
+//! The logic of the dsh front end. `plugin/` makes the calls to dsh, and asks here what to make of them.
+
+pub mod card;
+pub mod chunks;
+mod feed;
+pub mod playback;
+pub mod player;
+#[cfg(test)]
+mod tests;
