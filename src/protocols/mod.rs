@@ -4,6 +4,7 @@ pub mod acp;
 pub mod claude;
 pub mod codex;
 pub mod framing;
+mod lenient;
 mod notices;
 pub mod one_shot;
 mod prose;

@@ -1,16 +1,31 @@
 //! `session/request_permission`, and the answers to it.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::common::events::{Answer, Caution, Tool};
-use crate::protocols::rpc::{list, text};
+use crate::protocols::lenient::{self, apply, nonempty, or_default};
+use crate::protocols::rpc::list;
+
+/// One of the answers that a request offers.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Offered<'a> {
+    option_id: &'a str,
+    kind: &'a str,
+}
+
+fn offered(options: &Value) -> impl DoubleEndedIterator<Item = Offered<'_>> {
+    list(options).map(lenient::read)
+}
 
 /// Adds to a call what only its request says.
 pub fn asked_about(mut tool: Tool, params: &Value) -> Tool {
     let request = &params["toolCall"];
     // Qwen Code offers no "always" where an `ask` rule or a hook would overrule it. The rules for worktrees are the preset's.
     let is_qwen = request["_meta"]["toolName"].is_string();
-    let offers_always = list(&params["options"]).any(|option| option["kind"] == "allow_always");
+    let offers_always = offered(&params["options"]).any(|option| option.kind == "allow_always");
     if is_qwen && !offers_always && !matches!(tool.name.as_str(), "enter_worktree" | "exit_worktree") {
         tool.caution = Caution::AskRule;
     }
@@ -33,7 +48,7 @@ impl Form {
     pub fn new(options: &Value) -> Self {
         // The last of its kind: for a plan, Qwen Code's first one restores an earlier mode, which may allow more.
         let id =
-            |kind| list(options).rfind(|option| option["kind"] == kind).and_then(|option| text(&option["optionId"]));
+            |kind| offered(options).rfind(|option| option.kind == kind).and_then(|option| nonempty(option.option_id));
         Self { allow: id("allow_once"), reject: id("reject_once") }
     }
 

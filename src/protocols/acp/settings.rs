@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::common::events::ReportedModel;
 use crate::common::failure::{Cause, Failure, Stage};
-use crate::protocols::rpc::{list, text};
+use crate::protocols::lenient::{self, apply, nonempty, or_default};
+use crate::protocols::rpc::text;
 use crate::protocols::{Output, Signal, Tuning};
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
@@ -43,14 +45,65 @@ pub struct Settings {
     efforts: HashMap<String, Vec<String>>,
 }
 
+/// What a session's response offers in the older way, without config options.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Session<'a> {
+    #[serde(borrow)]
+    models: Models<'a>,
+    #[serde(borrow)]
+    modes: Modes<'a>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Models<'a> {
+    #[serde(borrow)]
+    available_models: Vec<Choice<'a>>,
+    current_model_id: &'a str,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Modes<'a> {
+    #[serde(borrow)]
+    available_modes: Vec<Choice<'a>>,
+    current_mode_id: &'a str,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ConfigOption<'a> {
+    id: &'a str,
+    category: &'a str,
+    current_value: &'a str,
+    #[serde(borrow)]
+    options: Vec<Choice<'a>>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Choice<'a> {
+    /// A mode has this, a model `model_id`, and a choice of a config option `value`.
+    id: &'a str,
+    model_id: &'a str,
+    value: &'a str,
+    name: &'a str,
+    /// Its members, if it is a group of choices.
+    #[serde(borrow)]
+    options: Vec<Choice<'a>>,
+}
+
 impl Setting {
-    fn offer<'a>(&mut self, choices: impl Iterator<Item = &'a Value>, id_key: &str, current: &Value) {
-        let choice = |choice: &Value| {
-            let id = text(&choice[id_key])?;
-            Some((id.clone(), text(&choice["name"]).unwrap_or(id)))
-        };
+    /// `choices` are ids and names.
+    fn offer<'a>(&mut self, choices: impl Iterator<Item = (&'a str, &'a str)>, current: &str) {
+        let choice = |(id, name): (&str, &str)| Some((nonempty(id)?, nonempty(name).unwrap_or_else(|| id.to_owned())));
         self.choices = choices.filter_map(choice).collect();
-        self.current = text(current);
+        self.current = nonempty(current);
         if self.default.is_none() {
             self.default.clone_from(&self.current);
         }
@@ -84,9 +137,11 @@ impl Settings {
         for kind in KINDS {
             self.get_mut(kind).default = text(&defaults[kind.to_string()]);
         }
-        let (models, modes) = (&session["models"], &session["modes"]);
-        self.get_mut(Kind::Model).offer(list(&models["availableModels"]), "modelId", &models["currentModelId"]);
-        self.get_mut(Kind::Mode).offer(list(&modes["availableModes"]), "id", &modes["currentModeId"]);
+        let Session { models, modes } = lenient::read(session);
+        self.get_mut(Kind::Model)
+            .offer(models.available_models.iter().map(|model| (model.model_id, model.name)), models.current_model_id);
+        self.get_mut(Kind::Mode)
+            .offer(modes.available_modes.iter().map(|mode| (mode.id, mode.name)), modes.current_mode_id);
         self.read_options(session, out);
     }
 
@@ -98,16 +153,16 @@ impl Settings {
 
     /// Takes in the `configOptions` of a response or an update, and reports the models.
     pub fn read_options(&mut self, state: &Value, out: &mut Output) {
-        let options = &state["configOptions"];
+        let options: Option<Vec<ConfigOption>> = lenient::read(&state["configOptions"]);
         for (kind, category) in KINDS.into_iter().zip(["model", "thought_level", "mode"]) {
             let setting = self.get_mut(kind);
             if let Some(option) =
-                list(options).find(|option| option["category"] == category || option["id"] == category)
+                options.iter().flatten().find(|option| option.category == category || option.id == category)
             {
-                setting.config_id = text(&option["id"]);
-                let choices = list(&option["options"]).flat_map(|entry| list(&entry["options"]).chain([entry]));
-                setting.offer(choices, "value", &option["currentValue"]);
-            } else if options.is_array() && setting.config_id.is_some() {
+                setting.config_id = nonempty(option.id);
+                let choices = option.options.iter().flat_map(|entry| entry.options.iter().chain([entry]));
+                setting.offer(choices.map(|choice| (choice.value, choice.name)), option.current_value);
+            } else if options.is_some() && setting.config_id.is_some() {
                 *setting = Setting::default();
             }
         }
@@ -185,7 +240,7 @@ impl Settings {
         if state["configOptions"].is_array() {
             self.read_options(state, out);
         }
-        // The agent may spell the value its own way; asking again would never end.
+        // The agent may report the value under another name, and we would then ask for it again for ever.
         self.get_mut(change.kind).current = Some(change.value);
     }
 

@@ -2,15 +2,35 @@
 
 use std::collections::HashSet;
 
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::wire::{list, text};
+use crate::protocols::lenient::{self, apply, or_default};
 use crate::protocols::{Output, Signal};
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct SystemLine<'a> {
+    subtype: &'a str,
+    status: &'a str,
+    task_id: &'a str,
+    #[serde(borrow)]
+    tasks: Vec<Task<'a>>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Task<'a> {
+    task_id: &'a str,
+    task_type: &'a str,
+    parent_task_id: Value,
+    ambient: bool,
+}
 
 #[derive(Default)]
 pub struct Background {
     commands: usize,
-    /// The main agent's own. Their subagents report to them.
+    /// The ids of the main agent's own subagents. Deeper ones report to these, and are not counted.
     subagents: HashSet<String>,
     /// Those that ended with a result that the model has not been given yet.
     unreported: HashSet<String>,
@@ -19,25 +39,25 @@ pub struct Background {
 
 impl Background {
     pub fn read(&mut self, line: &Value, out: &mut Output) {
-        match text(line, "subtype") {
+        let line: SystemLine = lenient::read(line);
+        match line.subtype {
             "background_tasks_changed" => {
-                let tasks = list(line, "tasks").iter().filter(|task| task["ambient"] != true);
+                let tasks = line.tasks.iter().filter(|task| !task.ambient);
                 let (subagents, others): (Vec<_>, Vec<_>) = tasks.partition(|task| {
-                    matches!(text(task, "task_type"), "local_agent" | "local_workflow")
-                        && task["parent_task_id"].is_null()
+                    matches!(task.task_type, "local_agent" | "local_workflow") && task.parent_task_id.is_null()
                 });
-                let live: HashSet<_> = subagents.into_iter().map(|task| text(task, "task_id").to_owned()).collect();
+                let live: HashSet<_> = subagents.into_iter().map(|task| task.task_id.to_owned()).collect();
                 self.unreported.extend(self.subagents.difference(&live).cloned());
                 self.subagents = live;
                 self.commands = others.len();
             }
-            "task_notification" if line["status"] == "stopped" => {
-                self.subagents.remove(text(line, "task_id"));
-                self.unreported.remove(text(line, "task_id"));
+            "task_notification" if line.status == "stopped" => {
+                self.subagents.remove(line.task_id);
+                self.unreported.remove(line.task_id);
             }
             "init" => self.unreported.clear(),
             // A result that comes in mid-turn goes out with the next model request, and gets no turn of its own.
-            "status" if line["status"] == "requesting" => self.unreported.clear(),
+            "status" if line.status == "requesting" => self.unreported.clear(),
             _ => return,
         }
         self.announce(out);

@@ -1,7 +1,7 @@
 //! What a `result` line and a retry notice mean.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::tools;
 use super::wire::{Tokens, list, text};
@@ -9,26 +9,62 @@ use crate::causes::ReportedError;
 use crate::common::events::{Event, Finish, NoticeKind, Tool, Usage};
 use crate::common::failure::{Cause, Stage};
 use crate::common::words::words;
+use crate::protocols::lenient::{self, apply, or_default};
 use crate::protocols::{Output, Signal};
 
 /// A retry that is further off is not waited for.
 const LONGEST_WAIT_SECONDS: f64 = 600.0;
 pub const SESSION_NOT_FOUND: &str = "No conversation found";
 
+/// How a `result` line says that the turn ended.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Ending<'a> {
+    subtype: &'a str,
+    is_error: bool,
+    terminal_reason: &'a str,
+    stop_reason: &'a str,
+    startup_failure_reason: &'a str,
+    api_error_status: Option<i64>,
+    num_turns: u64,
+    result: &'a str,
+    errors: Vec<Value>,
+    error: ErrorMessage,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct ErrorMessage {
+    message: String,
+}
+
+/// An `api_retry` line.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct RetryNotice<'a> {
+    error: &'a str,
+    error_status: Option<i64>,
+    attempt: Option<u64>,
+    max_retries: Option<u64>,
+    retry_delay_ms: f64,
+    /// Present when the account's allowance is used up.
+    usage_limit: Option<Map<String, Value>>,
+}
+
 /// `api_error` is the kind of the API failure that the turn ended on, if any.
 pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Finish {
-    let reason = text(result, "terminal_reason");
+    let Ending { subtype, is_error, terminal_reason: reason, stop_reason, api_error_status: status, errors, .. } =
+        lenient::read(result);
     if reason.starts_with("aborted") {
         return Finish::Cancelled;
     }
-    if result["stop_reason"] == "max_tokens" || api_error == Some("max_output_tokens") {
+    if stop_reason == "max_tokens" || api_error == Some("max_output_tokens") {
         return Finish::MaxTokens;
     }
-    if result["is_error"] != true && !text(result, "subtype").starts_with("error") {
+    if !is_error && !subtype.starts_with("error") {
         return Finish::Done;
     }
-    let status = result["api_error_status"].as_i64();
-    if reason == "completed" && status.is_none() && api_error.is_none() && !list(result, "errors").is_empty() {
+    if reason == "completed" && status.is_none() && api_error.is_none() && !errors.is_empty() {
         // The model answered, and the errors are about tools that were not run.
         out.emit(Event::notice(NoticeKind::Other, complaint(result)));
         return Finish::Done;
@@ -38,8 +74,9 @@ pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Fini
 
 /// The CLI's own words for a failure.
 pub fn complaint(result: &Value) -> String {
-    let errors: Vec<_> = list(result, "errors").iter().filter_map(Value::as_str).collect();
-    [&errors.join("\n"), text(result, "result"), text(&result["error"], "message"), text(result, "subtype")]
+    let Ending { errors, result, error, subtype, .. } = lenient::read(result);
+    let errors: Vec<_> = errors.iter().filter_map(Value::as_str).collect();
+    [&errors.join("\n"), result, &error.message, subtype]
         .into_iter()
         .find(|words| !words.is_empty())
         .unwrap_or("it reported an error without a message")
@@ -54,33 +91,33 @@ pub fn denials(result: &Value) -> impl Iterator<Item = Tool> {
 }
 
 pub fn session_is_gone(result: &Value) -> bool {
-    let reason = text(result, "startup_failure_reason");
+    let Ending { startup_failure_reason: reason, num_turns, .. } = lenient::read(result);
     matches!(reason, "resume_target_not_found" | "worktree_resume_refused")
-        || (result["num_turns"].as_u64().unwrap_or(0) == 0 && complaint(result).contains(SESSION_NOT_FOUND))
+        || (num_turns == 0 && complaint(result).contains(SESSION_NOT_FOUND))
 }
 
-/// `renews_login` spares one attempt, since the CLI answers an expired token by fetching a new one.
+/// With `renews_login`, the first refused login does not end the turn: the CLI answers it by fetching a new token.
 pub fn retry(notice: &Value, renews_login: bool, out: &mut Output) {
-    let (status, kind) = (notice["error_status"].as_i64(), text(notice, "error"));
-    let attempt = notice["attempt"].as_u64().unwrap_or(1);
+    let notice: RetryNotice = lenient::read(notice);
+    let (status, kind, attempt) = (notice.error_status, notice.error, notice.attempt.unwrap_or(1));
     let why = status.map_or_else(
         || words!("the connection failed", "连接失败"),
         |status| words!("HTTP {status}, {kind}", "HTTP {status}，{kind}"),
     );
-    let seconds = notice["retry_delay_ms"].as_f64().unwrap_or(0.0) / 1000.0;
+    let seconds = notice.retry_delay_ms / 1000.0;
     let is_far_off = seconds >= LONGEST_WAIT_SECONDS;
     let minutes = (seconds / 60.0).ceil() as u64;
     let said = match is_far_off {
         true => format!("{}. It can be tried again in {} h {} min.", why.en, minutes / 60, minutes % 60),
         false => why.en.clone(),
     };
-    let is_spent = notice["usage_limit"].is_object();
+    let is_spent = notice.usage_limit.is_some();
     let failure =
         ReportedError { status, code: if is_spent { "billing_error" } else { kind }, text: &said }.failure(Stage::Turn);
     if is_far_off || is_spent {
         return out.signal(Signal::Doomed(failure));
     }
-    let of = notice["max_retries"].as_u64().map(|most| words!(" of {most}", "（最多 {most} 次）")).unwrap_or_default();
+    let of = notice.max_retries.map(|most| words!(" of {most}", "（最多 {most} 次）")).unwrap_or_default();
     let text = words!(
         "The model request failed ({why}). Retry {attempt}{of} in {seconds:.1} s.",
         "模型请求失败（{why}）。{seconds:.1} 秒后进行第 {attempt} 次重试{of}。",

@@ -1,12 +1,15 @@
 //! What the CLI asks of us: permission for a tool, answers to questions, approval of a plan.
 
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::memory::{self, Memory};
 use super::tools;
 use super::wire::{list, text};
-use crate::common::events::{Answer, Caution, Choice, Event, Question, Request, Subject, Tool};
+use crate::common::events::{Answer, Caution, Event, Request, Subject, Tool};
+use crate::protocols::lenient::{self, apply, or_default};
+use crate::protocols::rpc::question;
 use crate::protocols::{Output, Signal, framing};
 
 /// Calls that run side by side are announced before any of them is asked about.
@@ -134,18 +137,29 @@ fn subject(id: &str, request: &Value, folder: Option<String>, memory: &Memory) -
     }
 }
 
+/// Why the CLI asks, as a `can_use_tool` request tells it.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Grounds<'a> {
+    decision_reason_type: &'a str,
+    decision_reason: &'a str,
+    matched_ask_rule: Value,
+    requires_user_interaction: bool,
+    /// For a line of several commands the reason is another, and only this field shows that a safety check fired.
+    classifier_approvable: Option<bool>,
+}
+
 fn caution(name: &str, request: &Value, memory: &Memory) -> Caution {
-    let reason = text(request, "decision_reason_type");
-    let is_our_hook = request["decision_reason"] == memory::REASON;
+    let grounds: Grounds = lenient::read(request);
+    let (reason, approvable) = (grounds.decision_reason_type, grounds.classifier_approvable);
+    let is_our_hook = grounds.decision_reason == memory::REASON;
     // The preset has rules of its own for worktrees, so that the session decides about them.
     let is_our_rule = matches!(name, "EnterWorktree" | "ExitWorktree")
         || (name == "Agent" && request["input"]["isolation"] == "worktree")
         || is_our_hook;
-    // For a line of several commands the reason is another, and only this field shows that a safety check fired.
-    let approvable = request["classifier_approvable"].as_bool();
-    if request["requires_user_interaction"] == true || approvable == Some(false) {
+    if grounds.requires_user_interaction || approvable == Some(false) {
         Caution::Dangerous
-    } else if (matches!(reason, "rule" | "hook") || !request["matched_ask_rule"].is_null()) && !is_our_rule {
+    } else if (matches!(reason, "rule" | "hook") || !grounds.matched_ask_rule.is_null()) && !is_our_rule {
         Caution::AskRule
     } else if reason == "safetyCheck" || approvable.is_some() {
         Caution::Sensitive
@@ -153,18 +167,5 @@ fn caution(name: &str, request: &Value, memory: &Memory) -> Caution {
         Caution::Memory
     } else {
         Caution::None
-    }
-}
-
-fn question(question: &Value) -> Question {
-    let choice = |option: &Value| Choice {
-        label: text(option, "label").to_owned(),
-        description: option["description"].as_str().map(str::to_owned),
-    };
-    Question {
-        question: text(question, "question").to_owned(),
-        header: question["header"].as_str().map(str::to_owned),
-        options: list(question, "options").iter().map(choice).collect(),
-        multi_select: question["multiSelect"] == true,
     }
 }

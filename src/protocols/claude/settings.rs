@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::wire::{control, list, text};
+use super::wire::{control, text};
 use crate::common::events::ReportedModel;
 use crate::common::failure::{Cause, Failure, Stage};
+use crate::protocols::lenient::{self, apply, or_default};
 use crate::protocols::{Output, Tuning};
 
 const ASK_USUAL: &str = "usual-settings";
@@ -37,7 +39,7 @@ impl Settings {
         let mut current = HashMap::from([(Setting::Effort, None)]);
         // A resumed session brings back its last model.
         current.extend(displaced_model.is_none().then_some((Setting::Model, None)));
-        // A mode that is wished for is compared with the one that the CLI reports.
+        // A mode that the turn asks for is compared with the one that the CLI reports.
         current.extend(first.mode.is_none().then_some((Setting::Mode, None)));
         Self { current, unanswered: HashMap::new(), sent: 0, usual_model: displaced_model, usual_effort: None }
     }
@@ -77,7 +79,7 @@ impl Settings {
         let id = format!("set-{}", self.sent);
         control(&id, &request, out);
         self.current.insert(setting, value.clone());
-        // Only the latest wish can fail a turn.
+        // Only the refusal of the latest value of a setting can fail a turn.
         self.unanswered.retain(|_, (asked, _)| *asked != setting);
         self.unanswered.insert(id, (setting, value.clone()));
     }
@@ -109,15 +111,26 @@ impl Settings {
     }
 }
 
-pub fn models(initialized: &Value) -> Vec<ReportedModel> {
-    let model = |model: &Value| {
-        let id = model["value"].as_str()?;
-        let efforts = list(model, "supportedEffortLevels").iter().filter_map(Value::as_str);
-        Some(ReportedModel {
-            id: id.to_owned(),
-            name: model["displayName"].as_str().unwrap_or(id).to_owned(),
-            efforts: efforts.map(str::to_owned).collect(),
-        })
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Initialized {
+    models: Vec<Model>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Model {
+    value: Option<String>,
+    display_name: Option<String>,
+    supported_effort_levels: Vec<String>,
+}
+
+/// The models in the response to `initialize`.
+pub fn models(response: &Value) -> Vec<ReportedModel> {
+    let reported = |Model { value, display_name, supported_effort_levels: efforts }| {
+        let id = value?;
+        Some(ReportedModel { name: display_name.unwrap_or_else(|| id.clone()), id, efforts })
     };
-    list(initialized, "models").iter().filter_map(model).collect()
+    lenient::read::<Initialized>(response).models.into_iter().filter_map(reported).collect()
 }

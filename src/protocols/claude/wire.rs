@@ -1,4 +1,4 @@
-//! The shapes of the frequent lines. Rare ones are read as JSON values, so that a changed field cannot hide them.
+//! The shapes of the frequent lines. Rare ones are parsed as JSON values first, so that a changed field cannot hide them.
 
 use std::borrow::Cow;
 

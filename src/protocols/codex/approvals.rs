@@ -1,10 +1,12 @@
 //! What Codex asks of its client, and the answers.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::items::{self, Items};
 use crate::common::events::{Answer, Caution, Subject, Tool, ToolStatus};
-use crate::protocols::rpc::{list, question, text};
+use crate::protocols::lenient::{self, apply, nonempty, or_default};
+use crate::protocols::rpc::{list, question};
 
 pub enum Form {
     Decision,
@@ -15,10 +17,32 @@ pub enum Form {
     Elicitation,
 }
 
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Asked {
     id: String,
     question: String,
     is_secret: bool,
+}
+
+/// The fields that are used of any request.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Params<'a> {
+    thread_id: &'a str,
+    item_id: &'a str,
+    reason: &'a str,
+    command: Option<&'a str>,
+    cwd: Value,
+    additional_permissions: Value,
+    network_approval_context: Value,
+    grant_root: &'a str,
+    permissions: Value,
+    questions: Value,
+    server_name: &'a str,
+    message: &'a str,
 }
 
 impl Form {
@@ -62,71 +86,71 @@ impl Form {
 
 /// None for a method that we do not serve. Without a subject, the request cannot be put to a person.
 pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option<Subject>)> {
-    let id = text(&params["itemId"]).unwrap_or_default();
-    let described = |name: &str, title: &Value, input: &Value| Tool {
+    let request: Params = lenient::read(params);
+    let id = request.item_id.to_owned();
+    let described = |name: &str, title: &str, input: &Value| Tool {
         id: id.clone(),
         name: name.to_owned(),
-        title: text(title).unwrap_or_else(|| name.to_owned()),
+        title: nonempty(title).unwrap_or_else(|| name.to_owned()),
         input: Some(input.clone()),
         ..Tool::default()
     };
     let (form, tool) = match method {
         "item/commandExecution/requestApproval" => {
-            let tool = match params["command"].as_str() {
+            let tool = match request.command {
                 Some(command) => {
-                    let terms =
-                        ["cwd", "additionalPermissions", "networkApprovalContext"].map(|key| (key, &params[key]));
+                    let terms = [
+                        ("cwd", &request.cwd),
+                        ("additionalPermissions", &request.additional_permissions),
+                        ("networkApprovalContext", &request.network_approval_context),
+                    ];
                     let terms = terms.into_iter().filter(|(_, value)| !value.is_null());
                     let input = Some(terms.map(|(key, value)| (key, value.clone())).collect());
-                    let is_by_rule =
-                        params["reason"].as_str().is_some_and(|reason| reason.contains("` requires approval"));
+                    let is_by_rule = request.reason.contains("` requires approval");
                     let caution = if is_by_rule { Caution::AskRule } else { Caution::None };
-                    // With either, it stays in the sandbox and gains only what they name.
+                    // A command that asks for further permissions or for the network gains only that, inside the sandbox.
                     let leaves_sandbox =
-                        params["additionalPermissions"].is_null() && params["networkApprovalContext"].is_null();
+                        request.additional_permissions.is_null() && request.network_approval_context.is_null();
                     Tool {
                         input,
                         caution,
                         leaves_sandbox,
-                        reason: text(&params["reason"]),
+                        reason: nonempty(request.reason),
                         ..items::command(id.clone(), command)
                     }
                 }
-                None => described("network_access", &params["reason"], &params["networkApprovalContext"]),
+                None => described("network_access", request.reason, &request.network_approval_context),
             };
             (Form::Decision, tool)
         }
         "item/fileChange/requestApproval" => {
-            let started = items.running(&params["threadId"], &id).cloned();
-            let mut tool = started.unwrap_or_else(|| described("apply_patch", &params["reason"], params));
-            tool.paths.extend(text(&params["grantRoot"]));
-            tool.reason = text(&params["reason"]);
+            let started = items.running(request.thread_id, &id).cloned();
+            let mut tool = started.unwrap_or_else(|| described("apply_patch", request.reason, params));
+            tool.paths.extend(nonempty(request.grant_root));
+            tool.reason = nonempty(request.reason);
             (Form::Decision, tool)
         }
         "item/permissions/requestApproval" => {
-            let asked = &params["permissions"];
-            (Form::Grant(asked.clone()), described("request_permissions", &params["reason"], asked))
+            let asked = &request.permissions;
+            (Form::Grant(asked.clone()), described("request_permissions", request.reason, asked))
         }
         "item/tool/requestUserInput" => {
-            let asked = list(&params["questions"]).map(|question| Asked {
-                id: text(&question["id"]).unwrap_or_default(),
-                question: text(&question["question"]).unwrap_or_default(),
-                is_secret: question["isSecret"] == true,
-            });
-            let card = described("request_user_input", &params["questions"][0]["question"], &params["questions"]);
-            let questions = list(&params["questions"]).map(question).collect();
-            return Some((Form::Answers(asked.collect(), Box::new(card)), Some(Subject::Questions { questions })));
+            let asked: Vec<Asked> = list(&request.questions).map(lenient::read).collect();
+            let card =
+                described("request_user_input", asked.first().map_or("", |first| &first.question), &request.questions);
+            let questions = list(&request.questions).map(question).collect();
+            return Some((Form::Answers(asked, Box::new(card)), Some(Subject::Questions { questions })));
         }
         // A form with no fields is how Codex asks before an MCP tool runs.
         "mcpServer/elicitation/request" => {
             if !params["requestedSchema"]["properties"].as_object().is_some_and(serde_json::Map::is_empty) {
                 return Some((Form::Elicitation, None));
             }
-            let name = format!("mcp__{}", params["serverName"].as_str().unwrap_or_default());
+            let name = format!("mcp__{}", request.server_name);
             let input = &params["_meta"]["tool_params"];
             // The request does not name its call, whose card is to show a refusal.
             let id = items.only_call(&format!("{name}__"), input).unwrap_or_default();
-            (Form::Elicitation, Tool { id, ..described(&name, &params["message"], input) })
+            (Form::Elicitation, Tool { id, ..described(&name, request.message, input) })
         }
         _ => return None,
     };

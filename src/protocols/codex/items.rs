@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::common::events::{Basis, Diff, Event, Tool, ToolKind, ToolStatus};
 use crate::protocols::Output;
-use crate::protocols::rpc::{list, text};
+use crate::protocols::lenient::{self, apply, nonempty, or_default};
 
 /// Enough to show for a command that outlasts its turn. One that ends in time reports its whole output.
 const EARLY_OUTPUT_BYTES: usize = 16 << 10;
@@ -29,8 +29,8 @@ impl Items {
         self.0.shift_remove(&(thread.to_owned(), id.to_owned()));
     }
 
-    pub fn running(&self, thread: &Value, id: &str) -> Option<&Tool> {
-        self.0.get(&(text(thread)?, id.to_owned())).map(|running| &running.tool)
+    pub fn running(&self, thread: &str, id: &str) -> Option<&Tool> {
+        self.0.get(&(thread.to_owned(), id.to_owned())).map(|running| &running.tool)
     }
 
     /// The id of the running call whose name begins with `prefix` and that has this input, if there is only one.
@@ -70,53 +70,121 @@ impl Items {
     }
 }
 
+/// The fields that are used of any item that is a tool call.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Item<'a> {
+    id: &'a str,
+    #[serde(rename = "type")]
+    item_type: &'a str,
+    status: &'a str,
+    command: &'a str,
+    aggregated_output: &'a str,
+    exit_code: Option<i32>,
+    #[serde(borrow)]
+    changes: Vec<FileChange<'a>>,
+    server: &'a str,
+    tool: &'a str,
+    #[serde(borrow)]
+    error: Message<'a>,
+    #[serde(borrow)]
+    result: McpResult<'a>,
+    #[serde(borrow)]
+    content_items: Vec<Part<'a>>,
+    #[serde(borrow)]
+    agents_states: IndexMap<&'a str, Message<'a>>,
+    prompt: &'a str,
+    kind: &'a str,
+    agent_path: &'a str,
+    query: &'a str,
+    path: &'a str,
+    revised_prompt: &'a str,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct FileChange<'a> {
+    path: &'a str,
+    #[serde(borrow)]
+    kind: ChangeKind<'a>,
+    diff: &'a str,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct ChangeKind<'a> {
+    #[serde(rename = "type")]
+    name: &'a str,
+    move_path: &'a str,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct McpResult<'a> {
+    #[serde(borrow)]
+    content: Vec<Part<'a>>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Part<'a> {
+    text: &'a str,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct Message<'a> {
+    message: &'a str,
+}
+
 /// None if the item is not a tool call.
-pub fn tool(item: &Value, ended: bool) -> Option<Tool> {
-    let id = text(&item["id"])?;
-    let word = |key: &str| item[key].as_str().unwrap_or_default();
+pub fn tool(value: &Value, ended: bool) -> Option<Tool> {
+    let item: Item = lenient::read(value);
+    let id = nonempty(item.id)?;
     let plain = |name: &str, kind, title: &str| Tool {
         id: id.clone(),
         name: name.to_owned(),
         kind,
         title: title.lines().next().unwrap_or(name).to_owned(),
-        input: item.get("arguments").cloned(),
+        input: value.get("arguments").cloned(),
         ..Tool::default()
     };
-    let tool = match word("type") {
+    let tool = match item.item_type {
         "commandExecution" => Tool {
-            output: text(&item["aggregatedOutput"]),
-            exit_code: i32::deserialize(&item["exitCode"]).ok(),
-            ..command(id.clone(), word("command"))
+            output: nonempty(item.aggregated_output),
+            exit_code: item.exit_code,
+            ..command(id.clone(), item.command)
         },
         "fileChange" => {
-            let changes = || list(&item["changes"]);
-            let touched = changes().flat_map(|change| [&change["path"], &change["kind"]["move_path"]]);
-            let paths: Vec<_> = touched.filter_map(text).collect();
+            let changes = || item.changes.iter();
+            let touched = changes().flat_map(|change| [change.path, change.kind.move_path]);
+            let paths: Vec<_> = touched.filter_map(nonempty).collect();
             let title = changes().map(summary).collect::<Vec<_>>().join(", ");
             Tool { paths, diffs: changes().flat_map(diffs).collect(), ..plain("apply_patch", ToolKind::Edit, &title) }
         }
         "mcpToolCall" => {
-            let (server, name) = (word("server"), word("tool"));
-            let output = text(&item["error"]["message"]).or_else(|| texts(list(&item["result"]["content"]), "text"));
+            let (server, name) = (item.server, item.tool);
+            let output =
+                nonempty(item.error.message).or_else(|| joined(item.result.content.iter().map(|part| part.text)));
             Tool { output, ..plain(&format!("mcp__{server}__{name}"), ToolKind::Other, &format!("{server}: {name}")) }
         }
-        "dynamicToolCall" => {
-            Tool { output: texts(list(&item["contentItems"]), "text"), ..plain(word("tool"), ToolKind::Other, "") }
-        }
-        "collabAgentToolCall" => {
-            let states = item["agentsStates"].as_object().into_iter().flat_map(serde_json::Map::values);
-            Tool { output: texts(states, "message"), ..plain(word("tool"), ToolKind::Delegate, word("prompt")) }
-        }
-        "subAgentActivity" if word("kind") == "started" => plain("spawn_agent", ToolKind::Delegate, word("agentPath")),
-        "webSearch" => plain("web_search", ToolKind::Fetch, word("query")),
-        "imageView" => {
-            Tool { paths: vec![word("path").to_owned()], ..plain("view_image", ToolKind::Read, word("path")) }
-        }
-        "imageGeneration" => plain("image_generation", ToolKind::Other, word("revisedPrompt")),
+        "dynamicToolCall" => Tool {
+            output: joined(item.content_items.iter().map(|part| part.text)),
+            ..plain(item.tool, ToolKind::Other, "")
+        },
+        "collabAgentToolCall" => Tool {
+            output: joined(item.agents_states.values().map(|state| state.message)),
+            ..plain(item.tool, ToolKind::Delegate, item.prompt)
+        },
+        "subAgentActivity" if item.kind == "started" => plain("spawn_agent", ToolKind::Delegate, item.agent_path),
+        "webSearch" => plain("web_search", ToolKind::Fetch, item.query),
+        "imageView" => Tool { paths: vec![item.path.to_owned()], ..plain("view_image", ToolKind::Read, item.path) },
+        "imageGeneration" => plain("image_generation", ToolKind::Other, item.revised_prompt),
         "sleep" => plain("sleep", ToolKind::Other, ""),
         _ => return None,
     };
-    let status = match word("status") {
+    let status = match item.status {
         _ if !ended => ToolStatus::Running,
         "failed" | "declined" | "interrupted" => ToolStatus::Failed,
         _ => ToolStatus::Done,
@@ -146,27 +214,26 @@ pub fn command(id: String, line: &str) -> Tool {
     }
 }
 
-fn texts<'a>(parts: impl Iterator<Item = &'a Value>, key: &str) -> Option<String> {
-    parts.filter_map(|part| text(&part[key])).reduce(|all, next| all + "\n" + &next)
+fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> Option<String> {
+    texts.filter_map(nonempty).reduce(|all, next| all + "\n" + &next)
 }
 
-fn summary(change: &Value) -> String {
-    let path = change["path"].as_str().unwrap_or_default();
-    match (change["kind"]["type"].as_str(), change["kind"]["move_path"].as_str()) {
-        (Some("delete"), _) => format!("Delete {path}"),
-        (_, Some(target)) => format!("Move {path} to {target}"),
-        _ => format!("Edit {path}"),
+fn summary(FileChange { path, kind, .. }: &FileChange) -> String {
+    match (kind.name, kind.move_path) {
+        ("delete", _) => format!("Delete {path}"),
+        (_, "") => format!("Edit {path}"),
+        (_, target) => format!("Move {path} to {target}"),
     }
 }
 
 /// An added or deleted file comes whole, and a changed one as a unified diff: one [`Diff`] for each hunk.
-fn diffs(change: &Value) -> Vec<Diff> {
-    let (path, body) = (text(&change["path"]).unwrap_or_default(), change["diff"].as_str().unwrap_or_default());
+fn diffs(change: &FileChange) -> Vec<Diff> {
+    let (path, body) = (change.path.to_owned(), change.diff);
     let file = Diff { path: path.clone(), ..Diff::default() };
-    match (change["kind"]["type"].as_str(), text(&change["kind"]["move_path"])) {
-        // Codex adds a file over one that exists.
-        (Some("add"), _) => vec![Diff { new_text: body.to_owned(), basis: Basis::WholeFile, ..file }],
-        (Some("delete"), _) => vec![Diff { old_text: Some(body.to_owned()), deleted: true, ..file }],
+    match (change.kind.name, nonempty(change.kind.move_path)) {
+        // Codex also reports it as an addition when it replaces a file that exists.
+        ("add", _) => vec![Diff { new_text: body.to_owned(), basis: Basis::WholeFile, ..file }],
+        ("delete", _) => vec![Diff { old_text: Some(body.to_owned()), deleted: true, ..file }],
         (_, Some(target)) if target != path => {
             let file = Diff { path: target, ..file };
             let displaced = Diff { deleted: true, basis: Basis::Displaced { by: path.clone() }, ..file.clone() };

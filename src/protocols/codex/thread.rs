@@ -11,7 +11,8 @@ use super::sandbox::{Sandboxes, WriteSettings};
 use crate::common::events::ReportedModel;
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::words;
-use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, list, text};
+use crate::protocols::lenient::{self, apply, nonempty, or_default};
+use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, text};
 use crate::protocols::{Output, Resume, Setup, Signal, Tuning};
 
 pub fn initialize() -> Value {
@@ -24,6 +25,32 @@ pub fn initialize() -> Value {
             "optOutNotificationMethods": ["turn/diff/updated"],
         },
     })
+}
+
+/// The response to `model/list`.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct ModelList<'a> {
+    #[serde(borrow)]
+    data: Vec<Model<'a>>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Model<'a> {
+    model: &'a str,
+    display_name: &'a str,
+    is_default: bool,
+    #[serde(borrow)]
+    supported_reasoning_efforts: Vec<Effort<'a>>,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Effort<'a> {
+    reasoning_effort: &'a str,
 }
 
 pub struct Thread {
@@ -136,23 +163,24 @@ impl Thread {
     }
 
     pub fn listed(&mut self, response: &Value, out: &mut Output) {
-        if let Some(default) = list(&response["data"]).find(|model| model["isDefault"] == true) {
-            self.fallback_model = text(&default["model"]);
+        let ModelList { data: models } = lenient::read(response);
+        if let Some(default) = models.iter().find(|model| model.is_default) {
+            self.fallback_model = nonempty(default.model);
         }
-        let reported = |model: &Value| {
-            let id = text(&model["model"])?;
+        let reported = |model: &Model| {
+            let id = nonempty(model.model)?;
             let efforts =
-                list(&model["supportedReasoningEfforts"]).filter_map(|effort| text(&effort["reasoningEffort"]));
+                model.supported_reasoning_efforts.iter().filter_map(|effort| nonempty(effort.reasoning_effort));
             Some(ReportedModel {
-                name: text(&model["displayName"]).unwrap_or(id.clone()),
+                name: nonempty(model.display_name).unwrap_or(id.clone()),
                 id,
                 efforts: efforts.collect(),
             })
         };
-        out.signal(Signal::Models(list(&response["data"]).filter_map(reported).collect()));
+        out.signal(Signal::Models(models.iter().filter_map(reported).collect()));
     }
 
-    /// What a turn sets sticks, even over a resume, so the defaults are spelled out too.
+    /// Codex keeps what a turn has set, even over a resume, so each turn also states the settings that are at their default.
     pub fn turn(&self, input: Vec<Value>, tuning: &Tuning) -> Value {
         let approval =
             tuning.mode.as_deref().map_or_else(|| self.setting_or("approval_policy", "on-request"), Value::from);

@@ -1,11 +1,13 @@
 //! The agent's requests that wait for an answer.
 
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{list, respond, text};
+use super::respond;
 use crate::common::events::{Choice, Event, Question, Request, Subject};
 use crate::protocols::Output;
+use crate::protocols::lenient::{self, apply, nonempty, or_default};
 
 /// The id of a plan's review, for an agent that does not ask for one but ends its turn with the plan.
 pub const PLAN_REVIEW: &str = "plan";
@@ -16,7 +18,7 @@ pub fn review_plan(plan: String, out: &mut Output) {
     out.emit(Event::Request(Box::new(Request { id: PLAN_REVIEW.to_owned(), subject })));
 }
 
-/// A `Form` is what it takes to word the response.
+/// `Form` is what a protocol keeps of a request in order to word its response.
 pub struct Requests<Form> {
     /// By the JSON of their JSON-RPC id.
     open: IndexMap<String, (Value, Form)>,
@@ -55,14 +57,30 @@ impl<Form> Requests<Form> {
     }
 }
 
-/// Codex and Qwen Code give a question the same shape.
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AskedQuestion<'a> {
+    question: &'a str,
+    header: &'a str,
+    #[serde(borrow)]
+    options: Vec<AskedOption<'a>>,
+    multi_select: bool,
+}
+
+#[apply(_ => #[serde(default, deserialize_with = "or_default")])]
+#[derive(Default, Deserialize)]
+struct AskedOption<'a> {
+    label: &'a str,
+    description: &'a str,
+}
+
+/// Claude Code, Codex and Qwen Code give a question the same shape.
 pub fn question(question: &Value) -> Question {
-    let choice =
-        |option: &Value| Some(Choice { label: text(&option["label"])?, description: text(&option["description"]) });
-    Question {
-        question: text(&question["question"]).unwrap_or_default(),
-        header: text(&question["header"]),
-        options: list(&question["options"]).filter_map(choice).collect(),
-        multi_select: question["multiSelect"] == true,
-    }
+    let AskedQuestion { question, header, options, multi_select } = lenient::read(question);
+    let choice = |AskedOption { label, description }| {
+        Some(Choice { label: nonempty(label)?, description: nonempty(description) })
+    };
+    let options = options.into_iter().filter_map(choice).collect();
+    Question { question: question.to_owned(), header: nonempty(header), options, multi_select }
 }
