@@ -2,7 +2,44 @@
 
 use std::borrow::Cow;
 
-use crate::common::events::{Diff, LineCounts, Question, Tool};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::common::events::{Diff, LineCounts, Question, Subject, Tool};
+use crate::common::words::{Words, words};
+
+/// Who makes a request.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "events.ts")]
+pub struct Asker {
+    /// The route of the session's own agent, or a subagent's name.
+    pub name: String,
+    pub is_subagent: bool,
+    /// Whether it can be allowed a call for the rest of its conversation.
+    pub remembers: bool,
+}
+
+impl Subject {
+    /// The first line of a denial.
+    pub fn refused(&self) -> Words {
+        match self {
+            Self::Permission { tool } => denied(tool),
+            Self::Questions { questions } => {
+                let asked = questions.iter().map(|it| it.question.as_str()).collect::<Vec<_>>().join(" ");
+                words!("Unanswered: {asked}", "未回答：{asked}")
+            }
+            Self::Plan { .. } => words!("The plan was not approved.", "计划未获批准。"),
+        }
+    }
+}
+
+pub fn denied(tool: &Tool) -> Words {
+    let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
+    let what = what.into_iter().flatten().find(|what| !what.is_empty());
+    let what = what.map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
+    words!("Denied: {what}", "已拒绝：{what}", what)
+}
 
 /// `text` with its control characters spelled out, so that an agent cannot redraw the screen or disguise a command.
 pub fn harmless(text: &str) -> Cow<'_, str> {

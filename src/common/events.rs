@@ -349,7 +349,7 @@ pub enum Answer {
     Allow,
     /// Also allows the same command for the rest of the conversation. Protocols only ever see `Allow`.
     AllowAlways,
-    /// The person said no. The agent is given `message` where its protocol has a place for one.
+    /// The person said no. The agent is given `message` where its protocol has a place for one, or if it stops over this.
     Deny {
         message: Option<String>,
     },
@@ -363,6 +363,11 @@ pub enum Answer {
     Chosen {
         answers: Vec<Vec<String>>,
     },
+}
+
+impl Answer {
+    /// Ends the message of a denial that no person will follow up.
+    pub const CARRY_ON: &str = "Go on with the rest of your task, and then say what you left undone.";
 }
 
 /// The counts do not overlap: `input_tokens` leaves out what was cached.

@@ -135,8 +135,17 @@ impl Report {
     }
 
     pub(super) fn remarks(&self) -> String {
-        let notes = self.notes.iter().map(|note| format!("Note: {note}"));
-        notes.chain(self.denied.iter().cloned()).collect::<Vec<_>>().join("\n")
+        self.notes.iter().map(|note| format!("Note: {note}")).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Empty if nothing was denied.
+    pub(super) fn denials(&self) -> String {
+        let count = match self.denied.len() {
+            0 => return String::new(),
+            1 => "1 request was".into(),
+            count => format!("{count} requests were"),
+        };
+        format!("{count} denied, so part of the task may be undone:\n{}", self.denied.join("\n"))
     }
 }
 
@@ -145,15 +154,17 @@ pub(super) fn paragraphs<T: AsRef<str>>(parts: &[T]) -> String {
     parts.iter().map(AsRef::as_ref).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-/// Many clients show the model only the text, so it names the subagent too.
+/// Many clients show the model only the text, so it names the subagent too. The denials come first, since a client may
+/// cut a long result off.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (account, remarks) = (self.account(&format!("Subagent {}", self.subagent_id)), self.remarks());
-        f.write_str(&match self.status {
+        let rest = match self.status {
             Status::Done => paragraphs(&[&self.output, &remarks, &account]),
             Status::Running => paragraphs(&[account + " Call wait_subagents for its result.", remarks]),
             _ => paragraphs(&[account, remarks]),
-        })
+        };
+        f.write_str(&paragraphs(&[self.denials(), rest]))
     }
 }
 

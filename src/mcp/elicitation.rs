@@ -1,44 +1,27 @@
 //! Puts subagents' requests to the person at the client.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
-use crate::actors::subagent::{Call, Subagents};
+use crate::actors::subagent::{Asked, Subagents};
 use crate::common::events::{Answer, Subject};
-use parking_lot::Mutex;
 use rmcp::model::{ClientResult, ElicitRequest, ElicitRequestParams, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{Peer, RoleServer};
 
 use super::form;
 
-#[derive(Clone)]
-pub struct Elicitations {
-    subagents: Subagents,
-    /// The ids of the requests that the client is showing. A form outlasts a call that returns `running`, and the
-    /// next call hears of the same request.
-    shown: Arc<Mutex<HashSet<String>>>,
-}
-
-impl Elicitations {
-    pub fn new(subagents: Subagents) -> Self {
-        Self { subagents, shown: Arc::default() }
-    }
-
-    pub fn ask(&self, peer: &Peer<RoleServer>, call: &Arc<Call>, id: String, subagent: &str, subject: Subject) {
-        if !self.shown.lock().insert(id.clone()) {
-            return;
+/// From now on, each request is a form at once, whether or not a call waits for its subagent.
+pub fn attend(subagents: Subagents, peer: Peer<RoleServer>) {
+    let mut requests = subagents.requests();
+    tokio::spawn(async move {
+        while let Some(Asked { id, asker, subject, .. }) = requests.next().await {
+            let (subagents, peer) = (subagents.clone(), peer.clone());
+            tokio::spawn(async move {
+                let form = form::of(&asker.name, &subject);
+                if let Some(answer) = elicit(&peer, form, &subject, subagents.request_closed(&id)).await {
+                    subagents.answer(&id, answer);
+                }
+            });
         }
-        let (Self { subagents, shown }, peer, call) = (self.clone(), peer.clone(), Arc::clone(call));
-        let form = form::of(subagent, &subject);
-        tokio::spawn(async move {
-            if let Some(answer) = elicit(&peer, form, &subject, subagents.request_closed(&id)).await {
-                call.answer(&id, answer);
-                subagents.request_closed(&id).await;
-            }
-            shown.lock().remove(&id);
-        });
-    }
+    });
 }
 
 /// Takes the form back, and gives nothing, if the request is `closed` first.

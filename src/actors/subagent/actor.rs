@@ -10,10 +10,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::drain::{Drain, Stage};
-use super::runner::Answerer;
+use super::requests::{ANSWER_LIMIT, OpenRequests};
 use super::tree::{Reader, Snapshot};
 use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
-use crate::common::events::{Answer, Request, Subject, Usage};
+use crate::common::events::{Answer, Usage};
 use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
 use crate::runtime::sleep_unpaused;
 
@@ -21,8 +21,6 @@ use crate::runtime::sleep_unpaused;
 pub(super) const LINGER: Duration = Duration::from_secs(600);
 /// A turn that is still running this long after its cancel is closed.
 pub(super) const CANCEL_LIMIT: Duration = Duration::from_secs(15);
-/// A request that no person has answered by then is denied.
-pub(super) const ANSWER_LIMIT: Duration = Duration::from_secs(30 * 60);
 const MAX_DENIALS: usize = 100;
 
 /// A caller's message for the subagent.
@@ -32,7 +30,6 @@ pub struct Message {
     pub text: String,
     /// The caller's, at the time of the call.
     pub rights: Ceiling,
-    pub attended: bool,
     pub notes: Vec<String>,
     /// If nobody takes the result here, it is kept unread.
     pub reply: oneshot::Sender<Report>,
@@ -53,6 +50,8 @@ pub enum Order {
         request: String,
         answer: Answer,
     },
+    /// Nobody has answered this request in time.
+    Unanswered(String),
     /// Of one message, or of all.
     Cancel(Option<u32>),
     Close {
@@ -82,7 +81,7 @@ pub(super) struct Task {
     is_cancelled: bool,
     /// Dropped with the task, which tells the drain that it has ended.
     pub on_end: Option<oneshot::Sender<()>>,
-    requests: Vec<(Arc<Request>, Answerer)>,
+    requests: OpenRequests,
     /// The runner's work and the requests' timers.
     running: JoinSet<()>,
 }
@@ -166,7 +165,12 @@ impl State {
                 _ = reply.send(self.is_ending());
                 return;
             }
-            Order::Answer { request, answer } => self.answer(&request, answer),
+            Order::Answer { request, answer } => _ = self.answer(&request, answer),
+            Order::Unanswered(request) => {
+                if self.answer(&request, Answer::Unavailable) {
+                    self.note(format!("It waited {} minutes for the user in vain.", ANSWER_LIMIT.as_secs() / 60));
+                }
+            }
             Order::Cancel(message) => self.cancel(message),
             Order::Close { reason, reply } => self.close(reason, reply),
             Order::Drained(stage) => return self.drained(stage),
@@ -189,7 +193,7 @@ impl State {
     }
 
     fn publish(&self) {
-        let requests = self.task.iter().flat_map(|task| &task.requests).map(|(request, _)| Arc::clone(request));
+        let requests = self.task.iter().flat_map(|task| task.requests.shown());
         let snapshot = Snapshot {
             report: self.record.report.clone(),
             rights: self.rights.clone(),
@@ -213,8 +217,8 @@ impl State {
         self.period += 1;
     }
 
-    fn set_timer(&mut self, delay: Duration, timer: Timer) {
-        self.timers.spawn(after(&self.me, sleep_unpaused(delay), Order::Due(self.period, timer)));
+    fn set_timer(&mut self, delay: impl Future<Output = ()> + Send + 'static, timer: Timer) {
+        self.timers.spawn(after(&self.me, delay, Order::Due(self.period, timer)));
     }
 
     fn ring(&mut self, timer: Timer) {
@@ -241,7 +245,8 @@ impl State {
         self.next_period();
         self.spent = 0;
         if let Some(timeout_ms) = self.record.terms.budget.timeout_ms {
-            self.set_timer(Duration::from_millis(timeout_ms), Timer::Budget(timeout_ms));
+            let at_work = self.subagents.clone().sleep_at_work(self.id(), Duration::from_millis(timeout_ms));
+            self.set_timer(at_work, Timer::Budget(timeout_ms));
         }
     }
 
@@ -303,7 +308,7 @@ impl State {
             keep_going: None,
             is_cancelled: false,
             on_end: None,
-            requests: Vec::new(),
+            requests: OpenRequests::default(),
             running: JoinSet::new(),
         });
     }
@@ -330,32 +335,32 @@ impl State {
         let Some(Task { message: Some(message), keep_going, running, .. }) = &mut self.task else { return };
         let (go_on, cancelled) = oneshot::channel();
         *keep_going = Some(go_on);
-        let Message { text, rights, attended, .. } = &**message;
-        let work = Work {
-            record: self.record.clone(),
-            message: text.clone(),
-            access: rights.access,
-            attended: *attended,
-            cancelled,
-        };
+        let Message { text, rights, .. } = &**message;
+        let work = Work { record: self.record.clone(), message: text.clone(), access: rights.access, cancelled };
         if let Some(starter) = self.runner.starter() {
             running.spawn(starter.run(work, self.subagents.clone()));
         }
     }
 
     fn update(&mut self, update: Update) {
-        let Some(task) = &mut self.task else { return };
+        let Some(task) = &mut self.task else {
+            // Nobody waits for this work, and no close or cancel would withdraw its request.
+            return if let Update::Asks(asking) = update {
+                (asking.reply)(Answer::Unavailable);
+            };
+        };
         match update {
             Update::Spent(usage) => self.spend(usage, true),
             Update::Doing(doing) => self.doing = Some(doing),
             Update::Note(note) => self.note(note),
             Update::Denied(denial) => self.deny(denial),
-            Update::Asks(request, answer) => {
-                let overdue = Order::Answer { request: request.id.clone(), answer: Answer::Unavailable };
+            Update::Asks(_) if task.is_cancelled => {}
+            Update::Asks(asking) if !self.subagents.has_person() => (asking.reply)(Answer::Unavailable),
+            Update::Asks(asking) => {
+                let overdue = Order::Unanswered(task.requests.open(self.record.id(), asking));
                 task.running.spawn(after(&self.me, sleep_unpaused(ANSWER_LIMIT), overdue));
-                task.requests.push((Arc::new(request), answer));
             }
-            Update::Withdrawn(id) => task.requests.retain(|(request, _)| request.id != id),
+            Update::Withdrawn(id) => task.requests.withdraw(&id),
             Update::Exchanged(exchange, had_effects) => {
                 self.record.had_effects |= had_effects;
                 self.record.remember(exchange);
@@ -388,14 +393,12 @@ impl State {
         }
     }
 
-    fn answer(&mut self, id: &str, answer: Answer) {
-        let Some(Task { requests, .. }) = &mut self.task else { return };
-        let Some(at) = requests.iter().position(|(request, _)| request.id == id) else { return };
-        let (request, reply) = requests.remove(at);
-        if let (Answer::Deny { .. }, Subject::Permission { tool }) = (&answer, &request.subject) {
-            self.deny(format!("Denied: {}\nThe user did not allow it.", tool.title));
-        }
-        reply(answer);
+    /// False if the request is not open.
+    fn answer(&mut self, id: &str, answer: Answer) -> bool {
+        let Some(asking) = self.task.as_mut().and_then(|task| task.requests.take(id)) else { return false };
+        let subagents = &self.subagents;
+        asking.answer(answer, |denial| subagents.update(self.record.id(), Update::Denied(denial)));
+        true
     }
 
     /// Moves to the next fallback, if there is one and the failure allows it.
@@ -422,7 +425,7 @@ impl State {
         if self.drain.is_none() {
             let halt = self.runner.halt(self.record.id());
             self.timers.spawn(async move { _ = halt.await });
-            self.set_timer(CANCEL_LIMIT, Timer::Cancel(self.tasks));
+            self.set_timer(sleep_unpaused(CANCEL_LIMIT), Timer::Cancel(self.tasks));
         }
     }
 
@@ -486,7 +489,7 @@ impl State {
 impl Task {
     pub fn stop(&mut self) {
         (self.is_cancelled, self.keep_going) = (true, None);
-        self.requests.clear();
+        self.requests = OpenRequests::default();
     }
 }
 

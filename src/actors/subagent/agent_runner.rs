@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::record::{Exchange, Record};
-use super::{Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
+use super::{Asking, Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
 use crate::actors::Turn;
 use crate::actors::shared::Shared;
 use crate::common::events::{Event, Finish, NoticeKind, ToolStatus};
@@ -52,7 +52,7 @@ impl Starter for AgentRunner {
     }
 
     fn run(&self, work: Work, subagents: Subagents) -> Pending<()> {
-        let Work { record, message, access, attended, cancelled } = work;
+        let Work { record, message, access, cancelled } = work;
         let id = record.id().to_owned();
         let Some(choice) = record.route() else {
             subagents.update(&id, Update::Ended(Ending::failed("it has no route")));
@@ -71,7 +71,7 @@ impl Starter for AgentRunner {
             parent: Some(record.parent.clone()),
             cwd: record.cwd.clone(),
             settings,
-            attended,
+            attended: subagents.has_person(),
             await_background: true,
             replaceable: record.is_replaceable(),
             max_output_bytes: Some(MAX_OUTPUT_BYTES),
@@ -258,7 +258,8 @@ impl Conversation {
             }
             Event::Request(request) => {
                 let (turn, id) = (Arc::clone(turn), request.id.clone());
-                self.tell(Update::Asks(*request, Box::new(move |answer| turn.answer(id, answer))));
+                let reply = Box::new(move |answer| turn.answer(id, answer));
+                self.tell(Update::Asks(Asking { request: *request, remembers: true, reply }));
             }
             Event::Withdrawn { id } => self.tell(Update::Withdrawn(id)),
             Event::Usage(usage) => self.tell(Update::Spent(usage)),

@@ -7,9 +7,8 @@ use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 
 use super::actor::{Message, Order};
-use super::tree::{Node, Reader, SubagentState, SubagentTree};
+use super::tree::{Reader, SubagentState, SubagentTree};
 use super::{Record, Starter, Subagents, TreeMessage};
-use crate::common::events::{Answer, Subject};
 use crate::delegation::{
     Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, Survey, Tool,
     ToolCall, ToolResult, WaitArguments,
@@ -24,8 +23,6 @@ const DEFAULT_WAIT_MS: u64 = 600_000;
 pub enum CallEvent {
     /// What a subagent that the call waits for, or one beneath it, is doing.
     Progress(String),
-    /// Such a subagent waits for a person. Only a root that is `attended` gets these.
-    Request { id: String, subagent: String, subject: Subject },
     /// The last event.
     Done(ToolResult),
 }
@@ -40,7 +37,6 @@ enum Stop {
 pub struct Call {
     events: Mutex<mpsc::UnboundedReceiver<CallEvent>>,
     stop: watch::Sender<Option<Stop>>,
-    subagents: Subagents,
 }
 
 impl Call {
@@ -51,25 +47,18 @@ impl Call {
         let call = Tool::named(tool).and_then(|tool| {
             if tool.is_allowed(&caller.rights()) { tool.parse(arguments) } else { Err(Refusal::Filtered(tool.name())) }
         });
-        let watcher = Watcher { events: events.clone(), doing: HashMap::new(), requests: HashSet::new() };
-        let driver = Driver { subagents: subagents.clone(), caller, stopped, watcher };
+        let watcher = Watcher { events: events.clone(), doing: HashMap::new() };
+        let driver = Driver { subagents, caller, stopped, watcher };
         tokio::spawn(async move {
             let result = async { driver.carry_out(call?).await }.await;
             let _ = events.send(CallEvent::Done(result.unwrap_or_else(Into::into)));
         });
-        Self { events: Mutex::new(heard), stop, subagents }
+        Self { events: Mutex::new(heard), stop }
     }
 
     /// Safe to cancel. Do not call it again after `Done`.
     pub async fn next(&self) -> CallEvent {
         self.events.lock().await.recv().await.unwrap_or_else(|| CallEvent::Done(Refusal::Stopped.into()))
-    }
-
-    /// Works for as long as the request is open, also after the call is done.
-    pub fn answer(&self, id: &str, answer: Answer) {
-        if let Some((subagent, request)) = id.split_once('/') {
-            self.subagents.tell(subagent, Order::Answer { request: request.into(), answer });
-        }
     }
 
     /// Stops the turn that this call asked for. `Done` follows, with its output so far, and it can be continued.
@@ -163,15 +152,8 @@ impl Driver {
             return Err(Refusal::Cancelled);
         }
         let ((reply, result), (accepted, acceptance)) = (oneshot::channel(), oneshot::channel());
-        let (number, Caller { session, attended, .. }) = (self.subagents.shared()?.next_id(), &self.caller);
-        let message = Message {
-            id: number,
-            text,
-            rights: self.caller.rights(),
-            attended: *attended,
-            notes: notes.clone(),
-            reply,
-        };
+        let (number, Caller { session, .. }) = (self.subagents.shared()?.next_id(), &self.caller);
+        let message = Message { id: number, text, rights: self.caller.rights(), notes: notes.clone(), reply };
         self.subagents.send(TreeMessage::Deliver {
             id: id.into(),
             caller: session.clone(),
@@ -195,7 +177,7 @@ impl Driver {
                 biased;
                 report = &mut result => return report.map_err(|_| Refusal::Stopped),
                 stop = stop_of(&mut self.stopped) => stop,
-                _ = self.watcher.until(&self.subagents, &self.caller, &ids, |_| false) => return Err(Refusal::Stopped),
+                _ = self.watcher.until(&self.subagents, &ids, |_| false) => return Err(Refusal::Stopped),
             };
             if stop == Stop::Cancel {
                 self.subagents.tell(&subagent, Order::Cancel(Some(number)));
@@ -236,7 +218,7 @@ impl Driver {
                 // Nobody reads this call's result, so it must take none.
                 return Err(Refusal::Cancelled);
             },
-            () = self.watcher.until(&self.subagents, &self.caller, &ids, is_over) => {}
+            () = self.watcher.until(&self.subagents, &ids, is_over) => {}
             () = sleep_unpaused(Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT_MS))) => {}
         }
         // The states are read first: a result that comes after them is then taken, and not given twice.
@@ -272,59 +254,34 @@ struct Watcher {
     events: mpsc::UnboundedSender<CallEvent>,
     /// By subagent, what it was last said to be doing.
     doing: HashMap<String, String>,
-    requests: HashSet<String>,
 }
 
 impl Watcher {
     /// Follows `ids` and all beneath them, until `is_over` or the supervisor has gone.
-    async fn until(
-        &mut self,
-        subagents: &Subagents,
-        caller: &Caller,
-        ids: &[String],
-        is_over: impl Fn(&SubagentTree) -> bool,
-    ) {
+    async fn until(&mut self, subagents: &Subagents, ids: &[String], is_over: impl Fn(&SubagentTree) -> bool) {
         let look = |tree: &SubagentTree| {
-            self.look(tree, caller, ids);
+            self.look(tree, ids);
             is_over(tree)
         };
         drop(subagents.tree.clone().wait_for(look).await);
     }
 
-    fn look(&mut self, tree: &SubagentTree, caller: &Caller, ids: &[String]) {
-        // A call that has been dropped needs no events.
-        let tell = |event| drop(self.events.send(event));
-        // No model may answer a request, so one goes past every subagent to the person at the root.
-        let can_answer = caller.attended && tree.get(&caller.session).is_none();
-        let mut open = HashSet::new();
+    fn look(&mut self, tree: &SubagentTree, ids: &[String]) {
         for (id, node) in
             ids.iter().flat_map(|id| tree.get(id).map(|node| (id, node)).into_iter().chain(tree.beneath(id)))
         {
-            if let Some(doing) = node.snapshot.doing.as_ref().filter(|doing| self.doing.get(id) != Some(doing)) {
-                self.doing.insert(id.clone(), doing.clone());
-                tell(CallEvent::Progress(format!("{}: {doing}", node.label)));
-            }
-            for request in node.snapshot.requests.iter().filter(|_| can_answer) {
-                let key = format!("{id}/{}", request.id);
-                if !self.requests.contains(&key) {
-                    let subagent = format!("{} ({})", node.label, node.snapshot.report.route);
-                    tell(CallEvent::Request { id: key.clone(), subagent, subject: request.subject.clone() });
-                }
-                open.insert(key);
+            let doing =
+                if tree.asking.contains(id) { Some("waits for the user") } else { node.snapshot.doing.as_deref() };
+            if let Some(doing) = doing.filter(|doing| self.doing.get(id).is_none_or(|said| said != doing)) {
+                self.doing.insert(id.clone(), doing.into());
+                // A call that has been dropped needs no events.
+                drop(self.events.send(CallEvent::Progress(format!("{}: {doing}", node.label))));
             }
         }
-        self.requests = open;
     }
 }
 
 impl Subagents {
-    /// Ready once a request that a call has announced needs no answer any more, also if that call is done.
-    pub async fn request_closed(&self, id: &str) {
-        let (subagent, request) = id.split_once('/').unwrap_or_default();
-        let is_open = |node: &Node| node.snapshot.requests.iter().any(|open| open.id == request);
-        drop(self.tree.clone().wait_for(|tree| !tree.get(subagent).is_some_and(is_open)).await);
-    }
-
     /// The stored record of a subagent that has no actor, if it belongs to `parent`.
     async fn restore_own(&self, id: &str, parent: &str) -> Result<Record, Refusal> {
         match within(LOOKUP_LIMIT, self.runner().restore(id)).await.ok_or(Refusal::NoAnswer("The store"))? {

@@ -26,6 +26,8 @@ pub struct Delegation {
     pub limits: TreeLimits,
     /// Without one, subagents run on agent actors.
     pub runner: Option<Arc<dyn Runner>>,
+    /// Alive while a front end holds the [`Requests`](super::Requests).
+    pub(super) person: Weak<()>,
 }
 
 /// It does not keep the supervisor alive. Once that has gone, every wait ends.
@@ -63,6 +65,10 @@ impl Subagents {
         Arc::clone(&self.delegation.borrow().role_set)
     }
 
+    pub(super) fn has_person(&self) -> bool {
+        self.delegation.borrow().person.strong_count() > 0
+    }
+
     pub(super) fn limits(&self) -> TreeLimits {
         self.delegation.borrow().limits
     }
@@ -71,6 +77,7 @@ impl Subagents {
     pub(super) fn complete(&self, mut caller: Caller) -> Caller {
         for (up, node) in self.tree.borrow().upwards(&caller.session).enumerate() {
             caller.depth = if up == 0 { node.depth } else { caller.depth };
+            caller.role_access = Access::lower(caller.role_access, node.role_access);
             node.snapshot.rights.iter().for_each(|rights| caller.limit_to(rights));
         }
         let (provider, model) = (caller.route.provider.as_deref(), caller.route.model.as_deref());
@@ -105,6 +112,7 @@ impl Subagents {
     pub fn update(&self, id: &str, update: Update) {
         match update {
             Update::Spent(usage) => self.send(TreeMessage::Spend(id.to_owned(), usage)),
+            Update::Denied(denial) => self.send(TreeMessage::Deny(id.to_owned(), denial)),
             update => self.tell(id, Order::Update(update)),
         }
     }

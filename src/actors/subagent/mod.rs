@@ -7,6 +7,7 @@ mod drain;
 mod dsh_runner;
 mod handle;
 mod record;
+mod requests;
 mod runner;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub use dsh_runner::{DshQuestion, DshRunner};
 pub(super) use handle::Delegation;
 pub use handle::Subagents;
 pub use record::{Begun, Interest, Record};
+pub use requests::{Asked, Asking, Requests};
 pub use runner::{Ending, Halted, Pending, Runner, Starter, Update, Work};
 pub(super) use tree::SubagentTree;
 pub use tree::{SubagentState, SubagentStatus};

@@ -7,15 +7,13 @@ use serde::Deserialize;
 use tokio::sync::oneshot;
 use ts_rs::TS;
 
-use super::Subagents;
 use super::record::{Exchange, Record};
+use super::{Asking, Subagents};
 use crate::common::access::Access;
-use crate::common::events::{Answer, Request, Usage};
+use crate::common::events::Usage;
 use crate::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey};
 
 pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
-
-pub type Answerer = Box<dyn FnOnce(Answer) + Send>;
 
 /// No method may block. The subagent's actor and the calls put a deadline on each wait.
 pub trait Runner: Send + Sync {
@@ -48,7 +46,6 @@ pub struct Work {
     pub record: Record,
     pub message: String,
     pub access: Access,
-    pub attended: bool,
     /// Ready, with or without an error, once the work is to stop.
     pub cancelled: oneshot::Receiver<()>,
 }
@@ -69,9 +66,10 @@ pub enum Update {
     /// What it is doing now, in one line.
     Doing(String),
     Note(String),
+    /// It is listed in the results of the subagent and of all above it.
     Denied(String),
     /// It waits for a person.
-    Asks(Request, Answerer),
+    Asks(Asking),
     /// The request with this id needs no answer any more.
     Withdrawn(String),
     /// A turn is over, and whether a tool ran in it.

@@ -9,12 +9,13 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::actor::{ANSWER_LIMIT, CANCEL_LIMIT, LINGER};
+use super::actor::{CANCEL_LIMIT, LINGER};
 use super::drain::STAGE_LIMIT;
+use super::requests::ANSWER_LIMIT;
 use super::*;
 use crate::actors::{Options, Supervisor};
 use crate::common::access::Access;
-use crate::common::events::{Answer, Request, Subject, Usage};
+use crate::common::events::{Answer, Request, Subject, Tool, Usage};
 use crate::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey, ToolResult, TreeLimits};
 use crate::process::Keeper;
 use crate::roles::{Catalog, ParentRoute, ProviderInfo, RoleSet};
@@ -44,9 +45,10 @@ async fn perform(work: Work, subagents: &Subagents) -> Ending {
             }
             "ask" => {
                 let (reply, answer) = tokio::sync::oneshot::channel();
-                let request =
-                    Request { id: "1".into(), subject: Subject::Plan { plan: "a plan".into(), in_reply: true } };
-                subagents.update(id, Update::Asks(request, Box::new(|answer| drop(reply.send(answer)))));
+                let tool = Box::new(Tool { title: "rm x".into(), ..Tool::default() });
+                let request = Request { id: "1".into(), subject: Subject::Permission { tool } };
+                let reply = Box::new(|answer| drop(reply.send(answer)));
+                subagents.update(id, Update::Asks(Asking { request, remembers: true, reply }));
                 output += &format!("{:?}", answer.await.ok());
             }
             word => match word.parse::<u32>() {
@@ -110,7 +112,7 @@ struct Team {
 
 fn caller(session: &str) -> Caller {
     let route = ParentRoute { provider: Some("first".into()), ..ParentRoute::default() };
-    Caller { session: session.into(), access: Access::DangerFullAccess, route, attended: true, ..Caller::default() }
+    Caller { session: session.into(), access: Access::DangerFullAccess, route, ..Caller::default() }
 }
 
 async fn result_of(call: &Call) -> ToolResult {
@@ -132,6 +134,8 @@ impl Team {
         let mut role_set = RoleSet::default();
         role_set.update(&json!({ "roles": {
             "hasty": { "timeoutMs": 10_000 },
+            "modest": { "access": "Workspace_Write" },
+            "free": { "access": "danger-full-access" },
             "thrifty": { "maxTokens": 100 },
             "backed": { "fallback": ["second"] },
             "reader": { "toolFilter": { "allow": ["read", "grep", "subagent_role"] } },
@@ -283,20 +287,55 @@ async fn a_fallback_takes_over_and_keeps_the_subagent_over_a_restart() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_request_passes_every_subagent_and_reaches_the_root() {
+async fn a_request_reaches_the_person_and_stops_every_clock_above_it() {
     let team = Team::new();
-    let top = team.start("root", "", "9000").await;
-    let asking = team.supervisor.call(caller(&top), "subagent_role", json!({ "prompt": "ask", "description": "deep" }));
-    let waiting = team.supervisor.call(caller("root"), "wait_subagents", Value::Null);
-    let CallEvent::Request { id, subagent, .. } = waiting.next().await else { panic!("no request") };
-    assert_eq!(subagent, "deep (first/m)");
-    waiting.answer(&id, Answer::Allow);
-    assert!(matches!(asking.next().await, CallEvent::Done(result) if result.structured["output"] == "Some(Allow)"));
-    team.supervisor.subagents().request_closed(&id).await;
+    let subagents = team.supervisor.subagents();
+    let mut requests = subagents.requests();
+    let (top, began) = (team.start("root", "hasty", "9000").await, Instant::now());
+    sleep(SECOND * 4).await;
+    team.start(&top, "hasty", "ask ask").await;
+    let first = requests.next().await.unwrap();
+    assert_eq!((first.root.as_str(), first.asker.name.as_str()), ("root", "9000 › ask ask (hasty, first/m)"));
+    sleep(SECOND * 100).await;
+    subagents.answer(&first.id, Answer::Allow);
+    // The agent uses the same id again, and a second click must not answer that request.
+    let second = requests.next().await.unwrap();
+    subagents.answer(&first.id, Answer::Allow);
+    subagents.answer(&second.id, Answer::Deny { message: None });
+    let own = &team.wait(&top).await[0];
+    assert!(own["status"] == "done" && own["output"].as_str().unwrap().contains(Answer::CARRY_ON), "{own}");
+    assert_eq!(own["denied"], json!(["Denied: rm x\nThe user did not allow it."]));
 
-    let began = Instant::now();
-    let unanswered = team.call("root", "subagent_role", json!({ "prompt": "ask" })).await;
-    assert_eq!((&unanswered.structured["output"], began.elapsed()), (&json!("Some(Unavailable)"), ANSWER_LIMIT));
+    let above = team.call("root", "wait_subagents", Value::Null).await.text;
+    assert!(above.starts_with("1 request was denied") && above.contains("That was the subagent 9000 › ask"), "{above}");
+    assert!(above.contains("timeoutMs is 10000"));
+    assert_eq!(began.elapsed().as_secs(), 110);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_is_denied_without_a_person_or_an_answer_and_withdrawn_with_its_task() {
+    let team = Team::new();
+    let subagents = team.supervisor.subagents();
+    let unanswered = async || {
+        let began = Instant::now();
+        let result = team.call("root", "subagent_role", json!({ "prompt": "ask" })).await;
+        assert_eq!(result.structured["output"], "Some(Unavailable)");
+        (began.elapsed(), result.text.contains("waited 30 minutes"))
+    };
+    assert_eq!(unanswered().await, (Duration::ZERO, false));
+    let mut requests = subagents.requests();
+    assert_eq!(unanswered().await, (ANSWER_LIMIT, true));
+
+    let (top, began) = (team.start("root", "", "ready").await, Instant::now());
+    let call = team.send(&top, "ask");
+    let asked = requests.next().await.unwrap();
+    call.cancel();
+    subagents.request_closed(&asked.id).await;
+    team.start(&top, "", "ask").await;
+    let asked = requests.next().await.unwrap();
+    team.close(&top).await;
+    subagents.request_closed(&asked.id).await;
+    assert!(began.elapsed() < SECOND);
 }
 
 #[tokio::test(start_paused = true)]
@@ -449,4 +488,18 @@ async fn no_actor_stays_for_ever() {
     sleep(LINGER * 3).await;
     assert!(team.live().is_empty());
     assert!(team.supervisor.root().get_children()[0].get_children().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_roles_access_binds_all_beneath_and_outlasts_a_restart() {
+    let team = Team::new();
+    let top = team.start("root", "modest", "900").await;
+    let beneath = team.start(&top, "free", "900").await;
+    let restarted = Team::on(Arc::new(Fake { stored: team.fake.stored.lock().clone().into(), ..Fake::default() }));
+    restarted.call(&top, "send_message", json!({ "subagent_id": beneath, "message": "x" })).await;
+    result_of(&restarted.send(&top, "x")).await;
+    let ran = [team, restarted].map(|team| team.fake.ran.lock().clone()).concat();
+    let given = ran.iter().map(|(_, record, access)| record.terms.settings(&record.terms.choices[0], *access));
+    let rights: Vec<_> = given.map(|settings| (settings.access, settings.role_access)).collect();
+    assert_eq!(rights, [(Access::WorkspaceWrite, Some(Access::WorkspaceWrite)); 4]);
 }

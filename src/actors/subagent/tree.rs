@@ -10,8 +10,12 @@ use tokio::time::Instant;
 use ts_rs::TS;
 
 use super::actor::Order;
-use crate::common::events::{Request, Usage};
+use super::requests::OpenRequest;
+use crate::common::access::Access;
+use crate::common::events::Usage;
 use crate::delegation::{Ceiling, Report, RouteName};
+
+const NAME_CHARS: usize = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -38,6 +42,8 @@ pub struct SubagentStatus {
     pub state_ms: u64,
     /// Its own over its life, without its descendants'.
     pub usage: Usage,
+    /// It waits for a person.
+    pub is_asking: bool,
 }
 
 /// What a subagent's actor shows of itself.
@@ -49,13 +55,14 @@ pub struct Snapshot {
     pub usage: Usage,
     pub doing: Option<String>,
     /// What it waits for a person to answer.
-    pub requests: Vec<Arc<Request>>,
+    pub requests: Vec<Arc<OpenRequest>>,
 }
 
 pub struct Node {
     pub parent: String,
     pub depth: u64,
     pub role: Option<String>,
+    pub role_access: Option<Access>,
     pub label: String,
     pub state: SubagentState,
     pub since: Instant,
@@ -78,6 +85,8 @@ pub enum Reader {
 pub struct SubagentTree {
     pub(super) nodes: HashMap<String, Node>,
     pub(super) children: HashMap<String, IndexSet<String>>,
+    /// Those that wait for a person, longest first.
+    pub(super) asking: IndexSet<String>,
     /// The results that no call was waiting for, oldest first.
     pub(super) unread: HashMap<Reader, VecDeque<Report>>,
 }
@@ -121,6 +130,37 @@ impl SubagentTree {
         self.children_of(parent).any(|(_, node)| node.state != SubagentState::Idle)
     }
 
+    /// Each open request, with its subagent.
+    pub(super) fn requests(&self) -> impl Iterator<Item = (&String, &Arc<OpenRequest>)> {
+        let asking = self.asking.iter().filter_map(|id| self.nodes.get_key_value(id));
+        asking.flat_map(|(id, node)| node.snapshot.requests.iter().map(move |request| (id, request)))
+    }
+
+    pub(super) fn has_request(&self, id: &str) -> bool {
+        self.requests().any(|(_, request)| request.id == id)
+    }
+
+    /// Whether the session, or a subagent beneath it, waits for a person.
+    pub fn is_held_up(&self, session: &str) -> bool {
+        self.asking.iter().any(|id| id == session || self.upwards(id).any(|node| node.parent == session))
+    }
+
+    /// A subagent for a person to read: the labels from the top down, and then its role and route.
+    pub(super) fn name_of(&self, id: &str) -> String {
+        // A model writes the label, and must not push the rest out of view.
+        let label = |node: &Node| match node.label.split_whitespace().collect::<Vec<_>>().join(" ") {
+            label if label.is_empty() => "subagent".to_owned(),
+            label => label.chars().take(NAME_CHARS).collect(),
+        };
+        let mut labels: Vec<_> = self.upwards(id).map(label).collect();
+        labels.reverse();
+        let about = self
+            .get(id)
+            .into_iter()
+            .flat_map(|node| node.role.clone().into_iter().chain([node.snapshot.report.route.to_string()]));
+        format!("{} ({})", labels.join(" › "), about.collect::<Vec<_>>().join(", "))
+    }
+
     pub fn unread_by<'a>(&'a self, parent: &str) -> impl Iterator<Item = &'a Report> + use<'a> {
         self.kept_for(&Reader::Lead(parent.into()))
     }
@@ -140,6 +180,7 @@ impl SubagentTree {
             state: node.state,
             state_ms: node.since.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
             usage: node.snapshot.usage,
+            is_asking: self.asking.contains(id),
         };
         self.children.keys().flat_map(|parent| self.children_of(parent)).map(describe).collect()
     }

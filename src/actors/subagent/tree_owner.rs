@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::actor::{Message, Order, SubagentActor};
 use super::tree::{Node, Reader, Snapshot, SubagentState, SubagentTree};
-use super::{Record, Subagents};
+use super::{Record, Subagents, Update};
 use crate::actors::root::UNNAMED;
 use crate::common::events::Usage;
 use crate::delegation::{Closed, Refusal, Report};
@@ -30,6 +30,8 @@ pub enum TreeMessage {
     Tell(String, Order),
     /// Counts against the subagent and all above it.
     Spend(String, Usage),
+    /// A denial, for the results of the subagent and all above it.
+    Deny(String, String),
     /// The subagent and each above it says, once it has read its mail, whether it is about to be closed.
     Probe(String, mpsc::UnboundedSender<bool>),
     /// Cancels the work of all beneath the subagent.
@@ -106,6 +108,11 @@ impl TreeOwner {
             TreeMessage::Spend(id, usage) => {
                 tree.upwards(&id).enumerate().for_each(|(up, node)| node.tell(Order::Spent { usage, is_own: up == 0 }));
             }
+            TreeMessage::Deny(id, denial) => {
+                let named = format!("{denial}\nThat was the subagent {}.", tree.name_of(&id));
+                let denials = std::iter::once(denial).chain(std::iter::repeat(named));
+                tree.upwards(&id).zip(denials).for_each(|(node, it)| node.tell(Order::Update(Update::Denied(it))));
+            }
             TreeMessage::Probe(id, reply) => tree.upwards(&id).for_each(|node| node.tell(Order::Probe(reply.clone()))),
             TreeMessage::CancelBeneath(id) => {
                 tree.children_of(&id).for_each(|(_, node)| node.tell(Order::Cancel(None)))
@@ -125,6 +132,11 @@ impl TreeOwner {
                 // With a message still on its way, the subagent is about to have work.
                 if node.state == SubagentState::Running && finished == node.delivered {
                     node.enter(SubagentState::Idle);
+                }
+                if node.snapshot.requests.is_empty() {
+                    tree.asking.shift_remove(&id);
+                } else {
+                    tree.asking.insert(id);
                 }
             }
             TreeMessage::Unused(id) => {
@@ -156,6 +168,7 @@ impl TreeOwner {
             parent: record.parent.clone(),
             depth: record.depth,
             role: record.terms.role.clone(),
+            role_access: record.terms.access,
             label: record.label.clone(),
             state: SubagentState::Idle,
             since: Instant::now(),
@@ -236,6 +249,7 @@ impl SubagentTree {
     fn remove(&mut self, id: &str) {
         let Some(node) = self.nodes.remove(id) else { return };
         node.actor.stop(None);
+        self.asking.shift_remove(id);
         for reader in [Reader::Lead, Reader::Runner] {
             self.unread.remove(&reader(id.into()));
         }

@@ -40,8 +40,9 @@ impl Acp {
         self.turn = None;
         self.meter.end_turn(stated, out);
         if finish == Finish::Done && !self.cancelled {
-            if let Some(feedback) = self.feedback.take() {
-                return self.go_on(&feedback, out);
+            let denial = self.denial.take().filter(|_| self.reply.open_message().trim().is_empty());
+            if let Some(message) = self.feedback.take().or(denial) {
+                return self.go_on(&message, out);
             }
             let reply = self.reply.open_message();
             if self.tuning.plan && self.replies_with_plan && !reply.trim().is_empty() {

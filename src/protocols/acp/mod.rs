@@ -55,6 +55,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         commands: Commands::default(),
         replies_with_plan: false,
         feedback: None,
+        denial: None,
         meter: Meter::default(),
         settings: Settings::default(),
         tuning: tuning.clone(),
@@ -84,6 +85,8 @@ struct Acp {
     replies_with_plan: bool,
     /// What the user wrote on refusing a request. A response has no place for it, so it follows as a prompt.
     feedback: Option<String>,
+    /// Why a request was denied. Qwen Code and opencode end their turn over a denial, and go on once they are told this.
+    denial: Option<String>,
     meter: Meter,
     settings: Settings,
     tuning: Tuning,
@@ -195,11 +198,16 @@ impl Protocol for Acp {
                 Answer::Feedback { text } => self.go_on(text, out),
                 _ => self.finish(Finish::Done, out),
             }
-        } else if let (Some(_), Answer::Feedback { text }) =
-            (self.requests.answer(id, |form| form.response(answer), out), answer)
-        {
-            self.feedback =
-                Some(self.feedback.take().map_or_else(|| text.clone(), |earlier| format!("{earlier}\n\n{text}")));
+        } else if self.requests.answer(id, |form| form.response(answer), out).is_some() {
+            match answer {
+                Answer::Feedback { text } => {
+                    let earlier = self.feedback.take();
+                    self.feedback =
+                        Some(earlier.map_or_else(|| text.clone(), |earlier| format!("{earlier}\n\n{text}")));
+                }
+                Answer::Deny { message } if matches!(self.turn, Some(Turn::Sent)) => self.denial.clone_from(message),
+                _ => {}
+            }
         }
     }
 
@@ -334,6 +342,7 @@ impl Acp {
     fn finish(&mut self, finish: Finish, out: &mut Output) {
         self.requests.cancel_all(|_| permission::cancelled(), out);
         self.tools.end_turn();
+        self.denial = None;
         self.feedback.take().into_iter().for_each(|feedback| out.signal(Signal::Remind(feedback)));
         self.reply.reset();
         let message_id = std::mem::take(&mut self.message_id);
