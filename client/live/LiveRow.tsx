@@ -14,6 +14,7 @@ const DOTS: Record<AgentState, "done" | "warning" | "ongoing"> = {
   starting: "ongoing",
   idle: "done",
   inTurn: "ongoing",
+  waiting: "warning",
   cancelling: "warning",
   stopping: "warning",
   parked: "done",

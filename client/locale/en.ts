@@ -106,6 +106,7 @@ export const en = {
   "state.starting": "Starting",
   "state.idle": "Idle",
   "state.inTurn": "Working",
+  "state.waiting": "Waiting for you",
   "state.cancelling": "Cancelling",
   "state.stopping": "Stopping",
   "state.parked": "Parked",

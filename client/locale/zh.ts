@@ -107,6 +107,7 @@ export const zh: typeof en = {
   "state.starting": "启动中",
   "state.idle": "空闲",
   "state.inTurn": "运行中",
+  "state.waiting": "等待你回应",
   "state.cancelling": "取消中",
   "state.stopping": "停止中",
   "state.parked": "已休眠",

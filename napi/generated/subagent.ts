@@ -58,11 +58,7 @@ route: ParentRoute,
 /**
  * How many leads are above it. For a subagent of this supervisor, the registry knows better.
  */
-depth: number, 
-/**
- * Whether a person at the root can answer the requests of its subagents.
- */
-attended: boolean, };
+depth: number, };
 
 /**
  * The most that an agent may do.

@@ -30,7 +30,6 @@ async function checkFrom(director: Director, agent: Agent | undefined, route: Pa
       toolFilter: childOf(agent)?.toolFilter,
       route,
       depth: agent ? depthOf(agent.session) : 0,
-      attended: false,
     },
     tools,
     transports,

@@ -12,9 +12,9 @@ use super::outbox::{Batch, Flow, Outbox, Writer};
 use super::registry::RegistryMessage;
 use super::root::Root;
 use super::shared::{Configuration, Key, Shared};
-use super::subagent::{Call, Runner, Subagents};
+use super::subagent::{Call, Requests, Runner, Subagents, Update};
 use crate::common::access::Rights;
-use crate::common::events::Answer;
+use crate::common::events::{Answer, Event, Notice, NoticeKind};
 use crate::common::status::{AgentStatus, Happening, Released};
 use crate::common::turn::{Message, Purpose, Relay, TurnRequest};
 use crate::config::{Limits, RouteInfo, Routes};
@@ -107,6 +107,11 @@ impl Supervisor {
 
     pub fn subagents(&self) -> Subagents {
         Subagents::new(&self.shared)
+    }
+
+    /// For a front end that has a person to put the subagents' requests to.
+    pub fn requests(&self) -> Requests {
+        Requests::new(self.subagents(), &self.configuration.delegation)
     }
 
     pub fn routes(&self) -> Arc<Routes> {
@@ -210,9 +215,18 @@ impl Turn {
         Self { id, key, outbox, shared: Arc::downgrade(shared) }
     }
 
-    /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty.
+    /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty. A subagent's denials also
+    /// go into its result.
     pub async fn next(&self) -> Batch {
-        self.outbox.next().await
+        let batch = self.outbox.next().await;
+        for event in &batch.events {
+            if let Event::Notice(Notice { kind: NoticeKind::Denied, text, .. }) = event
+                && let Some(shared) = self.shared.upgrade()
+            {
+                Subagents::new(&shared).update(&self.key.session, Update::Denied(text.clone()));
+            }
+        }
+        batch
     }
 
     pub fn cancel(&self) {

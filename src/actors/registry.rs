@@ -130,7 +130,7 @@ impl Actor for Registry {
         state.handle(message);
         let tree = state.shared.subagents.borrow();
         let leads = |key: &Key| tree.beneath(&key.session).iter().any(|(_, node)| node.state != SubagentState::Idle);
-        state.admission.set_lenders(leads);
+        state.admission.set_lenders(|key| leads(key) || tree.is_held_up(&key.session));
         drop(tree);
         let decisions = state.admission.decide();
         state.carry_out(decisions);

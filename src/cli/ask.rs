@@ -1,22 +1,144 @@
-//! Asks about an agent's request on a terminal, and reads what is typed as its answer.
+//! Asks about the requests of an agent and of its subagents on a terminal, and reads what is typed as its answer.
 
+use std::collections::VecDeque;
+use std::io;
+
+use dsh_supervisor::actors::Supervisor;
+use dsh_supervisor::actors::subagent::{Asked, Requests, Subagents};
 use dsh_supervisor::common::events::{Answer, Question, Request, Subject};
 
 use dsh_supervisor::common::describe::{permission, question};
 
+use super::input::Input;
+use super::print::{self, Printer};
+
+/// The open requests, of which the oldest is on the screen.
+pub struct Prompts {
+    waiting: VecDeque<Asking>,
+    is_shown: bool,
+    subagents: Subagents,
+    /// Absent where nobody can be asked.
+    requests: Option<Requests>,
+}
+
+/// What [`Prompts::next`] has waited for.
+pub enum Heard {
+    Asked(Box<Asked>),
+    Withdrawn,
+    /// Nothing, once the terminal has closed.
+    Line(Option<String>),
+}
+
+impl Prompts {
+    pub fn new(supervisor: &Supervisor, is_attended: bool) -> Self {
+        let requests = is_attended.then(|| supervisor.requests());
+        Self { waiting: VecDeque::new(), is_shown: false, subagents: supervisor.subagents(), requests }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    /// A request of the conversation's own agent.
+    pub fn add(&mut self, request: Request) {
+        self.waiting.push_back(Asking::new(request));
+    }
+
+    /// Of the conversation's own agent: one request, or all.
+    pub fn withdraw(&mut self, id: Option<&str>) {
+        self.waiting.retain(|asking| asking.subagent.is_some() || id.is_some_and(|id| id != asking.request.id));
+    }
+
+    /// Something else is about to be printed. The question is asked again below it, unless it is withdrawn.
+    pub fn make_room(&mut self) {
+        if std::mem::take(&mut self.is_shown) {
+            print::aside(print::PLAIN, "\n");
+        }
+    }
+
+    pub fn show(&mut self, printer: &mut Printer, input: &mut Input) -> io::Result<()> {
+        if self.is_shown {
+            return Ok(());
+        }
+        self.waiting.retain(|asking| asking.subagent.is_none() || self.subagents.is_open(&asking.request.id));
+        let Some(asking) = self.waiting.front() else { return Ok(()) };
+        let (details, question) = asking.wording();
+        input.set_aside_what_was_typed();
+        self.is_shown = true;
+        if let Some(name) = &asking.subagent {
+            printer.tell(print::STRONG, &format!("Subagent: {name}"))?;
+        }
+        printer.tell(print::PLAIN, &details)?;
+        printer.ask(question)
+    }
+
+    /// Waits for a subagent's request. Safe to cancel.
+    pub async fn next_request(&mut self) -> Heard {
+        next_request(&mut self.requests).await
+    }
+
+    /// Also waits for what becomes of the question on the screen. Safe to cancel.
+    pub async fn next(&mut self, input: &mut Input) -> Heard {
+        let shown = self.waiting.front().filter(|_| self.is_shown);
+        let passed_up = shown.filter(|asking| asking.subagent.is_some()).map(|asking| asking.request.id.as_str());
+        tokio::select! {
+            biased;
+            () = self.subagents.request_closed(passed_up.unwrap_or_default()), if passed_up.is_some() => Heard::Withdrawn,
+            heard = next_request(&mut self.requests) => heard,
+            line = input.answer(), if shown.is_some() => Heard::Line(line),
+        }
+    }
+
+    /// Gives an answer that is for the conversation's own agent.
+    pub fn take(&mut self, heard: Heard) -> Option<(Request, Answer)> {
+        let line = match heard {
+            Heard::Asked(asked) => {
+                let Asked { id, asker, subject, .. } = *asked;
+                self.waiting.push_back(Asking { subagent: Some(asker.name), ..Asking::new(Request { id, subject }) });
+                return None;
+            }
+            Heard::Withdrawn => {
+                self.make_room();
+                print::aside(print::FAINT, "The subagent no longer waits for that answer.\n");
+                self.waiting.pop_front();
+                return None;
+            }
+            Heard::Line(line) => line,
+        };
+        self.is_shown = false;
+        let asking = self.waiting.front_mut()?;
+        let answer = line.map_or(Some(Answer::Unavailable), |line| asking.take(&line))?;
+        let Asking { request, subagent, .. } = self.waiting.pop_front()?;
+        if subagent.is_none() {
+            return Some((request, answer));
+        }
+        self.subagents.answer(&request.id, answer);
+        None
+    }
+}
+
+async fn next_request(requests: &mut Option<Requests>) -> Heard {
+    match async { requests.as_mut()?.next().await }.await {
+        Some(asked) => Heard::Asked(asked.into()),
+        None => std::future::pending().await,
+    }
+}
+
 /// A request that is being answered, a line at a time.
-pub struct Asking {
-    pub request: Request,
+struct Asking {
+    request: Request,
+    /// The name of the subagent that asks, if one does.
+    subagent: Option<String>,
     chosen: Vec<Vec<String>>,
 }
 
 impl Asking {
-    pub fn new(request: Request) -> Self {
-        Self { request, chosen: Vec::new() }
+    fn new(request: Request) -> Self {
+        Self { request, subagent: None, chosen: Vec::new() }
     }
 
     /// What to show for the next line, and the question that it answers.
-    pub fn wording(&self) -> (String, &'static str) {
+    fn wording(&self) -> (String, &'static str) {
         match &self.request.subject {
             Subject::Permission { tool } => (permission(tool), "Allow? [y]es, [a]lways, [N]o, or say why not: "),
             Subject::Plan { plan, in_reply } => (
@@ -32,7 +154,7 @@ impl Asking {
     }
 
     /// The answer, unless more lines are needed.
-    pub fn take(&mut self, line: &str) -> Option<Answer> {
+    fn take(&mut self, line: &str) -> Option<Answer> {
         let line = line.trim();
         let Subject::Questions { questions } = &self.request.subject else {
             return Some(match line.to_lowercase().as_str() {

@@ -1,6 +1,5 @@
 //! `run` and `chat`.
 
-use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +14,7 @@ use dsh_supervisor::delegation::{Report, Reports};
 use tokio::sync::{mpsc, watch};
 
 use super::arguments::TurnOptions;
-use super::ask::Asking;
+use super::ask::Prompts;
 use super::input::{Input, all_of_stdin};
 use super::print::{self, Printer};
 use super::{Code, Setup, bad_usage, fault, signals};
@@ -30,6 +29,7 @@ pub struct Conversation {
     history: Vec<Message>,
     printer: Printer,
     input: Input,
+    prompts: Prompts,
     own_turns: mpsc::UnboundedReceiver<u32>,
     interrupted: watch::Receiver<bool>,
     /// While set, the next Ctrl-C cancels only the turn.
@@ -72,6 +72,7 @@ impl Conversation {
         let interrupted = end_on_signal(&supervisor, &request.session, &survives_ctrl_c).map_err(fault)?;
         let (history, printer) = (Vec::new(), Printer::new(options.json));
         Ok(Self {
+            prompts: Prompts::new(&supervisor, input.is_attended),
             supervisor,
             request,
             history,
@@ -104,7 +105,8 @@ impl Conversation {
     /// Gives the agent the results of the subagents that it has left at work, until none is.
     async fn settle(&mut self) -> Result<Code, Failure> {
         loop {
-            let results = self.supervisor.subagents().next_results(&self.request.session).await;
+            let (subagents, session) = (self.supervisor.subagents(), self.request.session.clone());
+            let results = self.attend(subagents.next_results(&session), None).await?;
             if results.is_empty() || *self.interrupted.borrow() {
                 return Ok(Code::Done);
             }
@@ -117,6 +119,7 @@ impl Conversation {
     }
 
     fn announce(&mut self, subagents: Vec<Report>) -> Result<Turn, Failure> {
+        self.prompts.make_room();
         self.show(&[Event::notice(NoticeKind::Background, "Subagents in the background have settled.")])?;
         Ok(self.prompt(Reports { subagents }.announcement()))
     }
@@ -135,6 +138,12 @@ impl Conversation {
         }
         let (mut worst, subagents, session) = (Code::Done, self.supervisor.subagents(), self.request.session.clone());
         while !*self.interrupted.borrow() {
+            self.prompts.show(&mut self.printer, &mut self.input).map_err(fault)?;
+            if !self.prompts.is_empty() {
+                let heard = self.prompts.next(&mut self.input).await;
+                self.prompts.take(heard);
+                continue;
+            }
             if is_typed {
                 print::aside(print::STRONG, "> ");
             }
@@ -143,6 +152,11 @@ impl Conversation {
                 _ = self.interrupted.changed() => None,
                 Some(id) = self.own_turns.recv() => self.adopt(id)?,
                 Some(results) = async { Some(subagents.next_results(&session).await).filter(|it| !it.is_empty()) } => Some(self.announce(results)?),
+                heard = self.prompts.next_request() => {
+                    print::aside(print::PLAIN, "\n");
+                    self.prompts.take(heard);
+                    None
+                }
                 line = self.input.message() => match line.transpose()? {
                     Some(line) => (!line.trim().is_empty()).then(|| self.prompt(line)),
                     None => break,
@@ -189,38 +203,22 @@ impl Conversation {
     /// Prints a turn to its end, and has its requests answered.
     async fn follow(&mut self, turn: Turn) -> Result<Code, Failure> {
         let mut reply = String::new();
-        let mut waiting: VecDeque<Asking> = VecDeque::new();
-        let mut is_shown = false;
         loop {
-            if let Some(asking) = waiting.front().filter(|_| !is_shown) {
-                let (details, question) = asking.wording();
-                self.input.set_aside_what_was_typed();
-                self.printer.tell(print::PLAIN, &details).and_then(|()| self.printer.ask(question)).map_err(fault)?;
-                is_shown = true;
-            }
-            let batch = tokio::select! {
-                batch = turn.next() => batch,
-                line = self.input.answer(), if is_shown => {
-                    self.answer(&turn, &mut waiting, line.as_deref());
-                    is_shown = false;
-                    continue;
-                }
-            };
+            let batch = self.attend(turn.next(), Some(&turn)).await?;
             if batch.history_needed {
                 turn.supply_history(self.history.clone());
             }
-            if is_shown && batch.events.iter().any(|event| !matches!(event, Event::Usage(_) | Event::Request(_))) {
-                // The question is asked again below what has come, unless it was withdrawn.
-                print::aside(print::PLAIN, "\n");
-                is_shown = false;
+            if batch.events.iter().any(|event| !matches!(event, Event::Usage(_) | Event::Request(_))) {
+                self.prompts.make_room();
             }
             self.show(&batch.events)?;
             for event in batch.events {
                 match event {
                     Event::Text { text } if self.is_chat => reply += &text,
-                    Event::Request(request) => waiting.push_back(Asking::new(*request)),
-                    Event::Withdrawn { id } => waiting.retain(|asking| asking.request.id != id),
+                    Event::Request(request) => self.prompts.add(*request),
+                    Event::Withdrawn { id } => self.prompts.withdraw(Some(&id)),
                     Event::Finish(finish) => {
+                        self.prompts.withdraw(None);
                         let route = Some(self.request.route.clone());
                         self.remember(Message { source: "model".into(), route, ..Message::user(reply) });
                         return Ok(code_of(&finish));
@@ -231,14 +229,21 @@ impl Conversation {
         }
     }
 
-    fn answer(&mut self, turn: &Turn, waiting: &mut VecDeque<Asking>, line: Option<&str>) {
-        let Some(asking) = waiting.front_mut() else { return };
-        let Some(answer) = line.map_or(Some(Answer::Unavailable), |line| asking.take(line)) else { return };
-        if matches!((&asking.request.subject, &answer), (Subject::Plan { .. }, Answer::Allow | Answer::AllowAlways)) {
-            self.request.settings.plan = false;
+    /// Has the open requests answered until `work` is ready.
+    async fn attend<T>(&mut self, work: impl Future<Output = T>, turn: Option<&Turn>) -> Result<T, Failure> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            self.prompts.show(&mut self.printer, &mut self.input).map_err(fault)?;
+            let heard = tokio::select! {
+                outcome = &mut work => return Ok(outcome),
+                heard = self.prompts.next(&mut self.input) => heard,
+            };
+            let Some(((request, answer), turn)) = self.prompts.take(heard).zip(turn) else { continue };
+            if matches!((&request.subject, &answer), (Subject::Plan { .. }, Answer::Allow | Answer::AllowAlways)) {
+                self.request.settings.plan = false;
+            }
+            turn.answer(request.id, answer);
         }
-        turn.answer(&asking.request.id, answer);
-        waiting.pop_front();
     }
 
     /// A reader that has gone, as with `| head`, interrupts the conversation.

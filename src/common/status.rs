@@ -16,6 +16,9 @@ pub enum AgentState {
     Idle,
     #[strum(serialize = "in a turn")]
     InTurn,
+    /// In a turn, with a request that a person has yet to answer.
+    #[strum(serialize = "waiting for you")]
+    Waiting,
     Cancelling,
     Stopping,
     /// No process; the next message resumes it.

@@ -27,8 +27,6 @@ pub struct Caller {
     pub route: ParentRoute,
     /// How many leads are above it. For a subagent of this supervisor, the registry knows better.
     pub depth: u64,
-    /// Whether a person at the root can answer the requests of its subagents.
-    pub attended: bool,
 }
 
 impl Caller {

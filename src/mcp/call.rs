@@ -1,7 +1,6 @@
-//! Follows one tool call: its progress, its requests, its cancellation and the client's timeout.
+//! Follows one tool call: its progress, its cancellation and the client's timeout.
 
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
 use crate::actors::subagent::{Call, CallEvent};
@@ -12,7 +11,6 @@ use rmcp::service::RequestContext;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
-use super::elicitation::Elicitations;
 use crate::common::describe::harmless;
 
 /// Some clients end a call that has been silent for a while.
@@ -23,9 +21,8 @@ pub async fn follow(
     longest_wait: Duration,
     interrupted: Option<oneshot::Receiver<()>>,
     context: &RequestContext<RoleServer>,
-    elicitations: Option<&Elicitations>,
 ) -> ToolResult {
-    let (call, token) = (Arc::new(call), context.meta.get_progress_token());
+    let token = context.meta.get_progress_token();
     let mut stop = pin!(async {
         let interrupted = async { interrupted?.await.ok() };
         tokio::select! {
@@ -47,10 +44,6 @@ pub async fn follow(
             event = call.next() => match event {
                 CallEvent::Done(result) => return result,
                 CallEvent::Progress(text) => doing = harmless(&text).into_owned(),
-                CallEvent::Request { id, subagent, subject } => {
-                    doing = format!("{} waits for your answer", harmless(&subagent));
-                    elicitations.inspect(|forms| forms.ask(&context.peer, &call, id, &subagent, subject));
-                }
             },
             _ = heartbeat.tick() => {}
         }

@@ -1,6 +1,7 @@
 //! Puts subagents' requests to the person at the client.
 
-use crate::actors::subagent::{Asked, Subagents};
+use crate::actors::Supervisor;
+use crate::actors::subagent::Asked;
 use crate::common::events::{Answer, Subject};
 use rmcp::model::{ClientResult, ElicitRequest, ElicitRequestParams, ServerRequest};
 use rmcp::service::PeerRequestOptions;
@@ -9,8 +10,8 @@ use rmcp::{Peer, RoleServer};
 use super::form;
 
 /// From now on, each request is a form at once, whether or not a call waits for its subagent.
-pub fn attend(subagents: Subagents, peer: Peer<RoleServer>) {
-    let mut requests = subagents.requests();
+pub fn attend(supervisor: &Supervisor, peer: Peer<RoleServer>) {
+    let (mut requests, subagents) = (supervisor.requests(), supervisor.subagents());
     tokio::spawn(async move {
         while let Some(Asked { id, asker, subject, .. }) = requests.next().await {
             let (subagents, peer) = (subagents.clone(), peer.clone());

@@ -16,7 +16,6 @@ use tokio::sync::mpsc;
 
 use super::call;
 use super::client::Client;
-use super::elicitation::Elicitations;
 use super::stdio::Root;
 use crate::actors::lead::{Calling, Lead};
 use crate::actors::subagent::Subagents;
@@ -42,12 +41,11 @@ pub enum Identity {
 pub struct Server {
     subagents: Subagents,
     identity: Identity,
-    elicitations: Elicitations,
 }
 
 impl Server {
     pub fn new(subagents: Subagents, identity: Identity) -> Self {
-        Self { elicitations: Elicitations::new(subagents.clone()), subagents, identity }
+        Self { subagents, identity }
     }
 
     fn offer(&self) -> Offer {
@@ -110,9 +108,7 @@ impl ServerHandler for Server {
             Identity::Nested => return Ok(CallToolResult::error(vec![ContentBlock::text(NESTED)]).into()),
         };
         let call = self.subagents.call(caller, &request.name, request.arguments.unwrap_or_default().into());
-        // No agent is asked what only a person may answer.
-        let elicitations = interrupted.is_none().then_some(&self.elicitations);
-        Ok(result(call::follow(call, client.longest_wait(), interrupted, &context, elicitations).await).into())
+        Ok(result(call::follow(call, client.longest_wait(), interrupted, &context).await).into())
     }
 }
 

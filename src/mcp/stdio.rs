@@ -9,6 +9,7 @@ use rmcp::service::RequestContext;
 use tokio::sync::OnceCell;
 
 use super::client::{self, Client};
+use super::elicitation;
 use super::server::{Identity, Server, until_end_of_input};
 use crate::actors::Supervisor;
 use crate::common::access::Access;
@@ -74,6 +75,9 @@ impl Root {
     }
 
     async fn identify(&self, client: &Client, context: &RequestContext<RoleServer>) -> Caller {
+        if client::shows_forms(context) {
+            elicitation::attend(&self.supervisor, context.peer.clone());
+        }
         let cwd = client::workspace(context, &self.cwd).await;
         // Desktop apps start their servers in `/`, where a workspace would be the whole disk.
         let has_no_workspace = cwd.parent().is_none() && self.access == Access::WorkspaceWrite;
@@ -81,7 +85,6 @@ impl Root {
             cwd,
             access: if has_no_workspace { Access::ReadOnly } else { self.access },
             route: ParentRoute { provider: self.route_like(client), capped: Some(true), ..ParentRoute::default() },
-            attended: client::shows_forms(context),
             ..self.presumed()
         }
     }

@@ -30,6 +30,9 @@ pub struct SessionFacts {
     pub running: bool,
     #[ts(as = "Option<bool>", optional)]
     pub closing: bool,
+    /// It waits for a person.
+    #[ts(as = "Option<bool>", optional)]
+    pub waiting: bool,
     /// Time since it started or stopped running.
     pub state_ms: Option<u64>,
     /// A subagent that is running, or that waits for another message.
@@ -163,6 +166,7 @@ impl Overview {
                 model: facts.model,
                 state: match (facts.closing, facts.running) {
                     (true, _) => AgentState::Stopping,
+                    _ if facts.waiting => AgentState::Waiting,
                     (_, true) => AgentState::InTurn,
                     _ => AgentState::Idle,
                 },
@@ -269,6 +273,7 @@ fn chinese_state(state: AgentState) -> &'static str {
         AgentState::Starting => "启动中",
         AgentState::Idle => "空闲",
         AgentState::InTurn => "运行中",
+        AgentState::Waiting => "等待你回应",
         AgentState::Cancelling => "取消中",
         AgentState::Stopping => "停止中",
         AgentState::Parked => "已休眠",

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { configFile, fake, isReady, pidsIn, textIn } from "../process/trees.ts";
 import { alive, binary, defer, launch, offlineAgents, run, scratch, startMock, until, writeFile } from "../support/index.ts";
+import { callAs } from "../support/leads.ts";
 
 const mock = await startMock();
 const { env, workspace } = offlineAgents(mock, ["claude-code"]);
@@ -238,6 +239,35 @@ describe("on a terminal", { concurrency: 4 }, () => {
       },
     };
   }
+
+  test("a subagent asks by name, also while the agent that leads it is idle", async () => {
+    const lead = (command: string) => [binary, command, "--config", configFile({ demo: null }, { defaultProvider: "demo" })];
+    const delegate = (more = {}) =>
+      callAs("claude-code", "subagent_role", { description: "tidy", prompt: "permission", ...more });
+    const chat = terminal(`exec ${quoted([...lead("chat"), "claude-code"])}`);
+    const steps = [
+      ["> ", `${delegate()}\n`],
+      ["Subagent: tidy (demo/default)"],
+      ["Allow?", "y\n"],
+      ["That was allowed"],
+      ["> ", `${delegate({ run_in_background: true })} [[say started]]\n`],
+      ["Allow?", "n\n"],
+      ["have settled"],
+      ["> ", "\u0004"],
+    ];
+    for (const [shown, typed = ""] of steps) {
+      await chat.shows(shown);
+      chat.type(typed);
+    }
+    assert.equal(await chat.exitCode(), 0);
+    assert.notDeepEqual(mock.requestsWith("The user did not allow it."), []);
+
+    const run = terminal(`exec ${quoted([...lead("run"), "claude-code", delegate({ run_in_background: true })])}`);
+    await run.shows("Allow?");
+    run.type("y\n");
+    await run.shows("have settled");
+    assert.equal(await run.exitCode(), 0);
+  });
 
   test("chat asks for permission, and Ctrl-C cancels only the turn", async () => {
     const screen = terminal(`exec ${quoted([binary, "chat", "demo"])}`);

@@ -71,7 +71,7 @@ async fn a_request_reaches_the_person_or_is_listed_as_denied() {
     let state = tempfile::tempdir().unwrap();
     let supervisor = start(state.path());
     let task = json!({ "prompt": "permission" });
-    let mut requests = supervisor.subagents().requests();
+    let mut requests = supervisor.requests();
     let refuse = async move { requests.next().await.unwrap().id };
     let refuse = async { supervisor.subagents().answer(&refuse.await, Answer::Deny { message: None }) };
     let (result, ()) = tokio::join!(call(&supervisor, root(), "subagent_role", task.clone()), refuse);

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::state::{OpenTurn, Phase, ProcessDeadline, TurnDeadline};
 use super::{AgentMessage, State};
+use crate::actors::subagent::Subagents;
 use crate::common::events::NoticeKind;
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::{Words, words};
@@ -21,6 +22,21 @@ enum Due {
 }
 
 impl State {
+    /// The limit of a turn stands still while a subagent beneath it waits for a person.
+    pub(super) fn watch_subagents(&mut self) {
+        let Some(turn) = self.turns.current_mut() else { return };
+        turn.watch_subagents(|turn| {
+            let (subagents, agent) = (Subagents::new(&self.shared), self.myself.clone());
+            let session = Arc::clone(&self.key.session);
+            async move {
+                for is_held_up in [true, false].into_iter().cycle() {
+                    subagents.until_held_up(&session, is_held_up).await;
+                    let _ = agent.cast(AgentMessage::HeldUp { turn, is_held_up });
+                }
+            }
+        });
+    }
+
     pub(super) fn arm_timer(&mut self) {
         match self.next_deadline() {
             Some((at, _)) => self.timer.set(at, self.has_work(), &self.myself),

@@ -32,7 +32,6 @@ impl State {
                 reasoning_effort: settings.effort.clone(),
                 capped: Some(settings.capped),
             },
-            attended: process.own_turn_request().attended,
             ..Caller::default()
         };
         let (cancel, interrupted) = oneshot::channel();

@@ -59,6 +59,11 @@ pub enum AgentMessage {
         request: String,
         answer: Answer,
     },
+    /// Whether a subagent beneath the agent waits for a person.
+    HeldUp {
+        turn: u32,
+        is_held_up: bool,
+    },
     Cancel(u32),
     Stop,
     Close {
@@ -158,6 +163,7 @@ impl Actor for Agent {
         while state.advance() {
             state.take_signals();
         }
+        state.watch_subagents();
         state.arm_timer();
         state.publish();
         Ok(())
@@ -184,6 +190,9 @@ impl State {
             AgentMessage::History { turn, messages } => self.supply_history(turn, messages),
             AgentMessage::Steer { turn, messages, reply } => drop(reply.send(self.steer(turn, &messages))),
             AgentMessage::Answer { request, answer } => self.answer(&request, answer),
+            AgentMessage::HeldUp { turn, is_held_up } => {
+                self.turns.iter_mut().filter(|it| it.job.id == turn).for_each(|it| it.set_held_up(is_held_up));
+            }
             AgentMessage::Cancel(turn) => self.cancel(|id| id == turn),
             AgentMessage::Stop => self.cancel(|_| true),
             AgentMessage::Close { reply, is_final } => self.close(reply, is_final),
@@ -216,6 +225,7 @@ impl State {
             Phase::Starting => AgentState::Starting,
             Phase::Stopping { .. } => AgentState::Stopping,
             Phase::Ready if self.turns.is_interrupted() => AgentState::Cancelling,
+            Phase::Ready if self.turns.iter().any(|turn| !turn.approvals.is_empty()) => AgentState::Waiting,
             Phase::Ready if self.has_work() => AgentState::InTurn,
             Phase::Ready => AgentState::Idle,
         }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::State;
-use super::state::{OpenTurn, PreparedLaunch, Progress};
+use super::state::{OpenTurn, PassedUp, PreparedLaunch, Progress};
+use super::{AgentMessage, State};
 use crate::actors::outbox::Flow;
+use crate::actors::subagent::{Asking, Subagents};
+use crate::common::describe::denied;
 use crate::common::events::{Answer, Caution, Event, NoticeKind, Refusal, Request, Subject, Tool};
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
@@ -37,7 +39,9 @@ impl State {
         }
         let is_blocked = self.own_turn_is_stuck();
         let Some(turn) = self.turns.current_mut() else { return };
-        let can_ask = turn.job.request.attended && !is_blocked && !turn.approvals.is_full();
+        let subagents = Subagents::new(&self.shared);
+        let as_subagent = subagents.can_ask(&self.key.session);
+        let can_ask = as_subagent.unwrap_or(turn.job.request.attended && !is_blocked) && !turn.approvals.is_full();
         if verdict == Verdict::Ask && can_ask {
             if let Subject::Permission { tool } = &subject
                 && let Some(more) = prepared.launch.policy.widening(tool)
@@ -45,10 +49,18 @@ impl State {
                 let text = words!("If you allow this: {more}", "如果允许此操作：{more}", more);
                 turn.job.notify(NoticeKind::Other, text);
             }
-            show(turn, Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
-            turn.approvals.open(id, subject);
+            if as_subagent.is_none() {
+                show(turn, Event::Request(Box::new(Request { id: id.clone(), subject: subject.clone() })));
+                return turn.approvals.open(id, subject, None);
+            }
+            // A subagent's turn is read for a model, so its request goes round that to the person.
+            let shown = prepared.route.secrets().redact_content(subject.clone()).into_inner();
+            let (agent, request) = (self.myself.clone(), id.clone());
+            let reply = Box::new(move |answer| drop(agent.cast(AgentMessage::Answer { request, answer })));
+            let asking = Asking { request: Request { id: id.clone(), subject: shown }, remembers: true, reply };
+            turn.approvals.open(id, subject, Some(PassedUp::new(subagents, Arc::clone(&self.key.session), asking)));
         } else {
-            let denial = deny_unasked(turn, &subject, verdict);
+            let denial = deny_unasked(turn, &subject, verdict, false);
             self.reply(&id, &denial);
         }
     }
@@ -83,7 +95,7 @@ impl State {
             Answer::Unavailable => {}
         }
         let answer = match (answer, &subject) {
-            (Answer::Unavailable, _) => deny_unasked(turn, &subject, Verdict::Ask),
+            (Answer::Unavailable, _) => deny_unasked(turn, &subject, Verdict::Ask, turn.job.request.parent.is_some()),
             (Answer::Allow | Answer::AllowAlways, Subject::Plan { .. }) => {
                 if let Ok(acting) = PreparedLaunch::new(
                     &prepared.route,
@@ -163,10 +175,15 @@ fn record(turn: &OpenTurn, subject: &Subject, refusal: Option<Refusal>) {
     }
 }
 
-/// Tells the user what was denied, and gives the answer for the agent.
-fn deny_unasked(turn: &OpenTurn, subject: &Subject, verdict: Verdict) -> Answer {
+/// Tells the user what was denied, and gives the answer for the agent. `was_passed_up` if it went to a subagent's actor.
+fn deny_unasked(turn: &OpenTurn, subject: &Subject, verdict: Verdict, was_passed_up: bool) -> Answer {
     record(turn, subject, Some(Refusal::Denied));
-    let nobody = words!("Nobody can be asked in this session.", "此会话中无人可以询问。");
+    let nobody = if was_passed_up {
+        words!("No person answered.", "无人回答。")
+    } else {
+        words!("Nobody can be asked in this session.", "此会话中无人可以询问。")
+    };
+    let (what, carry_on) = (subject.refused(), Answer::CARRY_ON);
     let (text, message) = match subject {
         Subject::Permission { tool } => {
             let why = if verdict == Verdict::Ask {
@@ -174,18 +191,20 @@ fn deny_unasked(turn: &OpenTurn, subject: &Subject, verdict: Verdict) -> Answer 
             } else {
                 words!("This session does not allow it.", "此会话不允许该操作。")
             };
-            (denial(turn, tool, &why), format!("Denied. {} Do not try another way to the same effect.", why.en))
+            (
+                denial(turn, tool, &why),
+                format!("Denied. {} Do not try another way to the same effect. {carry_on}", why.en),
+            )
         }
-        Subject::Questions { questions } => {
-            let asked: Vec<&str> = questions.iter().map(|question| question.question.as_str()).collect();
-            let asked = asked.join(" ");
-            let text = words!("Unanswered: {asked}\n{nobody}", "未回答：{asked}\n{nobody}", nobody);
-            (text, format!("{} Use your own judgement.", nobody.en))
+        Subject::Questions { .. } => {
+            let text = words!("{what}\n{nobody}", "{what}\n{nobody}", what, nobody);
+            (text, format!("{} Use your own judgement. {carry_on}", nobody.en))
         }
         Subject::Plan { .. } => {
             let text = words!(
-                "The plan was not approved. {nobody} Leave plan mode to have it carried out.",
-                "计划未获批准。{nobody}退出计划模式后才能执行。",
+                "{what} {nobody} Leave plan mode to have it carried out.",
+                "{what}{nobody}退出计划模式后才能执行。",
+                what,
                 nobody
             );
             (text, format!("{} The plan has been shown; stop here.", nobody.en))
@@ -197,14 +216,9 @@ fn deny_unasked(turn: &OpenTurn, subject: &Subject, verdict: Verdict) -> Answer 
 
 /// Says what was denied, why, and which setting allows it.
 fn denial(turn: &OpenTurn, tool: &Tool, why: &Words) -> Words {
-    let what = [tool.command.as_deref(), Some(&tool.title), Some(&tool.name)];
-    let what = what
-        .into_iter()
-        .flatten()
-        .find(|what| !what.is_empty())
-        .map_or_else(|| words!("a tool call", "一次工具调用"), Into::into);
+    let what = denied(tool);
     let how = turn.prepared.launch.policy.how_to_allow(tool, turn.job.request.parent.is_some());
-    words!("Denied: {what}\n{why} {how}", "已拒绝：{what}\n{why}{how}", what, why, how)
+    words!("{what}\n{why} {how}", "{what}\n{why}{how}", what, why, how)
 }
 
 /// Stands for a call under the session's present rights, without storing its text, which may hold a secret.

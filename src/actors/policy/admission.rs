@@ -1,7 +1,8 @@
 //! Who gets a process slot, who waits, and who is parked to make room.
 //!
-//! A busy agent whose subagents are at work lends its slot, and does not count. A tree in which every agent lends keeps one
-//! slot for the next of its own waiters, so it never depends on a slot that it is itself holding up.
+//! A busy agent whose subagents are at work lends its slot, and does not count. So does a subagent that waits for a
+//! person. A tree in which every agent lends keeps one slot
+//! for the next of its own waiters, so it never depends on a slot that it is itself holding up.
 
 use std::collections::{HashSet, VecDeque};
 use std::hash::Hash;

@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::record::{Exchange, Record};
-use super::{Asking, Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
+use super::{Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
 use crate::actors::Turn;
 use crate::actors::shared::Shared;
 use crate::common::events::{Event, Finish, NoticeKind, ToolStatus};
@@ -71,7 +71,6 @@ impl Starter for AgentRunner {
             parent: Some(record.parent.clone()),
             cwd: record.cwd.clone(),
             settings,
-            attended: subagents.has_person(),
             await_background: true,
             replaceable: record.is_replaceable(),
             max_output_bytes: Some(MAX_OUTPUT_BYTES),
@@ -216,7 +215,7 @@ impl Conversation {
         let start = self.transcript.len().saturating_sub(1);
         let request =
             TurnRequest { messages: self.messages(start, &asked), partial: start > 0, ..self.request.clone() };
-        let Some(turn) = self.shared.upgrade().map(|shared| Arc::new(Turn::start(&shared, request))) else {
+        let Some(turn) = self.shared.upgrade().map(|shared| Turn::start(&shared, request)) else {
             return Ending::failed(Refusal::Stopped);
         };
         let mut reply = Reply::default();
@@ -231,7 +230,7 @@ impl Conversation {
             if batch.history_needed {
                 turn.supply_history(self.messages(0, &asked));
             }
-            if let Some(finish) = batch.events.into_iter().find_map(|event| self.hear(event, &turn, &mut reply)) {
+            if let Some(finish) = batch.events.into_iter().find_map(|event| self.hear(event, &mut reply)) {
                 break finish;
             }
         };
@@ -246,7 +245,7 @@ impl Conversation {
         reply.ending(finish)
     }
 
-    fn hear(&self, event: Event, turn: &Arc<Turn>, reply: &mut Reply) -> Option<Finish> {
+    fn hear(&self, event: Event, reply: &mut Reply) -> Option<Finish> {
         match event {
             Event::Text { text } => reply.push(&text),
             Event::Tool(tool) => {
@@ -256,21 +255,16 @@ impl Conversation {
                     self.tell(Update::Doing(tool.title));
                 }
             }
-            Event::Request(request) => {
-                let (turn, id) = (Arc::clone(turn), request.id.clone());
-                let reply = Box::new(move |answer| turn.answer(id, answer));
-                self.tell(Update::Asks(Asking { request: *request, remembers: true, reply }));
-            }
-            Event::Withdrawn { id } => self.tell(Update::Withdrawn(id)),
             Event::Usage(usage) => self.tell(Update::Spent(usage)),
             Event::Notice(notice) => match notice.kind {
-                NoticeKind::Denied => self.tell(Update::Denied(notice.text)),
+                NoticeKind::Denied => {}
                 NoticeKind::Background => reply.is_interrupted = true,
                 NoticeKind::Retry | NoticeKind::Queued => self.tell(Update::Doing(notice.text)),
                 _ => self.tell(Update::Note(notice.text)),
             },
             Event::Finish(finish) => return Some(finish),
-            Event::Reasoning { .. } => {}
+            // Requests, like denials, reach the subagent's actor in the same way for every runner.
+            Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
         }
         None
     }

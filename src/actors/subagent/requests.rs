@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
+use tokio::sync::watch;
 use tokio::time::Instant;
 use ts_rs::TS;
 
-use super::Subagents;
 use super::actor::Order;
 use super::tree::SubagentTree;
+use super::{Delegation, Subagents};
 use crate::common::describe::Asker;
 use crate::common::events::{Answer, Request, Subject};
 use crate::runtime::sleep_unpaused;
@@ -105,6 +106,12 @@ pub struct Requests {
 }
 
 impl Requests {
+    pub(in crate::actors) fn new(subagents: Subagents, delegation: &watch::Sender<Delegation>) -> Self {
+        let presence = Arc::new(());
+        delegation.send_modify(|delegation| delegation.person = Arc::downgrade(&presence));
+        Self { subagents, given: HashSet::new(), _presence: presence }
+    }
+
     /// Gives each request once, and nothing when the supervisor has gone. Safe to cancel.
     pub async fn next(&mut self) -> Option<Asked> {
         let Self { subagents, given, .. } = self;
@@ -122,15 +129,6 @@ impl Requests {
 }
 
 impl Subagents {
-    /// For a front end that has a person to ask.
-    pub fn requests(&self) -> Requests {
-        let presence = Arc::new(());
-        if let Ok(shared) = self.shared() {
-            shared.delegation.send_modify(|delegation| delegation.person = Arc::downgrade(&presence));
-        }
-        Requests { subagents: self.clone(), given: HashSet::new(), _presence: presence }
-    }
-
     /// Whether a person can be asked for the session, if it is a subagent.
     pub fn can_ask(&self, session: &str) -> Option<bool> {
         self.tree.borrow().get(session).map(|_| self.has_person())
@@ -141,6 +139,10 @@ impl Subagents {
         if let Some((subagent, _)) = id.rsplit_once('/') {
             self.tell(subagent, Order::Answer { request: id.into(), answer });
         }
+    }
+
+    pub fn is_open(&self, request: &str) -> bool {
+        self.tree.borrow().has_request(request)
     }
 
     /// Ready once the request needs no answer any more.

@@ -290,7 +290,7 @@ async fn a_fallback_takes_over_and_keeps_the_subagent_over_a_restart() {
 async fn a_request_reaches_the_person_and_stops_every_clock_above_it() {
     let team = Team::new();
     let subagents = team.supervisor.subagents();
-    let mut requests = subagents.requests();
+    let mut requests = team.supervisor.requests();
     let (top, began) = (team.start("root", "hasty", "9000").await, Instant::now());
     sleep(SECOND * 4).await;
     team.start(&top, "hasty", "ask ask").await;
@@ -323,7 +323,7 @@ async fn a_request_is_denied_without_a_person_or_an_answer_and_withdrawn_with_it
         (began.elapsed(), result.text.contains("waited 30 minutes"))
     };
     assert_eq!(unanswered().await, (Duration::ZERO, false));
-    let mut requests = subagents.requests();
+    let mut requests = team.supervisor.requests();
     assert_eq!(unanswered().await, (ANSWER_LIMIT, true));
 
     let (top, began) = (team.start("root", "", "ready").await, Instant::now());

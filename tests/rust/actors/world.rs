@@ -245,6 +245,8 @@ impl Agent {
                 self.update(session, &thought).await?;
                 return self.is_cancelled_within(1_000 * MINUTE).await.then_some("cancelled");
             }
+            // It stopped over a denial, and is told to go on.
+            "Denied." => {}
             _ => self.update(session, &reply).await?,
         }
         match act {

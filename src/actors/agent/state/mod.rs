@@ -14,6 +14,7 @@ mod registration;
 mod timer;
 mod turn;
 
+pub use approvals::PassedUp;
 pub use job::{Job, check_images, check_prompt};
 pub use launch::PreparedLaunch;
 pub use life::Life;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::oneshot;
+use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::approvals::OpenApprovals;
@@ -58,6 +59,8 @@ pub struct OpenTurn {
     /// Silence counts from here at the earliest.
     quiet_since: Instant,
     retry: Option<Retry>,
+    /// Tells the agent when its subagents wait for a person. It ends with the turn.
+    watcher: Option<JoinSet<()>>,
     /// For each of its calls of a delegation tool, the signal that cancels the call.
     calls: Vec<oneshot::Sender<()>>,
 }
@@ -84,6 +87,7 @@ impl OpenTurn {
             began: SystemTime::now(),
             quiet_since: now,
             retry: None,
+            watcher: None,
             calls: Vec::new(),
         }
     }
@@ -152,6 +156,17 @@ impl OpenTurn {
         Some(subject)
     }
 
+    /// Runs `watch` for the rest of the turn, once, and only if the turn has a limit that a subagent could use up.
+    pub fn watch_subagents<Watch: Future<Output = ()> + Send + 'static>(&mut self, watch: impl FnOnce(u32) -> Watch) {
+        if self.prepared.route.timeout.is_some() && self.watcher.is_none() {
+            self.watcher.insert(JoinSet::new()).spawn(watch(self.job.id));
+        }
+    }
+
+    pub fn set_held_up(&mut self, is_held_up: bool) {
+        self.approvals.set_held_up(is_held_up).inspect(|waited| self.discount(*waited));
+    }
+
     /// Leaves time that was not the agent's out of the turn's limits.
     fn discount(&mut self, time: Duration) {
         self.started += time;
@@ -183,7 +198,7 @@ impl OpenTurn {
     pub fn next_deadline(&self, last_output: Instant) -> Option<(Instant, TurnDeadline)> {
         let (start, time, due) = match (self.interrupt_deadline, self.prepared.route.timeout) {
             (Some(at), _) => return Some((at, TurnDeadline::IgnoredInterrupt)),
-            _ if !self.approvals.is_empty() => return None,
+            _ if self.approvals.stops_clock() => return None,
             (None, Some(limit)) => (self.started, limit, TurnDeadline::Limit(limit)),
             (None, None) => (last_output.max(self.quiet_since), SILENCE_LIMIT, TurnDeadline::Silence(SILENCE_LIMIT)),
         };
