@@ -16,6 +16,12 @@ skipped: Array<string>, remarks: Array<Remark>,
  */
 text: string, textZh: string, };
 
+export type AgentCli = { id: string, 
+/**
+ * Absent if it cannot be given the delegation tools.
+ */
+toolPrefix?: string | null, };
+
 export type Guidance = { 
 /**
  * Empty with no roles and no default, which leaves the prompt as it is without the plugin.
@@ -104,7 +110,7 @@ missing: Array<string>, subagent: boolean,
 /**
  * The main model's route, if that is an agent CLI.
  */
-external?: string, hasRoles: boolean, };
+external?: AgentCli, hasRoles: boolean, };
 
 /**
  * How long the mode lasts.

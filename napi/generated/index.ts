@@ -140,7 +140,7 @@ export declare class Subagents {
    * For a step of `parent` that tells of the children `reported`: a notice for each that an earlier dsh process cut
    * off. Absent if there are no facts to write.
    */
-  cutOff(parent: string, reported: Array<string>, working: Array<string>): Json<Array<SettledNotice>> | null
+  cutOff(parent: string, reported: Array<string>): Json<Array<SettledNotice>> | null
   /** Whether the session has subagents at work, or results that no call has taken. */
   expectsResults(parent: string): boolean
   /** Resolves once it has such results, or expects none. */
@@ -215,6 +215,8 @@ export declare function lookUpRoles(roles: Roles, row: Json<ToolOptions>, lookup
 /** The merged settings, and the paths for which `settings` keep their own value. */
 export declare function mergeCarry(section: Json<Section>, carry: Json<Carry>, settings: Json<unknown>): Json<[unknown, Array<string>]>
 
+export declare function orchestrationGuidance(situation: Json<Situation>): string | null
+
 export declare function orchestrationRules(tool: string): Json<Rules>
 
 export declare function overview(sessions: Json<Array<SessionFacts>>, agents: Json<Array<AgentStatus>>): Json<Overview>
@@ -234,6 +236,9 @@ export declare function readRoleFiles(supervisor: Supervisor, places: Json<Place
 export declare function roleGuidance(roles: Roles, row: Json<ToolOptions>): Json<Guidance>
 
 export declare function sectionIn(section: Json<Section>, document: Json<unknown>): Json<unknown>
+
+/** From now on, an agent CLI that may delegate gets the tools. */
+export declare function serveAgents(supervisor: Supervisor): void
 
 /** Nothing for a dsh that converts no logs. */
 export declare function sessionLogs(example: string, stateDir: string): SessionLogs | null

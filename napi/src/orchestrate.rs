@@ -83,6 +83,11 @@ pub fn orchestration_rules(tool: String) -> Json<Rules> {
     Json(Rules::new(&tool))
 }
 
+#[napi(catch_unwind)]
+pub fn orchestration_guidance(situation: Json<Situation>) -> Option<String> {
+    situation.0.guidance()
+}
+
 /// One session's orchestrate mode.
 #[napi]
 #[derive(Default)]

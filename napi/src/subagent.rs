@@ -1,6 +1,6 @@
 //! The subagent actors, with dsh's sessions as their runner.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use dsh_supervisor::actors::subagent::{self, Begun, DshQuestion, DshRunner, Ending, Pending, SubagentStatus, Update};
@@ -10,6 +10,7 @@ use dsh_supervisor::delegation::dsh::{
     self, DshTool, Finished, LoadedChild, Origin, SessionMode, SettledNotice, Unreported,
 };
 use dsh_supervisor::delegation::{Closed, Refusal, RequestFailure, effort_to_send};
+use dsh_supervisor::mcp;
 use dsh_supervisor::roles::{Choice, HostFilter, ToolOptions};
 use dsh_supervisor::store::{self, FactKind};
 use napi::bindgen_prelude::{Promise, PromiseRaw};
@@ -19,9 +20,9 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::Json;
 use crate::facts::Facts;
 use crate::supervisor::Supervisor;
+use crate::{Json, in_runtime};
 
 /// Weak, so that it never keeps Node alive.
 #[napi]
@@ -145,6 +146,8 @@ impl Child {
 pub struct Subagents {
     core: subagent::Subagents,
     facts: Arc<store::Facts>,
+    /// The subagents between `begin` and `end`. The tree learns of either a moment later.
+    working: HashSet<String>,
     /// By parent.
     unreported: HashMap<String, Unreported>,
 }
@@ -156,7 +159,7 @@ impl Subagents {
         let (core, facts) = (supervisor.core.subagents(), Arc::clone(&facts.core));
         let runner = DshRunner::new(Arc::new(move |question| ask(&handler, question)), Arc::clone(&facts), &core);
         supervisor.core.set_runner(Arc::new(runner.map_err(refused)?));
-        Ok(Self { core, facts, unreported: HashMap::new() })
+        Ok(Self { core, facts, working: HashSet::new(), unreported: HashMap::new() })
     }
 
     /// Returns whether there are facts to write.
@@ -164,7 +167,8 @@ impl Subagents {
     pub fn begin(&mut self, child: &Child, begun: Json<Begun>) -> bool {
         let pending =
             dsh::Awaited { session: child.id.clone(), label: begun.label.clone(), continuable: begun.continuable };
-        let ((), is_changed) = self.with_unreported(&begun.parent, |unreported| unreported.add(pending));
+        let ((), is_changed) = self.with_unreported(&begun.parent, |unreported, _| unreported.add(pending));
+        self.working.insert(child.id.clone());
         self.core.begin(begun.0.record(&child.id, &child.core));
         is_changed
     }
@@ -172,22 +176,21 @@ impl Subagents {
     /// For a step of `parent` that tells of the children `reported`: a notice for each that an earlier dsh process cut
     /// off. Absent if there are no facts to write.
     #[napi(catch_unwind)]
-    pub fn cut_off(
-        &mut self,
-        parent: String,
-        reported: Vec<String>,
-        working: Vec<String>,
-    ) -> Option<Json<Vec<SettledNotice>>> {
-        let is_working = |child: &str| working.iter().any(|id| id == child);
-        let (notices, is_changed) = self.with_unreported(&parent, |unreported| unreported.step(is_working, &reported));
+    pub fn cut_off(&mut self, parent: String, reported: Vec<String>) -> Option<Json<Vec<SettledNotice>>> {
+        let (notices, is_changed) =
+            self.with_unreported(&parent, |unreported, working| unreported.step(working, &reported));
         is_changed.then_some(Json(notices))
     }
 
-    fn with_unreported<T>(&mut self, parent: &str, change: impl FnOnce(&mut Unreported) -> T) -> (T, bool) {
+    fn with_unreported<T>(
+        &mut self,
+        parent: &str,
+        change: impl FnOnce(&mut Unreported, &HashSet<String>) -> T,
+    ) -> (T, bool) {
         let stored = || self.facts.load(FactKind::Unreported, parent).and_then(|it| serde_json::from_value(it).ok());
         let unreported = self.unreported.entry(parent.into()).or_insert_with(|| stored().unwrap_or_default());
         let before = unreported.all().len();
-        let outcome = change(unreported);
+        let outcome = change(unreported, &self.working);
         let is_changed = unreported.all().len() != before;
         if is_changed {
             self.facts.put(FactKind::Unreported, parent, json!(unreported.all()));
@@ -219,7 +222,8 @@ impl Subagents {
     }
 
     #[napi(catch_unwind)]
-    pub fn end(&self, id: String, ending: Json<Ending>) {
+    pub fn end(&mut self, id: String, ending: Json<Ending>) {
+        self.working.remove(&id);
         self.core.update(&id, Update::Ended(ending.0));
     }
 
@@ -312,6 +316,12 @@ impl Subagents {
     pub fn status(&self) -> Json<Vec<SubagentStatus>> {
         Json(self.core.status())
     }
+}
+
+/// From now on, an agent CLI that may delegate gets the tools.
+#[napi(catch_unwind)]
+pub fn serve_agents(supervisor: &Supervisor) -> Result<()> {
+    Ok(in_runtime(|| mcp::serve_agents(&supervisor.core, &supervisor.host.binary))?)
 }
 
 /// The tool that delegates, and the one that closes.

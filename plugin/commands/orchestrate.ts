@@ -3,12 +3,13 @@
 import { addon, type Orchestration, type Rules, type Situation, type Standing } from "../addon.ts";
 import { MIRROR_TOOL } from "../names.ts";
 import { noticeMessage } from "../adapter/notice.ts";
+import { runOf } from "../adapter/run.ts";
 import { warn } from "../core.ts";
 import type { Director } from "../director/state.ts";
 import { loadFact, saveFact } from "../facts.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
-import { timeOfEmptyEvent } from "../host/logs.ts";
+import { noticeSource, timeOfEmptyEvent } from "../host/logs.ts";
 import { type Assembly, onAssemble, onClaimed, onStep } from "../host/loop.ts";
 import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly } from "../host/prompt.ts";
 import {
@@ -29,6 +30,8 @@ import {
 import { pick } from "../words.ts";
 
 const SECTION = "subagent_roles_orchestrate";
+/** The source of the guidance. A message in the name of the plugin itself is never sent to an agent CLI. */
+const GUIDE = "dsh-supervisor-orchestrate";
 
 /** These outlive a reload of the row, which must not end the mode in mid-turn. */
 const modes = new WeakMap<Session, Orchestration>();
@@ -57,7 +60,7 @@ export class Orchestrator {
     onEvent(ctx, (session, event) => this.#logged(session, event));
     onClaimed(ctx, (agent, message) => this.#claimed(agent, message));
     onAssemble(ctx, async (agent, assembly) => this.#assembled(agent, assembly));
-    onStep(ctx, async ({ agent }, messages) => [...messages, ...this.#notices(agent, messages)]);
+    onStep(ctx, async ({ agent }, messages) => this.#amended(agent, messages));
   }
 
   /** `ctx` has the system prompt. */
@@ -145,26 +148,28 @@ export class Orchestrator {
     const { variables } = assembly;
     this.#providers.set(agent, variables.provider);
     if (!confined.has(agent)) return assembly;
-    // A route may forward the system prompt, which must not speak of tools that the agent does not get.
+    // A route may forward the system prompt, which must not speak of dsh's tools.
     if (this.#director.isExternal(variables.provider)) return { ...assembly, variables: { ...variables, [SECTION]: "" } };
     return offerOnly(assembly, this.rules.tools);
   }
 
-  #notices(agent: Agent, messages: HostMessage[]): HostMessage[] {
+  /** An agent CLI reads no system prompt of dsh, so its guidance goes ahead of the messages that begin its turn. */
+  #amended(agent: Agent, messages: HostMessage[]): HostMessage[] {
     const mode = modes.get(agent.session);
-    if (!mode?.isOn() || messages.length === 0) return [];
-    const news = mode.news(this.#situation(agent, this.#providers.get(agent)));
-    if (news === null) return [];
+    if (!mode?.isOn() || messages.length === 0) return messages;
+    const situation = this.#situation(agent, this.#providers.get(agent));
+    const [news, guidance] = [mode.news(situation), !runOf(agent) && addon().orchestrationGuidance(situation)];
+    if (guidance) return [userMessage(guidance, noticeSource(agent.session, GUIDE, "/orchestrate")), ...messages];
     // Headless, dsh prints only the reply.
-    if (isHeadless(this.#director.ctx)) warn(news.en);
-    return [noticeMessage(agent, "orchestrate", news)];
+    if (news && isHeadless(agent.ctx)) warn(news.en);
+    return news ? [...messages, noticeMessage(agent, "orchestrate", news)] : messages;
   }
 
   #situation(agent: Agent, provider?: string): Situation {
     const { ctx, roles, row } = this.#director;
     const missing = missingServices(ctx);
     if (missing.length === 0 && !hasTool(ctx, agent, row.toolName)) missing.push(`the tool ${row.toolName}`);
-    const external = this.#director.isExternal(provider) ? provider : undefined;
+    const external = this.#director.agentCli(provider);
     return {
       missing,
       subagent: isSubagent(agent.session),

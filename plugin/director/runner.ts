@@ -12,7 +12,7 @@ import {
   type SubagentStatus,
   type Subagents,
 } from "../addon.ts";
-import { warn } from "../core.ts";
+import { feature, warn } from "../core.ts";
 import { factsOf, writeFactsSoon } from "../facts.ts";
 import { halt, whenStopped, writtenSinceTask } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
@@ -58,6 +58,7 @@ export class Runner {
   constructor(director: Director) {
     this.director = director;
     this.actors = new (addon().Subagents)(director.supervisor.native, factsOf(director.ctx), async (it) => this.#answer(it));
+    feature("agent CLIs as leads", () => addon().serveAgents(director.supervisor.native));
   }
 
   /** Also for a child that is at work and has been given a route. */

@@ -1,6 +1,6 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
-import { addon, type Catalog, type Findings, type Roles, type Settings, type ToolOptions } from "../addon.ts";
+import { addon, type AgentCli, type Catalog, type Findings, type Roles, type Settings, type ToolOptions } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { emit, on, report } from "../core.ts";
 import { writeFacts } from "../facts.ts";
@@ -35,7 +35,7 @@ export class Director {
   /** What `roles` was last given. */
   #listed: unknown;
   #catalog: Catalog = { providers: [], transports: [] };
-  #external: Set<string> | undefined;
+  #external: AgentCli[] | undefined;
 
   constructor(ctx: Context, supervisor: Supervisor, config: unknown) {
     const [row, { problems, warnings }] = addon().parseRow(config);
@@ -87,9 +87,13 @@ export class Director {
     return this.roles.findings();
   }
 
+  agentCli(provider: string | undefined): AgentCli | undefined {
+    this.#external ??= this.supervisor.routes().flatMap(({ id, enabled, toolPrefix }) => (enabled ? { id, toolPrefix } : []));
+    return this.#external.find(({ id }) => id === provider);
+  }
+
   isExternal(provider: string | undefined): boolean {
-    this.#external ??= new Set(this.supervisor.routes().flatMap(({ id, enabled }) => (enabled ? [id] : [])));
-    return provider !== undefined && this.#external.has(provider);
+    return this.agentCli(provider) !== undefined;
   }
 
   /** Await this before a call on `roles` that resolves a route. */

@@ -104,22 +104,16 @@ export function followSubagents(director: Director): void {
   });
 
   onStep(ctx, async ({ agent, signal }, claimed) => {
-    const cutOff = actors.cutOff(
-      agent.id,
-      claimed.flatMap((it) => settledChild(it) ?? []),
-      [...runner.tasks.keys()],
-    );
+    const reported = claimed.flatMap((it) => settledChild(it) ?? []);
+    const cutOff = actors.cutOff(agent.id, reported)?.map(settledMessage);
     if (cutOff) writeFactsSoon(ctx);
-    const told = [
-      ...(cutOff ?? []).map(settledMessage),
-      ...(granted.has(agent.id) ? claimed.map(withoutOrderToReport) : claimed),
-    ];
-    const messages = told.some(settledChild) ? await Promise.all(told.map((it) => withAddendum(director, agent, it))) : told;
+    const told = reported.length > 0 ? await Promise.all(claimed.map((it) => withAddendum(director, agent, it))) : claimed;
+    const messages = [...(cutOff ?? []), ...(granted.has(agent.id) ? told.map(withoutOrderToReport) : told)];
     const child = childOf(agent);
     if (!child) return messages;
     child.native.check();
     // The notice that one of its own subagents has stopped would set it to work again.
-    if (runner.tasks.get(agent.id)?.stop?.signal.aborted && granted.has(agent.id)) halt(agent);
+    if (runner.tasks.get(agent.id)?.stop?.signal.aborted) halt(agent);
     await admitted(director, child, signal);
     if (child.native.hasTerms() && !child.route?.external && !signal.aborted) limitSandbox(agent);
     if (child.hasBegun || messages.length === 0 || signal.aborted) return messages;

@@ -6,7 +6,8 @@ import { createDsh, type Session } from "../support/index.ts";
 import { call, noticesOf, ORCHESTRATOR_TOOLS, requestsOf, setDirector, step } from "./support.ts";
 
 const director = { roles: { worker: { description: "Does the work.", persona: "You are the worker." } } };
-const dsh = await createDsh({ settings: { "subagent-director": director } });
+const rows = [{ id: "dsh-host", config: { agents: { lone: { command: ["sh", "-c", "cat >/dev/null; echo alone"] } } } }];
+const dsh = await createDsh({ rows, settings: { "subagent-director": director } });
 const web = await dsh.web();
 
 const write = (name: string) => call("write", { file_path: join(dsh.workspace, name), content: "x" });
@@ -123,27 +124,24 @@ test("in code mode, no program can be run", async () => {
   assert.deepEqual((await step(session)).request.tools, ["run_code"]);
 });
 
-test("with an external main model the command says so, and the agent works as usual", async () => {
+test("with an agent that cannot be given the tools the command says so, and the agent works as usual", async () => {
   const session = await web.session();
   await succeed(session, "/orchestrate on", /is on/);
   await step(session);
-  await session.selectModel("claude-code");
+  await session.selectModel("lone");
   await web.session();
-  const turn = await session.prompt("go [[shell echo external]] [[say done]]");
-  assert.deepEqual(
-    turn.toolResults.map((result) => [result.text.trim(), result.isError]),
-    [["external", false]],
-  );
-  assert.match(noticesOf(turn).join(), /external agent claude-code, which does not get dsh's tools/);
+  const turn = await session.prompt("go");
+  assert.match(turn.text, /alone/);
+  assert.match(noticesOf(turn).join(), /lone cannot be given the delegation tools/);
 
   const picked = await web.session();
   await step(picked);
-  await picked.selectModel("codex");
+  await picked.selectModel("lone");
   await web.session();
   for (const line of ["/orchestrate", "/orchestrate on", "/orchestrate a task"]) {
     const { kind, text } = await picked.command(line);
     assert.equal(kind, "error");
-    assert.match(text!, /external agent codex/);
+    assert.match(text!, /lone cannot be given/);
   }
   await picked.selectModel("scripted");
   assertOrdinary((await step(picked)).request);
@@ -154,7 +152,7 @@ test("a reload of the row in mid-turn keeps the mode", async () => {
   const session = await web.session();
   const running = await session.send(`use orchestrate mode [[hold reload]] ${write("reloaded.txt")}`);
   await web.until(() => requestsOf(session).length === 1);
-  await web.setRows([{ id: "subagent-director", config: { backgroundMode: "continuable" } }]);
+  await web.setRows([...rows, { id: "subagent-director", config: { backgroundMode: "continuable" } }]);
   const other = await web.session();
   await web.until(async () => (await step(other)).request.system.includes("returns a subagent id at once"));
   dsh.mock.release("reload");

@@ -1,5 +1,7 @@
 //! The subagents whose results a session may not have seen. dsh forgets those that are at work when it stops.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::SettledNotice;
@@ -34,8 +36,8 @@ impl Unreported {
 
     /// At a step of the session, by when it has heard of each child that has ended in this process. Gives a notice for
     /// each that an earlier process cut off, unless it is among those that the step has `reported`.
-    pub fn step(&mut self, is_working: impl Fn(&str) -> bool, reported: &[String]) -> Vec<SettledNotice> {
-        self.current.retain(|child| is_working(&child.session));
+    pub fn step(&mut self, working: &HashSet<String>, reported: &[String]) -> Vec<SettledNotice> {
+        self.current.retain(|child| working.contains(&child.session));
         self.earlier.drain(..).filter(|child| !reported.contains(&child.session)).map(Awaited::cut_off).collect()
     }
 }

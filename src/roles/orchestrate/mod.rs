@@ -64,15 +64,33 @@ impl Rules {
             instructions: format!(
                 "You are in orchestrate mode: subagents do the work, and you direct it. You have only the tools for \
                  delegating, collecting results and asking the user, whatever else this prompt mentions; subagents \
-                 have their own. Divide the request into tasks, and give each to the role that fits it best with \
-                 {tool}. Say in each prompt what is wanted, what is known already and what to report. Start \
-                 independent tasks in the same reply, and never let two subagents change one file at a time. Check \
-                 each result against its task, and delegate again what is missing. When all results are in, give the \
-                 user one answer, including whatever failed."
+                 have their own. {}",
+                method(tool, "Start independent tasks in the same reply")
             ),
             refusal: format!("This tool is not available in orchestrate mode. Delegate the work with {tool}."),
         }
     }
+}
+
+fn method(tool: &str, in_parallel: &str) -> String {
+    format!(
+        "Divide the request into tasks, and give each to the role that fits it best with {tool}. Say in each prompt \
+         what is wanted, what is known already and what to report. {in_parallel}, and never let two subagents change \
+         one file at a time. Check each result against its task, and delegate again what is missing. When all results \
+         are in, give the user one answer, including whatever failed."
+    )
+}
+
+/// For an agent CLI, which has its tools' names begin with `prefix`. It stays in the CLI's history, so it names its span.
+fn guidance(prefix: &str) -> String {
+    let in_parallel =
+        format!("Start independent tasks with `run_in_background`, collect their results with {prefix}wait_subagents");
+    format!(
+        "For this turn only, you are in orchestrate mode: subagents do the work, and you direct it. Read no files, run \
+         no commands, edit nothing and start none of your built-in subagents. {prefix}list_subagents gives the roles. \
+         {} Continue a subagent with {prefix}send_message, and release it with {prefix}close_subagent.",
+        method(&format!("{prefix}subagent_role"), &in_parallel)
+    )
 }
 
 /// Why an agent works as usual although the mode was asked for. dsh unfolds only a text of several lines.
@@ -80,7 +98,8 @@ impl Rules {
 pub enum Obstacle {
     Missing(String),
     Subagent,
-    External(String),
+    /// The agent CLI takes no MCP server.
+    CannotLead(String),
     NoRoles,
 }
 
@@ -96,11 +115,10 @@ impl Obstacle {
                 "Orchestrate mode is for a main session, and this is a subagent's.",
                 "编排模式只用于主会话，而这是子代理的会话。"
             ),
-            Self::External(route) => words!(
-                "Orchestrate mode cannot apply: the main model is the external agent {route}, which does not get \
-                 dsh's tools.\nPick another model as the main one; its roles can still run on {route}.",
-                "编排模式无法生效：主模型是外部智能体 {route}，它用不到 dsh 的工具。\n\
-                 请另选一个主模型；角色仍然可以在 {route} 上运行。"
+            Self::CannotLead(route) => words!(
+                "Orchestrate mode cannot apply: {route} cannot be given the delegation tools.\n\
+                 Pick another model as the main one; its roles can still run on {route}.",
+                "编排模式无法生效：无法为 {route} 提供委派工具。\n请另选一个主模型；角色仍然可以在 {route} 上运行。"
             ),
             Self::NoRoles => words!(
                 "There are no roles to orchestrate, so the agent works as usual.\n{how}",
@@ -120,18 +138,34 @@ pub struct Situation {
     pub missing: Vec<String>,
     pub subagent: bool,
     /// The main model's route, if that is an agent CLI.
-    pub external: Option<String>,
+    pub external: Option<AgentCli>,
     pub has_roles: bool,
 }
 
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "commands.ts", optional_fields = nullable)]
+pub struct AgentCli {
+    pub id: String,
+    /// Absent if it cannot be given the delegation tools.
+    pub tool_prefix: Option<String>,
+}
+
 impl Situation {
+    /// What an agent CLI is told with each message that it is to orchestrate.
+    pub fn guidance(self) -> Option<String> {
+        let prefix = self.external.as_ref()?.tool_prefix.clone()?;
+        self.obstacle().is_none().then(|| guidance(&prefix))
+    }
+
     pub fn obstacle(self) -> Option<Obstacle> {
         if self.subagent {
             Some(Obstacle::Subagent)
         } else if !self.missing.is_empty() {
             Some(Obstacle::Missing(self.missing.join(", ")))
         } else {
-            self.external.map(Obstacle::External).or((!self.has_roles).then_some(Obstacle::NoRoles))
+            let lone = self.external.filter(|agent| agent.tool_prefix.is_none());
+            lone.map(|agent| Obstacle::CannotLead(agent.id)).or((!self.has_roles).then_some(Obstacle::NoRoles))
         }
     }
 }
