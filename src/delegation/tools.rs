@@ -125,8 +125,8 @@ impl Tool {
         match self {
             Self::SubagentRole => self.described::<StartArguments, Report>(
                 "Hand a task to a subagent with a role, or on a model or agent CLI of your choice. What you leave out \
-                 comes from the role, then from the user's default, then from your own model. Calls in one message \
-                 run in parallel.",
+                 comes from the role, then from the user's default, then from your own model. To run several at \
+                 once, set run_in_background.",
             ),
             Self::SendMessage => self.described::<MessageArguments, Report>(
                 "Continue a subagent that you started, also one that was closed. If it is at work, the message waits \

@@ -4,7 +4,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { configFile } from "../process/trees.ts";
-import { binary, launch, offlineAgents, type Preset, PRESETS, run, scratch, startMock, until } from "../support/index.ts";
+import {
+  binary,
+  launch,
+  offlineAgents,
+  type Preset,
+  PRESETS,
+  run,
+  scratch,
+  startMock,
+  until,
+  writeFile,
+} from "../support/index.ts";
 import { callAs, subagentIdsIn, trustInGemini } from "../support/leads.ts";
 
 const mock = await startMock();
@@ -48,24 +59,26 @@ describe("each CLI leads", () => {
 
     test(`${lead} has ${others.join(" and ")} work side by side, continues one and closes it`, async () => {
       const { say, end } = chat(lead, ...config());
+      // Gemini CLI and Qwen Code make one call at a time.
+      const run_in_background = lead === "gemini-cli" || lead === "qwen-code";
       const start = (provider) =>
-        callAs(lead, "subagent_role", { provider, prompt: `for ${lead} [[hold ${lead}]] [[say from ${provider}]]` });
-      const first = say(others.map(start).join(" [[and]] "));
-      await until(() =>
-        others.every((other) =>
-          mock.requests.some(({ client, userTexts }) => client === other && userTexts.join().includes(`for ${lead}`)),
-        ),
-      );
+        callAs(lead, "subagent_role", {
+          provider,
+          prompt: `for ${lead} [[hold ${lead}]] [[say from ${provider}]]`,
+          run_in_background,
+        });
+      const waits = run_in_background ? callAs(lead, "wait_subagents").repeat(2) : "";
+      const first = say(others.map(start).join(" [[and]] ") + waits);
+      await until(() => others.every((other) => mock.requestsWith(`for ${lead}`).some(({ client }) => client === other)));
       mock.release(lead);
       const { tools, notices } = await first;
       assert.deepEqual(notices, []);
-      assert.deepEqual(
-        others.map((other) => tools.filter(({ output }) => output.includes(`from ${other}`)).length),
-        [1, 1],
-      );
-      assert.match(JSON.stringify(mock.requests.findLast(({ client }) => client === lead).body), /Writes verse about herons/);
+      const outputs = tools.map(({ output }) => output).join("\n");
+      for (const other of others) assert.equal(outputs.split(`from ${other}`).length, 2, outputs);
+      assert.match(mock.lastBody(lead), /Writes verse about herons/);
 
-      const [subagent_id] = subagentIdsIn(tools.find(({ output }) => output.includes(`from ${others[0]}`)).output);
+      const { output } = tools.find(({ output }) => new RegExp(`(on |"provider":")${others[0]}`).test(output));
+      const [subagent_id] = subagentIdsIn(output);
       assert.match((await say(callAs(lead, "send_message", { subagent_id, message: "[[say once more]]" }))).text, /once more/);
       assert.match(mock.requests.findLast(({ client }) => client === others[0]).userTexts.join(), new RegExp(`for ${lead}`));
       const before = processes().length;
@@ -84,8 +97,7 @@ for (const chain of [PRESETS.slice(0, 4), PRESETS.toReversed().slice(0, 4)]) {
     const command = [binary, "run", ...config({ maxProcesses: 1 }), chain[0], script(chain)];
     const { stdout, stderr } = await run(command, { env, cwd: workspace });
     assert.match(stdout, /from the bottom/, stderr);
-    const last = mock.requests.findLast(({ client }) => client === chain.at(-1));
-    assert.doesNotMatch(JSON.stringify(last.body), /subagent_role/);
+    assert.doesNotMatch(mock.lastBody(chain.at(-1)), /subagent_role/);
   });
 }
 
@@ -111,8 +123,10 @@ describe("in plan mode, through an allow list and one-shot", () => {
     if (lead !== "gemini-cli")
       test(`${lead}'s one-shot command leads too`, async () => {
         const once = { ...routes[lead], promptVia: lead === "codex" ? "stdin-dash" : "stdin" };
+        const cwd = scratch();
+        writeFile(join(home, ".qwen", "trustedFolders.json"), { [cwd]: "TRUST_FOLDER" });
         const task = callAs(lead, "subagent_role", { provider: "demo", prompt: "hello" });
-        const { stdout, stderr } = await run([binary, "run", ...config({}, { once }), "once", task], { env, cwd: workspace });
+        const { stdout, stderr } = await run([binary, "run", ...config({}, { once }), "once", task], { env, cwd });
         assert.match(stdout, /I am the demo agent/, stderr);
         assert.doesNotMatch(stderr, /cannot hand work/);
       });
@@ -140,7 +154,7 @@ test("where Gemini CLI starts no server, the user hears why and what to do", asy
 
 test("without roles an agent gets no tools", async () => {
   await run([binary, "run", "--config", configFile(routes), "claude-code", "all by myself"], { env, cwd: workspace });
-  assert.doesNotMatch(JSON.stringify(mock.requestsWith("all by myself")[0].body), /subagent_role/);
+  assert.doesNotMatch(mock.lastBody("claude-code"), /subagent_role/);
 });
 
 test("a process outside the agents' trees is hung up on", async () => {

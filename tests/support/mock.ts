@@ -73,6 +73,7 @@ export type Mock = Awaited<ReturnType<typeof startMock>>;
 
 export async function startMock() {
   const requests: ModelRequest[] = [];
+  const lastBodies = new Map<Client, Buffer[]>();
   const gates = new Map<string, PromiseWithResolvers<void>>();
   const gate = (name: string) => gates.get(name) ?? gates.set(name, Promise.withResolvers()).get(name)!;
 
@@ -107,6 +108,10 @@ export async function startMock() {
     // aimock would go on pacing a slow reply for minutes after its client has left.
     server.serverInstance.server.on("request", (_, reply) => reply.on("close", () => reply.end()));
     if (client === "codex") server.serverInstance.server.prependListener("request", splitNamespaces);
+    server.serverInstance.server.prependListener("request", (request) => {
+      const chunks: Buffer[] = [];
+      request.on("data", (chunk) => chunks.push(chunk)).on("end", () => chunks.length > 0 && lastBodies.set(client, chunks));
+    });
     defer(() => void server.stop());
     return [client, url];
   }
@@ -118,6 +123,8 @@ export async function startMock() {
     /** The requests with `text` in a user message, without dsh's own for titles and summaries. */
     requestsWith: (text: string) =>
       requests.filter((request) => !request.dsh?.purpose && request.userTexts.some((user) => user.includes(text))),
+    /** A client's latest request as it was sent, with what aimock leaves out, such as Codex's MCP tools. */
+    lastBody: (client: Client) => Buffer.concat(lastBodies.get(client) ?? []).toString(),
     /** Lets the replies behind `[[hold NAME]]` go, now and from now on. */
     release: (name: string) => gate(name).resolve(),
   };

@@ -120,8 +120,10 @@ lead:
   only: { args: [--allowed-mcp-server-names=supervisor] }
   serverFlags: [--allowed-mcp-server-names]
   hint:
-    en: Check that `mcp.allowed` and `mcp.excluded` in Qwen Code's settings let it start a server named supervisor.
-    zh: 请检查 Qwen Code 设置中的 `mcp.allowed` 和 `mcp.excluded` 是否允许启动名为 supervisor 的服务器。
+    en: >-
+      Qwen Code's one-shot command and its older releases start MCP servers only in a folder that is in its
+      trustedFolders.json. Also check that `mcp.allowed` and `mcp.excluded` in its settings allow a server named supervisor.
+    zh: Qwen Code 的单次命令和较旧版本只在其 trustedFolders.json 中列出的文件夹里启动 MCP 服务器。另请检查 Qwen Code 设置中的 `mcp.allowed` 和 `mcp.excluded` 是否允许启动名为 supervisor 的服务器。
 
 instructionFlags: [--append-system-prompt]
 always:
@@ -157,7 +159,8 @@ resident:
     plan: { mode: plan, plans: true }
     read-only: { mode: default }
   persona: &persona { args: ["--append-system-prompt={value}"] }
-  lead: {}
+  # In plan mode it refuses a tool that it would have to ask about.
+  lead: { settings: &allowed { permissions: { allow: [mcp__supervisor] } } }
 
 oneShot:
   defaults: { input: transcript, output: text, promptVia: stdin }
@@ -181,5 +184,5 @@ oneShot:
   persona: *persona
   lead:
     args: ["--mcp-config={files}/mcp.json"]
-    files: { mcp.json: '{"mcpServers":{"supervisor":{"command":{quotedRelay},"args":["relay","{socket}"]}}}' }
-    settings: { permissions: { allow: [mcp__supervisor] } }
+    files: { mcp.json: '{"mcpServers":{"supervisor":{"command":{quotedRelay},"args":["relay","{socket}"],"alwaysLoadTools":true}}}' }
+    settings: *allowed

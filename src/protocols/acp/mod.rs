@@ -54,6 +54,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         takes_images: false,
         commands: Commands::default(),
         replies_with_plan: false,
+        adds_server_later: false,
         feedback: None,
         denial: None,
         meter: Meter::default(),
@@ -83,6 +84,9 @@ struct Acp {
     commands: Commands,
     /// opencode asks for no review of a plan: it ends its turn with it.
     replies_with_plan: bool,
+    /// Qwen Code starts a session's servers only in a trusted folder, and does not wait for them. One that its client
+    /// adds afterwards is started anywhere.
+    adds_server_later: bool,
     /// What the user wrote on refusing a request. A response has no place for it, so it follows as a prompt.
     feedback: Option<String>,
     /// Why a request was denied. Qwen Code and opencode end their turn over a denial, and go on once they are told this.
@@ -113,6 +117,7 @@ enum Call {
     ResumeSession,
     /// A new session, asked for only to learn whether the login works.
     TryLogin,
+    AddServer,
     Set(Change),
     Prompt,
 }
@@ -310,6 +315,8 @@ impl Acp {
                 self.peer.call(Call::TryLogin, "session/new", NewSessionRequest::new(self.cwd.clone()), out);
             }
             (Call::ResumeSession, Err(_)) | (Call::TryLogin, Ok(_)) => out.signal(Signal::SessionGone),
+            // Without the server the agent can still work, and the user is told.
+            (Call::AddServer, _) => out.signal(Signal::Ready { takes_images: self.takes_images }),
             (Call::Set(change), Ok(state)) => {
                 self.settings.changed(change, &state, out);
                 self.save_session(out);

@@ -37,6 +37,7 @@ impl Acp {
         let name = agent["agentInfo"]["name"].as_str();
         self.commands = Commands::of(name);
         self.replies_with_plan = name == Some("OpenCode");
+        self.adds_server_later = name == Some("qwen-code");
         self.meter.sizes_are_requests = name == Some("gemini-cli");
         let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
         let servers = self.options.mcp_server.iter().cloned();
@@ -78,7 +79,14 @@ impl Acp {
         self.session.carry = Value::Null;
         self.save_session(out);
         out.lookup = self.meter.first_lookup(&self.session.id);
-        out.signal(Signal::Ready { takes_images: self.takes_images });
+        match self.options.mcp_server.as_ref().filter(|_| self.adds_server_later) {
+            Some(server) => {
+                let config = json!({ "command": server.program, "args": server.args, "alwaysLoadTools": true });
+                let params = json!({ "sessionId": self.session.id, "name": server.name, "config": config });
+                self.peer.call(Call::AddServer, "qwen/control/session/mcp/runtime-add", params, out);
+            }
+            None => out.signal(Signal::Ready { takes_images: self.takes_images }),
+        }
     }
 
     pub(super) fn save_session(&mut self, out: &mut Output) {
