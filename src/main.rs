@@ -4,7 +4,11 @@ mod cli;
 
 fn main() {
     #[cfg(unix)]
-    dsh_supervisor::process::keep_if_asked();
+    {
+        use dsh_supervisor::permissions::sandbox;
+        dsh_supervisor::process::keep_if_asked(sandbox::confine_agent);
+        sandbox::exec_if_asked();
+    }
     // Not a return: a thread may still be blocked on stdin.
     std::process::exit(cli::run() as i32)
 }

@@ -32,11 +32,20 @@ impl HostEnv {
         self.own_folder("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
     }
 
+    /// Where package managers keep their caches in the sandbox.
+    pub(super) fn cache_dir(&self) -> PathBuf {
+        self.own_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")
+    }
+
     fn own_folder(&self, xdg: &str, windows: &str, in_home: &str) -> PathBuf {
         let named = nonempty_variable(&self.env, if cfg!(windows) { windows } else { xdg }).map(PathBuf::from);
         // A relative path would let a repository supply the file.
         named.filter(|path| path.is_absolute()).unwrap_or_else(|| self.home().join(in_home)).join("dsh-supervisor")
     }
+}
+
+pub(super) fn dsh_home(env: &Env) -> PathBuf {
+    with_home(nonempty_variable(env, "DSH_HOME").unwrap_or("~/.dsh"), env).into()
 }
 
 /// The rows that the file gives, or null.

@@ -12,7 +12,7 @@ use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::permissions::tool_filter::Removal;
 use crate::permissions::user_files::{UserFiles, UserRules, repository_root};
-use crate::permissions::{Level, Policy};
+use crate::permissions::{Level, Policy, sandbox};
 use crate::process::overlay::Overlay;
 use crate::process::{Command, FILES_DIR};
 use crate::protocols::{Setup, Tuning, Wire, codex};
@@ -28,6 +28,8 @@ pub struct Launch {
     pub setup: Setup,
     pub tuning: Tuning,
     pub policy: Policy,
+    /// That of the agent's commands, or of the whole agent.
+    pub sandbox: Option<sandbox::Policy>,
     /// The CLI makes changes without a request, so its rights are those that it had when its turn began.
     pub acts_unasked: bool,
     /// The CLI reads AGENTS.md by itself in this folder.
@@ -134,6 +136,7 @@ impl Route {
         let plan = grant.level == Level::Plan;
         Ok(Launch {
             command,
+            sandbox: None,
             acts_unasked: grant.native.is_some() || level_setup.sandbox.is_some() || !wire.is_resident(),
             tuning: Tuning { model, effort, mode, sandbox: level_setup.sandbox.clone(), plan },
             policy: Policy {
@@ -261,6 +264,7 @@ impl Route {
             env,
             cwd,
             files: stack.files.into_iter().collect(),
+            sandbox: None,
             grace: self.grace,
         }
     }

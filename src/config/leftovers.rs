@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::fields::Problem;
-use super::file::{read_yaml, rows};
-use crate::process::{Env, nonempty_variable, with_home};
+use super::file::{dsh_home, read_yaml, rows};
+use crate::process::Env;
 
 const OLD_PACKAGES: [&str; 2] = ["dsh-host", "dsh-plugin-subagent-director"];
 const PATCH: &str = "cordis.patch.yml";
@@ -24,7 +24,7 @@ pub fn leftovers(config: Option<&Path>, env: &Env) -> Vec<Problem> {
 }
 
 fn all_patches(env: &Env) -> Vec<PathBuf> {
-    let home = PathBuf::from(with_home(nonempty_variable(env, "DSH_HOME").unwrap_or("~/.dsh"), env));
+    let home = dsh_home(env);
     let profiles = fs::read_dir(home.join("profiles")).into_iter().flatten().flatten().map(|profile| profile.path());
     let mut patches: Vec<_> = profiles.chain([home]).map(|folder| folder.join(PATCH)).collect();
     patches.sort();

@@ -17,6 +17,7 @@ mod modes;
 mod preset;
 mod route;
 mod routes;
+mod sandbox;
 #[cfg(test)]
 mod tests;
 

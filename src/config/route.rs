@@ -10,6 +10,7 @@ use super::fields::{Fields, Problem, not_one_of};
 use super::invocation::Invocation;
 use super::limits::MAX_MS;
 use super::preset::{CUSTOM, Form, Preset, Protocol, preset_ids};
+use super::sandbox::Sandbox;
 use super::{HostEnv, arguments, listed};
 use crate::common::secrets::{Audience, Secrets, redact_each};
 use crate::common::words::{Words, words};
@@ -46,6 +47,7 @@ pub struct Route {
     pub(super) mode: Option<(&'static str, Mode)>,
     pub(super) cwd: Option<String>,
     pub(super) environment: Environment,
+    pub(super) sandbox: Sandbox,
 }
 
 #[derive(Clone, PartialEq)]
@@ -115,6 +117,7 @@ impl Route {
             default_model: None,
             mode: None,
             environment: Environment::new(&host.env, preset, own, &pass),
+            sandbox: Sandbox::read(&mut fields, host),
         };
         route.set_mode("args", flagged_mode, &mut fields);
         route.set_mode("permissionMode", mode, &mut fields);

@@ -6,6 +6,7 @@ mod bounds;
 mod grant;
 mod paths;
 mod policy;
+pub mod sandbox;
 pub(crate) mod tool_filter;
 pub(crate) mod user_files;
 

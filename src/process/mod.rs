@@ -3,6 +3,7 @@
 mod ancestry;
 mod env;
 pub(crate) mod overlay;
+mod private;
 #[cfg(any(windows, test))]
 mod shim;
 mod spec;
@@ -22,6 +23,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use self::ancestry::is_beneath_agent;
 pub use self::env::{nonempty_variable, variable, with_home, with_homes};
+pub use self::private::{TEMP, private_folder};
 pub use self::spec::{find, locate};
 #[cfg(unix)]
 pub use self::unix::{Keeper, keep_if_asked};
@@ -32,6 +34,9 @@ use crate::common::failure::{Exit, Failure};
 /// In an argument or a value of the environment, stands for the folder that holds [`Command::files`].
 /// No real argument can hold a NUL, so it never meets a user's text.
 pub const FILES_DIR: &str = "\0files";
+
+/// The name of the process that holds a sandbox's namespaces on Linux.
+pub const SANDBOX_INIT: &std::ffi::CStr = c"agent-sandbox";
 
 pub type Env = BTreeMap<String, String>;
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
@@ -46,6 +51,8 @@ pub struct Command {
     pub cwd: PathBuf,
     /// Names and contents of private files that last as long as the tree.
     pub files: Vec<(String, String)>,
+    /// The policy, as JSON, of the sandbox that the whole tree runs in.
+    pub sandbox: Option<String>,
     /// From SIGTERM to SIGKILL.
     pub grace: Duration,
 }

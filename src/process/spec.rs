@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Env, FILES_DIR, variable};
+use super::{Command, Env, FILES_DIR, private_folder, variable};
 use crate::causes::ReportedError;
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::reason::Reason;
@@ -21,8 +21,9 @@ pub struct SpawnSpec {
     pub env: Env,
     pub cwd: PathBuf,
     pub files: Vec<(String, String)>,
-    /// Made only if there are files.
+    /// Made only if there are files or a sandbox.
     pub files_dir: PathBuf,
+    pub sandbox: Option<String>,
     pub grace: Duration,
     /// A variable of `env` whose name no other tree has. Descendants inherit it.
     pub marker: String,
@@ -65,7 +66,10 @@ impl SpawnSpec {
     pub fn new(command: &Command) -> Result<Self, Failure> {
         let (program, cwd) = locate(command)?;
         let id = uuid::Uuid::new_v4().simple();
-        let files_dir = std::env::temp_dir().join(format!("agent-files-{id}"));
+        // The keeper tells of a temporary folder that cannot be written, if it needs one.
+        let files_dir = private_folder()
+            .unwrap_or_else(|_| std::env::temp_dir().join("dsh-supervisor"))
+            .join(format!("agent-files-{id}"));
         // It may land inside JSON, where a backslash would need escaping.
         let folder = files_dir.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let filled = |text: &str| Some(text.replace(FILES_DIR, &folder)).filter(|text| !text.contains('\0'));
@@ -80,7 +84,8 @@ impl SpawnSpec {
         for (name, value) in &command.env {
             env.insert(name.clone(), filled(value).ok_or_else(|| holds_nul(format!("the variable {name}")))?);
         }
-        Ok(Self { program, args, env, cwd, files: command.files.clone(), files_dir, grace: command.grace, marker })
+        let (files, sandbox) = (command.files.clone(), command.sandbox.clone());
+        Ok(Self { program, args, env, cwd, files, files_dir, sandbox, grace: command.grace, marker })
     }
 }
 

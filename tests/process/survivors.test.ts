@@ -103,7 +103,7 @@ for (const preset of PRESETS) {
       DEFAULT_GRACE_MS + SLACK_MS,
     );
     t.diagnostic(`gone after ${Math.round(performance.now() - began)} ms`);
-    await until(() => !readdirSync(agents.env.TMPDIR).some((name) => name.startsWith("agent-files-")));
+    await until(() => !readdirSync(agents.env.TMPDIR, { recursive: true }).some((name) => name.includes("agent-files-")));
   });
 }
 

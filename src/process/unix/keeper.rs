@@ -6,6 +6,8 @@ use std::os::fd::{AsFd, FromRawFd, RawFd};
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
@@ -20,19 +22,24 @@ use signal_hook::iterator::exfiltrator::SignalOnly;
 use super::lifeline::{self, KEEPER_NAME, LIFELINE_FD, Order, Report};
 use super::os;
 use super::tracker::{KILL_ROUND, Tracker};
+use crate::process::TEMP;
 use crate::process::spec::{SpawnSpec, cannot_start};
 
+/// Puts a command into the sandbox that a policy describes, given the folder of its private files. What it also gives is held
+/// until the tree is gone.
+type Confine<Held> = fn(&str, &Path, Command) -> io::Result<(Command, Held)>;
+
 /// If this process was started as a keeper, does a keeper's job and exits. Call it before anything else in `main`.
-pub fn keep_if_asked() {
+pub fn keep_if_asked<Held>(confine: Confine<Held>) {
     let named = std::env::args_os().next().is_some_and(|name| name.as_encoded_bytes() == KEEPER_NAME.to_bytes());
     if named && getpeername::<SockaddrStorage>(LIFELINE_FD).is_ok() {
         // SAFETY: the descriptor is open, and nothing else in this new process owns it.
         let lifeline = unsafe { UnixStream::from_raw_fd(LIFELINE_FD) };
-        std::process::exit(keep(&lifeline).is_err().into());
+        std::process::exit(keep(&lifeline, confine).is_err().into());
     }
 }
 
-fn keep(lifeline: &UnixStream) -> io::Result<()> {
+fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
     // Nothing is started before the keeper is out of reach of all that ends the host.
     os::become_keeper()?;
     setsid()?;
@@ -59,7 +66,8 @@ fn keep(lifeline: &UnixStream) -> io::Result<()> {
 
     let (grace, files_dir) = (spec.grace, spec.files_dir.clone());
     let null = File::options().read(true).write(true).open("/dev/null")?;
-    match start(spec) {
+    let mut held = None;
+    match start(spec, confine, &mut held) {
         Ok(pid) => {
             keeper.cli = Some(Pid::from_raw(pid.cast_signed()));
             keeper.report(&Report::Started(pid));
@@ -70,6 +78,7 @@ fn keep(lifeline: &UnixStream) -> io::Result<()> {
     _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null), std::env::set_current_dir("/"));
     keeper.watch();
     keeper.end_tree(grace);
+    drop(held);
     _ = fs::remove_dir_all(files_dir);
     keeper.report(&Report::Cleared);
     Ok(())
@@ -86,19 +95,25 @@ fn close_inherited() -> io::Result<()> {
     Ok(())
 }
 
-fn start(spec: SpawnSpec) -> Result<u32, String> {
+fn start<Held>(spec: SpawnSpec, confine: Confine<Held>, held: &mut Option<Held>) -> Result<u32, String> {
     write_files(&spec).map_err(|error| {
         format!("the temporary folder `{}` could not be written: {error}", spec.files_dir.display())
     })?;
-    let mut command = std::process::Command::new(&spec.program);
+    let mut command = Command::new(&spec.program);
+    command.args(&spec.args).envs(&spec.env).current_dir(&spec.cwd);
+    if let Some(policy) = &spec.sandbox {
+        let confined = confine(policy, &spec.files_dir, command);
+        let (confined, holding) = confined.map_err(|error| format!("the sandbox could not be set up: {error}"))?;
+        (command, *held) = (confined, Some(holding));
+    }
     // In a group of its own, a CLI that signals its group does not hit the keeper.
-    command.args(&spec.args).envs(&spec.env).current_dir(&spec.cwd).process_group(0);
-    command.spawn().map(|child| child.id()).map_err(|error| cannot_start(&spec.program, &error))
+    command.process_group(0).spawn().map(|child| child.id()).map_err(|error| cannot_start(&spec.program, &error))
 }
 
 fn write_files(spec: &SpawnSpec) -> io::Result<()> {
-    if !spec.files.is_empty() {
+    if !spec.files.is_empty() || spec.sandbox.is_some() {
         DirBuilder::new().mode(0o700).create(&spec.files_dir)?;
+        fs::create_dir(spec.files_dir.join(TEMP))?;
     }
     spec.files.iter().try_for_each(|(name, content)| fs::write(spec.files_dir.join(name), content))
 }

@@ -20,7 +20,7 @@ use super::os;
 use super::tracker::{Process, Tracker};
 use crate::common::failure::{Cause, Exit, Failure};
 use crate::process::spec::{SpawnSpec, not_started};
-use crate::process::{BoxFuture, Member, ProcessTree};
+use crate::process::{BoxFuture, Member, ProcessTree, SANDBOX_INIT};
 use crate::runtime::unblock;
 
 /// How often a keeper that has been given an order is woken, in case something has stopped it.
@@ -46,7 +46,7 @@ impl KeptTree {
             name: process.name.clone(),
             memory_bytes: os::memory_bytes(process.pid),
             age: os::now().saturating_sub(process.started),
-            from_tool: process.session != self.shared.keeper,
+            from_tool: process.session != self.shared.keeper && process.name.as_bytes() != SANDBOX_INIT.to_bytes(),
         };
         found.into_iter().filter(|process| !process.zombie).map(member).collect()
     }

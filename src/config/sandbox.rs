@@ -1,0 +1,66 @@
+//! A route's sandbox: its `writable` and `sandbox` fields, and the places on this machine that matter to it.
+
+use std::path::{Path, PathBuf};
+
+use super::HostEnv;
+use super::fields::Fields;
+use super::file::dsh_home;
+use super::preset::GUARDED;
+use super::route::Route;
+use crate::common::words::{Words, words};
+use crate::permissions::sandbox::{self, Policy};
+use crate::process::{nonempty_variable, with_homes};
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Sandbox {
+    is_on: bool,
+    pub(super) binary: PathBuf,
+    /// Lacks the workspace, from which a relative `writable` counts.
+    policy: Policy,
+}
+
+impl Sandbox {
+    pub(super) fn read(fields: &mut Fields, host: &HostEnv) -> Self {
+        let writable = with_homes(&fields.list("writable").unwrap_or_default(), &host.env);
+        if writable.iter().any(|path| path.trim().is_empty() || path.contains('\0')) {
+            fields.report("writable", words!("takes a list of folders", "应填写文件夹的列表"));
+        }
+        let (home, dsh_home) = (host.home(), dsh_home(&host.env));
+        let named = nonempty_variable(&host.env, "TMPDIR").map(PathBuf::from).filter(|path| path.is_absolute());
+        let own_settings = host.config_file().parent().map(Path::to_owned);
+        let policy = Policy {
+            writes: true,
+            writable: writable.into_iter().map(PathBuf::from).collect(),
+            temporary: [PathBuf::from("/tmp")].into_iter().chain(named).collect(),
+            caches: Some(host.cache_dir()),
+            hidden: [host.state_dir(), dsh_home.join("supervisor")].into_iter().chain(own_settings).collect(),
+            protected: vec![dsh_home, home.join(".config/git")],
+            home: Some(home),
+            ..Policy::default()
+        };
+        Self { is_on: fields.flag("sandbox").unwrap_or(true), binary: host.binary.clone(), policy }
+    }
+}
+
+impl Route {
+    /// What a command of this route may do in `cwd` under `workspace-write`.
+    pub fn sandbox_policy(&self, cwd: &Path) -> Policy {
+        let policy = self.sandbox.policy.clone();
+        Policy {
+            workspace: cwd.to_owned(),
+            writable: policy.writable.iter().map(|path| cwd.join(path)).collect(),
+            guarded: GUARDED.iter().map(|name| (*name).to_owned()).collect(),
+            ..policy
+        }
+    }
+
+    /// Why this route has no sandbox, if it has none. The first call in a process blocks for some milliseconds.
+    pub fn sandbox_works(&self) -> Result<(), Words> {
+        let name = &self.name;
+        if self.sandbox.is_on {
+            sandbox::proof(&self.sandbox.binary)
+        } else {
+            Err(words!("agents.{name}.sandbox is false", "agents.{name}.sandbox 为 false"))
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Caches of our own for package managers, so that a command cannot poison those that the user's own commands trust.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nix::fcntl::{OFlag, open};
+use nix::sys::stat::Mode;
+use nix::unistd::symlinkat;
+
+const CARGO_HOME: &str = "CARGO_HOME";
+const CARGO: &str = "cargo";
+/// Each variable, and its folder among the caches.
+const VARIABLES: [(&str, &str); 11] = [
+    ("npm_config_cache", "npm"),
+    ("npm_package_config_node_gyp_devdir", "node-gyp"),
+    ("YARN_CACHE_FOLDER", "yarn"),
+    ("YARN_GLOBAL_FOLDER", "yarn-berry"),
+    ("BUN_INSTALL_CACHE_DIR", "bun"),
+    ("PIP_CACHE_DIR", "pip"),
+    ("UV_CACHE_DIR", "uv"),
+    ("POETRY_CACHE_DIR", "poetry"),
+    ("GOCACHE", "go-build"),
+    ("GOMODCACHE", "go-mod"),
+    (CARGO_HOME, CARGO),
+];
+
+/// The names of the variables that the sandbox may set for a command.
+pub fn variables() -> impl Iterator<Item = &'static str> {
+    VARIABLES.into_iter().map(|(name, _)| name).chain(["TMPDIR"])
+}
+
+pub fn redirect(command: &mut Command, caches: &Path, home: Option<&Path>) {
+    let given =
+        command.get_envs().find(|(name, _)| *name == CARGO_HOME).and_then(|(_, value)| value.map(PathBuf::from));
+    let users = given.or_else(|| std::env::var_os(CARGO_HOME).map(PathBuf::from));
+    if let Some(users) = users.or_else(|| home.map(|home| home.join(".cargo"))) {
+        link_cargo_settings(&users, &caches.join(CARGO));
+    }
+    // npm reads its variables in either case.
+    command.env_remove("NPM_CONFIG_CACHE").envs(VARIABLES.map(|(name, folder)| (name, caches.join(folder))));
+}
+
+/// Cargo keeps its settings, such as a registry's mirror, in the folder of its cache.
+fn link_cargo_settings(users: &Path, ours: &Path) {
+    for name in ["config.toml", "config", "credentials.toml"] {
+        let (original, link) = (users.join(name), ours.join(name));
+        if !original.exists() || link.symlink_metadata().is_ok() {
+            continue;
+        }
+        _ = std::fs::create_dir(ours);
+        // This runs unconfined, and an earlier command may have put a link in the folder's place.
+        if let Ok(folder) = open(ours, OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC, Mode::empty()) {
+            _ = symlinkat(&original, folder, name);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Which parts of a repository a command may write. A commit needs most of git's folder, and the rest makes git run code.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// Either would make git take its settings from elsewhere. A repository's main folder seldom has them.
+pub const REDIRECTS: [&str; 2] = ["commondir", "config.worktree"];
+const MAX_TEXT_BYTES: u64 = 1 << 20;
+
+/// What a commit in `workspace` writes to, and the paths in there that must stay as they are.
+pub fn git_folders(workspace: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let dot_git = workspace.join(".git");
+    if dot_git.is_dir() {
+        let guarded = guarded_in(&dot_git);
+        return (vec![dot_git], guarded);
+    }
+    let Some(own) = named_by(&dot_git) else { return Default::default() };
+    // A command can write a `.git` file that names any repository, so the repository must name this workspace in turn.
+    let is = |named: Option<PathBuf>, path: &Path| named.is_some_and(|named| same(&own.join(named), path));
+    let common = own.parent().filter(|parent| parent.ends_with("worktrees")).and_then(Path::parent);
+    match common {
+        Some(common) if is(text(&own.join("gitdir")).map(|path| path.trim().into()), &dot_git) => {
+            let of_main_checkout = ["HEAD", "index"].map(|name| common.join(name));
+            let of_this_checkout = REDIRECTS.into_iter().chain(["gitdir"]).map(|name| own.join(name));
+            let guarded = guarded_in(common).into_iter().chain(of_main_checkout).chain(of_this_checkout).collect();
+            (vec![common.to_owned(), own], guarded)
+        }
+        _ if is(setting(&settings(&own), "worktree").next(), workspace) => (vec![own.clone()], guarded_in(&own)),
+        _ => Default::default(),
+    }
+}
+
+/// The folder that a `.git` file names.
+pub fn named_by(dot_git: &Path) -> Option<PathBuf> {
+    dot_git.parent()?.join(text(dot_git)?.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
+}
+
+/// What makes git run code for the repository in `folder` and for its submodules, whether it exists or not.
+pub fn guarded_in(folder: &Path) -> Vec<PathBuf> {
+    let names = ["hooks", "config", "worktrees"].into_iter().chain(REDIRECTS);
+    let mut guarded: Vec<_> = names.map(|name| folder.join(name)).collect();
+    let settings = settings(folder);
+    let checkout = setting(&settings, "worktree").next().map_or_else(|| folder.join(".."), |path| folder.join(path));
+    let hooks: Vec<_> = setting(&settings, "hookspath").map(|path| checkout.join(path)).collect();
+    // A hook is often a link to a script in the checkout.
+    for hooks in hooks.iter().chain([&folder.join("hooks")]) {
+        guarded.extend(entries(hooks, fs::FileType::is_symlink));
+    }
+    // The `path` of an `include`.
+    guarded.extend(hooks.into_iter().chain(setting(&settings, "path").map(|path| folder.join(path))));
+
+    // A submodule's name may hold slashes.
+    let mut modules = entries(&folder.join("modules"), fs::FileType::is_dir);
+    while let Some(module) = modules.pop() {
+        if module.join("config").is_file() {
+            guarded.extend(guarded_in(&module));
+        } else {
+            modules.extend(entries(&module, fs::FileType::is_dir));
+        }
+    }
+    guarded
+}
+
+fn settings(folder: &Path) -> String {
+    text(&folder.join("config")).unwrap_or_default()
+}
+
+/// The values of `key`, in any section.
+fn setting<'a>(settings: &'a str, key: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
+    let pairs = settings.lines().filter_map(|line| line.split_once('='));
+    let values = pairs.filter(move |(name, _)| name.trim().eq_ignore_ascii_case(key));
+    values.map(|(_, value)| value.trim().trim_matches('"')).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn text(path: &Path) -> Option<String> {
+    // Opening a named pipe would wait for ever.
+    let file = path.is_file().then(|| fs::File::open(path).ok())??;
+    let mut bytes = Vec::new();
+    file.take(MAX_TEXT_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn entries(folder: &Path, is_wanted: fn(&fs::FileType) -> bool) -> Vec<PathBuf> {
+    let all = fs::read_dir(folder).into_iter().flatten().flatten();
+    all.filter(|entry| entry.file_type().is_ok_and(|kind| is_wanted(&kind))).map(|entry| entry.path()).collect()
+}
+
+/// The last part is not followed, since a command could make that a link to the other.
+fn same(one: &Path, other: &Path) -> bool {
+    let real = |path: &Path| match path.file_name() {
+        Some(name) if name == ".git" => Some(path.parent()?.canonicalize().ok()?.join(name)),
+        _ => path.canonicalize().ok(),
+    };
+    real(one).is_some_and(|one| Some(one) == real(other))
+}
