@@ -73,8 +73,7 @@ describe("each CLI leads", () => {
       mock.release(lead);
       const { tools, notices } = await first;
       assert.deepEqual(notices, []);
-      const outputs = tools.map(({ output }) => output).join("\n");
-      for (const other of others) assert.equal(outputs.split(`from ${other}`).length, 2, outputs);
+      for (const other of others) assert.equal(tools.filter(({ output }) => output.includes(`from ${other}`)).length, 1, other);
       assert.match(mock.lastBody(lead), /Writes verse about herons/);
 
       const { output } = tools.find(({ output }) => new RegExp(`(on |"provider":")${others[0]}`).test(output));
