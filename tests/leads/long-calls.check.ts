@@ -19,7 +19,8 @@ describe("the answer to a long delegation reaches", { concurrency: true }, () =>
       const { code, stderr } = await run([binary, "run", "--config", config, lead, script], { env, cwd });
       assert.equal(code, 0, stderr);
       assert.doesNotMatch(stderr, /\[failed\]/);
-      assert.equal(mock.lastBody(lead).split("worth the wait").length, 2);
+      const { messages } = mock.requests.findLast(({ client }) => client === lead);
+      assert.equal(messages.filter(({ text }) => text.includes("worth the wait")).length, 1);
     });
   }
 });
