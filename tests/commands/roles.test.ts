@@ -173,7 +173,7 @@ test("files as people save them, in the workspace and at home, become roles that
   const claude = await delegate(session, "审查员");
   assert.deepEqual(
     [claude.client, claude.tools.toSorted()],
-    ["claude-code", ["Bash", "DeferredToolPlaceholder", "Grep", "Read"]],
+    ["claude-code", ["Bash", "DeferredToolPlaceholder", "Grep", "Monitor", "Read"]],
   );
   assert.match(claude.model, /haiku/);
   assert.ok(claude.system.includes("你是{{x}}。\n第二行"));
@@ -191,7 +191,7 @@ test("files as people save them, in the workspace and at home, become roles that
   );
   assert.equal(existsSync(join(cwd, "made.txt")), false);
   const elsewhere = await session.prompt(call("subagent_role", { role: "scout", provider: "scripted", prompt: "anything" }));
-  assert.equal(elsewhere.toolResults[0].isError, true);
+  assert.equal(elsewhere.toolResults[0].isError, false);
 });
 
 test("an imported deny list holds on a native model", async () => {

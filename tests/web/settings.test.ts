@@ -52,6 +52,7 @@ test("a role is added with every field, and HTML in its name stays text", async 
   await field("Provider").selectOption("scripted");
   await field("Model").selectOption("large");
   await field("Reasoning effort").selectOption("high");
+  await field("Access").selectOption({ label: "Read only" });
   await field("Allow only some tools").check();
   await field("Allowed tools").pressSequentially("read, grep");
   await button(panel, "Add fallback").click();
@@ -66,6 +67,7 @@ test("a role is added with every field, and HTML in its name stays text", async 
     provider: "scripted",
     model: "large",
     reasoningEffort: "high",
+    access: "read-only",
     toolFilter: { allow: ["read", "grep"], deny: ["bash", "write"] },
     timeoutMs: 5000,
     maxTokens: 900,
