@@ -87,7 +87,7 @@ export type Rules = { tools: Array<string>,
  */
 events: Array<string>, 
 /**
- * The one among them that dsh does not know.
+ * The one of those types that dsh does not know, because Subagent Director wrote it.
  */
 oldEvent: string, 
 /**

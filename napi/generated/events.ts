@@ -8,6 +8,19 @@ inReply: boolean, });
 
 export type Answer = { "kind": "allow" } | { "kind": "allowAlways" } | { "kind": "deny", message: string | null, } | { "kind": "feedback", text: string, } | { "kind": "unavailable" } | { "kind": "chosen", answers: Array<Array<string>>, };
 
+/**
+ * Who makes a request.
+ */
+export type Asker = { 
+/**
+ * The route of the session's own agent, or a subagent's name.
+ */
+name: string, isSubagent: boolean, 
+/**
+ * Whether it can be allowed a call for the rest of its conversation.
+ */
+remembers: boolean, };
+
 export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "unavailable" | "paused" | "timeout" | "crashed" | "limit" | "agent" | "internal";
 
 /**

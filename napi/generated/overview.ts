@@ -37,6 +37,10 @@ parent?: string | null, title?: string | null, role?: string | null,
  */
 route?: string | null, model?: string | null, running?: boolean, closing?: boolean, 
 /**
+ * It waits for a person.
+ */
+waiting?: boolean, 
+/**
  * Time since it started or stopped running.
  */
 stateMs?: number | null, 

@@ -1,4 +1,4 @@
-//! The tool calls of one turn, so that each ends once, and as what it was.
+//! The tool calls of one turn. Each gets exactly one last event, which says whether it ran, failed or was refused.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use crate::common::words::{Words, words};
 #[derive(Default)]
 pub struct Calls {
     running: IndexMap<String, Call>,
-    /// Ended by a refusal, which the agent goes on to report as a failure.
+    /// The calls that we ended as refused. The agent goes on to report each as a failure, and that report is dropped.
     refused: HashSet<String>,
     /// The names of the tools that were called.
     pub called: HashSet<String>,
@@ -20,7 +20,8 @@ pub struct Calls {
 
 struct Call {
     tool: Box<Tool>,
-    /// If not, it is known from its request only, and the agent will not report its end.
+    /// The agent has reported the call. If not, we know it only from its request, and the agent will not report its
+    /// end.
     is_reported: bool,
     awaits_answer: bool,
 }
@@ -63,7 +64,7 @@ impl Calls {
         Some(end(self.running.shift_remove(id)?.tool, ToolStatus::Done, note))
     }
 
-    /// The last event of `asked`, if it has had a first.
+    /// The last event of the refused call `asked`, if the reader has been shown its start.
     pub fn refuse(&mut self, asked: Tool, refusal: Refusal) -> Option<Box<Tool>> {
         self.running.shift_remove(&asked.id)?;
         self.refused.insert(asked.id.clone());
@@ -74,7 +75,7 @@ impl Calls {
         Some(end(Box::new(Tool { refused: Some(refusal), output: None, ..asked }), ToolStatus::Failed, note))
     }
 
-    /// The last events of the calls that the turn's end has overtaken.
+    /// The last events of the calls that are still running when the turn ends.
     pub fn end_turn(&mut self, finish: &Finish) -> impl Iterator<Item = Box<Tool>> {
         std::mem::take(&mut self.running).into_values().map(move |Call { tool, awaits_answer, .. }| {
             if *finish == Finish::Done && !awaits_answer {

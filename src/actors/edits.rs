@@ -15,7 +15,7 @@ const READ_LIMIT: Duration = Duration::from_secs(2);
 pub struct Edits {
     cwd: PathBuf,
     secrets: Secrets,
-    /// The diffs of the calls that have not ended. Once one has, its files no longer say what it changed.
+    /// The diffs of the running calls. They are kept because, after the edit, the files no longer show what it changed.
     running: HashMap<String, Vec<Diff>>,
 }
 
@@ -49,7 +49,7 @@ impl Edits {
             let files = unblock_within(READ_LIMIT, move || Files::read(&cwd, paths)).await.unwrap_or_default();
             aside(|| {
                 let mut settled = diffs::settle(std::mem::take(&mut tool.diffs), &files, moment);
-                // Once cut, a credential would not be recognised.
+                // Redact before abridging: a credential that has been cut in two would not be recognised.
                 for Diff { old_text, new_text, .. } in &mut settled {
                     redact_each!(&self.secrets, Audience::Content; old_text, new_text);
                 }

@@ -64,7 +64,7 @@ pub struct Link {
 struct Wiring {
     protocol: Box<dyn Protocol>,
     out: Output,
-    /// Signals for the actor, and all that came after them, so that nothing overtakes.
+    /// Signals for the actor, and all output that came after them, so that the order is kept.
     pending: VecDeque<Signal>,
     /// The actor has taken a signal and may be about to change `sink`.
     is_held: bool,
@@ -243,7 +243,7 @@ impl Link {
             }
             if let Err(excess) = self.take_in(&buffer, &mut intake).await {
                 broken(Cause::Limit, excess);
-                // The rest of the stream means nothing now, and is not held.
+                // After an overlong line the stream cannot be framed any more, so the memory of that line is freed.
                 intake.lines = Lines::default();
                 break;
             }
@@ -318,7 +318,7 @@ impl Link {
         if let Some(sink) = sink {
             sink.room().await;
         }
-        // A flood must not keep the thread from other agents, nor from its own cancel.
+        // A flood of output must not keep the thread from other agents, nor from handling this agent's cancel.
         tokio::task::yield_now().await;
     }
 
@@ -337,7 +337,8 @@ impl Link {
                 drop(at_work);
                 self.hand_over(&owner).await;
             } else {
-                // One-shot commands report progress on stderr; a resident CLI's log is no sign of any.
+                // A one-shot command reports its progress on stderr, so that counts as output. A resident CLI's log
+                // does not.
                 self.wiring.lock().last_output = Instant::now();
             }
             buffer.clear();

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use crate::protocols::{Found, Lookup};
 use crate::runtime::unblock_within;
 
-/// The agent's output waits meanwhile.
+/// How long a lookup may take. The agent's output waits for it.
 const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -31,7 +31,7 @@ pub fn free_port() -> Option<u16> {
 }
 
 fn read_from(path: &Path, from: u64) -> io::Result<Found> {
-    // Opening a pipe would never end.
+    // Opening a named pipe would block for ever.
     if !path.is_file() {
         return Err(io::ErrorKind::NotFound.into());
     }

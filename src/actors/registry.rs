@@ -22,7 +22,8 @@ use crate::common::failure::Failure;
 use crate::common::status::Released;
 use crate::runtime::unblock;
 
-/// Parked agents that stay in view. An older one costs a read of its record when it is next used.
+/// How many parked agents keep their actor and their row in the status. An older one reads its record again when it is
+/// next used.
 const MAX_PARKED: usize = 256;
 const MEMORY_CHECK: Duration = Duration::from_secs(5);
 
@@ -207,7 +208,8 @@ impl State {
             RegistryMessage::Measured(trees) => {
                 self.is_measuring = false;
                 trees.iter().for_each(|(key, bytes)| self.admission.measured(key, *bytes));
-                // Idle agents hardly grow, and must cost no wake-ups.
+                // Idle agents hardly grow, so memory is not measured again while all are idle. That spares an idle host
+                // any wake-up.
                 if self.admission.holders().any(|(_, doing)| matches!(doing, Use::Busy | Use::Spared)) {
                     self.measure_later();
                 }

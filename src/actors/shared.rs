@@ -23,7 +23,7 @@ use crate::store::{ModelLists, Store};
 pub struct Key {
     pub session: Arc<str>,
     pub route: Arc<str>,
-    /// The one turn that a throwaway agent serves.
+    /// For a throwaway agent, which writes one summary in a session of its own: the id of that turn.
     pub throwaway: Option<u32>,
 }
 

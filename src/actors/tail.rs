@@ -37,7 +37,7 @@ impl Tail {
         self.push(b"\n");
     }
 
-    /// Not redacted: it is for the protocol, whose signals are.
+    /// The text without redaction. It is only for the protocol and the classifier, whose results are redacted.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(self.kept.lock().make_contiguous()).into_owned()
     }
@@ -51,7 +51,8 @@ impl Tail {
     fn text_without_log(&self) -> String {
         let text = self.text();
         let Some(prefix) = self.log_prefix else { return text };
-        // In a full buffer the first line has lost the start by which it is known.
+        // In a full buffer the first line has lost its start, so nothing tells whether it belongs to the log. It is
+        // skipped.
         let cut_lines = usize::from(text.len() >= KEPT_BYTES);
         text.split_inclusive('\n').skip(cut_lines).filter(|line| !line.starts_with(prefix)).collect()
     }

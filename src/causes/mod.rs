@@ -32,7 +32,8 @@ impl<'a> ReportedError<'a> {
         let spelt = self.text.replace('’', "'");
         let text = spelt.to_ascii_lowercase();
         let status = self.status.filter(is_http_error).or_else(|| quoted_status(&text));
-        // `PerDay` begins a word within `RequestsPerDay`, but `ModuleNotFoundError` does not say `ENOTFOUND`.
+        // A wording must begin a word. `PerDay` begins one within `RequestsPerDay`, but `ModuleNotFoundError` does not
+        // say `ENOTFOUND`.
         let begins_word = |at: usize| {
             !text[..at].ends_with(|letter: char| letter.is_ascii_alphabetic())
                 || !spelt.as_bytes()[at].is_ascii_lowercase()
@@ -49,7 +50,8 @@ impl<'a> ReportedError<'a> {
                 || pattern.codes.contains(&self.code)
                 || pattern.wordings.iter().any(|wording| says(wording, pattern.reason))
         };
-        // This word is all that Node's fetch says of a cut stream, and within a sentence it means other things.
+        // Node's fetch reports a cut stream as just `terminated`. The word counts only on its own, since within a
+        // sentence it means other things.
         let is_cut = text.rsplit(": ").next().is_some_and(|last| last.trim_end_matches([']', '.']) == "terminated");
         if is_cut { Some(Reason::Connection) } else { TABLE.iter().find(matches).map(|pattern| pattern.reason) }
     }
@@ -72,7 +74,7 @@ pub fn crash(stage: Stage, exit: Exit, stderr: &str) -> Failure {
     const SIGKILL: i32 = 9;
     // Within a turn, stderr also tells of errors that the CLI got over.
     let reason = reason_in_stderr(stderr).filter(|reason| stage != Stage::Turn || *reason == Reason::Resources);
-    // A failed statement is printed whole, so the words that tell lie far from the end.
+    // A CLI prints a failed SQL statement whole, so the words that show a collision lie far from the end of stderr.
     let has_collided = stage != Stage::Turn && ReportedError::worded(stderr).reason() == Some(Reason::Contention);
     let reason = if has_collided { Some(Reason::Contention) } else { reason };
     let ended = words!("its process ended", "其进程已结束");

@@ -99,7 +99,7 @@ pub const TABLE: &[Pattern] = &[
             "number of function response parts",
         ],
     ),
-    // These quote a tool's schema, in which any word may stand.
+    // These errors quote a tool's schema, which may hold any word, so they must match before the patterns below.
     worded(Reason::Rejected, &["invalid schema for function", "input_schema", "function_declarations"]),
     worded(Reason::Region, &["territory not supported", "user location is not supported"]),
     worded(Reason::Quota, &["perday", "per day", "per-day", "daily quota", "free allocated quota"]),

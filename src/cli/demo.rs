@@ -93,7 +93,7 @@ impl Demo {
     }
 
     fn reply(&mut self, prompt: &str, images: usize) -> Result<(), Stop> {
-        // Earlier lines may be a persona or a history that was handed over.
+        // The message is the prompt's last line. Earlier lines may be a persona or a history that was handed over.
         let said = prompt.trim_end().lines().last().unwrap_or_default().trim();
         let asks = |word: &str| said.split(|c: char| !c.is_alphanumeric()).any(|it| it.eq_ignore_ascii_case(word));
         self.stream("agent_thought_chunk", "There is no model here, so I follow my script.")?;

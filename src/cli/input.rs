@@ -84,7 +84,8 @@ impl Input {
         }
     }
 
-    /// Call it just before a question is shown.
+    /// Sets aside the lines that were typed so far, so that none counts as the answer to the question that is about to
+    /// be shown.
     pub fn set_aside_what_was_typed(&mut self) {
         match &mut self.terminal {
             Some(terminal) => while terminal.incoming.try_recv().is_ok() {},
@@ -92,7 +93,7 @@ impl Input {
         }
     }
 
-    /// Nothing, once the terminal has closed.
+    /// The next line that the person types, or `None` once the terminal has closed.
     pub async fn answer(&mut self) -> Option<String> {
         self.terminal.as_mut().unwrap_or(&mut self.stdin).next().await?.ok()
     }

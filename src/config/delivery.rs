@@ -21,9 +21,10 @@ pub struct Delivery {
     pub flag: Option<String>,
     /// Added when there are settings.
     pub overlay: Overlay,
-    /// The flag with which the user may give settings too, of which the CLI would take only ours.
+    /// A flag with which the user may give settings too. The CLI would take only ours, so theirs are merged into ours.
     pub absorbs: Option<String>,
-    /// The files that ours hides from the CLI. The first that exists is copied into it.
+    /// The user's settings files that the CLI stops reading once it is given ours. The first that exists is copied into
+    /// ours.
     pub replaces: Vec<String>,
     /// The CLI ignores our settings if one of these folders holds anything.
     pub overruled_by: Vec<String>,
@@ -56,7 +57,7 @@ impl Delivery {
         Ok(())
     }
 
-    /// The variables whose value from the route or the host is carried within ours.
+    /// The variables that carry our settings. What the route or the host had in them has been merged in.
     pub fn variables(&self) -> impl Iterator<Item = &String> {
         self.variable.iter().chain(self.overlay.env.keys())
     }

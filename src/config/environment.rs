@@ -23,7 +23,7 @@ const GROUPS: [&[&str]; 4] = [
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Environment {
-    /// What is left of the host's.
+    /// The host's variables that the agent inherits.
     pub inherited: Env,
     /// The route's `env`.
     pub own: Env,
@@ -37,7 +37,7 @@ pub struct Environment {
 impl Environment {
     pub fn new(host: &Env, preset: &Preset, own: Env, pass: &[String]) -> Self {
         let vendor = &preset.variables;
-        // The host's key was issued for the host's endpoint.
+        // The host's key was issued for the host's endpoint, so it is not passed to a route that names another.
         let redirected = own.iter().any(|(name, url)| matches(&vendor.endpoints, name) && host.get(name) != Some(url));
         let mut inherited = Env::new();
         let mut withheld = Vec::new();

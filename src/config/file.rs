@@ -14,7 +14,8 @@ use crate::process::{Env, nonempty_variable, with_home};
 
 const MAX_BYTES: u64 = 16 << 20;
 const JS_TAG: &str = "!!js";
-/// The parser drops a tag with two marks that it does not know, and keeps one with a single mark.
+/// What `!!js` is rewritten to before parsing. The parser drops an unknown tag with two `!`, and keeps one with a
+/// single `!`.
 const KEPT_JS_TAG: &str = "!dsh-js";
 
 impl HostEnv {

@@ -56,7 +56,7 @@ fn named(patch: &Path, env: &Env) -> Vec<Problem> {
     rows(&document).into_iter().filter_map(advice).map(|message| problem(patch, message)).collect()
 }
 
-/// Also under a scope, or with the path of one of its entries.
+/// Whether `module` is one of the old plugins, also under an npm scope or with the path of one of its entries.
 fn is_old(module: &str) -> bool {
     let package = module.split('/').nth(usize::from(module.starts_with('@')));
     package.is_some_and(|package| OLD_PACKAGES.contains(&package))

@@ -9,7 +9,7 @@ use super::fields::{Fields, Problem};
 
 pub const LIMIT_KEYS: [&str; 3] = ["maxProcesses", "maxMemoryMb", "idleMs"];
 const MIB: u64 = 1 << 20;
-/// A year, which no timer overflows on.
+/// The longest time that a setting may give: a year, on which no timer overflows.
 pub const MAX_MS: u64 = 365 * 24 * 60 * 60 * 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,7 +40,7 @@ impl Default for Limits {
     }
 }
 
-/// In a container, the container's.
+/// The machine's memory, or in a container the container's limit.
 fn machine_memory() -> u64 {
     let Ok(mut system) = System::new() else { return u64::MAX };
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());

@@ -33,7 +33,7 @@ pub struct Route {
     pub keeps_session: bool,
     pub takes_images: bool,
     pub enabled: bool,
-    /// If there are any, it does not start.
+    /// The route does not start while it has any.
     pub problems: Vec<Problem>,
     pub(super) preset: &'static Preset,
     pub(super) wire: Wire,
@@ -54,7 +54,7 @@ pub struct Route {
 pub(super) struct Model {
     pub id: String,
     pub name: String,
-    /// Absent if the id selects the model.
+    /// The arguments that select the model. Absent if its id does.
     pub args: Option<Vec<String>>,
     pub context_window: Option<u64>,
 }
@@ -202,7 +202,7 @@ fn read_preset(fields: &mut Fields) -> Option<&'static Preset> {
     preset
 }
 
-/// One string with spaces is a mistake, unless it is the path of a file.
+/// A command given as one string with spaces is a mistake, unless that string is the path of a file.
 fn read_command(fields: &mut Fields, value: &Value, host: &HostEnv) -> Option<Vec<String>> {
     match value.as_str().filter(|path| Path::new(&with_home(path, &host.env)).is_file()) {
         Some(_) => Some(vec![fields.text("command")?]),
@@ -246,7 +246,7 @@ fn read_env(fields: &mut Fields, host: &HostEnv) -> Env {
     env
 }
 
-/// A value typed here by mistake is not repeated in the problem.
+/// A secret that was typed into `passEnv` by mistake is not repeated in the problem.
 fn read_pass_env(fields: &mut Fields, value: &Value) -> Vec<String> {
     if value.to_string().contains('=') {
         fields.get("passEnv");

@@ -82,7 +82,7 @@ fn has(names: &[String], tool: &str) -> bool {
 pub(super) fn narrowed(own: Option<&ToolFilter>, above: Option<&ToolFilter>) -> Option<ToolFilter> {
     let (Some(own), Some(above)) = (own, above) else { return own.or(above).cloned() };
     let allow = match (&own.allow, &above.allow) {
-        // The spelling from above is kept, since a route may read another one as more tools.
+        // A name is kept as the ancestor spelled it, since a route may read another spelling as more tools.
         (Some(own), Some(above)) => Some(above.iter().filter(|name| has(own, name)).cloned().collect()),
         (own, above) => own.clone().or_else(|| above.clone()),
     };

@@ -14,7 +14,7 @@ const SIDE_BYTES: usize = 128 << 10;
 const CONTEXT_LINES: usize = 3;
 /// How much is kept of a long unchanged line.
 const CONTEXT_BYTES: usize = 400;
-/// Past either, a coarser diff is given: it is right, but not the shortest.
+/// Past this many lines or this much time, a coarser diff is given: it is right, but not the shortest.
 const MAX_LINES: usize = 500_000;
 const MAX_SEARCH: Duration = Duration::from_millis(250);
 
@@ -98,7 +98,7 @@ impl Hunks {
         let Some(hunk) = self.kept.last_mut() else { return };
         for line in lines {
             if line.len() > room[side] {
-                // A file of one long line would otherwise show nothing.
+                // The start of a line that does not fit is kept, or a file of one long line would show nothing.
                 if room[side] > CONTEXT_BYTES {
                     hunk[side].push_str(&start_of(line, room[side]));
                 }

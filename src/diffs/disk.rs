@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::permissions::Policy;
 
-/// For all the files of one call.
+/// The most that is read of all the files of one call.
 pub const MAX_BYTES: usize = 64 << 20;
 /// A file that was last written this soon after it was created has had one write only.
 const ONE_WRITE: Duration = Duration::from_millis(20);
@@ -29,7 +29,7 @@ pub enum File {
 pub struct Files(HashMap<String, File>);
 
 impl Files {
-    /// Blocks.
+    /// Blocks while it reads the files.
     pub fn read(cwd: &Path, paths: impl IntoIterator<Item = String>) -> Self {
         let (mut files, mut room) = (HashMap::new(), MAX_BYTES);
         for path in paths {

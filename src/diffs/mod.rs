@@ -88,7 +88,8 @@ fn start_from(diff: &mut Diff, file: &File) {
     diff.old_unknown = *file == File::Unknown;
 }
 
-/// `None` if the file does not hold the old text, as when the agent matches loosely. Its own words are then shown.
+/// The file after the change. `None` if the file does not hold the old text, as when the agent matches loosely; the
+/// diff is then shown as the agent gave it.
 fn replaced(file: &str, change: &Diff, all: bool) -> Option<String> {
     let (old, new) = (change.old_text.as_deref()?, &change.new_text);
     let attempt = |old: &str, new: &str| {

@@ -31,7 +31,8 @@ impl Sections<'_> {
         blocks.extend(self.instructions.iter().flat_map(|message| texts(message)).map(Cow::from));
         let usual = if reader.keeps_session { MAX_HISTORY_BYTES } else { MAX_PROMPT_BYTES / 2 };
         let budget = reader.max_history_bytes.unwrap_or(usual);
-        // What a model has refused before may have been one of these.
+        // No earlier image is attached once the model has refused a message, because one of them may have been the
+        // cause.
         let may_attach = reader.takes_images && reader.refused.is_empty() && reader.max_history_bytes.is_none();
         let attached = if may_attach { Attached::latest_of(&self.earlier) } else { Attached::default() };
         let (transcript, omitted) = transcript(&self.earlier, budget, &attached);
@@ -67,7 +68,7 @@ pub(super) fn recalled(forgotten: &str, prompt: &str) -> String {
     )
 }
 
-/// Both, short enough to be stored.
+/// The earlier reminder followed by the new one, cut short enough to be stored.
 pub fn reminder(earlier: Option<&str>, more: &str) -> String {
     let both: Vec<_> = earlier.into_iter().chain([more]).collect();
     clip(&both.join("\n\n"), 2 * MAX_HISTORY_BYTES).into_owned()

@@ -57,8 +57,8 @@ impl Server {
     }
 
     fn tool(&self, ToolSpec { name, description, input_schema, output_schema }: ToolSpec) -> Tool {
-        // A call never gives one of our agents a right that it lacks. CLIs run only read-only tools side by side, and
-        // some refuse all others in plan mode.
+        // For our own agents the tools are marked read-only, which is safe because a call never gives a right that the
+        // agent lacks. CLIs run only read-only tools side by side, and some refuse all others in plan mode.
         let is_ours = matches!(self.identity, Identity::Agent(..));
         let annotations = ToolAnnotations::new().read_only(is_ours || READING_TOOLS.contains(&name.as_str()));
         let description = match name.as_str() {
@@ -76,7 +76,7 @@ impl ServerHandler for Server {
             .with_instructions(self.offer().instructions)
     }
 
-    /// In later revisions a server sends no requests, which is how approvals are asked for here.
+    /// Later revisions of MCP do not let a server send requests, and approvals need those.
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
         ProtocolVersion::known_up_to(&ProtocolVersion::LATEST_WITH_INITIALIZE).into()
     }

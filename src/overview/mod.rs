@@ -108,7 +108,7 @@ impl Node {
         self.facts.held || self.can_stop()
     }
 
-    /// Subagents that are over would soon crowd out the rest.
+    /// A subagent that is over is not shown, or finished ones would soon crowd out the rest.
     fn is_shown(&self) -> bool {
         self.holds_anything() || (self.facts.parent.is_none() && !self.agents.is_empty())
     }

@@ -19,7 +19,7 @@ pub(super) fn folder(tool: &Tool, cwd: &Path) -> Option<String> {
     (cwd.join(folder) != cwd).then(|| folder.to_owned())
 }
 
-/// `cwd` is the agent's folder.
+/// A text that two calls share only if allowing one may allow the other. `cwd` is the agent's folder.
 pub(super) fn covered(tool: &Tool, cwd: &Path) -> String {
     let Some(command) = &tool.command else {
         let left_out: Vec<_> = tool.diffs.iter().filter_map(|diff| Some(diff.digest?.to_string())).collect();

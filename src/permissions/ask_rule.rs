@@ -2,7 +2,7 @@
 
 use crate::common::events::Tool;
 
-/// It errs towards matching, which only ever turns an approval into a question.
+/// One such rule. It errs towards matching, which only ever turns an approval into a question.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AskRule {
     /// The CLI's name for the tool. `*` and `?` stand for any text.
@@ -23,7 +23,8 @@ impl AskRule {
         let (text, pattern) = (words(subject) + " ", words(&self.subject));
         let first = pattern.split(['*', '?']).next().unwrap_or_default();
         let starts_word = |at: &usize| !text[..*at].ends_with(char::is_alphanumeric);
-        // What follows a wildcard may come anywhere later, so no later start can match where the first does not.
+        // Only the first place where the rule's start matches is tried. What follows a wildcard may come anywhere
+        // later, so no later place can match where the first does not.
         let start = text.match_indices(first).map(|(at, _)| at).find(starts_word);
         start.is_some_and(|start| begins_with(&text[start..], &pattern))
     }

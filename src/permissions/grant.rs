@@ -14,7 +14,7 @@ use crate::common::turn::TurnSettings;
 pub enum Level {
     Plan,
     ReadOnly,
-    /// Reads, and what the user's own allow rules name.
+    /// The agent may read, and do what the user's own allow rules name. It asks about the rest.
     Ask,
     Write,
     Full,
@@ -53,7 +53,7 @@ impl From<Access> for Level {
 #[serde(deny_unknown_fields)]
 pub struct Mode {
     pub level: Level,
-    /// No level says all that it does, so the CLI is put in this very mode.
+    /// No level describes all that this mode does, so the CLI is put in this very mode.
     #[serde(default)]
     pub native: bool,
 }
@@ -61,7 +61,7 @@ pub struct Mode {
 pub struct Grant {
     pub level: Level,
     pub bounds: Bounds,
-    /// The CLI's own mode, if no level says all that it does.
+    /// The name of the CLI's own mode, if no level describes all that it does.
     pub native: Option<&'static str>,
 }
 

@@ -14,11 +14,12 @@ use crate::common::words::{Words, words};
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct KnownTools {
-    /// They change nothing.
+    /// The tools that change nothing.
     pub reads: Vec<String>,
-    /// They change the files that they name, and nothing else. The CLI's rules may call any of them by the first's name.
+    /// The tools that change only the files that they name. The CLI's rules may call any of them by the first one's
+    /// name.
     pub edits: Vec<String>,
-    /// Once one is allowed, the CLI does more without asking. The text says what.
+    /// The tools after which the CLI does more without asking, each with a text that says what.
     pub widening: BTreeMap<String, Words>,
     /// Where slash commands act without a request: those that change nothing.
     #[serde(rename = "harmlessCommands")]

@@ -70,7 +70,7 @@ impl SpawnSpec {
         let files_dir = private_folder()
             .unwrap_or_else(|_| std::env::temp_dir().join("dsh-supervisor"))
             .join(format!("agent-files-{id}"));
-        // It may land inside JSON, where a backslash would need escaping.
+        // The folder's path may be put inside JSON, where a backslash would need escaping.
         let folder = files_dir.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let filled = |text: &str| Some(text.replace(FILES_DIR, &folder)).filter(|text| !text.contains('\0'));
         let holds_nul = |what| refusal(Cause::Invalid, format!("{what} holds a NUL character, which cannot be passed"));
@@ -109,7 +109,7 @@ pub fn too_long(what: &str, size: usize, limit: usize, unit: &str) -> Failure {
 }
 
 pub fn cannot_start(program: &Path, error: &io::Error) -> String {
-    // The file itself was there a moment ago.
+    // The program was found a moment ago, so what is missing is its interpreter.
     let why = if error.kind() == io::ErrorKind::NotFound { "; is its interpreter installed?" } else { "" };
     format!("`{}` could not be started: {error}{why}", program.display())
 }

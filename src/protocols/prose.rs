@@ -23,7 +23,8 @@ impl Prose {
             text.drain(..ahead.len());
             self.shown.push_str(&text);
         } else {
-            // What was shown cannot be taken back, so the new wording follows it whole.
+            // The retry has departed from what was shown. That cannot be taken back, so the new text follows it in
+            // full.
             self.shown.truncate(self.reached);
             self.shown.push_str(&text);
             text = format!("\n\n{}", self.shown);

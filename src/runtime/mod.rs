@@ -87,7 +87,8 @@ pub fn aside<T>(work: impl FnOnce() -> T) -> T {
     let mut run = || work.take().map(|work| work());
     match catch_unwind(AssertUnwindSafe(|| tokio::task::block_in_place(&mut run))) {
         Ok(outcome) => outcome.expect("the work is taken once"),
-        // With the work still to do, the panic was tokio's, over a thread that the system refused.
+        // If the work has not run, the panic was tokio's, over a thread that the system refused, and the work is done
+        // here.
         Err(panic) => run().unwrap_or_else(|| resume_unwind(panic)),
     }
 }

@@ -11,7 +11,8 @@ use crate::roles::orchestrate::OLD_EVENT;
 use crate::store::FactKind;
 
 const PLUGIN: &str = "dsh-supervisor";
-/// Says in a subagent's first prompt that it has a charter, as `plugin/director/charter.ts` writes and reads it.
+/// The mark on a subagent's first prompt that says that it has terms, which version 0.1.0 called a charter. The plugin
+/// writes and reads it too.
 const CHARTER_MARK: &str = "dsh-supervisor:charter";
 /// dsh carries any source over from a log of this format or a later one.
 const FORMAT_WITH_FREE_SOURCES: u32 = 3;
@@ -126,7 +127,8 @@ fn replacements<'a>(header: &Header, line: &'a [u8], found: &mut Findings) -> Op
             let OldChange { mode } = parse(data)?;
             found.ours = true;
             found.facts.push(Fact { kind: FactKind::OldMode, id: time.to_string(), value: mode.into() });
-            // Events are numbered without a gap, so one that does nothing has to stand in.
+            // The event cannot be removed, because events are numbered without a gap. One that does nothing takes its
+            // place.
             let nothing = json!({ "target": "next-step", "start": 0, "inserted": [] });
             return Some(vec![(
                 line,

@@ -24,7 +24,8 @@ pub struct Log {
 }
 
 impl Layout {
-    /// `None` also for a dsh that writes the first format, and so converts nothing.
+    /// The layout that `example`, the path of a log, shows. `None` also for a dsh that writes the first format, and so
+    /// converts nothing.
     pub fn of(example: &Path) -> Option<Self> {
         let format = format_of(example).filter(|format| *format > 0)?;
         Some(Self { root: example.ancestors().nth(3)?.to_owned(), format })

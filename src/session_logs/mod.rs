@@ -116,7 +116,8 @@ impl SessionLogs {
     }
 }
 
-/// The length keeps an earlier original, should the old plugin have added to a repaired log.
+/// Where the log's original is kept. The name holds its length, so that a second repair does not replace the first
+/// original.
 fn original_of(log: &Path, length: usize) -> PathBuf {
     log.with_added_extension(format!("original-{length}"))
 }

@@ -14,16 +14,16 @@ const VERSION: u32 = 1;
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     version: u32,
-    /// A fork inherits its parent's log, and must not take the parent's state for its own.
+    /// Whose record it is. A fork inherits its parent's log, and must not take the parent's state for its own.
     session: String,
     route: String,
-    /// Some agents find a session only from the folder where it began.
+    /// The folder in which the session began. Some agents find a session only from there.
     pub cwd: PathBuf,
     pub native: Option<Resume>,
     /// The last message that the agent was sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<String>,
-    /// A summary of nothing but what the agent had seen.
+    /// A summary that covers only messages which the agent had seen, so it need not be sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_summary: Option<String>,
     /// A prompt that the agent dropped from its history, to go ahead of the next.
@@ -35,7 +35,7 @@ pub struct Record {
     /// Set when the model has refused a handed-over history as too long.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_history_bytes: Option<usize>,
-    /// What else the agent has missed, to go between that and the next.
+    /// What else the agent has missed. It goes between `forgotten` and the next prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reminder: Option<String>,
     /// All that the conversation has spent on this route.

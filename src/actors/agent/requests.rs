@@ -67,7 +67,7 @@ impl State {
 
     pub(super) fn denied_by_cli(&self, mut tool: Tool) {
         let Some(turn) = self.turns.current() else { return };
-        // The session allows it, so the cause is in the CLI's own settings.
+        // Our policy would allow the call, so it was a rule in the CLI's own settings that denied it.
         if turn.prepared.launch.policy.judge(&tool) == Verdict::Allow {
             tool.caution = Caution::AskRule;
         }
@@ -138,7 +138,8 @@ impl State {
         }
     }
 
-    /// A host reads one turn at a time, so it would never see a request of a turn that its prompt waits behind.
+    /// Whether a prompt waits behind a turn that the agent began by itself and that nobody reads. The host reads one
+    /// turn at a time, so it would never see that turn's requests.
     fn own_turn_is_stuck(&self) -> bool {
         let is_unread = self.turns.own().is_some_and(|own| own.job.outbox.flow() == Flow::Unread);
         is_unread && (self.turns.prompted().is_some() || !self.queue.is_empty())
@@ -162,7 +163,7 @@ fn show(turn: &OpenTurn, event: Event) {
     turn.job.outbox.push(turn.prepared.route.secrets().redact(event).into_inner());
 }
 
-/// Leaves in the turn what would be gone with the request's dialog.
+/// Records the outcome of a request in the turn, since the request's dialog is about to close.
 fn record(turn: &OpenTurn, subject: &Subject, refusal: Option<Refusal>) {
     match (subject, refusal) {
         (Subject::Permission { tool }, None) => turn.job.outbox.allow(&tool.id),
@@ -221,7 +222,7 @@ fn denial(turn: &OpenTurn, tool: &Tool, why: &Words) -> Words {
     words!("{what}\n{why} {how}", "{what}\n{why}{how}", what, why, how)
 }
 
-/// Stands for a call under the session's present rights, without storing its text, which may hold a secret.
+/// A digest of a call and of the session's present rights. The call's text is not stored, as it may hold a secret.
 fn fingerprint(tool: &Tool, prepared: &PreparedLaunch) -> String {
     let call = prepared.launch.policy.covered_by_grant(tool);
     let rights = serde_json::json!([prepared.settings.access, prepared.settings.plan, tool.kind]).to_string();

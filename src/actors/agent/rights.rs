@@ -59,7 +59,8 @@ impl State {
     fn could_exceed(&self, process: &Process, old: &PreparedLaunch, new: &PreparedLaunch) -> bool {
         let (policy, level) = (&old.launch.policy, new.launch.policy.level);
         let is_widened = |turn: &OpenTurn| policy.widening_tools().any(|name| turn.job.outbox.has_called(name));
-        // A subagent's own calls, and so the skills that it has loaded, are not all reported.
+        // The CLI does not report all calls of its own subagents, so one of them may have loaded a skill that widens
+        // its rights.
         let acts_unasked = old.launch.acts_unasked || process.has_subagents() || self.turns.iter().any(is_widened);
         let is_started_freer = !process.prepared().shares_process_with(new);
         (acts_unasked && level.allows_less_than(policy.level))

@@ -17,7 +17,7 @@ use crate::common::events::{Answer, Usage};
 use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
 use crate::runtime::sleep_unpaused;
 
-/// How often an idle subagent is checked for having nothing left, in which case its actor goes.
+/// How often an idle subagent checks whether it still has a process. Once it has none, the registry may stop its actor.
 pub(super) const LINGER: Duration = Duration::from_secs(600);
 /// A turn that is still running this long after its cancel is closed.
 pub(super) const CANCEL_LIMIT: Duration = Duration::from_secs(15);
@@ -25,10 +25,10 @@ const MAX_DENIALS: usize = 100;
 
 /// A caller's message for the subagent.
 pub struct Message {
-    /// Names it in a cancel.
+    /// The id by which a cancel names this message.
     pub id: u32,
     pub text: String,
-    /// The caller's, at the time of the call.
+    /// The caller's rights at the time of the call.
     pub rights: Ceiling,
     pub notes: Vec<String>,
     /// If nobody takes the result here, it is kept unread.
@@ -52,20 +52,20 @@ pub enum Order {
     },
     /// Nobody has answered this request in time.
     Unanswered(String),
-    /// Of one message, or of all.
+    /// Cancels the message with this id, or all messages.
     Cancel(Option<u32>),
     Close {
         reason: Option<String>,
         reply: Option<oneshot::Sender<Closed>>,
     },
     Drained(Stage),
-    /// A timer, with the period of work or rest in which it was set.
+    /// A timer has fired. The number is the period of work or rest in which it was set, so that a stale one is ignored.
     Due(u64, Timer),
 }
 
 pub enum Timer {
     Budget(u64),
-    /// For the task that was the actor's nth.
+    /// A cancel has been ignored for too long. The number says which of the actor's tasks was cancelled.
     Cancel(u64),
     Linger,
 }
@@ -94,11 +94,11 @@ pub(super) struct State {
     pub task: Option<Task>,
     pub queue: VecDeque<Box<Message>>,
     pub drain: Option<Drain>,
-    /// The budget that has run out, its own or one above it.
+    /// The budget that has run out, whether this subagent's or an ancestor's.
     pub over_budget: Option<String>,
     rights: Option<Ceiling>,
     doing: Option<String>,
-    /// Its own, over its life.
+    /// What this subagent has spent over its whole life, without its descendants.
     usage: Usage,
     /// Tokens since it last got work while idle, its descendants' included.
     spent: u64,
@@ -268,7 +268,7 @@ impl State {
         }
     }
 
-    /// The registry has to mark the whole subtree first.
+    /// Asks the registry to close this subagent, because only the registry can mark the whole subtree as closing.
     fn ask_for_close(&self) {
         self.subagents.send(TreeMessage::Close { id: self.id(), reason: None, reply: None });
     }
@@ -282,7 +282,8 @@ impl State {
         }
     }
 
-    /// The runner's own work joins the task in hand, or becomes one. Its record may bring terms that are new.
+    /// The runner has begun work by itself. That work joins the current task, or becomes a new one. Its record may
+    /// bring new terms.
     fn follow(&mut self, record: Record) {
         self.received += 1;
         if self.record.terms.choices.is_empty() {
@@ -459,7 +460,8 @@ impl State {
             }
         }
         if task.message.is_some() && status != Status::Done {
-            // Nobody would read their results, and no budget would bind them any more.
+            // The task is over, so its subagents are cancelled: nobody would read their results, and no budget would
+            // bind them.
             self.subagents.send(TreeMessage::CancelBeneath(self.id()));
         }
         self.runner.store(&self.record);
@@ -470,10 +472,11 @@ impl State {
         let is_called = message.is_some();
         let unread = match message {
             Some(message) => message.reply.send(report).err(),
-            // The runner itself tells the parent of the work that it began, and may want more to tell.
+            // For work that the runner began, the runner tells the parent. The report is kept only if the runner has an
+            // interest in it.
             None => Some(report).filter(|report| self.record.interest.covers(report)),
         };
-        // Whoever closes a subagent has its output from the close, and needs no second word of it.
+        // A caller that closes a subagent gets its output from the close, so the report is not also kept as unread.
         let is_known =
             |report: &Report| report.status == Status::Cancelled && self.drain.as_ref().is_some_and(Drain::is_awaited);
         if let Some(report) = unread.filter(|report| !(is_called && is_known(report))) {

@@ -89,7 +89,7 @@ impl Runner for AgentRunner {
         Some(self)
     }
 
-    /// [`Work::cancelled`] reaches the turn, and there is no other queue than the actor's.
+    /// There is nothing to halt: [`Work::cancelled`] reaches the turn, and only the subagent's actor queues messages.
     fn halt(&self, _: &str) -> Pending<Halted> {
         ready(Halted { interrupted: true, ..Halted::default() })
     }
@@ -114,7 +114,7 @@ struct Conversation {
     /// Each turn's request, without its messages.
     request: TurnRequest,
     transcript: Vec<Arc<Exchange>>,
-    /// Absent once it has been ready.
+    /// Signals a cancel. It is `None` after that, since a oneshot cannot be polled twice.
     cancelled: Option<oneshot::Receiver<()>>,
 }
 
@@ -234,7 +234,7 @@ impl Conversation {
                 break finish;
             }
         };
-        // A message that came to nothing is not history: a fallback or the caller sends it again.
+        // A message that failed without effect is not kept as history, because a fallback or the caller sends it again.
         if !matches!(finish, Finish::Failed { .. }) || reply.had_effects {
             let exchange =
                 Arc::new(Exchange { id, asked: text, route: self.request.route.clone(), reply: reply.text.clone() });

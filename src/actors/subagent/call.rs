@@ -136,7 +136,8 @@ impl Driver {
         let sent = match self.send(id, None, text.clone(), Vec::new()).await {
             Err(Refusal::UnknownSubagent { .. }) => {
                 let record = self.subagents.restore_own(id, &self.caller.session).await?;
-                // Its access is the caller's, which is to the caller's folder.
+                // A subagent gets its caller's access, which is access to the caller's folder, so it cannot be
+                // continued from another.
                 if let Some(folder) = record.cwd.as_ref().filter(|folder| **folder != self.caller.cwd) {
                     return Err(Refusal::OtherFolder { id: id.into(), folder: folder.display().to_string() });
                 }
@@ -184,7 +185,8 @@ impl Driver {
                 return result.await.map_err(|_| Refusal::Stopped);
             }
         }
-        // From here on the result is kept unread, unless it has come already.
+        // Once the channel is closed, the actor keeps a later result as unread. One that has come already is taken
+        // here.
         result.close();
         Ok(result.try_recv().unwrap_or_else(|_| {
             let route = self.subagents.tree.borrow().get(&subagent).map(|node| node.snapshot.report.route.clone());
@@ -215,13 +217,14 @@ impl Driver {
         tokio::select! {
             biased;
             stop = stop_of(&mut self.stopped) => if stop == Stop::Cancel {
-                // Nobody reads this call's result, so it must take none.
+                // The call was cancelled, so it must not take an unread result: nobody would see it.
                 return Err(Refusal::Cancelled);
             },
             () = self.watcher.until(&self.subagents, &ids, is_over) => {}
             () = sleep_unpaused(Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT_MS))) => {}
         }
-        // The states are read first: a result that comes after them is then taken, and not given twice.
+        // The states are read before the unread results are taken, so a result that arrives in between is given only
+        // once.
         let mut states = Vec::new();
         for id in &ids {
             states.push(self.subagents.report_of(id, &parent).await);

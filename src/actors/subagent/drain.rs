@@ -57,7 +57,7 @@ impl State {
         });
     }
 
-    /// A runner has finished with a one-shot subagent whose task has ended.
+    /// Whether the runner has to be told. It has already let go of a one-shot subagent whose task has ended.
     fn needs_runner(&self) -> bool {
         self.task.is_some() || self.record.continuable
     }
@@ -91,7 +91,8 @@ impl State {
         }
     }
 
-    /// A turn that ignores its cancel ends only with its process, so the runner's time starts when that has gone.
+    /// A turn that ignores its cancel ends only with its process. So the processes are stopped first, and the runner's
+    /// time limit starts once they are gone.
     fn release(&mut self) {
         let release = self.needs_runner().then(|| self.runner.release(self.record.id(), &self.record.parent));
         let (stop, (on_end, ended)) = (self.subagents.stop_processes(self.record.id()), oneshot::channel());
@@ -119,7 +120,8 @@ impl State {
         let Drain { replies, interrupted, mut closed, .. } = std::mem::take(self.drain.get_or_insert_default());
         closed.released.push(ReleasedChild { session: self.id(), interrupted, is_stuck, routes: processes.routes });
         closed.partial = if interrupted && partial.is_empty() { self.record.report.output.clone() } else { partial };
-        // Whoever hears of the close may send a message at once, which must find the subagent gone.
+        // Leave the tree before answering: a caller that hears of the close may send a message at once, and must not
+        // reach this actor.
         self.leave_tree();
         for reply in replies {
             // A caller that has stopped waiting needs no answer.

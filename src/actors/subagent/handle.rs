@@ -30,7 +30,7 @@ pub struct Delegation {
     pub(super) person: Weak<()>,
 }
 
-/// It does not keep the supervisor alive. Once that has gone, every wait ends.
+/// The handle to all subagents. It does not keep the supervisor alive, and every wait ends once that has gone.
 #[derive(Clone)]
 pub struct Subagents {
     shared: Weak<Shared>,
@@ -164,7 +164,7 @@ impl Subagents {
         async move {
             match closed.await {
                 Ok(closed) => closed,
-                // It has no actor, or that failed. Its processes go all the same.
+                // The subagent has no actor, or its actor failed. Its processes are stopped all the same.
                 Err(_) => Closed::leftover(&id, subagents.stop_processes(&id).await),
             }
         }
@@ -265,7 +265,7 @@ impl Subagents {
     }
 
     pub(super) fn stop_route(&self, id: &str, route: &str) {
-        // The close is under way once it has been asked for.
+        // The request is sent at once, so the future need not be awaited.
         drop(self.shared().map(|shared| shared.close_route(id, route)));
     }
 }

@@ -72,7 +72,7 @@ pub enum Update {
     Asks(Asking),
     /// The request with this id needs no answer any more.
     Withdrawn(String),
-    /// A turn is over, and whether a tool ran in it.
+    /// A turn is over: its message and reply, and whether a tool ran in it.
     Exchanged(Arc<Exchange>, bool),
     Ended(Ending),
 }

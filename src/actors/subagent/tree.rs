@@ -40,7 +40,7 @@ pub struct SubagentStatus {
     pub state: SubagentState,
     /// Time in this state.
     pub state_ms: u64,
-    /// Its own over its life, without its descendants'.
+    /// What it has spent over its whole life, without its descendants.
     pub usage: Usage,
     /// It waits for a person.
     pub is_asking: bool,
@@ -50,7 +50,7 @@ pub struct SubagentStatus {
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot {
     pub report: Report,
-    /// What it was last given, if that came through a call.
+    /// The rights that came with its last message, if that came through a call.
     pub rights: Option<Ceiling>,
     pub usage: Usage,
     pub doing: Option<String>,
@@ -169,7 +169,7 @@ impl SubagentTree {
         self.unread.get(reader).into_iter().flatten()
     }
 
-    /// Siblings stay together.
+    /// Every subagent, with siblings next to each other.
     pub fn status(&self) -> Vec<SubagentStatus> {
         let describe = |(id, node): (&String, &Node)| SubagentStatus {
             session: id.clone(),

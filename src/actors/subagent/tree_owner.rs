@@ -12,7 +12,7 @@ use crate::common::events::Usage;
 use crate::delegation::{Closed, Refusal, Report};
 
 const MAX_QUEUED: usize = 100;
-/// For each parent. An older result is dropped, but a subagent's latest can still be had by its id.
+/// How many unread results a parent keeps. An older one is dropped, but a subagent's latest can still be had by its id.
 const MAX_UNREAD: usize = 256;
 
 pub enum TreeMessage {
@@ -28,7 +28,7 @@ pub enum TreeMessage {
     /// The runner has given the subagent work by itself, as dsh does for its own tools.
     Begin(Box<Record>),
     Tell(String, Order),
-    /// Counts against the subagent and all above it.
+    /// Tokens that count against the budgets of the subagent and of all above it.
     Spend(String, Usage),
     /// A denial, for the results of the subagent and all above it.
     Deny(String, String),
@@ -53,7 +53,7 @@ pub enum TreeMessage {
         reader: Reader,
         report: Box<Report>,
     },
-    /// From an actor, which has by now finished with this many messages.
+    /// An actor's new snapshot, and how many messages it has finished with.
     Publish {
         id: String,
         actor: ActorId,
@@ -147,7 +147,8 @@ impl TreeOwner {
             TreeMessage::Gone(id, actor) => {
                 // A later actor may serve the same subagent by now.
                 if tree.get(&id).is_some_and(|node| node.actor.get_id() == actor) {
-                    // It has children left only if it failed, and nothing else would bind them to its budget.
+                    // Only an actor that failed leaves children behind. They are closed, since nothing would hold them
+                    // to its budget.
                     let orphans: Vec<_> = tree.children_of(&id).map(|(id, _)| id.clone()).collect();
                     orphans.iter().for_each(|orphan| tree.close(orphan, None, None));
                     tree.remove(&id);

@@ -9,13 +9,13 @@ use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 const REDACTED: &str = "[redacted]";
-/// A shorter value is too common to mean the variable.
+/// A shorter value is not hidden: it would turn up in ordinary text by chance.
 const MIN_BYTES: usize = 4;
 /// A shorter value is hidden only where it stands as a word.
 pub const MIN_BYTES_IN_WORD: usize = 8;
 /// A CLI may cut or wrap a credential before we see it, so any piece of this length is hidden too.
 const PIECE_BYTES: usize = 16;
-/// Only every so many bytes start a piece, which bounds the automaton for a huge value.
+/// The most pieces that one value is cut into, which bounds the automaton for a huge value.
 const MAX_PIECES: usize = 4096;
 /// A value this long is hidden in pieces even if it is no credential: it would seldom be shown whole.
 const LONG_VALUE_BYTES: usize = 256;
@@ -63,7 +63,7 @@ impl Matcher {
             let starts = memchr::memchr_iter(spelling.as_bytes()[0], &text.as_bytes()[from..]).map(move |at| from + at);
             starts.filter(|start| spelling.as_bytes().starts_with(&text.as_bytes()[*start..]))
         });
-        // To cut through a secret that is already whole would let both of its halves through.
+        // The text must not be cut inside a complete secret, or neither half would be recognised.
         starts.filter(|start| !self.find(text).any(|found| found.start < *start && *start < found.end)).min()
     }
 

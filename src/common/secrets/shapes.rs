@@ -6,9 +6,9 @@ use std::path::Path;
 const SECRET_WORDS: [&str; 4] = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
 /// These contain such a word, and mean something else.
 const INNOCENT_WORDS: [&str; 6] = ["KEYBOARD", "KEYMAP", "KEYRING", "KEYTIMEOUT", "KEYWORD", "TOKENIZER"];
-/// A longer number may be an account's or a card's.
+/// A number with more digits is not taken for a setting: it may be an account's or a card's.
 const MAX_SETTING_DIGITS: usize = 7;
-/// No word has so many letters and digits in a row, nor a name with both kinds in it half as many.
+/// A run of this many letters and digits looks random. With both letters and digits in it, half as many are enough.
 const RANDOM_RUN: usize = 32;
 
 pub fn is_secret_name(name: &str) -> bool {
@@ -27,7 +27,8 @@ pub fn secrets_within(value: &str) -> Vec<&str> {
     let passwords = value.split("://").skip(1).filter_map(|rest| {
         let (user, _host) = rest.split(['/', ' ', '"']).next()?.rsplit_once('@')?;
         let (_, password) = user.split_once(':')?;
-        // A local service's password is often `password` or `postgres`, a word that replies need too.
+        // A local service's password is often a word such as `password` or `postgres`, which must not be taken out of
+        // every reply.
         let is_word =
             (1..RANDOM_RUN / 2).contains(&password.len()) && password.bytes().all(|it| it.is_ascii_lowercase());
         Some(if is_word { user } else { password })

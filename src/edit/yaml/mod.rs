@@ -26,9 +26,9 @@ pub struct Rename {
 pub struct Deleted {
     pub key: String,
     pub value: Value,
-    /// From its key on.
+    /// The entry's text, from its key on.
     text: String,
-    /// None if it stood between brackets.
+    /// The entry's indentation. `None` if it stood between brackets.
     indent: Option<String>,
     /// The key before it, and the comments between that entry and this.
     previous: Option<String>,

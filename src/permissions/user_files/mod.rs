@@ -51,7 +51,7 @@ impl UserFiles<'_> {
         }
         let cwd = self.cwd.canonicalize().ok()?;
         let home = Path::new(&with_home("~", self.env)).canonicalize().ok();
-        // The CLI's parser may get further than ours.
+        // A file that we cannot parse counts as listing plugins, because the CLI's parser may accept it.
         let lists_plugins = |file: &PathBuf| {
             let lists = |settings: Map<String, Value>| {
                 plugins.keys.iter().filter_map(|key| settings.get(key)).any(|list| *list != Value::Array(Vec::new()))

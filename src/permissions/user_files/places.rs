@@ -62,7 +62,8 @@ pub struct Trust {
     pub untrusted: Overlay,
 }
 
-/// A repository's code that the CLI runs whatever it is told, so that it must not start there.
+/// Where a repository can bring code that the CLI runs whatever it is told. The CLI is not started in such a
+/// repository.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plugins {

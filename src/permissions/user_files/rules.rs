@@ -37,7 +37,8 @@ impl<'a> UserRules<'a> {
         places.files.iter().any(|folder| self.user.has_entries(folder)) || self.at(&places.signs).next().is_some()
     }
 
-    /// What makes the CLI ask about all that the user's rules allow. With no rules that is nothing, so a process can stay.
+    /// What makes the CLI ask about all that the user's rules allow. With no rules the overlay is empty, so the launch
+    /// is unchanged and a live process can stay.
     pub fn overrides(&self) -> Overlay {
         let places = self.allow;
         let rules: IndexSet<_> = self.listed(&places.lists).map(str::to_owned).chain(self.defined()).collect();
@@ -95,7 +96,7 @@ impl<'a> UserRules<'a> {
         found
     }
 
-    /// Level by level, so that what the limits leave out is what lies deepest.
+    /// The files with this extension, found breadth first, so that the limits leave out only what lies deepest.
     fn files_in(&self, folders: &[String], extension: &str) -> Vec<PathBuf> {
         let mut waiting: VecDeque<_> =
             folders.iter().flat_map(|folder| self.user.places(folder)).map(|path| (path, 0)).collect();
@@ -112,7 +113,7 @@ impl<'a> UserRules<'a> {
                 waiting.extend(entries.map(|entry| (entry.path(), depth + 1)));
             }
         }
-        // A folder's order is the file system's, and two launches must come out equal.
+        // The file system lists a folder in any order, and two launches must come out equal.
         files.sort();
         files
     }

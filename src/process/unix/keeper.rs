@@ -74,7 +74,7 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
         }
         Err(why) => keeper.report(&Report::NotStarted(why)),
     }
-    // From here on no error may cut the job short.
+    // The CLI is running now, so no error may end the keeper before it has cleared the tree.
     _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null), std::env::set_current_dir("/"));
     keeper.watch();
     keeper.end_tree(grace);
@@ -124,7 +124,7 @@ struct Keeping<'a> {
     signals: SignalDelivery<UnixStream, SignalOnly>,
     forks: os::Forks,
     tracker: Tracker,
-    /// Until it has been reaped.
+    /// The CLI's process, until it has been reaped.
     cli: Option<Pid>,
     order: Order,
 }

@@ -11,7 +11,7 @@ pub const KEEPER_NAME: &std::ffi::CStr = c"agent-keeper";
 /// The keeper's end. Descriptors 0 to 2 are the CLI's pipes.
 pub const LIFELINE_FD: RawFd = 3;
 
-/// One byte. The end of the stream means `Terminate`.
+/// From the host to the keeper, as one byte. The end of the stream means `Terminate`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {
     Keep,
@@ -19,7 +19,7 @@ pub enum Order {
     Kill,
 }
 
-/// One JSON line.
+/// From the keeper to the host, as one line of JSON.
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Started(u32),

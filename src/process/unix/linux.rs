@@ -23,7 +23,7 @@ pub fn become_keeper() -> io::Result<()> {
     Ok(prctl::set_pdeathsig(Signal::SIGCONT)?)
 }
 
-/// A subreaper need not follow forks.
+/// Nothing to do on Linux: as a subreaper the keeper inherits every orphan, so it need not follow forks.
 pub struct Forks;
 
 impl Forks {
@@ -53,7 +53,8 @@ pub fn shrink() {
                 libc::madvise(whole_pages.start as *mut _, whole_pages.len(), libc::MADV_DONTNEED);
             }
         }
-        // The first object is the program; libraries are shared with every other process.
+        // Stop after the first object, which is the program. The pages of libraries are shared with other processes
+        // anyway.
         1
     }
     // SAFETY: neither call has preconditions.

@@ -34,7 +34,7 @@ pub struct KeptTree {
 struct Shared {
     keeper: Pid,
     cli: OnceLock<u32>,
-    /// Taken before the keeper is reaped, since its pid may then be reused.
+    /// It is taken out before the keeper is reaped, since the keeper's pid may then be reused.
     tracker: Mutex<Option<Tracker>>,
 }
 
@@ -138,11 +138,13 @@ impl Owner {
         let clear_up = move || {
             if !cleared && let Some(tracker) = tracker {
                 tracing::warn!(%keeper, "a keeper was killed; ending what is left of its tree");
-                // No grace period: nobody would finish the job if the host died during it.
+                // The keeper was killed, so its tree is killed from here. There is no grace period: nobody would finish
+                // the job if the host died during it.
                 tracker.marked(&self.marker).kill_all();
                 _ = std::fs::remove_dir_all(&self.files_dir);
             }
-            // Its descriptors are closed, so it is exiting. Only this one pid is ever waited for.
+            // The keeper's descriptors are closed, so it is exiting. Only its own pid is waited for, never another
+            // child of the host.
             while waitpid(keeper, None) == Err(Errno::EINTR) {}
         };
         _ = unblock(clear_up).await;

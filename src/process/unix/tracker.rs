@@ -28,7 +28,7 @@ pub struct Tracker {
     keeper: Pid,
     /// The start time of each member at the last look, and of former members whose session lives on.
     known: HashMap<Pid, Duration>,
-    /// `NAME=`, where descent alone does not find every member.
+    /// The start of the keeper's marker variable, `NAME=`. It is set where descent alone does not find every member.
     marker: Option<String>,
     /// Processes seen to lack the marker, so that each environment is read once.
     unmarked: HashSet<(Pid, Duration)>,
@@ -102,7 +102,7 @@ impl Tracker {
         let id = (process.pid, process.started);
         if !self.unmarked.contains(&id) {
             let environment = os::environment(process.pid);
-            // In the middle of an `exec` it reads as empty.
+            // In the middle of an `exec`, a process's environment reads as empty.
             if environment.is_empty() || memchr::memmem::find(&environment, marker.as_bytes()).is_some() {
                 return !environment.is_empty();
             }

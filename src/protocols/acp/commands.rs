@@ -22,7 +22,8 @@ pub struct Commands {
 
 impl Commands {
     pub fn of(agent: Option<&str>) -> Self {
-        // opencode does not list this one, and Qwen Code lists it too late for a session that was just resumed.
+        // opencode does not list its command for compacting, and Qwen Code lists it too late for a session that was
+        // just resumed.
         let compact = match agent {
             Some("OpenCode") => Some("compact".to_owned()),
             Some("qwen-code") => Some("compress".to_owned()),

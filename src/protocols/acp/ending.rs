@@ -20,7 +20,7 @@ impl Acp {
             }
             Err(error) => Ending { finish: self.failure_of_prompt(error).into(), stated: None, is_error: true },
         };
-        // A turn without tools has one request, which the response gives.
+        // A turn without tools made one model request, whose tokens the response gives. Any other turn needs a lookup.
         out.lookup = self.meter.lookup(&self.session.id).filter(|_| self.tools.any_called() || ending.stated.is_none());
         if out.lookup.is_some() {
             self.turn = Some(Turn::Counting(ending));

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-/// A longer one is not worth keeping.
+/// An envelope that is longer than this is not worth keeping.
 const MAX_BYTES: usize = 1024;
 
 /// A line of JSON without one of its strings.

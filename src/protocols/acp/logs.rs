@@ -18,7 +18,7 @@ pub struct Log {
 }
 
 enum Logged {
-    /// What was logged before is about a request that is over.
+    /// A new model request begins, so what was logged before is about one that is over.
     Next,
     Attempt,
     Failure(String),
@@ -52,7 +52,8 @@ impl Acp {
         };
         self.log.failures = self.log.failures.saturating_add(1);
         let failure = ReportedError::worded(&error).failure(Stage::Turn);
-        // The CLI gives up on the others at once, and then says more.
+        // The CLI retries only these causes. It gives up on the others at once, and its response then says more than
+        // the log.
         let is_retried = matches!(failure.cause, Cause::RateLimit | Cause::Unavailable) || failure.reason.is_none();
         // Qwen Code makes dozens of attempts. After a cut stream, each one starts the text over.
         let is_news = self.log.told.as_ref() != Some(&error) || failure.reason == Some(Reason::Connection);

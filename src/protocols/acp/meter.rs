@@ -94,7 +94,7 @@ impl Meter {
         let pending = std::mem::take(&mut self.pending);
         let stated = stated.filter(|_| !self.is_itemized);
         self.is_itemized = false;
-        // Nearly all of a request is input.
+        // If the response gives no counts, the pending tokens count as input, which is nearly all of a request.
         let usage = stated.unwrap_or(Usage { input_tokens: pending.unsigned_abs(), ..Usage::default() });
         self.server.iter_mut().flat_map(|server| &mut server.counted).for_each(|counted| *counted += usage);
         report(Usage { pending_tokens: -pending, ..usage }, out);

@@ -95,9 +95,10 @@ struct Acp {
     settings: Settings,
     tuning: Tuning,
     turn: Option<Turn>,
-    /// Only Qwen Code marks the start and the end of one. Other text between turns is dropped.
+    /// The agent is in a turn that it began by itself. Only Qwen Code marks the start and the end of one; other text
+    /// between turns is dropped.
     own_turn: bool,
-    /// opencode may report a cancelled turn as a normal end.
+    /// We have cancelled the turn. opencode may report it as a normal end all the same.
     cancelled: bool,
     reply: Reply,
     message_id: String,
@@ -364,7 +365,7 @@ impl Acp {
         match method {
             "session/request_permission" => self.on_permission_request(id, params, out),
             "_qwencode/start_turn" => {
-                // Refused, it tries again later.
+                // If we refuse the turn now, Qwen Code asks again later.
                 let accepted = self.turn.is_none();
                 rpc::respond(&id, &json!({ "accepted": accepted }), out);
                 if accepted {

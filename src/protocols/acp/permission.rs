@@ -29,7 +29,8 @@ pub fn asked_about(mut tool: Tool, params: &Value) -> Tool {
     if is_qwen && !offers_always && !matches!(tool.name.as_str(), "enter_worktree" | "exit_worktree") {
         tool.caution = Caution::AskRule;
     }
-    // Gemini CLI sends no arguments. It words them in a text, which for a command begins with any other folder.
+    // Gemini CLI sends no arguments, only a text that describes them. For a command that runs in another folder, the
+    // text begins with `[in FOLDER]`.
     if let Some(details) = list(&request["content"]).find_map(|part| part["content"]["text"].as_str()) {
         let folder = || Some(json!({ "directory": details.strip_prefix("[in ")?.split_once(']')?.0 }));
         let whole = || serde_json::from_str(details).unwrap_or_else(|_| json!({ "details": details }));
@@ -46,7 +47,8 @@ pub struct Form {
 
 impl Form {
     pub fn new(options: &Value) -> Self {
-        // The last of its kind: for a plan, Qwen Code's first one restores an earlier mode, which may allow more.
+        // The last option of each kind is taken: for a plan, Qwen Code's first one restores an earlier mode, which may
+        // allow more.
         let id =
             |kind| offered(options).rfind(|option| option.kind == kind).and_then(|option| nonempty(option.option_id));
         Self { allow: id("allow_once"), reject: id("reject_once") }

@@ -41,7 +41,7 @@ struct Setting {
 #[derive(Default)]
 pub struct Settings {
     all: [Setting; 3],
-    /// By model. An agent lists only those of its current one.
+    /// The reasoning efforts of each model. An agent lists only those of its current model, so they are collected here.
     efforts: HashMap<String, Vec<String>>,
 }
 

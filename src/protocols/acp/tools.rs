@@ -184,7 +184,8 @@ impl Call {
     }
 }
 
-/// ACP has no settled field for it. Gemini CLI starts the id with it, and opencode's first title is it.
+/// The tool's name, for which ACP has no settled field. Gemini CLI starts the call's id with it, and opencode uses it
+/// as the first title.
 fn name(update: &Value, id: &str) -> String {
     let one_word = |title: &String| title.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     text(&update["name"])

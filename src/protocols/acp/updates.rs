@@ -170,7 +170,7 @@ impl Acp {
                 if kind == "tool_call" {
                     self.next_step(out);
                     self.reply.reset();
-                    // The request before this call's is over.
+                    // A tool call shows that the model request before it is over, so its tokens can be looked up.
                     out.lookup = self.meter.lookup(&self.session.id);
                 }
                 let left_plan_mode = self.tools.update(&update(), kind == "tool_call", out);

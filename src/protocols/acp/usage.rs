@@ -40,7 +40,7 @@ impl Counts {
 /// From the response to a prompt.
 pub fn of_turn(response: &Value) -> Option<Usage> {
     let quota = &response["_meta"]["quota"]["token_count"];
-    // Gemini CLI up to 0.61 has only the second.
+    // Gemini CLI up to 0.61 gives no `usage`, only the counts under `quota`.
     let mut counts = Counts::deserialize(&response["usage"]).or_else(|_| Counts::deserialize(quota)).ok()?;
     // Gemini CLI, known by this field, leaves thoughts out of both its output and its total.
     if quota.is_object() {

@@ -9,12 +9,12 @@ use super::wire::text;
 
 /// The hook's reason, which the request that follows repeats.
 pub const REASON: &str = "Later sessions read this memory.";
-/// A command with more is not searched, which would take quadratic time.
+/// A command with more redirections than this is not searched, because that would take quadratic time.
 const MAX_REDIRECTIONS: usize = 64;
 
 #[derive(Default)]
 pub struct Memory {
-    /// In lower case. A setting can put them anywhere.
+    /// The folders of the memory, in lower case. A setting can put them anywhere.
     folders: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ impl Memory {
     pub fn may_be_written(&self, input: &Value) -> bool {
         let call = &input["tool_input"];
         let may_hold = |path: &str| self.may_hold(&Path::new(text(input, "cwd")).join(path).to_string_lossy());
-        // Of all that a command can do, only a redirection to a literal path gets there unasked.
+        // The only way in which a command can write to the memory unasked is a redirection to a literal path.
         let command = text(call, "command");
         let target = |(at, _)| Shlex::new(command[at..].trim_start_matches(['>', '|', '&'])).next();
         let is_descriptor = |target: &String| target.parse::<u8>().is_ok();

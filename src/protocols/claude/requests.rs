@@ -12,7 +12,8 @@ use crate::protocols::lenient::{self, apply, or_default};
 use crate::protocols::rpc::question;
 use crate::protocols::{Output, Signal, framing};
 
-/// Calls that run side by side are announced before any of them is asked about.
+/// How many commands' folders are kept. Calls that run side by side all pass the hook before any of them is asked
+/// about.
 const MAX_FOLDERS: usize = 256;
 
 #[derive(Default)]
@@ -60,7 +61,8 @@ impl Requests {
         if request["subtype"] != "can_use_tool" {
             return refuse("not supported by this client", out);
         }
-        // An approval sends the input back, and the tool would run on what is left of it.
+        // A request whose input was cut short is refused: an approval sends the input back, and the tool would run on
+        // the rest.
         if framing::is_cut(&request["input"]) {
             return refuse(&format!("the input is too large: a request may hold {} values", framing::MAX_VALUES), out);
         }
@@ -99,7 +101,8 @@ impl Requests {
         }
     }
 
-    /// Also denies them, in case the asker is one that an interrupt does not reach.
+    /// Withdraws the open requests. Each is also denied, because an interrupt does not reach every subagent that may be
+    /// asking.
     pub fn withdraw_all(&mut self, out: &mut Output) {
         while let Some(id) = self.inputs.keys().next().cloned() {
             self.answer(&id, &Answer::Deny { message: None }, out);

@@ -28,7 +28,8 @@ pub struct Settings {
     /// By request id.
     unanswered: HashMap<String, (Setting, Option<String>)>,
     sent: u64,
-    /// What the user's own configuration gives. A reset would skip that and give the built-in defaults.
+    /// The model and effort that the user's own configuration gives. Resetting a setting would give the CLI's built-in
+    /// default instead.
     usual_model: Option<String>,
     usual_effort: Option<String>,
 }
@@ -48,7 +49,7 @@ impl Settings {
         control(ASK_USUAL, &json!({"subtype": "get_settings"}), out);
     }
 
-    /// The usual model, while the session has another.
+    /// The user's usual model, if the session is on another one.
     pub fn displaced_model(&self) -> Option<&str> {
         self.usual_model.as_deref().filter(|_| self.current.get(&Setting::Model) != Some(&None))
     }

@@ -81,7 +81,7 @@ pub struct Details {
     original_file: Option<String>,
     background_task_id: Option<IgnoredAny>,
     task_id: Option<IgnoredAny>,
-    /// A reading of the exit code, such as grep's "no matches", means that it was not 0.
+    /// The CLI's reading of the exit code, such as grep's "no matches". It is present only if the code was not 0.
     return_code_interpretation: Option<IgnoredAny>,
 }
 
@@ -93,7 +93,7 @@ pub fn complete(mut tool: Tool, content: Value, failed: bool, details: Details) 
         _ => String::new(),
     };
     if details.is_async {
-        // The real text is addressed to the model, and asks not to be shown.
+        // The CLI's own text is addressed to the model and asks not to be shown, so ours takes its place.
         output = "Running in the background.".to_owned();
     }
     if tool.kind == ToolKind::Execute {

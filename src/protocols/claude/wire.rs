@@ -132,7 +132,7 @@ pub struct Said<'a> {
 }
 
 impl Said<'_> {
-    /// A failed call has a string in their place.
+    /// The tool's structured output. A failed call has a string in its place.
     pub fn details(&self) -> Details {
         self.tool_use_result.and_then(|details| serde_json::from_str(details.get()).ok()).unwrap_or_default()
     }

@@ -32,7 +32,8 @@ pub struct Options {
     pub config: serde_json::Map<String, Value>,
     /// The guarded files and folders that the workspace has, which a sandbox that writes must leave alone.
     pub guarded: Vec<String>,
-    /// The user has rules that let commands leave the sandbox, and they must not. That lasts as long as the process.
+    /// The user has rules that let commands leave the sandbox, and this session must override them. That is fixed for
+    /// the life of the process.
     pub overrides_rules: bool,
 }
 
@@ -100,7 +101,7 @@ enum Call {
 struct Turn {
     /// Input that Codex has not been given.
     unsent: Vec<Value>,
-    /// `unsent` waits for the next native turn.
+    /// Codex refused to take a message in mid-turn, so `unsent` waits for its next turn.
     steering_refused: bool,
     compacts: bool,
     /// How the last native turn ended.
@@ -173,7 +174,7 @@ impl Protocol for Codex {
             let Some(form) = self.requests.answer(id, |form| form.response(answer), out) else { return };
             form.answered_card(answer).into_iter().for_each(|card| out.emit(Event::Tool(card)));
         }
-        // A response has no place for words, so they follow it as a message.
+        // The response to a request has no field for the user's words, so they follow it as a message.
         let message = match answer {
             Answer::Allow if reviewed => {
                 self.tuning.plan = false;
@@ -321,7 +322,7 @@ impl Codex {
         self.peer.call(Call::Interrupt, "turn/interrupt", json!({ "threadId": thread, "turnId": turn }), out);
     }
 
-    /// An interrupt leaves commands running.
+    /// Ends a thread's commands, which an interrupt alone would leave running.
     fn end_commands(&mut self, thread: &str, out: &mut Output) {
         self.peer.call(Call::Interrupt, "thread/backgroundTerminals/clean", json!({ "threadId": thread }), out);
         self.items.forget_commands(thread);

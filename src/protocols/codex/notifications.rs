@@ -163,11 +163,12 @@ impl Codex {
     fn on_retry(&mut self, error: &Value, out: &mut Output) {
         let details = error["additionalDetails"].as_str().unwrap_or_default();
         let notice = readable(&complaint(error));
-        // Many proxies refuse a WebSocket, and Codex then goes on over HTTPS. What it is told there counts.
+        // Many proxies refuse a WebSocket, and Codex then goes on over HTTPS. So this is only a notice, and only a
+        // failure over HTTPS counts.
         if details.contains("url: ws") {
             return out.emit(Event::notice(NoticeKind::Retry, notice));
         }
-        // The message only counts the attempts, if there are details.
+        // If there are details, they hold the cause, and the message only counts the attempts.
         let said = if details.is_empty() { &notice } else { details };
         self.reply.retry(&notice, report(error, said).failure(Stage::Turn), out);
     }
@@ -189,7 +190,7 @@ impl Codex {
             _ => Finish::Done,
         };
         if outcome != Finish::Done {
-            // Codex keeps only whole messages.
+            // Codex forgets a message that it had not finished, so it is reminded of that text.
             recap::remind_of_text(self.reply.open_message(), out);
         }
         self.last_native_id = self.native.take().map(|native| native.id).unwrap_or_default();

@@ -23,9 +23,10 @@ pub struct Rollout {
     lines: Lines,
     /// The file can be ahead of the wire, so its entries wait until the wire has come as far.
     waiting: VecDeque<Entry>,
-    /// The thread's total of tokens as the wire last gave it, which marks the same place in both.
+    /// The thread's total of tokens as the wire last gave it. The file has the same totals, so this marks how far the
+    /// wire has come.
     reached: u64,
-    /// By call id.
+    /// The command line of each call, by call id.
     commands: HashMap<String, String>,
     shown: HashSet<String>,
 }

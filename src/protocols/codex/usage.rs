@@ -10,7 +10,7 @@ use crate::common::events::Usage;
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Tokens {
-    /// Includes the next two.
+    /// Includes the cached tokens of the next two fields.
     input_tokens: u64,
     cached_input_tokens: u64,
     cache_write_input_tokens: u64,
@@ -33,7 +33,8 @@ impl Tokens {
 pub struct Meter(HashMap<String, Tokens>);
 
 impl Meter {
-    /// Notes a thread's new total, and gives the step to it. The first total may hold the past, so `last` stands in.
+    /// Notes a thread's new total, and gives its growth. A resumed thread's first total includes earlier turns, so the
+    /// last request's count is used then.
     pub fn record(&mut self, thread: &str, report: &Value) -> Option<Usage> {
         let total = Tokens::deserialize(&report["total"]).ok()?;
         let step = self.0.insert(thread.to_owned(), total).and_then(|earlier| total.since(earlier));

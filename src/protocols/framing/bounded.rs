@@ -18,7 +18,7 @@ pub fn bound(line: &[u8]) -> Cow<'_, [u8]> {
     let (text, mut room) = (String::from_utf8_lossy(line), MAX_VALUES);
     match Within(&mut room).deserialize(&mut serde_json::Deserializer::from_str(&text)) {
         Ok(value) => value.to_string().into_bytes().into(),
-        // It is stray output, of which only the start is shown.
+        // The line is not JSON, so it is stray output, of which only the start is shown.
         Err(_) => line[..MAX_VALUES].into(),
     }
 }
@@ -82,7 +82,7 @@ impl<'de> Visitor<'de> for Within<'_> {
         let mut members = Map::new();
         while *self.0 > 0 {
             let Some(key) = source.next_key()? else { return Ok(members.into()) };
-            // No member may take it all, or a flood in one would cost the id or the status that follows it.
+            // Some room is kept back, or one huge member would crowd out the id or the status that follows it.
             let reserved = *self.0 / 8;
             *self.0 -= reserved;
             members.insert(key, source.next_value_seed(Within(self.0))?);

@@ -63,7 +63,7 @@ struct Tokens {
 #[derive(Default)]
 pub struct Reader {
     answered: bool,
-    /// An `error` line is often only a retry, so it counts if the turn never ends.
+    /// The last `error` line. It is often only a retry, so it counts as the failure only if the turn never ends.
     error: Option<String>,
 }
 

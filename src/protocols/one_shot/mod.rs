@@ -102,7 +102,8 @@ impl OneShot {
                 _ => {}
             }
         }
-        // An agent that is given the whole transcript must never be taken for one that remembers.
+        // An agent that is given the whole transcript every turn must not report a session, or it would be sent only
+        // what is new.
         if self.options.input == Input::Transcript {
             out.signals.extract_if(first.., |signal| matches!(signal, Signal::Session(_))).for_each(drop);
         }
@@ -212,7 +213,8 @@ fn as_argument(prompt: &str) -> Result<String, Failure> {
         let failure = Failure::new(Stage::Spawn, Cause::Invalid, message).hint(hint);
         return Err(Failure { reason: Some(Reason::Content), ..failure });
     }
-    // A `--` before it would itself become the value of a flag such as `-p`.
+    // A prompt that starts with `-` gets a space before it. A `--` would not do: it would become the value of a flag
+    // such as `-p`.
     Ok(if prompt.starts_with('-') { format!(" {prompt}") } else { prompt.to_owned() })
 }
 

@@ -10,7 +10,8 @@ const MAX_HELD_BYTES: usize = 4096;
 pub struct Decoder {
     /// The start of a character whose rest has not come.
     partial: Vec<u8>,
-    /// So that the final line feed is no part of the answer, and blank output is no answer.
+    /// White space that is held back, so that the final line feed is no part of the answer, and blank output is no
+    /// answer.
     blank: String,
 }
 

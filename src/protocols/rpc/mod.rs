@@ -163,7 +163,8 @@ impl Error {
 
     /// Gemini CLI gives the model API's HTTP status as the code; the others only put it into words.
     pub fn failure(&self, stage: Stage) -> Failure {
-        // It also gives 500 for any fault of its own, while a real one shows in the message.
+        // Gemini CLI also gives 500 for any fault of its own, so that code is ignored. A real HTTP 500 shows in the
+        // message.
         ReportedError {
             status: Some(self.code()).filter(|code| *code != 500),
             ..ReportedError::worded(&self.message())

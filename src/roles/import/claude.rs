@@ -10,7 +10,7 @@ use crate::common::words::{Words, listed, words};
 use crate::config::{RouteInfo, dsh_tool_names};
 use crate::roles::form::folded;
 
-/// Folded, and without those that [`suggests_restriction`] knows.
+/// The known fields, folded, without those that [`suggests_restriction`] knows.
 const FIELDS: &[&str] = &[
     "name",
     "description",
@@ -139,7 +139,7 @@ fn dsh_names(tool: &str) -> Vec<&'static str> {
 /// An agent that may only read files and git's history keeps the shell, since `read-only` holds that to reading.
 fn allowed(rules: &[String], file: &mut RoleFile) -> Result<Names, Words> {
     let (mut names, mut partly, mut left_out) = (Names::new(), IndexMap::new(), Vec::new());
-    // Beside names, a star is more likely a bullet than a wish for every tool.
+    // In a list of names, a `*` is more likely a bullet than a wildcard for every tool.
     for rule in rules.iter().filter(|rule| *rule != "*") {
         let (tool, pattern) = rule.split_once('(').unwrap_or((rule, "*)"));
         match dsh_names(tool).first().filter(|_| !tool.eq_ignore_ascii_case("NotebookEdit")) {
@@ -175,7 +175,7 @@ fn allowed(rules: &[String], file: &mut RoleFile) -> Result<Names, Words> {
     Ok(names)
 }
 
-/// As `Bash(git diff:*)` is.
+/// Whether the rule allows only a git command that changes nothing, as `Bash(git diff:*)` does.
 fn is_reading_git(rule: &str) -> bool {
     let words: Vec<_> = rule.split(['(', ')', ':', '*', ' ']).filter(|word| !word.is_empty()).collect();
     matches!(words[..], [_, "git", command, ..] if READING_GIT.contains(&command))

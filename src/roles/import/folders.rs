@@ -126,7 +126,7 @@ fn list(folder: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
     Ok(entries)
 }
 
-/// Such as `.git`, and the `._name.md` that macOS leaves on other file systems.
+/// Hidden names are skipped: `.git`, and the `._name.md` that macOS leaves on other file systems.
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

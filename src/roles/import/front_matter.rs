@@ -41,7 +41,7 @@ fn as_yaml(text: &str) -> Option<Vec<(String, Value)>> {
     }
     let mapping: yaml_serde::Mapping = yaml_serde::from_str(text).ok()?;
     let Ok(Value::Object(entries)) = serde_json::to_value(mapping) else { return None };
-    // `description: [beta]` and `description: {{x}}` are prose to whoever typed them.
+    // `description: [beta]` and `description: {{x}}` parse as collections, but were meant as text.
     let prose = entries.get("description").is_none_or(|value| !value.is_array() && !value.is_object());
     prose.then(|| entries.into_iter().collect())
 }

@@ -60,7 +60,7 @@ pub struct Additions {
 
 impl Additions {
     pub(in crate::roles) fn to(role_set: &RoleSet) -> Result<Self, Words> {
-        // The role set then lacks roles that the file has, and writing might replace one.
+        // With invalid settings the role set lacks roles that the file has, and writing might replace one of them.
         match role_set.report() {
             Some(report) => Err(words!(
                 "{report}\nNo role was added; correct the settings first.",

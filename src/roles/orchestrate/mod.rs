@@ -46,7 +46,7 @@ pub struct Rules {
     pub tools: Vec<String>,
     /// The types of the session events from which the mode follows.
     pub events: Vec<String>,
-    /// The one among them that dsh does not know.
+    /// The one of those types that dsh does not know, because Subagent Director wrote it.
     pub old_event: String,
     /// For the system prompt.
     pub instructions: String,

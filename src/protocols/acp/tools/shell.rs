@@ -8,7 +8,7 @@ pub struct Report {
 
 /// `None` for any other text.
 pub fn report(text: &str) -> Option<Report> {
-    // Without `--debug` it names only the code of a command that printed nothing.
+    // Without `--debug`, Gemini CLI names the exit code only of a command that printed nothing.
     if let Some(code) = text.strip_prefix("Command exited with code: ") {
         return Some(Report { output: String::new(), exit_code: Some(code.parse().ok()?) });
     }
