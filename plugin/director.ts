@@ -6,12 +6,14 @@ import { mountCommands } from "./commands/index.ts";
 import { feature, hold } from "./core.ts";
 import { compositionOf } from "./director/child.ts";
 import { followLeads } from "./director/leads.ts";
+import { passRequestsUp } from "./director/requests.ts";
 import { Director } from "./director/state.ts";
 import { followSubagents } from "./director/steps.ts";
 import { offerClose, offerDelegation } from "./director/tools.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";
 import { rowSchema } from "./host/schema.ts";
+import { isHeadless } from "./host/session.ts";
 
 export const name = "subagent-director";
 export const Config = rowSchema({
@@ -42,6 +44,7 @@ export function apply(ctx: Context, config: unknown): void {
   feature("delegation", () => {
     line.subagents(ctx);
     followSubagents(director);
+    if (!isHeadless(ctx)) passRequestsUp(director);
     followLeads(director);
     ctx.inject(["tools", "subagents"], (scope) => {
       feature("the delegation tool", () => offerDelegation(scope, director));

@@ -49,6 +49,7 @@ export const en = {
   "notice.other": "Notice",
 
   "approval.waiting": "Waiting for approval",
+  "approval.subagent": "Subagent: {name}",
   "approval.read": "The agent wants to read",
   "approval.search": "The agent wants to search",
   "approval.edit": "The agent wants to change files",

@@ -51,6 +51,7 @@ export const zh: typeof en = {
   "notice.other": "提示",
 
   "approval.waiting": "等待审批",
+  "approval.subagent": "子代理：{name}",
   "approval.read": "智能体请求读取",
   "approval.search": "智能体请求搜索",
   "approval.edit": "智能体请求修改文件",

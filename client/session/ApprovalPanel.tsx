@@ -3,20 +3,25 @@
 import { Button } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useEffect, useState } from "react";
 
-import type { Tool } from "../../napi/generated/events.ts";
+import type { Asker, Tool } from "../../napi/generated/events.ts";
 import { DiffView } from "../cards/DiffView.tsx";
 import { ErrorText } from "../controls.tsx";
 import type { Approval } from "../host/index.ts";
 import { useAction, usePage } from "../page.ts";
+
+type Shown = Tool & { asker: Asker };
 
 export function ApprovalPanel({ approval }: { approval: Approval }): ReactNode {
   const { host, call, t } = usePage();
   const action = useAction();
   const { sessionId: session, callId = "", reason } = approval;
   // Null if the plugin cannot say more than `reason` does.
-  const [tool, setTool] = useState<Tool | null>();
+  const [tool, setTool] = useState<Shown | null>();
   useEffect(() => {
-    call("approval", { session, callId }).then(setTool, () => setTool(null));
+    call("approval", { session, callId }).then(
+      (open) => setTool(open as Shown | null),
+      () => setTool(null),
+    );
   }, [call, session, callId]);
 
   // Nothing is allowed before the user could see it.
@@ -28,6 +33,7 @@ export function ApprovalPanel({ approval }: { approval: Approval }): ReactNode {
       <section aria-label={t("approval.waiting")}>
         <header role="alert">{t("approval.waiting")}</header>
         <div className="sv-approval-body">
+          {tool?.asker.isSubagent && <p className="sv-asker">{t("approval.subagent", { name: tool.asker.name })}</p>}
           {tool === null && <h3>{reason}</h3>}
           {tool && <h3>{t(`approval.${tool.kind}`, { tool: tool.name })}</h3>}
           {tool && tool.title !== tool.command && tool.diffs.length === 0 && <p>{tool.title}</p>}
@@ -42,7 +48,7 @@ export function ApprovalPanel({ approval }: { approval: Approval }): ReactNode {
           <Button variant="outline" disabled={action.busy} onClick={() => action.run(() => approval.answer("rejected"))}>
             {t("approval.reject")}
           </Button>
-          {tool && (
+          {tool?.asker.remembers && (
             <Button
               variant="outline"
               disabled={waiting}

@@ -4,9 +4,11 @@ import type { Additions, Guidance, Language, Permits, Places, Reply, RolesComman
 export type * from "./commands.js";
 import type { Access, Problem, Rights, RouteInfo, ToolFilter, Wishes } from "./config.js";
 export type * from "./config.js";
+import type { Dialog, PanelReply, ToolRequest } from "./dialog.js";
+export type * from "./dialog.js";
 import type { Carry, EditOutcome, EditRequest, Save, Section } from "./edit.js";
 export type * from "./edit.js";
-import type { Answer, Usage } from "./events.js";
+import type { Answer, Asker, Subject, Usage } from "./events.js";
 export type * from "./events.js";
 import type { FactKind } from "./facts.js";
 export type * from "./facts.js";
@@ -18,7 +20,7 @@ import type { Catalog, Choice, Findings, ParentRoute, Settings, ToolOptions, Ver
 export type * from "./roles.js";
 import type { AgentStatus, Diagnosis, Happening, Released } from "./status.js";
 export type * from "./status.js";
-import type { Assignment, Begun, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentStatus, Terms } from "./subagent.js";
+import type { Asked, Assignment, Begun, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentStatus, Terms } from "./subagent.js";
 export type * from "./subagent.js";
 import type { Message, TurnRequest } from "./turn.js";
 export type * from "./turn.js";
@@ -89,6 +91,19 @@ export declare class Player {
   supplyHistory(messages: Json<Array<Message>>): void
   cancel(): void
   fail(message: string): void
+}
+
+/** Gets each request when it opens, and again when it has closed. Weak, so that it never keeps Node alive. */
+export type RequestListener = ((arg: Json<[Asked, boolean]>) => void)
+
+/** Until it is closed, subagents have a person to ask. */
+export declare class Requests {
+  constructor(supervisor: Supervisor, listener: RequestListener)
+  answer(id: string, answer: Json<Answer>): void
+  /** For a subagent on one of dsh's own models. Resolves to what its tool is to be told. */
+  ask(session: string, id: string, request: Json<ToolRequest>): Promise<Json<unknown>>
+  withdraw(session: string, id: string): void
+  close(): void
 }
 
 /** The roles as seen from one session. */
@@ -199,8 +214,14 @@ export declare class Turn {
   resumeState(): Json<unknown | undefined | null>
 }
 
+export declare function answerTo(subject: Json<Subject>, reply: Json<PanelReply>): Json<Answer>
+
+export declare function askingContext(): string
+
 /** The tool that delegates, and the one that closes. */
 export declare function delegationTools(row: Json<ToolOptions>): Json<[DshTool, DshTool]>
+
+export declare function dialogFor(subject: Json<Subject>, asker: Json<Asker>, locale: string): Json<Dialog>
 
 export declare function fitEffort(terms: Json<Terms>, notes: Array<string>, supported: Array<string>): Json<Assignment>
 

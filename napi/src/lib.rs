@@ -8,6 +8,7 @@ mod facts;
 mod json;
 mod orchestrate;
 pub mod overview;
+mod requests;
 mod roles;
 mod settings;
 mod subagent;

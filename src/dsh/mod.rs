@@ -2,8 +2,10 @@
 
 pub mod card;
 pub mod chunks;
+pub mod dialog;
 mod feed;
 pub mod playback;
 pub mod player;
 #[cfg(test)]
 mod tests;
+pub mod tool_request;

@@ -43,9 +43,12 @@ test("a filter binds all beneath, whichever role or tool starts them", async () 
 test("a route's permissionMode raises no subagent beneath a filter", async () => {
   const session = await web.session({ permission: "workspace-write" });
   const touch = (name: string) =>
-    delegate({ role: "trusted", prompt: `[[shell touch ${join(agents.home, name)}]][[say tried]]` });
+    delegate({ role: "trusted", prompt: `[[shell unconfined; touch ${join(agents.home, name)}]][[say tried]]` });
   await waitFor(session, { prompt: touch("unfiltered") });
-  await waitFor(session, { role: "careful", prompt: touch("filtered") });
+  // A command that is not confined needs the user's approval.
+  const filtered = waitFor(session, { role: "careful", prompt: touch("filtered") });
+  await session.answerApproval("rejected");
+  await filtered;
   assert.deepEqual(
     ["unfiltered", "filtered"].map((name) => existsSync(join(agents.home, name))),
     [true, false],

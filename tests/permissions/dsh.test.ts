@@ -49,6 +49,7 @@ test("in a subagent", async () => {
   await isHeld(file);
   await session.setPermission("read-only");
   mock.release(file);
-  assert.match((await result).text, /Denied: touch/);
+  assert.match((await session.answerApproval("rejected")).reason, /^Subagent .*claude-code/);
+  assert.match((await result).text, /Denied: /);
   assert.equal(existsSync(file), false);
 });

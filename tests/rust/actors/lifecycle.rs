@@ -2,7 +2,9 @@
 
 use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind};
 use dsh_supervisor::common::failure::{Cause, Exit, Stage};
+use dsh_supervisor::common::status::AgentState;
 use dsh_supervisor::common::turn::TurnRequest;
+use dsh_supervisor::delegation::Caller;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
@@ -40,6 +42,28 @@ async fn waiting_for_a_slot_or_a_person_does_not_count() {
     assert_eq!(rig.say("s", "ask again").await.text, "<again><again>", "the allowance outlasts the process");
     assert!(rig.say("t", "ask other").await.notice(NoticeKind::Denied).is_some_and(|text| text.contains("make")));
     assert_eq!(rig.say("t", "slow three").await.failure().cause, Cause::Timeout);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subagent_that_waits_for_a_person_stops_the_limit_of_its_lead() {
+    let rig = Rig::new(2);
+    rig.configure(&json!({ "timeoutMs": 3000 }));
+    let mut requests = rig.supervisor.requests();
+    let lead = rig.ask("s", "hang one");
+    sleep(SECOND).await;
+    let caller = Caller { session: "s".into(), cwd: std::env::temp_dir(), ..Caller::default() };
+    let _call = rig.supervisor.call(caller, "subagent_role", json!({ "provider": "a", "prompt": "ask two" }));
+    let asked = requests.next().await.unwrap();
+    sleep(20 * MINUTE).await;
+    let states: Vec<_> = rig.supervisor.status().iter().map(|agent| (agent.parent.is_some(), agent.state)).collect();
+    assert!(
+        states.contains(&(false, AgentState::InTurn)) && states.contains(&(true, AgentState::Waiting)),
+        "{states:?}"
+    );
+    rig.supervisor.subagents().answer(&asked.id, Answer::Allow);
+    let answered = Instant::now();
+    assert_eq!(read(&lead).await.failure().cause, Cause::Timeout);
+    assert!((SECOND..3 * SECOND).contains(&answered.elapsed()), "{:?}", answered.elapsed());
 }
 
 #[tokio::test(start_paused = true)]

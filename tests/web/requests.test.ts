@@ -1,0 +1,85 @@
+// Subagents' requests in the root session's page. `.ci/run` repeats this on each older dsh.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { test } from "node:test";
+import { directorRow, section, settled, startChild } from "../director/support.ts";
+import { newFile } from "../permissions/support.ts";
+import { createDsh, launchBrowser, offlineAgents, startMock } from "../support/index.ts";
+import { callAs } from "../support/leads.ts";
+import { button, NOTICE_READ, openLiveView, openPage, openSession, titled } from "./page.ts";
+
+const mock = await startMock();
+const agents = offlineAgents(mock, ["claude-code"]);
+const roles = { reader: { access: "read-only" } };
+const rows = [directorRow({ backgroundMode: "continuable" })];
+const dsh = await createDsh({ mock, agents, rows, settings: { ...NOTICE_READ, ...section({ roles }) } });
+const web = await dsh.web();
+const root = await titled(web, "Root");
+await root.prompt("[[say ready]]");
+const page = await openPage(await launchBrowser(), web);
+await openSession(page, "Root");
+const shot = (name) => process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}-${dsh.host}.png` });
+
+/** dsh 0.1.0 shows a subagent's request in its question panel. */
+const isQuestion = dsh.host === "0.1.0-rc.8";
+const panel = page.locator(isQuestion ? "[data-question-key]" : ".sv-approval");
+
+async function decide(label: string) {
+  if (!isQuestion) return button(panel, label).click();
+  await panel.getByText(label, { exact: true }).click();
+  await button(panel, "Submit").click();
+}
+
+async function stateOf(session: string) {
+  const { rows } = await web.callPlugin("overview", {});
+  return rows.find((row) => row.session === session)?.state;
+}
+
+test("a nested subagent is answered from the idle root session, and its request goes when it is closed", async () => {
+  const [allowed, withdrawn] = [newFile(agents.home), newFile(agents.home)];
+  const prompt = `[[write ${allowed} one]] [[write ${withdrawn} two]]`;
+  const nested = callAs("claude-code", "subagent_role", { description: "Tidy the notes", prompt });
+  const top = await startChild(root, { provider: "claude-code", description: "Plan the release", prompt: nested });
+  await panel.getByText("Plan the release › Tidy the notes (claude-code/default)").waitFor();
+  await panel.getByText("+ one").waitFor();
+  await shot("nested");
+  await decide("Allow once");
+  await panel.getByText("+ two").waitFor();
+  assert.ok(existsSync(allowed));
+
+  const live = await openLiveView(page);
+  await live.locator("[data-state=waiting]", { hasText: "Tidy the notes" }).getByText("Waiting for you").waitFor();
+  await shot("live");
+  await button(live, /^Release.*Tidy the notes/).click();
+  await panel.waitFor({ state: "detached" });
+  await page.keyboard.press("Escape");
+  await settled(root, top);
+  await shot("withdrawn");
+  assert.equal(existsSync(withdrawn), false);
+});
+
+test("two requests at once are each answered, also after the page is loaded again", async () => {
+  const files = [newFile(agents.home), newFile(agents.home)];
+  const children: string[] = [];
+  for (const file of files) {
+    const child = await startChild(root, { provider: "claude-code", description: "Pair", prompt: `[[write ${file} text]]` });
+    await web.until(async () => (await stateOf(child)) === "waiting");
+    children.push(child);
+  }
+  await page.reload();
+  const shown = async () => {
+    const text = await panel.innerText();
+    return files.findIndex((file) => text.includes(file));
+  };
+  await panel.getByText("+ text").waitFor();
+  const first = await shown();
+  await decide("Reject");
+  await settled(root, children[first]!);
+  await panel
+    .getByText(files[1 - first])
+    .first()
+    .waitFor();
+  await decide("Allow for this conversation");
+  await settled(root, children[1 - first]!);
+  assert.deepEqual([existsSync(files[first]!), existsSync(files[1 - first]!)], [false, true]);
+});
