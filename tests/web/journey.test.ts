@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { call, directorRow, followUp, idIn, settled } from "../director/support.ts";
 import { alive, createDsh, launchBrowser, offlineAgents, scratch, startMock, until } from "../support/index.ts";
+import { callAs } from "../support/leads.ts";
 import {
   button,
   NOTICE_READ,
@@ -20,7 +21,7 @@ import {
 
 const PERSONA = "You check things.\n第二行：用中文回答。";
 
-test("chat, approve, save a role, delegate to it, continue, close, restart and go on", async (t) => {
+test("chat, approve, save a role, delegate to it, continue, close, lead with a CLI, restart and go on", async (t) => {
   const mock = await startMock();
   const agents = offlineAgents(mock, ["claude-code", "codex"]);
   const dsh = await createDsh({ mock, agents, rows: [directorRow({ backgroundMode: "continuable" })], settings: NOTICE_READ });
@@ -78,6 +79,16 @@ test("chat, approve, save a role, delegate to it, continue, close, restart and g
   assert.ok(!alive(pid));
   assert.deepEqual(page.errors, []);
 
+  // Claude Code leads: the result of one subagent comes with its call, and that of the other as a message.
+  const delegate = (args: object) => callAs("claude-code", "subagent_role", args);
+  const waited = delegate({ provider: "scripted", description: "Own model", prompt: "[[say waited for]]" });
+  const left = delegate({ role: "checker", prompt: "[[hold left]] [[say left running]]", run_in_background: true });
+  assert.match((await chat.prompt(`${left} ${waited}`)).text, /waited for/);
+  mock.release("left");
+  await until(async () => (await chat.turns()).length === 3);
+  assert.equal(latest("claude-code", "\nleft running").userTexts.join().split("\nleft running").length, 2);
+  const subagent_id = (await chat.children()).find(({ label }) => label === "Own model")!.id;
+
   // After a restart the agent resumes its own session, and the role is still there.
   await page.close();
   await web.restart();
@@ -89,6 +100,12 @@ test("chat, approve, save a role, delegate to it, continue, close, restart and g
     latest("claude-code", "later words").userTexts.some((text) => text.includes("first words") && !text.includes("later words")),
   );
   assert.equal(await page.locator("[data-notice=rebuilt]").count(), 0);
+  const continued = await chat.prompt(callAs("claude-code", "send_message", { subagent_id, message: "[[say continued]]" }));
+  assert.match(continued.text, /continued/);
+  const told = (await chat.events()).filter(
+    ({ type, data }) => type === "user/message" && data.source.kind === "subagent-settled",
+  );
+  assert.equal(told.length, 1);
   await openSession(page, "Lead");
   await send(page, `${task("third task", { run_in_background: false })} [[say all done]]`);
   await said("all done");
