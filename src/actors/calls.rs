@@ -9,7 +9,7 @@ use crate::common::words::{Words, words};
 
 #[derive(Default)]
 pub struct Calls {
-    running: IndexMap<String, Call>,
+    running: IndexMap<String, RunningCall>,
     /// The calls that we ended as refused. The agent goes on to report each as a failure, and that report is dropped.
     refused: HashSet<String>,
     /// The names of the tools that were called.
@@ -18,7 +18,7 @@ pub struct Calls {
     pub edited: Vec<String>,
 }
 
-struct Call {
+struct RunningCall {
     tool: Box<Tool>,
     /// The agent has reported the call. If not, we know it only from its request, and the agent will not report its
     /// end.
@@ -36,7 +36,7 @@ impl Calls {
         if tool.status == ToolStatus::Running {
             self.refused.remove(&tool.id);
             self.called.insert(tool.name.clone());
-            let call = Call { tool: Box::new(tool.clone()), is_reported: true, awaits_answer: false };
+            let call = RunningCall { tool: Box::new(tool.clone()), is_reported: true, awaits_answer: false };
             self.running.insert(tool.id.clone(), call);
             return true;
         }
@@ -50,7 +50,8 @@ impl Calls {
 
     pub fn asked(&mut self, tool: &Tool) {
         let is_reported = self.running.get(&tool.id).is_some_and(|call| call.is_reported);
-        self.running.insert(tool.id.clone(), Call { tool: Box::new(tool.clone()), is_reported, awaits_answer: true });
+        self.running
+            .insert(tool.id.clone(), RunningCall { tool: Box::new(tool.clone()), is_reported, awaits_answer: true });
     }
 
     /// The call's last event, if the agent will not give one.
@@ -77,7 +78,7 @@ impl Calls {
 
     /// The last events of the calls that are still running when the turn ends.
     pub fn end_turn(&mut self, finish: &Finish) -> impl Iterator<Item = Box<Tool>> {
-        std::mem::take(&mut self.running).into_values().map(move |Call { tool, awaits_answer, .. }| {
+        std::mem::take(&mut self.running).into_values().map(move |RunningCall { tool, awaits_answer, .. }| {
             if *finish == Finish::Done && !awaits_answer {
                 end(tool, ToolStatus::Done, words!("Still running when the turn ended.", "这一轮结束时它仍在运行。"))
             } else {

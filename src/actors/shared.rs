@@ -11,7 +11,7 @@ use super::agent::AgentMessage;
 use super::handle::{Options, gather};
 use super::registry::RegistryMessage;
 use super::snapshot::Agents;
-use super::subagent::{Delegation, SubagentTree};
+use super::subagent::{DelegationSettings, SubagentTree};
 use crate::common::status::{Happening, Released};
 use crate::common::turn::Relay;
 use crate::config::{Limits, RouteInfo, Routes};
@@ -38,7 +38,7 @@ impl Key {
 pub struct Configuration {
     pub routes: watch::Sender<Arc<Routes>>,
     pub limits: watch::Sender<Limits>,
-    pub delegation: watch::Sender<Delegation>,
+    pub delegation: watch::Sender<DelegationSettings>,
     /// Without one, no agent CLI gets the delegation tools.
     pub relay: watch::Sender<Option<Relay>>,
 }
@@ -57,7 +57,7 @@ pub struct Shared {
     pub on_happening: Box<dyn Fn(Happening) + Send + Sync>,
     routes: watch::Receiver<Arc<Routes>>,
     limits: watch::Receiver<Limits>,
-    pub delegation: watch::Receiver<Delegation>,
+    pub delegation: watch::Receiver<DelegationSettings>,
     pub relay: watch::Receiver<Option<Relay>>,
     pub agents: watch::Receiver<Agents>,
     pub subagents: watch::Receiver<SubagentTree>,

@@ -13,13 +13,13 @@ use tokio::sync::Semaphore;
 use super::{Code, Setup, fault, signals};
 use dsh_supervisor::common::describe::harmless;
 
-/// Each CLI takes hundreds of megabytes.
+/// How many routes are examined at once. Each CLI takes hundreds of megabytes.
 const AT_ONCE: usize = 4;
 
 pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
     let setup = Setup::read(config)?;
     let cwd = std::env::current_dir().map_err(fault)?;
-    // The keepers end whatever is being examined.
+    // Exiting is enough: the keepers then end the CLIs that are being examined.
     signals::listen(|_| std::process::exit(Code::Interrupted as i32)).map_err(fault)?;
 
     let turns = Arc::new(Semaphore::new(AT_ONCE.min(setup.limits.max_processes)));
@@ -92,7 +92,7 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
     lines.join("\n").replace('\n', "\n  ")
 }
 
-/// With nobody reading, the exit code still tells the result.
+/// A failed write is ignored: with nobody reading, the exit code still tells the result.
 fn say(text: &str) {
     _ = writeln!(std::io::stdout(), "{}", harmless(text));
 }

@@ -50,8 +50,8 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     if !text.contains(steers) {
         return text.into();
     }
-    let spell = |it: char| if steers(it) { it.escape_default().to_string() } else { it.to_string() };
-    text.replace("\r\n", "\n").chars().map(spell).collect()
+    let escaped = |it: char| if steers(it) { it.escape_default().to_string() } else { it.to_string() };
+    text.replace("\r\n", "\n").chars().map(escaped).collect()
 }
 
 pub fn permission(tool: &Tool) -> String {

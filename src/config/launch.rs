@@ -94,7 +94,8 @@ impl Route {
         if let Some(trust) = distrust {
             stack.add(&trust.untrusted, &values);
         }
-        // The user may have given these flags too. Those added from here on restrict, and must all be passed.
+        // A flag that the user has given too is not repeated. The flags added from here on are restrictions, and are
+        // always passed.
         stack.args = arguments::without_repeats(&stack.args, &args);
         let absorbed = preset.settings.absorbs.as_ref().and_then(|flag| arguments::take_value(&mut args, flag));
         let rules = UserRules::read(&preset.allow_rules, &preset.ask_rules, &user, absorbed.as_ref());
@@ -175,8 +176,8 @@ impl Route {
         )))
     }
 
-    /// The guarded names that exist in `cwd`, but for those that the CLI's sandbox knows. To guard a missing name it would
-    /// put an empty file there, and it refuses to guard a link.
+    /// The guarded names that exist in `cwd`, without those that Codex's sandbox guards anyway. To guard a missing
+    /// name, Codex would put an empty file there, and it refuses to guard a link.
     fn guarded_in(&self, cwd: &Path) -> Vec<String> {
         let exists = |name: &str| cwd.join(name).symlink_metadata().is_ok_and(|file| !file.is_symlink());
         GUARDED
@@ -256,7 +257,7 @@ impl Route {
         env.extend(
             self.preset.settings.variables().filter_map(|name| Some((name.clone(), stack.env.get(name)?.clone()))),
         );
-        // Some CLIs believe this before the working directory.
+        // Some CLIs trust `PWD` more than their real working directory.
         env.insert("PWD".to_owned(), cwd.to_string_lossy().into_owned());
         Command {
             program: self.command[0].clone(),

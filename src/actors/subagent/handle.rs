@@ -21,7 +21,7 @@ use crate::roles::RoleSet;
 
 /// What the front end has set.
 #[derive(Clone, Default)]
-pub struct Delegation {
+pub struct DelegationSettings {
     pub role_set: Arc<RoleSet>,
     pub limits: TreeLimits,
     /// Without one, subagents run on agent actors.
@@ -35,7 +35,7 @@ pub struct Delegation {
 pub struct Subagents {
     shared: Weak<Shared>,
     pub(super) tree: watch::Receiver<SubagentTree>,
-    delegation: watch::Receiver<Delegation>,
+    delegation: watch::Receiver<DelegationSettings>,
 }
 
 impl Subagents {

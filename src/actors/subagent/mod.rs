@@ -16,7 +16,7 @@ mod tree_owner;
 
 pub use call::{Call, CallEvent};
 pub use dsh_runner::{DshQuestion, DshRunner};
-pub(super) use handle::Delegation;
+pub(super) use handle::DelegationSettings;
 pub use handle::Subagents;
 pub use record::{Begun, Interest, Record};
 pub use requests::{Asked, Asking, Requests};

@@ -11,7 +11,7 @@ use ts_rs::TS;
 
 use super::actor::Order;
 use super::tree::SubagentTree;
-use super::{Delegation, Subagents};
+use super::{DelegationSettings, Subagents};
 use crate::common::describe::Asker;
 use crate::common::events::{Answer, Request, Subject};
 use crate::runtime::sleep_unpaused;
@@ -106,7 +106,7 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub(in crate::actors) fn new(subagents: Subagents, delegation: &watch::Sender<Delegation>) -> Self {
+    pub(in crate::actors) fn new(subagents: Subagents, delegation: &watch::Sender<DelegationSettings>) -> Self {
         let presence = Arc::new(());
         delegation.send_modify(|delegation| delegation.person = Arc::downgrade(&presence));
         Self { subagents, given: HashSet::new(), _presence: presence }

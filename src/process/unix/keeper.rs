@@ -19,7 +19,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
-use super::lifeline::{self, KEEPER_NAME, LIFELINE_FD, Order, Report};
+use super::lifeline::{self, KEEPER_NAME, KeeperOrder, KeeperReport, LIFELINE_FD};
 use super::os;
 use super::tracker::{KILL_ROUND, Tracker};
 use crate::process::TEMP;
@@ -59,7 +59,7 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
         forks: os::Forks::new()?,
         tracker: Tracker::under(Pid::this(), &spec.marker),
         cli: None,
-        order: Order::Keep,
+        order: KeeperOrder::Keep,
     };
     keeper.obey(reader.buffer());
     drop((reader, line));
@@ -70,9 +70,9 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
     match start(spec, confine, &mut held) {
         Ok(pid) => {
             keeper.cli = Some(Pid::from_raw(pid.cast_signed()));
-            keeper.report(&Report::Started(pid));
+            keeper.report(&KeeperReport::Started(pid));
         }
-        Err(why) => keeper.report(&Report::NotStarted(why)),
+        Err(why) => keeper.report(&KeeperReport::NotStarted(why)),
     }
     // The CLI is running now, so no error may end the keeper before it has cleared the tree.
     _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null), std::env::set_current_dir("/"));
@@ -80,7 +80,7 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
     keeper.end_tree(grace);
     drop(held);
     _ = fs::remove_dir_all(files_dir);
-    keeper.report(&Report::Cleared);
+    keeper.report(&KeeperReport::Cleared);
     Ok(())
 }
 
@@ -126,13 +126,13 @@ struct Keeping<'a> {
     tracker: Tracker,
     /// The CLI's process, until it has been reaped.
     cli: Option<Pid>,
-    order: Order,
+    order: KeeperOrder,
 }
 
 impl Keeping<'_> {
     /// Returns when the tree is to end.
     fn watch(&mut self) {
-        while self.cli.is_some() && self.order == Order::Keep {
+        while self.cli.is_some() && self.order == KeeperOrder::Keep {
             self.forks.follow(&mut self.tracker);
             self.wait(None);
             self.reap();
@@ -143,11 +143,11 @@ impl Keeping<'_> {
         if self.is_empty() {
             return;
         }
-        if self.order != Order::Kill {
+        if self.order != KeeperOrder::Kill {
             self.tracker.terminate();
         }
         let began = Instant::now();
-        while self.order != Order::Kill && began.elapsed() < grace && !self.is_empty() {
+        while self.order != KeeperOrder::Kill && began.elapsed() < grace && !self.is_empty() {
             self.wait(Some(grace.saturating_sub(began.elapsed())));
         }
         let mut round = KILL_ROUND;
@@ -173,8 +173,8 @@ impl Keeping<'_> {
                 0 => return true,
                 -1 => return false,
                 pid if self.cli.take_if(|cli| cli.as_raw() == pid).is_none() => {}
-                _ if libc::WIFSIGNALED(status) => self.report(&Report::Signalled(libc::WTERMSIG(status))),
-                _ => self.report(&Report::Exited(libc::WEXITSTATUS(status))),
+                _ if libc::WIFSIGNALED(status) => self.report(&KeeperReport::Signalled(libc::WTERMSIG(status))),
+                _ => self.report(&KeeperReport::Exited(libc::WEXITSTATUS(status))),
             }
         }
     }
@@ -195,21 +195,25 @@ impl Keeping<'_> {
             let mut orders = [0; 16];
             let count = self.lifeline.read(&mut orders).unwrap_or(0);
             self.host_listens = count > 0;
-            self.obey(if self.host_listens { &orders[..count] } else { &[Order::Terminate as u8] });
+            self.obey(if self.host_listens { &orders[..count] } else { &[KeeperOrder::Terminate as u8] });
         }
         if self.signals.pending().filter(|signal| *signal != SIGCHLD).count() > 0 {
-            self.obey(&[Order::Terminate as u8]);
+            self.obey(&[KeeperOrder::Terminate as u8]);
         }
     }
 
     fn obey(&mut self, orders: &[u8]) {
         for order in orders {
-            self.order = self.order.max(if *order == Order::Kill as u8 { Order::Kill } else { Order::Terminate });
+            self.order = self.order.max(if *order == KeeperOrder::Kill as u8 {
+                KeeperOrder::Kill
+            } else {
+                KeeperOrder::Terminate
+            });
         }
     }
 
     /// A host that is gone needs no report.
-    fn report(&mut self, report: &Report) {
+    fn report(&mut self, report: &KeeperReport) {
         _ = lifeline::line(report).map(|line| self.lifeline.write_all(&line));
     }
 }

@@ -13,7 +13,7 @@ pub const LIFELINE_FD: RawFd = 3;
 
 /// From the host to the keeper, as one byte. The end of the stream means `Terminate`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Order {
+pub enum KeeperOrder {
     Keep,
     Terminate,
     Kill,
@@ -21,7 +21,7 @@ pub enum Order {
 
 /// From the keeper to the host, as one line of JSON.
 #[derive(Serialize, Deserialize)]
-pub enum Report {
+pub enum KeeperReport {
     Started(u32),
     NotStarted(String),
     Exited(i32),

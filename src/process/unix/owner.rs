@@ -15,7 +15,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{oneshot, watch};
 use tokio::time::sleep;
 
-use super::lifeline::{Order, Report};
+use super::lifeline::{KeeperOrder, KeeperReport};
 use super::os;
 use super::tracker::{Process, Tracker};
 use crate::common::failure::{Cause, Exit, Failure};
@@ -27,7 +27,7 @@ use crate::runtime::unblock;
 const NUDGE: Duration = Duration::from_millis(200);
 
 pub struct KeptTree {
-    orders: watch::Sender<Order>,
+    orders: watch::Sender<KeeperOrder>,
     shared: Arc<Shared>,
 }
 
@@ -51,7 +51,7 @@ impl KeptTree {
         found.into_iter().filter(|process| !process.zombie).map(member).collect()
     }
 
-    fn order(&self, order: Order) {
+    fn order(&self, order: KeeperOrder) {
         self.orders.send_modify(|current| *current = order.max(*current));
     }
 }
@@ -62,11 +62,11 @@ impl ProcessTree for KeptTree {
     }
 
     fn terminate(&self) {
-        self.order(Order::Terminate);
+        self.order(KeeperOrder::Terminate);
     }
 
     fn kill(&self) {
-        self.order(Order::Kill);
+        self.order(KeeperOrder::Kill);
     }
 }
 
@@ -93,7 +93,7 @@ impl Owner {
     ) -> (Arc<KeptTree>, BoxFuture<Result<Exit, Failure>>, BoxFuture<()>) {
         let tracker = Mutex::new(Some(Tracker::under(keeper, &marker)));
         let shared = Arc::new(Shared { keeper, cli: OnceLock::new(), tracker });
-        let (orders, ordered) = watch::channel(Order::Keep);
+        let (orders, ordered) = watch::channel(KeeperOrder::Keep);
         let (exit, exited) = oneshot::channel();
         let mut owner = Self { shared: shared.clone(), exited: Some(exit), files_dir, marker };
         let task = tokio::spawn(async move {
@@ -114,11 +114,11 @@ impl Owner {
         let mut cleared = false;
         while let Ok(Some(line)) = lines.next_line().await {
             match serde_json::from_str(&line) {
-                Ok(Report::Started(pid)) => _ = self.shared.cli.set(pid),
-                Ok(Report::NotStarted(why)) => self.tell_exit(Err(not_started(Cause::Missing, why))),
-                Ok(Report::Exited(code)) => self.tell_exit(Ok(Exit::Code(code))),
-                Ok(Report::Signalled(signal)) => self.tell_exit(Ok(Exit::Signal(signal))),
-                Ok(Report::Cleared) => cleared = true,
+                Ok(KeeperReport::Started(pid)) => _ = self.shared.cli.set(pid),
+                Ok(KeeperReport::NotStarted(why)) => self.tell_exit(Err(not_started(Cause::Missing, why))),
+                Ok(KeeperReport::Exited(code)) => self.tell_exit(Ok(Exit::Code(code))),
+                Ok(KeeperReport::Signalled(signal)) => self.tell_exit(Ok(Exit::Signal(signal))),
+                Ok(KeeperReport::Cleared) => cleared = true,
                 Err(error) => tracing::warn!(%error, "unreadable report from a keeper"),
             }
         }
@@ -156,7 +156,7 @@ async fn give_orders(
     keeper: Pid,
     mut writer: OwnedWriteHalf,
     plan_line: Vec<u8>,
-    mut ordered: watch::Receiver<Order>,
+    mut ordered: watch::Receiver<KeeperOrder>,
 ) -> std::convert::Infallible {
     let mut ending = ordered.clone();
     let write = async move {
@@ -168,7 +168,7 @@ async fn give_orders(
         }
     };
     let nudge = async {
-        _ = ending.wait_for(|order| *order != Order::Keep).await;
+        _ = ending.wait_for(|order| *order != KeeperOrder::Keep).await;
         loop {
             _ = kill(keeper, Signal::SIGCONT);
             sleep(NUDGE).await;

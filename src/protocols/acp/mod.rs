@@ -24,7 +24,7 @@ use self::ending::Ending;
 use self::envelope::Envelope;
 use self::logs::Log;
 use self::meter::Meter;
-use self::permission::Form;
+use self::permission::AnswerOptions;
 use self::settings::{Change, Settings};
 use self::tools::Tools;
 use self::updates::Header;
@@ -106,7 +106,7 @@ struct Acp {
     cancelled_message_id: Option<String>,
     last_chunk: Option<(Envelope, Header)>,
     tools: Tools,
-    requests: Requests<Form>,
+    requests: Requests<AnswerOptions>,
     /// The session's cost so far, in dollars.
     cost: f64,
     log: Log,
@@ -382,7 +382,7 @@ impl Acp {
         }
         self.reply.reset();
         let subject = self.tools.subject(params, self.in_turn(), out);
-        self.requests.ask(id, Form::new(&params["options"]), subject, out);
+        self.requests.ask(id, AnswerOptions::new(&params["options"]), subject, out);
     }
 
     fn on_notification(&mut self, method: &str, params: Params, out: &mut Output) {

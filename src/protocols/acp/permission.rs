@@ -40,12 +40,12 @@ pub fn asked_about(mut tool: Tool, params: &Value) -> Tool {
 }
 
 /// The ids of the options that hold for this call only. An "always" option may be written to the user's settings.
-pub struct Form {
+pub struct AnswerOptions {
     allow: Option<String>,
     reject: Option<String>,
 }
 
-impl Form {
+impl AnswerOptions {
     pub fn new(options: &Value) -> Self {
         // The last option of each kind is taken: for a plan, Qwen Code's first one restores an earlier mode, which may
         // allow more.

@@ -60,7 +60,7 @@ struct Session<'a> {
 #[serde(rename_all = "camelCase")]
 struct Models<'a> {
     #[serde(borrow)]
-    available_models: Vec<Choice<'a>>,
+    available_models: Vec<SettingValue<'a>>,
     current_model_id: &'a str,
 }
 
@@ -69,7 +69,7 @@ struct Models<'a> {
 #[serde(rename_all = "camelCase")]
 struct Modes<'a> {
     #[serde(borrow)]
-    available_modes: Vec<Choice<'a>>,
+    available_modes: Vec<SettingValue<'a>>,
     current_mode_id: &'a str,
 }
 
@@ -81,13 +81,13 @@ struct ConfigOption<'a> {
     category: &'a str,
     current_value: &'a str,
     #[serde(borrow)]
-    options: Vec<Choice<'a>>,
+    options: Vec<SettingValue<'a>>,
 }
 
 #[apply(_ => #[serde(default, deserialize_with = "or_default")])]
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Choice<'a> {
+struct SettingValue<'a> {
     /// A mode has this, a model `model_id`, and a choice of a config option `value`.
     id: &'a str,
     model_id: &'a str,
@@ -95,7 +95,7 @@ struct Choice<'a> {
     name: &'a str,
     /// Its members, if it is a group of choices.
     #[serde(borrow)]
-    options: Vec<Choice<'a>>,
+    options: Vec<SettingValue<'a>>,
 }
 
 impl Setting {

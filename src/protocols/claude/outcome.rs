@@ -19,7 +19,7 @@ pub const SESSION_NOT_FOUND: &str = "No conversation found";
 /// How a `result` line says that the turn ended.
 #[apply(_ => #[serde(default, deserialize_with = "or_default")])]
 #[derive(Default, Deserialize)]
-struct Ending<'a> {
+struct ResultLine<'a> {
     subtype: &'a str,
     is_error: bool,
     terminal_reason: &'a str,
@@ -53,8 +53,9 @@ struct RetryNotice<'a> {
 
 /// `api_error` is the kind of the API failure that the turn ended on, if any.
 pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Finish {
-    let Ending { subtype, is_error, terminal_reason: reason, stop_reason, api_error_status: status, errors, .. } =
-        lenient::read(result);
+    let ResultLine {
+        subtype, is_error, terminal_reason: reason, stop_reason, api_error_status: status, errors, ..
+    } = lenient::read(result);
     if reason.starts_with("aborted") {
         return Finish::Cancelled;
     }
@@ -74,7 +75,7 @@ pub fn finish(result: &Value, api_error: Option<&str>, out: &mut Output) -> Fini
 
 /// The CLI's own words for a failure.
 pub fn complaint(result: &Value) -> String {
-    let Ending { errors, result, error, subtype, .. } = lenient::read(result);
+    let ResultLine { errors, result, error, subtype, .. } = lenient::read(result);
     let errors: Vec<_> = errors.iter().filter_map(Value::as_str).collect();
     [&errors.join("\n"), result, &error.message, subtype]
         .into_iter()
@@ -91,7 +92,7 @@ pub fn denials(result: &Value) -> impl Iterator<Item = Tool> {
 }
 
 pub fn session_is_gone(result: &Value) -> bool {
-    let Ending { startup_failure_reason: reason, num_turns, .. } = lenient::read(result);
+    let ResultLine { startup_failure_reason: reason, num_turns, .. } = lenient::read(result);
     matches!(reason, "resume_target_not_found" | "worktree_resume_refused")
         || (num_turns == 0 && complaint(result).contains(SESSION_NOT_FOUND))
 }

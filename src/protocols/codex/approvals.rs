@@ -8,7 +8,7 @@ use crate::common::events::{Answer, Caution, Subject, Tool, ToolStatus};
 use crate::protocols::lenient::{self, apply, nonempty, or_default};
 use crate::protocols::rpc::{list, question};
 
-pub enum Form {
+pub enum ResponseKind {
     Decision,
     /// With the sandbox permissions asked for.
     Grant(Value),
@@ -45,7 +45,7 @@ struct Params<'a> {
     message: &'a str,
 }
 
-impl Form {
+impl ResponseKind {
     pub fn card(&self) -> Option<Box<Tool>> {
         if let Self::Answers(_, card) = self { Some(card.clone()) } else { None }
     }
@@ -85,7 +85,7 @@ impl Form {
 }
 
 /// None for a method that we do not serve. Without a subject, the request cannot be put to a person.
-pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option<Subject>)> {
+pub fn read(method: &str, params: &Value, items: &Items) -> Option<(ResponseKind, Option<Subject>)> {
     let request: Params = lenient::read(params);
     let id = request.item_id.to_owned();
     let described = |name: &str, title: &str, input: &Value| Tool {
@@ -121,36 +121,36 @@ pub fn read(method: &str, params: &Value, items: &Items) -> Option<(Form, Option
                 }
                 None => described("network_access", request.reason, &request.network_approval_context),
             };
-            (Form::Decision, tool)
+            (ResponseKind::Decision, tool)
         }
         "item/fileChange/requestApproval" => {
             let started = items.running(request.thread_id, &id).cloned();
             let mut tool = started.unwrap_or_else(|| described("apply_patch", request.reason, params));
             tool.paths.extend(nonempty(request.grant_root));
             tool.reason = nonempty(request.reason);
-            (Form::Decision, tool)
+            (ResponseKind::Decision, tool)
         }
         "item/permissions/requestApproval" => {
             let asked = &request.permissions;
-            (Form::Grant(asked.clone()), described("request_permissions", request.reason, asked))
+            (ResponseKind::Grant(asked.clone()), described("request_permissions", request.reason, asked))
         }
         "item/tool/requestUserInput" => {
             let asked: Vec<Asked> = list(&request.questions).map(lenient::read).collect();
             let card =
                 described("request_user_input", asked.first().map_or("", |first| &first.question), &request.questions);
             let questions = list(&request.questions).map(question).collect();
-            return Some((Form::Answers(asked, Box::new(card)), Some(Subject::Questions { questions })));
+            return Some((ResponseKind::Answers(asked, Box::new(card)), Some(Subject::Questions { questions })));
         }
         // A form with no fields is how Codex asks before an MCP tool runs.
         "mcpServer/elicitation/request" => {
             if !params["requestedSchema"]["properties"].as_object().is_some_and(serde_json::Map::is_empty) {
-                return Some((Form::Elicitation, None));
+                return Some((ResponseKind::Elicitation, None));
             }
             let name = format!("mcp__{}", request.server_name);
             let input = &params["_meta"]["tool_params"];
             // The request does not name its call, whose card is to show a refusal.
             let id = items.only_call(&format!("{name}__"), input).unwrap_or_default();
-            (Form::Elicitation, Tool { id, ..described(&name, request.message, input) })
+            (ResponseKind::Elicitation, Tool { id, ..described(&name, request.message, input) })
         }
         _ => return None,
     };

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use self::approvals::Form;
+use self::approvals::ResponseKind;
 use self::items::Items;
 use self::rollout::Rollout;
 use self::thread::Thread;
@@ -78,7 +78,7 @@ struct Codex {
     /// The last item that had deltas, so that its whole text is not added again.
     streamed_item: String,
     items: Items,
-    requests: Requests<Form>,
+    requests: Requests<ResponseKind>,
     meter: Meter,
     limits: LimitWarnings,
     rollout: Rollout,
@@ -159,7 +159,7 @@ impl Protocol for Codex {
             Some(_) => {}
             None => self.end_commands(&self.thread.id.clone(), out),
         }
-        self.requests.cancel_all(Form::refusal, out);
+        self.requests.cancel_all(ResponseKind::refusal, out);
         if self.turn.as_mut().is_some_and(|turn| std::mem::take(&mut turn.awaits_approval)) {
             out.emit(Event::Withdrawn { id: PLAN_REVIEW.to_owned() });
         }
@@ -246,7 +246,7 @@ impl Codex {
     }
 
     fn finish(&mut self, finish: Finish, out: &mut Output) {
-        self.requests.cancel_all(Form::refusal, out);
+        self.requests.cancel_all(ResponseKind::refusal, out);
         self.reply.reset();
         out.emit(Event::Finish(if self.cancelled { Finish::Cancelled } else { finish }));
         self.cancelled &= self.turn.is_some();

@@ -1,16 +1,16 @@
 //! Gemini CLI's words for how a command ended, which is all that it gives of an exit code.
 
-pub struct Report {
+pub struct CommandResult {
     pub output: String,
     /// Absent if a signal ended it.
     pub exit_code: Option<i32>,
 }
 
 /// `None` for any other text.
-pub fn report(text: &str) -> Option<Report> {
+pub fn report(text: &str) -> Option<CommandResult> {
     // Without `--debug`, Gemini CLI names the exit code only of a command that printed nothing.
     if let Some(code) = text.strip_prefix("Command exited with code: ") {
-        return Some(Report { output: String::new(), exit_code: Some(code.parse().ok()?) });
+        return Some(CommandResult { output: String::new(), exit_code: Some(code.parse().ok()?) });
     }
     let mut rest = text.strip_prefix("Output: ")?;
     let mut last_line = |label: &str| {
@@ -23,8 +23,8 @@ pub fn report(text: &str) -> Option<Report> {
     let output = if rest == "(empty)" { "" } else { rest };
     Some(match signal {
         Some(signal) => {
-            Report { output: format!("{output}\nSignal: {signal}").trim_start().to_owned(), exit_code: None }
+            CommandResult { output: format!("{output}\nSignal: {signal}").trim_start().to_owned(), exit_code: None }
         }
-        None => Report { output: output.to_owned(), exit_code: code.map_or(Some(0), |code| code.parse().ok()) },
+        None => CommandResult { output: output.to_owned(), exit_code: code.map_or(Some(0), |code| code.parse().ok()) },
     })
 }
