@@ -215,15 +215,21 @@ impl Turn {
         Self { id, key, outbox, shared: Arc::downgrade(shared) }
     }
 
-    /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty. A subagent's denials also
+    /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty. A subagent's notices also
     /// go into its result.
     pub async fn next(&self) -> Batch {
         let batch = self.outbox.next().await;
         for event in &batch.events {
-            if let Event::Notice(Notice { kind: NoticeKind::Denied, text, .. }) = event
+            if let Event::Notice(Notice { kind, text, .. }) = event
                 && let Some(shared) = self.shared.upgrade()
             {
-                Subagents::new(&shared).update(&self.key.session, Update::Denied(text.clone()));
+                let update = match kind {
+                    NoticeKind::Denied => Update::Denied,
+                    NoticeKind::Retry | NoticeKind::Queued => Update::Doing,
+                    NoticeKind::Background => continue,
+                    _ => Update::Remark,
+                };
+                Subagents::new(&shared).update(&self.key.session, update(text.clone()));
             }
         }
         batch

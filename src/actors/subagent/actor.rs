@@ -354,6 +354,8 @@ impl State {
             Update::Spent(usage) => self.spend(usage, true),
             Update::Doing(doing) => self.doing = Some(doing),
             Update::Note(note) => self.note(note),
+            Update::Remark(note) if task.message.is_some() => self.note(note),
+            Update::Remark(_) => {}
             Update::Denied(denial) => self.deny(denial),
             Update::Asks(_) if task.is_cancelled => {}
             Update::Asks(asking) if !self.subagents.has_person() => (asking.reply)(Answer::Unavailable),
@@ -452,6 +454,12 @@ impl State {
         let Some(task) = self.task.take() else { return };
         let report = &mut self.record.report;
         (report.status, report.output, report.error, self.doing) = (status, output, error, None);
+        if task.message.is_some() {
+            // In dsh the reply repeats the denials, for parents that get nothing else. A call's result lists them.
+            for denial in &report.denied {
+                report.output = report.output.replace(&format!("\n\n{denial}"), "");
+            }
+        }
         if let Some(reason) = self.over_budget.clone() {
             report.note(reason);
             // A model that reports its tokens only with its last reply has finished the task by then.

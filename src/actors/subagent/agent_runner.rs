@@ -256,12 +256,7 @@ impl Conversation {
                 }
             }
             Event::Usage(usage) => self.tell(Update::Spent(usage)),
-            Event::Notice(notice) => match notice.kind {
-                NoticeKind::Denied => {}
-                NoticeKind::Background => reply.is_interrupted = true,
-                NoticeKind::Retry | NoticeKind::Queued => self.tell(Update::Doing(notice.text)),
-                _ => self.tell(Update::Note(notice.text)),
-            },
+            Event::Notice(notice) => reply.is_interrupted |= notice.kind == NoticeKind::Background,
             Event::Finish(finish) => return Some(finish),
             // Requests, like denials, reach the subagent's actor in the same way for every runner.
             Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}

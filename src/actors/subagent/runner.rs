@@ -66,6 +66,8 @@ pub enum Update {
     /// What it is doing now, in one line.
     Doing(String),
     Note(String),
+    /// A notice of its agent CLI. It is a note in the result of a call, and dsh's own models get none.
+    Remark(String),
     /// It is listed in the results of the subagent and of all above it.
     Denied(String),
     /// It waits for a person.
