@@ -188,9 +188,11 @@ impl Call {
 /// as the first title.
 fn name(update: &Value, id: &str) -> String {
     let one_word = |title: &String| title.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    // opencode passes on the model's own id, such as `call_` and random characters, which may hold `__` by chance.
+    let in_id = id.split_once("__").map(|(name, _)| name).filter(|name| !name.is_empty() && !name.starts_with("call_"));
     text(&update["name"])
         .or_else(|| text(&update["_meta"]["toolName"]))
-        .or_else(|| id.split_once("__").map(|(name, _)| name.to_owned()).filter(|name| !name.is_empty()))
+        .or_else(|| in_id.map(str::to_owned))
         .or_else(|| text(&update["title"]).filter(one_word))
         .or_else(|| text(&update["kind"]))
         .unwrap_or_else(|| "tool".to_owned())
@@ -290,4 +292,15 @@ fn diff_of_arguments(path: &str, input: &Value) -> Option<Diff> {
 
 fn is_form_of(path: &str, full: &str) -> bool {
     std::path::Path::new(full).ends_with(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn a_name_comes_from_an_id_only_if_the_cli_put_it_there() {
+        assert_eq!(super::name(&json!({ "title": "ls" }), "run_shell_command__call_1"), "run_shell_command");
+        assert_eq!(super::name(&json!({ "title": "bash" }), "call_S1pl__Vi"), "bash");
+    }
 }
