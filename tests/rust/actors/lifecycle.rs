@@ -47,13 +47,14 @@ async fn waiting_for_a_slot_or_a_person_does_not_count() {
 #[tokio::test(start_paused = true)]
 async fn a_subagent_that_waits_for_a_person_stops_the_limit_of_its_lead() {
     let rig = Rig::new(2);
-    rig.configure(&json!({ "timeoutMs": 3000 }));
+    // A call is refused unless the route's program exists.
+    rig.configure(&json!({ "timeoutMs": 3000, "command": [std::env::current_exe().unwrap()] }));
     let mut requests = rig.supervisor.requests();
     let lead = rig.ask("s", "hang one");
     sleep(SECOND).await;
     let caller = Caller { session: "s".into(), cwd: std::env::temp_dir(), ..Caller::default() };
     let _call = rig.supervisor.call(caller, "subagent_role", json!({ "provider": "a", "prompt": "ask two" }));
-    let asked = requests.next().await.unwrap();
+    let asked = tokio::time::timeout(MINUTE, requests.next()).await.expect("the subagent asks").unwrap();
     sleep(20 * MINUTE).await;
     let states: Vec<_> = rig.supervisor.status().iter().map(|agent| (agent.parent.is_some(), agent.state)).collect();
     assert!(
