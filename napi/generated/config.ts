@@ -66,4 +66,8 @@ capped?: boolean,
 /**
  * The `access` of a subagent's role, or of one above it. Neither the session nor the route gives more.
  */
-roleAccess?: Access | null, persona?: string | null, toolFilter?: ToolFilter | null, };
+roleAccess?: Access | null, persona?: string | null, toolFilter?: ToolFilter | null, 
+/**
+ * A JSON Schema that the answer must fit.
+ */
+schema?: object | null, };

@@ -21,7 +21,7 @@ name: string, isSubagent: boolean,
  */
 remembers: boolean, };
 
-export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "unavailable" | "paused" | "timeout" | "crashed" | "limit" | "agent" | "internal";
+export type Cause = "invalid" | "missing" | "auth" | "rateLimit" | "unavailable" | "paused" | "timeout" | "crashed" | "limit" | "agent" | "schema" | "internal";
 
 /**
  * A change of one file. A large file has one for each place that changes, with a few lines around it.
@@ -144,7 +144,7 @@ export type ToolKind = "read" | "search" | "edit" | "execute" | "fetch" | "deleg
 
 export type ToolStatus = "running" | "done" | "failed";
 
-export type TurnEvent = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool" } & Tool | { "type": "request" } & AgentRequest | { "type": "withdrawn", id: string, } | { "type": "usage" } & Usage | { "type": "notice" } & Notice | { "type": "finish" } & Finish;
+export type TurnEvent = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool" } & Tool | { "type": "request" } & AgentRequest | { "type": "withdrawn", id: string, } | { "type": "usage" } & Usage | { "type": "notice" } & Notice | { "type": "structured", value: unknown, } | { "type": "finish" } & Finish;
 
 /**
  * The counts do not overlap: `input_tokens` leaves out what was cached.

@@ -39,6 +39,8 @@ export declare class Child {
   moveTo(choice: number): void
   route(): Json<Choice> | null
   persona(): string | null
+  /** What its system prompt has to say of its schema, if it has one. */
+  instruction(): string | null
   isCapped(): boolean
   roleAccess(): Json<Access> | null
   hasFallback(): boolean
@@ -167,6 +169,8 @@ export declare class Subagents {
   effort(child: Child, supported: Array<string>): string | null
   /** Resolves to the place in its terms of the fallback that takes over, if one does. */
   handOver(id: string, failure: Json<RequestFailure>): Promise<number | undefined | null>
+  /** The prompt of a repair turn, if the answer needs one. Throws if it has had that and still does not fit. */
+  reviewAnswer(child: Child, answer: string): Json<Words> | null
   isClosing(id: string): boolean
   /** Why dsh's `send_message` must not reach the subagent now, if it must not. */
   refusal(id: string): string | null

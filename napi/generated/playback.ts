@@ -26,7 +26,11 @@ lastReplyOnly?: boolean, isHeadless?: boolean,
 /**
  * dsh began the turn as a round of a `/goal`, and will start no further round by itself.
  */
-isLastGoalRound?: boolean, };
+isLastGoalRound?: boolean, 
+/**
+ * dsh takes the session's structured result only as a call of its own tool for that.
+ */
+hasOutputTool?: boolean, };
 
 /**
  * What has come of a wait so far. The cues are acted on first.

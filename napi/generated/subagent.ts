@@ -129,7 +129,11 @@ output: string, error?: string, };
 /**
  * The end of a one-shot delegation.
  */
-export type Finished = { output: string, notices: Array<string>, overBudget: boolean, 
+export type Finished = { output: string, 
+/**
+ * The answer as data, if the call gave a schema.
+ */
+value?: unknown, notices: Array<string>, overBudget: boolean, 
 /**
  * Set unless it is done or a budget stopped it: the cause, with the output so far.
  */
@@ -187,7 +191,11 @@ export type Mode = "foreground" | "background" | "continuable";
 /**
  * What another tool gave the child that it started.
  */
-export type Origin = { persona?: string | null, toolFilter?: ToolFilter | null, };
+export type Origin = { persona?: string | null, 
+/**
+ * The parameters of dsh's tool for structured output, if the child has that.
+ */
+schema?: object, toolFilter?: ToolFilter | null, };
 
 export type ReleasedChild = { session: string, 
 /**
@@ -281,4 +289,8 @@ access?: Access | null,
 /**
  * The role's own and those of all above it. It is as written, so it may hold a CLI's names.
  */
-toolFilter?: ToolFilter | null, timeoutMs?: number | null, maxTokens?: number | null, };
+toolFilter?: ToolFilter | null, 
+/**
+ * What each of its answers must fit.
+ */
+schema?: object, timeoutMs?: number | null, maxTokens?: number | null, };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use dsh_supervisor::actors::subagent::{self, Begun, DshQuestion, DshRunner, Ending, Pending, SubagentStatus, Update};
 use dsh_supervisor::common::access::{Access, ToolFilter};
 use dsh_supervisor::common::events::Usage;
+use dsh_supervisor::common::words::Words;
 use dsh_supervisor::delegation::dsh::{
     self, DshTool, Finished, LoadedChild, Origin, SessionMode, SettledNotice, Unreported,
 };
@@ -100,6 +101,12 @@ impl Child {
         self.core.terms.as_ref()?.persona.as_deref()
     }
 
+    /// What its system prompt has to say of its schema, if it has one.
+    #[napi(catch_unwind)]
+    pub fn instruction(&self) -> Option<String> {
+        self.core.schema().map(|schema| schema.instruction())
+    }
+
     #[napi(catch_unwind)]
     pub fn is_capped(&self) -> bool {
         self.core.is_capped()
@@ -137,7 +144,7 @@ impl Child {
     pub fn wishes(&self, origin: Json<Origin>) -> Result<Json<Value>> {
         let wishes = self.core.settings(origin.0).map_err(refused)?;
         Ok(Json(
-            json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped, "roleAccess": wishes.role_access }),
+            json!({ "persona": wishes.persona, "toolFilter": wishes.tool_filter, "capped": wishes.capped, "roleAccess": wishes.role_access, "schema": wishes.schema }),
         ))
     }
 }
@@ -250,6 +257,12 @@ impl Subagents {
     ) -> Result<PromiseRaw<'env, Option<u32>>> {
         let choice = self.core.hand_over(&id, failure.0);
         env.spawn_future(async { Ok(choice.await.and_then(|choice| choice.try_into().ok())) })
+    }
+
+    /// The prompt of a repair turn, if the answer needs one. Throws if it has had that and still does not fit.
+    #[napi(catch_unwind)]
+    pub fn review_answer(&self, child: &mut Child, answer: String) -> Result<Option<Json<Words>>> {
+        Ok(self.core.review_answer(&child.id, &mut child.core, &answer).map_err(Error::from_reason)?.map(Json))
     }
 
     #[napi(catch_unwind)]

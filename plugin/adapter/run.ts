@@ -3,6 +3,7 @@
 import type { AgentRequest, Answer, CardResult, Chunk, Cue, PlaybackOptions, Player, Progress, Wait } from "../addon.ts";
 import { emit, warn } from "../core.ts";
 import { viaCourier } from "../courier.ts";
+import { outputSchemaOf } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { addedSince, type ModelRequest } from "../host/llm.ts";
@@ -20,7 +21,8 @@ export function runOf(agent: Agent): Run | undefined {
 }
 
 export function playbackOptions(agent: Agent, route: string): PlaybackOptions {
-  return { route, showsCards: !line.refuseCards, lastReplyOnly: !isAttended(agent), isHeadless: isHeadless(agent.ctx) };
+  const [lastReplyOnly, hasOutputTool] = [!isAttended(agent), outputSchemaOf(agent) !== undefined];
+  return { route, showsCards: !line.refuseCards, lastReplyOnly, hasOutputTool, isHeadless: isHeadless(agent.ctx) };
 }
 
 export class Run {

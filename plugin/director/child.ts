@@ -25,6 +25,7 @@ import {
   hasRunTools,
   lineageOf,
   lowerSandbox,
+  outputSchemaOf,
 } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
 import { accessOf, type Agent, inPlanMode, isSubagent, parentAgent } from "../host/session.ts";
@@ -155,7 +156,7 @@ export class Child {
     const { persona = composedPersona(agent.ctx, agent), toolFilter = composedFilter(agent.ctx, agent) } =
       descriptorOf(agent.session) ?? {};
     const allow = toolFilter?.allow?.filter((name) => name !== MIRROR_TOOL);
-    return { persona, toolFilter: toolFilter && { ...toolFilter, allow } };
+    return { persona, toolFilter: toolFilter && { ...toolFilter, allow }, schema: outputSchemaOf(agent) };
   }
 
   get toolFilter(): ToolFilter | null {

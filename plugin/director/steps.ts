@@ -3,6 +3,7 @@
 import { once } from "node:events";
 
 import type { RequestFailure } from "../addon.ts";
+import { noticeMessage } from "../adapter/notice.ts";
 import { on } from "../core.ts";
 import { writeFactsSoon } from "../facts.ts";
 import {
@@ -16,9 +17,9 @@ import {
   withoutOrderToReport,
   withoutReportTool,
 } from "../host/children.ts";
-import { type Assembly, onAssemble, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
+import { type Assembly, onAssemble, onLastReply, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
-import { type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
+import { addToNextStep, type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
 import { type Child, childOf, granted, inheritedRoute, limitSandbox, routeName } from "./child.ts";
 import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
@@ -130,6 +131,12 @@ export function followSubagents(director: Director): void {
     return { ...rest, provider, model, ...(effort && { reasoningEffort: effort }) };
   });
 
+  onLastReply(ctx, (agent, text) => {
+    const native = childOf(agent)?.native;
+    const repair = native?.instruction() && actors.reviewAnswer(native, text());
+    if (repair) addToNextStep(agent, noticeMessage(agent, "other", repair));
+  });
+
   onRequestFailure(ctx, async (agent, { code, message }) => {
     const task = runner.tasks.get(agent.id);
     if (!task) return false;
@@ -170,7 +177,9 @@ function withOwnWords(child: Child, assembly: Assembly): Assembly {
   const ofRole = child.native.persona();
   const persona = ofRole ?? child.origin.persona;
   const route = child.route && routeName(child.route);
-  const variables: Assembly["variables"] = { ...assembly.variables, ...route };
+  const schema = child.native.instruction() ?? undefined;
+  const variables: Assembly["variables"] = { ...assembly.variables, ...route, ...(schema && { subagent_schema: schema }) };
+  if (schema) assembly.sections.push({ name: "supervisor:schema", text: "{{subagent_schema}}", interpolate: true });
   if (!persona?.includes("{{")) return { ...assembly, variables };
   // Another tool's persona may use dsh's variables on purpose.
   const unfilled = persona.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => (variables[name] ? "" : whole));

@@ -13,7 +13,7 @@ import type { Director } from "./state.ts";
 
 /** In code mode, a program gets this. */
 type Value = { notices: string[] } & (
-  | { kind: "foreground"; runId: string; output: Block[]; provider: string; model: string; overBudget: boolean }
+  | { kind: "foreground"; runId: string; output: Block[]; value?: unknown; provider: string; model: string; overBudget: boolean }
   | { kind: "background"; jobId: string }
   | { kind: "continuable"; subagentId: string }
 );

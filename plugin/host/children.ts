@@ -121,7 +121,7 @@ interface Restriction {
 }
 
 interface Tools extends Layered<{ restrictions?: { values(): Iterable<Restriction> } }> {
-  get(name: string, agent: Agent): unknown;
+  get(name: string, agent: Agent): { parameters: object } | undefined;
 }
 
 /** The persona that the child's starter gave it, as typed. */
@@ -144,11 +144,16 @@ export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefin
   return filter;
 }
 
-/** Whether dsh gave the child tools of its own: a preset's, a team's, or the one for structured output. */
+/** Whether dsh gave the child tools of its own: a preset's or a team's. */
 export function needsHostTools(ctx: Context, agent: Agent): boolean {
   const tools = service<Tools>(ctx, "tools", "get");
   const hasOwnPreset = firstOwn(agent.session, "agent-preset/selected") !== undefined;
-  return hasOwnPreset || ["structured_output", "wait_agent"].some((name) => tools?.get(name, agent) !== undefined);
+  return hasOwnPreset || tools?.get("wait_agent", agent) !== undefined;
+}
+
+/** The schema of the result that the child's starter, such as a workflow, wants through dsh's tool for that. */
+export function outputSchemaOf(agent: Agent): object | undefined {
+  return service<Tools>(agent.ctx, "tools", "get")?.get("structured_output", agent)?.parameters;
 }
 
 /** The child that the message is about, if it is the notice that a child has settled. */

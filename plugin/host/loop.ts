@@ -5,7 +5,7 @@ import { sourceName } from "../names.ts";
 import type { Context } from "./context.ts";
 import { isInstruction, type ModelRequest } from "./llm.ts";
 import { effortIds } from "./models.ts";
-import { type Agent, type CallConfig, type HostMessage, onEvent, type Session, type SessionEvent } from "./session.ts";
+import { type Agent, type CallConfig, type HostMessage, onEvent, type Session, type SessionEvent, textOf } from "./session.ts";
 import type { RunResult } from "./subagents.ts";
 
 export interface Assembly {
@@ -47,6 +47,13 @@ export function onStep(ctx: Context, change: (step: Step, messages: HostMessage[
     const entry = await next();
     return entry.kind === "enter" ? { ...entry, messages: await change(step, entry.messages) } : entry;
   });
+}
+
+/** A turn is about to end with this reply. A message added now gives it a further step, and an error fails it. */
+export function onLastReply(ctx: Context, listener: (agent: Agent, text: () => string) => void): void {
+  const text = ({ session }: Agent): string =>
+    textOf(session.deriveMessages().findLast((it) => it.role === "assistant")?.content ?? []);
+  ctx.on("agent/turn-stopping", ({ agent }: Step) => listener(agent, () => text(agent)));
 }
 
 export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfig) => Promise<CallConfig>): void {

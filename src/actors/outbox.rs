@@ -165,7 +165,7 @@ impl Outbox {
         Tally { tools_running: state.calls.running(), is_full: state.is_full(), ..state.tally }
     }
 
-    /// Keeps a copy of the text from here on.
+    /// From here on, keeps a copy of the answer: the text since the last tool began or background work reported.
     pub fn keep_text(&self) {
         self.state.lock().kept_text = Some(String::new());
     }
@@ -238,6 +238,9 @@ impl State {
 
     /// Adds the event to the tally and returns about how much memory it takes.
     fn count(&mut self, event: &Event) -> usize {
+        if let Some(kept) = self.kept_text.as_mut().filter(|_| event.supersedes_answer()) {
+            kept.clear();
+        }
         match event {
             Event::Text { text } => {
                 if let Some(kept) = &mut self.kept_text {
@@ -261,7 +264,7 @@ impl State {
                 self.calls.asked(tool);
                 EVENT_OVERHEAD_BYTES + tool.approximate_bytes()
             }
-            Event::Withdrawn { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
+            Event::Withdrawn { .. } | Event::Structured { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
         }
     }
 }

@@ -98,7 +98,7 @@ impl Printer {
             }
             Event::Notice(notice) => self.tell(WARNING, &notice.text)?,
             Event::Finish(finish) => self.describe_end(finish)?,
-            Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
+            Event::Reasoning { .. } | Event::Structured { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
         }
         Ok(())
     }

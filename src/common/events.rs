@@ -30,11 +30,22 @@ pub enum Event {
     /// What was spent since the last usage event; a turn's usage is their sum.
     Usage(Usage),
     Notice(Notice),
+    /// The answer of a turn that has a schema, once it is known to fit. The turn then ends as done.
+    Structured {
+        #[ts(type = "unknown")]
+        value: serde_json::Value,
+    },
     /// The last event of every turn.
     Finish(Finish),
 }
 
 impl Event {
+    /// Whether the text before it only led up to the answer.
+    pub fn supersedes_answer(&self) -> bool {
+        matches!(self, Self::Tool(tool) if tool.status == ToolStatus::Running)
+            || matches!(self, Self::Notice(notice) if notice.kind == NoticeKind::Background)
+    }
+
     pub fn notice(kind: NoticeKind, text: impl Into<Words>) -> Self {
         Self::Notice(Notice::new(kind, text.into()))
     }
@@ -50,6 +61,8 @@ impl Redact for Event {
                 redact_each!(secrets, Audience::Diagnostics; text, text_zh)
             }
             Self::Finish(finish) => finish.redact(secrets, Audience::Diagnostics),
+            // It was read from text that had been redacted.
+            Self::Structured { value: _ } => {}
             Self::Withdrawn { id: _ } | Self::Usage(_) => {}
         }
     }

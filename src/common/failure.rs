@@ -71,6 +71,8 @@ pub enum Cause {
     Limit,
     /// The agent or its model API reported an error.
     Agent,
+    /// The answer does not fit the schema that was asked for.
+    Schema,
     /// A fault in the supervisor itself.
     Internal,
 }

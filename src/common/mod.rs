@@ -5,6 +5,7 @@ pub mod describe;
 pub mod events;
 pub mod failure;
 pub mod reason;
+pub mod schema;
 pub mod secrets;
 pub mod status;
 pub mod turn;

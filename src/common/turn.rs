@@ -7,6 +7,7 @@ use ts_rs::TS;
 
 use crate::common::access::{Access, Rights, ToolFilter};
 use crate::common::events::Image;
+use crate::common::schema::Schema;
 
 pub const MAX_PROMPT_BYTES: usize = 32 << 20;
 
@@ -72,6 +73,12 @@ pub struct TurnSettings {
     pub role_access: Option<Access>,
     pub persona: Option<String>,
     pub tool_filter: Option<ToolFilter>,
+    /// A JSON Schema that the answer must fit.
+    #[ts(type = "object | null", optional)]
+    pub schema: Option<Schema>,
+    /// The CLI's own means for a schema have failed, so only the prompt asks for it.
+    #[serde(skip)]
+    pub withholds_schema: bool,
     /// A throwaway session without tools.
     #[serde(skip)]
     pub throwaway: bool,
@@ -150,6 +157,11 @@ pub enum Part {
 }
 
 impl TurnRequest {
+    /// The schema that this turn's answer must fit. A summary or a compaction is no answer.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.settings.schema.as_ref().filter(|_| self.purpose == Purpose::Turn)
+    }
+
     pub fn root(&self) -> &str {
         self.root.as_ref().or(self.parent.as_ref()).unwrap_or(&self.session)
     }

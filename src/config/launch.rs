@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::environment::SERVER_PASSWORD;
 use super::lead;
 use super::preset::{GUARDED, is_dsh_tool};
@@ -15,11 +17,11 @@ use crate::permissions::user_files::{UserFiles, UserRules, repository_root};
 use crate::permissions::{Level, Policy, sandbox};
 use crate::process::overlay::Overlay;
 use crate::process::{Command, FILES_DIR};
-use crate::protocols::{Setup, Tuning, Wire, codex};
+use crate::protocols::{Setup, Tuning, Wire, codex, one_shot};
 
 const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, but change nothing. \
                              Answer with a plan for the user to approve.";
-/// A longer persona does not go in an argument: Windows allows a whole command line 32 K.
+/// A longer text does not go in an argument: Windows allows a whole command line 32 K.
 const MAX_ARGUMENT_BYTES: usize = 16 * 1024;
 
 #[derive(Clone)]
@@ -38,6 +40,13 @@ pub struct Launch {
     pub preamble: Option<String>,
     /// Goes ahead of this turn's prompt: the instruction to plan, where the CLI has no plan mode.
     pub reminder: Option<String>,
+    /// The CLI itself is given the schema of the answer, beside the prompt that asks for it.
+    pub passes_schema: bool,
+}
+
+fn can_pass(overlay: &Overlay, value: &str) -> bool {
+    let in_argument = overlay.args.iter().any(|arg| arg.contains("{value}"));
+    !in_argument || (value.len() <= MAX_ARGUMENT_BYTES && !value.contains('\0'))
 }
 
 impl Route {
@@ -85,6 +94,7 @@ impl Route {
         }
         let persona = settings.persona.clone().filter(|persona| !persona.trim().is_empty() && !settings.throwaway);
         let (instructions, preamble) = self.place_persona(persona, &mut stack);
+        let schema = self.place_schema(settings, &args, &mut stack)?;
 
         let env = self.environment.with(stack.env.clone());
         let user = UserFiles { env: &env, cwd: &cwd };
@@ -139,7 +149,7 @@ impl Route {
             command,
             sandbox: None,
             acts_unasked: grant.native.is_some() || level_setup.sandbox.is_some() || !wire.is_resident(),
-            tuning: Tuning { model, effort, mode, sandbox: level_setup.sandbox.clone(), plan },
+            tuning: Tuning { model, effort, mode, sandbox: level_setup.sandbox.clone(), plan, schema: schema.clone() },
             policy: Policy {
                 route: self.name.clone(),
                 level: grant.level,
@@ -152,7 +162,14 @@ impl Route {
                 denies_edits,
                 delegation_prefix: facts.map(|lead| lead.tool_prefix.as_str()),
             },
-            setup: Setup { wire, cwd: cwd.clone(), instructions, ephemeral: settings.throwaway },
+            passes_schema: schema.is_some(),
+            setup: Setup {
+                schema: schema.filter(|_| wire == Wire::Claude),
+                wire,
+                cwd: cwd.clone(),
+                instructions,
+                ephemeral: settings.throwaway,
+            },
             reads_agents_md: preset.reads_agents_md && distrust.is_none(),
             preamble,
             reminder: (plan && !level_setup.plans).then(|| PLAN_REMINDER.to_owned()),
@@ -231,11 +248,7 @@ impl Route {
         if self.preset.instruction_flags.iter().any(|flag| arguments::has_flag(&self.args, flag)) {
             return (None, persona);
         }
-        let fits = |overlay: &&Overlay| {
-            let in_argument = overlay.args.iter().any(|arg| arg.contains("{value}"));
-            !in_argument || (text.len() <= MAX_ARGUMENT_BYTES && !text.contains('\0'))
-        };
-        let overlay = self.form(self.preset).persona.as_ref().filter(fits);
+        let overlay = self.form(self.preset).persona.as_ref().filter(|overlay| can_pass(overlay, text));
         if let Some(overlay) = overlay {
             stack.add(overlay, &[("files", FILES_DIR), ("value", text)]);
         }
@@ -243,6 +256,30 @@ impl Route {
             Wire::Claude | Wire::Codex(_) => (persona, None),
             _ => (None, persona.filter(|_| overlay.is_none())),
         }
+    }
+
+    /// Gives the part of the schema that the CLI's own means take, if they take this one.
+    fn place_schema(
+        &self,
+        settings: &TurnSettings,
+        args: &[String],
+        stack: &mut Overlay,
+    ) -> Result<Option<Value>, Failure> {
+        let Some(schema) = settings.schema.as_ref().filter(|_| !settings.throwaway) else { return Ok(None) };
+        schema.check().map_err(|why| invalid(why.to_string()))?;
+        // As plain text, a CLI prints nothing of a reply that its own check has refused.
+        let prints_text = matches!(&self.wire, Wire::OneShot(options) if options.output == one_shot::Format::Text);
+        let support =
+            self.form(self.speaks_as()).schema.as_ref().filter(|_| !prints_text && !settings.withholds_schema);
+        let Some((support, portable)) = support.zip(schema.portable()) else { return Ok(None) };
+        let text = portable.schema.to_string();
+        let is_taken = (portable.is_strict || !support.strict)
+            && can_pass(&support.overlay, &text)
+            && !support.not_with.iter().any(|flag| arguments::has_flag(args, flag));
+        if is_taken {
+            stack.add(&support.overlay, &[("files", FILES_DIR), ("value", &text)]);
+        }
+        Ok(is_taken.then_some(portable.schema))
     }
 
     fn command(&self, args: Vec<String>, stack: Overlay, user: &UserFiles) -> Command {

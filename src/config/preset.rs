@@ -135,8 +135,21 @@ pub struct Form {
     pub model: Option<Overlay>,
     pub effort: Option<Overlay>,
     pub persona: Option<Overlay>,
+    pub schema: Option<SchemaSupport>,
     /// Gives it our MCP server, where the protocol does not. Absent if the CLI cannot lead in this form.
     pub lead: Option<Overlay>,
+}
+
+/// The CLI's own means to make its answer fit a JSON Schema.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct SchemaSupport {
+    /// Passes the schema as `{value}`. Absent where the protocol carries it.
+    pub overlay: Overlay,
+    /// It takes only what OpenAI's strict mode does.
+    pub strict: bool,
+    /// Flags among the route's own arguments that rule it out.
+    pub not_with: Vec<String>,
 }
 
 /// A setting of the user's with which the CLI cannot run in some form. Its variable wins over its flags and its files.

@@ -32,7 +32,13 @@ impl RequestFailure {
             Cause::RateLimit => "is rate-limited",
             Cause::Unavailable => "is unavailable",
             Cause::Paused => "is paused",
-            Cause::Invalid | Cause::Timeout | Cause::Crashed | Cause::Limit | Cause::Agent | Cause::Internal => {
+            Cause::Invalid
+            | Cause::Timeout
+            | Cause::Crashed
+            | Cause::Limit
+            | Cause::Agent
+            | Cause::Schema
+            | Cause::Internal => {
                 return None;
             }
         };

@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use super::{Budget, Caller, Refusal, RouteName, StartArguments, Terms, TreeLimits};
 use crate::common::access::Access;
+use crate::common::schema::Schema;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::roles::listing::Verdict;
@@ -98,6 +99,7 @@ impl Planner<'_> {
             choices: resolved.choices,
             access: Access::lower(resolved.access, caller.role_access),
             tool_filter: resolved.tool_filter,
+            schema: call.schema.clone().map(Schema::parse).transpose()?,
             budget: Budget { timeout_ms: resolved.timeout_ms, max_tokens: resolved.max_tokens },
         };
         terms.inherit(&caller.rights());
@@ -119,6 +121,12 @@ impl Planner<'_> {
         let is_limited = terms.access.is_some_and(|access| access < Access::DangerFullAccess);
         let needs = [
             (is_limited && !is_held, "enforce the role's access", "执行角色的 access"),
+            // A child in this dsh finds its terms in its agent options.
+            (
+                terms.schema.is_some() && transport.continuable && !transport.agent_options,
+                "hold an answer to a schema",
+                "按 schema 约束回答",
+            ),
             (terms.persona.is_some() && !transport.persona, "apply the role's persona", "应用角色的 persona"),
             (
                 terms.tool_filter.is_some() && !transport.tool_filter,
@@ -159,7 +167,10 @@ impl Planner<'_> {
         let (mut usable, mut passed_over) = (Vec::new(), Vec::new());
         for (at, choice) in terms.choices.iter().enumerate() {
             let refusal = if choice.external {
-                (self.check)(&choice.provider, &TurnSettings { effort: None, ..terms.settings(choice, access) })
+                (self.check)(
+                    &choice.provider,
+                    &TurnSettings { effort: None, schema: None, ..terms.settings(choice, access) },
+                )
             } else {
                 host_filter.as_ref().and_then(|filter| filter.refusal.clone())
             };

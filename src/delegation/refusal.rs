@@ -1,5 +1,6 @@
 //! Why a call of a delegation tool does nothing. Each text is for the calling model, and says what would work.
 
+use crate::common::schema::BadSchema;
 use crate::common::words::{Words, listed};
 use crate::roles::listing::Verdict;
 
@@ -15,6 +16,8 @@ pub enum Refusal {
     UnknownArguments { unknown: Vec<String>, valid: Vec<String> },
     #[error("{name} must be {expected}.")]
     BadArgument { name: String, expected: &'static str },
+    #[error("Nothing was started, because {0}.")]
+    BadSchema(#[from] BadSchema),
     #[error("The row's enableRunInBackground is false. Call again without run_in_background.")]
     NoBackground,
     /// The role, the provider, the model or the effort does not exist.
@@ -35,6 +38,11 @@ pub enum Refusal {
     NotYours(String),
     #[error("Subagent {id} was started in {folder}, and can be continued only from there.")]
     OtherFolder { id: String, folder: String },
+    #[error(
+        "Subagent {0} is in use by another dsh-supervisor, such as that of another window. It is free once it has been \
+         closed there, or that one has ended."
+    )]
+    InOtherHost(String),
     #[error("That subagent is being closed. Send the message again to resume it.")]
     Closing,
     #[error("You are being closed, so you can give no more work to subagents.")]

@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use super::Refusal;
 use crate::common::events::Usage;
+use crate::common::schema::Schema;
 use crate::roles::Choice;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -98,6 +99,9 @@ pub struct Report {
     pub status: Status,
     /// The answer if it is done, and otherwise what it had written.
     pub output: String,
+    /// The answer as data, if the call gave a schema and it is done. `output` is then its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<Value>,
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -112,6 +116,14 @@ pub struct Report {
 }
 
 impl Report {
+    /// Holds a task that has ended as done to its schema. `checked` is the value that its last turn found, if any.
+    pub fn hold_to(&mut self, schema: &Schema, checked: Option<Value>) {
+        match checked.map_or_else(|| schema.read(&self.output), Ok) {
+            Ok(value) => (self.output, self.value) = (value.to_string(), Some(value)),
+            Err(mismatch) => (self.status, self.error) = (Status::Failed, Some(mismatch.to_string())),
+        }
+    }
+
     pub fn note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);

@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::rights::narrowed;
 use super::{Budget, Ceiling};
 use crate::common::access::{Access, ToolFilter};
+use crate::common::schema::Schema;
 use crate::common::turn::TurnSettings;
 use crate::roles::{Choice, ChosenBy};
 
@@ -23,6 +24,10 @@ pub struct Terms {
     pub access: Option<Access>,
     /// The role's own and those of all above it. It is as written, so it may hold a CLI's names.
     pub tool_filter: Option<ToolFilter>,
+    /// What each of its answers must fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(type = "object", optional)]
+    pub schema: Option<Schema>,
     #[serde(flatten)]
     pub budget: Budget,
 }
@@ -54,6 +59,7 @@ impl Terms {
             role_access: self.access,
             capped: choice.capped,
             persona: self.persona.clone(),
+            schema: self.schema.clone(),
             tool_filter: self.tool_filter.clone(),
             ..TurnSettings::default()
         }

@@ -59,6 +59,9 @@ pub struct StartArguments {
     pub reasoning_effort: Option<String>,
     /// A few words that name the task in lists.
     pub description: Option<String>,
+    /// A JSON Schema. Each answer of the subagent is then JSON that has been checked against it.
+    #[schemars(with = "Option<Map<String, Value>>")]
+    pub schema: Option<Value>,
     /// Default false: the call waits for the answer. True returns the subagent's id at once, for wait_subagents.
     pub run_in_background: Option<bool>,
 }
@@ -197,7 +200,8 @@ fn mismatch(value: &Value, property: &Value, is_required: bool) -> Option<&'stat
         "boolean" => (value.is_boolean(), "true or false"),
         "integer" => (value.is_u64(), "a whole number, 0 or more"),
         "array" => (value.as_array().is_some_and(|items| items.iter().all(Value::is_string)), "a list of texts"),
-        _ => (value.is_object(), "a JSON object"),
+        // Some models write an object of free form as its text.
+        _ => (value.is_object() || value.is_string(), "a JSON object"),
     };
     (!fits && (is_required || !value.is_null())).then_some(expected)
 }

@@ -4,7 +4,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::card::{CardCall, MIRROR_TOOL};
 use crate::common::events::{Finish, Usage};
 use crate::common::failure::Cause;
 
@@ -137,9 +136,9 @@ impl Reply {
         });
     }
 
-    pub fn tool_call(&mut self, id: &str, call: &CardCall) {
+    pub fn tool_call(&mut self, id: &str, name: &'static str, arguments: &impl Serialize) {
         self.close();
-        let (index, name, arguments) = (self.index, MIRROR_TOOL, json!(call).to_string());
+        let (index, arguments) = (self.index, json!(arguments).to_string());
         self.chunks.push(Chunk::BlockStart { index, block_type: "tool-call" });
         self.chunks.push(Chunk::ToolCallDelta { index, id: id.into(), name, arguments_delta: arguments.clone() });
         self.end_block(ReplyBlock::ToolCall { id: id.into(), name, arguments });

@@ -13,12 +13,14 @@ use serde_json::Value;
 use tokio::time::Instant;
 use ts_rs::TS;
 
-use super::card::{CardCall, CardResult};
+use super::card::{CardCall, CardResult, MIRROR_TOOL};
 use super::chunks::{Chunk, Prose, Reply, StopReason};
 use super::feed::{Feed, Item, Position};
 use crate::common::events::{Answer, Event, Finish, Notice, NoticeKind, Request, Subject, Tool, ToolStatus, Usage};
 use crate::common::words::{Words, words};
 
+/// The tool that dsh gives a child from which it wants structured output.
+const OUTPUT_TOOL: &str = "structured_output";
 /// How long a tool's siblings get to start, so that parallel calls share a step.
 pub(super) const GATHER: Duration = Duration::from_millis(20);
 /// How long a running tool may hold up what the agent did after starting it.
@@ -40,6 +42,9 @@ pub struct PlaybackOptions {
     /// dsh began the turn as a round of a `/goal`, and will start no further round by itself.
     #[ts(as = "Option<bool>", optional)]
     pub is_last_goal_round: bool,
+    /// dsh takes the session's structured result only as a call of its own tool for that.
+    #[ts(as = "Option<bool>", optional)]
+    pub has_output_tool: bool,
 }
 
 /// What the plugin waits for.
@@ -135,6 +140,8 @@ pub struct Playback {
     usage: Usage,
     /// The latest text of an earlier step.
     answer: String,
+    /// The answer that fits the turn's schema.
+    structured: Option<Value>,
     denials: IndexSet<String>,
     /// A message came that the running turn could not take, so the next prompt delivers it.
     pub owes_message: bool,
@@ -171,6 +178,7 @@ impl Playback {
                 self.usage += usage;
                 self.cues.push(Cue::Spent { usage });
             }
+            Event::Structured { value } => self.structured = Some(value),
             Event::Finish(finish) => {
                 self.finish.get_or_insert_with(|| (finish, resume()));
                 self.withdraw_all();
@@ -326,7 +334,7 @@ impl Playback {
         self.cues.push(Cue::Cards);
         while let Some(Item::Card { call_id, .. }) = self.feed.items().front() {
             let call = CardCall::from(self.feed.tool(call_id));
-            step.reply.tool_call(call_id, &call);
+            step.reply.tool_call(call_id, MIRROR_TOOL, &call);
             step.cards.insert(call_id.clone(), ShownCard { call, deadline: None });
             self.feed.pop();
         }
@@ -388,6 +396,13 @@ impl Playback {
                 "现在把这一轮期间收到的消息交给 {route}。"
             );
             self.cues.push(Cue::Notice { kind, text });
+        }
+        // dsh refuses the call while a message waits. The turn that answers that message has a result of its own.
+        if let Some(value) = self.structured.take().filter(|_| self.options.has_output_tool && !self.owes_message) {
+            // In code mode, this also lets a tool be called from outside a program.
+            self.cues.insert(0, Cue::Cards);
+            reply.tool_call(&format!("call_{}", uuid::Uuid::new_v4().simple()), OUTPUT_TOOL, &value);
+            return reply.end(StopReason::ToolCalls, usage, resume);
         }
         reply.end(finish.into(), usage, resume.filter(|_| is_complete));
     }

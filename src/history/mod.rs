@@ -114,6 +114,14 @@ impl Handover {
         self.prompt.text = format!("{text}\n\n{}", self.prompt.text);
     }
 
+    /// A command has to stay at the end, so the text goes ahead of one.
+    pub fn put_last(&mut self, text: &str) {
+        match self.prompt.command_bytes {
+            0 => self.prompt.text += &format!("\n\n{text}"),
+            _ => self.put_first(text),
+        }
+    }
+
     /// Puts a prompt that the agent has dropped from its history ahead of this one.
     pub fn recall(&mut self, forgotten: &str) {
         self.prompt.text = render::recalled(forgotten, &self.prompt.text);

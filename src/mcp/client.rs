@@ -11,7 +11,7 @@ use rmcp::service::RequestContext;
 
 /// The default of the protocol's TypeScript SDK, and so of most clients.
 const USUAL_TIMEOUT_S: u64 = 60;
-/// Claude Code's limit for a call that sends progress. opencode has none.
+/// The default of Claude Code's `MCP_TOOL_TIMEOUT`. Progress resets only its other limit, on silence. opencode has none.
 const LONGEST_TIMEOUT_S: u64 = 100_000;
 const ROOTS_LIMIT: Duration = Duration::from_secs(5);
 

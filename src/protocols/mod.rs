@@ -278,6 +278,8 @@ pub struct Tuning {
     pub sandbox: Option<String>,
     /// The agent is to plan, not act.
     pub plan: bool,
+    /// The JSON Schema of the answer, for Codex.
+    pub schema: Option<serde_json::Value>,
 }
 
 /// What is fixed for the life of a process.
@@ -287,6 +289,8 @@ pub struct Setup {
     pub cwd: PathBuf,
     /// Added to the agent's own instructions over the wire. Claude and Codex only.
     pub instructions: Option<String>,
+    /// The JSON Schema of every answer, for Claude.
+    pub schema: Option<serde_json::Value>,
     /// The session is thrown away, so the CLI need not store it.
     pub ephemeral: bool,
 }

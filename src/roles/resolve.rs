@@ -318,7 +318,7 @@ impl RoleSet {
     }
 
     /// The route for a child that dsh's own tools started. `None` leaves it as it is.
-    /// An agent CLI cannot call the tools through which a child returns structured output or works in a dsh team.
+    /// An agent CLI cannot call the tools that an agent preset gives a child, nor those of a dsh team.
     pub fn default_for(
         &self,
         parent: &ParentRoute,

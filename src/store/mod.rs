@@ -2,16 +2,20 @@
 
 mod facts;
 pub(crate) mod files;
+mod locks;
 mod models;
 mod record;
 
 pub use facts::{FactKind, Facts};
+pub use locks::Lock;
 pub use models::ModelLists;
 pub use record::Record;
 
+use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use indexmap::{IndexMap, IndexSet};
@@ -32,6 +36,8 @@ const HEAD_START: Duration = Duration::from_millis(2);
 pub struct Store {
     dir: Option<PathBuf>,
     held: Mutex<Held>,
+    /// By key, the files that this host has locked.
+    locked: Mutex<HashMap<Uuid, Weak<File>>>,
     writing: watch::Sender<bool>,
 }
 
@@ -62,7 +68,7 @@ pub fn key(parts: &[&str]) -> Uuid {
 impl Store {
     /// With no folder, records last as long as the store.
     pub fn new(dir: Option<PathBuf>) -> Arc<Self> {
-        Arc::new(Self { dir, held: Mutex::default(), writing: watch::Sender::new(false) })
+        Arc::new(Self { dir, held: Mutex::default(), locked: Mutex::default(), writing: watch::Sender::new(false) })
     }
 
     pub fn load<T: DeserializeOwned>(&self, key: Uuid) -> Option<T> {
@@ -168,6 +174,7 @@ fn prune(dir: &Path) -> io::Result<()> {
             .sort_by_cached_key(|entry| entry.metadata().and_then(|meta| meta.modified()).unwrap_or(SystemTime::now()));
         // Another host may be pruning too.
         entries[..excess].iter().for_each(|entry| drop(std::fs::remove_file(entry.path())));
+        locks::prune(dir);
     }
     Ok(())
 }

@@ -36,15 +36,11 @@ test("a transport that runs its child elsewhere works, keeps a time budget and r
   assert.match(reader!, /elsewhere cannot enforce the role's toolFilter/);
 });
 
-test("an external default is not applied to a child that must return structured output", async () => {
-  dsh.setRows([otherPlugin, { id: "dsh-host", config: { agents: { demo: { preset: "demo" } } } }]);
-  dsh.setSettings(section({ defaultProvider: "demo" }));
-  const [structured] = await results(
-    call("structured", { prompt: call("structured_output", { n: 1 }) }) +
-      call("subagent_fork", { prompt: "hi", description: "hi" }),
-  );
-  assert.equal(structured, '{"n":1}');
-  assert.match(mock.requests.at(-1)!.userTexts.at(-1)!, /I am the demo agent/);
+test("another tool's child that must return structured output takes an external default", async () => {
+  const echo = { command: ["/bin/sh", "-c", `echo 'So: {"n": 1}'`], promptVia: "stdin" };
+  dsh.setRows([otherPlugin, { id: "dsh-host", config: { agents: { echo } } }]);
+  dsh.setSettings(section({ defaultProvider: "echo" }));
+  assert.deepEqual(await results(call("structured", { prompt: "count" })), ['{"n":1}']);
 });
 
 test("a native route that is logged out hands over to an agent CLI, and without fallbackOnInvalid a missing route is an error", async () => {

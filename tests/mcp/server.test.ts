@@ -66,6 +66,43 @@ describe("the server", { concurrency: 4 }, () => {
     }
   });
 
+  test("gives a checked value, keeps the schema for later messages, and keeps the text of a misfit", async () => {
+    const script = `case $(/bin/cat) in *hopeless*) echo No. ;; *"cannot be used"*) echo 'So: [2]' ;; *) echo '["a"]' ;; esac`;
+    const agents = { broken: { command: ["/nowhere"] }, mine: { command: ["/bin/sh", "-c", script], promptVia: "stdin" } };
+    const server = await machine({ agents, roles: { counter: { provider: "broken", fallback: ["mine"] } } }).connect();
+    await server.client.listTools();
+    const schema = { type: "array", items: { type: "integer" } };
+    const { subagent_id } = await server.call("subagent_role", { role: "counter", prompt: "x", schema, run_in_background: true });
+    const [first] = (await server.call("wait_subagents")).subagents;
+    assert.deepEqual([first.status, first.value, first.output], ["done", [2], "[2]"]);
+    assert.match(first.notes.join(), /asked once more.*at \/0, "a" is not of type "integer"/);
+    assert.match((await server.call("send_message", { subagent_id, message: "again" })).text, /^\[2\]\n/);
+
+    const misfit = await server.call("send_message", { subagent_id, message: "hopeless" });
+    assert.deepEqual([misfit.status, misfit.isError, misfit.value], ["failed", true, undefined]);
+    assert.match(misfit.text, /the answer holds no JSON[^]*so far:\nNo\.\s+No\./);
+    const refused = await server.call("subagent_role", { role: "counter", prompt: "x", schema: '{"type": "list"}' });
+    assert.match(refused.text, /Nothing was started, because the schema is not a valid JSON Schema: at \/type/);
+  });
+
+  test("lists an earlier server's subagents, and leaves alone those that another server has", async () => {
+    const { connect } = machine();
+    const listed = async (server) => (await server.call("list_subagents")).subagents.map((it) => [it.subagent_id, it.status]);
+    const [first, second] = await Promise.all([connect(), connect()]);
+    const { subagent_id } = await first.call("subagent_role", { prompt: "hello" });
+    const send = (server) => server.call("send_message", { subagent_id, message: "more" });
+    await until(async () => /in use by another dsh-supervisor/.test((await send(second)).text));
+    assert.deepEqual([await listed(first), await listed(second)], [[[subagent_id, "done"]], []]);
+
+    await first.call("close_subagent", { subagent_id });
+    assert.equal((await send(second)).status, "done");
+    assert.match((await send(first)).text, /in use by another/);
+    process.kill(second.pid, "SIGKILL");
+    await until(() => !alive(second.pid));
+    assert.deepEqual(await listed(await connect()), [[subagent_id, "done"]]);
+    assert.deepEqual(await listed(await connect({ cwd: scratch() })), []);
+  });
+
   test("names the providers when nothing gives a route", async () => {
     const server = await machine({ agents: CONFIG.agents }).connect();
     assert.match((await server.call("subagent_role", { prompt: "x" })).text, /The providers are: demo, where/);

@@ -60,7 +60,7 @@ function readRequest(client: Client, body: any): ModelRequest {
   };
 }
 
-const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools.length > 0);
+const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools);
 
 /** Codex takes an MCP server's tool as a name within a namespace, which aimock cannot say. */
 function splitNamespaces(_, reply) {

@@ -22,7 +22,10 @@ export interface Step {
 }
 
 const CALLS = ["shell", "write", "tool"];
-const OPENING = /\[\[(say|think|slow|cut|hold|fail|and|shell|write|tool)(?: |(?=\]\]))/g;
+/** The tool to which a CLI, or dsh, has its model hand an answer that is to fit a schema. */
+export const STRUCTURED_OUTPUT = /^structured_?output$/i;
+const REPAIR_PROMPT = "Your answer cannot be used";
+const OPENING = /\[\[(say|answer|repair|think|slow|cut|hold|fail|and|shell|write|tool)(?: |(?=\]\]))/g;
 
 /** Where the directive that opens at `start` ends. Brackets nest, so a subagent's prompt can hold a script of its own. */
 function closing(text: string, start: number) {
@@ -47,6 +50,19 @@ function lastScript(text: string): Directive[] {
   return script;
 }
 
+/** The script that a repair turn follows: that of the latest `repair`, which is an answer unless it holds directives. */
+function repairScript(messages: Message[]): Directive[] {
+  const asked = messages.filter((m) => m.role === "user").flatMap((m) => lastScript(m.text));
+  const { rest = "ok" } = asked.findLast(({ verb }) => verb === "repair") ?? {};
+  return rest.startsWith("[[") ? lastScript(rest) : [{ verb: "answer", rest }];
+}
+
+function withAnswers(script: Directive[], tools: string[]): Directive[] {
+  const tool = tools.find((name) => STRUCTURED_OUTPUT.test(name));
+  const given = (rest: string) => (tool ? { verb: "tool", rest: `${tool} ${rest}` } : { verb: "say", rest });
+  return script.map((directive) => (directive.verb === "answer" ? given(directive.rest) : directive));
+}
+
 /** One step per model request: each ends with its tool calls, and the last has none. */
 function steps(script: Directive[]): Step[] {
   const all: Step[] = [{ text: "", calls: [] }];
@@ -65,16 +81,19 @@ function steps(script: Directive[]): Step[] {
 }
 
 /** The step that answers `messages`. Without tools on offer (a title, a summary), tool steps are passed over. */
-export function nextStep(messages: Message[], hasTools: boolean): Step {
+export function nextStep(messages: Message[], tools: string[]): Step {
   // Codex splits one reply into several assistant messages.
   const answered = messages.findLastIndex(
     (m, at) => m.role === "assistant" && m.toolCalls.length === 0 && messages[at + 1]?.role !== "assistant",
   );
   const open = messages.slice(answered + 1);
-  const prompt = open.findLastIndex((m) => m.role === "user" && lastScript(m.text).length > 0);
-  const all = steps(lastScript(open[prompt]?.text ?? ""));
+  const prompt = open.findLastIndex(
+    (m) => m.role === "user" && (lastScript(m.text).length > 0 || m.text.includes(REPAIR_PROMPT)),
+  );
+  const asked = open[prompt]?.text ?? "";
+  const all = steps(withAnswers(asked.includes(REPAIR_PROMPT) ? repairScript(messages) : lastScript(asked), tools));
   let made = open.slice(prompt + 1).flatMap((m) => m.toolCalls).length;
-  const step = (hasTools && all.find(({ calls }) => (made -= calls.length) < 0)) || all.at(-1)!;
+  const step = (tools.length > 0 && all.find(({ calls }) => (made -= calls.length) < 0)) || all.at(-1)!;
   if (step.text || step.calls.length > 0) return step;
   // Distinct words, because Gemini CLI and Qwen Code abort a reply that repeats itself.
   if (step.pace) return { ...step, text: Array.from({ length: 3000 }, (_, n) => `word${n}`).join(" ") };

@@ -32,7 +32,7 @@ impl State {
         if !job.needs_handover(continues, takes_images) {
             return Ok(true);
         }
-        let Some(handover) = self.record.compose(&job.request, prepared, continues, takes_images) else {
+        let Some(handover) = self.record.compose(job, prepared, continues, takes_images) else {
             job.ask_for_history();
             return Ok(false);
         };

@@ -17,6 +17,7 @@ use crate::common::failure::{Cause, Exit, Failure, Stage};
 use crate::common::reason::Reason;
 use crate::common::secrets::Redacted;
 use crate::common::status::{Happening, Released};
+use crate::common::turn::Purpose;
 use crate::common::words::{Words, words};
 use crate::config::Route;
 use crate::protocols::{Wire, one_shot};
@@ -38,7 +39,8 @@ impl State {
             other => other,
         });
         log::turn_ended(job.id, &finish);
-        let summary = job.outbox.take_kept_text().filter(|text| *finish == Finish::Done && !text.trim().is_empty());
+        let has_summarized = job.request.purpose == Purpose::Summary && *finish == Finish::Done;
+        let summary = job.outbox.take_kept_text().filter(|text| has_summarized && !text.trim().is_empty());
         if let Some(summary) = summary {
             let message =
                 AgentMessage::Summarized { messages: job.request.messages, summary: summary.trim().to_owned() };
@@ -84,7 +86,7 @@ impl State {
         }
         self.turns.unblock_steering();
         self.became_idle(turn.job.outbox.tally().ran_command);
-        self.end_job(turn.job, finish);
+        self.conclude(turn, finish);
     }
 
     fn end_turns(&mut self, finish: &Finish) {

@@ -12,6 +12,7 @@ mod rights;
 mod signals;
 mod starting;
 mod state;
+mod structured;
 
 pub use state::Job;
 

@@ -46,7 +46,13 @@ impl State {
                 outbox.inspect(|job| job.outbox.push(notice));
             }
             // The link passes these on by itself.
-            Signal::Event(Event::Text { .. } | Event::Reasoning { .. } | Event::Tool(_) | Event::Usage(_))
+            Signal::Event(
+                Event::Text { .. }
+                | Event::Reasoning { .. }
+                | Event::Tool(_)
+                | Event::Usage(_)
+                | Event::Structured { .. },
+            )
             | Signal::Noise(_) => {}
             Signal::Ready { takes_images } => {
                 if process.ready(takes_images) {

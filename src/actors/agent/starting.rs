@@ -26,8 +26,7 @@ impl State {
         self.snapshot.send_modify(|snapshot| snapshot.parent.clone_from(&job.request.parent));
         match job.request.purpose {
             Purpose::Turn => job.outbox.extend(self.notices.take().map(Event::Notice)),
-            Purpose::Summary => job.outbox.keep_text(),
-            Purpose::Compact => {}
+            Purpose::Summary | Purpose::Compact => {}
         }
         self.queue.push(job);
         self.own_turns.prompted();

@@ -79,6 +79,8 @@ pub(super) struct Task {
     /// Dropping it cancels the work.
     keep_going: Option<oneshot::Sender<()>>,
     is_cancelled: bool,
+    /// Its latest answer that fits its schema.
+    value: Option<serde_json::Value>,
     /// Dropped with the task, which tells the drain that it has ended.
     pub on_end: Option<oneshot::Sender<()>>,
     requests: OpenRequests,
@@ -308,6 +310,7 @@ impl State {
             message,
             keep_going: None,
             is_cancelled: false,
+            value: None,
             on_end: None,
             requests: OpenRequests::default(),
             running: JoinSet::new(),
@@ -356,6 +359,7 @@ impl State {
             Update::Note(note) => self.note(note),
             Update::Remark(note) if task.message.is_some() => self.note(note),
             Update::Remark(_) => {}
+            Update::Structured(value) => task.value = Some(value),
             Update::Denied(denial) => self.deny(denial),
             Update::Asks(_) if task.is_cancelled => {}
             Update::Asks(asking) if !self.subagents.has_person() => (asking.reply)(Answer::Unavailable),
@@ -460,6 +464,10 @@ impl State {
                 report.output = report.output.replace(&format!("\n\n{denial}"), "");
             }
         }
+        if let Some(schema) = self.record.terms.schema.as_ref().filter(|_| status == Status::Done) {
+            report.hold_to(schema, task.value);
+        }
+        let status = report.status;
         if let Some(reason) = self.over_budget.clone() {
             report.note(reason);
             // A model that reports its tokens only with its last reply has finished the task by then.

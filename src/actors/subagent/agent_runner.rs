@@ -1,24 +1,35 @@
 //! Runs a subagent's turns on an agent actor, for MCP, `run` and `chat`.
 
+use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
-use super::record::{Exchange, Record};
+use super::record::{DISK_LIMIT, Exchange, Record};
 use super::{Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
 use crate::actors::Turn;
 use crate::actors::shared::Shared;
 use crate::common::events::{Event, Finish, NoticeKind, ToolStatus};
+use crate::common::failure::Cause;
 use crate::common::turn::{Message, TurnRequest};
 use crate::config::RouteInfo;
 use crate::delegation::{Caller, Refusal, Reports, RequestFailure, RouteName, Status, Survey, effort_to_send};
 use crate::roles::{Catalog, ProviderInfo};
+use crate::runtime::unblock_within;
+use crate::store;
 
 /// A subagent's output is held in memory and stored.
 const MAX_OUTPUT_BYTES: usize = 32 << 20;
+/// How many stored subagents a caller is told of.
+const MAX_LISTED: usize = 20;
 
 pub(super) struct AgentRunner(pub Weak<Shared>);
+
+/// Every MCP server's client has the same session id, so the folder tells their subagents apart.
+fn group(parent: &str, cwd: Option<&Path>) -> Uuid {
+    store::key(&["subagents", parent, &cwd.unwrap_or(Path::new("")).to_string_lossy()])
+}
 
 fn ready<T: Send + 'static>(value: T) -> Pending<T> {
     Box::pin(std::future::ready(value))
@@ -100,6 +111,24 @@ impl Runner for AgentRunner {
 
     fn store(&self, record: &Record) {
         self.0.upgrade().iter().for_each(|shared| record.save(&shared.store));
+    }
+
+    fn reserve(&self, record: Record) -> Pending<Result<Record, Refusal>> {
+        let store = self.0.upgrade().map(|shared| Arc::clone(&shared.store));
+        let reserve = move || {
+            let (store, key) = (store.ok_or(Refusal::Stopped)?, Record::key(record.id()));
+            let lock = store.lock(group(&record.parent, record.cwd.as_deref()), key);
+            let lock = lock.map_err(|_| Refusal::InOtherHost(record.id().into()))?;
+            Ok(Record { lock: Some(lock), ..store.load(key).unwrap_or(record) })
+        };
+        Box::pin(async { unblock_within(DISK_LIMIT, reserve).await.ok_or(Refusal::NoAnswer("The store"))? })
+    }
+
+    fn stored(&self, caller: &Caller) -> Pending<Vec<Record>> {
+        let Some(store) = self.0.upgrade().map(|shared| Arc::clone(&shared.store)) else { return ready(Vec::new()) };
+        let group = group(&caller.session, Some(&caller.cwd));
+        let load = move || store.free_keys(group).filter_map(|key| store.load(key)).take(MAX_LISTED).collect();
+        Box::pin(async { unblock_within(DISK_LIMIT, load).await.unwrap_or_default() })
     }
 
     fn restore(&self, id: &str) -> Pending<Option<Record>> {
@@ -234,8 +263,8 @@ impl Conversation {
                 break finish;
             }
         };
-        // A message that failed without effect is not kept as history, because a fallback or the caller sends it again.
-        if !matches!(finish, Finish::Failed { .. }) || reply.had_effects {
+        // A message that failed without effect or answer is not kept as history: a fallback or the caller sends it again.
+        if !matches!(&finish, Finish::Failed { failure } if failure.cause != Cause::Schema) || reply.had_effects {
             let exchange =
                 Arc::new(Exchange { id, asked: text, route: self.request.route.clone(), reply: reply.text.clone() });
             self.transcript.push(Arc::clone(&exchange));
@@ -258,8 +287,8 @@ impl Conversation {
             Event::Usage(usage) => self.tell(Update::Spent(usage)),
             Event::Notice(notice) => reply.is_interrupted |= notice.kind == NoticeKind::Background,
             Event::Finish(finish) => return Some(finish),
-            // Requests, like denials, reach the subagent's actor in the same way for every runner.
-            Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
+            // Requests and a checked answer, like denials, reach the subagent's actor in the same way for every runner.
+            Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } | Event::Structured { .. } => {}
         }
         None
     }

@@ -97,18 +97,25 @@ impl Driver {
             ToolCall::Start(arguments) => self.start(arguments, starter).await?.into(),
             ToolCall::Message(arguments) => self.continue_with(arguments).await?.into(),
             ToolCall::Wait(arguments) => ToolResult::of(&self.wait(arguments).await?),
-            ToolCall::List => ToolResult::of(&self.list(&starter.survey(&self.caller).await?)),
+            ToolCall::List => ToolResult::of(&self.list(&starter.survey(&self.caller).await?).await),
             ToolCall::Close(arguments) => {
                 ToolResult::of(&self.subagents.close_own(arguments.subagent_id.trim(), &self.caller.session).await?)
             }
         })
     }
 
-    fn list(&self, survey: &Survey) -> Listing {
+    async fn list(&self, survey: &Survey) -> Listing {
+        let stored =
+            Vec::from_iter(self.subagents.runner().stored(&self.caller).await.into_iter().map(Record::restored));
         let role_set = self.subagents.role_set();
         let tree = self.subagents.tree.borrow();
         let own = tree.children_of(&self.caller.session).map(|(_, node)| (node.label.as_str(), &node.snapshot.report));
-        Listing::new(own, role_set.settings(), &survey.catalog)
+        let earlier = stored.iter().rev().filter(|record| tree.get(record.id()).is_none());
+        Listing::new(
+            earlier.map(|record| (record.label.as_str(), &record.report)).chain(own),
+            role_set.settings(),
+            &survey.catalog,
+        )
     }
 
     async fn start(&mut self, arguments: StartArguments, starter: &dyn Starter) -> Result<Report, Refusal> {
@@ -127,6 +134,7 @@ impl Driver {
             terms: assignment.terms,
             ..Record::default()
         };
+        let record = self.subagents.runner().reserve(record).await?;
         let sent = self.send(&id, Some(record), arguments.prompt, assignment.notes).await?;
         self.result_of(sent, arguments.run_in_background == Some(true)).await
     }
@@ -288,7 +296,7 @@ impl Subagents {
     /// The stored record of a subagent that has no actor, if it belongs to `parent`.
     async fn restore_own(&self, id: &str, parent: &str) -> Result<Record, Refusal> {
         match within(LOOKUP_LIMIT, self.runner().restore(id)).await.ok_or(Refusal::NoAnswer("The store"))? {
-            Some(record) if record.parent == parent => Ok(record.restored()),
+            Some(record) if record.parent == parent => Ok(self.runner().reserve(record).await?.restored()),
             Some(_) => Err(Refusal::NotYours(id.into())),
             None => Err(self.tree.borrow().unknown(id, parent)),
         }

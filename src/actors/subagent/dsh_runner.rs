@@ -11,7 +11,8 @@ use ts_rs::TS;
 
 use super::{Ending, Halted, Pending, Record, Runner, Starter, Subagents, Update, Work};
 use crate::common::access::Access;
-use crate::delegation::dsh::{Mode, Start};
+use crate::common::words::Words;
+use crate::delegation::dsh::{Child, Mode, Start};
 use crate::delegation::{Assignment, Caller, Refusal, Report, RouteName, Status, Survey, Terms, Transport};
 use crate::roles::{Catalog, ToolOptions};
 use crate::runtime::{unblock, unblock_within, within};
@@ -145,6 +146,25 @@ impl DshRunner {
         let terms = stored.and_then(|stored| serde_json::from_value(stored).ok()).unwrap_or_default();
         let report = Report { subagent_id: id, ..Report::default() };
         Some(Record { parent, depth, continuable: true, terms, report, ..Record::default() })
+    }
+}
+
+impl Subagents {
+    /// Does for a child on one of dsh's own models what an agent's actor does at the end of a turn. Gives the prompt of
+    /// the repair turn, if that is due, and fails if the repaired answer does not fit the child's schema either.
+    pub fn review_answer(&self, id: &str, child: &mut Child, answer: &str) -> Result<Option<Words>, String> {
+        let is_final = child.route().is_some_and(|route| !route.external) && !self.tree.borrow().has_unsettled(id);
+        let mismatch = child.schema().filter(|_| is_final).and_then(|schema| schema.read(answer).err());
+        let was_repairing = std::mem::take(&mut child.is_repairing);
+        match mismatch {
+            None => Ok(None),
+            Some(mismatch) if was_repairing => Err(mismatch.verdict()),
+            Some(mismatch) => {
+                child.is_repairing = true;
+                self.update(id, Update::Note(mismatch.notice().en));
+                Ok(Some(mismatch.repair()))
+            }
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::store::{self, Store};
 
 /// An agent that has lost its session is handed no more history than this.
 const MAX_TRANSCRIPT_BYTES: usize = 400 << 10;
-const DISK_LIMIT: Duration = Duration::from_secs(10);
+pub(super) const DISK_LIMIT: Duration = Duration::from_secs(10);
 
 /// Users have these stored, so a field keeps its name and a new one has a default.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -40,6 +40,9 @@ pub struct Record {
     pub report: Report,
     #[serde(skip)]
     pub interest: Interest,
+    /// Keeps other hosts from the subagent for as long as its actor lives.
+    #[serde(skip)]
+    pub lock: Option<store::Lock>,
 }
 
 /// Which results of the work that a runner began by itself are kept for the runner to take.
@@ -111,12 +114,16 @@ impl Record {
         &self.report.subagent_id
     }
 
+    pub(super) fn key(id: &str) -> uuid::Uuid {
+        store::key(&["subagent", id])
+    }
+
     pub(super) fn save(&self, store: &Arc<Store>) {
-        store.save(store::key(&["subagent", self.id()]), self);
+        store.save(Self::key(self.id()), self);
     }
 
     pub(super) fn load(store: &Arc<Store>, id: &str) -> impl Future<Output = Option<Self>> + use<> {
-        let (store, key) = (Arc::clone(store), store::key(&["subagent", id]));
+        let (store, key) = (Arc::clone(store), Self::key(id));
         async move { unblock_within(DISK_LIMIT, move || store.load(key)).await? }
     }
 

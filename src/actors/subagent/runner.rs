@@ -30,6 +30,14 @@ pub trait Runner: Send + Sync {
     /// Called when a task begins, gets a note and ends. It returns at once.
     fn store(&self, record: &Record);
     fn restore(&self, id: &str) -> Pending<Option<Record>>;
+    /// Keeps other hosts from a subagent that has no actor here. Gives its record as the last of them left it.
+    fn reserve(&self, record: Record) -> Pending<Result<Record, Refusal>> {
+        Box::pin(async { Ok(record) })
+    }
+    /// The caller's latest subagents that are stored, and that no other host has reserved.
+    fn stored(&self, _caller: &Caller) -> Pending<Vec<Record>> {
+        Box::pin(async { Vec::new() })
+    }
 }
 
 /// The part of a runner that the calls of the tools need.
@@ -68,6 +76,8 @@ pub enum Update {
     Note(String),
     /// A notice of its agent CLI. It is a note in the result of a call, and dsh's own models get none.
     Remark(String),
+    /// A turn's answer, which fits the subagent's schema.
+    Structured(serde_json::Value),
     /// It is listed in the results of the subagent and of all above it.
     Denied(String),
     /// It waits for a person.

@@ -140,6 +140,7 @@ resident:
   protocol: claude
   args: [-p, --input-format, stream-json, --output-format, stream-json, --verbose, --include-partial-messages]
   marks: [--permission-prompt-tool]
+  schema: { notWith: [--json-schema] }
   always: { args: [--permission-prompt-tool, stdio, --permission-mode, default] }
   # Above read-only it goes on asking and the policy answers. That holds as root, and a change keeps the process.
   levels:
@@ -171,6 +172,7 @@ oneShot:
   asRoot:
     mode: acceptEdits
     overlay: { args: ["--allowedTools=Bash,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"] }
+  schema: { overlay: { args: [--json-schema, "{value}"] }, notWith: [--json-schema] }
   modelFlags: [--model]
   model: { args: [--model, "{value}"] }
   effort: { args: [--effort, "{value}"] }

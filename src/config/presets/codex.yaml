@@ -73,6 +73,7 @@ resident:
   args: [app-server]
   marks: [app-server]
   # Or its own reviewing model could approve what the session does not allow.
+  schema: { strict: true }
   always: { settings: { approvals_reviewer: user } }
   levels:
     plan: { mode: on-request, sandbox: read-only, plans: true }
@@ -128,6 +129,10 @@ oneShot:
     ask: { sandbox: read-only }
     write: { sandbox: workspace-write }
     full: { sandbox: danger-full-access }
+  schema:
+    overlay: { args: [--output-schema, "{files}/schema.json"], files: { schema.json: "{value}" } }
+    strict: true
+    notWith: [--output-schema]
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   effort: { settings: { model_reasoning_effort: "{value}" } }

@@ -179,6 +179,8 @@ oneShot:
       mode: yolo
       asked: { settings: { permissions: { deny: ["{rule}"] } } }
       overlay: { settings: { permissions: { allow: [run_shell_command, monitor, edit, write_file, read_file, web_fetch] } } }
+  # It refuses the flag over ACP and with stream-json input.
+  schema: { overlay: { args: [--json-schema, "{value}"] }, notWith: [--json-schema, --input-format] }
   modelFlags: [--model, -m]
   model: { args: [--model, "{value}"] }
   persona: *persona

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::common::access::{Access, ToolFilter};
+use crate::common::schema::Schema;
 use crate::common::turn::TurnSettings;
 use crate::delegation::rights::narrowed;
 use crate::delegation::{Ceiling, Refusal, RouteName, Terms};
@@ -32,6 +33,9 @@ pub struct LoadedChild {
 #[ts(export, export_to = "subagent.ts", optional_fields = nullable)]
 pub struct Origin {
     pub persona: Option<String>,
+    /// The parameters of dsh's tool for structured output, if the child has that.
+    #[ts(type = "object", optional)]
+    pub schema: Option<Schema>,
     pub tool_filter: Option<ToolFilter>,
 }
 
@@ -57,6 +61,8 @@ pub struct Child {
     pub choice: usize,
     /// It had terms, which cannot be read any more.
     pub is_lost: bool,
+    /// One of dsh's own models has been asked to repair its answer.
+    pub is_repairing: bool,
     /// Whether a route that is not in its terms gets no more than the session.
     is_capped: bool,
     parent: Ceiling,
@@ -82,7 +88,7 @@ impl Child {
         let is_capped = loaded.has_own_route
             || terms.as_ref().is_some_and(|terms| terms.tool_filter.is_some())
             || parent.is_some_and(|parent| parent.is_capped() || first_is_capped(parent));
-        Self { terms, choice, is_lost, is_capped, parent: rights }
+        Self { terms, choice, is_lost, is_repairing: false, is_capped, parent: rights }
     }
 
     pub fn route(&self) -> Option<&Choice> {
@@ -128,10 +134,15 @@ impl Child {
         Ok(TurnSettings {
             capped: self.is_capped(),
             role_access: self.role_access(),
+            schema: self.schema().cloned().or(origin.schema),
             persona,
             tool_filter,
             ..TurnSettings::default()
         })
+    }
+
+    pub fn schema(&self) -> Option<&Schema> {
+        self.terms.as_ref()?.schema.as_ref()
     }
 
     pub fn has_fallback(&self) -> bool {

@@ -12,6 +12,10 @@ use crate::delegation::{Closed, Report, Reports, RouteName, Status};
 #[ts(export, export_to = "subagent.ts")]
 pub struct Finished {
     pub output: String,
+    /// The answer as data, if the call gave a schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(type = "unknown", optional)]
+    pub value: Option<serde_json::Value>,
     #[serde(flatten)]
     pub route: RouteName,
     pub notices: Vec<String>,
@@ -34,7 +38,15 @@ impl Finished {
         let is_stuck = report.is_stuck() || closed.released.iter().any(|child| child.is_stuck);
         let has_failed = report.status != Status::Done && !over_budget;
         let error = has_failed.then(|| with_notes(&report.account("The subagent"), &report.notes));
-        Self { output: report.output, route: report.route, notices: report.notes, over_budget, error, is_stuck }
+        Self {
+            output: report.output,
+            value: report.value,
+            route: report.route,
+            notices: report.notes,
+            over_budget,
+            error,
+            is_stuck,
+        }
     }
 }
 
@@ -67,6 +79,7 @@ pub fn addendum(report: &Report) -> Option<String> {
     let cause = report.error.iter().map(|error| format!("The cause: {error}"));
     let is_cut_short = report.error.is_some() || report.status == Status::OverBudget;
     let output = (is_cut_short && !report.output.is_empty()).then(|| format!("Its output so far:\n{}", report.output));
-    let lines: Vec<_> = report.notes.iter().cloned().chain(cause).chain(output).collect();
+    let value = report.value.iter().map(|value| format!("Its answer, checked against the schema:\n{value}"));
+    let lines: Vec<_> = report.notes.iter().cloned().chain(cause).chain(output).chain(value).collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
 }

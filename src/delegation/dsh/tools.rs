@@ -131,6 +131,11 @@ impl Start {
         row: &ToolOptions,
     ) -> Result<Self, Refusal> {
         let transport = survey.transport.clone().ok_or(Refusal::Stopped)?;
+        // A child that runs in another process can be reached only through its prompt.
+        let prompt = match assignment.terms.schema.as_ref().filter(|_| !transport.continuable) {
+            Some(schema) => format!("{prompt}\n\n{}", schema.instruction()),
+            None => prompt,
+        };
         let in_host_names = |filter| HostFilter::translate(filter, survey.host_tools.as_deref());
         Ok(Self {
             mode,

@@ -304,7 +304,14 @@ impl Reader {
         if let Some(error) = self.progress.compact_error.take().filter(|_| result["local_command"] == "compact") {
             finish = Failure::new(Stage::Turn, Cause::Agent, format!("it could not compact: {error}")).into();
         }
-        if finish == Finish::Done && !self.progress.answered {
+        // What the model handed to its tool for structured output. The second name is Qwen Code's.
+        let structured =
+            ["structured_output", "structured_result"].iter().map(|key| &result[key]).find(|it| it.is_object());
+        if let Some(value) = structured.filter(|_| finish == Finish::Done) {
+            self.end_message();
+            self.new_paragraph |= self.progress.answered;
+            self.say(value.to_string(), out);
+        } else if finish == Finish::Done && !self.progress.answered {
             self.say(text(result, "result").to_owned(), out);
         }
         self.meter.settle(result, &mut self.carry.total_cost_usd, out);

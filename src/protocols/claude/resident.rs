@@ -49,6 +49,7 @@ struct Turn {
 
 pub struct Resident {
     instructions: Option<String>,
+    schema: Option<Value>,
     ephemeral: bool,
     ready: bool,
     /// The CLI names the messages that it takes up. One that does not is taken to answer in order.
@@ -69,6 +70,7 @@ impl Resident {
         let reader = Reader::new(resume);
         Self {
             instructions: setup.instructions.clone(),
+            schema: setup.schema.clone(),
             ephemeral: setup.ephemeral,
             ready: false,
             names_messages: false,
@@ -276,6 +278,9 @@ impl Protocol for Resident {
             request["appendSystemPrompt"] = instructions.into();
             // Or a resumed session would keep its first persona. Versions that keep none refuse the flag for this.
             request["systemPromptSnapshot"] = false.into();
+        }
+        if let Some(schema) = self.schema.take() {
+            request["jsonSchema"] = schema;
         }
         control(INITIALIZE, &request, out);
         Settings::ask_usual(out);

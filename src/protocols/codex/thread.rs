@@ -196,6 +196,9 @@ impl Thread {
             },
         });
         params["input"] = input.into();
+        if let Some(schema) = &tuning.schema {
+            params["outputSchema"] = schema.clone();
+        }
         if tuning.sandbox != self.sandbox {
             let mode = tuning.sandbox.as_deref().or_else(|| self.setting("sandbox_mode").as_str());
             match self.sandboxes.profile(mode) {

@@ -112,6 +112,7 @@ impl<'a> Tape<'a> {
             mode: self.maybe(&["default", "plan"]),
             sandbox: self.maybe(&["read-only", "workspace-write"]),
             plan: self.one_in(4),
+            schema: None,
         }
     }
 
@@ -158,8 +159,13 @@ struct Caller {
 fn play(wire: Wire, lines: &str, mut tape: Tape) -> usize {
     let lines: Vec<_> = lines.lines().filter_map(|line| line.split_once(' ')).collect();
     let resident = wire.is_resident();
-    let setup =
-        Setup { wire, cwd: "/work".into(), instructions: tape.maybe(&["Be brief."]), ephemeral: tape.one_in(4) };
+    let setup = Setup {
+        wire,
+        cwd: "/work".into(),
+        instructions: tape.maybe(&["Be brief."]),
+        schema: None,
+        ephemeral: tape.one_in(4),
+    };
     let resume = tape.maybe(&["s", "-s"]).map(|id| Resume { id, carry: tape.pick(&[Value::Null, json!([1])]) });
     let mut caller = Caller {
         protocol: setup.protocol(resume, &tape.tuning()),

@@ -32,7 +32,7 @@ struct Talk {
 
 impl Talk {
     fn open(wire: Wire, resume: Option<Resume>) -> Self {
-        let setup = Setup { wire, cwd: "/work".into(), instructions: None, ephemeral: false };
+        let setup = Setup { wire, cwd: "/work".into(), instructions: None, schema: None, ephemeral: false };
         let mut talk = Self { protocol: setup.protocol(resume, &Tuning::default()), out: Output::default() };
         talk.protocol.open(&mut talk.out);
         talk

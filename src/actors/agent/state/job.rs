@@ -10,6 +10,7 @@ use crate::actors::policy::admission::Urgency;
 use crate::common::events::{Event, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::reason::Reason;
+use crate::common::schema::Mismatch;
 use crate::common::turn::{MAX_PROMPT_BYTES, Message, Purpose, TurnRequest};
 use crate::common::words::{Words, words};
 use crate::history::Handover;
@@ -33,11 +34,16 @@ pub struct Job {
     told_backoff: bool,
     /// How often its process has been started again because another was setting up the same files.
     collisions: u32,
+    /// An answer that did not fit the turn's schema, and the message that asks for its repair.
+    repair: Option<[Message; 2]>,
 }
 
 impl Job {
     pub fn new(id: u32, request: TurnRequest, outbox: Writer) -> Self {
         outbox.set_limit(request.max_output_bytes);
+        if request.purpose == Purpose::Summary || request.schema().is_some() {
+            outbox.keep_text();
+        }
         Self {
             id,
             request,
@@ -50,6 +56,7 @@ impl Job {
             spawned_at: None,
             told_backoff: false,
             collisions: 0,
+            repair: None,
         }
     }
 
@@ -93,6 +100,21 @@ impl Job {
 
     pub fn discard_handover(&mut self) {
         self.handover = None;
+    }
+
+    pub fn repair(&self) -> Option<&[Message; 2]> {
+        self.repair.as_ref()
+    }
+
+    pub fn set_repair(&mut self, answer: String, mismatch: &Mismatch) {
+        self.repair =
+            Some([Message { source: "model".into(), ..Message::user(answer) }, Message::user(mismatch.repair().en)]);
+    }
+
+    /// Readies a job that has run for a further prompt.
+    pub fn start_over(&mut self) {
+        (self.handover, self.starts_afresh, self.spawned_at) = (None, false, None);
+        self.outbox.keep_text();
     }
 
     /// Asks the turn's reader for the whole conversation, once.

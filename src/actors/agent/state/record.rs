@@ -11,7 +11,7 @@ use crate::actors::snapshot::AgentSnapshot;
 use crate::common::events::Usage;
 use crate::common::failure::{Failure, Stage};
 use crate::common::reason::Reason;
-use crate::common::turn::{Leading, Message, TurnRequest};
+use crate::common::turn::{Leading, Message};
 use crate::history::{self, Handover, Reader};
 use crate::protocols::Resume;
 use crate::runtime::aside;
@@ -135,11 +135,12 @@ impl ResumeRecord {
     /// The prompt for `request`. `None` if that takes the whole conversation, and the request has only its end.
     pub fn compose(
         &self,
-        request: &TurnRequest,
+        job: &Job,
         prepared: &PreparedLaunch,
         continues: bool,
         takes_images: bool,
     ) -> Option<Handover> {
+        let request = &job.request;
         let PreparedLaunch { route, launch, .. } = prepared;
         let system = request.system.as_deref().filter(|_| route.forward_system_prompt);
         let opening: Vec<&str> = system.into_iter().chain(launch.preamble.as_deref()).collect();
@@ -150,7 +151,17 @@ impl ResumeRecord {
             keeps_session: route.keeps_session,
             ..self.reader(continues)
         };
-        let mut handover = reader.handover(&request.messages, request.partial)?;
+        let mut handover = match job.repair() {
+            None => reader.handover(&request.messages, request.partial)?,
+            // The caller's history has neither of the two messages, so what the agent has seen of that stays the same.
+            Some([_, repair]) if continues => {
+                Handover { through: self.record.seen.clone(), ..reader.interjection(std::slice::from_ref(repair))? }
+            }
+            Some(exchange) => Handover {
+                through: self.record.seen.clone(),
+                ..reader.handover(&[&request.messages[..], exchange].concat(), request.partial)?
+            },
+        };
         if !handover.is_empty() {
             if continues {
                 self.record.reminder.iter().for_each(|missed| handover.put_first(missed));
@@ -164,6 +175,7 @@ impl ResumeRecord {
                     .put_first(&format!("The roles of the server `supervisor` have changed. {}", leading.instructions));
             }
             launch.reminder.iter().for_each(|reminder| handover.put_first(reminder));
+            request.schema().iter().for_each(|schema| handover.put_last(&schema.instruction()));
         }
         Some(handover)
     }
@@ -192,6 +204,12 @@ impl ResumeRecord {
         }
         (self.record.known_summary, self.record.reminder) = (None, None);
         self.has_repeated_prompt = self.record.forgotten.take().is_some();
+        self.save();
+    }
+
+    /// The latest prompt counts as not sent.
+    pub fn take_back_prompt(&mut self) {
+        self.record.seen.clone_from(&self.seen_before_prompt);
         self.save();
     }
 
