@@ -24,8 +24,8 @@ import {
   firstOwn,
   hasRunTools,
   lineageOf,
-  lowerSandbox,
   outputSchemaOf,
+  followSandbox,
 } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
 import { accessOf, type Agent, inPlanMode, isSubagent, parentAgent } from "../host/session.ts";
@@ -61,9 +61,9 @@ export function accessWithin(agent: Agent): Access {
   return least([...lineageOf(agent).map(modeOf), ...ceilingsOf(agent)]);
 }
 
-/** For dsh's own tools, which go by the child's sandbox alone. */
+/** dsh's own tools go by the child's sandbox alone, and an agent CLI gets no more than that. */
 export function limitSandbox(child: Agent): void {
-  lowerSandbox(child, (modes) => least([...modes.map((access) => ({ access, plan: false })), ...ceilingsOf(child)]));
+  followSandbox(child, (modes) => least([...modes.map((access) => ({ access, plan: false })), ...ceilingsOf(child)]));
 }
 
 /** What dsh's sandbox knows nothing of: the role's access, and that a leading CLI is held to plan mode and its route's mode. */

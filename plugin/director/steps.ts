@@ -116,7 +116,7 @@ export function followSubagents(director: Director): void {
     // The notice that one of its own subagents has stopped would set it to work again.
     if (runner.tasks.get(agent.id)?.stop?.signal.aborted) halt(agent);
     await admitted(director, child, signal);
-    if (child.native.hasTerms() && !child.route?.external && !signal.aborted) limitSandbox(agent);
+    if ((child.native.hasTerms() || director.isExternal(agent.options.provider)) && !signal.aborted) limitSandbox(agent);
     if (child.hasBegun || messages.length === 0 || signal.aborted) return messages;
     child.hasBegun = true;
     return child.native.hasTerms() ? withTermsMark(messages) : messages;

@@ -2,6 +2,7 @@
 
 import type { Dialog, PanelAnswer, PanelReply, ToolRequest } from "../addon.ts";
 import { MIRROR_TOOL } from "../names.ts";
+import { append } from "./children.ts";
 import { type Context, service } from "./context.ts";
 import type { Assembly } from "./loop.ts";
 import { type Agent, eventsOf, type Session, type SessionEvent } from "./session.ts";
@@ -45,15 +46,11 @@ export async function showDialog(call: Call, { reason, questions }: Dialog, isFo
 /** dsh forbids every subagent to ask, and tells it so. This lifts that, and tells it `text` instead. */
 export function letAsk({ ctx, session }: Agent, assembly: Assembly, text: string): Assembly {
   if (service<Approvals>(ctx, "approval", "request")?.effectivePolicy(session) === "never")
-    (session as Session & { append(type: string, data: object): unknown }).append("approval/policy", {
-      policy: "ask",
-      source: "delegation",
-    });
+    append(session, "approval/policy", { policy: "ask", source: "delegation" });
   const all = (assembly as Assembly & { contexts: { name: string }[] }).contexts;
-  const contexts = all.filter(({ name }) => name !== "approval:policy");
-  return Object.assign({}, assembly, {
-    contexts: contexts.map((it) => (it.name === "subagent:delegation" ? { ...it, text } : it)),
-  });
+  // dsh 0.2 puts its own text back under a name that it knows.
+  const kept = all.filter(({ name }) => name !== "approval:policy" && name !== "subagent:delegation");
+  return Object.assign({}, assembly, { contexts: [...kept, { name: "dsh-supervisor:asking", text }] });
 }
 
 /** Calls `listener` when a tool of dsh asks the user. If that gives a promise, it stands in for dsh's own panel. */

@@ -71,15 +71,20 @@ export function depthOf({ header }: Pick<Session, "header">): number {
   return (header as { delegationDepth?: number }).delegationDepth ?? 0;
 }
 
-/** Lowers the child's sandbox to what `least` makes of its own and its ancestors'. dsh copies the parent's only once. */
-export function lowerSandbox(child: Agent, least: (modes: Access[]) => Access): void {
+/** Sets the child's sandbox to what `least` makes of its ancestors'. dsh copies the parent's only once. */
+export function followSandbox(child: Agent, least: (modes: Access[]) => Access): void {
   type Policy = { resolve(request: { session: Session }): { mode: Access } };
   const policy = service<Policy>(child.ctx, "sandboxPolicy", "resolve");
-  if (!policy) return;
-  const modes = lineageOf(child).map(({ session }) => policy.resolve({ session }).mode);
-  const mode = least(modes);
-  const log = child.session as Session & { append(type: string, data: object): unknown };
-  if (mode !== modes[0]) log.append("sandbox/mode", { mode, source: "delegation" });
+  const [own, ...above] = policy ? lineageOf(child).map(({ session }) => policy.resolve({ session }).mode) : [];
+  if (!own || least(above) === own) return;
+  // A mode that somebody set on the child itself is never raised.
+  const last = eventsOf(child.session).findLast(({ type }) => type === "sandbox/mode")?.data as { source?: string } | undefined;
+  const mode = least(above.length > 0 && (!last || last.source === "delegation") ? above : [own, ...above]);
+  if (mode !== own) append(child.session, "sandbox/mode", { mode, source: "delegation" });
+}
+
+export function append(session: Session, type: string, data: object): void {
+  (session as Session & { append(type: string, data: object): unknown }).append(type, data);
 }
 
 /** The agent, and then each of those above it that dsh has loaded. */

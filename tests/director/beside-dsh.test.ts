@@ -86,7 +86,9 @@ test("a subagent works in the worktree that its parent has moved to", async () =
 test("moving out of the workspace does not make another folder writable", async () => {
   const [session, outside] = [await web.session({ permission: "workspace-write" }), scratch()];
   assert.ok(!(await invoke(session, "working_directory", { cd: outside })).isError);
-  assert.match((await waitFor(session, { prompt: "[[write escaped.txt text]]" })).text, /denied/i);
+  const result = waitFor(session, { prompt: "[[write escaped.txt text]]" });
+  assert.match((await session.answerApproval("rejected")).reason, /escaped\.txt/);
+  await result;
   assert.ok(!existsSync(join(outside, "escaped.txt")));
 });
 

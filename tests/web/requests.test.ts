@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { directorRow, section, settled, startChild } from "../director/support.ts";
+import { directorRow, followUp, invoke, section, settled, startChild } from "../director/support.ts";
 import { newFile } from "../permissions/support.ts";
 import { createDsh, launchBrowser, offlineAgents, startMock } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
@@ -24,11 +24,13 @@ const shot = (name) => process.env.SHOTS && page.screenshot({ path: `${process.e
 const isQuestion = dsh.host === "0.1.0-rc.8";
 const panel = page.locator(isQuestion ? "[data-question-key]" : ".sv-approval");
 
-async function decide(label: string) {
-  if (!isQuestion) return button(panel, label).click();
-  await panel.getByText(label, { exact: true }).click();
-  await button(panel, "Submit").click();
+async function choose(label: string) {
+  const question = page.locator("[data-question-key]");
+  await question.getByText(label, { exact: true }).click();
+  await button(question, "Submit").click();
 }
+
+const decide = (label: string) => (isQuestion ? choose(label) : button(panel, label).click());
 
 async function stateOf(session: string) {
   const { rows } = await web.callPlugin("overview", {});
@@ -82,4 +84,33 @@ test("two requests at once are each answered, also after the page is loaded agai
   await decide("Allow for this conversation");
   await settled(root, children[1 - first]!);
   assert.deepEqual([existsSync(files[first]!), existsSync(files[1 - first]!)], [false, true]);
+});
+
+test("raising the session's permissions, as a denial advises, unblocks the same subagent", async () => {
+  await root.setPermission("read-only");
+  const write = (file: string) => `[[write ${file} text]] [[say over]]`;
+  const files = [newFile(dsh.workspace), newFile(dsh.workspace)];
+  const children = [await startChild(root, { provider: "claude-code", prompt: write(files[0]!) })];
+  await decide("Reject");
+  await settled(root, children[0]!);
+  children.push(await startChild(root, { prompt: write(files[1]!) }));
+  await settled(root, children[1]!);
+  assert.deepEqual(files.map(existsSync), [false, false]);
+  await root.setPermission("workspace-write");
+  for (const [at, child] of children.entries()) await followUp(root, child, write(files[at]!), 2);
+  assert.deepEqual(files.map(existsSync), [true, true]);
+});
+
+test("a session that dsh never lets ask is not asked for its subagents either", async () => {
+  await root.setPermission("danger-full-access");
+  const file = newFile(dsh.workspace);
+  const input = {
+    role: "reader",
+    provider: "claude-code",
+    prompt: `[[write ${file} text]] [[say over]]`,
+    run_in_background: false,
+  };
+  const { text } = await invoke(root, "subagent_role", input);
+  assert.deepEqual([text.match(/Denied: /g)?.length, existsSync(file), page.errors], [1, false, []]);
+  assert.match(text, /`access: read-only`/);
 });
