@@ -189,7 +189,7 @@ impl Call {
 fn name(update: &Value, id: &str) -> String {
     let one_word = |title: &String| title.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     // opencode passes on the model's own id, such as `call_` and random characters, which may hold `__` by chance.
-    let in_id = id.split_once("__").map(|(name, _)| name).filter(|name| !name.is_empty() && !name.starts_with("call_"));
+    let in_id = id.split_once("__").map(|(name, _)| name).filter(|name| !name.is_empty() && !id.starts_with("call_"));
     text(&update["name"])
         .or_else(|| text(&update["_meta"]["toolName"]))
         .or_else(|| in_id.map(str::to_owned))
@@ -302,5 +302,6 @@ mod tests {
     fn a_name_comes_from_an_id_only_if_the_cli_put_it_there() {
         assert_eq!(super::name(&json!({ "title": "ls" }), "run_shell_command__call_1"), "run_shell_command");
         assert_eq!(super::name(&json!({ "title": "bash" }), "call_S1pl__Vi"), "bash");
+        assert_eq!(super::name(&json!({ "title": "bash" }), "call__CC8z"), "bash");
     }
 }
