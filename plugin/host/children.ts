@@ -61,8 +61,10 @@ export function halt(agent: Agent): Halted {
     dropped: queuedMessages(agent).filter(isTask).length,
     written: writtenSinceTask(agent.session),
   };
+  // Unless it is frozen, fetch adds a stack to it. dsh 0.1 then fails to log the turn's end, and reports it as completed.
+  const cause = Object.freeze({ kind: "parent" });
   // A disposed agent's log takes no more events, and emptying its queue would write one.
-  agent.cancel({ kind: "parent" }, { keepInbox: !halted.interrupted && halted.dropped === 0 });
+  agent.cancel(cause, { keepInbox: !halted.interrupted && halted.dropped === 0 });
   return halted;
 }
 
