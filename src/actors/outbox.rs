@@ -30,7 +30,7 @@ pub struct Batch {
 pub struct Tally {
     pub usage: Usage,
     pub bytes: usize,
-    /// The events that show the model at work, as a notice does not.
+    /// How many events have shown the model at work, which is all but notices.
     pub progress: usize,
     pub tools_running: usize,
     /// A tool has run, or may have.
@@ -47,7 +47,8 @@ pub enum Flow {
     Bounded,
     /// Nobody reads yet, and perhaps nobody will, so the agent must not wait.
     Unread,
-    /// The turn is being ended, and its end lies behind the output, so what does not fit is dropped.
+    /// The turn is being ended. The agent's acknowledgement comes after its pending output, so output that does not fit
+    /// is dropped.
     Draining,
 }
 
@@ -269,7 +270,7 @@ impl State {
     }
 }
 
-/// The duty to finish a turn. Whatever drops it, a panic or a dead mailbox included, the turn ends.
+/// The writing end of an outbox. Dropping it ends the turn, so a panic or a dead mailbox cannot leave a reader waiting.
 pub struct Writer(pub Arc<Outbox>);
 
 impl Deref for Writer {

@@ -86,9 +86,9 @@ pub struct Variables {
     pub any_vendor: bool,
     pub endpoints: Vec<String>,
     pub credentials: Vec<String>,
-    /// No secrets, though dsh's rule takes them for some.
+    /// Variables that are no secrets, although dsh takes them for secrets by their names.
     pub harmless: Vec<String>,
-    /// They tell the CLI that it runs inside another.
+    /// Variables that tell the CLI that it runs inside another one.
     pub nesting: Vec<String>,
     pub declined: Option<Declined>,
 }
@@ -99,7 +99,7 @@ pub struct Variables {
 pub struct Declined {
     pub variable: String,
     pub file: String,
-    /// A JSON pointer to a list of the ends of keys.
+    /// A JSON pointer to the list of declined keys, each given by its last characters.
     pub list: String,
 }
 
@@ -117,13 +117,15 @@ pub struct Form {
     pub defaults: BTreeMap<String, String>,
     /// What a route's `args` replace.
     pub args: Vec<String>,
-    /// More of them, by the value of `input`, `output` or `promptVia`, as in `output=text`. Those for `promptVia` go last.
+    /// Further arguments, by the value of `input`, `output` or `promptVia`, as in `output=text`. Those for `promptVia`
+    /// go last.
     pub formats: BTreeMap<String, Vec<String>>,
     /// Arguments that only this form takes.
     pub marks: Vec<String>,
     /// Added to every launch, with the setup's `{mode}` and `{sandbox}`.
     pub always: Overlay,
-    /// How the lines start of a log that `always` turns on. The protocol reads them, and the user is not shown them.
+    /// The prefix of the log lines that `always` turns on. The protocol reads those lines, and the user is not shown
+    /// them.
     pub log_prefix: Option<String>,
     /// A level that is missing takes the setup of the next lower one.
     pub levels: BTreeMap<Level, LevelSetup>,
@@ -241,14 +243,14 @@ impl PartialEq for Preset {
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Server {
-    /// Unless `user_variable` is set.
+    /// The server's user name, unless `user_variable` is set.
     pub user: String,
     pub user_variable: String,
     pub password_variable: String,
 }
 
 impl Server {
-    /// `None` where the route has put the server somewhere of its own choice.
+    /// `USER:PASSWORD` for the server. `None` if the route's arguments choose its port or host name.
     pub fn login(&self, command: &Command) -> Option<String> {
         let user = command.env.get(&self.user_variable).unwrap_or(&self.user);
         let password = command.env.get(&self.password_variable)?;

@@ -158,7 +158,8 @@ impl Planner<'_> {
         }
     }
 
-    /// The first route gives way to a fallback if it cannot run at all, but not if it cannot run this role.
+    /// The routes that the task may run on. A fallback replaces a first route that cannot run at all, but not one that
+    /// only cannot run this role.
     fn usable_choices(&self, caller: &Caller, terms: &Terms, notes: &mut Vec<Words>) -> Result<Vec<Choice>, Words> {
         let host_tools = self.survey.host_tools.as_deref();
         let host_filter =

@@ -14,7 +14,8 @@ use std::sync::LazyLock;
 use crate::common::turn::{Message, Part};
 use crate::protocols::Prompt;
 
-/// dsh's own context, which means nothing to an agent that has neither its tools nor its skills.
+/// The sources of dsh's own context, which is not handed over: it means nothing to an agent that has neither dsh's
+/// tools nor its skills.
 const STAYS_WITH_HOST: &[&str] = &[
     "system",
     "skill-catalog",
@@ -36,7 +37,7 @@ static REFUSED: LazyLock<Message> = LazyLock::new(|| Message::user("[A message t
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// Asks for a reply.
+    /// A message that asks for a reply.
     Input,
     Model,
     ToolResult,
@@ -60,11 +61,11 @@ fn kind(message: &Message) -> Kind {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Reader<'a> {
     pub route: &'a str,
-    /// Its own session goes on. If not, it starts from nothing.
+    /// The agent's own session goes on. If not, the agent starts from nothing.
     pub continues: bool,
     /// The last message that it was sent.
     pub seen: Option<&'a str>,
-    /// A summary of nothing but what it had seen.
+    /// A summary that covers only messages which the agent had seen, so it need not be sent.
     pub known_summary: Option<&'a str>,
     pub reads_agents_md: bool,
     pub takes_images: bool,
@@ -83,7 +84,7 @@ pub struct Handover {
     pub prompt: Prompt,
     /// The last message that the prompt covers.
     pub through: Option<String>,
-    /// The history holds this agent's replies, yet it starts from nothing.
+    /// The agent starts a new session although the history holds replies of its own.
     pub rebuilt: bool,
     /// Old messages left out for length.
     pub omitted: usize,
@@ -137,7 +138,8 @@ impl Reader<'_> {
         }
         let unseen = if self.continues { self.unseen(messages) } else { 0 };
         let after_reply = after(messages, |message| matches!(kind(message), Kind::Model | Kind::ToolResult));
-        // What was sent once is context from then on, even if that turn left no reply: it may have had effects.
+        // A message that was sent once counts as history from then on, even if its turn left no reply: it may have had
+        // effects.
         let asking = after_reply.unwrap_or(0).max(after_seen.unwrap_or(0));
 
         let mut sections = render::Sections::default();
@@ -164,7 +166,7 @@ impl Reader<'_> {
             }
         }
         if sections.current.is_empty() && self.continues {
-            // Typed during the agent's last turn and not delivered then, it is what there is to answer now.
+            // A message that was typed during the agent's last turn, and not delivered then, is the one to answer now.
             let typed = after(&sections.earlier, |message| kind(message) != Kind::Input).unwrap_or(0);
             sections.current = sections.earlier.split_off(typed);
         }

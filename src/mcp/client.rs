@@ -32,7 +32,7 @@ impl Client {
             "codex-mcp-client" => (Some("codex"), if release >= vec![0, 142] { 300 } else { USUAL_TIMEOUT_S }),
             "gemini-cli-mcp-client" => (Some("gemini-cli"), 600),
             "opencode" => (Some("opencode"), LONGEST_TIMEOUT_S),
-            // The name of the server follows.
+            // Qwen Code appends the name of the server to its own.
             name if name.starts_with("qwen-cli-mcp-client") => (Some("qwen-code"), 600),
             _ => (None, USUAL_TIMEOUT_S),
         };

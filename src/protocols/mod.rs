@@ -91,7 +91,8 @@ pub struct Output {
     /// Closes stdin after `bytes`.
     pub close_stdin: bool,
     pub lookup: Option<Lookup>,
-    /// As the protocol gave them. All others take them through [`Self::drain`].
+    /// The signals as the protocol gave them, not yet redacted. Only the link may read them here; all others use
+    /// [`Self::drain`].
     pub signals: Vec<Signal>,
     secrets: Secrets,
     text: Stream,
@@ -209,7 +210,7 @@ pub enum Signal {
     },
     /// The agent has dropped the running turn's prompt from its history. Comes before that turn's `Finish`.
     Forgot,
-    /// The agent does not know this, and is to be told ahead of its next prompt.
+    /// Text that the agent has lost, such as a reply that was cut short. It goes ahead of the next prompt.
     Remind(String),
     /// Stray output, for diagnostics only.
     Noise(String),

@@ -294,7 +294,7 @@ impl<'a> Layers<'a> {
 }
 
 impl RoleSet {
-    /// Resolves a call of the delegation tool. [`Check`](super::Check) says whether that can run.
+    /// Finds the role and the routes of a call of the delegation tool. It does not check that they can run.
     pub fn resolve(&self, call: &Call, parent: &ParentRoute, catalog: &Catalog) -> Result<Delegation, Words> {
         let mut on_names = Vec::new();
         let name = given(&call.role).or(self.settings().default_role.as_deref());

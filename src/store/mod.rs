@@ -30,7 +30,8 @@ use crate::runtime::unblock;
 /// Past this, the records that were written longest ago go.
 pub const MAX_RECORDS: usize = 10_000;
 const WRITES_BETWEEN_PRUNES: usize = 1_000;
-/// A record is saved as its prompt goes out, and the writer would take the core that the agent is about to need.
+/// How long a write waits. A record is saved just as its prompt goes out, and writing at once would take the CPU core
+/// that the agent is about to need.
 const HEAD_START: Duration = Duration::from_millis(2);
 
 pub struct Store {
@@ -103,7 +104,8 @@ impl Store {
         self.held.lock().error.clone()
     }
 
-    /// Takes the locked state, so that the writer cannot end between its last look and this.
+    /// It takes the locked state as proof of the lock, so that the writer cannot end between its last look at the queue
+    /// and this call.
     fn start_writing(self: &Arc<Self>, held: &Held) {
         let Some(dir) = self.dir.clone().filter(|_| !held.unwritten.is_empty()) else { return };
         if !self.writing.send_replace(true) {

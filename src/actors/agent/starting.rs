@@ -106,7 +106,8 @@ impl State {
         self.registration.ask_for_slot(request.root(), urgency);
     }
 
-    /// With no turn to run: warms up, gives up its place in the queue, or stops a process that has served.
+    /// With no turn to run: begins a warm start, gives up its place in the queue for a slot, or stops a process that
+    /// cannot be used again.
     fn rest(&mut self) -> bool {
         if let Some(request) = self.queue.take_warm_start() {
             // Preparing a launch reads the CLI's settings, so it is not done where there is a process already.

@@ -27,7 +27,7 @@ pub struct Record {
     pub label: String,
     /// Absent for a subagent that one of dsh's own tools started.
     pub cwd: Option<PathBuf>,
-    /// If not, it is released as soon as it has settled.
+    /// Whether it can take further messages. If not, it is released as soon as it has settled.
     pub continuable: bool,
     pub terms: Terms,
     /// Which of the terms' choices it runs on.
@@ -50,7 +50,7 @@ pub struct Record {
 pub enum Interest {
     #[default]
     None,
-    /// Those that say more than dsh's own notice does.
+    /// Only results that say more than dsh's own notice of the subagent's end.
     Addendum,
     All,
 }

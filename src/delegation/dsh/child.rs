@@ -120,7 +120,7 @@ impl Child {
     pub fn tool_filter(&self, origin: &Origin) -> Option<ToolFilter> {
         match &self.terms {
             _ if self.is_lost => Some(ToolFilter { allow: Some(Vec::new()), deny: None }),
-            // What dsh then knows is a copy of this one, without the CLIs' names.
+            // dsh's own filter is then a copy of the role's without the CLIs' tool names, so it adds nothing.
             Some(Terms { role: Some(_), tool_filter: Some(filter), .. }) => Some(filter.clone()),
             terms => narrowed(origin.tool_filter.as_ref(), terms.as_ref().and_then(|terms| terms.tool_filter.as_ref())),
         }

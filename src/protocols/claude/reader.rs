@@ -129,7 +129,7 @@ impl Reader {
         self.resuming.is_some() && outcome::session_is_gone(result)
     }
 
-    /// Whether the last words of a process say the same.
+    /// Whether the stderr of a process that has ended says that the session to resume does not exist.
     pub fn died_of_lost_session(&self, stderr: &str) -> bool {
         self.resuming.is_some()
             && [outcome::SESSION_NOT_FOUND, "--resume requires a valid"].iter().any(|words| stderr.contains(words))

@@ -52,7 +52,8 @@ pub struct Resident {
     schema: Option<Value>,
     ephemeral: bool,
     ready: bool,
-    /// The CLI names the messages that it takes up. One that does not is taken to answer in order.
+    /// Whether the CLI reports the uuid of each message that it takes up. One that does not is taken to answer in
+    /// order.
     names_messages: bool,
     running: Running,
     turn: Option<Turn>,
@@ -112,7 +113,8 @@ impl Resident {
             Running::Nobody | Running::Starting => Running::Starting,
             Running::Ours => Running::Ours,
             Running::Own => {
-                // It took our prompt into a turn of its own, whose rest is the answer.
+                // The CLI took our prompt into a turn that it had begun by itself. That turn ends here, and its rest is
+                // our answer.
                 out.emit(Event::Finish(Finish::Done));
                 Running::Ours
             }
@@ -221,7 +223,7 @@ impl Resident {
                 self.dropped.extend(turn.held.take());
                 turn.finish = Some(failure.into());
             }
-            // The turn would go on in a mode that nobody chose.
+            // The CLI refused a change of mode in mid-turn, and must not go on in a mode that nobody chose.
             (Err(failure), Some(turn)) if !turn.sent.is_empty() => out.signal(Signal::Doomed(failure)),
             (Err(failure), _) => out.noise(&failure.message),
         }
@@ -276,7 +278,8 @@ impl Protocol for Resident {
         let mut request = json!({"subtype": INITIALIZE, "hooks": Requests::hooks()});
         if let Some(instructions) = self.instructions.take() {
             request["appendSystemPrompt"] = instructions.into();
-            // Or a resumed session would keep its first persona. Versions that keep none refuse the flag for this.
+            // Without this, a resumed session would keep its first persona. It is sent here and not as a flag, because
+            // versions that keep no snapshot refuse the flag.
             request["systemPromptSnapshot"] = false.into();
         }
         if let Some(schema) = self.schema.take() {

@@ -21,7 +21,7 @@ pub fn initialize() -> Value {
         "capabilities": {
             // For plan mode, and for ending commands.
             "experimentalApi": true,
-            // It repeats every change so far after each step.
+            // This notification repeats every change so far after each step, and we have no use for it.
             "optOutNotificationMethods": ["turn/diff/updated"],
         },
     })
@@ -54,7 +54,7 @@ struct Effort<'a> {
 }
 
 pub struct Thread {
-    /// Empty until there is one.
+    /// The thread's id. Empty until there is a thread.
     pub id: String,
     /// The sandbox mode in force, if it is not the default.
     pub sandbox: Option<String>,
@@ -123,7 +123,8 @@ impl Thread {
             None => params["sandbox"] = tuning.sandbox.clone().into(),
         }
         if self.id.is_empty() {
-            // No `cwd`: given one and a sandbox that writes, Codex marks the folder as trusted. It uses its own.
+            // `cwd` is left out, because with it and a sandbox that writes, Codex would mark the folder as trusted.
+            // Codex then uses its process's working directory.
             params["ephemeral"] = self.ephemeral.into();
             return Some(("thread/start", params));
         }
@@ -133,7 +134,8 @@ impl Thread {
         (self.first_carry == self.carry()).then_some(("thread/resume", params))
     }
 
-    /// The setting of each MCP server for which the user has chosen none. Unset, a tool that calls itself read-only runs unasked.
+    /// The keys of `default_tools_approval_mode` for each MCP server where the user has not set it. While it is unset,
+    /// a tool that calls itself read-only runs unasked.
     fn unset_approval_modes(&self) -> impl Iterator<Item = String> {
         let servers = self.config["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys());
         // A dot in a name would be read as the start of another key.
@@ -189,7 +191,7 @@ impl Thread {
         let mut params = json!({
             "threadId": self.id,
             "approvalPolicy": approval,
-            // The only way to unset an effort.
+            // `collaborationMode` is the only way to return to the default effort.
             "collaborationMode": {
                 "mode": if tuning.plan { "plan" } else { "default" },
                 "settings": { "model": self.model(tuning), "reasoning_effort": effort, "developer_instructions": null },
