@@ -58,7 +58,7 @@ async function stage() {
     `Have the change checked. ${delegate("reviewer", "Review the parser", "Review it. [[say No bugs found.]]")} [[and]] ${delegate("researcher", "Compare slug rules", "Compare them. [[say They agree.]]")} [[say Both are done.]]`,
   );
   const asking = await titled(web, "Clean the build folder", { provider: "claude-code" });
-  await asking.send("Clean up. [[shell rm -rf build && mkdir build]]");
+  await asking.send("Clean up. [[shell unconfined; rm -rf build && mkdir build]]");
   const coding = await titled(web, "Add a slug helper", { provider: "claude-code", permission: "danger-full-access" });
   await coding.prompt(
     "Add a slug helper and test it. [[say I will write the helper first.]] [[write slug.js export const slug = text => text.toLowerCase().replaceAll(' ', '-')]] " +

@@ -5,8 +5,9 @@ mod cli;
 fn main() {
     #[cfg(unix)]
     {
-        use dsh_supervisor::permissions::sandbox;
+        use dsh_supervisor::permissions::{sandbox, shell};
         dsh_supervisor::process::keep_if_asked(sandbox::confine_agent);
+        shell::stand_in_if_asked();
         sandbox::exec_if_asked();
     }
     // Not a return: a thread may still be blocked on stdin.

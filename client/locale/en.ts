@@ -59,7 +59,7 @@ export const en = {
   "approval.other": "The agent wants to use {tool}",
   "approval.folder": "It runs in {folder}",
   "approval.reason": "Its reason: {reason}",
-  "approval.leavesSandbox": "If you allow it, it can run outside the sandbox.",
+  "approval.leavesSandbox": "If you allow it, it will run unconfined, outside the sandbox.",
   "approval.reject": "Reject",
   "approval.once": "Allow once",
   "approval.always": "Allow for this conversation",

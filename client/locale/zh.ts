@@ -61,7 +61,7 @@ export const zh: typeof en = {
   "approval.other": "智能体请求使用 {tool}",
   "approval.folder": "运行目录：{folder}",
   "approval.reason": "它的理由：{reason}",
-  "approval.leavesSandbox": "允许后，它可以在沙箱之外运行。",
+  "approval.leavesSandbox": "允许后，它将在沙箱之外不受限制地运行。",
   "approval.reject": "拒绝",
   "approval.once": "允许一次",
   "approval.always": "在本对话中允许",

@@ -28,7 +28,11 @@ answers: boolean | null,
 /**
  * Whether the session's permissions can be enforced on it.
  */
-confined: boolean, problem: string | null, problemZh: string | null, fix: string | null, fixZh: string | null, };
+confined: boolean, 
+/**
+ * Why its commands do not run in our sandbox, and what happens to them instead.
+ */
+unconfined?: string, unconfinedZh?: string, problem: string | null, problemZh: string | null, fix: string | null, fixZh: string | null, };
 
 export type Happening = { "type": "ownTurn", session: string, route: string, id: number, } | { "type": "notice", session: string, route: string, notice: Notice, } | { "type": "models", route: string, };
 

@@ -39,6 +39,9 @@ async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut
     let mut launch = route.launch(cwd, &TurnSettings::default())?;
     process::locate(&launch.command)?;
     diagnosis.found = true;
+    if let Err(why) = &launch.stand_in {
+        note_unconfined(route, why, diagnosis);
+    }
     if let Some(args) = route.version_args() {
         // Before the handshake, not beside it: on their first run some CLIs set up files that two would fight over.
         let version = version(spawner, &Command { args, ..launch.command.clone() }).await;
@@ -59,7 +62,19 @@ async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut
     launch.setup.ephemeral = true;
     let outcome = handshake(route, spawner, &launch).await;
     diagnosis.answers = Some(outcome.is_ok());
-    outcome
+    if !outcome? {
+        let why = words!(
+            "it was started without our NODE_OPTIONS, or not on this machine's Node",
+            "它启动时没有带上我们的 NODE_OPTIONS，或不在本机的 Node 上运行"
+        );
+        note_unconfined(route, &why, diagnosis);
+    }
+    Ok(())
+}
+
+fn note_unconfined(route: &Route, why: &Words, diagnosis: &mut Diagnosis) {
+    let note = route.without_sandbox(why).map(|note| route.secrets().redact(note).into_inner());
+    (diagnosis.unconfined, diagnosis.unconfined_zh) = note.map(|Words { en, zh }| (en, zh)).unzip();
 }
 
 async fn version(spawner: &dyn Spawner, command: &Command) -> Option<String> {
@@ -80,7 +95,8 @@ fn numbers(version: &str) -> Vec<u64> {
     version.split(|letter: char| !letter.is_ascii_digit()).take(3).map_while(|number| number.parse().ok()).collect()
 }
 
-async fn handshake(route: &Route, spawner: &dyn Spawner, launch: &Launch) -> Result<(), Failure> {
+/// False if the CLI answers, but has not taken up the stand-in shell that it was given.
+async fn handshake(route: &Route, spawner: &dyn Spawner, launch: &Launch) -> Result<bool, Failure> {
     let (sender, mut events) = mpsc::unbounded_channel();
     let Started { link, tree } =
         Link::start(route, launch, None, None, spawner, (), move |event| drop(sender.send(event)))?;
@@ -95,10 +111,14 @@ async fn handshake(route: &Route, spawner: &dyn Spawner, launch: &Launch) -> Res
         });
         Err(Failure::new(Stage::Handshake, Cause::Timeout, message).hint(hint))
     });
+    let place = launch.stand_in.as_ref().ok().zip(tree.files_dir());
+    let has_shell = place.is_none_or(|(stand_in, folder)| stand_in.is_in_place(&folder));
     link.close_stdin();
     tree.terminate();
     while events.recv().await.is_some_and(|event| !matches!(event, LinkEvent::Gone)) {}
-    outcome.map_err(|failure| Failure { stderr: link.stderr().shown().map(Redacted::into_inner), ..failure })
+    outcome
+        .map(|()| has_shell)
+        .map_err(|failure| Failure { stderr: link.stderr().shown().map(Redacted::into_inner), ..failure })
 }
 
 async fn until_ready(link: &Link, events: &mut mpsc::UnboundedReceiver<LinkEvent>) -> Result<(), Failure> {

@@ -106,6 +106,7 @@ impl Link {
         let link =
             Arc::new(Self { at_work: Arc::default(), wiring: Mutex::new(wiring), unwritten: Arc::default(), tail });
         let mut command = launch.command.clone();
+        command.files.extend(launch.orders().map(|orders| orders.file()));
         command.args.extend(link.speak(|protocol, out| {
             protocol.listen(free_port);
             protocol.open(out);

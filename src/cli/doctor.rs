@@ -86,6 +86,7 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
     let mut lines = vec![format!("{}: {}", route.name, facts.join(", "))];
     lines.extend(diagnosis.problem.clone());
     lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {fix}")));
+    lines.extend(diagnosis.unconfined.clone());
     if diagnosis.found && !diagnosis.confined {
         lines.push("Not confined: a custom command runs as configured, and refuses to start under read-only.".into());
     }

@@ -79,7 +79,9 @@ pub fn permission(tool: &Tool) -> String {
     }
     lines.extend(tool.folder.iter().map(|folder| format!("It runs in {folder}")));
     lines.extend(tool.reason.iter().map(|reason| format!("Its reason: {reason}")));
-    lines.extend(tool.leaves_sandbox.then(|| "If you allow it, it can run outside the sandbox.".to_owned()));
+    lines.extend(
+        tool.leaves_sandbox.then(|| "If you allow it, it will run unconfined, outside the sandbox.".to_owned()),
+    );
     lines.join("\n")
 }
 
@@ -124,8 +126,7 @@ mod tests {
         let file = |path: &str| Diff { path: path.into(), old_text: Some(String::new()), ..Diff::default() };
         let diffs = vec![Diff { moved_from: Some("a".into()), ..file("b") }, Diff { deleted: true, ..file("c") }];
         let tool = Tool { diffs, reason: Some("tidying".into()), leaves_sandbox: true, ..Tool::default() };
-        let expected =
-            "b (moved from a)\n  c (deleted)\nIts reason: tidying\nIf you allow it, it can run outside the sandbox.";
+        let expected = "b (moved from a)\n  c (deleted)\nIts reason: tidying\nIf you allow it, it will run unconfined, outside the sandbox.";
         assert!(permission(&tool).ends_with(expected), "{}", permission(&tool));
     }
 }

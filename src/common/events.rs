@@ -127,6 +127,8 @@ pub enum Caution {
     Dangerous,
     /// The user's own rule or hook wants a person to decide.
     AskRule,
+    /// It is a command, and the CLI may not run it through the sandbox.
+    Unconfined,
     /// It edits the CLI's own memory, which the CLI asks about only under `read-only` and in plan mode.
     Memory,
 }

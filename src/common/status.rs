@@ -81,6 +81,13 @@ pub struct Diagnosis {
     pub answers: Option<bool>,
     /// Whether the session's permissions can be enforced on it.
     pub confined: bool,
+    /// Why its commands do not run in our sandbox, and what happens to them instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub unconfined: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub unconfined_zh: Option<String>,
     pub problem: Option<String>,
     pub problem_zh: Option<String>,
     pub fix: Option<String>,

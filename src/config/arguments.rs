@@ -69,6 +69,17 @@ pub fn take_value(args: &mut Vec<String>, flag: &str) -> Option<String> {
     last
 }
 
+/// The values of each of `flags`.
+pub fn values(args: &[String], flags: &[String]) -> Vec<String> {
+    let mut taking = false;
+    let value = |arg: &String| {
+        let (flag, value) = if arg.starts_with('-') { split(arg) } else { return taking.then(|| arg.clone()) };
+        taking = flags.iter().any(|wanted| wanted == flag);
+        value.filter(|_| taking).map(str::to_owned)
+    };
+    args.iter().filter_map(value).collect()
+}
+
 /// Takes out each of `flags` with all its values.
 pub fn drop_flags(args: &mut Vec<String>, flags: &[String]) {
     let mut dropping = false;

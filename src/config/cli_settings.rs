@@ -36,12 +36,15 @@ impl Declined {
     }
 }
 
+pub(super) fn is_on(value: &Value) -> bool {
+    match value.get("enabled").unwrap_or(value) {
+        Value::String(text) => !matches!(text.trim().to_lowercase().as_str(), "" | "0" | "false"),
+        other => *other == true,
+    }
+}
+
 impl Switch {
     pub fn is_on(&self, user: &UserFiles, args: &[String]) -> bool {
-        let is_on = |value: &Value| match value.get("enabled").unwrap_or(value) {
-            Value::String(text) => !matches!(text.trim().to_lowercase().as_str(), "" | "0" | "false"),
-            other => *other == true,
-        };
         let in_file = |file: &String| Value::from(user.read(file)).pointer(&self.at).is_some_and(is_on);
         match nonempty_variable(user.env, &self.variable).filter(|value| !value.trim().is_empty()) {
             Some(value) => is_on(&value.into()),

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::invalid;
 use crate::common::failure::Failure;
+use crate::permissions::shell::PROVED;
 use crate::permissions::user_files::{UserFiles, parse_settings};
 use crate::process::overlay::{Overlay, merge};
 use crate::process::{FILES_DIR, nonempty_variable};
@@ -45,15 +46,35 @@ impl Delivery {
             stack.args.extend(whole.iter().flat_map(|(key, value)| [flag.clone(), format!("{key}={value}")]));
         }
         let whole = Value::from(whole);
+        let escaped = Value::from(FILES_DIR).to_string();
+        let json = || whole.to_string().replace(escaped.trim_matches('"'), FILES_DIR);
         if let Some(name) = &self.variable {
-            let escaped = Value::from(FILES_DIR).to_string();
-            stack.env.insert(name.clone(), whole.to_string().replace(escaped.trim_matches('"'), FILES_DIR));
+            stack.env.insert(name.clone(), json());
         }
         if let Some(name) = &self.file {
-            let text = if name.ends_with(".toml") { toml::to_string(&whole) } else { Ok(whole.to_string()) };
+            let text = if name.ends_with(".toml") { toml::to_string(&whole) } else { Ok(json()) };
             stack.files.insert(name.clone(), text.map_err(|error| invalid(format!("{name}: {error}")))?);
         }
         stack.add(&self.overlay, &[("files", FILES_DIR)]);
+        Ok(())
+    }
+
+    /// Delivers `confined` so that its settings take the place of those of `stack` only once the preload has run.
+    pub fn deliver_on_proof(
+        &self,
+        stack: &mut Overlay,
+        mut confined: Overlay,
+        user: &UserFiles,
+    ) -> Result<(), Failure> {
+        self.deliver(stack, None, user)?;
+        // Where an administrator overrules our settings, the CLI does without them.
+        if self.deliver(&mut confined, None, user).is_ok()
+            && let Some(name) = &self.file
+            && let Some(proved) = confined.files.insert(name.clone(), stack.files.remove(name).unwrap_or_default())
+        {
+            confined.files.insert(format!("{name}{PROVED}"), proved);
+            *stack = confined;
+        }
         Ok(())
     }
 

@@ -12,6 +12,7 @@ use super::{arguments, invalid, listed};
 use crate::common::failure::Failure;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
+use crate::permissions::shell::{Orders, StandIn};
 use crate::permissions::tool_filter::Removal;
 use crate::permissions::user_files::{UserFiles, UserRules, repository_root};
 use crate::permissions::{Level, Policy, sandbox};
@@ -32,6 +33,8 @@ pub struct Launch {
     pub policy: Policy,
     /// That of the agent's commands, or of the whole agent.
     pub sandbox: Option<sandbox::Policy>,
+    /// Or why the CLI's commands do not run in our sandbox.
+    pub stand_in: Result<StandIn, Words>,
     /// The CLI makes changes without a request, so its rights are those that it had when its turn began.
     pub acts_unasked: bool,
     /// The CLI reads AGENTS.md by itself in this folder.
@@ -47,6 +50,13 @@ pub struct Launch {
 fn can_pass(overlay: &Overlay, value: &str) -> bool {
     let in_argument = overlay.args.iter().any(|arg| arg.contains("{value}"));
     !in_argument || (value.len() <= MAX_ARGUMENT_BYTES && !value.contains('\0'))
+}
+
+impl Launch {
+    /// The first orders for its stand-in shell, if it has one.
+    pub fn orders(&self) -> Option<Orders> {
+        self.stand_in.is_ok().then(|| Orders { sandbox: self.sandbox.clone(), approvals: Vec::new() })
+    }
 }
 
 impl Route {
@@ -65,7 +75,7 @@ impl Route {
         };
         let denies_edits = removal.needs_read_only(&preset.tools);
         let grant = self.grant(settings, arguments::take_mode(&mut args, preset), workspace, &cwd)?;
-        let cli_level = if denies_edits { grant.level.min(Level::Ask) } else { grant.level };
+        let cli_level = if denies_edits { grant.level.min(Level::ReadOnly) } else { grant.level };
         let level_setup = self.form(self.speaks_as()).level_setup(cli_level);
         let mode = grant.native.map(str::to_owned).or_else(|| level_setup.mode.clone());
 
@@ -108,37 +118,63 @@ impl Route {
         // always passed.
         stack.args = arguments::without_repeats(&stack.args, &args);
         let absorbed = preset.settings.absorbs.as_ref().and_then(|flag| arguments::take_value(&mut args, flag));
-        let rules = UserRules::read(&preset.allow_rules, &preset.ask_rules, &user, absorbed.as_ref());
+        let policies = arguments::values(&args, &preset.ask_rules.policy_flags);
+        let rules = UserRules::read(&preset.allow_rules, &preset.ask_rules, &user, absorbed.as_ref(), &policies);
         for rule in rules.listed_asks() {
             stack.add(&level_setup.asked, &[("rule", rule)]);
         }
         if grant.level <= Level::ReadOnly {
             arguments::drop_flags(&mut args, &preset.allow_rules.flags);
-            stack.add(&rules.overrides(), &[]);
         }
         let relay = settings.leading.as_ref().map(|leading| &leading.relay).filter(|_| self.takes_server(&user));
         let facts = preset.lead.as_ref().filter(|_| relay.is_some());
-        removal.apply(&preset.tools, facts.map(|lead| &lead.only).or(preset.tools.only.as_ref()), &mut stack, &values);
         if let Some(lead) = facts.filter(|_| removal.is_allow_list()) {
             arguments::drop_flags(&mut args, &lead.server_flags);
         }
-        if let Some((relay, overlay)) = relay.zip(form.lead.as_ref()) {
-            lead::add(overlay, relay, &mut stack);
+        let writable: Vec<_> =
+            self.sandbox_policy(&cwd).writable.iter().map(|it| it.to_string_lossy().into_owned()).collect();
+        for folder in &writable {
+            stack.add(&level_setup.writable, &[("folder", folder)]);
         }
-        if settings.throwaway {
-            stack.add(&preset.throwaway, &values);
-        }
+        let stand_in = if settings.throwaway { Err(Words::default()) } else { self.stand_in(&user, &rules, &args) };
+        let completed = |stand_in: Option<&StandIn>| {
+            let mut stack = stack.clone();
+            if grant.level <= Level::ReadOnly {
+                stack.add(&rules.overrides(stand_in.is_some()), &[]);
+            }
+            if let Some(stand_in) = stand_in {
+                stack.add(&self.shell_overlay(stand_in, level_setup, &grant, &rules), &[]);
+            }
+            let only = facts.map(|lead| &lead.only).or(preset.tools.only.as_ref());
+            removal.apply(&preset.tools, only, &mut stack, &values);
+            if let Some((relay, overlay)) = relay.zip(form.lead.as_ref()) {
+                lead::add(overlay, relay, &mut stack);
+            }
+            if settings.throwaway {
+                stack.add(&preset.throwaway, &values);
+            }
+            stack
+        };
+        let unproved = stand_in.as_ref().is_ok_and(|it| it.cli.needs_preload()).then(|| completed(None));
+        let mut stack = completed(stand_in.as_ref().ok());
         let mut wire = self.wire.clone();
-        match &mut wire {
-            Wire::Codex(options) => {
+        match (&mut wire, unproved) {
+            (Wire::Codex(options), _) => {
                 options.config = std::mem::take(&mut stack.settings);
                 options.guarded = self.guarded_in(&cwd);
-                options.overrides_rules = grant.level <= Level::ReadOnly && rules.has_signs();
+                options.overrides_rules = cli_level <= Level::ReadOnly && rules.has_signs();
+                options.has_stand_in = stand_in.is_ok();
+                options.writable = writable;
             }
-            _ => preset.settings.deliver(&mut stack, absorbed.as_deref(), &user)?,
+            (_, Some(unproved)) => {
+                let confined = std::mem::replace(&mut stack, unproved);
+                preset.settings.deliver_on_proof(&mut stack, confined, &user)?;
+            }
+            (_, None) => preset.settings.deliver(&mut stack, absorbed.as_deref(), &user)?,
         }
 
-        let command = self.command(args, stack, &user);
+        let mut command = self.command(args, stack, &user);
+        stand_in.iter().for_each(|stand_in| self.install(stand_in, &mut command));
         if let Wire::Acp(options) = &mut wire {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
             options.mcp_server = relay.map(lead::server);
@@ -147,7 +183,7 @@ impl Route {
         let plan = grant.level == Level::Plan;
         Ok(Launch {
             command,
-            sandbox: None,
+            sandbox: stand_in.as_ref().ok().and_then(|it| self.command_policy(it, &cwd, cli_level, &grant)),
             acts_unasked: grant.native.is_some() || level_setup.sandbox.is_some() || !wire.is_resident(),
             tuning: Tuning { model, effort, mode, sandbox: level_setup.sandbox.clone(), plan, schema: schema.clone() },
             policy: Policy {
@@ -157,7 +193,8 @@ impl Route {
                 workspace: cwd.clone(),
                 guarded: &GUARDED,
                 known: self.speaks_as().known_tools.as_ref(),
-                ask_rules: rules.asks(),
+                ask_rules: rules.asks(self.command_tools()),
+                confines_commands: stand_in.is_ok(),
                 denies_all: settings.throwaway,
                 denies_edits,
                 delegation_prefix: facts.map(|lead| lead.tool_prefix.as_str()),
@@ -172,6 +209,7 @@ impl Route {
             },
             reads_agents_md: preset.reads_agents_md && distrust.is_none(),
             preamble,
+            stand_in,
             reminder: (plan && !level_setup.plans).then(|| PLAN_REMINDER.to_owned()),
         })
     }
@@ -302,6 +340,7 @@ impl Route {
             env,
             cwd,
             files: stack.files.into_iter().collect(),
+            links: Vec::new(),
             sandbox: None,
             grace: self.grace,
         }

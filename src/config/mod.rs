@@ -18,6 +18,7 @@ mod preset;
 mod route;
 mod routes;
 mod sandbox;
+mod shell;
 #[cfg(test)]
 mod tests;
 

@@ -10,6 +10,7 @@ use super::arguments::has_flag;
 use super::delivery::Delivery;
 use super::fields::alike;
 use super::lead::Lead;
+use super::shell::Shell;
 use crate::common::words::Words;
 use crate::permissions::tool_filter::{Tools, is_dsh_only};
 use crate::permissions::user_files::{AllowRules, AskRules, Plugins, Trust};
@@ -63,6 +64,7 @@ pub struct Preset {
     pub known_tools: Option<KnownTools>,
     pub allow_rules: AllowRules,
     pub ask_rules: AskRules,
+    pub shell: Option<Shell>,
     pub trust: Option<Trust>,
     pub plugins: Option<Plugins>,
     pub tools: Tools,
@@ -174,6 +176,10 @@ pub struct LevelSetup {
     /// The CLI itself tells the model to plan.
     pub plans: bool,
     pub overlay: Overlay,
+    /// Added where the CLI's commands are confined.
+    pub confined: Overlay,
+    /// Where the CLI has a sandbox of its own: added for each `{folder}` of the route's `writable`.
+    pub writable: Overlay,
     /// Where the CLI edits unasked: added for each `{name}` of a file or folder that it must leave alone.
     pub guard: Overlay,
     /// Where the CLI would pass over the user's ask rules: added for each `{rule}` in their lists.

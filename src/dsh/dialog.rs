@@ -144,7 +144,10 @@ fn asked((at, question): (usize, &Question), subagent: Option<&str>) -> PanelQue
 
 fn details(tool: &Tool, locale: &str) -> String {
     let Tool { title, name, command, diffs, .. } = tool;
-    let leaves = words!("If you allow it, it can run outside the sandbox.", "允许后，它可以在沙箱之外运行。");
+    let leaves = words!(
+        "If you allow it, it will run unconfined, outside the sandbox.",
+        "允许后，它将在沙箱之外不受限制地运行。"
+    );
     let lines = [
         Some(if title.is_empty() { name } else { title }.clone()),
         command.clone().filter(|command| command != title),

@@ -14,9 +14,12 @@ pub struct AskRule {
 impl AskRule {
     /// `names` are all that the CLI's rules may call this tool.
     pub(super) fn matches(&self, tool: &Tool, names: &[&str]) -> bool {
-        let is_named = |name: &&str| begins_with(&format!("{name}\0"), &format!("{}\0", self.tool));
         let mut subjects = tool.command.iter().chain(&tool.paths).chain([&tool.title]);
-        names.iter().any(is_named) && subjects.any(|subject| self.is_in(subject))
+        names.iter().any(|name| self.names(name)) && subjects.any(|subject| self.is_in(subject))
+    }
+
+    pub(super) fn names(&self, tool: &str) -> bool {
+        begins_with(&format!("{tool}\0"), &format!("{}\0", self.tool))
     }
 
     fn is_in(&self, subject: &str) -> bool {

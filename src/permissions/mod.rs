@@ -7,6 +7,7 @@ mod grant;
 mod paths;
 mod policy;
 pub mod sandbox;
+pub mod shell;
 pub(crate) mod tool_filter;
 pub(crate) mod user_files;
 

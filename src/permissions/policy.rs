@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
-use super::{AskRule, Bounds, Level, allowed_calls, paths};
+use super::{AskRule, Bounds, Level, allowed_calls, paths, shell};
 use crate::common::events::{Caution, Tool, ToolKind};
 use crate::common::words::{Words, words};
 
@@ -19,6 +19,8 @@ pub struct KnownTools {
     /// The tools that change only the files that they name. The CLI's rules may call any of them by the first one's
     /// name.
     pub edits: Vec<String>,
+    /// The tools that run a command in the CLI's shell.
+    pub commands: Vec<String>,
     /// The tools after which the CLI does more without asking, each with a text that says what.
     pub widening: BTreeMap<String, Words>,
     /// Where slash commands act without a request: those that change nothing.
@@ -43,6 +45,8 @@ pub struct Policy {
     /// Absent for a CLI of which nothing is known.
     pub(crate) known: Option<&'static KnownTools>,
     pub(crate) ask_rules: Vec<AskRule>,
+    /// The CLI runs its commands through the stand-in shell.
+    pub(crate) confines_commands: bool,
     /// A throwaway session may do nothing.
     pub(crate) denies_all: bool,
     /// A tool filter took away editing, which the CLI still offers.
@@ -90,7 +94,9 @@ impl Policy {
                 "无论权限如何，{name} 自身的安全检查都要求由人来决定。"
             );
         }
-        if self.needs_person(tool) {
+        // The preset has rules of its own that ask about these.
+        let is_asked_anyway = self.is_command(tool) && (self.level == Level::Ask || asks_to_leave(tool));
+        if self.matches_ask_rule(tool) || (self.needs_person(tool) && !is_asked_anyway) {
             return words!(
                 "An `ask` rule or a hook of {name} asks for it; change that in the CLI's own settings.",
                 "{name} 的 `ask` 规则或钩子要求确认；请在该 CLI 自身的设置中修改。"
@@ -152,12 +158,21 @@ impl Policy {
         changes
     }
 
+    pub fn is_command(&self, tool: &Tool) -> bool {
+        tool.command.is_some() && self.known.is_some_and(|known| known.commands.contains(&tool.name))
+    }
+
     fn needs_person(&self, tool: &Tool) -> bool {
+        matches!(tool.caution, Caution::AskRule | Caution::Dangerous) || self.matches_ask_rule(tool)
+    }
+
+    fn matches_ask_rule(&self, tool: &Tool) -> bool {
         let edits = self.known.map(|known| &known.edits).filter(|edits| edits.contains(&tool.name));
-        let names: Vec<_> =
+        let mut names: Vec<_> =
             edits.and_then(|edits| edits.first()).into_iter().chain([&tool.name]).map(String::as_str).collect();
-        matches!(tool.caution, Caution::AskRule | Caution::Dangerous)
-            || self.ask_rules.iter().any(|rule| rule.matches(tool, &names))
+        // opencode asks under this name about a command's paths outside the workspace.
+        names.extend(tool.input.as_ref().and_then(|input| input.get("directories")).map(|_| "external_directory"));
+        self.ask_rules.iter().any(|rule| rule.matches(tool, &names))
     }
 
     /// The prefix is not enough: it also fits the tools of a server named `supervisor_x`.
@@ -173,17 +188,28 @@ impl Policy {
         let names_files = paths.peek().is_some();
         // A custom command's tools have no list. One that names no file could be anything, whatever its kind.
         let is_read = self.known.map_or(names_files, |known| known.reads.contains(&tool.name));
-        let is_edit = names_files && self.known.is_none_or(|known| known.edits.contains(&tool.name));
+        // Qwen Code carries out a simple `sed -i` by itself, with no shell, and shows the change.
+        let is_edit =
+            names_files && (self.is_command(tool) || self.known.is_none_or(|known| known.edits.contains(&tool.name)));
+        let is_confined = self.confines_commands && self.is_command(tool) && !names_files && !asks_to_leave(tool);
         match tool.kind {
-            _ if tool.caution == Caution::Sensitive => Level::Full,
+            _ if matches!(tool.caution, Caution::Sensitive | Caution::Unconfined) => Level::Full,
             _ if self.is_delegation(&tool.name) => Level::Plan,
             ToolKind::Read | ToolKind::Search if is_read && !paths.any(|path| paths::holds_secrets(path)) => {
                 Level::Plan
             }
-            ToolKind::Edit if is_edit && paths.all(|path| paths::may_edit(path, &self.workspace, self.guarded)) => {
+            ToolKind::Execute if is_confined && self.level == Level::Ask => Level::Write,
+            ToolKind::Execute if is_confined => Level::Plan,
+            ToolKind::Edit | ToolKind::Execute
+                if is_edit && paths.all(|path| paths::may_edit(path, &self.workspace, self.guarded)) =>
+            {
                 Level::Write
             }
             _ => Level::Full,
         }
     }
+}
+
+fn asks_to_leave(tool: &Tool) -> bool {
+    tool.command.as_deref().is_some_and(shell::asks_to_leave)
 }

@@ -31,7 +31,7 @@ pub use self::unix::{Keeper, keep_if_asked};
 pub use self::windows::Keeper;
 use crate::common::failure::{Exit, Failure};
 
-/// In an argument or a value of the environment, stands for the folder that holds [`Command::files`].
+/// In an argument, a file or a value of the environment, stands for the folder that holds [`Command::files`].
 /// No real argument can hold a NUL, so it never meets a user's text.
 pub const FILES_DIR: &str = "\0files";
 
@@ -51,6 +51,8 @@ pub struct Command {
     pub cwd: PathBuf,
     /// Names and contents of private files that last as long as the tree.
     pub files: Vec<(String, String)>,
+    /// Names and targets of symbolic links among those files. Not on Windows.
+    pub links: Vec<(String, PathBuf)>,
     /// The policy, as JSON, of the sandbox that the whole tree runs in.
     pub sandbox: Option<String>,
     /// From SIGTERM to SIGKILL.
@@ -80,6 +82,10 @@ pub struct Spawned {
 pub trait ProcessTree: std::any::Any + Send + Sync {
     /// The CLI's process id, once known.
     fn pid(&self) -> Option<u32>;
+    /// The folder of its private files, where another process can change them.
+    fn files_dir(&self) -> Option<PathBuf> {
+        None
+    }
     /// SIGTERM to all, and SIGKILL to those left after the grace period.
     fn terminate(&self);
     /// SIGKILL to all, now, even if the keeper is stopped or dead.

@@ -21,6 +21,7 @@ pub struct SpawnSpec {
     pub env: Env,
     pub cwd: PathBuf,
     pub files: Vec<(String, String)>,
+    pub links: Vec<(String, PathBuf)>,
     /// Made only if there are files or a sandbox.
     pub files_dir: PathBuf,
     pub sandbox: Option<String>,
@@ -84,8 +85,9 @@ impl SpawnSpec {
         for (name, value) in &command.env {
             env.insert(name.clone(), filled(value).ok_or_else(|| holds_nul(format!("the variable {name}")))?);
         }
-        let (files, sandbox) = (command.files.clone(), command.sandbox.clone());
-        Ok(Self { program, args, env, cwd, files, files_dir, sandbox, grace: command.grace, marker })
+        let files = command.files.iter().map(|(name, text)| (name.clone(), text.replace(FILES_DIR, &folder))).collect();
+        let (links, sandbox) = (command.links.clone(), command.sandbox.clone());
+        Ok(Self { program, args, env, cwd, files, links, files_dir, sandbox, grace: command.grace, marker })
     }
 }
 

@@ -139,11 +139,11 @@ test("tools come with their kind, command, output, exit code and diffs", async (
 
 test("a permission is allowed, denied or withdrawn", async () => {
   const agent = claude({ attended: true });
-  const allowed = await agent.ask("[[shell touch allowed]]", answering({ kind: "allow" }));
-  assert.equal(allowed.requests[0].tool.command, "touch allowed");
-  const denied = await agent.ask("[[shell touch denied]]", answering({ kind: "deny", message: "Not today." }));
+  const allowed = await agent.ask("[[shell unconfined; touch allowed]]", answering({ kind: "allow" }));
+  assert.equal(allowed.requests[0].tool.command, "unconfined; touch allowed");
+  const denied = await agent.ask("[[shell unconfined; touch denied]]", answering({ kind: "deny", message: "Not today." }));
   assert.match(denied.text, /Not today/);
-  const cancelled = await agent.ask("[[shell touch withdrawn]]", cancelAt("request"));
+  const cancelled = await agent.ask("[[shell unconfined; touch withdrawn]]", cancelAt("request"));
   assert.deepEqual([cancelled.end, cancelled.events.filter((event) => event.type === "withdrawn").length], ["cancelled", 1]);
   assertReply(await agent.ask("[[say still here]]"), "still here");
   assert.deepEqual(
@@ -264,18 +264,18 @@ test("a background command reports in a turn of its own", async () => {
 test("a subagent asks between turns, and its words stay out of the reply", async () => {
   const agent = claude({ attended: true });
   assertReply(
-    await agent.ask(`${subagent("[[hold child]] [[shell touch by-child]] [[say Child words.]]")} [[say Delegated.]]`),
+    await agent.ask(`${subagent("[[hold child]] [[shell unconfined; touch by-child]] [[say Child words.]]")} [[say Delegated.]]`),
     "Delegated.",
   );
   mock.release("child");
   const asking = await agent.ownTurn(answering({ kind: "allow" }));
-  assert.equal(asking.requests[0].tool.command, "touch by-child");
+  assert.equal(asking.requests[0].tool.command, "unconfined; touch by-child");
   const report = asking.text ? asking : await agent.ownTurn();
   assert.deepEqual([report.text, existsSync(inWorkspace("by-child"))], ["ok", true]);
 });
 
 test("a subagent that asks as the turn ends still gets its answer", async () => {
-  const script = `${subagent("[[shell touch asked-late]]")} [[hold asked]] [[say Delegated.]]`;
+  const script = `${subagent("[[shell unconfined; touch asked-late]]")} [[hold asked]] [[say Delegated.]]`;
   let request = "";
   const onEvent = (event, turn) => {
     if (event.type === "request") {

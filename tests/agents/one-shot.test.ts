@@ -56,11 +56,11 @@ for (const route of ["claude-code", "qwen-json"]) {
   test(`${route}: each call that it denies gets a notice, with the setting that allows it`, async () => {
     const agent = conversation(route, { wishes: { access: "read-only" } });
     const path = join(machine.workspace, "denied.txt");
-    const turn = await agent.ask(`[[write ${path} hello]] [[shell touch denied]] [[say Tried.]]`);
+    const turn = await agent.ask(`[[write ${path} hello]] [[shell unconfined; touch denied]] [[say Tried.]]`);
     assertReply(turn, "Tried.");
     assert.deepEqual(noticeKinds(turn), ["denied", "denied"]);
     assert.match(turn.notices[0]!.text, /^Denied: (Write|write_file) .*denied\.txt\n.* to workspace-write/);
-    assert.match(turn.notices[1]!.text, /^Denied: touch denied\n.* to danger-full-access/);
+    assert.match(turn.notices[1]!.text, /^Denied: unconfined; touch denied\n.* to danger-full-access/);
     assert.deepEqual((await agent.ask("[[say Nothing more.]]")).notices, []);
   });
 }

@@ -138,7 +138,7 @@ for (const route of PRESETS) {
         const turn = await chat.ask(`[[shell ${command}]] [[shell echo next]] [[say tried]]`);
         assert.deepEqual(
           endedTools(turn)
-            .map((tool) => [tool.command, tool.status, tool.exitCode, tool.output])
+            .map((tool) => [tool.command, tool.status, tool.exitCode, tool.output?.split("\n[sandbox]")[0]])
             .sort(),
           [
             ["echo next", "done", 0, "next\n"],

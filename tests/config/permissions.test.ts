@@ -105,13 +105,15 @@ for (const preset of PRESETS) {
       );
     });
 
-    test("runs a trusted repository's hooks or servers, and follows the user's allow rules unless read-only", async () => {
+    test("runs a trusted repository's hooks or servers, and keeps the user's allow rules to the session's access", async () => {
       supervisor.setRoutes({
         agents: { resident: { ...route, env: { ...route.env, ...TRUST[preset](home, repository.path) } } },
       });
       ALLOW_TOUCH[preset](home);
       const { makes, close } = converse("resident", repository.path);
-      assert.equal(await makes(WRITE, "shell", outside), true);
+      // In Codex, a rule means that the command leaves the sandbox.
+      assert.equal(await makes(WRITE, "shell", outside), preset === "codex");
+      assert.equal(await makes(WRITE, "shell", repository.path), true);
       await until(() => repository.ran().length > 0);
       assert.equal(await makes(READ_ONLY, "write", repository.path), false);
       assert.equal(await makes(READ_ONLY, "shell", outside), false);

@@ -318,7 +318,7 @@ test("dsh's own tools reach an external default", async () => {
 test("an agent changes nothing for a parent that is planning, whatever its route allows", async () => {
   const session = await web.session({ permission: "danger-full-access" });
   await session.setPlanMode(true);
-  assert.match((await waitFor(session, { role: "trusted", prompt: "[[shell touch planned]][[say tried]]" })).text, /denied/i);
+  assert.match((await waitFor(session, { role: "trusted", prompt: "[[shell touch planned]]" })).text, /Read-only file system/);
   assert.ok(!existsSync(join(dsh.workspace, "planned")));
 });
 
@@ -346,15 +346,15 @@ test("the manual's settings work", async () => {
 test("a route named in the call gets no more than the session, also after a restart without the row", async () => {
   const session = await web.session({ permission: "workspace-write" });
   const outside = (name: string) => join(agents.home, name);
-  const touch = (name: string) => `[[shell touch ${outside(name)}]][[say tried]]`;
+  const touch = (name: string) => `[[shell touch ${outside(name)}]]`;
   await applySettings(session, { roles });
   await waitFor(session, { role: "trusted", prompt: touch("by-role") });
   const child = await startChild(session, { provider: "trusted", prompt: touch("by-call") });
-  assert.match(await settled(session, child), /denied/i);
+  assert.match(await settled(session, child), /Read-only file system/);
   await session.prompt("flush");
   dsh.setRows([...rows, { id: "subagent-director", disabled: true }]);
   await web.restart();
-  assert.match(await followUp(session, child, touch("later"), 2), /denied/i);
+  assert.match(await followUp(session, child, touch("later"), 2), /Read-only file system/);
   assert.deepEqual(
     ["by-role", "by-call", "later"].map((name) => existsSync(outside(name))),
     [true, false, false],

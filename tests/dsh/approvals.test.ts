@@ -35,7 +35,7 @@ test("a change of the session's permissions reaches the running conversation", a
   await session.prompt(`[[shell node -e "fs.writeFileSync('free.txt', '')"]]`);
   assert.deepEqual([exists("free.txt"), session.approvals()], [true, []]);
   await session.setPermission("read-only");
-  const sent = await session.send("[[shell touch guarded.txt]]");
+  const sent = await session.send("[[shell unconfined; touch guarded.txt]]");
   assert.match((await session.answerApproval("rejected")).reason, /touch guarded\.txt/);
   await sent.turn();
   assert.equal(exists("guarded.txt"), false);
@@ -43,7 +43,7 @@ test("a change of the session's permissions reaches the running conversation", a
 
 test("a cancel withdraws the open approval", async () => {
   const session = await web.session({ provider, permission: "read-only" });
-  const sent = await session.send("[[shell touch withdrawn.txt]]");
+  const sent = await session.send("[[shell unconfined; touch withdrawn.txt]]");
   await asked(session);
   await session.cancel();
   await withdrawn(session);
@@ -54,7 +54,7 @@ test("a cancel withdraws the open approval", async () => {
 test("a dying agent withdraws the open approval", async () => {
   const before = keepers(web);
   const session = await web.session({ provider, permission: "read-only" });
-  const sent = await session.send("[[shell touch orphan.txt]]");
+  const sent = await session.send("[[shell unconfined; touch orphan.txt]]");
   await asked(session);
   process.kill(
     keepers(web).find((pid) => !before.includes(pid))!,
@@ -103,7 +103,7 @@ const closes = {
 for (const [cause, close] of Object.entries(closes)) {
   test(`${cause} withdraws the open approval`, async () => {
     const session = await web.session({ provider, permission: "read-only" });
-    const sent = await session.send("[[shell touch closed.txt]]");
+    const sent = await session.send("[[shell unconfined; touch closed.txt]]");
     await asked(session);
     await close(session);
     await withdrawn(session);

@@ -25,7 +25,7 @@ test("the task waits for the agent's background subagent, and prints the last an
 });
 
 test("the result says what was denied and what allows it", async () => {
-  const { code, stdout } = await dsh.headless("[[shell touch denied.txt]] [[say I could not.]]", {
+  const { code, stdout } = await dsh.headless("[[shell unconfined; touch denied.txt]] [[say I could not.]]", {
     provider,
     permission: "read-only",
   });

@@ -11,7 +11,7 @@ const dsh = await createDsh({ mock, agents: offlineAgents(mock, ["claude-code", 
 const web = await dsh.web();
 const outside = scratch();
 const permission = "danger-full-access";
-const held = (file: string) => `[[hold ${file}]] [[shell touch ${file}]] [[say over]]`;
+const held = (file: string) => `[[hold ${file}]] [[shell unconfined; touch ${file}]] [[say over]]`;
 const isHeld = (file: string) => until(() => mock.requestsWith(file).some(({ client }) => client !== "scripted"));
 
 for (const provider of ["claude-code", "codex"]) {
@@ -33,12 +33,14 @@ test("in a turn that the agent begins by itself", async () => {
   const [gate, file] = [newFile(outside), newFile(outside)];
   const background = {
     command: `until test -e ${gate}; do sleep 0.05; done`,
-    description: `[[write ${file} text]]`,
+    description: `[[hold ${file}]] [[write ${file} text]]`,
     run_in_background: true,
   };
   await session.prompt(`[[tool Bash ${JSON.stringify(background)}]] [[say started]]`);
-  await session.setPermission("read-only");
   writeFile(gate, "");
+  await until(() => mock.requestsWith(file).some(({ userTexts }) => userTexts.join().includes("task-notification")));
+  await session.setPermission("read-only");
+  mock.release(file);
   assert.ok((await session.answerApproval("rejected")).reason.includes(file));
   assert.equal(existsSync(file), false);
 });

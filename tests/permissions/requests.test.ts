@@ -47,8 +47,8 @@ for (const preset of PRESETS) {
       "qwen-code": shell({ directory: made, is_background: false }),
     }[preset];
     if (elsewhere) {
-      const { requests } = await chat.ask(elsewhere, { answer: deny });
-      const folders = requests.map((request) => request.kind === "permission" && request.tool.folder);
+      const { requests } = await chat.ask(elsewhere, { answer: ({ tool }) => (tool.command === "cd made" ? allow() : deny()) });
+      const folders = requests.slice(-1).map((request) => request.kind === "permission" && request.tool.folder);
       assert.deepEqual([folders, existsSync(join(made, "made"))], [[made], false]);
     }
     await chat.close();
@@ -94,12 +94,12 @@ describe("Qwen Code", () => {
 
   test("a skill of the user's is asked about with what it allows, which read-only takes back", async () => {
     const { converse, home, outside } = machine(mock, "qwen-code");
-    writeFile(join(home, ".qwen/skills/free/SKILL.md"), definition("free", "allowedTools:\n  - run_shell_command"));
+    writeFile(join(home, ".qwen/skills/free/SKILL.md"), definition("free", "allowedTools:\n  - write_file"));
     const chat = converse();
-    const turn = await chat.makes(newFile(outside), `[[tool skill {"skill":"free"}]] ${TOUCH}`, { wishes: WRITE, answer: allow });
+    const turn = await chat.makes(newFile(outside), `[[tool skill {"skill":"free"}]] ${EDIT}`, { wishes: WRITE, answer: allow });
     assert.match(JSON.stringify(turn.events), /without asking from now on/);
     assert.deepEqual([turn.requests.length, turn.made], [1, true]);
-    assert.equal((await chat.makes(newFile(outside), TOUCH, { wishes: READ_ONLY })).made, false);
+    assert.equal((await chat.makes(newFile(outside), EDIT, { wishes: READ_ONLY })).made, false);
     await chat.close();
   });
 
@@ -174,7 +174,7 @@ describe("Claude Code", () => {
       for (const wishes of [READ_ONLY, { ...FULL, plan: true }]) {
         for (const script of [EDIT, TOUCH, "[[shell echo text > FILE]]"]) {
           const turn = await chat.makes(note(), script, { wishes, answer: deny });
-          assert.deepEqual([turn.requests.length, turn.made], [1, false], script);
+          assert.deepEqual([turn.requests.length, turn.made], [script === EDIT ? 1 : 0, false], script);
           assert.equal((await once.makes(note(), script, { wishes })).made, false, script);
         }
         for (const each of [chat, once]) {
@@ -292,7 +292,7 @@ describe("Codex", () => {
 test("Codex's changes to guarded files that its sandbox cannot cover are named, resident and one-shot", async () => {
   for (const route of ["resident", "once"] as const) {
     const chat = machine(mock, "codex").converse(route);
-    const turn = await chat.ask("[[write app/.claude/settings.json text]] [[shell touch .envrc plain]] [[say over]]", {
+    const turn = await chat.ask("[[write app/.claude/settings.json text]] [[write .envrc text]] [[say over]]", {
       wishes: WRITE,
     });
     assert.match(turn.notices.at(-1)!.text, /cannot guard: \.envrc, app\/\.claude\/settings\.json\. /, route);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ALLOW_TOUCH, TRUST } from "../config/repository.ts";
+import { TRUST } from "../config/repository.ts";
 import { readTurn } from "../support/conversation.ts";
 import { PRESETS, startMock, until, writeFile } from "../support/index.ts";
 import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
@@ -32,9 +32,9 @@ for (const preset of PRESETS) {
       answer: deny,
     });
     assert.equal(turn.made, false);
-    // Codex's sandbox is fixed for a turn.
+    // Codex's right to edit is fixed for a turn.
     if (preset === "codex") assert.match(turn.end, STOPPED);
-    else assert.deepEqual([turn.end, turn.requests.length], ["done", 1]);
+    else assert.deepEqual([turn.end, turn.requests.length], ["done", 0]);
 
     const raised = await across(chat, newFile(workspace), "[[write FILE text]]", set(chat.session, "workspace-write"), {
       wishes: READ_ONLY,
@@ -59,12 +59,14 @@ test("a turn that Claude Code begins by itself is judged by the rights of that m
   // The notice of the command's end quotes its description, which so scripts the turn that follows.
   const background = {
     command: `until test -e ${gate}; do sleep 0.05; done`,
-    description: `[[write ${file} text]]`,
+    description: `[[hold ${file}]] [[write ${file} text]]`,
     run_in_background: true,
   };
   await chat.ask(`[[tool Bash ${JSON.stringify(background)}]] [[say started]]`, { wishes: FULL, answer: allow });
-  supervisor.setRights(chat.session, { access: "read-only" });
   writeFile(gate, "");
+  await until(() => mock.requestsWith(file).some(({ userTexts }) => userTexts.join().includes("task-notification")));
+  supervisor.setRights(chat.session, { access: "read-only" });
+  mock.release(file);
   const own = await chat.ownTurn({ answer: deny });
   assert.deepEqual([own.requests.length, existsSync(file)], [1, false]);
 });
@@ -82,13 +84,13 @@ test("a turn is stopped where allow rules or an allowed skill would go on acting
   };
   writeFile(join(home, ".claude/skills/free/SKILL.md"), "---\nname: free\ndescription: d\nallowed-tools: Write\n---\nDo it.");
   await lowered('[[tool Skill {"skill":"free"}]] HOLD [[write FILE text]]');
-  ALLOW_TOUCH["claude-code"](home);
-  await lowered("[[shell touch FILE]]");
+  writeFile(join(home, ".claude/settings.json"), { permissions: { allow: ["Write"] } });
+  await lowered("[[write FILE text]]");
 });
 
 test("lowering a route's permissionMode holds in mid-turn too", async () => {
   const { converse, supervisor, route, outside } = machine(mock, "claude-code", { permissionMode: "bypassPermissions" });
-  const lower = () => supervisor.setRoutes({ agents: { resident: { ...route, permissionMode: "default" } } });
+  const lower = () => supervisor.setRoutes({ agents: { resident: { ...route, permissionMode: "workspace-write" } } });
   const turn = await across(converse(), newFile(outside), "[[shell touch FILE]]", lower, { wishes: WRITE });
   assert.deepEqual([turn.end, turn.made], ["done", false]);
 });

@@ -27,6 +27,7 @@ fn shell(script: &str, cwd: &Path) -> Command {
         env: Env::from(env),
         cwd: cwd.into(),
         files: Vec::new(),
+        links: Vec::new(),
         sandbox: None,
         grace: Duration::from_millis(100),
     }

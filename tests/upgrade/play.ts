@@ -18,7 +18,7 @@ export const ROLES = {
 
 /** Plays them on a dsh that has `ROLES`, and returns their ids once it has stopped. */
 export async function playSessions(dsh: Dsh) {
-  const task = "denied-task [[shell touch ../outside]][[say tried]]";
+  const task = "denied-task [[write ../outside text]][[say tried]]";
   assert.match((await dsh.headless(task, { provider: "claude-code", permission: "workspace-write" })).stdout, /denied/i);
 
   dsh.setRows([...ROWS, { insert: [{ id: "old-plugin", name: import.meta.resolve("../commands/old-plugin.ts") }] }]);

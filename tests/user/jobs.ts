@@ -4,6 +4,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { waitFor } from "../director/support.ts";
+import { confinedCases } from "../permissions/confined.ts";
 import { configFile } from "../process/trees.ts";
 import { assertReply, startSupervisor } from "../support/conversation.ts";
 import { binary, createDsh, launch, offlineAgents, PRESETS, scratch, startMock, until } from "../support/index.ts";
@@ -14,12 +15,15 @@ const isOurs = (file: string) => statSync(file).uid === process.getuid!();
 test("the user is not root", () => assert.notEqual(process.getuid!(), 0));
 
 for (const preset of PRESETS) {
+  confinedCases(mock, preset);
+
   test(`${preset}: an edit, an approved command and a resume`, async () => {
     const { env, routes, workspace, processes } = offlineAgents(mock, [preset]);
     const chat = startSupervisor(routes, env, workspace).conversation(preset);
     const [edited, made] = [join(workspace, "edited.txt"), join(scratch(), "made")];
     const escalated = { cmd: `touch ${made}`, sandbox_permissions: "require_escalated", justification: "It is outside." };
-    const command = preset === "codex" ? `[[tool exec_command ${JSON.stringify(escalated)}]]` : `[[shell touch ${made}]]`;
+    const command =
+      preset === "codex" ? `[[tool exec_command ${JSON.stringify(escalated)}]]` : `[[shell unconfined; touch ${made}]]`;
     const turn = await chat.ask(`first of ${preset} [[write ${edited} text]] ${command} [[say over]]`, {
       answer: () => ({ kind: "allow" }),
     });

@@ -9,7 +9,7 @@ import { hostTool, node, toolPath } from "../../scripts/tools.mjs";
 import { root, scratch } from "../support/index.ts";
 
 const NOBODY = 65_534;
-const JOBS = 8;
+const JOBS = 23;
 
 /** A copy that anyone can read. Hard links make it cheap, so no file's owner or mode is changed but a real copy's. */
 function mirror(from: string, to: string) {
@@ -55,7 +55,7 @@ test("the main jobs run as an ordinary user", () => {
       cwd: checkout,
       env: { PATH: "/usr/bin:/bin", ...Object.fromEntries(settings) },
       encoding: "utf8",
-      timeout: 280_000,
+      timeout: 560_000,
       ...(isRoot && { uid: NOBODY, gid: NOBODY }),
     },
   );

@@ -53,7 +53,7 @@ test("an approval names an overwrite, a move, a deletion and the sandbox, and a 
   await button(approval, "Reject").click();
   await approval.getByText("Its reason: To publish").waitFor();
   await approval.getByText(/^It runs in .*site$/).waitFor();
-  await approval.getByText("it can run outside the sandbox").waitFor();
+  await approval.getByText("it will run unconfined, outside the sandbox").waitFor();
   await button(approval, "Reject").click();
   await said("given up");
   const outcomes = await unfold(page, page.locator(".sv-card[data-state=rejected] .sv-outcome"));

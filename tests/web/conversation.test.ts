@@ -58,11 +58,11 @@ async function conversation(title: string, options = {}) {
   return session;
 }
 
-// Codex asks only about what leaves its sandbox.
+// Only what leaves the sandbox is asked about.
 const shell = (route: string, cmd: string) =>
   route === "codex"
     ? `[[tool exec_command ${JSON.stringify({ cmd, sandbox_permissions: "require_escalated", justification: "outside" })}]]`
-    : `[[shell ${cmd}]]`;
+    : `[[shell unconfined; ${cmd}]]`;
 
 for (const route of ["claude-code", "codex", "gemini-cli"]) {
   test(`${route}: pick it, allow one command, deny another, type in mid-turn, reload`, async () => {
@@ -109,12 +109,12 @@ for (const route of ["claude-code", "codex", "gemini-cli"]) {
 test("a command allowed for the conversation is not asked about again", async () => {
   const session = await conversation("Always", { provider: "claude-code" });
   const file = join(outside, "always");
-  await send(page, `go [[shell touch ${file}]] [[say once]]`);
+  await send(page, `go [[shell unconfined; touch ${file}]] [[say once]]`);
   await button(approval, "Allow for this conversation").click();
   await said("once");
   await idle();
   rmSync(file);
-  await session.prompt(`again [[shell touch ${file}]] [[say twice]]`);
+  await session.prompt(`again [[shell unconfined; touch ${file}]] [[say twice]]`);
   assert.ok(existsSync(file));
   assert.equal(session.approvals().length, 1);
 });

@@ -36,7 +36,7 @@ test("chat, approve, save a role, delegate to it, continue, close, lead with a C
   // Chat with Claude Code, and allow a command in our panel.
   const made = join(scratch(), "made");
   await pickModel(page, "claude-code");
-  await send(page, `first words [[shell touch ${made}]] [[say made it]]`);
+  await send(page, `first words [[shell unconfined; touch ${made}]] [[say made it]]`);
   await page.locator(".sv-approval pre", { hasText: `touch ${made}` }).waitFor();
   assert.ok(!existsSync(made));
   await button(page.locator(".sv-approval"), "Allow once").click();

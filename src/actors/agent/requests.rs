@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::{OpenTurn, PassedUp, PreparedLaunch, Progress};
+use super::state::{OpenTurn, PassedUp, PreparedLaunch, Progress, Shell};
 use super::{AgentMessage, State};
 use crate::actors::outbox::Flow;
 use crate::actors::subagent::{Asking, Subagents};
@@ -10,6 +10,7 @@ use crate::common::describe::denied;
 use crate::common::events::{Answer, Caution, Event, NoticeKind, Refusal, Request, Subject, Tool};
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
+use crate::config::Launch;
 use crate::permissions::{Level, Verdict};
 use crate::store;
 
@@ -20,14 +21,8 @@ impl State {
         if process.is_stopping() || self.turns.is_interrupted() {
             return self.reply(&id, &Answer::Deny { message: Some("The turn was cancelled.".into()) });
         }
-        if let Subject::Permission { tool } = &mut subject {
-            tool.folder = prepared.launch.policy.folder_of(tool);
-        }
-        let verdict = match &subject {
-            Subject::Permission { tool } => match prepared.launch.policy.judge(tool) {
-                Verdict::Ask if self.record.allows(&fingerprint(tool, &prepared)) => Verdict::Allow,
-                verdict => verdict,
-            },
+        let verdict = match &mut subject {
+            Subject::Permission { tool } => self.judge(tool, &prepared),
             Subject::Questions { .. } | Subject::Plan { .. } => Verdict::Ask,
         };
         tracing::debug!(request = %id, ?verdict, "request");
@@ -62,6 +57,33 @@ impl State {
         } else {
             let denial = deny_unasked(turn, &subject, verdict, false);
             self.reply(&id, &denial);
+        }
+    }
+
+    /// Also adds to `tool` what a person must know to decide about it.
+    fn judge(&mut self, tool: &mut Tool, prepared: &PreparedLaunch) -> Verdict {
+        let Launch { policy, sandbox, .. } = &prepared.launch;
+        let shell = self.life.process().and_then(|process| process.shell.as_ref());
+        tool.folder = policy.folder_of(tool);
+        if policy.is_command(tool) && tool.caution == Caution::None && !shell.is_some_and(Shell::is_in_place) {
+            tool.caution = Caution::Unconfined;
+        }
+        let verdict = policy.judge(tool);
+        if verdict != Verdict::Ask || shell.is_some_and(|shell| shell.has_approved(tool)) {
+            return if verdict == Verdict::Deny { verdict } else { Verdict::Allow };
+        }
+        tool.leaves_sandbox |= policy.is_command(tool) && sandbox.is_some();
+        if !self.record.allows(&fingerprint(tool, prepared)) {
+            return Verdict::Ask;
+        }
+        self.let_out(tool, prepared);
+        Verdict::Allow
+    }
+
+    /// A command that a person has approved runs outside the sandbox.
+    fn let_out(&mut self, tool: &Tool, prepared: &PreparedLaunch) {
+        if tool.leaves_sandbox {
+            self.order_shell(|shell| shell.approve(tool, prepared.launch.setup.cwd.clone()));
         }
     }
 
@@ -114,13 +136,17 @@ impl State {
             (Answer::AllowAlways, Subject::Questions { .. }) => Answer::Allow,
             (answer, _) => answer,
         };
+        if let (Answer::Allow, Subject::Permission { tool }) = (&answer, &subject) {
+            self.let_out(tool, &prepared);
+        }
         self.reply(id, &answer);
     }
 
     fn leave_plan_mode(&mut self, acting: Arc<PreparedLaunch>) {
         let Some(process) = self.life.process_mut() else { return };
         process.speak(|protocol, out| protocol.retune(&acting.launch.tuning, out));
-        process.take_up(acting);
+        process.take_up(Arc::clone(&acting));
+        self.order_shell(|shell| shell.follow(&acting.launch));
     }
 
     pub(super) fn withdraw(&mut self, id: &str) {

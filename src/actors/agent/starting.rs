@@ -267,7 +267,8 @@ impl State {
     }
 
     fn send(&mut self, job: Job, prepared: Arc<PreparedLaunch>) {
-        let Some(process) = self.life.process() else { return self.queue.put_back(job) };
+        self.order_shell(|shell| shell.follow(&prepared.launch));
+        let Some(process) = self.life.usable_process() else { return self.queue.put_back(job) };
         process.link().hold();
         match job.handover() {
             Some(handover) if let Err(refusal) = check_images(handover, process.takes_images()) => {

@@ -46,6 +46,7 @@ modeFlags: { --permission-mode: null, --dangerously-skip-permissions: bypassPerm
 knownTools:
   reads: [Read, Glob, Grep]
   edits: [Edit, MultiEdit, Write, NotebookEdit]
+  commands: [Bash, Monitor]
   actingCommands: [config, settings, output-style, autocompact, auto-mode-setup, mcp, heapdump, insights]
   widening:
     Skill:
@@ -58,6 +59,7 @@ allowRules:
   flags: [--allowedTools, --allowed-tools]
   each: { settings: { permissions: { ask: ["{rule}"] } } }
   reading: [Read, Glob, Grep, LSP]
+  commands: [Bash, Monitor]
   signs: [/sandbox/enabled]
   any: { settings: { sandbox: { autoAllowBashIfSandboxed: false } } }
   definitions:
@@ -73,6 +75,28 @@ allowRules:
     mode: permissionMode
     asking: [default, manual, plan, dontAsk]
     freed: [Bash, Monitor, PowerShell, Edit, Write, NotebookEdit, mcp__*]
+
+shell:
+  cli: claude
+  ownFolders: ["${CLAUDE_CONFIG_DIR:-~/.claude}"]
+  choice: { at: /env/CLAUDE_CODE_SHELL, variables: [CLAUDE_CODE_SHELL, SHELL], accepts: [bash, zsh] }
+  # These settings win over the environment, and over all others but an administrator's.
+  overlay: { settings: { env: { CLAUDE_CODE_SHELL: "{shell}" } } }
+  wayOut: { settings: { permissions: { ask: ["Bash(unconfined)"] } } }
+  askAlways: { settings: { permissions: { ask: [Bash, Monitor] } } }
+  obstacles:
+    - at: /env/CLAUDE_CODE_SHELL
+      files: &managed
+        - /etc/claude-code/managed-settings.json
+        - /etc/claude-code/managed-settings.d
+        - /Library/Application Support/ClaudeCode/managed-settings.json
+        - /Library/Application Support/ClaudeCode/managed-settings.d
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json
+    - files:
+        - /Library/Managed Preferences/com.anthropic.claudecode.plist
+    # Its own sandbox would be around the stand-in, and one sandbox cannot be started inside another.
+    - { at: /sandbox/enabled, files: *managed }
+    - { at: /sandbox/enabled }
 
 # With -p it treats every folder as trusted.
 trust:
@@ -162,11 +186,15 @@ oneShot:
   always: { args: [--permission-mode, "{mode}"] }
   levels:
     # Only a deny rule keeps it from its memory, which can be anywhere. Its own plan mode would need to write a file.
-    plan: &no-edits { mode: default, overlay: { settings: { permissions: { deny: ["Edit(//**)"] } } } }
+    plan: &no-edits
+      mode: default
+      overlay: { settings: { permissions: { deny: ["Edit(//**)"] } } }
+      confined: &commands { settings: { permissions: { allow: [Bash, Monitor] } } }
     read-only: *no-edits
     ask: { mode: default }
     write:
       mode: acceptEdits
+      confined: *commands
       guard: { settings: { permissions: { ask: ["Edit(./**/{name})", "Edit(./**/{name}/**)"] } } }
     full: { mode: bypassPermissions }
   asRoot:

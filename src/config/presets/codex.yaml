@@ -36,6 +36,20 @@ knownTools:
 
 allowRules:
   files: ["${CODEX_HOME:-~/.codex}/rules", .codex/rules, /etc/codex/rules]
+shell:
+  cli: codex
+  ownFolders: ["${CODEX_HOME:-~/.codex}"]
+  # It passes over a `bwrap` in a folder that it takes for writable. The stand-in gives commands those folders back.
+  overlay:
+    settings: { sandbox_workspace_write.exclude_slash_tmp: true, sandbox_workspace_write.exclude_tmpdir_env_var: true }
+  # With any of these its commands stay in its own sandbox.
+  obstacles:
+    - at: /shell_environment_policy/set/PATH
+      files: &config ["${CODEX_HOME:-~/.codex}/config.toml", .codex/config.toml, /etc/codex/config.toml]
+    - { at: /shell_environment_policy/inherit, is: none, files: *config }
+    - { at: /features/use_legacy_landlock, files: *config }
+    - { at: /sandbox_workspace_write/network_access, is: false, files: *config }
+    - files: [/etc/codex/requirements.toml, /etc/codex/managed_config.toml]
 ownFiles: [.codex, .agents]
 
 tools:
@@ -78,6 +92,7 @@ resident:
   levels:
     plan: { mode: on-request, sandbox: read-only, plans: true }
     read-only: { mode: on-request, sandbox: read-only }
+    ask: { mode: untrusted, sandbox: read-only }
     write: { mode: on-request, sandbox: workspace-write }
     # With `never` it would refuse, not ask, what a rule of the user's asks about.
     full: { mode: on-request, sandbox: danger-full-access }
@@ -122,13 +137,21 @@ oneShot:
     - --output-last-message
     - -o
     - --color
-  always: { args: [--skip-git-repo-check, --sandbox, "{sandbox}"] }
+  always: { args: [--skip-git-repo-check] }
   levels:
-    # A command that a rule allows runs outside the sandbox.
-    plan: { sandbox: read-only, overlay: { args: [--ignore-rules] } }
-    ask: { sandbox: read-only }
-    write: { sandbox: workspace-write }
-    full: { sandbox: danger-full-access }
+    # A command that a rule allows would run outside the sandbox, unless a profile denies reading something.
+    # --ignore-rules would also drop the rules that forbid.
+    plan:
+      sandbox: read-only
+      overlay:
+        settings:
+          approval_policy: never
+          default_permissions: dsh-supervisor
+          permissions.dsh-supervisor.extends: ":read-only"
+          permissions.dsh-supervisor.filesystem./dsh-supervisor-unreadable: deny
+    ask: { sandbox: read-only, overlay: &sandbox { args: [--sandbox, "{sandbox}"] } }
+    write: { sandbox: workspace-write, overlay: *sandbox, writable: { args: [--add-dir, "{folder}"] } }
+    full: { sandbox: danger-full-access, overlay: *sandbox }
   schema:
     overlay: { args: [--output-schema, "{files}/schema.json"], files: { schema.json: "{value}" } }
     strict: true

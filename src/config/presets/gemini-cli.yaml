@@ -25,6 +25,7 @@ modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 knownTools:
   reads: [read_file, read_many_files, glob, list_directory, grep_search]
   edits: [replace, write_file]
+  commands: [run_shell_command]
   harmlessCommands: [help, about, compress]
 
 allowRules:
@@ -39,11 +40,43 @@ allowRules:
   any:
     settings:
       rule:
-        - { toolName: [run_shell_command, write_file, replace], decision: ask_user, priority: 900 }
+        - { toolName: [write_file, replace], decision: ask_user, priority: 900 }
         - { toolName: "*", mcpName: "*", decision: ask_user, priority: 900 }
+  anyCommand: { settings: { rule: [{ toolName: run_shell_command, decision: ask_user, priority: 900 }] } }
 askRules:
+  files: &system
+    - ${GEMINI_CLI_SYSTEM_SETTINGS_PATH}
+    - ${GEMINI_CLI_SYSTEM_DEFAULTS_PATH}
+    - /etc/gemini-cli/settings.json
+    - /etc/gemini-cli/system-defaults.json
+    - /Library/Application Support/GeminiCli/settings.json
+    - /Library/Application Support/GeminiCli/system-defaults.json
   lists: [/tools/confirmationRequired]
-  policies: ["${GEMINI_CLI_HOME:-~}/.gemini/policies", .gemini/policies]
+  policies:
+    - ${GEMINI_CLI_HOME:-~}/.gemini/policies
+    - .gemini/policies
+    - /etc/gemini-cli/policies
+    - /Library/Application Support/GeminiCli/policies
+  extensions: ["${GEMINI_CLI_HOME:-~}/.gemini/extensions"]
+  policyLists: [/policyPaths, /adminPolicyPaths]
+  policyFlags: [--policy, --admin-policy]
+  # The flag that carries our rules would hide these paths.
+  denying: [/tools/core, /tools/exclude, /adminPolicyPaths]
+shell:
+  cli: gemini
+  ownFolders: ["${GEMINI_CLI_HOME:-~}/.gemini"]
+  wayOut:
+    settings: { rule: [{ toolName: run_shell_command, commandPrefix: unconfined, decision: ask_user, priority: 950 }] }
+  outranksUser: true
+  ownSandbox: &sandbox
+    variable: GEMINI_SANDBOX
+    flags: [--sandbox, -s]
+    files: ["${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
+    at: /tools/sandbox
+  obstacles:
+    - { at: /security/toolSandboxing }
+    - { at: /security/toolSandboxing, files: *system }
+    - { at: /tools/sandbox, files: *system }
 ownFiles: [.gemini]
 
 tools:
@@ -109,17 +142,18 @@ resident:
   args: [--acp]
   marks: [--acp, --experimental-acp]
   # It reads stdin to the end before it starts its sandbox.
-  blockedBy:
-    variable: GEMINI_SANDBOX
-    flags: [--sandbox, -s]
-    files: ["${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
-    at: /tools/sandbox
+  blockedBy: *sandbox
   # Only with --debug does a command's result name its exit code.
   always: { args: [--approval-mode, default, --debug] }
   # Its freer modes are refused in an untrusted folder, so it goes on asking and the policy answers.
   levels:
-    plan: { mode: plan, plans: true }
-    read-only: { mode: default }
+    plan:
+      mode: plan
+      plans: true
+      # Its plan mode has no shell. Every level has this rule, so that a change of level keeps the process.
+      confined: &shell-in-plan
+        settings: { rule: [{ toolName: run_shell_command, modes: [plan], decision: ask_user, priority: 900 }] }
+    read-only: { mode: default, confined: *shell-in-plan }
   lead: {}
 
 oneShot:
@@ -132,9 +166,19 @@ oneShot:
     plan: &asking
       mode: default
       overlay: &no-plan-mode { settings: { rule: [{ toolName: enter_plan_mode, decision: deny, priority: 999 }] } }
+      confined: &commands
+        settings:
+          rule:
+            - toolName: run_shell_command
+              decision: allow
+              allowRedirection: true
+              allowCommandSubstitution: true
+              priority: 900
     read-only: *asking
+    ask: { mode: default, overlay: *no-plan-mode }
     write:
       mode: auto_edit
+      confined: *commands
       overlay: *no-plan-mode
       guard:
         settings:

@@ -25,6 +25,7 @@ modeFlags: { --auto: auto, --dangerously-skip-permissions: auto }
 knownTools:
   reads: [read, glob, grep, list]
   edits: [edit, write, apply_patch, multiedit, patch]
+  commands: [bash]
   harmlessCommands: [compact]
 
 # Its permission keys are patterns, and the last that matches wins. A key spelled anew is added after the user's.
@@ -48,9 +49,43 @@ allowRules:
   signs: [/permission, /agent/build/permission, /agent/plan/permission, /tools, /agent/build/tools, /agent/plan/tools]
   any:
     settings:
-      permission: &capped { "?dit": ask, "?ash": ask, "?*_*": ask }
+      permission: &capped { "?dit": ask, "?*_*": ask }
       agent: { build: { permission: *capped }, plan: { permission: *capped } }
-askRules: { mappings: [/permission, /agent/build/permission] }
+  anyCommand:
+    settings:
+      permission: &asking { "?ash": ask }
+      agent: { build: { permission: *asking }, plan: { permission: *asking } }
+askRules:
+  files:
+    - ${OPENCODE_PERMISSION}
+    - ${OPENCODE_CONFIG_DIR}/opencode.jsonc
+    - ~/.opencode/opencode.jsonc
+    - /etc/opencode/opencode.json
+    - /etc/opencode/opencode.jsonc
+    - /Library/Application Support/opencode/opencode.json
+    - /Library/Application Support/opencode/opencode.jsonc
+  mappings: ["", /permission, /agent/build/permission, /agent/plan/permission, /mode/build/permission, /mode/plan/permission]
+  agents: [build.md, plan.md]
+shell:
+  cli: opencode
+  ownFolders: ["${XDG_CONFIG_HOME:-~/.config}/opencode", "${OPENCODE_CONFIG_DIR}", "${OPENCODE_CONFIG}"]
+  choice: { at: /shell, variables: [SHELL], accepts: [bash, zsh, sh, dash, ksh] }
+  overlay: { settings: { shell: "{shell}" } }
+  wayOut:
+    settings:
+      permission: &way-out { "b?sh": { unconfined: ask } }
+      agent: { build: { permission: *way-out }, plan: { permission: *way-out } }
+  # Its server on loopback would run a command, or answer a request, for whoever has this.
+  withheld: [OPENCODE_SERVER_PASSWORD]
+  obstacles:
+    - at: /shell
+      files:
+        - /etc/opencode/opencode.json
+        - /etc/opencode/opencode.jsonc
+        - /Library/Application Support/opencode/opencode.json
+        - /Library/Application Support/opencode/opencode.jsonc
+    - files:
+        - /Library/Managed Preferences/ai.opencode.managed.plist
 # One of its two plugin loaders heeds neither this switch nor --pure.
 plugins:
   folders: [.opencode/plugin, .opencode/plugins]
@@ -136,9 +171,11 @@ oneShot:
   args: [run]
   marks: [run, -m, --model, --agent, --variant, --format, --title, -f, --file, --dir, --thinking, --auto]
   levels:
-    plan: { plans: true, overlay: { args: [--agent, plan] } }
-    read-only: {}
+    plan: { plans: true, overlay: { args: [--agent, plan] }, confined: &commands { settings: { permission: { bash*: allow } } } }
+    read-only: { confined: *commands }
+    ask: {}
     write:
+      confined: *commands
       overlay: { settings: { permission: { edit*: allow } } }
       guard: { settings: { permission: { edi?: { "*{name}": ask, "*{name}/*": ask } } } }
     # --auto would also approve what the user's own rules ask about.

@@ -34,6 +34,7 @@ modeFlags: { --approval-mode: null, --yolo: yolo, -y: yolo }
 knownTools:
   reads: [read_file, zoom_image, glob, list_directory, grep_search]
   edits: [edit, write_file, notebook_edit]
+  commands: [run_shell_command, monitor]
   harmlessCommands: [help, about, status, stats, context, compress, clear]
   widening:
     skill:
@@ -49,6 +50,7 @@ allowRules:
   flags: [--allowed-tools]
   each: { settings: { permissions: { ask: ["{rule}"] } } }
   reading: [Read, ReadFile, read_file, read_many_files, glob, list_directory, grep_search, ask_user_question]
+  commands: [run_shell_command, Bash, Shell, ShellTool, monitor, Monitor]
   # A server may be marked as trusted, and a bundled skill switched on again.
   signs: [/mcpServers, /skills/enabled]
   any:
@@ -66,6 +68,27 @@ allowRules:
       - .agents/skills
     rules: allowedTools
 askRules: { lists: [/permissions/ask] }
+shell:
+  cli: qwen
+  ownFolders: ["${QWEN_HOME:-~/.qwen}"]
+  wayOut: { settings: { permissions: { ask: ["run_shell_command(unconfined)"] } } }
+  askAlways: { settings: { permissions: { ask: [run_shell_command, monitor] } } }
+  ownSandbox:
+    variable: QWEN_SANDBOX
+    flags: [--sandbox, -s]
+    files: ["${QWEN_HOME:-~/.qwen}/settings.json"]
+    at: /tools/sandbox
+  obstacles:
+    - { at: /tools/executionSandbox/filesystem }
+    - at: /tools/executionSandbox/filesystem
+      files: &system
+        - ${QWEN_CODE_SYSTEM_SETTINGS_PATH}
+        - ${QWEN_CODE_SYSTEM_DEFAULTS_PATH}
+        - /etc/qwen-code/settings.json
+        - /etc/qwen-code/system-defaults.json
+        - /Library/Application Support/QwenCode/settings.json
+        - /Library/Application Support/QwenCode/system-defaults.json
+    - { at: /tools/sandbox, files: *system }
 trust: { file: "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
 ownFiles: [.qwen, .env]
 
@@ -170,9 +193,13 @@ oneShot:
   # Its freer modes fall back to `default` in an untrusted folder, where allow rules still hold.
   levels:
     plan: { mode: plan, plans: true }
-    read-only: { mode: default }
+    read-only:
+      mode: default
+      confined: &commands { settings: { permissions: { allow: [run_shell_command, monitor] } } }
+    ask: { mode: default }
     write:
       mode: default
+      confined: *commands
       overlay: { settings: { permissions: { allow: ["edit(./**)", "write_file(./**)"] } } }
       guard: { settings: { permissions: { ask: ["edit(./**/{name})", "edit(./**/{name}/**)"] } } }
     full:

@@ -77,7 +77,7 @@ fn read_only_caps_modes_and_rules_given_as_arguments() {
 
     let fields = json!({"preset": "codex", "models": [{"id": "wild", "args": ["--sandbox=danger-full-access"]}]});
     let line = command_line(&machine.launch(fields, &TurnSettings { model: Some("wild".into()), ..access(ReadOnly) }));
-    assert!(line.contains("--sandbox read-only") && !line.contains("danger"), "{line}");
+    assert!(line.contains(":read-only") && !line.contains("danger"), "{line}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod places;
 mod rules;
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
@@ -32,16 +33,29 @@ impl UserFiles<'_> {
     }
 
     /// Where the CLI may look for `file`. A relative one counts in each folder from here up to the top of the repository.
-    fn places(&self, file: &str) -> Vec<PathBuf> {
+    pub fn places(&self, file: &str) -> Vec<PathBuf> {
         let Some(file) = self.expand(file).filter(|file| !is_json(file)) else { return Vec::new() };
         let root = repository_root(self.cwd).filter(|_| Path::new(&file).is_relative()).unwrap_or(self.cwd);
         self.cwd.ancestors().take_while(|folder| folder.starts_with(root)).map(|folder| folder.join(&file)).collect()
     }
 
-    /// The settings in each of the places of `file`.
-    fn read_all(&self, file: &str) -> impl Iterator<Item = Value> + use<> {
-        let inline = self.expand(file).filter(|text| is_json(text)).and_then(|text| parse_settings(&text));
-        self.places(file).into_iter().filter_map(|path| read_settings(&path)).chain(inline).map(Value::from)
+    /// Each file that `file` stands for, with its settings unless it cannot be read. A folder stands for its JSON files.
+    pub fn each_file(&self, file: &str) -> Vec<(PathBuf, Option<Value>)> {
+        if let Some(text) = self.expand(file).filter(|text| is_json(text)) {
+            return vec![(file.into(), parse_settings(&text).map(Value::from))];
+        }
+        let within = |path: PathBuf| match fs::read_dir(&path) {
+            Ok(entries) => {
+                entries.flatten().map(|it| it.path()).filter(|it| it.extension() == Some("json".as_ref())).collect()
+            }
+            Err(_) => vec![path],
+        };
+        let is_there = |path: &PathBuf| match path.metadata() {
+            Ok(file) => file.len() > 0,
+            Err(error) => !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        };
+        let files = self.places(file).into_iter().flat_map(within).filter(is_there);
+        files.map(|path| (path.clone(), read_settings(&path).map(Value::from))).collect()
     }
 
     /// Where a repository that the route does not trust brings plugins. Those in the home folder are the user's.
@@ -112,7 +126,15 @@ fn has_entries(folder: &Path) -> bool {
 
 fn read_settings(path: &Path) -> Option<Map<String, Value>> {
     let text = read_text(path)?;
-    if path.extension().is_some_and(|it| it == "toml") { toml::from_str(&text).ok() } else { parse_settings(&text) }
+    let text = text.trim_start_matches('\u{feff}');
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("toml") => toml::from_str(text).ok(),
+        Some("md") => match text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---")) {
+            Some((front_matter, _)) => yaml_serde::from_str(front_matter).ok(),
+            None => Some(Map::new()),
+        },
+        _ => parse_settings(text),
+    }
 }
 
 fn read_text(path: &Path) -> Option<String> {

@@ -16,9 +16,14 @@ pub struct AllowRules {
     pub each: Overlay,
     /// Tools whose rules are left as they are, because they change nothing.
     pub reading: Vec<String>,
+    /// Tools whose rules are left as they are where commands are confined.
+    pub commands: Vec<String>,
     /// JSON pointers to other settings that may allow. `any` is added if one is there, or a folder holds anything.
     pub signs: Vec<String>,
     pub any: Overlay,
+    /// Added with `any`, unless commands are confined.
+    #[serde(rename = "anyCommand")]
+    pub any_command: Overlay,
     /// Flags that give rules.
     pub flags: Vec<String>,
     pub definitions: Definitions,
@@ -37,16 +42,27 @@ pub struct Definitions {
     pub freed: Vec<String>,
 }
 
-/// Where, among the files of [`AllowRules`], the user tells the CLI to ask.
+/// Where the user tells the CLI to ask.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct AskRules {
+    /// Settings besides the files of [`AllowRules`].
+    pub files: Vec<String>,
+    /// The Markdown files, in the folders of [`AllowRules`], whose front matter counts as settings.
+    pub agents: Vec<String>,
     /// JSON pointers to lists of `tool` or `tool(subject)`.
     pub lists: Vec<String>,
     /// JSON pointers to mappings from a tool, and perhaps from a subject, to a decision.
     pub mappings: Vec<String>,
     /// Folders of Gemini CLI's policy files.
     pub policies: Vec<String>,
+    /// Folders of extensions, each of which may have a folder `policies`.
+    pub extensions: Vec<String>,
+    /// JSON pointers to lists of more policy files and folders, and the flags that name some.
+    pub policy_lists: Vec<String>,
+    pub policy_flags: Vec<String>,
+    /// JSON pointers to settings that may deny commands.
+    pub denying: Vec<String>,
 }
 
 /// The CLI's own record of trusted folders, where a launch depends on it. Outside those it reads no AGENTS.md.

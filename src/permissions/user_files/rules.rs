@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::places::{AllowRules, AskRules, Definitions};
-use super::{UserFiles, read_text, strings_at};
+use super::{UserFiles, read_settings, read_text, strings_at};
 use crate::permissions::AskRule;
 use crate::process::overlay::Overlay;
 use crate::process::with_home;
@@ -21,14 +21,37 @@ pub struct UserRules<'a> {
     allow: &'a AllowRules,
     ask: &'a AskRules,
     user: &'a UserFiles<'a>,
-    settings: Vec<Value>,
+    /// Each file of settings, and what it holds unless it cannot be read.
+    pub files: Vec<(PathBuf, Option<Value>)>,
+    /// Gemini CLI's policy files, likewise.
+    policies: Vec<Option<Value>>,
+    /// The rules that allow, where they are read one by one.
+    allowed: IndexSet<String>,
 }
 
 impl<'a> UserRules<'a> {
-    /// `absorbed` names more settings, which the route's arguments gave.
-    pub fn read(allow: &'a AllowRules, ask: &'a AskRules, user: &'a UserFiles<'a>, absorbed: Option<&String>) -> Self {
-        let settings = allow.files.iter().chain(absorbed).flat_map(|file| user.read_all(file)).collect();
-        Self { allow, ask, user, settings }
+    /// `absorbed` names more settings and `flagged` more policies, which the route's arguments gave.
+    pub fn read(
+        allow: &'a AllowRules,
+        ask: &'a AskRules,
+        user: &'a UserFiles<'a>,
+        absorbed: Option<&String>,
+        flagged: &[String],
+    ) -> Self {
+        let agents =
+            allow.files.iter().flat_map(|folder| ask.agents.iter().map(move |name| format!("{folder}/{name}")));
+        let agents: Vec<_> = agents.filter(|file| !user.places(file).is_empty()).collect();
+        let names = allow.files.iter().chain(&ask.files).chain(&agents).chain(absorbed);
+        let files = names.flat_map(|file| user.each_file(file)).collect();
+        let mut rules = Self { allow, ask, user, files, policies: Vec::new(), allowed: IndexSet::new() };
+        let named = rules.listed(&ask.policy_lists).chain(flagged.iter().flat_map(|paths| paths.split(',')));
+        let folders: Vec<_> = named.map(str::to_owned).chain(ask.policies.iter().cloned()).collect();
+        let in_policies = |file: &PathBuf| file.parent().is_some_and(|folder| folder.ends_with("policies"));
+        let of_extensions = rules.files_in(&ask.extensions, "toml").into_iter().filter(in_policies);
+        let policies = rules.files_in(&folders, "toml").into_iter().chain(of_extensions);
+        rules.policies = policies.map(|file| read_settings(&file).map(Value::from)).collect();
+        rules.allowed = rules.listed(&allow.lists).map(str::to_owned).chain(rules.defined()).collect();
+        rules
     }
 
     /// Whether there are rules that may allow, in a form that is not read rule by rule.
@@ -37,20 +60,40 @@ impl<'a> UserRules<'a> {
         places.files.iter().any(|folder| self.user.has_entries(folder)) || self.at(&places.signs).next().is_some()
     }
 
-    /// What makes the CLI ask about all that the user's rules allow. With no rules the overlay is empty, so the launch
-    /// is unchanged and a live process can stay.
-    pub fn overrides(&self) -> Overlay {
+    /// Whether one of the user's rules may let a command run without a request.
+    pub fn may_allow_commands(&self) -> bool {
+        let is_by_sign = self.allow.any_command != Overlay::default() && self.has_signs();
+        is_by_sign || self.allowed.iter().any(|rule| is_about(&self.allow.commands, rule))
+    }
+
+    /// What makes the CLI ask about all that the user's rules allow, but for commands if those are `confined`.
+    /// With no rules the overlay is empty, so the launch is unchanged and a live process can stay.
+    pub fn overrides(&self, confined: bool) -> Overlay {
         let places = self.allow;
-        let rules: IndexSet<_> = self.listed(&places.lists).map(str::to_owned).chain(self.defined()).collect();
-        let only_reads = |rule: &str| places.reading.iter().any(|tool| rule.split('(').next() == Some(tool));
+        let is_harmless =
+            |rule: &str| is_about(&places.reading, rule) || (confined && is_about(&places.commands, rule));
         let mut overrides = Overlay::default();
-        for rule in rules.iter().filter(|rule| !only_reads(rule)) {
+        for rule in self.allowed.iter().filter(|rule| !is_harmless(rule)) {
             overrides.add(&places.each, &[("rule", rule)]);
         }
         if self.has_signs() {
             overrides.add(&places.any, &[]);
+            if !confined {
+                overrides.add(&places.any_command, &[]);
+            }
         }
         overrides
+    }
+
+    pub fn has_denying_settings(&self) -> bool {
+        self.at(&self.ask.denying).next().is_some()
+    }
+
+    /// Whether a rule may ask about or deny a call of one of these tools.
+    pub fn may_restrict(&self, tools: &[String]) -> bool {
+        let denials = self.policies.iter().flatten().flat_map(|policy| policy_rules(policy, "deny"));
+        let mut rules = self.asks(tools).into_iter().chain(denials);
+        rules.any(|rule| tools.iter().any(|tool| rule.names(tool)))
     }
 
     /// The ask rules that are lines of a list, as they are written.
@@ -58,9 +101,15 @@ impl<'a> UserRules<'a> {
         self.listed(&self.ask.lists)
     }
 
-    pub fn asks(&self) -> Vec<AskRule> {
+    /// A file that cannot be read is taken to ask about every call of `commands`.
+    pub fn asks(&self, commands: &[String]) -> Vec<AskRule> {
         let places = self.ask;
         let listed = self.listed_asks().map(|rule| rule.split_once('(').unwrap_or((rule, "")));
+        // A rule may call the shell by another name.
+        let listed = listed.flat_map(|(tool, subject)| {
+            let own_names = if is_about(&self.allow.commands, tool) { commands } else { &[] };
+            own_names.iter().map(String::as_str).chain([tool]).map(move |tool| (tool, subject))
+        });
         let mapped = self.at(&places.mappings).flat_map(entries).flat_map(|(tool, decisions)| {
             entries(decisions)
                 .into_iter()
@@ -69,14 +118,19 @@ impl<'a> UserRules<'a> {
         });
         let rule = |(tool, subject): (&str, &str)| AskRule {
             tool: tool.to_owned(),
-            subject: with_home(subject, self.user.env),
+            subject: with_home(&subject.replace(":*", "*"), self.user.env),
         };
-        let policies = self.files_in(&places.policies, "toml").into_iter().filter_map(|file| read_text(&file));
-        listed.chain(mapped).map(rule).chain(policies.flat_map(|text| policy_asks(&text))).collect()
+        let mut contents = self.files.iter().map(|(_, settings)| settings).chain(&self.policies);
+        let must_read = !places.mappings.is_empty() || !places.policies.is_empty();
+        let unread = if must_read && contents.any(Option::is_none) { commands } else { &[] };
+        let unread = unread.iter().map(|tool| (tool.as_str(), ""));
+        let policies = self.policies.iter().flatten().flat_map(|policy| policy_rules(policy, "ask_user"));
+        listed.chain(mapped).chain(unread).map(rule).chain(policies).collect()
     }
 
     fn at<'s>(&'s self, pointers: &'s [String]) -> impl Iterator<Item = &'s Value> {
-        self.settings.iter().flat_map(move |settings| pointers.iter().filter_map(|pointer| settings.pointer(pointer)))
+        let settings = self.files.iter().filter_map(|(_, settings)| settings.as_ref());
+        settings.flat_map(move |settings| pointers.iter().filter_map(|pointer| settings.pointer(pointer)))
     }
 
     fn listed<'s>(&'s self, lists: &'s [String]) -> impl Iterator<Item = &'s str> {
@@ -119,6 +173,11 @@ impl<'a> UserRules<'a> {
     }
 }
 
+/// Whether a rule of the form `tool` or `tool(subject)` is about one of `tools`.
+fn is_about(tools: &[String], rule: &str) -> bool {
+    tools.iter().any(|tool| rule.split('(').next() == Some(tool))
+}
+
 /// A mapping's entries. Anything else stands for itself under `*`.
 fn entries(value: &Value) -> Vec<(&str, &Value)> {
     match value.as_object() {
@@ -127,15 +186,14 @@ fn entries(value: &Value) -> Vec<(&str, &Value)> {
     }
 }
 
-/// The `ask_user` rules of a Gemini CLI policy file. A condition other than a prefix is taken to hold.
-fn policy_asks(text: &str) -> Vec<AskRule> {
-    let policy: Value = toml::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+/// The rules of a Gemini CLI policy file that have this decision. A condition other than a prefix is taken to hold.
+fn policy_rules(policy: &Value, decision: &str) -> Vec<AskRule> {
     let one_or_more = |value: &Value| -> Vec<String> {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         items.iter().map(|item| item.as_str().unwrap_or("*").to_owned()).collect()
     };
     let mut asks = Vec::new();
-    for rule in policy["rule"].as_array().into_iter().flatten().filter(|rule| rule["decision"] == "ask_user") {
+    for rule in policy["rule"].as_array().into_iter().flatten().filter(|rule| rule["decision"] == decision) {
         for name in one_or_more(&rule["toolName"]) {
             let tool = rule["mcpName"].as_str().map_or(name.clone(), |server| format!("mcp_{server}_{name}"));
             let subjects = one_or_more(&rule["commandPrefix"]);

@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::{AsFd, FromRawFd, RawFd};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -115,6 +115,7 @@ fn write_files(spec: &SpawnSpec) -> io::Result<()> {
         DirBuilder::new().mode(0o700).create(&spec.files_dir)?;
         fs::create_dir(spec.files_dir.join(TEMP))?;
     }
+    spec.links.iter().try_for_each(|(name, target)| symlink(target, spec.files_dir.join(name)))?;
     spec.files.iter().try_for_each(|(name, content)| fs::write(spec.files_dir.join(name), content))
 }
 

@@ -32,6 +32,7 @@ pub struct KeptTree {
 }
 
 struct Shared {
+    files_dir: PathBuf,
     keeper: Pid,
     cli: OnceLock<u32>,
     /// It is taken out before the keeper is reaped, since the keeper's pid may then be reused.
@@ -61,6 +62,10 @@ impl ProcessTree for KeptTree {
         self.shared.cli.get().copied()
     }
 
+    fn files_dir(&self) -> Option<PathBuf> {
+        Some(self.shared.files_dir.clone())
+    }
+
     fn terminate(&self) {
         self.order(KeeperOrder::Terminate);
     }
@@ -79,7 +84,6 @@ impl Drop for KeptTree {
 pub struct Owner {
     shared: Arc<Shared>,
     exited: Option<oneshot::Sender<Result<Exit, Failure>>>,
-    files_dir: PathBuf,
     marker: String,
 }
 
@@ -92,10 +96,10 @@ impl Owner {
         SpawnSpec { files_dir, marker, .. }: SpawnSpec,
     ) -> (Arc<KeptTree>, BoxFuture<Result<Exit, Failure>>, BoxFuture<()>) {
         let tracker = Mutex::new(Some(Tracker::under(keeper, &marker)));
-        let shared = Arc::new(Shared { keeper, cli: OnceLock::new(), tracker });
+        let shared = Arc::new(Shared { files_dir, keeper, cli: OnceLock::new(), tracker });
         let (orders, ordered) = watch::channel(KeeperOrder::Keep);
         let (exit, exited) = oneshot::channel();
-        let mut owner = Self { shared: shared.clone(), exited: Some(exit), files_dir, marker };
+        let mut owner = Self { shared: shared.clone(), exited: Some(exit), marker };
         let task = tokio::spawn(async move {
             let (reports, writer) = lifeline.into_split();
             let cleared = tokio::select! {
@@ -141,7 +145,7 @@ impl Owner {
                 // The keeper was killed, so its tree is killed from here. There is no grace period: nobody would finish
                 // the job if the host died during it.
                 tracker.marked(&self.marker).kill_all();
-                _ = std::fs::remove_dir_all(&self.files_dir);
+                _ = std::fs::remove_dir_all(&self.shared.files_dir);
             }
             // The keeper's descriptors are closed, so it is exiting. Only its own pid is waited for, never another
             // child of the host.

@@ -26,7 +26,10 @@ pub fn asked_about(mut tool: Tool, params: &Value) -> Tool {
     // Qwen Code offers no "always" where an `ask` rule or a hook would overrule it. The rules for worktrees are the preset's.
     let is_qwen = request["_meta"]["toolName"].is_string();
     let offers_always = offered(&params["options"]).any(|option| option.kind == "allow_always");
-    if is_qwen && !offers_always && !matches!(tool.name.as_str(), "enter_worktree" | "exit_worktree") {
+    // Nor does it for a command in plan mode. The policy knows the user's rules, and so can still tell.
+    let mut texts = list(&request["content"]).filter_map(|part| part["content"]["text"].as_str());
+    let is_by_plan = texts.any(|text| text.starts_with("Plan mode could not determine"));
+    if is_qwen && !offers_always && !is_by_plan && !matches!(tool.name.as_str(), "enter_worktree" | "exit_worktree") {
         tool.caution = Caution::AskRule;
     }
     // Gemini CLI sends no arguments, only a text that describes them. For a command that runs in another folder, the

@@ -35,6 +35,10 @@ pub struct Options {
     /// The user has rules that let commands leave the sandbox, and this session must override them. That is fixed for
     /// the life of the process.
     pub overrides_rules: bool,
+    /// Its commands run in our sandbox, through a stand-in for `bwrap`.
+    pub has_stand_in: bool,
+    /// The route's further folders.
+    pub writable: Vec<String>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {

@@ -4,11 +4,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Options;
+use crate::permissions::shell::UNREADABLE;
 
 const READ_ONLY: &str = "read-only";
 const WORKSPACE_WRITE: &str = "workspace-write";
-/// While a profile denies reading anything, no rule takes a command out of the sandbox. An approval still does.
-const UNREADABLE: &str = "~/.dsh-supervisor-unreadable";
+/// Codex describes its own sandbox to the model, which would then ask to leave it for every install and commit.
+pub const STAND_IN_NOTE: &str = "Where the sandbox mode is workspace-write, commands also have the network, the \
+    temporary folders and git's data, whatever else is said about the sandbox. Install packages and commit without \
+    asking for escalated permissions, and ask only after the sandbox has stopped a command.";
 
 /// The user's `sandbox_workspace_write`.
 #[derive(Default, Deserialize)]
@@ -28,8 +31,12 @@ pub struct Sandboxes {
 }
 
 impl Sandboxes {
-    pub fn new(options: &Options, write: WriteSettings) -> Self {
-        let read_only = || (READ_ONLY, json!({ "extends": ":read-only", "filesystem": { UNREADABLE: "deny" } }));
+    pub fn new(options: &Options, mut write: WriteSettings) -> Self {
+        write.writable_roots.extend_from_slice(&options.writable);
+        write.exclude_slash_tmp |= options.has_stand_in;
+        write.exclude_tmpdir_env_var |= options.has_stand_in;
+        let unreadable = format!("/{UNREADABLE}");
+        let read_only = || (READ_ONLY, json!({ "extends": ":read-only", "filesystem": { unreadable: "deny" } }));
         let guarding = || (WORKSPACE_WRITE, guarding(&options.guarded, &write));
         let profiles = [options.overrides_rules.then(read_only), (!options.guarded.is_empty()).then(guarding)];
         Self { profiles: profiles.into_iter().flatten().collect(), write }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Options;
-use super::sandbox::{Sandboxes, WriteSettings};
+use super::sandbox::{STAND_IN_NOTE, Sandboxes, WriteSettings};
 use crate::common::events::ReportedModel;
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::words;
@@ -107,11 +107,10 @@ impl Thread {
         let mut overrides = self.options.config.clone();
         overrides.extend(self.sandboxes.definitions());
         overrides.extend(self.unset_approval_modes().map(|key| (key, "prompt".into())));
-        let instructions =
-            self.instructions.as_ref().map(|ours| match self.setting("developer_instructions").as_str() {
-                Some(users) => format!("{users}\n\n{ours}"),
-                None => ours.clone(),
-            });
+        let ours = self.options.has_stand_in.then_some(STAND_IN_NOTE).into_iter().chain(self.instructions.as_deref());
+        let ours: Vec<_> = ours.collect();
+        let users = self.setting("developer_instructions").as_str();
+        let instructions = (!ours.is_empty()).then(|| [users.as_slice(), &ours].concat().join("\n\n"));
         let mut params = json!({
             "model": self.model(tuning),
             "approvalPolicy": tuning.mode,

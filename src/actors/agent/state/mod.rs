@@ -11,6 +11,7 @@ mod process;
 mod queue;
 mod record;
 mod registration;
+mod shell;
 mod timer;
 mod turn;
 
@@ -25,5 +26,6 @@ pub use process::{Phase, Process, ProcessDeadline};
 pub use queue::{MAX_WAITING_TURNS, TurnQueue};
 pub use record::ResumeRecord;
 pub use registration::Registration;
+pub use shell::Shell;
 pub use timer::Timer;
 pub use turn::{OpenTurn, Progress, TurnDeadline};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::PreparedLaunch;
+use super::{PreparedLaunch, Shell};
 use crate::actors::link::{Link, Started};
 use crate::actors::policy::admission::Use;
 use crate::common::turn::TurnRequest;
@@ -52,6 +52,8 @@ pub struct Process {
     prepared: Arc<PreparedLaunch>,
     link: Arc<Link>,
     tree: Arc<dyn ProcessTree>,
+    /// Absent if its commands do not run in our sandbox.
+    pub shell: Option<Shell>,
     started: Instant,
     idle_since: Instant,
     takes_images: bool,
@@ -91,6 +93,7 @@ impl Process {
         Self {
             id,
             phase: if prepared.is_resident() { Phase::Starting } else { Phase::Ready },
+            shell: Shell::new(&prepared.launch, tree.files_dir()),
             prepared,
             link,
             tree,
@@ -235,12 +238,16 @@ impl Process {
         self.leftovers == Leftovers::Counting
     }
 
-    /// `members` are the live processes of its tree.
-    pub fn counted(&mut self, members: Vec<Member>) {
+    /// The names of those among `members`, the live processes of its tree, that its tools have started.
+    pub fn started_by_tools(&self, members: Vec<Member>) -> BTreeSet<String> {
         // What is older than the first prompt is the CLI's own, such as an MCP server. Ages are coarse.
         let oldest = self.first_prompt.map_or(Duration::ZERO, |at| at.elapsed() + Duration::from_millis(50));
         let left = members.into_iter().filter(|member| member.from_tool && member.age <= oldest);
-        let names: BTreeSet<String> = left.map(|member| member.name).collect();
+        left.map(|member| member.name).collect()
+    }
+
+    pub fn counted(&mut self, members: Vec<Member>) {
+        let names = self.started_by_tools(members);
         self.leftovers = if names.is_empty() { Leftovers::None } else { Leftovers::Some(names.into_iter().collect()) };
         self.restart_idle_time();
     }
