@@ -150,8 +150,19 @@ impl Report {
         self.notes.iter().map(|note| format!("Note: {note}")).collect::<Vec<_>>().join("\n")
     }
 
+    /// For one of dsh's own models, whose results have no other place for denials than the notes. An agent CLI's last
+    /// reply in dsh ends with its own, and these are not repeated.
+    #[must_use]
+    pub fn with_denials_noted(mut self) -> Self {
+        self.denied.retain(|denial| !self.output.contains(denial));
+        if !self.denied.is_empty() {
+            self.notes.insert(0, self.denials());
+        }
+        self
+    }
+
     /// Empty if nothing was denied.
-    pub(super) fn denials(&self) -> String {
+    fn denials(&self) -> String {
         let count = match self.denied.len() {
             0 => return String::new(),
             1 => "1 request was".into(),

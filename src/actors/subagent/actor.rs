@@ -490,7 +490,7 @@ impl State {
             Some(message) => message.reply.send(report).err(),
             // For work that the runner began, the runner tells the parent. The report is kept only if the runner has an
             // interest in it.
-            None => Some(report).filter(|report| self.record.interest.covers(report)),
+            None => Some(report.with_denials_noted()).filter(|report| self.record.interest.covers(report)),
         };
         // A caller that closes a subagent gets its output from the close, so the report is not also kept as unread.
         let is_known =
