@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { directorRow, followUp, invoke, section, settled, startChild } from "../director/support.ts";
+import { call, directorRow, followUp, invoke, section, settled, startChild } from "../director/support.ts";
 import { newFile } from "../permissions/support.ts";
 import { createDsh, launchBrowser, offlineAgents, startMock } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
@@ -18,7 +18,6 @@ const root = await titled(web, "Root");
 await root.prompt("[[say ready]]");
 const page = await openPage(await launchBrowser(), web);
 await openSession(page, "Root");
-const shot = (name) => process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}-${dsh.host}.png` });
 
 /** dsh 0.1.0 shows a subagent's request in its question panel. */
 const isQuestion = dsh.host === "0.1.0-rc.8";
@@ -44,19 +43,16 @@ test("a nested subagent is answered from the idle root session, and its request 
   const top = await startChild(root, { provider: "claude-code", description: "Plan the release", prompt: nested });
   await panel.getByText("Plan the release › Tidy the notes (claude-code/default)").waitFor();
   await panel.getByText("+ one").waitFor();
-  await shot("nested");
   await decide("Allow once");
   await panel.getByText("+ two").waitFor();
   assert.ok(existsSync(allowed));
 
   const live = await openLiveView(page);
   await live.locator("[data-state=waiting]", { hasText: "Tidy the notes" }).getByText("Waiting for you").waitFor();
-  await shot("live");
   await button(live, /^Release.*Tidy the notes/).click();
   await panel.waitFor({ state: "detached" });
   await page.keyboard.press("Escape");
   await settled(root, top);
-  await shot("withdrawn");
   assert.equal(existsSync(withdrawn), false);
 });
 
@@ -84,6 +80,45 @@ test("two requests at once are each answered, also after the page is loaded agai
   await decide("Allow for this conversation");
   await settled(root, children[1 - first]!);
   assert.deepEqual([existsSync(files[first]!), existsSync(files[1 - first]!)], [false, true]);
+});
+
+test("a subagent on one of dsh's models is held to its role, asks to go beyond it, and its result lists a refusal", async () => {
+  const [unasked, allowed, refused] = [newFile(dsh.workspace), newFile(dsh.workspace), newFile(dsh.workspace)];
+  const escalate = (file: string) =>
+    call("bash", {
+      command: `touch ${file}`,
+      description: "Touch",
+      sandbox_permissions: "workspace-write",
+      justification: "Needed",
+    });
+  const prompt = `[[write ${unasked} text]] ${escalate(allowed)} ${escalate(refused)} [[say over]]`;
+  const child = await startChild(root, { role: "reader", description: "Review", prompt });
+  await panel.getByText(`touch ${allowed}`).waitFor();
+  assert.equal(await panel.getByText("Allow for this conversation").count(), 0);
+  await decide("Allow once");
+  await panel.getByText(`touch ${refused}`).waitFor();
+  await decide("Reject");
+  assert.match(await settled(root, child), /1 request was denied.*\nDenied: touch .*\nThe user did not allow it/);
+  assert.deepEqual([unasked, allowed, refused].map(existsSync), [false, true, false]);
+  assert.doesNotMatch(
+    JSON.stringify(mock.requestsWith(unasked).findLast(({ toolResults }) => toolResults.length === 3)),
+    /rejected automatically/,
+  );
+});
+
+test("questions come up from an agent CLI and from one of dsh's models", async () => {
+  const options = ["Red", "Blue"].map((label) => ({ label, description: `In ${label}` }));
+  const question = { question: "Which colour?", header: "Colour", options };
+  const ofDsh = call("ask_user_question", { questions: [{ id: "colour", ...question }] });
+  for (const [provider, prompt] of [
+    ["claude-code", call("AskUserQuestion", { questions: [{ ...question, multiSelect: false }] })],
+    ["scripted", ofDsh],
+  ]) {
+    const child = await startChild(root, { provider, description: "Paint", prompt });
+    await page.getByText(`Subagent Paint (${provider}/default) · Colour`).waitFor();
+    await choose("Blue");
+    assert.match(await settled(root, child), /done: .*Blue/);
+  }
 });
 
 test("raising the session's permissions, as a denial advises, unblocks the same subagent", async () => {
