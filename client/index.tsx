@@ -33,7 +33,7 @@ export function apply(ctx: Context): void {
   const host = hostOf(ctx);
   const call = connect(host);
   const routes = new RouteStore(host, call);
-  const say: Say = (english, chinese) => pick(host.language(), { en: english, zh: chinese });
+  const say: Say = (text) => pick(host.language(), text);
   host.effect(() => routes.follow());
 
   function Frame({ t, children }: { t: Translate; children: ReactNode }): ReactNode {

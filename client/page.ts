@@ -3,6 +3,7 @@
 import { createContext, useContext, useState } from "react";
 
 import type { Problem } from "../napi/generated/config.ts";
+import type { Words } from "../napi/generated/words.ts";
 import type { RouteStore } from "./brands/routes.ts";
 import type { Call } from "./channel.ts";
 import type { Host } from "./host/index.ts";
@@ -19,10 +20,15 @@ export interface Page {
   say: Say;
 }
 
-export type Say = (en: string, zh: string | null | undefined) => string;
+export type Say = (text: Words | string) => string;
+
+/** The Node API and dsh's logs hold a translation in a field of its own, which may be absent. */
+export function wordsOf(en: string, zh: string | null | undefined): Words {
+  return { en, zh: zh ?? en };
+}
 
 export function problemLine(say: Say, { path, message, messageZh }: Problem): string {
-  return [path, say(message, messageZh)].filter(Boolean).join(": ");
+  return [path, say(wordsOf(message, messageZh))].filter(Boolean).join(": ");
 }
 
 export const PageContext = createContext<Page | undefined>(undefined);

@@ -12,11 +12,17 @@ import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";
 import { registerProvider } from "./host/llm.ts";
 import { rowSchema } from "./host/schema.ts";
-import { followSettings } from "./settings/section.ts";
+import { followSettings } from "./settings.ts";
+import { problem } from "./words.ts";
 
 export const name = "dsh-host";
 export const inject = ["llm"];
 export const Config = rowSchema({ agents: "The routes, by their names in the model picker." });
+
+const NAME_TAKEN = {
+  en: "another model provider of dsh has this name; give the route another one",
+  zh: "dsh 的另一个模型提供方已使用此名称；请为路由换一个名称",
+};
 
 export function apply(ctx: Context, config: unknown): void {
   const supervisor = hold(ctx);
@@ -33,9 +39,7 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   function publish(): void {
     routes = new Map(supervisor.routes().map((route) => [route.id, route]));
     const taken = offer([...routes.values()].flatMap(({ id, enabled }) => (enabled ? id : [])));
-    const message = "another model provider of dsh has this name; give the route another one";
-    const messageZh = "dsh 的另一个模型提供方已使用此名称；请为路由换一个名称";
-    report(name, [...problems, ...taken.map((id) => ({ path: `agents.${id}`, message, messageZh }))]);
+    report(name, [...problems, ...taken.map((id) => problem(NAME_TAKEN, `agents.${id}`))]);
     emit("change", undefined);
   }
 
@@ -49,8 +53,8 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
     row = config;
     feature("external agents", configure);
   });
-  followSettings(ctx, "agents", (section) => {
-    const [agents, found] = addon().readAgents(section);
+  followSettings(ctx, "agents", (inForce) => {
+    const [agents, found] = addon().readAgents(inForce.settings);
     report("supervisor settings", found);
     settings = agents;
     configure();

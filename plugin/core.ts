@@ -5,6 +5,7 @@ import { Supervisor } from "./api.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
 import { chooseLine } from "./host/line.ts";
 import { followModes } from "./host/session.ts";
+import { problem } from "./words.ts";
 
 interface Signals {
   happening: Happening;
@@ -16,9 +17,12 @@ interface Signals {
   change: undefined;
 }
 
+/** `path` begins with the row or feature that the problem is in, and `field` is the rest of it. */
+type Reported = Problem & { field: string };
+
 let shared: Supervisor | undefined;
 let holders = 0;
-const reported = new Map<string, Problem[]>();
+const reported = new Map<string, Reported[]>();
 const listeners: { [Name in keyof Signals]: Set<(value: Signals[Name]) => void> } = {
   happening: new Set(),
   turnEnd: new Set(),
@@ -35,7 +39,7 @@ export function hold(ctx: Context): Supervisor | undefined {
       onHappening: (happening: Happening) => emit("happening", happening),
     });
   } catch (error) {
-    report("addon", [{ path: "", message: messageOf(error) }]);
+    report("addon", [problem(messageOf(error))]);
     return undefined;
   }
   report("addon", []);
@@ -76,21 +80,22 @@ export function warn(text: string): void {
   process.stderr.write(`dsh-supervisor: ${text}\n`);
 }
 
-export function describeProblem(source: string, { path, message }: Problem): string {
-  return [source, path, message].filter(Boolean).join(": ");
+export function describeProblem({ path, message }: Problem): string {
+  return [path, message].filter(Boolean).join(": ");
 }
 
 /** Replaces the problems of `source`, a row or a feature. New ones go to stderr; the settings page shows all. */
 export function report(source: string, found: Problem[]): void {
-  const known = new Set(reported.get(source)?.map((problem) => describeProblem(source, problem)));
-  reported.set(source, found);
-  const fresh = found.map((problem) => describeProblem(source, problem)).filter((line) => !known.has(line));
+  const known = new Set(reported.get(source)?.map(describeProblem));
+  const placed = found.map((each) => ({ ...each, path: each.path ? `${source}: ${each.path}` : source, field: each.path }));
+  reported.set(source, placed);
+  const fresh = placed.map(describeProblem).filter((line) => !known.has(line));
   fresh.forEach(warn);
   if (fresh.length > 0 || known.size !== found.length) emit("change", undefined);
 }
 
-export function problems(): (Problem & { source: string })[] {
-  return [...reported].flatMap(([source, found]) => found.map((problem) => ({ source, ...problem })));
+export function problems(): Reported[] {
+  return [...reported.values()].flat();
 }
 
 /** Sets up a feature. If this host cannot carry it, it is reported as off and dsh boots all the same. */
@@ -99,6 +104,6 @@ export function feature(name: string, start: () => void): void {
     start();
     report(name, []);
   } catch (error) {
-    report(name, [{ path: "", message: `switched off: ${messageOf(error)}`, messageZh: `已停用：${messageOf(error)}` }]);
+    report(name, [problem({ en: `switched off: ${messageOf(error)}`, zh: `已停用：${messageOf(error)}` })]);
   }
 }

@@ -1,4 +1,4 @@
-// The names under which the plugin appears in a session's log. The page imports this file too.
+// The names under which the plugin appears in dsh. The page imports this file too.
 
 export const PLUGIN = "dsh-supervisor";
 
@@ -14,3 +14,10 @@ export function isNotice(source: { kind?: string; plugin?: string } | undefined)
 export function sourceName({ kind, plugin }: { kind?: string; plugin?: string }): string | undefined {
   return plugin ?? kind;
 }
+
+/** Where the page's calls go: a channel of our own, or on a dsh that gives plugins none, a route behind its `/api`. */
+export const OWN_CHANNEL = { channel: "/dsh-supervisor", endpoint: "call" };
+export const API_CHANNEL = { channel: "/api", endpoint: "dsh-supervisor/call" };
+
+/** The session projection that holds the route of the last model request, or null. */
+export const LAST_ROUTE = "supervisorLastRoute";

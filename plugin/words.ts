@@ -1,8 +1,13 @@
-// Picks the wording for a language. The page imports this file too.
+// Text in both of dsh's languages. The page imports this file too.
 
-import type { Words } from "./addon.ts";
+import type { Problem, Words } from "./addon.ts";
 
 /** `locale` is dsh's, such as `zh`. What another program said has no second wording. */
-export function pick(locale: string, { en, zh }: { en: Words["en"]; zh?: Words["zh"] | null }): string {
-  return (locale.startsWith("zh") ? zh : undefined) ?? en;
+export function pick(locale: string, text: Words | string): string {
+  return typeof text === "string" ? text : locale.startsWith("zh") ? text.zh : text.en;
+}
+
+/** The Node API gives a problem's two wordings as two fields. */
+export function problem(text: Words | string, path = ""): Problem {
+  return { path, message: pick("en", text), messageZh: pick("zh", text) };
 }

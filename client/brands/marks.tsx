@@ -8,7 +8,7 @@ import opencode from "@lobehub/icons-static-svg/icons/opencode.svg";
 import qwen from "@lobehub/icons-static-svg/icons/qwen.svg";
 import type { ReactNode } from "react";
 
-import type { RouteLabel } from "../../plugin/web/calls.ts";
+import type { RouteLabel } from "../channel.ts";
 import { useRoutes } from "./routes.ts";
 
 const PLAIN = "var(--dsw-alias-label-primary)";

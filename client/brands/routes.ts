@@ -2,7 +2,7 @@
 
 import { useSyncExternalStore } from "react";
 
-import { type RouteLabel, type Routes } from "../../plugin/web/calls.ts";
+import type { RouteLabel, Routes } from "../channel.ts";
 import type { Call } from "../channel.ts";
 import type { Host } from "../host/index.ts";
 import { usePage } from "../page.ts";

@@ -3,13 +3,13 @@
 import { DisclosureRow } from "@deepseek-ai/dsh-client-ui-primitives";
 import { type ReactNode, useEffect, useState } from "react";
 
+import type { SessionNotice } from "../../napi/generated/facts.ts";
 import { isNotice as isOurs } from "../../plugin/names.ts";
-import type { NoticeFacts } from "../../plugin/web/calls.ts";
 import { Icon } from "../host/Icon.tsx";
 import type { ContextMessage } from "../host/index.ts";
 import { usePage } from "../page.ts";
 
-type Kind = NoticeFacts["kind"];
+type Kind = SessionNotice["kind"];
 
 const ICONS: Record<Kind, string> = {
   retry: "RefreshOutline",
@@ -30,22 +30,22 @@ export function isNotice({ source }: ContextMessage): boolean {
 }
 
 /** A notice reads as plain English until the plugin has answered, and where its facts are lost. */
-function useFacts({ source }: ContextMessage, text: string): { kind: Kind; textZh?: string | undefined } {
+function useFacts({ source }: ContextMessage, text: string): SessionNotice {
   const { call } = usePage();
   // Version 0.1.0 of this plugin logged them with the message.
-  const { notice: kind, textZh } = source as { notice?: Kind; textZh?: string };
-  const [stored, setStored] = useState<NoticeFacts | null>(null);
+  const { notice: kind, textZh: zh = text } = source as { notice?: Kind; textZh?: string };
+  const [stored, setStored] = useState<SessionNotice | null>(null);
   useEffect(() => {
     if (!kind) call("notice", { text }).then(setStored, () => setStored(null));
   }, [call, kind, text]);
-  return kind ? { kind, textZh } : (stored ?? { kind: "other" });
+  return stored ?? { kind: kind ?? "other", text: { en: text, zh } };
 }
 
 export function NoticeRow({ message }: { message: ContextMessage }): ReactNode {
   const { say, t } = usePage();
   const english = message.content.map((part) => part.text ?? "").join("");
-  const { kind, textZh } = useFacts(message, english);
-  const text = say(english, textZh);
+  const { kind, text: words } = useFacts(message, english);
+  const text = say(words);
   const [open, setOpen] = useState(false);
   return (
     <div className="sv-card" data-notice={kind}>

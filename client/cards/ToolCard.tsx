@@ -115,7 +115,7 @@ const isCutShort = (state: Card["state"]): boolean => state === "stopped" || sta
 function Body({ card, cwd, home }: { card: Card; cwd?: string; home?: string }): ReactNode {
   const { say, t } = usePage();
   const { command, diffs = [], todos, input, state } = card;
-  const output = say(card.output, card.outputZh);
+  const output = say(card.output);
   const unfinished = state === "failed" || isCutShort(state);
   if (todos && !unfinished) return <TodoList todos={todos} />;
   // Without an exit code dsh's terminal would call a denied or stopped command done.

@@ -2,6 +2,8 @@
 
 import type { CardCall, CardMeta } from "../../napi/generated/cards.ts";
 import type { Refusal } from "../../napi/generated/events.ts";
+import type { Words } from "../../napi/generated/words.ts";
+import { wordsOf } from "../page.ts";
 
 /** A call as dsh's page has it: running, or settled with its result. */
 export type ToolBlock =
@@ -18,8 +20,7 @@ export type ToolBlock =
 
 export interface Card extends Partial<CardCall> {
   state: "running" | "pending" | "done" | "failed" | "stopped" | Refusal;
-  output: string;
-  outputZh?: string;
+  output: Words | string;
   exitCode?: number;
 }
 
@@ -41,7 +42,7 @@ export function cardOf(block: ToolBlock): Card {
     ...parse(call?.argsRaw),
     ...meta,
     state: meta?.refused ?? (stopped ? "stopped" : failed ? "failed" : meta?.pending ? "pending" : "done"),
-    output: content.map((part) => part.text ?? "").join(""),
+    output: wordsOf(content.map((part) => part.text ?? "").join(""), meta?.outputZh),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import type { ComponentType } from "react";
 
-import type { Selection } from "../../plugin/web/calls.ts";
+import type { Selection } from "../channel.ts";
 
 export interface Store<State> {
   getSnapshot(): State;

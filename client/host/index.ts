@@ -3,7 +3,7 @@
 import * as primitives from "@deepseek-ai/dsh-client-ui-primitives";
 import type { ComponentType } from "react";
 
-import { LAST_ROUTE } from "../../plugin/web/calls.ts";
+import { LAST_ROUTE } from "../../plugin/names.ts";
 import type { Context } from "./context.ts";
 import type { Line } from "./line.ts";
 import { type Labels, pickerLabels, sessionLabels } from "./markup.ts";

@@ -2,7 +2,7 @@
 
 import type { ComponentType } from "react";
 
-import type { API_CHANNEL } from "../../plugin/web/calls.ts";
+import type { API_CHANNEL } from "../../plugin/names.ts";
 import type { Slots } from "./slots.tsx";
 
 /** An approval that waits for the user. */

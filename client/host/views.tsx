@@ -3,7 +3,8 @@
 import { type ComponentType, type ReactNode, useMemo, useSyncExternalStore } from "react";
 
 import { MIRROR_TOOL } from "../../plugin/names.ts";
-import { LAST_ROUTE, type Selection } from "../../plugin/web/calls.ts";
+import { LAST_ROUTE } from "../../plugin/names.ts";
+import type { Selection } from "../channel.ts";
 import type { Context, Store } from "./context.ts";
 import type { Approval, Line, NoticeView } from "./line.ts";
 import { NAME, type Slots } from "./slots.tsx";

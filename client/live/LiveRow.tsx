@@ -39,7 +39,9 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
       aria-label={t(`${verb}.named`, { title: route ? routes.labelOf(route).name : title })}
       title={t(route ? "stop.otherHint" : `${verb}.hint`)}
       inactive={!possible || action.busy}
-      onClick={() => action.run(() => call(verb, { session, route }).finally(onChange))}
+      onClick={() =>
+        action.run(() => (verb === "stop" ? call(verb, { session, route }) : call(verb, { session })).finally(onChange))
+      }
     >
       {t(verb)}
     </SmallButton>

@@ -62,9 +62,7 @@ function ModeSign({ mode: { span, obstacle } }: { mode: Standing }): ReactNode {
         <Icon name={obstacle ? "WarningOutline" : "AgentPresetOutline"} />
         {t(`mode.${obstacle ? "blocked" : span}`)}
       </b>
-      <span>
-        {obstacle ? say(obstacle.en, obstacle.zh).split("\n")[0] : t(span === "thisTurn" ? "mode.hint" : "mode.offHint")}
-      </span>
+      <span>{obstacle ? say(obstacle).split("\n")[0] : t(span === "thisTurn" ? "mode.hint" : "mode.offHint")}</span>
     </p>
   );
 }

@@ -7,7 +7,7 @@ import type { RouteInfo } from "../../napi/generated/config.ts";
 import type { Diagnosis } from "../../napi/generated/status.ts";
 import { markOf } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
-import { problemLine, useAction, usePage } from "../page.ts";
+import { problemLine, useAction, usePage, wordsOf } from "../page.ts";
 import { Checkbox, FormFrame, SelectField } from "./fields.tsx";
 import { entriesAt, useForm } from "./form.ts";
 import { useKept } from "./kept.ts";
@@ -93,8 +93,8 @@ function Findings({ found, version, answers, confined, problem, problemZh, fix, 
         {facts.filter(Boolean).join(" · ")}
       </span>
       {found && !confined && <span className="sv-hint">{t("doctor.unconfined")}</span>}
-      {problem && <span className="sv-error">{say(problem, problemZh)}</span>}
-      {fix && <span className="sv-hint">{t("doctor.fix", { fix: say(fix, fixZh) })}</span>}
+      {problem && <span className="sv-error">{say(wordsOf(problem, problemZh))}</span>}
+      {fix && <span className="sv-hint">{t("doctor.fix", { fix: say(wordsOf(fix, fixZh)) })}</span>}
     </output>
   );
 }

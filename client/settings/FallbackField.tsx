@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { Provider } from "../../plugin/web/calls.ts";
+import type { Provider } from "../channel.ts";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
 import { usePage } from "../page.ts";
 import { type Form, valueAt } from "./form.ts";

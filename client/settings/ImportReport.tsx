@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { AddedRoles } from "../../plugin/web/calls.ts";
+import type { AddedRoles } from "../channel.ts";
 import { usePage } from "../page.ts";
 
 export function ImportReport({ added, skipped, remarks }: AddedRoles): ReactNode {
@@ -12,7 +12,7 @@ export function ImportReport({ added, skipped, remarks }: AddedRoles): ReactNode
     listed.map(({ file, failed, text }, index) => (
       <li key={index}>
         {file && <code>{file}</code>}
-        <p className={failed ? "sv-error" : "sv-hint"}>{say(text.en, text.zh)}</p>
+        <p className={failed ? "sv-error" : "sv-hint"}>{say(text)}</p>
       </li>
     ));
   return (

@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 
 import type { SettingsChange } from "../../napi/generated/edit.ts";
 import type { Verdict } from "../../napi/generated/roles.ts";
-import type { AddedRoles } from "../../plugin/web/calls.ts";
+import type { AddedRoles } from "../channel.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { ErrorText, IconButton, SmallButton } from "../controls.tsx";
 import { Icon } from "../host/Icon.tsx";
@@ -205,7 +205,7 @@ function RoleVerdict({ verdict }: { verdict: Verdict | undefined }): ReactNode {
   const { say, t } = usePage();
   if (!verdict?.notices.length) return null;
   const lead = t(verdict.choices.length > 0 ? "roles.runsOtherwise" : "roles.cannotRun");
-  return <p className="sv-error">{[lead, ...verdict.notices.map(({ en, zh }) => say(en, zh))].join("\n")}</p>;
+  return <p className="sv-error">{[lead, ...verdict.notices.map(say)].join("\n")}</p>;
 }
 
 function RoleSummary({ role }: { role: unknown }): ReactNode {

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { Provider } from "../../plugin/web/calls.ts";
+import type { Provider } from "../channel.ts";
 import { usePage } from "../page.ts";
 import { SelectField } from "./fields.tsx";
 import type { Form } from "./form.ts";

@@ -4,7 +4,7 @@ import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useRef, use
 
 import type { Section } from "../../napi/generated/edit.ts";
 import type { Verdict } from "../../napi/generated/roles.ts";
-import type { CallName, Provider, ResultOf, Settings } from "../../plugin/web/calls.ts";
+import type { CallName, Provider, ResultOf, Settings } from "../channel.ts";
 import { ErrorText } from "../controls.tsx";
 import { problemLine, usePage } from "../page.ts";
 import { Agents } from "./Agents.tsx";
@@ -36,15 +36,17 @@ interface Answer<Name extends CallName> {
   error?: string;
 }
 
+type FollowedCall = "settings" | "providers" | "verdicts";
+
 /** A call's latest answer. An answer that is overtaken by a later one is dropped. */
-function useFollowed<Name extends "settings" | "providers" | "verdicts">(name: Name): Answer<Name> & { reload(): Promise<void> } {
+function useFollowed<Name extends FollowedCall>(name: Name): Answer<Name> & { reload(): Promise<void> } {
   const { host, call } = usePage();
   const [state, setState] = useState<Answer<Name>>({});
   const rounds = useRef({ asked: 0, shown: 0 });
   const reload = useCallback(async () => {
     const round = ++rounds.current.asked;
-    const next = await call(name, { session: host.currentSession() }).then(
-      (value) => ({ value, error: undefined }),
+    const next = await call<FollowedCall>(name, { session: host.currentSession() }).then(
+      (value) => ({ value: value as ResultOf<Name>, error: undefined }),
       (error: Error) => ({ error: error.message }),
     );
     if (round < rounds.current.shown) return;
@@ -110,7 +112,7 @@ export function SettingsSection(): ReactNode {
           const view = settings.sections[section];
           return (
             <div key={id} className="sv-stack" role="tabpanel" aria-labelledby={`sv-tab-${id}`} hidden={index !== active}>
-              {view?.overridden && <p className="sv-note">{say(view.overridden.en, view.overridden.zh)}</p>}
+              {view?.overridden && <p className="sv-note">{say(view.overridden)}</p>}
               {view ? (
                 <Tab
                   {...{ settings, providers, verdicts, reload }}

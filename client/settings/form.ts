@@ -99,7 +99,7 @@ export function useForm(name: string, stored: unknown, fields: string[], edit: E
       found.set(field, [found.get(field), message].filter(Boolean).join("\n"));
     for (const problem of outcome.problems) {
       const field = fieldOf(problem.path);
-      add(field, field === undefined ? problemLine(say, problem) : say(problem.message, problem.messageZh));
+      add(field, field === undefined ? problemLine(say, problem) : problemLine(say, { ...problem, path: "" }));
     }
     for (const where of outcome.conflicts) if (!fieldOf(where)) add(fieldOf(where), t("form.changed", { path: where }));
     refuse(found);

@@ -28,9 +28,9 @@ export type Guidance = {
  */
 text: string, 
 /**
- * The name of the tool that the model needs, because the text does not describe every role in full.
+ * The tool that the model needs, because the text does not describe every role in full.
  */
-lookupTool: string | null, };
+lookupTool: import("./subagent.js").DshTool | null, };
 
 export type Language = "en" | "zh";
 

@@ -2,23 +2,6 @@
 import type { Problem } from "./config.js";
 
 /**
- * Settings that a profile has yet to take over.
- */
-export type Carry = { 
-/**
- * The old file, by the name that dsh leaves it under.
- */
-source: string, 
-/**
- * Once the settings are saved, `record` is to be written to this file.
- */
-recordFile: string, record: unknown, 
-/**
- * What the profile took from an earlier `settings.yaml`, and what it is to take now.
- */
-earlier: unknown, wanted: unknown, };
-
-/**
  * Why a save was refused. It went through if both lists are empty.
  */
 export type EditOutcome = { 
@@ -26,20 +9,6 @@ export type EditOutcome = {
  * The paths that were changed elsewhere in the meantime.
  */
 conflicts: Array<string>, problems: Array<Problem>, };
-
-export type EditRequest = { section: Section, layout: Layout, text: string, 
-/**
- * What dsh's parser makes of `text`.
- */
-document: unknown, 
-/**
- * The ids of the agents, if the section is theirs.
- */
-routes: Array<string>, 
-/**
- * Taken over before the changes are made.
- */
-carry?: Carry, changes: Array<SettingsChange>, };
 
 /**
  * Where in its file a section lies.
@@ -53,16 +22,6 @@ plugin: string,
  * The config of the layers below, which a row of this file replaces whole.
  */
 inherited: unknown, };
-
-export type Save = { 
-/**
- * What the file is to hold, and the section or the row's config in it.
- */
-document: unknown, config: unknown, 
-/**
- * Texts that should read as `document`, the most readable first.
- */
-texts: Array<string>, };
 
 export type Section = "roles" | "agents";
 

@@ -4,20 +4,26 @@ import type { Additions, Guidance, Language, Permits, Places, Reply, RolesComman
 export type * from "./commands.js";
 import type { Access, Problem, Rights, RouteInfo, ToolFilter, Wishes } from "./config.js";
 export type * from "./config.js";
+<<<<<<< HEAD
 import type { Dialog, PanelReply, ToolRequest } from "./dialog.js";
 export type * from "./dialog.js";
 import type { Carry, EditOutcome, EditRequest, Save, Section } from "./edit.js";
+=======
+import type { EditOutcome, Section } from "./edit.js";
+>>>>>>> 2e36dc4 (Keep the settings' state, the live view's facts and model lists in Rust)
 export type * from "./edit.js";
 import type { Answer, Asker, Subject, Usage } from "./events.js";
 export type * from "./events.js";
-import type { FactKind } from "./facts.js";
+import type { SessionNotice } from "./facts.js";
 export type * from "./facts.js";
-import type { Overview, SessionFacts } from "./overview.js";
+import type { LoadedSession, Overview } from "./overview.js";
 export type * from "./overview.js";
 import type { Chunk, PlaybackOptions, Wait } from "./playback.js";
 export type * from "./playback.js";
-import type { Catalog, Choice, Findings, ParentRoute, Settings, ToolOptions, Verdict } from "./roles.js";
+import type { Catalog, Choice, KnownModels, ParentRoute, ToolOptions, Verdict } from "./roles.js";
 export type * from "./roles.js";
+import type { FaultyRole, InForce, Patches, SaveTarget, SectionView, SettingsEdit, SettingsNews, Successor } from "./settings.js";
+export type * from "./settings.js";
 import type { AgentStatus, Diagnosis, Happening, Released } from "./status.js";
 export type * from "./status.js";
 import type { Asked, Assignment, Begun, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentStatus, Terms } from "./subagent.js";
@@ -57,9 +63,12 @@ export type Deliver = ((arg0: number, arg1: string) => void)
 
 export declare class Facts {
   constructor(stateDir: string)
-  load(kind: Json<FactKind>, id: string): Json<unknown | undefined | null>
-  put(kind: Json<FactKind>, id: string, fact: Json<unknown>): void
-  flush(): Promise<void>
+  /** By its English text. */
+  notice(text: string): Json<SessionNotice> | null
+  putNotice(notice: Json<SessionNotice>): void
+  subagentNotes(session: string): Array<string>
+  /** Writes all that has been put. Resolves to the problem, if that fails. */
+  flush(delayMs: number): Promise<Json<Array<Problem>>>
 }
 
 /** Weak, so that it never keeps Node alive. */
@@ -68,13 +77,35 @@ export type Handler = ((arg: Json<DshQuestion>) => Promise<Json<unknown>>)
 /** Weak, so that it never keeps Node alive. */
 export type Listener = ((arg: Json<Happening>) => void)
 
+export declare class LiveView {
+  /** `busy` are the sessions for which dsh runs a turn or a job. */
+  constructor(agents: Json<Array<AgentStatus>>, subagents: Subagents | undefined | null, busy: Array<string>, loaded: (arg: string) => Json<LoadedSession> | null)
+  overview(): Json<Overview>
+  text(locale: string): string
+}
+
+export declare class ModelLists {
+  constructor()
+  /** The providers or their models may have changed. */
+  forget(): void
+  /** Resolves when no provider is worth waiting for any more. */
+  inquire(providers: Array<string>, listModels: (arg: string) => Promise<Array<string>>): Promise<undefined>
+  /** Nothing if the providers have to be asked again. */
+  lists(): Json<KnownModels> | null
+}
+
 /** One session's orchestrate mode. */
 export declare class Orchestration {
-  constructor()
+  constructor(facts: Facts)
   isOn(): boolean
   /** An event of another shape, as another version of dsh may log, changes nothing. */
   observe(event: Json<unknown>): void
-  claim(text: string, isTask: boolean): void
+  /** For an event that does nothing, logged at `time`. A repair may have put it in the place of Subagent Director's. */
+  observeEmpty(time: number): void
+  /** Notes that the message with `id` is a task of `/orchestrate`. */
+  markTask(id: string): void
+  /** A turn takes up a message of the user's. `is_marked` if the message itself says that it is a task. */
+  claim(id: string, text: string, isMarked: boolean): void
   /** Whether the mode is on and nothing is in its way. */
   applies(situation: Json<Situation>): boolean
   news(situation: Json<Situation>): Json<Words> | null
@@ -123,14 +154,13 @@ export declare class RoleFiles {
 
 export declare class Roles {
   constructor()
-  update(section: Json<unknown>, unreadable?: Json<Words> | undefined | null): void
+  /** Returns what is wrong with the settings. */
+  update(inForce: Json<InForce>): Json<Array<Problem>>
   /** Has agent CLIs delegate by these roles and the row. With no row they get no tools. */
   offer(supervisor: Supervisor, row?: Json<ToolOptions> | undefined | null): void
   setCatalog(catalog: Json<Catalog>): void
-  /** The settings in force. */
-  settings(): Json<Settings>
-  /** What is wrong with the stored section. */
-  findings(): Json<Findings>
+  /** The roles of `view`, the section as the page shows it, that are not in force as they stand there. */
+  faulty(view: Json<unknown>): Json<Array<FaultyRole>>
   hasDefaultRoute(): boolean
   /** Throws if dsh has no such transport. */
   transport(name: string): string
@@ -143,10 +173,25 @@ export declare class SessionLogs {
   sweep(): void
 }
 
-export declare class SettingsEditor {
-  constructor()
-  /** What to save, or why not. Gives nothing if the file already has what is asked for. */
-  edit(request: Json<EditRequest>): Json<Save> | Json<EditOutcome> | null
+export declare class SettingsStore {
+  /** `earlier` served the row before its reload. */
+  constructor(section: Json<Section>, successor?: Json<Successor> | undefined | null, earlier?: SettingsStore | undefined | null)
+  takeNews(): Json<SettingsNews>
+  read(settings: Json<unknown>): void
+  readFailed(error: string): void
+  setTarget(target: Json<SaveTarget>): void
+  targetFailed(error: string): void
+  close(): void
+  /** `routes` are the ids of the agents. */
+  view(routes: Array<string>): Json<SectionView>
+  /** Returns whether an older dsh has left settings that need a save, with no changes. */
+  beginTakeover(): boolean
+  /** The outcome of a save that must not begin. */
+  refusal(): Json<EditOutcome> | null
+  /** The text to write, once `parse` has read it back as what was meant. If there is none, the outcome of the save. */
+  prepare(edit: Json<SettingsEdit>, parse: (arg: string) => Json<unknown>): string | Json<EditOutcome>
+  saved(): Json<EditOutcome>
+  failed(error: string): Json<EditOutcome>
 }
 
 export declare class Subagents {
@@ -218,9 +263,14 @@ export declare class Turn {
   resumeState(): Json<unknown | undefined | null>
 }
 
+<<<<<<< HEAD
 export declare function answerTo(subject: Json<Subject>, reply: Json<PanelReply>): Json<Answer>
 
 export declare function askingContext(): string
+=======
+/** Throws, with words for the user, if the save of new roles was refused. */
+export declare function checkAdded(outcome: Json<EditOutcome>, locale: string): void
+>>>>>>> 2e36dc4 (Keep the settings' state, the live view's facts and model lists in Rust)
 
 /** The tool that delegates, and the one that closes. */
 export declare function delegationTools(row: Json<ToolOptions>): Json<[DshTool, DshTool]>
@@ -237,28 +287,27 @@ export declare function leastAccess(above: Json<Array<SessionMode>>): Json<Acces
 
 export declare function lookUpRoles(roles: Roles, row: Json<ToolOptions>, lookup: object): string
 
+<<<<<<< HEAD
 /** The merged settings, and the paths for which `settings` keep their own value. */
 export declare function mergeCarry(section: Json<Section>, carry: Json<Carry>, settings: Json<unknown>): Json<[unknown, Array<string>]>
 
 export declare function orchestrationGuidance(situation: Json<Situation>): string | null
 
+=======
+>>>>>>> f305625 (Keep the settings' state, the live view's facts and model lists in Rust)
 export declare function orchestrationRules(tool: string): Json<Rules>
-
-export declare function overview(sessions: Json<Array<SessionFacts>>, agents: Json<Array<AgentStatus>>): Json<Overview>
-
-export declare function overviewText(sessions: Json<Array<SessionFacts>>, agents: Json<Array<AgentStatus>>, chinese: boolean): string
 
 export declare function parseRolesCommand(input: string, locale: string): Json<RolesCommand>
 
-export declare function parseRow(row: Json<unknown>): Json<[ToolOptions, Findings]>
-
-export declare function pendingCarry(section: Json<Section>, home: string, profile: string): Json<Carry> | null
+export declare function parseRow(row: Json<unknown>): Json<[ToolOptions, Array<Problem>]>
 
 export declare function readAgents(settings: Json<unknown>): Json<[unknown, Array<Problem>]>
 
 export declare function readRoleFiles(supervisor: Supervisor, places: Json<Places>): Promise<RoleFiles>
 
 export declare function roleGuidance(roles: Roles, row: Json<ToolOptions>): Json<Guidance>
+
+export declare function saveTarget(section: Json<Section>, patches: Json<Patches>): Json<SaveTarget>
 
 export declare function sectionIn(section: Json<Section>, document: Json<unknown>): Json<unknown>
 
@@ -279,7 +328,5 @@ export declare function title(text: string): string
 
 /** The reply to dsh's request for a session's title. */
 export declare function titleReply(text: string): Json<Array<Chunk>>
-
-export declare function viewSection(section: Json<Section>, settings: Json<unknown>, routes: Array<string>): Json<unknown>
 
 export declare function withNotes(text: string, notes: Array<string>): string

@@ -60,6 +60,12 @@ warnings: Array<Problem>, };
  */
 export type Fitted = { effort: string | null, notice: string | null, };
 
+export type KnownModels = { byProvider: Array<[string, Array<string>]>, 
+/**
+ * Every provider has answered, so these hold until something changes.
+ */
+isComplete: boolean, };
+
 export type ParentRoute = { provider?: string, model?: string, reasoningEffort?: string, 
 /**
  * The parent's own route was named by a tool call.

@@ -2,42 +2,65 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
+use dsh_supervisor::common::words::Words;
+use dsh_supervisor::config::Problem;
+use dsh_supervisor::dsh::notices::SessionNotice;
 use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::store::FactKind;
 use dsh_supervisor::{session_logs, store};
 use napi::{Error, Result};
 use napi_derive::napi;
-use serde_json::Value;
 
 use crate::Json;
 
 #[napi]
 pub struct Facts {
     pub(crate) core: Arc<store::Facts>,
+    folder: String,
+    /// Writers queue here, and not each on a thread of its own.
+    writing: tokio::sync::Mutex<()>,
 }
 
 #[napi]
 impl Facts {
     #[napi(constructor, catch_unwind)]
     pub fn new(state_dir: String) -> Self {
-        Self { core: store::Facts::new(state_dir.as_ref()) }
+        Self { core: store::Facts::new(state_dir.as_ref()), folder: state_dir, writing: Default::default() }
+    }
+
+    /// By its English text.
+    #[napi(catch_unwind)]
+    pub fn notice(&self, text: String) -> Option<Json<SessionNotice>> {
+        SessionNotice::load(&self.core, text).map(Json)
     }
 
     #[napi(catch_unwind)]
-    pub fn load(&self, kind: Json<FactKind>, id: String) -> Json<Option<Value>> {
-        Json(self.core.load(*kind, &id))
+    pub fn put_notice(&self, notice: Json<SessionNotice>) {
+        notice.0.put(&self.core);
     }
 
     #[napi(catch_unwind)]
-    pub fn put(&self, kind: Json<FactKind>, id: String, fact: Json<Value>) {
-        self.core.put(*kind, &id, fact.0);
+    pub fn subagent_notes(&self, session: String) -> Vec<String> {
+        let notes = self.core.load(FactKind::SubagentNotes, &session);
+        notes.and_then(|notes| serde_json::from_value(notes).ok()).unwrap_or_default()
     }
 
+    /// Writes all that has been put. Resolves to the problem, if that fails.
     #[napi]
-    pub async fn flush(&self) -> Result<()> {
-        let facts = Arc::clone(&self.core);
-        off_thread(move || facts.flush()).await
+    pub async fn flush(&self, delay_ms: u32) -> Json<Vec<Problem>> {
+        if delay_ms > 0 {
+            tokio::time::sleep(Duration::from_millis(delay_ms.into())).await;
+        }
+        let (_alone, facts) = (self.writing.lock().await, Arc::clone(&self.core));
+        let problem = off_thread(move || facts.flush()).await.err().map(|error| {
+            let en =
+                format!("cannot be written, so new subagents cannot be continued once dsh restarts: {}", error.reason);
+            let zh = format!("无法写入，因此 dsh 重启后将无法继续新的子智能体：{}", error.reason);
+            Problem::new(self.folder.clone(), Words { en, zh })
+        });
+        Json(problem.into_iter().collect())
     }
 }
 

@@ -3,11 +3,12 @@
 // A test build registers no exports, so all of this would be dead code. The addon is tested from Node.
 #![cfg(not(test))]
 
+mod catalog;
 mod courier;
 mod facts;
 mod json;
 mod orchestrate;
-pub mod overview;
+mod overview;
 mod requests;
 mod roles;
 mod settings;

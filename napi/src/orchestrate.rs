@@ -1,19 +1,23 @@
 //! Guidance, `/roles` and `/orchestrate`.
 
+use std::sync::Arc;
+
 use dsh_supervisor::common::words::Words;
 use dsh_supervisor::roles::ToolOptions;
 use dsh_supervisor::roles::guidance::{Guidance, Lookup, guidance, look_up};
 use dsh_supervisor::roles::import::{Additions, Found, Permits, Places};
 use dsh_supervisor::roles::listing::RolesCommand;
-use dsh_supervisor::roles::orchestrate::{Mode, Reply, Rules, Situation, Standing};
+use dsh_supervisor::roles::orchestrate::{Logged, Mode, Reply, Rules, Situation, Standing};
 use dsh_supervisor::roles::starter::{self, Language};
 use dsh_supervisor::runtime::unblock;
+use dsh_supervisor::store::{self, FactKind};
 use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Error, Result};
 use napi_derive::napi;
 use serde_json::Value;
 
 use crate::Json;
+use crate::facts::Facts;
 use crate::roles::Roles;
 use crate::supervisor::Supervisor;
 
@@ -90,16 +94,16 @@ pub fn orchestration_guidance(situation: Json<Situation>) -> Option<String> {
 
 /// One session's orchestrate mode.
 #[napi]
-#[derive(Default)]
 pub struct Orchestration {
     mode: Mode,
+    facts: Arc<store::Facts>,
 }
 
 #[napi]
 impl Orchestration {
     #[napi(constructor)]
-    pub fn new() -> Self {
-        Self::default()
+    pub fn new(facts: &Facts) -> Self {
+        Self { mode: Mode::default(), facts: Arc::clone(&facts.core) }
     }
 
     #[napi(catch_unwind)]
@@ -115,9 +119,25 @@ impl Orchestration {
         }
     }
 
+    /// For an event that does nothing, logged at `time`. A repair may have put it in the place of Subagent Director's.
     #[napi(catch_unwind)]
-    pub fn claim(&mut self, text: String, is_task: bool) {
-        self.mode.claim(&text, is_task);
+    pub fn observe_empty(&mut self, time: f64) {
+        if let Some(Value::String(mode)) = self.facts.load(FactKind::OldMode, &time.to_string()) {
+            self.mode.observe(Logged::OldChange { mode });
+        }
+    }
+
+    /// Notes that the message with `id` is a task of `/orchestrate`.
+    #[napi(catch_unwind)]
+    pub fn mark_task(&self, id: String) {
+        self.facts.put(FactKind::OrchestratedTask, &id, true.into());
+    }
+
+    /// A turn takes up a message of the user's. `is_marked` if the message itself says that it is a task.
+    #[napi(catch_unwind)]
+    pub fn claim(&mut self, id: String, text: String, is_marked: bool) {
+        let is_stored = self.mode.has_had_task() && self.facts.load(FactKind::OrchestratedTask, &id).is_some();
+        self.mode.claim(&text, is_marked || is_stored);
     }
 
     /// Whether the mode is on and nothing is in its way.

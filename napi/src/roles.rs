@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use dsh_supervisor::common::turn::TurnSettings;
 use dsh_supervisor::common::words::Words;
-use dsh_supervisor::config::Routes;
+use dsh_supervisor::config::{Problem, Routes};
 use dsh_supervisor::delegation::dsh::{DshCaller, Mode, Start};
 use dsh_supervisor::delegation::{Assignment, Caller, Planner, Refusal, Survey, Terms, TreeLimits};
+use dsh_supervisor::dsh::roles::{FaultyRole, faulty_roles, not_added};
+use dsh_supervisor::dsh::settings::InForce;
+use dsh_supervisor::edit::EditOutcome;
 use dsh_supervisor::roles::listing::{Verdict, listing};
-use dsh_supervisor::roles::{Catalog, Choice, Findings, ParentRoute, RoleSet, Settings, ToolOptions};
+use dsh_supervisor::roles::{Catalog, Choice, Findings, ParentRoute, RoleSet, ToolOptions};
 use napi::bindgen_prelude::Reference;
 use napi::{Error, Result};
 use napi_derive::napi;
@@ -32,10 +35,12 @@ impl Roles {
         Self::default()
     }
 
+    /// Returns what is wrong with the settings.
     #[napi(catch_unwind)]
-    pub fn update(&mut self, section: Json<Value>, unreadable: Option<Json<Words>>) {
-        self.role_set.set_unreadable(unreadable.map(|why| why.0));
-        self.role_set.update(&section);
+    pub fn update(&mut self, in_force: Json<InForce>) -> Json<Vec<Problem>> {
+        self.role_set.set_unreadable(in_force.0.unreadable);
+        self.role_set.update(&in_force.0.settings);
+        Json(all_of(self.role_set.findings().clone()))
     }
 
     /// Has agent CLIs delegate by these roles and the row. With no row they get no tools.
@@ -50,16 +55,10 @@ impl Roles {
         self.catalog = Arc::new(catalog.0);
     }
 
-    /// The settings in force.
+    /// The roles of `view`, the section as the page shows it, that are not in force as they stand there.
     #[napi(catch_unwind)]
-    pub fn settings(&self) -> Json<&Settings> {
-        Json(self.role_set.settings())
-    }
-
-    /// What is wrong with the stored section.
-    #[napi(catch_unwind)]
-    pub fn findings(&self) -> Json<&Findings> {
-        Json(self.role_set.findings())
+    pub fn faulty(&self, view: Json<Value>) -> Json<Vec<FaultyRole>> {
+        Json(faulty_roles(&self.role_set, &view))
     }
 
     #[napi(catch_unwind)]
@@ -140,8 +139,19 @@ impl RoleCheck {
 }
 
 #[napi(catch_unwind)]
-pub fn parse_row(row: Json<Value>) -> Json<(ToolOptions, Findings)> {
-    Json(ToolOptions::parse(&row))
+pub fn parse_row(row: Json<Value>) -> Json<(ToolOptions, Vec<Problem>)> {
+    let (row, findings) = ToolOptions::parse(&row);
+    Json((row, all_of(findings)))
+}
+
+fn all_of(Findings { problems, warnings }: Findings) -> Vec<Problem> {
+    [problems, warnings].concat()
+}
+
+/// Throws, with words for the user, if the save of new roles was refused.
+#[napi(catch_unwind)]
+pub fn check_added(outcome: Json<EditOutcome>, locale: String) -> Result<()> {
+    not_added(&outcome).map_or(Ok(()), |why| Err(Error::from_reason(why.pick(&locale))))
 }
 
 #[napi(catch_unwind)]

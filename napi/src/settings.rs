@@ -1,35 +1,106 @@
 //! Reading and saving the settings.
 
-use std::path::Path;
-
 use dsh_supervisor::config::Problem;
-use dsh_supervisor::edit::{self, Carry, EditOutcome, Editor, Layout, Request as EditRequest, Save, Section};
-use napi::bindgen_prelude::Either;
-use napi::{Error, Result};
+use dsh_supervisor::dsh::patches::Patches;
+use dsh_supervisor::dsh::settings::{self, SaveTarget, SectionView, SettingsEdit, SettingsNews, Successor};
+use dsh_supervisor::edit::{self, EditOutcome, Layout, Section};
+use napi::bindgen_prelude::{Either, Function};
 use napi_derive::napi;
 use serde_json::Value;
 
 use crate::Json;
 
 #[napi]
-#[derive(Default)]
-pub struct SettingsEditor {
-    editor: Editor,
+pub struct SettingsStore {
+    core: settings::SettingsStore,
 }
 
 #[napi]
-impl SettingsEditor {
-    #[napi(constructor)]
-    pub fn new() -> Self {
-        Self::default()
+impl SettingsStore {
+    /// `earlier` served the row before its reload.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(
+        section: Json<Section>,
+        successor: Option<Json<Successor>>,
+        earlier: Option<&mut SettingsStore>,
+    ) -> Self {
+        let (successor, earlier) = (successor.map(|it| it.0), earlier.map(|it| &mut it.core));
+        Self { core: settings::SettingsStore::new(*section, successor, earlier) }
     }
 
-    /// What to save, or why not. Gives nothing if the file already has what is asked for.
     #[napi(catch_unwind)]
-    pub fn edit(&mut self, request: Json<EditRequest>) -> Option<Either<Json<Save>, Json<EditOutcome>>> {
-        let edited = self.editor.edit(request.0).transpose()?;
-        Some(edited.map_or_else(|refused| Either::B(Json(refused)), |save| Either::A(Json(save))))
+    pub fn take_news(&mut self) -> Json<SettingsNews> {
+        Json(self.core.take_news())
     }
+
+    #[napi(catch_unwind)]
+    pub fn read(&mut self, settings: Json<Value>) {
+        self.core.read(Ok(settings.0));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn read_failed(&mut self, error: String) {
+        self.core.read(Err(error));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_target(&mut self, target: Json<SaveTarget>) {
+        self.core.set_target(Ok(target.0));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn target_failed(&mut self, error: String) {
+        self.core.set_target(Err(error));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&mut self) {
+        self.core.close();
+    }
+
+    /// `routes` are the ids of the agents.
+    #[napi(catch_unwind)]
+    pub fn view(&self, routes: Vec<String>) -> Json<SectionView> {
+        Json(self.core.view(&routes))
+    }
+
+    /// Returns whether an older dsh has left settings that need a save, with no changes.
+    #[napi(catch_unwind)]
+    pub fn begin_takeover(&mut self) -> bool {
+        self.core.begin_takeover()
+    }
+
+    /// The outcome of a save that must not begin.
+    #[napi(catch_unwind)]
+    pub fn refusal(&mut self) -> Option<Json<EditOutcome>> {
+        self.core.refusal().map(Json)
+    }
+
+    /// The text to write, once `parse` has read it back as what was meant. If there is none, the outcome of the save.
+    #[napi(catch_unwind)]
+    pub fn prepare(
+        &mut self,
+        edit: Json<SettingsEdit>,
+        parse: Function<String, Json<Value>>,
+    ) -> Either<String, Json<EditOutcome>> {
+        let prepared = self.core.prepare(edit.0, |text| parse.call(text.into()).ok().map(|document| document.0));
+        prepared.map_or_else(|outcome| Either::B(Json(outcome)), Either::A)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn saved(&mut self) -> Json<EditOutcome> {
+        Json(self.core.saved())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn failed(&mut self, error: String) -> Json<EditOutcome> {
+        Json(self.core.failed(&error))
+    }
+}
+
+#[napi(catch_unwind)]
+pub fn save_target(section: Json<Section>, patches: Json<Patches>) -> Json<SaveTarget> {
+    Json(patches.0.save_target(*section))
 }
 
 #[napi(catch_unwind)]
@@ -44,27 +115,6 @@ pub fn split_config(section: Json<Section>, config: Json<Value>) -> Json<(Value,
 }
 
 #[napi(catch_unwind)]
-pub fn view_section(section: Json<Section>, settings: Json<Value>, routes: Vec<String>) -> Json<Value> {
-    Json(section.view(&settings, &routes))
-}
-
-#[napi(catch_unwind)]
 pub fn read_agents(settings: Json<Value>) -> Json<(Value, Vec<Problem>)> {
     Json(edit::read_agents(&settings))
-}
-
-#[napi(catch_unwind)]
-pub fn pending_carry(section: Json<Section>, home: String, profile: String) -> Result<Option<Json<Carry>>> {
-    Ok(Carry::pending(*section, Path::new(&home), Path::new(&profile)).map_err(Error::from_reason)?.map(Json))
-}
-
-/// The merged settings, and the paths for which `settings` keep their own value.
-#[napi(catch_unwind)]
-pub fn merge_carry(
-    section: Json<Section>,
-    carry: Json<Carry>,
-    mut settings: Json<Value>,
-) -> Json<(Value, Vec<String>)> {
-    let kept = carry.merge_into(*section, &mut settings.0);
-    Json((settings.0, kept))
 }

@@ -27,7 +27,7 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
   }
 
   async function* stream(request: ModelRequest): AsyncGenerator<Chunk> {
-    const agent = request.sessionId === undefined ? undefined : agentOf(ctx, request.sessionId);
+    const agent = agentOf(ctx, request.sessionId);
     if (request.purpose === "session-title") return yield* localTitle(request);
     if (agent && request.purpose === "compaction") return yield* summary(supervisor, agent, request);
     if (!agent || request.purpose || !isStep(agent.session, request)) return yield* detachedCall(ctx, supervisor, request);

@@ -4,6 +4,7 @@ import { feature, report } from "../core.ts";
 import type { Director } from "../director/state.ts";
 import { acceptEventType, registerCommand } from "../host/commands.ts";
 import { type Context, messageOf } from "../host/context.ts";
+import { problem } from "../words.ts";
 import { addGuidance, offerLookup } from "./guidance.ts";
 import { Orchestrator } from "./orchestrate.ts";
 import { rolesCommand } from "./roles.ts";
@@ -28,6 +29,6 @@ export function mountCommands(ctx: Context, director: Director): void {
     feature("/orchestrate", () => registerCommand(scope, orchestrator.command()));
   });
   acceptEventType(ctx, orchestrator.rules.oldEvent).catch((error: unknown) =>
-    report("sessions of Subagent Director", [{ path: "", message: messageOf(error) }]),
+    report("sessions of Subagent Director", [problem(messageOf(error))]),
   );
 }

@@ -6,7 +6,7 @@ import { noticeMessage } from "../adapter/notice.ts";
 import { runOf } from "../adapter/run.ts";
 import { warn } from "../core.ts";
 import type { Director } from "../director/state.ts";
-import { loadFact, saveFact } from "../facts.ts";
+import { factsOf, writeFacts } from "../facts.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
 import { noticeSource, timeOfEmptyEvent } from "../host/logs.ts";
@@ -86,7 +86,8 @@ export class Orchestrator {
   /** The task may wait in dsh's queue beyond a restart. */
   async #queue(agent: Agent, task: string): Promise<void> {
     const message = userMessage(task, { kind: "user" });
-    await saveFact(this.#director.ctx, "orchestratedTask", message.id, true);
+    this.#modeOf(agent.session).markTask(message.id);
+    await writeFacts(agent.ctx);
     queueTurn(agent, message);
   }
 
@@ -99,17 +100,14 @@ export class Orchestrator {
   #modeOf(session: Session): Orchestration {
     const known = modes.get(session);
     if (known) return known;
-    const mode = new (addon().Orchestration)();
-    for (const event of eventsOf(session)) this.#feed(mode, this.#restored(event));
+    const mode = new (addon().Orchestration)(factsOf(this.#director.ctx));
+    for (const event of eventsOf(session)) {
+      const time = timeOfEmptyEvent(event);
+      if (time === undefined) this.#feed(mode, event);
+      else mode.observeEmpty(time);
+    }
     modes.set(session, mode);
     return mode;
-  }
-
-  /** A repair of the log has put an event that does nothing in the place of Subagent Director's. */
-  #restored(event: SessionEvent): SessionEvent {
-    const time = timeOfEmptyEvent(event);
-    const mode = time !== undefined && loadFact(this.#director.ctx, "oldMode", String(time));
-    return mode ? { ...event, type: this.rules.oldEvent, data: { mode } } : event;
   }
 
   #feed(mode: Orchestration, { type, data }: SessionEvent): void {
@@ -128,10 +126,8 @@ export class Orchestrator {
     // A child inherits its parent's log, and its first prompt passes for the user's.
     if (isSubagent(agent.session)) return;
     const mode = this.#modeOf(agent.session);
-    if (source.kind === "user") {
-      // Version 0.1.0 of this plugin marked the task in its source.
-      mode.claim(textOf(content), source.orchestrate === true || loadFact(agent.ctx, "orchestratedTask", id) === true);
-    }
+    // Version 0.1.0 of this plugin marked the task in its source.
+    if (source.kind === "user") mode.claim(id, textOf(content), source.orchestrate === true);
     this.#enforce(agent);
   }
 

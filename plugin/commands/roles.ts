@@ -7,7 +7,7 @@ import { listRoles } from "../director/check.ts";
 import type { Director } from "../director/state.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import { cwdOf } from "../host/session.ts";
-import { storedSection } from "../settings/section.ts";
+import { storedSections } from "../settings.ts";
 import { pick } from "../words.ts";
 
 export interface Added extends Omit<Additions, "roles"> {
@@ -17,19 +17,14 @@ export interface Added extends Omit<Additions, "roles"> {
 async function save({ roles, ...report }: Additions, locale: string): Promise<Added> {
   const added = Object.keys(roles);
   if (added.length === 0) return { added, ...report };
-  const stored = storedSection("roles");
+  const stored = storedSections.get("roles");
   if (!stored) throw new Error("This dsh keeps no settings for plugins.");
-  const present = new Map(Object.entries((stored.view() as { roles?: object }).roles ?? {}));
-  const { conflicts, problems } = await stored.save(
+  const present = new Map(Object.entries(((await stored.view()).value as { roles?: object }).roles ?? {}));
+  const outcome = await stored.save(
     added.map((id) => ({ op: "set", path: ["roles", id], before: present.get(id), after: roles[id] })),
   );
-  const reasons = [
-    ...conflicts.map((path) => ({ en: `${path} was changed meanwhile.`, zh: `${path} 刚刚在别处被修改。` })),
-    ...problems.map(({ path, message, messageZh }) => ({ en: `${path} ${message}`, zh: `${path} ${messageZh}` })),
-  ];
-  if (reasons.length === 0) return { added, ...report };
-  const lines = [{ en: "No role was added.", zh: "没有添加任何角色。" }, ...reasons];
-  throw new Error(lines.map((words) => pick(locale, words).trim()).join("\n"));
+  addon().checkAdded(outcome, locale);
+  return { added, ...report };
 }
 
 /** `language` is that of the roles, and `locale` that of a refusal. */

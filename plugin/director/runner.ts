@@ -9,7 +9,6 @@ import {
   type Ending,
   type Failure,
   type Halted,
-  type SubagentStatus,
   type Subagents,
 } from "../addon.ts";
 import { feature, warn } from "../core.ts";
@@ -70,10 +69,6 @@ export class Runner {
   end(session: string, ending: Ending): void {
     granted.delete(session);
     if (this.tasks.delete(session)) this.actors.end(session, ending);
-  }
-
-  status(): SubagentStatus[] {
-    return this.actors.status();
   }
 
   /** Resolves when the child, its descendants and their processes are gone. With a `caller`, it must be that session's. */

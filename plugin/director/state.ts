@@ -1,19 +1,17 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
-import { addon, type AgentCli, type Catalog, type Findings, type Roles, type Settings, type ToolOptions } from "../addon.ts";
+import { addon, type AgentCli, type Catalog, type Guidance, type Roles, type ToolOptions } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { emit, on, report } from "../core.ts";
 import { writeFacts } from "../facts.ts";
-import { ModelLists } from "../host/model-lists.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { onCatalogChange, providerIds } from "../host/models.ts";
+import { modelsOf, onCatalogChange, providerNames } from "../host/models.ts";
 import { transportNames } from "../host/subagents.ts";
-import { followSettings } from "../settings/section.ts";
+import { followSettings } from "../settings.ts";
+import { problem } from "../words.ts";
 import { Runner } from "./runner.ts";
 
 const NAMESPACE = "subagent-director";
-/** The source of the settings' problems. */
-const SETTINGS = `${NAMESPACE} settings`;
 
 let current: Director | undefined;
 /** These outlive a reload of the row, which must lose neither the last good settings nor the running children. */
@@ -31,19 +29,21 @@ export class Director {
   readonly row: ToolOptions;
   readonly roles: Roles;
   readonly runner: Runner;
-  readonly #models = new ModelLists();
-  /** What `roles` was last given. */
-  #listed: unknown;
-  #catalog: Catalog = { providers: [], transports: [] };
+  /** What a model is told about the roles in force. */
+  guidance: Guidance;
+  readonly #models = new (addon().ModelLists)();
+  /** Set for as long as every provider has answered and nothing changes. */
+  #catalog: Catalog | undefined;
   #external: AgentCli[] | undefined;
 
   constructor(ctx: Context, supervisor: Supervisor, config: unknown) {
-    const [row, { problems, warnings }] = addon().parseRow(config);
-    report(`${NAMESPACE} row`, [...problems, ...warnings]);
+    const [row, problems] = addon().parseRow(config);
+    report(`${NAMESPACE} row`, problems);
     this.ctx = ctx;
     this.supervisor = supervisor;
     this.row = row;
     this.roles = roles ??= new (addon().Roles)();
+    this.guidance = addon().roleGuidance(roles, row);
     this.runner = runners.get(supervisor) ?? new Runner(this);
     this.runner.director = this;
     runners.set(supervisor, this.runner);
@@ -68,23 +68,14 @@ export class Director {
   }
 
   followSettings(): void {
-    followSettings(this.ctx, "roles", (section, unreadable) => {
-      this.roles.update(section, unreadable);
-      this.roles.offer(this.supervisor.native, this.row);
-      const { problems, warnings } = this.findings();
-      report(SETTINGS, [...problems, ...warnings]);
+    const { roles, row } = this;
+    followSettings(this.ctx, "roles", (inForce) => {
+      const problems = roles.update(inForce);
+      roles.offer(this.supervisor.native, row);
+      this.guidance = addon().roleGuidance(roles, row);
+      report(`${NAMESPACE} settings`, problems);
       emit("change", undefined);
     });
-  }
-
-  /** The settings in force. */
-  settings(): Settings {
-    return this.roles.settings();
-  }
-
-  /** What is wrong with the stored section. */
-  findings(): Findings {
-    return this.roles.findings();
   }
 
   agentCli(provider: string | undefined): AgentCli | undefined {
@@ -98,25 +89,30 @@ export class Director {
 
   /** Await this before a call on `roles` that resolves a route. */
   async loadCatalog(): Promise<Catalog> {
-    const lists = await this.#models.read(this.ctx);
-    if (lists === this.#listed) return this.#catalog;
-    this.#listed = lists;
-    const providers = [...lists].map(([id, models]) => ({ id, models, external: this.isExternal(id) }));
-    this.#catalog = { providers, transports: transportNames(this.ctx) };
-    this.roles.setCatalog(this.#catalog);
-    return this.#catalog;
+    if (this.#catalog) return this.#catalog;
+    const { ctx } = this;
+    const ids = (named: { id: string }[]): string[] => named.map(({ id }) => id);
+    await this.#models.inquire(ids(providerNames(ctx)), (provider) => modelsOf(ctx, provider).then(ids));
+    const known = this.#models.lists();
+    if (!known) return this.loadCatalog();
+    const providers = known.byProvider.map(([id, models]) => ({ id, models, external: this.isExternal(id) }));
+    const catalog = { providers, transports: transportNames(ctx) };
+    this.roles.setCatalog(catalog);
+    if (known.isComplete) this.#catalog = catalog;
+    return catalog;
   }
 
   #forgetCatalog(): void {
     this.#models.forget();
+    this.#catalog = undefined;
     this.#external = undefined;
     // Any other unknown name may be a transport that is still to load, and is reported when the tool is called.
     const name = this.row.subagentProvider;
-    const mixedUp = !transportNames(this.ctx).includes(name) && providerIds(this.ctx).includes(name);
+    const mixedUp = !transportNames(this.ctx).includes(name) && providerNames(this.ctx).some(({ id }) => id === name);
     const source = `${NAMESPACE} transport`;
     if (!mixedUp) return report(source, []);
     this.loadCatalog()
       .then(() => this.roles.transport(name))
-      .catch((error: unknown) => report(source, [{ path: "", message: messageOf(error) }]));
+      .catch((error: unknown) => report(source, [problem(messageOf(error))]));
   }
 }

@@ -42,6 +42,14 @@ export function homePath(ctx: Context, name: string): string {
   return resolve?.(name) ?? join(process.env.DSH_HOME || join(homedir(), ".dsh"), name);
 }
 
+/** Resolves to nothing if `answer` is late. */
+export function within<T>(limitMs: number, answer: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, limitMs);
+    answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

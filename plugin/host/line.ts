@@ -1,6 +1,5 @@
 // All that differs between the lines of dsh, 0.1 and 0.2. The files beside this one hold what the lines share.
 
-import type { Answer, Connection } from "./channel.ts";
 import type { Context } from "./context.ts";
 import type { Agent, CallConfig } from "./session.ts";
 import type { HostSettings } from "./settings.ts";
@@ -21,10 +20,6 @@ export interface Line {
   pinRoute(agent: Agent, config: CallConfig): () => void;
   /** How dsh's job service is told whose jobs are meant. */
   jobOwner(agent: Agent): unknown;
-  /** Answers the page's calls. */
-  serveCalls(connection: Connection, answer: Answer): void;
-  /** The fields that send a session projection's state to the page unchanged. */
-  projectionAsIs: object;
 }
 
 /** The line of the dsh that runs. Each row calls `chooseLine` before anything reads this. */

@@ -1,40 +1,50 @@
 // What dsh knows of model providers.
 
-import { type Context, service } from "./context.ts";
+import { type Context, service, within } from "./context.ts";
 import type { CallConfig } from "./session.ts";
 
+interface Named {
+  id: string;
+  name: string;
+}
+
+export interface ProviderModels extends Named {
+  models: (Named & { efforts: string[] })[];
+}
+
 interface Models {
-  listProviders(): { id: string }[];
-  listModels(provider: string): Promise<{ id: string }[]>;
-  resolveModelInfo(provider: string, model: string): Promise<{ reasoning?: { efforts: { id: string }[] } }>;
+  listProviders(): Named[];
+  listModels(provider: string): Promise<Named[]>;
+  resolveModelInfo(provider: string, model: string): Promise<{ reasoning?: { efforts: Named[] } }>;
 }
 
-const ids = (items: { id: string }[] = []): string[] => items.map(({ id }) => id);
-
-export function providerIds(ctx: Context): string[] {
-  return ids(service<Models>(ctx, "llm", "listProviders")?.listProviders());
-}
-
-/** How long a provider gets to describe its models. */
+/** How long a provider gets to describe a model. */
 const LIMIT_MS = 5000;
 
-/** Resolves to nothing if `answer` is late. */
-export function withinLimit<T>(answer: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, LIMIT_MS);
-    answer.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
+export function providerNames(ctx: Context): Named[] {
+  return service<Models>(ctx, "llm", "listProviders")?.listProviders() ?? [];
 }
 
 /** It may fail, or never answer. */
-export async function modelIds(ctx: Context, provider: string): Promise<string[]> {
-  return ids(await service<Models>(ctx, "llm", "listModels")?.listModels(provider));
+export async function modelsOf(ctx: Context, provider: string): Promise<Named[]> {
+  return service<Models>(ctx, "llm", "listModels")?.listModels(provider) ?? [];
 }
 
 /** A model that dsh cannot describe has none; its request then fails with the real cause. */
 export async function effortIds(ctx: Context, provider: string, model: string): Promise<string[]> {
   const info = service<Models>(ctx, "llm", "resolveModelInfo")?.resolveModelInfo(provider, model);
-  return ids((await (info && withinLimit(info).catch(() => undefined)))?.reasoning?.efforts);
+  const described = await (info && within(LIMIT_MS, info).catch(() => undefined));
+  return described?.reasoning?.efforts.map(({ id }) => id) ?? [];
+}
+
+/** A provider that cannot list its models is offered with none. */
+export function providersOf(ctx: Context): Promise<ProviderModels[]> {
+  async function describe({ id: provider, name }: Named): Promise<ProviderModels> {
+    const listed = await modelsOf(ctx, provider).catch(() => []);
+    const models = listed.map(async ({ id, name }) => ({ id, name, efforts: await effortIds(ctx, provider, id) }));
+    return { id: provider, name, models: await Promise.all(models) };
+  }
+  return Promise.all(providerNames(ctx).map(describe));
 }
 
 /** Calls `listener` whenever the providers, their models or the transports may have changed. */

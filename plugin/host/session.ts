@@ -73,8 +73,8 @@ interface Agents {
 }
 
 /** The session's agent, while dsh has it loaded. */
-export function agentOf(ctx: Context, session: string): Agent | undefined {
-  return service<Agents>(ctx, "agents", "get")?.get(session);
+export function agentOf(ctx: Context, session: string | undefined): Agent | undefined {
+  return session === undefined ? undefined : service<Agents>(ctx, "agents", "get")?.get(session);
 }
 
 /** The whole log. dsh copies it after every change, so this is not for use on each turn. */
@@ -106,8 +106,7 @@ export function parentOf(session: Pick<Session, "header">): string | undefined {
 
 /** A subagent's parent, while dsh has it loaded. */
 export function parentAgent(ctx: Context, { session }: Agent): Agent | undefined {
-  const parent = parentOf(session);
-  return parent === undefined ? undefined : agentOf(ctx, parent);
+  return agentOf(ctx, parentOf(session));
 }
 
 export function isRunning(agent: Agent): boolean {

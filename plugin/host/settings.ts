@@ -3,7 +3,7 @@
 
 import { unwatchFile, watchFile } from "node:fs";
 
-import type { Layout, Section, Words } from "../addon.ts";
+import type { Layout, SaveTarget, Section, Successor } from "../addon.ts";
 import { type Context, hostModule } from "./context.ts";
 
 /** A section's key in settings.yaml, and the id of its row. */
@@ -11,15 +11,10 @@ export const SECTION_IDS: Record<Section, string> = { roles: "subagent-director"
 
 const POLL_MS = 200;
 
-export interface SettingsFile {
-  path: string;
+export interface SettingsFile extends SaveTarget {
   /** The text that a missing file stands for. */
   blank: string;
   layout(): Layout;
-  /** Where to edit instead, if dsh would not heed what is saved here. */
-  overridden?: Words;
-  /** Says so if the file has settings that dsh passes over. */
-  hidden?: Words;
   /** Reads a text as dsh would read it in this file. Throws if dsh would refuse it. */
   parse(text: string): unknown;
   /** The file that dsh locks while it writes this one. */
@@ -34,8 +29,7 @@ export interface SettingsSource {
   /** The section as the files have it now. Rejects with the file and the place, if dsh cannot read one of them. */
   read(): Promise<unknown>;
   file(): Promise<SettingsFile>;
-  /** The home that may hold settings of an older dsh, and the profile that is to take them over. */
-  successor?: { home: string; profile: string };
+  successor?: Successor;
 }
 
 export interface HostSettings {
@@ -47,7 +41,7 @@ export interface HostSettings {
   locale(ctx: Context): string | undefined;
 }
 
-export interface AtomicWrite {
+interface AtomicWrite {
   withFileLock<Result>(path: string, work: () => Promise<Result>): Promise<Result>;
   writeFileAtomic(path: string, text: string, options: { mode: number }): Promise<void>;
 }

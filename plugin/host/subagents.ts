@@ -3,7 +3,7 @@
 import type { Lineage, ToolFilter, Transport } from "../addon.ts";
 import { depthOf } from "./children.ts";
 import { type Context, service } from "./context.ts";
-import { type Agent, agentOf, type Block, parentOf, type Session } from "./session.ts";
+import { type Agent, agentOf, type Block, cwdOf, parentOf, type Session } from "./session.ts";
 
 export interface StartRequest {
   parent: Agent;
@@ -97,12 +97,18 @@ interface Persistence {
 }
 
 /** The header of any session that dsh has stored, also from before a restart. */
-export async function storedHeaderOf(ctx: Context, session: string): Promise<Session["header"] | undefined> {
+async function storedHeaderOf(ctx: Context, session: string): Promise<Session["header"] | undefined> {
   const store = ctx.get("sessionPersistence") as Partial<Persistence> | undefined;
   const read = async (): Promise<Session["header"] | undefined> =>
     store?.stat ? (await store.stat(session))?.header : (await store?.inspect?.(session))?.meta;
   // dsh throws for an id that it has not stored.
   return agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
+}
+
+/** dsh keeps no agent for a subagent that has finished, though its session can be open in the page. */
+export async function workspaceOf(ctx: Context, session: string): Promise<string | undefined> {
+  const agent = agentOf(ctx, session);
+  return agent ? cwdOf(ctx, agent.session) : (await storedHeaderOf(ctx, session))?.cwd;
 }
 
 export async function storedLineageOf(ctx: Context, session: string): Promise<Lineage | undefined> {

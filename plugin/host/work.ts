@@ -1,15 +1,11 @@
 // The work that dsh runs for its sessions, and how to end it.
 
-import { setTimeout as sleep } from "node:timers/promises";
-
-import { type Context, service } from "./context.ts";
+import { type Context, service, within } from "./context.ts";
 import { line } from "./line.ts";
 import { addToNextStep, type Agent, agentOf, type HostMessage, queueTurn } from "./session.ts";
 
 /** How long a wait on dsh may last. */
 const DEADLINE_MS = 10_000;
-
-const deadline = (): Promise<undefined> => sleep(DEADLINE_MS, undefined, { ref: false });
 
 export function loadedAgents(ctx: Context): Agent[] {
   return service<{ list(): Agent[] }>(ctx, "agents")?.list() ?? [];
@@ -25,7 +21,7 @@ export async function whenLoaded(ctx: Context, session: string): Promise<Agent |
       if (agent.id === session) resolve(agent);
     });
   });
-  return Promise.race([loaded, deadline()]).finally(stop);
+  return within(DEADLINE_MS, loaded).finally(stop);
 }
 
 export interface Job {
@@ -71,7 +67,10 @@ interface Pausable extends Agent {
  * stopped, starts no turn: the model gets it with the user's next message.
  */
 export async function withoutWaking(agent: Agent, work: () => Promise<unknown>): Promise<void> {
-  const isIdle = await Promise.race([agent.whenIdle().then(() => true), deadline()]);
+  const isIdle = await within(
+    DEADLINE_MS,
+    agent.whenIdle().then(() => true),
+  );
   if (!isIdle) return void (await work());
   const paused = agent as Pausable;
   const waiting = (): HostMessage[] => [...paused.inbox.nextStep, ...paused.inbox.nextTurn];

@@ -1,39 +1,23 @@
-// What the page may ask of the plugin. Both sides import this file.
+// What the page may ask of the plugin. The page takes the types of its calls from here.
 
-import type {
-  Diagnosis,
-  EditOutcome,
-  NoticeKind,
-  Overview,
-  Problem,
-  Remark,
-  RouteInfo,
-  Section,
-  SettingsChange,
-  Standing,
-  Tool,
-  Verdict,
-  Words,
-} from "../addon.ts";
-
-/** Where the calls go: a channel of our own, or on a dsh that gives plugins none, a route behind its `/api`. */
-export const OWN_CHANNEL = { channel: "/dsh-supervisor", endpoint: "call" };
-export const API_CHANNEL = { channel: "/api", endpoint: "dsh-supervisor/call" };
-
-/** The session projection that holds the `Selection` of the last model request, or null. */
-export const LAST_ROUTE = "supervisorLastRoute";
-
-/** What a notice's message in the log has no room for. */
-export interface NoticeFacts {
-  kind: NoticeKind | "ownTurn" | "orchestrate";
-  textZh: string;
-}
-
-export interface Selection {
-  provider: string;
-  model: string;
-  reasoningEffort?: string;
-}
+import type { Language, Section, SettingsChange } from "../addon.ts";
+import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
+import { warm } from "../adapter/warm.ts";
+import type { Supervisor } from "../api.ts";
+import { orchestratorOf } from "../commands/index.ts";
+import { addStarterRoles, importRoles } from "../commands/roles.ts";
+import { describeProblem, problems } from "../core.ts";
+import { verdicts } from "../director/check.ts";
+import { currentDirector, type Director } from "../director/state.ts";
+import { factsOf } from "../facts.ts";
+import { setPageLanguage } from "../host/commands.ts";
+import { type Context, messageOf } from "../host/context.ts";
+import { providerNames, providersOf } from "../host/models.ts";
+import { agentOf, type CallConfig } from "../host/session.ts";
+import { workspaceOf } from "../host/subagents.ts";
+import { whenLoaded } from "../host/work.ts";
+import { isHeld, liveView, picks, release, stop } from "./live.ts";
+import { edit, readSettings } from "./settings.ts";
 
 export interface RouteLabel {
   id: string;
@@ -43,81 +27,87 @@ export interface RouteLabel {
   external: boolean;
 }
 
-export interface Routes {
-  labels: RouteLabel[];
-  /** By session, a provider that was picked and has not run yet. */
-  picks: Record<string, string>;
-}
-
-export interface Provider {
-  id: string;
-  name: string;
-  models: { id: string; name: string; efforts: string[] }[];
-}
-
-export interface SectionView {
-  /** As delegation reads it, in the manual's spelling. A wrong value is as it was typed. */
-  value: unknown;
-  writable: boolean;
-  /** Where to edit instead, if dsh would not heed a save. */
-  overridden?: Words;
-}
-
-export interface Settings {
-  /** A section is absent if its row is not mounted. */
-  sections: Partial<Record<Section, SectionView>>;
-  /** The roles that are not in force as they are shown, since they have a problem. */
-  faultyRoles: { id: string; hasLastGood: boolean }[];
-  routes: RouteInfo[];
-  /** A path begins with the row or feature that the problem is in. */
-  problems: Problem[];
-}
-
-export interface AddedRoles {
-  added: string[];
-  skipped: string[];
-  remarks: Remark[];
-}
-
-export interface Calls {
-  routes(request: object): Routes;
-  /** Tells which route a session will run on next. */
-  picked(request: { session: string; provider: string }): Routes;
-  warm(request: { session: string; selection: Selection }): void;
-  /** By the notice's English text. */
-  notice(request: { text: string }): NoticeFacts | null;
-  /** What an open approval is about. */
-  approval(request: { session: string; callId: string }): Tool | null;
-  allowForConversation(request: { session: string; callId: string }): void;
-  /** What the subagent's parent was told beside its output. */
-  subagentNotes(request: { session: string }): string[];
-  overview(request: object): Overview;
-  /** With a `route`, ends only the process that the session has on it. */
-  stop(request: { session: string; route?: string }): void;
-  release(request: { session: string }): void;
-  /** Whether a subagent has anything left to release. */
-  isHeld(request: { session: string }): boolean;
-  /** Tells the language for the commands' replies. */
-  language(request: { language: "en" | "zh" }): void;
-  /** Orchestrate mode, if it is on, for a turn on `provider`. */
-  orchestration(request: { session: string; provider?: string }): Standing | null;
-  settings(request: object): Settings;
-  /** Whether each role would run from the session, or without one, from a new session. */
-  verdicts(request: { session?: string }): [id: string, Verdict][];
-  providers(request: object): Provider[];
-  edit(request: { section: Section; changes: SettingsChange[] }): EditOutcome;
-  doctor(request: { route: string }): Diagnosis;
-  addStarterRoles(request: { language: "en" | "zh" }): AddedRoles;
-  /** From the home folder, and from the session's workspace. */
-  importRoles(request: { session?: string; language?: "en" | "zh" }): AddedRoles;
-}
-
-export type CallName = keyof Calls;
-export type RequestOf<Name extends CallName> = Parameters<Calls[Name]>[0];
-export type ResultOf<Name extends CallName> = ReturnType<Calls[Name]>;
-
 /** A failure travels as a value, because dsh's page rejects error codes that it does not know. */
 export interface Reply {
   value?: unknown;
   error?: string;
+}
+
+export type Calls = ReturnType<typeof callsOf>;
+
+/** A request about one session. */
+type For<More = unknown> = { session: string } & More;
+
+function director(): Director {
+  const current = currentDirector();
+  if (!current) throw new Error("The subagent-director row is not running.");
+  return current;
+}
+
+/** Without a supervisor the addon is missing, and the page is told why. */
+function callsOf(ctx: Context, loaded: Supervisor | undefined) {
+  function supervisor(): Supervisor {
+    if (loaded) return loaded;
+    throw new Error(problems().map(describeProblem).join("\n"));
+  }
+
+  function routes(): { labels: RouteLabel[]; picks: Record<string, string> } {
+    const ours = (loaded?.routes() ?? []).map(({ id, name, preset }) => ({ id, name, preset, external: true }));
+    const others = providerNames(ctx).filter(({ id }) => !ours.some((route) => route.id === id));
+    const labels = [...ours, ...others.map(({ id, name }) => ({ id, name, external: false }))];
+    return { labels, picks: Object.fromEntries(picks) };
+  }
+
+  return {
+    routes,
+    /** Tells which route a session will run on next. */
+    picked({ session, provider }: For<{ provider: string }>) {
+      if (agentOf(ctx, session)) picks.set(session, provider);
+      return routes();
+    },
+    warm: ({ session, selection }: For<{ selection: CallConfig }>) => warm(ctx, supervisor(), session, selection),
+    /** By the notice's English text. */
+    notice: ({ text }: { text: string }) => factsOf(ctx).notice(text),
+    /** What an open approval is about. */
+    approval: ({ session, callId }: For<{ callId: string }>) => pendingApproval(session, callId) ?? null,
+    allowForConversation: ({ session, callId }: For<{ callId: string }>) => allowForConversation(session, callId),
+    /** What the subagent's parent was told beside its output. */
+    subagentNotes: ({ session }: For) => factsOf(ctx).subagentNotes(session),
+    overview: async () => (await liveView(ctx, supervisor())).overview(),
+    /** With a `route`, ends only the process that the session has on it. */
+    stop: async ({ session, route }: For<{ route?: string }>) =>
+      void (await (route ? supervisor().native.closeRoute(session, route) : stop(ctx, supervisor(), session))),
+    release: ({ session }: For) => release(ctx, supervisor(), session),
+    isHeld: ({ session }: For) => isHeld(session),
+    /** Tells the language for the commands' replies. */
+    language: ({ language }: { language: Language }) => setPageLanguage(language),
+    /** Orchestrate mode, if it is on, for a turn on `provider`. */
+    async orchestration({ session, provider }: For<{ provider?: string }>) {
+      const agent = await whenLoaded(ctx, session);
+      return (agent && orchestratorOf(director())?.standing(agent, provider)) ?? null;
+    },
+    settings: () => readSettings(loaded),
+    /** Whether each role would run from the session, or without one, from a new session. */
+    verdicts: ({ session }: Partial<For>) => verdicts(director(), agentOf(ctx, session)),
+    providers: () => providersOf(ctx),
+    edit: ({ section, changes }: { section: Section; changes: SettingsChange[] }) => edit(loaded, section, changes),
+    doctor: ({ route }: { route: string }) => supervisor().doctor(route),
+    addStarterRoles: ({ language }: { language: Language }) => addStarterRoles(director(), language, language),
+    /** From the home folder, and from the session's workspace. */
+    importRoles: async ({ session, language = "en" }: Partial<For<{ language: Language }>>) =>
+      importRoles(director(), session && (await workspaceOf(ctx, session)), language),
+  };
+}
+
+export function answerCalls(ctx: Context, loaded: Supervisor | undefined): (payload: unknown) => Promise<Reply> {
+  const calls = callsOf(ctx, loaded);
+  return async (payload) => {
+    const { name, request } = (payload ?? {}) as { name: keyof Calls; request: never };
+    try {
+      if (!Object.hasOwn(calls, name)) throw new Error(`There is no call named ${name}.`);
+      return { value: await calls[name](request) };
+    } catch (error) {
+      return { error: messageOf(error) };
+    }
+  };
 }

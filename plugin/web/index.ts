@@ -1,14 +1,13 @@
 // The plugin's side of the web pages, and `/agents`.
 
-import { addon } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { feature } from "../core.ts";
+import { serveCalls } from "../host/channel.ts";
 import { localeOf, registerCommand } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
-import { projectLastRoute, serveCalls } from "../host/web.ts";
-import { answerCalls } from "./answers.ts";
-import { gather } from "./live.ts";
-import { forgetUsedPicks } from "./picks.ts";
+import { projectLastRoute } from "../host/projections.ts";
+import { answerCalls } from "./calls.ts";
+import { forgetUsedPicks, liveView } from "./live.ts";
 
 export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void {
   // Headless dsh has neither service, so nothing of the pages starts there.
@@ -23,7 +22,7 @@ export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void
       registerCommand(scope, {
         name: "agents",
         description: "Show the running agents, subagents and processes",
-        run: async () => addon().overviewText(...(await gather(scope, supervisor)), localeOf(scope).startsWith("zh")),
+        run: async () => (await liveView(scope, supervisor)).text(localeOf(scope)),
       }),
     ),
   );

@@ -1,79 +1,50 @@
 // What the live view and `/agents` show, and their Stop and Release.
 
-import { stripVTControlCharacters } from "node:util";
-
-import type { AgentStatus, SessionFacts, SubagentStatus } from "../addon.ts";
+import { addon, type LiveView, type LoadedSession, type SubagentStatus } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { currentDirector } from "../director/state.ts";
 import type { Context } from "../host/context.ts";
-import { type Agent, agentOf, isRunning, lastRoute, parentOf, stopTurn } from "../host/session.ts";
-import { projectionsOf } from "../host/web.ts";
+import { projectionsOf, requestedRoute } from "../host/projections.ts";
+import { type Agent, agentOf, isRunning, lastRoute, onEvent, onSessionUnloaded, parentOf, stopTurn } from "../host/session.ts";
 import { type Job, jobsOf, killJobs, loadedAgents, withoutWaking } from "../host/work.ts";
-import { picks } from "./picks.ts";
+
+/**
+ * By session, a provider that was picked and has not run yet. dsh 0.1.0 keeps a pick to itself, and loads a session to
+ * tell it, so the pages report picks here for each other's sidebars. They outlive a reload of the row, as dsh's own do.
+ */
+export const picks = new Map<string, string>();
+
+export function forgetUsedPicks(ctx: Context): void {
+  onEvent(ctx, (session, event) => {
+    if (picks.has(session.id) && picks.get(session.id) === requestedRoute(event)?.provider) picks.delete(session.id);
+  });
+  onSessionUnloaded(ctx, (session) => void picks.delete(session.id));
+}
 
 /** A subagent that runs as a job is no command: it has a row of its own, and Stop spares it. */
 function commandsOf(ctx: Context, agent: Agent): Job[] {
   return jobsOf(ctx, agent).filter(({ kind }) => kind !== "subagent");
 }
 
-function subagentFacts(ctx: Context, status: SubagentStatus): SessionFacts {
-  const { session, parent, label, role, provider, model, state, stateMs, usage } = status;
-  const agent = agentOf(ctx, session);
-  // It has not settled while its own subagents work, although its turn is over.
-  const waits = state === "running" && agent !== undefined && !isRunning(agent);
-  return {
-    id: session,
-    parent,
-    title: label,
-    role,
-    route: provider,
-    model,
-    running: state === "running" && !waits,
-    closing: state === "closing",
-    stateMs: waits ? undefined : stateMs,
-    commands: agent && commandsOf(ctx, agent).length,
-    usage,
-    held: true,
-  };
-}
-
-/** Of a session that dsh does not have loaded, only the id is known. */
-function sessionFacts(ctx: Context, id: string): SessionFacts {
+function loadedSession(ctx: Context, id: string): LoadedSession | null {
   const agent = agentOf(ctx, id);
-  if (!agent) return { id };
-  const { session } = agent;
-  const { title, subagent, tokenUsage, modelSelection } = projectionsOf(ctx, session);
-  const running = isRunning(agent);
-  const last = lastRoute(session);
-  const route = (running ? undefined : (modelSelection?.next?.provider ?? picks.get(id))) ?? last?.provider;
+  if (!agent) return null;
+  const { title, subagent, tokenUsage, modelSelection } = projectionsOf(ctx, agent.session);
   return {
-    id,
-    parent: parentOf(session),
+    parent: parentOf(agent.session),
     title: subagent?.label ?? title,
-    route,
-    model: route === last?.provider ? last?.model : undefined,
-    running,
+    isRunning: isRunning(agent),
+    lastRoute: lastRoute(agent.session),
+    picked: modelSelection?.next?.provider ?? picks.get(id),
     commands: commandsOf(ctx, agent).length,
     usage: tokenUsage && { ...tokenUsage, inputTokens: tokenUsage.uncachedInputTokens },
   };
 }
 
-export async function gather(ctx: Context, supervisor: Supervisor): Promise<[SessionFacts[], AgentStatus[]]> {
-  const agents = (await supervisor.status()).map((agent) => ({ ...agent, stderr: stripVTControlCharacters(agent.stderr) }));
-  const sessions = new Map(heldSubagents().map((status) => [status.session, subagentFacts(ctx, status)]));
-  const busy = loadedAgents(ctx).filter((agent) => isRunning(agent) || jobsOf(ctx, agent).length > 0);
-  // The set grows while it is walked, up to the top of each tree.
-  const ids = new Set([
-    ...sessions.keys(),
-    ...busy.map(({ id }) => id),
-    ...agents.flatMap(({ session, parent }) => (parent ? [session, parent] : session)),
-  ]);
-  for (const id of ids) {
-    const facts = sessions.get(id) ?? sessionFacts(ctx, id);
-    sessions.set(id, facts);
-    if (facts.parent) ids.add(facts.parent);
-  }
-  return [[...sessions.values()], agents];
+export async function liveView(ctx: Context, supervisor: Supervisor): Promise<LiveView> {
+  const agents = await supervisor.status();
+  const busy = loadedAgents(ctx).flatMap((agent) => (isRunning(agent) || jobsOf(ctx, agent).length > 0 ? agent.id : []));
+  return new (addon().LiveView)(agents, currentDirector()?.runner.actors, busy, (id) => loadedSession(ctx, id));
 }
 
 /** Cancels the turn, and with it the subagents that the turn waits for, and ends the session's processes and commands. */
@@ -84,7 +55,7 @@ export async function stop(ctx: Context, supervisor: Supervisor, session: string
 }
 
 function heldSubagents(): SubagentStatus[] {
-  return currentDirector()?.runner.status() ?? [];
+  return currentDirector()?.runner.actors.status() ?? [];
 }
 
 export function isHeld(session: string): boolean {

@@ -4,44 +4,25 @@ import type { EditOutcome, Section, SettingsChange } from "../addon.ts";
 import type { Supervisor } from "../api.ts";
 import { problems } from "../core.ts";
 import { currentDirector } from "../director/state.ts";
-import { storedSection } from "../settings/section.ts";
-import type { SectionView, Settings } from "./calls.ts";
+import { storedSections } from "../settings.ts";
 
-function idsIn(section: Section, supervisor: Supervisor | undefined): string[] {
-  return section === "agents" ? (supervisor?.routes() ?? []).map(({ id }) => id) : [];
-}
-
-function faultyRoles(view: unknown): Settings["faultyRoles"] {
-  const director = currentDirector();
-  const paths = director?.findings().problems.map(({ path }) => `${path}.`) ?? [];
-  if (!director || paths.length === 0) return [];
-  const inForce = director.settings().roles;
-  return Object.keys((view as { roles?: object } | undefined)?.roles ?? {})
-    .filter((id) => paths.some((path) => path.startsWith(`roles.${id}.`)))
-    .map((id) => ({ id, hasLastGood: Object.hasOwn(inForce, id) }));
-}
-
-export async function readSettings(supervisor: Supervisor | undefined): Promise<Settings> {
-  async function show(section: Section): Promise<SectionView | undefined> {
-    const stored = storedSection(section);
-    return stored && { ...(await stored.access()), value: stored.view(idsIn(section, supervisor)) };
-  }
-  const sections = { roles: await show("roles"), agents: await show("agents") };
+/** A section is absent if its row is not mounted. */
+export async function readSettings(supervisor: Supervisor | undefined) {
+  const roles = await storedSections.get("roles")?.view();
   const routes = supervisor?.routes() ?? [];
+  const agents = await storedSections.get("agents")?.view(routes.map(({ id }) => id));
   // A route's own problems are shown on its card.
   const onCards = new Set(routes.flatMap((route) => route.problems.map(({ path }) => path)));
   return {
-    sections,
-    faultyRoles: faultyRoles(sections.roles?.value),
+    sections: { roles, agents },
+    faultyRoles: currentDirector()?.roles.faulty(roles?.value) ?? [],
     routes,
-    problems: problems()
-      .filter(({ path }) => !onCards.has(path))
-      .map(({ source, path, ...words }) => ({ path: [source, path].filter(Boolean).join(": "), ...words })),
+    problems: problems().filter(({ field }) => !onCards.has(field)),
   };
 }
 
 export function edit(supervisor: Supervisor | undefined, section: Section, changes: SettingsChange[]): Promise<EditOutcome> {
-  const stored = storedSection(section);
+  const stored = storedSections.get(section);
   if (!stored) throw new Error(`dsh has no settings for the ${section} now.`);
-  return stored.save(changes, idsIn(section, supervisor));
+  return stored.save(changes, section === "agents" ? supervisor?.routes().map(({ id }) => id) : []);
 }

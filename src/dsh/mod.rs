@@ -4,8 +4,14 @@ pub mod card;
 pub mod chunks;
 pub mod dialog;
 mod feed;
+pub mod live;
+pub mod model_lists;
+pub mod notices;
+pub mod patches;
 pub mod playback;
 pub mod player;
+pub mod roles;
+pub mod settings;
 #[cfg(test)]
 mod tests;
 pub mod tool_request;

@@ -6,9 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 
 use super::section::{Section, Shape};
 use super::section_key;
@@ -18,20 +16,15 @@ use crate::process::Env;
 const OLD_FILES: [&str; 2] = ["settings.yaml", "settings.yaml.imported"];
 
 /// Settings that a profile has yet to take over.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(export, export_to = "edit.ts")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Carry {
     /// The old file, by the name that dsh leaves it under.
     pub source: PathBuf,
     /// Once the settings are saved, `record` is to be written to this file.
     pub record_file: PathBuf,
-    #[ts(type = "unknown")]
     pub record: Value,
     /// What the profile took from an earlier `settings.yaml`, and what it is to take now.
-    #[ts(type = "unknown")]
     earlier: Value,
-    #[ts(type = "unknown")]
     wanted: Value,
 }
 

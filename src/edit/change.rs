@@ -32,7 +32,7 @@ pub enum Change {
 }
 
 /// Why a save was refused. It went through if both lists are empty.
-#[derive(Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[ts(export, export_to = "edit.ts")]
 pub struct EditOutcome {
     /// The paths that were changed elsewhere in the meantime.

@@ -14,7 +14,7 @@ pub use carry::Carry;
 use change::Draft;
 pub use change::{Change, EditOutcome};
 pub use section::{Section, read_agents};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use ts_rs::TS;
 use yaml::{Deleted, Rewrite, Style};
@@ -41,14 +41,12 @@ pub enum Layout {
     },
 }
 
-#[derive(Debug, Clone, Deserialize, TS)]
-#[ts(export, export_to = "edit.ts", rename = "EditRequest", optional_fields)]
+#[derive(Debug, Clone)]
 pub struct Request {
     pub section: Section,
     pub layout: Layout,
     pub text: String,
     /// What dsh's parser makes of `text`.
-    #[ts(type = "unknown")]
     pub document: Value,
     /// The ids of the agents, if the section is theirs.
     pub routes: Vec<String>,
@@ -57,13 +55,10 @@ pub struct Request {
     pub changes: Vec<Change>,
 }
 
-#[derive(Debug, Serialize, TS)]
-#[ts(export, export_to = "edit.ts")]
+#[derive(Debug)]
 pub struct Save {
     /// What the file is to hold, and the section or the row's config in it.
-    #[ts(type = "unknown")]
     pub document: Value,
-    #[ts(type = "unknown")]
     pub config: Value,
     /// Texts that should read as `document`, the most readable first.
     pub texts: Vec<String>,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::{BackgroundMode, Role, Settings, ToolOptions};
@@ -20,8 +20,22 @@ const MIN_EXCERPT: usize = 12;
 pub struct Guidance {
     /// Empty with no roles and no default, which leaves the prompt as it is without the plugin.
     pub text: String,
-    /// The name of the tool that the model needs, because the text does not describe every role in full.
-    pub lookup_tool: Option<String>,
+    /// The tool that the model needs, because the text does not describe every role in full.
+    #[ts(type = "import(\"./subagent.js\").DshTool | null")]
+    pub lookup_tool: Option<Value>,
+}
+
+fn lookup_tool(row: &ToolOptions) -> Value {
+    let query = "A few words about the task, with spaces between them. Leave it out for all roles.";
+    json!({
+        "name": LOOKUP_TOOL,
+        "description": format!("Search the roles that {} takes, and read their whole descriptions.", row.tool_name),
+        "properties": {
+            "query": { "type": "string", "description": query },
+            "after": { "type": "string", "description": "To read on, the last role's id of an earlier answer." },
+        },
+        "required": [],
+    })
 }
 
 pub fn guidance(settings: &Settings, row: &ToolOptions) -> Guidance {
@@ -38,7 +52,7 @@ pub fn guidance(settings: &Settings, row: &ToolOptions) -> Guidance {
     let room = MAX_LENGTH.saturating_sub(length(&around(&heading, settings, row)));
     Guidance {
         text: around(&(heading + &abridged(settings, room)), settings, row),
-        lookup_tool: Some(LOOKUP_TOOL.into()),
+        lookup_tool: Some(lookup_tool(row)),
     }
 }
 
@@ -186,7 +200,7 @@ mod tests {
         assert!(
             length(&text) < 8_000 && text.contains("- \"code-reviewer-199\": Reviews a") && text.ends_with("codex.")
         );
-        assert_eq!(lookup_tool.as_deref(), Some("list_roles"));
+        assert_eq!(lookup_tool.unwrap()["name"], "list_roles");
         let find = |query: &str| look_up(&settings, &row(), &Lookup { query: Some(query.into()), after: None });
         assert_eq!(find("TOPIC137"), entry("code-reviewer-137", &settings.roles[137], "subagent_role"));
         assert!(find("change, topic137").starts_with(&find("topic137")));

@@ -9,17 +9,13 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use serde::Deserialize;
 use serde_json::Value;
-use ts_rs::TS;
 
 use super::files::{create_private_dir, draft, publish};
 
 /// Users store these names, as folders.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS, strum::AsRefStr)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::AsRefStr)]
 #[strum(serialize_all = "kebab-case")]
-#[ts(export, export_to = "facts.ts")]
 pub enum FactKind {
     /// By a subagent's session id: the terms on which it runs.
     #[strum(serialize = "charter")]

@@ -85,7 +85,7 @@ for (const [from, to] of [
         assert.deepEqual(readFileSync(logsOf(dsh, ids.failed, ".original-*")[0]), original);
         const log = { events: await open("denied").events() };
         assert.deepEqual(await noticeKinds(web, log), ["denied"]);
-        assert.match((await web.callPlugin("notice", { text: notices(log)[0] })).textZh, /拒绝/);
+        assert.match((await web.callPlugin("notice", { text: notices(log)[0] })).text.zh, /拒绝/);
       });
 
       test("a subagent that holds nothing of ours is not touched, and a message to it fails with the reason", async () => {

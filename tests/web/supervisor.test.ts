@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { API_CHANNEL, OWN_CHANNEL } from "../../plugin/web/calls.ts";
+import { API_CHANNEL, OWN_CHANNEL } from "../../plugin/names.ts";
 import { alive, createDsh, launchBrowser, offlineAgents, root, startMock, until } from "../support/index.ts";
 import { button, isWhollyShown, NOTICE_READ, openLiveView, openPage, openSession, openSettings, titled } from "./page.ts";
 

@@ -1,6 +1,6 @@
 // The page of dsh 0.1.
 
-import { API_CHANNEL, OWN_CHANNEL } from "../../../plugin/web/calls.ts";
+import { API_CHANNEL, OWN_CHANNEL } from "../../../plugin/names.ts";
 import type { Context, Store } from "../context.ts";
 import { type Line, pendingApproval } from "../line.ts";
 import { queuedApproval } from "./approvals.ts";

@@ -1,6 +1,5 @@
 // dsh 0.2.
 
-import { serveBehindApi, WIRED_PROJECTION } from "../channel.ts";
 import type { Line } from "../line.ts";
 import { pinRoute } from "../loop.ts";
 import { settings } from "./settings.ts";
@@ -12,6 +11,4 @@ export const v02: Line = {
   composeChildren,
   pinRoute,
   jobOwner: (agent) => agent.id,
-  serveCalls: serveBehindApi,
-  projectionAsIs: WIRED_PROJECTION,
 };

@@ -3,7 +3,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { addon, type Section, type Words } from "../../addon.ts";
+import { addon, type PatchFile, type Section } from "../../addon.ts";
 import { type Context, hostModule, service } from "../context.ts";
 import { type HostSettings, SECTION_IDS, type SettingsFile, type SettingsSource } from "../settings.ts";
 
@@ -39,28 +39,6 @@ function entryOf(ctx: Context, id: string): Entry | undefined {
   return [...entries].find(({ options }) => options.id === id);
 }
 
-function overriddenBy(id: string, place: Words): Words {
-  return {
-    en: `The row ${id} gets its config from ${place.en}, so dsh would ignore what is saved in the profile. Edit it there, or move the row to the profile's cordis.patch.yml.`,
-    zh: `${id} 行的配置来自${place.zh}，dsh 会忽略保存到配置档中的内容。请在那里修改，或把该行移到配置档的 cordis.patch.yml 中。`,
-  };
-}
-
-/** A second row beside the skipped one would hide its fields once its name is deleted. */
-function skippedIn(path: string, { id, name }: Row): Words {
-  return {
-    en: `dsh skips the row ${id} of ${path}, since it names another plugin. Delete the line \`name: ${name}\` there.`,
-    zh: `${path} 中的 ${id} 行写的是另一个插件的名称，dsh 会跳过它。请删除其中的 \`name: ${name}\` 一行。`,
-  };
-}
-
-function hiddenBy(id: string, path: string, place: Words): Words {
-  return {
-    en: `The settings of the row ${id} in ${path} do not apply: dsh takes the row's whole config from ${place.en}. Put both in one row.`,
-    zh: `${path} 中 ${id} 行的设置没有生效：dsh 只采用来自${place.zh}的整份配置。请把两者写在同一行配置中。`,
-  };
-}
-
 function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource {
   const id = SECTION_IDS[section];
   const profile = ctx.get("profileContext") as Profile;
@@ -68,9 +46,6 @@ function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource 
   const appBoot = (): Promise<AppBoot> => hostModule(ctx, "dsh-app-boot");
   const configIn = (boot: AppBoot, patches: Row[]): unknown =>
     boot.composeEntries([patches]).find((row) => row.id === id)?.config;
-  const setsConfig = (row: Row): boolean => row.id === id && "config" in row && (!row.name || row.name === entry.options.name);
-
-  const hasSettings = (row?: Row): boolean => Object.keys(addon().splitConfig(section, row?.config)[1] ?? {}).length > 0;
 
   function settingsIn(config: unknown): unknown {
     const evaluate = (_key: string, value?: { __jsExpr?: string }): unknown =>
@@ -82,22 +57,20 @@ function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource 
     const boot = await appBoot();
     const path = profile.patchPath;
     const patchesOf = (file: string): Row[] => boot.loadOptionalPatches("dsh", file) ?? [];
-    const [own, home] = [patchesOf(path), patchesOf(homePatch)];
-    const place = profile.overlays.some(setsConfig)
-      ? { en: "the file given with --patch", zh: " --patch 指定的文件" }
-      : home.some(setsConfig) && { en: homePatch, zh: ` ${homePatch} ` };
-    const skipped = own.find((row) => row.id === id && "config" in row && !setsConfig(row));
-    const last = [...own, ...home, ...profile.overlays].findLast(setsConfig);
-    const hides = !hasSettings(last) && own.filter(setsConfig).some(hasSettings);
+    const plugin = entry.options.name ?? "";
+    const patchFile = (path: string): PatchFile => ({ path, rows: patchesOf(path) });
     return {
-      path,
+      ...addon().saveTarget(section, {
+        plugin,
+        profile: patchFile(path),
+        home: patchFile(homePatch),
+        overlays: profile.overlays,
+      }),
       blank: "[]\n",
       lock: join(profile.dir, "package.json"),
-      overridden: place ? overriddenBy(id, place) : skipped && skippedIn(path, skipped),
-      hidden: hides ? hiddenBy(id, path, place || { en: "a later row with that id", zh: "后面同 ID 的行" }) : undefined,
       layout: () => ({
         kind: "rows",
-        plugin: entry.options.name ?? "",
+        plugin,
         inherited: configIn(boot, [...boot.readBundlePatches("dsh", profile), ...patchesOf(path)]) ?? {},
       }),
       // dsh parses patches only from a file, and resolves the paths in them against its folder.

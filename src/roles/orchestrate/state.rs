@@ -58,6 +58,8 @@ pub struct Mode {
     this_turn: bool,
     /// Commands that have not finished. Only one that succeeds counts.
     running: Vec<(String, Request)>,
+    /// `/orchestrate` has been given a task in this session, so a message may be that task.
+    has_had_task: bool,
     /// What the user knows to be in the way.
     told: Option<Obstacle>,
 }
@@ -65,6 +67,10 @@ pub struct Mode {
 impl Mode {
     pub fn is_on(&self) -> bool {
         self.lasting || self.this_turn
+    }
+
+    pub fn has_had_task(&self) -> bool {
+        self.has_had_task
     }
 
     pub fn standing(&self, obstacle: Option<Obstacle>) -> Option<Standing> {
@@ -78,14 +84,16 @@ impl Mode {
         match event {
             Logged::CommandRun { command_id, name, args } if name == COMMAND => {
                 self.running.retain(|(id, _)| *id != command_id);
-                self.running.push((command_id, Request::parse(&args.unwrap_or_default())));
+                let request = Request::parse(&args.unwrap_or_default());
+                self.has_had_task |= matches!(request, Request::Task(_));
+                self.running.push((command_id, request));
             }
             Logged::CommandDone { command_id, kind } => {
                 let done = self.running.extract_if(.., |(id, _)| *id == command_id).last();
                 match done.filter(|_| kind == "success") {
                     Some((_, Request::On)) => self.lasting = true,
                     Some((_, Request::Off)) => {
-                        *self = Self { running: std::mem::take(&mut self.running), ..Self::default() }
+                        (self.lasting, self.coming_turn, self.this_turn, self.told) = (false, false, false, None);
                     }
                     Some((_, Request::ComingTurn)) => self.coming_turn = true,
                     Some((_, Request::Task(_))) | None => {}

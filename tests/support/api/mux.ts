@@ -1,7 +1,7 @@
 // The page's API in dsh 0.1.0, where one socket carries the events of all sessions.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { OWN_CHANNEL } from "../../../plugin/web/calls.ts";
+import { OWN_CHANNEL } from "../../../plugin/names.ts";
 import type { Web } from "../web.ts";
 import { ALL_MESSAGES, type Api, Live, type Request } from "./api.ts";
 

@@ -1,7 +1,7 @@
 // The page's API in dsh 0.1.5 and 0.2, where a session's events come only on a stream that was opened for it.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { API_CHANNEL } from "../../../plugin/web/calls.ts";
+import { API_CHANNEL } from "../../../plugin/names.ts";
 import type { Web } from "../web.ts";
 import { ALL_MESSAGES, type Api, Live, type Request } from "./api.ts";
 
