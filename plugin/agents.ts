@@ -1,12 +1,11 @@
 // The `dsh-host` row: agent CLIs as dsh models.
 
-import { addon, type Problem, type RouteInfo } from "./addon.ts";
+import { addon, type Problem, type RouteInfo, type Supervisor } from "./addon.ts";
 import { compactAlongside } from "./adapter/auxiliary.ts";
 import { showOwnTurns } from "./adapter/own-turns.ts";
 import { createProvider } from "./adapter/provider.ts";
 import { followRights } from "./adapter/rights.ts";
 import { warmOpenedSessions } from "./adapter/warm.ts";
-import type { Supervisor } from "./api.ts";
 import { emit, feature, hold, on, report } from "./core.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";

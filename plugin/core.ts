@@ -1,7 +1,9 @@
 // What the three rows share. dsh keeps module state when it reloads a row, so running agents outlive a reload.
 
-import type { Finish, Happening, Problem, Usage } from "./addon.ts";
-import { Supervisor } from "./api.ts";
+import { EventEmitter } from "node:events";
+
+import { addon, binaryPath, type Finish, type Happening, type Problem, type Supervisor, type Usage } from "./addon.ts";
+import { deliver } from "./courier.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
 import { chooseLine } from "./host/line.ts";
 import { followModes } from "./host/session.ts";
@@ -23,21 +25,14 @@ type Reported = Problem & { field: string };
 let shared: Supervisor | undefined;
 let holders = 0;
 const reported = new Map<string, Reported[]>();
-const listeners: { [Name in keyof Signals]: Set<(value: Signals[Name]) => void> } = {
-  happening: new Set(),
-  turnEnd: new Set(),
-  usage: new Set(),
-  change: new Set(),
-};
+const signals = new EventEmitter();
 
 /** The supervisor, held until the row is unloaded. If it cannot be loaded, that is reported and there is none. */
 export function hold(ctx: Context): Supervisor | undefined {
   chooseLine(ctx);
   try {
-    shared ??= new Supervisor({
-      stateDir: homePath(ctx, "supervisor"),
-      onHappening: (happening: Happening) => emit("happening", happening),
-    });
+    const listener = (happening: Happening): void => emit("happening", happening);
+    shared ??= new (addon().Supervisor)(binaryPath(), process.env, homePath(ctx, "supervisor"), listener, deliver);
   } catch (error) {
     report("addon", [problem(messageOf(error))]);
     return undefined;
@@ -59,20 +54,19 @@ export function hold(ctx: Context): Supervisor | undefined {
 
 /** Listens until the row is unloaded. */
 export function on<Name extends keyof Signals>(ctx: Context, name: Name, listener: (value: Signals[Name]) => void): void {
-  ctx.effect(() => {
-    listeners[name].add(listener);
-    return () => void listeners[name].delete(listener);
-  });
-}
-
-export function emit<Name extends keyof Signals>(name: Name, value: Signals[Name]): void {
-  for (const listener of listeners[name]) {
+  function guarded(value: Signals[Name]): void {
     try {
       listener(value);
     } catch (error) {
       warn(messageOf(error));
     }
   }
+  signals.on(name, guarded);
+  ctx.effect(() => () => void signals.off(name, guarded));
+}
+
+export function emit<Name extends keyof Signals>(name: Name, value: Signals[Name]): void {
+  signals.emit(name, value);
 }
 
 /** dsh shows no plugin's log, so this goes to stderr. */

@@ -4,19 +4,14 @@ import { viaCourier } from "./courier.ts";
 
 export type History = () => Message[] | Promise<Message[]>;
 
-export interface TurnHooks {
-  history?: History | undefined;
-  onEvents?: (events: TurnEvent[]) => void;
-}
-
 export class Turn {
   readonly #native: NativeTurn;
-  readonly #hooks: TurnHooks;
+  readonly #history: History | undefined;
   #finished = false;
 
-  constructor(native: NativeTurn, hooks: TurnHooks = {}) {
+  constructor(native: NativeTurn, history?: History) {
     this.#native = native;
-    this.#hooks = hooks;
+    this.#history = history;
   }
 
   /** All events since the last call, with adjacent deltas joined; `[]` after `finish`. One caller at a time. */
@@ -25,8 +20,7 @@ export class Turn {
     const [events, historyNeeded] = await viaCourier<[TurnEvent[], boolean]>((ticket) => this.#native.next(ticket));
     this.#finished = events.at(-1)?.type === "finish";
     if (historyNeeded) await this.#supplyHistory();
-    this.#hooks.onEvents?.(events);
-    return events.length > 0 || !historyNeeded ? events : this.next();
+    return events.length > 0 ? events : this.next();
   }
 
   /** Leaving the loop early cancels the turn. */
@@ -60,8 +54,8 @@ export class Turn {
 
   async #supplyHistory(): Promise<void> {
     try {
-      if (!this.#hooks.history) throw new TypeError("A request with `partial: true` needs a `history` callback.");
-      this.#native.supplyHistory(await this.#hooks.history());
+      if (!this.#history) throw new TypeError("A request with `partial: true` needs a `history` callback.");
+      this.#native.supplyHistory(await this.#history());
     } catch (error) {
       this.cancel();
       throw error;

@@ -18,7 +18,7 @@ import type { SessionNotice } from "./facts.js";
 export type * from "./facts.js";
 import type { LoadedSession, Overview } from "./overview.js";
 export type * from "./overview.js";
-import type { Chunk, PlaybackOptions, Wait } from "./playback.js";
+import type { Chunk, DshHistory, PlaybackOptions, Wait } from "./playback.js";
 export type * from "./playback.js";
 import type { Catalog, Choice, KnownModels, ParentRoute, ToolOptions, Verdict } from "./roles.js";
 export type * from "./roles.js";
@@ -117,11 +117,11 @@ export declare class Player {
   /** The courier brings a `Progress`. */
   advance(ticket: number, wait: Json<Wait>): void
   beginStep(): void
-  steer(messages: Json<Array<Message>>): Promise<void>
+  steer(messages: Json<DshHistory>): Promise<void>
   answer(id: string, answer: Json<Answer>): void
   /** Tells the agent that nobody can be asked about its open requests. */
   refuseRequests(): void
-  supplyHistory(messages: Json<Array<Message>>): void
+  supplyHistory(messages: Json<DshHistory>): void
   cancel(): void
   fail(message: string): void
 }
@@ -198,6 +198,8 @@ export declare class Subagents {
   constructor(supervisor: Supervisor, facts: Facts, handler: Handler)
   /** Returns whether there are facts to write. */
   begin(child: Child, begun: Json<Begun>): boolean
+  /** As `begin`, for a child that its transport runs in another process. */
+  beginElsewhere(id: string, start: Start, parent: string, depth: number): boolean
   /**
    * For a step of `parent` that tells of the children `reported`: a notice for each that an earlier dsh process cut
    * off. Absent if there are no facts to write.
@@ -230,25 +232,38 @@ export declare class Subagents {
 
 export declare class Supervisor {
   constructor(binary: string, env: Json<unknown>, stateDir: string | undefined | null, listener: Listener, deliver: Deliver)
-  setRoutes(row: Json<unknown>, settings: Json<unknown>): Json<Array<Problem>>
+  /** `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned. */
+  setRoutes(row: Json<unknown>, settings?: Json<unknown> | undefined | null): Json<Array<Problem>>
+  /** `row` is as in the `supervisor` row. */
   setLimits(row: Json<unknown>): Json<Array<Problem>>
   routes(): Json<Array<RouteInfo>>
-  check(route: string, cwd: string, wishes: Wishes): string | null
-  prompt(request: Json<TurnRequest>): Turn
-  adopt(id: number): Turn | null
+  /** Why a turn with these wishes would be refused, if it would. */
+  check(route: string, cwd: string, wishes: Wishes): string | undefined
+  startTurn(request: Json<TurnRequest>): Turn
+  /** As `startTurn`, with the messages taken from the session's transcript, to which `text` and the reply are added. */
+  startRecordedTurn(request: Json<TurnRequest>, text: string): Turn
+  /** Frees the texts that `ask` has kept. */
+  forget(session: string): void
+  adoptTurn(id: number): Turn | null
+  /** Starts or resumes the process that `request` would need, if a slot is free. No prompt is sent. */
   warm(request: Json<TurnRequest>): void
-  lastSeen(session: string, route: string): string | null
+  lastSeen(session: string, route: string): string | undefined
+  /** Whether the session has a process or a turn. */
   holds(session: string): boolean
+  /** Applies at once to the session's running and waiting turns, and to those that its agents begin by themselves. */
   setRights(session: string, rights: Json<Rights>): void
+  /** Cancels the session's turns. */
   stop(session: string): void
-  /** Not `async`, so that the close takes its place among the calls around it. */
+  /** Resolves when the session's process trees are gone. A later turn resumes the conversation. */
   close(session: string): Promise<Json<Released>>
   closeRoute(session: string, route: string): Promise<Json<Released>>
   status(): Promise<Json<Array<AgentStatus>>>
+  /** Resolves when every tree is gone. Nothing starts afterwards. */
   shutdown(): Promise<void>
   /** Also for a route that is disabled, so that it can be tried before it is switched on. */
   doctor(route: string): Promise<Json<Diagnosis>>
-  play(request: Json<TurnRequest>, options: Json<PlaybackOptions>): Player
+  /** `history` comes after the request's own messages. */
+  play(request: Json<TurnRequest>, history: Json<DshHistory>, options: Json<PlaybackOptions>): Player
   /** For the turn that an `ownTurn` happening announced, once. */
   playOwnTurn(id: number, options: Json<PlaybackOptions>): Player | null
 }
@@ -287,14 +302,8 @@ export declare function leastAccess(above: Json<Array<SessionMode>>): Json<Acces
 
 export declare function lookUpRoles(roles: Roles, row: Json<ToolOptions>, lookup: object): string
 
-<<<<<<< HEAD
-/** The merged settings, and the paths for which `settings` keep their own value. */
-export declare function mergeCarry(section: Json<Section>, carry: Json<Carry>, settings: Json<unknown>): Json<[unknown, Array<string>]>
-
 export declare function orchestrationGuidance(situation: Json<Situation>): string | null
 
-=======
->>>>>>> f305625 (Keep the settings' state, the live view's facts and model lists in Rust)
 export declare function orchestrationRules(tool: string): Json<Rules>
 
 export declare function parseRolesCommand(input: string, locale: string): Json<RolesCommand>

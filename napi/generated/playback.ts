@@ -14,6 +14,12 @@ replayState?: { response: unknown }, };
  */
 export type Cue = { "type": "history" } | { "type": "notice", kind: NoticeKind, text: Words, } | { "type": "warn", text: string, } | { "type": "cards" } | { "type": "ask", request: AgentRequest, callId: string, } | { "type": "unshown" } | { "type": "withdraw", id: string, } | { "type": "spent", usage: Usage, } | { "type": "ended", finish: Finish, };
 
+export type DshHistory = { messages: unknown[], 
+/**
+ * For each image block, in order, the image or why it could not be read.
+ */
+images: (import("./events.js").Image | string)[], };
+
 export type PlaybackOptions = { route: string, 
 /**
  * Without cards, tool calls are left out of the reply.

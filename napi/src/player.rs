@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use dsh_supervisor::actors;
 use dsh_supervisor::common::events::Answer;
-use dsh_supervisor::common::turn::{Message, TurnRequest};
+use dsh_supervisor::common::turn::TurnRequest;
 use dsh_supervisor::dsh::chunks::{Chunk, Reply};
+use dsh_supervisor::dsh::history::DshHistory;
 use dsh_supervisor::dsh::playback::{PlaybackOptions, Wait};
 use dsh_supervisor::dsh::player;
 use napi_derive::napi;
@@ -22,8 +23,15 @@ pub struct Player {
 
 #[napi]
 impl Supervisor {
+    /// `history` comes after the request's own messages.
     #[napi(catch_unwind)]
-    pub fn play(&self, request: Json<TurnRequest>, options: Json<PlaybackOptions>) -> Player {
+    pub fn play(
+        &self,
+        mut request: Json<TurnRequest>,
+        history: Json<DshHistory>,
+        options: Json<PlaybackOptions>,
+    ) -> Player {
+        request.0.messages.extend(Vec::from(history.0));
         self.player(self.core.prompt(request.0), options.0)
     }
 
@@ -53,8 +61,8 @@ impl Player {
     }
 
     #[napi]
-    pub async fn steer(&self, messages: Json<Vec<Message>>) {
-        self.core.steer(messages.0).await;
+    pub async fn steer(&self, messages: Json<DshHistory>) {
+        self.core.steer(messages.0.into()).await;
     }
 
     #[napi(catch_unwind)]
@@ -69,8 +77,8 @@ impl Player {
     }
 
     #[napi(catch_unwind)]
-    pub fn supply_history(&self, messages: Json<Vec<Message>>) {
-        self.core.supply_history(messages.0);
+    pub fn supply_history(&self, messages: Json<DshHistory>) {
+        self.core.supply_history(messages.0.into());
     }
 
     #[napi(catch_unwind)]

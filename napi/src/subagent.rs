@@ -11,6 +11,7 @@ use dsh_supervisor::delegation::dsh::{
     self, DshTool, Finished, LoadedChild, Origin, SessionMode, SettledNotice, Unreported,
 };
 use dsh_supervisor::delegation::{Closed, Refusal, RequestFailure, effort_to_send};
+use dsh_supervisor::dsh::elsewhere::StartedElsewhere;
 use dsh_supervisor::mcp;
 use dsh_supervisor::roles::{Choice, HostFilter, ToolOptions};
 use dsh_supervisor::store::{self, FactKind};
@@ -178,6 +179,19 @@ impl Subagents {
         self.working.insert(child.id.clone());
         self.core.begin(begun.0.record(&child.id, &child.core));
         is_changed
+    }
+
+    /// As `begin`, for a child that its transport runs in another process.
+    #[napi(catch_unwind)]
+    pub fn begin_elsewhere(
+        &mut self,
+        id: String,
+        #[napi(ts_arg_type = "Start")] start: Json<StartedElsewhere>,
+        parent: String,
+        depth: u32,
+    ) -> bool {
+        let (core, begun) = start.0.begun(parent, depth.into());
+        self.begin(&Child { id, facts: Arc::clone(&self.facts), core }, Json(begun))
     }
 
     /// For a step of `parent` that tells of the children `reported`: a notice for each that an earlier dsh process cut

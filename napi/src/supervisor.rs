@@ -1,16 +1,18 @@
 //! The supervisor and its turns.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use dsh_supervisor::actors::transcript::{ReplyRecorder, Transcript};
 use dsh_supervisor::actors::{self, Batch, Options};
 use dsh_supervisor::common::access::Rights;
-use dsh_supervisor::common::events::Answer;
+use dsh_supervisor::common::events::{Answer, Event};
 use dsh_supervisor::common::status::{AgentStatus, Happening, Released};
 use dsh_supervisor::common::turn::{Message, TurnRequest, TurnSettings};
 use dsh_supervisor::config::{HostEnv, Limits, Problem, RouteInfo, Routes};
 use dsh_supervisor::process::Keeper;
 use dsh_supervisor::runtime::unblock;
-use napi::bindgen_prelude::PromiseRaw;
+use napi::bindgen_prelude::{Either, PromiseRaw, Undefined};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
@@ -28,6 +30,8 @@ pub struct Supervisor {
     pub(crate) core: actors::Supervisor,
     pub(crate) host: Arc<HostEnv>,
     pub(crate) courier: Courier,
+    /// By session, for `ask`.
+    transcripts: Mutex<HashMap<String, Transcript>>,
 }
 
 #[napi]
@@ -51,17 +55,24 @@ impl Supervisor {
                 listener.call(Json(happening), ThreadsafeFunctionCallMode::NonBlocking);
             }),
         };
-        Ok(Self { core: in_runtime(|| actors::Supervisor::start(options)), host, courier: Courier(Arc::new(deliver)) })
+        Ok(Self {
+            core: in_runtime(|| actors::Supervisor::start(options)),
+            host,
+            courier: Courier(Arc::new(deliver)),
+            transcripts: Mutex::default(),
+        })
     }
 
+    /// `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned.
     #[napi(catch_unwind)]
-    pub fn set_routes(&self, row: Json<Value>, settings: Json<Value>) -> Json<Vec<Problem>> {
-        let routes = Routes::parse(&row, &settings, &self.host);
+    pub fn set_routes(&self, row: Json<Value>, settings: Option<Json<Value>>) -> Json<Vec<Problem>> {
+        let routes = Routes::parse(&row, settings.as_deref().unwrap_or(&Value::Null), &self.host);
         let problems = Json(routes.problems.clone());
         self.core.set_routes(routes);
         problems
     }
 
+    /// `row` is as in the `supervisor` row.
     #[napi(catch_unwind)]
     pub fn set_limits(&self, row: Json<Value>) -> Json<Vec<Problem>> {
         let (limits, problems) = Limits::parse(&row);
@@ -74,53 +85,73 @@ impl Supervisor {
         Json(self.core.describe())
     }
 
+    /// Why a turn with these wishes would be refused, if it would.
     #[napi(catch_unwind)]
     pub fn check(
         &self,
         route: String,
         cwd: String,
         #[napi(ts_arg_type = "Wishes")] wishes: Json<TurnSettings>,
-    ) -> Option<String> {
+    ) -> Either<String, Undefined> {
         let launch = self.core.routes().get(&route).and_then(|found| found.launch(cwd.as_ref(), &wishes));
-        launch.err().map(|failure| failure.worded(&route).message)
+        launch.err().map(|failure| failure.worded(&route).message).into()
     }
 
     #[napi(catch_unwind)]
-    pub fn prompt(&self, request: Json<TurnRequest>) -> Turn {
+    pub fn start_turn(&self, request: Json<TurnRequest>) -> Turn {
         self.wrap(self.core.prompt(request.0))
     }
 
+    /// As `startTurn`, with the messages taken from the session's transcript, to which `text` and the reply are added.
     #[napi(catch_unwind)]
-    pub fn adopt(&self, id: u32) -> Option<Turn> {
+    pub fn start_recorded_turn(&self, request: Json<TurnRequest>, text: String) -> Turn {
+        let transcript = self.with_transcripts(|all| all.entry(request.session.clone()).or_default().clone());
+        let (turn, reply) = transcript.ask(&self.core, request.0, text);
+        Turn { reply: Some(reply.into()), ..self.wrap(turn) }
+    }
+
+    /// Frees the texts that `ask` has kept.
+    #[napi(catch_unwind)]
+    pub fn forget(&self, session: String) {
+        self.with_transcripts(|all| all.remove(&session));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn adopt_turn(&self, id: u32) -> Option<Turn> {
         self.core.adopt(id).map(|turn| self.wrap(turn))
     }
 
+    /// Starts or resumes the process that `request` would need, if a slot is free. No prompt is sent.
     #[napi(catch_unwind)]
     pub fn warm(&self, request: Json<TurnRequest>) {
         self.core.warm(request.0);
     }
 
     #[napi(catch_unwind)]
-    pub fn last_seen(&self, session: String, route: String) -> Option<String> {
-        self.core.last_seen(&session, &route)
+    pub fn last_seen(&self, session: String, route: String) -> Either<String, Undefined> {
+        self.core.last_seen(&session, &route).into()
     }
 
+    /// Whether the session has a process or a turn.
     #[napi(catch_unwind)]
     pub fn holds(&self, session: String) -> bool {
         self.core.holds(&session)
     }
 
+    /// Applies at once to the session's running and waiting turns, and to those that its agents begin by themselves.
     #[napi(catch_unwind)]
     pub fn set_rights(&self, session: String, rights: Json<Rights>) {
         self.core.set_rights(&session, rights.0);
     }
 
+    /// Cancels the session's turns.
     #[napi(catch_unwind)]
     pub fn stop(&self, session: String) {
         self.core.stop(&session);
     }
 
-    /// Not `async`, so that the close takes its place among the calls around it.
+    /// Resolves when the session's process trees are gone. A later turn resumes the conversation.
+    // Not `async`, so that the close takes its place among the calls around it.
     #[napi(catch_unwind)]
     pub fn close<'env>(&self, env: &'env Env, session: String) -> napi::Result<PromiseRaw<'env, Json<Released>>> {
         let closed = self.core.close(&session);
@@ -146,21 +177,28 @@ impl Supervisor {
             .ok_or_else(|| napi::Error::from_reason("reading the status panicked"))
     }
 
+    /// Resolves when every tree is gone. Nothing starts afterwards.
     #[napi]
     pub async fn shutdown(&self) {
+        self.with_transcripts(HashMap::clear);
         self.core.shutdown().await;
     }
 }
 
 impl Supervisor {
+    fn with_transcripts<T>(&self, change: impl FnOnce(&mut HashMap<String, Transcript>) -> T) -> T {
+        change(&mut self.transcripts.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     fn wrap(&self, turn: actors::Turn) -> Turn {
-        Turn { core: Arc::new(turn), courier: self.courier.clone() }
+        Turn { core: Arc::new(turn), courier: self.courier.clone(), reply: None }
     }
 }
 
 #[napi]
 pub struct Turn {
     core: Arc<actors::Turn>,
+    reply: Option<Arc<ReplyRecorder>>,
     courier: Courier,
 }
 
@@ -169,10 +207,19 @@ impl Turn {
     /// The courier brings the next events, and whether the turn needs the whole history.
     #[napi(catch_unwind)]
     pub fn next(&self, ticket: u32) {
-        let turn = Arc::clone(&self.core);
+        let (turn, reply) = (Arc::clone(&self.core), self.reply.clone());
         self.courier.send(ticket, async move {
             let Batch { events, history_needed } = turn.next().await;
-            (events, history_needed)
+            let Some(reply) = reply else { return (events, history_needed) };
+            for event in &events {
+                if let Event::Text { text } = event {
+                    reply.add(text);
+                }
+            }
+            if history_needed {
+                turn.supply_history(reply.history());
+            }
+            (events, false)
         });
     }
 

@@ -2,42 +2,41 @@
 
 import { randomUUID } from "node:crypto";
 
-import { addon, type Chunk, type Progress, type RouteInfo, type TurnRequest } from "../addon.ts";
-import type { Supervisor, Turn } from "../api.ts";
+import { addon, type Chunk, type Progress, type RouteInfo, type Supervisor, type TurnRequest } from "../addon.ts";
 import { emit, warn } from "../core.ts";
 import { viaCourier } from "../courier.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import type { ModelRequest } from "../host/llm.ts";
 import { addToNextStep, type Agent, agentOf, isRunning, lastRoute, onEvent, textOf } from "../host/session.ts";
 import { noticeMessage } from "./notice.ts";
-import { convert, requestFor, systemPromptOf } from "./request.ts";
+import { historyOf, requestFor, systemPromptOf } from "./request.ts";
 
 export function localTitle({ messages }: ModelRequest): Chunk[] {
   return addon().titleReply(textOf(messages.at(-1)?.content ?? []));
 }
 
-export async function* summary(supervisor: Supervisor, agent: Agent, request: ModelRequest): AsyncGenerator<Chunk> {
-  const messages = await convert(agent.ctx, request.messages);
-  yield* plainReply(supervisor, { ...requestFor(agent, request), messages, attended: false, purpose: "summary" }, request.signal);
+export function summary(supervisor: Supervisor, agent: Agent, request: ModelRequest): AsyncGenerator<Chunk> {
+  return plainReply(agent.ctx, supervisor, { ...requestFor(agent, request), attended: false, purpose: "summary" }, request);
 }
 
 /** A call from outside any conversation gets a read-only agent of its own, which ends with the reply. */
 export async function* detachedCall(ctx: Context, supervisor: Supervisor, request: ModelRequest): AsyncGenerator<Chunk> {
   const session = `call-${randomUUID()}`;
-  const messages = await convert(ctx, request.messages);
   // Here the system prompt is the caller's instruction, not dsh's own.
-  const instruction = systemPromptOf({ ...request, tools: [] });
-  if (instruction) messages.unshift({ parts: [{ type: "text", text: instruction }] });
+  const text = systemPromptOf({ ...request, tools: [] });
+  const messages: TurnRequest["messages"] = text ? [{ parts: [{ type: "text", text }] }] : [];
   const wishes = { model: request.model, effort: request.reasoningEffort, access: "read-only" } as const;
   try {
-    yield* plainReply(supervisor, { session, route: request.provider, messages, wishes, awaitBackground: true }, request.signal);
+    yield* plainReply(ctx, supervisor, { session, route: request.provider, messages, wishes, awaitBackground: true }, request);
   } finally {
     await supervisor.close(session);
   }
 }
 
-async function* plainReply(supervisor: Supervisor, request: TurnRequest, signal?: AbortSignal): AsyncGenerator<Chunk> {
-  const player = supervisor.native.play(request, { route: request.route });
+type Asked = Pick<ModelRequest, "messages" | "signal">;
+
+async function* plainReply(ctx: Context, supervisor: Supervisor, request: TurnRequest, { messages, signal }: Asked) {
+  const player = supervisor.play(request, await historyOf(ctx, messages), { route: request.route });
   const cancel = (): void => player.cancel();
   signal?.addEventListener("abort", cancel);
   try {
@@ -61,15 +60,15 @@ export function compactAlongside(ctx: Context, supervisor: Supervisor, routeOf: 
     const config = lastRoute(session);
     // Automatic compaction runs inside a turn.
     if (!agent || isRunning(agent) || !config || !routeOf(config.provider)?.keepsSession) return;
-    const turn = supervisor.prompt({ ...requestFor(agent, config), attended: false, purpose: "compact" });
-    reportCompaction(agent, turn).catch((error: unknown) => warn(messageOf(error)));
+    const request: TurnRequest = { ...requestFor(agent, config), attended: false, purpose: "compact" };
+    reportCompaction(agent, plainReply(ctx, supervisor, request, { messages: [] })).catch((error) => warn(messageOf(error)));
   });
 }
 
-async function reportCompaction(agent: Agent, turn: Turn): Promise<void> {
-  for await (const event of turn) {
-    if (event.type !== "finish" || event.reason !== "failed") continue;
-    const why = event.failure.message;
+async function reportCompaction(agent: Agent, reply: AsyncIterable<Chunk>): Promise<void> {
+  for await (const chunk of reply) {
+    if (chunk.type !== "finish" || chunk.reason.kind !== "error") continue;
+    const why = chunk.reason.failure.message;
     const text = { en: `The agent's own session was not compacted. ${why}`, zh: `智能体自己的会话未能压缩。${why}` };
     addToNextStep(agent, noticeMessage(agent, "other", text));
   }

@@ -1,7 +1,6 @@
 // A turn that an agent begins by itself gets a dsh turn of its own, opened by a notice.
 
-import type { Player } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
+import type { Player, Supervisor } from "../addon.ts";
 import { on } from "../core.ts";
 import type { Context } from "../host/context.ts";
 import { onClaimed, onDiscarded } from "../host/loop.ts";
@@ -27,7 +26,7 @@ export function showOwnTurns(ctx: Context, supervisor: Supervisor): void {
   function queueNext(agent: Agent): void {
     const backlog = backlogs.get(agent) ?? [];
     for (let next = backlog.shift(); next; next = backlog.shift()) {
-      const player = supervisor.native.playOwnTurn(next.id, playbackOptions(agent, next.route));
+      const player = supervisor.playOwnTurn(next.id, playbackOptions(agent, next.route));
       if (player) return queue(agent, next.route, player);
     }
     backlogs.delete(agent);
@@ -37,7 +36,7 @@ export function showOwnTurns(ctx: Context, supervisor: Supervisor): void {
     if (happening.type !== "ownTurn") return;
     const { session, route, id } = happening;
     const agent = agentOf(ctx, session);
-    if (!agent) return supervisor.adopt(id)?.cancel();
+    if (!agent) return supervisor.adoptTurn(id)?.cancel();
     if (backlogs.get(agent)?.push({ route, id })) return;
     backlogs.set(agent, [{ route, id }]);
     queueNext(agent);
@@ -52,7 +51,7 @@ export function showOwnTurns(ctx: Context, supervisor: Supervisor): void {
     if (!own) return;
     queued.delete(message.id);
     own.run.cancel();
-    for (const { id } of backlogs.get(own.agent) ?? []) supervisor.adopt(id)?.cancel();
+    for (const { id } of backlogs.get(own.agent) ?? []) supervisor.adoptTurn(id)?.cancel();
     backlogs.delete(own.agent);
   });
 }

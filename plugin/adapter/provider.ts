@@ -1,15 +1,14 @@
 // The routes as one dsh model provider.
 
-import type { Chunk, ModelInfo, RouteInfo } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
+import type { Chunk, ModelInfo, RouteInfo, Supervisor } from "../addon.ts";
 import type { Context } from "../host/context.ts";
 import { makeLastGoalRound } from "../host/goals.ts";
 import type { Model, ModelRequest, Provider } from "../host/llm.ts";
 import { followSteps, isStep } from "../host/loop.ts";
-import { agentOf } from "../host/session.ts";
+import { type Agent, agentOf } from "../host/session.ts";
 import { detachedCall, localTitle, summary } from "./auxiliary.ts";
 import { notePrompt } from "./own-turns.ts";
-import { turnRequest } from "./request.ts";
+import { historyOf, requestFor, systemPromptOf } from "./request.ts";
 import { playbackOptions, Run, runOf } from "./run.ts";
 
 export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): Provider {
@@ -31,16 +30,24 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
     if (request.purpose === "session-title") return yield* localTitle(request);
     if (agent && request.purpose === "compaction") return yield* summary(supervisor, agent, request);
     if (!agent || request.purpose || !isStep(agent.session, request)) return yield* detachedCall(ctx, supervisor, request);
-    let run = runOf(agent);
-    if (!run) {
-      const turn = await turnRequest(supervisor, agent, request, routeOf(request.provider));
-      // An agent cannot mark a goal as reached, so dsh would run all 256 rounds, however soon the work was done.
-      const options = { ...playbackOptions(agent, request.provider), isLastGoalRound: makeLastGoalRound(agent, request) };
-      run = new Run(agent, request, supervisor.native.play(turn, options), request);
-      run.start();
-      notePrompt(agent, request);
-    }
-    yield* run.step(request);
+    yield* (runOf(agent) ?? (await startRun(agent, request))).step(request);
+  }
+
+  /** Only the part of the history that the agent may not have seen is passed on. */
+  async function startRun(agent: Agent, request: ModelRequest): Promise<Run> {
+    const { provider, messages } = request;
+    const lastSeen = supervisor.lastSeen(agent.id, provider);
+    const from = lastSeen ? messages.findLastIndex(({ id }) => id === lastSeen) : 0;
+    const history = await historyOf(agent.ctx, from > 0 ? messages.slice(from) : messages);
+    request.signal?.throwIfAborted();
+    const system = routeOf(provider)?.forwardSystemPrompt ? systemPromptOf(request) : undefined;
+    const turn = { ...requestFor(agent, request), partial: from > 0, system };
+    // An agent cannot mark a goal as reached, so dsh would run all 256 rounds, however soon the work was done.
+    const options = { ...playbackOptions(agent, provider), isLastGoalRound: makeLastGoalRound(agent, request) };
+    const run = new Run(agent, request, supervisor.play(turn, history, options), request);
+    run.start();
+    notePrompt(agent, request);
+    return run;
   }
 
   return {

@@ -1,11 +1,10 @@
 // What a session allows its agents, and telling them at once when that changes.
 
-import type { Rights } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
+import type { Rights, Supervisor } from "../addon.ts";
 import { warn } from "../core.ts";
 import { accessWithin } from "../director/child.ts";
 import { type Context, messageOf } from "../host/context.ts";
-import { type Agent, inPlanMode, onModeChanged, onSessionUnloaded, parentAgent } from "../host/session.ts";
+import { type Agent, inPlanMode, lineageOf, onModeChanged, onSessionUnloaded } from "../host/session.ts";
 
 /** By session, the agents whose rights an agent CLI has been given. */
 const followed = new Map<string, Agent>();
@@ -19,11 +18,9 @@ export function rightsOf(agent: Agent): Rights {
 export function followRights(ctx: Context, supervisor: Supervisor): void {
   onSessionUnloaded(ctx, ({ id }) => followed.delete(id));
   onModeChanged(ctx, (changed) => {
-    const isBelow = (agent: Agent | undefined): boolean =>
-      agent !== undefined && (agent.session.id === changed.id || isBelow(parentAgent(ctx, agent)));
     for (const [session, agent] of followed) {
       try {
-        if (isBelow(agent)) supervisor.setRights(session, rightsOf(agent));
+        if (lineageOf(agent).some(({ id }) => id === changed.id)) supervisor.setRights(session, rightsOf(agent));
       } catch (error) {
         warn(`stopped an agent whose new permissions could not be read: ${messageOf(error)}`);
         void supervisor.close(session);

@@ -12,7 +12,7 @@ import { mirrorForStep } from "../host/tools.ts";
 import { isNotice, MIRROR_TOOL } from "../names.ts";
 import { ask } from "./dialogs.ts";
 import { noticeMessage } from "./notice.ts";
-import { convert, isAttended } from "./request.ts";
+import { historyOf, isAttended } from "./request.ts";
 
 const runs = new WeakMap<Agent, Run>();
 
@@ -68,7 +68,7 @@ export class Run {
     this.#follow(request.signal);
     const added = addedSince(request, this.#request).filter(({ source }) => !isNotice(source));
     this.#request = request;
-    if (added.length > 0) await this.#player.steer(await convert(this.#agent.ctx, added));
+    if (added.length > 0) await this.#player.steer(await historyOf(this.#agent.ctx, added));
     this.#player.beginStep();
     for (let progress; !progress?.isDone;) {
       progress = await this.#advance({ until: "step" });
@@ -135,7 +135,7 @@ export class Run {
 
   async #supplyHistory(): Promise<void> {
     try {
-      this.#player.supplyHistory(await convert(this.#agent.ctx, this.#prompt?.messages ?? []));
+      this.#player.supplyHistory(await historyOf(this.#agent.ctx, this.#prompt?.messages ?? []));
     } catch (error) {
       this.#player.fail(messageOf(error));
     }

@@ -4,8 +4,8 @@ import { addon } from "../addon.ts";
 import { on } from "../core.ts";
 import type { Director } from "../director/state.ts";
 import type { Context } from "../host/context.ts";
-import { addSection, hasTool } from "../host/prompt.ts";
-import { offerTool } from "../host/subagents.ts";
+import { addSection } from "../host/prompt.ts";
+import { hasTool, offerTool } from "../host/tools.ts";
 
 /** `ctx` has the system prompt. */
 export function addGuidance(ctx: Context, director: Director): void {

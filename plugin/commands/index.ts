@@ -9,15 +9,8 @@ import { addGuidance, offerLookup } from "./guidance.ts";
 import { Orchestrator } from "./orchestrate.ts";
 import { rolesCommand } from "./roles.ts";
 
-const orchestrators = new WeakMap<Director, Orchestrator>();
-
-export function orchestratorOf(director: Director): Orchestrator | undefined {
-  return orchestrators.get(director);
-}
-
 export function mountCommands(ctx: Context, director: Director): void {
-  const orchestrator = new Orchestrator(director);
-  orchestrators.set(director, orchestrator);
+  const orchestrator = (director.orchestrator = new Orchestrator(director));
   orchestrator.follow();
   ctx.inject(["systemPrompt"], (scope) => {
     feature("guidance on roles", () => addGuidance(scope, director));

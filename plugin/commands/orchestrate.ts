@@ -9,9 +9,10 @@ import type { Director } from "../director/state.ts";
 import { factsOf, writeFacts } from "../facts.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
+import { confine } from "../host/filter.ts";
 import { noticeSource, timeOfEmptyEvent } from "../host/logs.ts";
 import { type Assembly, onAssemble, onClaimed, onStep } from "../host/loop.ts";
-import { addSection, confine, hasTool, missingServices, nextRoute, offerOnly } from "../host/prompt.ts";
+import { addSection, missingServices, nextRoute } from "../host/prompt.ts";
 import {
   type Agent,
   agentOf,
@@ -27,6 +28,7 @@ import {
   textOf,
   userMessage,
 } from "../host/session.ts";
+import { hasTool } from "../host/tools.ts";
 import { pick } from "../words.ts";
 
 const SECTION = "subagent_roles_orchestrate";
@@ -143,10 +145,9 @@ export class Orchestrator {
   #assembled(agent: Agent, assembly: Assembly): Assembly {
     const { variables } = assembly;
     this.#providers.set(agent, variables.provider);
-    if (!confined.has(agent)) return assembly;
     // A route may forward the system prompt, which must not speak of dsh's tools.
-    if (this.#director.isExternal(variables.provider)) return { ...assembly, variables: { ...variables, [SECTION]: "" } };
-    return offerOnly(assembly, this.rules.tools);
+    const isExternal = confined.has(agent) && this.#director.isExternal(variables.provider);
+    return isExternal ? { ...assembly, variables: { ...variables, [SECTION]: "" } } : assembly;
   }
 
   /** An agent CLI reads no system prompt of dsh, so its guidance goes ahead of the messages that begin its turn. */

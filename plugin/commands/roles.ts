@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 
 import { addon, type Additions, type Language, type Permits, type Places } from "../addon.ts";
-import { listRoles } from "../director/check.ts";
+import { checkAhead } from "../director/check.ts";
 import type { Director } from "../director/state.ts";
 import { type Command, localeOf } from "../host/commands.ts";
 import { cwdOf } from "../host/session.ts";
@@ -41,7 +41,7 @@ export async function importRoles(
 ): Promise<Added> {
   const { CLAUDE_CONFIG_DIR: claudeHome, CODEX_HOME: codexHome } = process.env;
   const places: Places = { workspace, home: homedir(), claudeHome, codexHome };
-  const files = await addon().readRoleFiles(director.supervisor.native, places);
+  const files = await addon().readRoleFiles(director.supervisor, places);
   return save(addon().importedRoles(director.roles, files, permits, locale), locale);
 }
 
@@ -58,7 +58,7 @@ export function rolesCommand(director: Director): Command {
       if (command.verb === "starter") return reply(await addStarterRoles(director, command.language, locale));
       if (command.verb === "import")
         return reply(await importRoles(director, cwdOf(ctx, agent.session), locale, command.permits));
-      return listRoles(director, agent, locale);
+      return (await checkAhead(director, agent)).listing(locale);
     },
   };
 }

@@ -23,12 +23,11 @@ import {
   descriptorOf,
   firstOwn,
   hasRunTools,
-  lineageOf,
   outputSchemaOf,
   followSandbox,
 } from "../host/children.ts";
 import { knownTools } from "../host/filter.ts";
-import { accessOf, type Agent, inPlanMode, isSubagent, parentAgent } from "../host/session.ts";
+import { accessOf, type Agent, inPlanMode, isSubagent, lineageOf } from "../host/session.ts";
 import type { Composition, StartRequest } from "../host/subagents.ts";
 import { loggedTerms } from "./terms.ts";
 
@@ -58,12 +57,14 @@ export function accessWithin(agent: Agent): Access {
     access: accessOf(ctx, session),
     plan: session !== agent.session && inPlanMode(session),
   });
-  return least([...lineageOf(agent).map(modeOf), ...ceilingsOf(agent)]);
+  return addon().leastAccess([...lineageOf(agent).map(modeOf), ...ceilingsOf(agent)]);
 }
 
 /** dsh's own tools go by the child's sandbox alone, and an agent CLI gets no more than that. */
 export function limitSandbox(child: Agent): void {
-  followSandbox(child, (modes) => least([...modes.map((access) => ({ access, plan: false })), ...ceilingsOf(child)]));
+  followSandbox(child, (modes) =>
+    addon().leastAccess([...modes.map((access) => ({ access, plan: false })), ...ceilingsOf(child)]),
+  );
 }
 
 /** What dsh's sandbox knows nothing of: the role's access, and that a leading CLI is held to plan mode and its route's mode. */
@@ -73,10 +74,6 @@ function ceilingsOf(agent: Agent): SessionMode[] {
     return access && lead ? { access, plan: inPlanMode(lead.session) } : [];
   });
   return [...ofCalls, { access: childOf(agent)?.native.roleAccess() ?? "danger-full-access", plan: false }];
-}
-
-function least(modes: SessionMode[]): Access {
-  return addon().leastAccess(modes);
 }
 
 /** What a subagent asks of an agent CLI. If no fallback can take over, its CLI's own retries are worth waiting for. */
@@ -132,7 +129,7 @@ export class Child {
   constructor(agent: Agent) {
     const { ctx, session, options } = agent;
     this.agent = agent;
-    this.parent = parentAgent(ctx, agent);
+    this.parent = lineageOf(agent)[1];
     this.delegated = options.delegated as Delegated | undefined;
     this.hasBegun = firstOwn(session, "user/message") !== undefined;
     const inherited = this.parent ? [this.parent.options, currentRoute(this.parent)] : [];

@@ -1,7 +1,7 @@
 // Runs a one-shot delegation to its end, and releases all that it held.
 
-import { addon, type Finished, type Start } from "../addon.ts";
-import { factsOf } from "../facts.ts";
+import type { Finished, Start } from "../addon.ts";
+import { writeFactsSoon } from "../facts.ts";
 import { depthOf } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
@@ -52,31 +52,8 @@ export async function runOnce(
 
 /** For a child that a transport such as `acp` runs in another process, where its steps cannot be seen. */
 function beginElsewhere({ ctx, runner }: Director, id: string, start: Start, parent: Agent, stop: AbortController): Task {
-  const {
-    assignment: { terms, notes },
-    label,
-    transport,
-  } = start;
-  const child = new (addon().Child)(factsOf(ctx), id);
-  const route = { provider: transport.name, model: "default" };
-  child.load({ terms, lastRoute: route, hasOwnRoute: true, isMarked: false }, undefined);
   const task: Task = { stop, isAwaited: true, steps: 0 };
-  const depth = depthOf(parent.session) + 1;
-  runner.begin(
-    id,
-    child,
-    {
-      parent: parent.id,
-      depth,
-      label,
-      continuable: false,
-      isAwaited: true,
-      route,
-      isExternal: false,
-      runsElsewhere: true,
-      notes,
-    },
-    task,
-  );
+  runner.tasks.set(id, task);
+  if (runner.actors.beginElsewhere(id, start, parent.id, depthOf(parent.session) + 1)) writeFactsSoon(ctx);
   return task;
 }

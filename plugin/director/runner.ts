@@ -16,10 +16,11 @@ import { factsOf, writeFactsSoon } from "../facts.ts";
 import { halt, whenStopped, writtenSinceTask } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
+import { storedLineageOf } from "../host/logs.ts";
 import { statusOf } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
 import { type Agent, agentOf, textOf } from "../host/session.ts";
-import { type RunResult, storedLineageOf } from "../host/subagents.ts";
+import type { RunResult } from "../host/subagents.ts";
 import { surveyFor } from "./check.ts";
 import { granted } from "./child.ts";
 import { announce, deliver } from "./leads.ts";
@@ -56,8 +57,8 @@ export class Runner {
 
   constructor(director: Director) {
     this.director = director;
-    this.actors = new (addon().Subagents)(director.supervisor.native, factsOf(director.ctx), async (it) => this.#answer(it));
-    feature("agent CLIs as leads", () => addon().serveAgents(director.supervisor.native));
+    this.actors = new (addon().Subagents)(director.supervisor, factsOf(director.ctx), async (it) => this.#answer(it));
+    feature("agent CLIs as leads", () => addon().serveAgents(director.supervisor));
   }
 
   /** Also for a child that is at work and has been given a route. */

@@ -1,7 +1,7 @@
 // The row, the settings and the subagents, as the tools, the commands and the pages see them.
 
-import { addon, type AgentCli, type Catalog, type Guidance, type Roles, type ToolOptions } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
+import { addon, type AgentCli, type Catalog, type Guidance, type Roles, type Supervisor, type ToolOptions } from "../addon.ts";
+import type { Orchestrator } from "../commands/orchestrate.ts";
 import { emit, on, report } from "../core.ts";
 import { writeFacts } from "../facts.ts";
 import { type Context, messageOf } from "../host/context.ts";
@@ -29,6 +29,7 @@ export class Director {
   readonly row: ToolOptions;
   readonly roles: Roles;
   readonly runner: Runner;
+  orchestrator: Orchestrator | undefined;
   /** What a model is told about the roles in force. */
   guidance: Guidance;
   readonly #models = new (addon().ModelLists)();
@@ -54,10 +55,10 @@ export class Director {
     const { ctx } = director;
     ctx.effect(() => {
       current = director;
-      director.roles.offer(director.supervisor.native, director.row);
+      director.roles.offer(director.supervisor, director.row);
       return () => {
         if (current === director) current = undefined;
-        if (!current) director.roles.offer(director.supervisor.native);
+        if (!current) director.roles.offer(director.supervisor);
         return writeFacts(ctx);
       };
     });
@@ -71,7 +72,7 @@ export class Director {
     const { roles, row } = this;
     followSettings(this.ctx, "roles", (inForce) => {
       const problems = roles.update(inForce);
-      roles.offer(this.supervisor.native, row);
+      roles.offer(this.supervisor, row);
       this.guidance = addon().roleGuidance(roles, row);
       report(`${NAMESPACE} settings`, problems);
       emit("change", undefined);

@@ -17,7 +17,7 @@ import {
   withoutOrderToReport,
   withoutReportTool,
 } from "../host/children.ts";
-import { type Assembly, onAssemble, onLastReply, onLife, onRequest, onRequestFailure, onStep } from "../host/loop.ts";
+import { type Assembly, onAssemble, onLastReply, onLife, onRequest, onRequestFailure, onStep, withRoute } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
 import { addToNextStep, type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
 import { type Child, childOf, granted, inheritedRoute, limitSandbox, routeName } from "./child.ts";
@@ -125,10 +125,9 @@ export function followSubagents(director: Director): void {
   onRequest(ctx, async (agent, config) => {
     const child = childOf(agent);
     if (!child?.route) return config;
-    const { reasoningEffort: _proposed, ...rest } = config;
     const { provider, model } = child.route;
     const effort = child.route.effort && actors.effort(child.native, await effortIds(ctx, provider, model));
-    return { ...rest, provider, model, ...(effort && { reasoningEffort: effort }) };
+    return withRoute(config, provider, model, effort);
   });
 
   onLastReply(ctx, (agent, text) => {

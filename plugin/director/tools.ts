@@ -1,13 +1,14 @@
 // The tools `subagent_role` and `close_subagent`.
 
-import { addon, type Choice, type DshTool, type Start } from "../addon.ts";
+import { addon, type Choice, type Start } from "../addon.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { effortIds } from "../host/models.ts";
 import { type Agent, type Block, textOf } from "../host/session.ts";
-import { guardMessages, type JobOutcome, offerTool, type StartRequest } from "../host/subagents.ts";
-import { planCall } from "./check.ts";
-import { requestFor } from "./child.ts";
+import { guardMessages, type JobOutcome, type StartRequest } from "../host/subagents.ts";
+import { offerTool } from "../host/tools.ts";
+import { checkFrom } from "./check.ts";
+import { inheritedRoute, requestFor } from "./child.ts";
 import { runOnce } from "./one-shot.ts";
 import type { Director } from "./state.ts";
 
@@ -18,12 +19,10 @@ type Value = { notices: string[] } & (
   | { kind: "continuable"; subagentId: string }
 );
 
-const toolsOf = ({ row }: Director): [delegation: DshTool, close: DshTool] => addon().delegationTools(row);
-
 /** `ctx` has the tools service. */
 export function offerDelegation(ctx: Context, director: Director): void {
-  offerTool<object, Value>(ctx, {
-    ...toolsOf(director)[0],
+  offerTool<Value>(ctx, {
+    ...addon().delegationTools(director.row)[0],
     execute: (args, parent, signal) => delegate(director, args, parent, signal),
     render(value: Value): string {
       if (value.kind === "foreground") return addon().withNotes(textOf(value.output), value.notices);
@@ -35,7 +34,7 @@ export function offerDelegation(ctx: Context, director: Director): void {
 
 async function delegate(director: Director, args: object, parent: Agent, signal: AbortSignal): Promise<Value> {
   const { ctx } = director;
-  const start = await planCall(director, parent, args);
+  const start = (await checkFrom(director, parent, inheritedRoute(parent))).plan(args);
   const { terms, notes } = start.assignment;
   const { provider, model, effort } = terms.choices[0] as Choice;
   if (effort !== null) start.assignment = addon().fitEffort(terms, notes, await effortIds(ctx, provider, model));
@@ -65,7 +64,7 @@ async function runAsJob(director: Director, start: Start, request: StartRequest,
 export function offerClose(ctx: Context, director: Director): void {
   const { runner } = director;
   offerTool(ctx, {
-    ...toolsOf(director)[1],
+    ...addon().delegationTools(director.row)[1],
     execute: async (args: object, caller: Agent) => runner.close(addon().subagentToClose(args), caller.id),
     render: ({ summary }) => summary,
   });

@@ -4,7 +4,17 @@ import type { Access, Halted, ParentRoute, SettledNotice, ToolFilter } from "../
 import { type Context, service } from "./context.ts";
 import type { Assembly } from "./loop.ts";
 import type { Agent, Block, CallConfig, HostMessage, Session } from "./session.ts";
-import { eventsOf, inheritedEvents, isRunning, parentAgent, queuedMessages, textOf, userMessage } from "./session.ts";
+import {
+  eventsOf,
+  inheritedEvents,
+  isRunning,
+  lineageOf,
+  queuedMessages,
+  sandboxPolicy,
+  textOf,
+  userMessage,
+} from "./session.ts";
+import { hasTool, toolsOf } from "./tools.ts";
 
 /** The data of the first event of a type, leaving out what a fork took over. */
 export function firstOwn<Data>(session: Session, type: string): Data | undefined {
@@ -35,18 +45,18 @@ export function descriptorOf(session: Session): Descriptor | undefined {
 }
 
 /** From 0.1.5 dsh ends a continuable child's first prompt with this order, which only dsh's own models can follow. */
-export function isOrderToReport(block: Block): boolean {
+function isOrderToReport(block: Block): boolean {
   return block.type === "text" && /^Your parent agent id is "[^"]+"\. Before you finish, send your result /.test(block.text);
 }
 
-export function withoutOrderToReport(message: HostMessage): HostMessage {
+export function withoutOrderToReport<Message extends { content: Block[] }>(message: Message): Message {
   return message.content.some(isOrderToReport) ? { ...message, content: message.content.slice(0, -1) } : message;
 }
 
 /** dsh 0.1.0 gives that order with a tool of its own. */
-export function withoutReportTool(assembly: Assembly & { tools?: { name: string }[] }): Assembly {
+export function withoutReportTool(assembly: Assembly): Assembly {
   const sections = assembly.sections.filter(({ name }) => name !== "tool:report");
-  return { ...assembly, sections, ...(assembly.tools && { tools: assembly.tools.filter(({ name }) => name !== "report") }) };
+  return { ...assembly, sections, tools: assembly.tools.filter(({ name }) => name !== "report") };
 }
 
 /** Whether someone asked the child for this, as opposed to context that dsh added. */
@@ -75,8 +85,7 @@ export function depthOf({ header }: Pick<Session, "header">): number {
 
 /** Sets the child's sandbox to what `least` makes of its ancestors'. dsh copies the parent's only once. */
 export function followSandbox(child: Agent, least: (modes: Access[]) => Access): void {
-  type Policy = { resolve(request: { session: Session }): { mode: Access } };
-  const policy = service<Policy>(child.ctx, "sandboxPolicy", "resolve");
+  const policy = sandboxPolicy(child.ctx);
   const [own, ...above] = policy ? lineageOf(child).map(({ session }) => policy.resolve({ session }).mode) : [];
   if (!own || least(above) === own) return;
   // A mode that somebody set on the child itself is never raised.
@@ -87,12 +96,6 @@ export function followSandbox(child: Agent, least: (modes: Access[]) => Access):
 
 export function append(session: Session, type: string, data: object): void {
   (session as Session & { append(type: string, data: object): unknown }).append(type, data);
-}
-
-/** The agent, and then each of those above it that dsh has loaded. */
-export function lineageOf(agent: Agent): Agent[] {
-  const parent = parentAgent(agent.ctx, agent);
-  return parent ? [agent, ...lineageOf(parent)] : [agent];
 }
 
 export function whenStopped(agent: Agent): Promise<void> {
@@ -122,15 +125,6 @@ interface Layered<Layer> {
   layers?: { peek?(agent: Agent): Layer | undefined };
 }
 
-interface Restriction {
-  allow?: Set<string>;
-  deny?: Set<string>;
-}
-
-interface Tools extends Layered<{ restrictions?: { values(): Iterable<Restriction> } }> {
-  get(name: string, agent: Agent): { parameters: object } | undefined;
-}
-
 /** The persona that the child's starter gave it, as typed. */
 export function composedPersona(ctx: Context, agent: Agent): string | undefined {
   type Prompt = Layered<{ sections?: { values(): Iterable<{ name: string; text: unknown }> } }>;
@@ -141,7 +135,8 @@ export function composedPersona(ctx: Context, agent: Agent): string | undefined 
 
 /** The tool filter that the child's starter gave it. */
 export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefined {
-  const tools = service<Tools>(ctx, "tools");
+  type Restrictions = { values(): Iterable<{ allow?: Set<string>; deny?: Set<string> }> };
+  const tools = service<Layered<{ restrictions?: Restrictions }>>(ctx, "tools");
   let filter: ToolFilter | undefined;
   for (const { allow, deny } of tools?.layers?.peek?.(agent)?.restrictions?.values() ?? []) {
     filter ??= {};
@@ -153,14 +148,13 @@ export function composedFilter(ctx: Context, agent: Agent): ToolFilter | undefin
 
 /** Whether dsh gave the child tools of its own: a preset's or a team's. */
 export function needsHostTools(ctx: Context, agent: Agent): boolean {
-  const tools = service<Tools>(ctx, "tools", "get");
   const hasOwnPreset = firstOwn(agent.session, "agent-preset/selected") !== undefined;
-  return hasOwnPreset || tools?.get("wait_agent", agent) !== undefined;
+  return hasOwnPreset || hasTool(ctx, agent, "wait_agent");
 }
 
 /** The schema of the result that the child's starter, such as a workflow, wants through dsh's tool for that. */
 export function outputSchemaOf(agent: Agent): object | undefined {
-  return service<Tools>(agent.ctx, "tools", "get")?.get("structured_output", agent)?.parameters;
+  return toolsOf(agent.ctx, "get")?.get("structured_output", agent)?.parameters;
 }
 
 /** The child that the message is about, if it is the notice that a child has settled. */

@@ -3,9 +3,8 @@
 import { once } from "node:events";
 
 import type { Context } from "./context.ts";
+import type { Mail } from "./loop.ts";
 import { type Agent, eventsOf, type HostMessage, isRunning, queuedMessages } from "./session.ts";
-
-type Mail = { agent: Agent; message: HostMessage };
 
 /** Takes unwanted messages out of any inbox as they arrive, until the row is unloaded. */
 export function dropMessages(ctx: Context, isUnwanted: (message: HostMessage) => boolean): void {

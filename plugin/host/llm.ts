@@ -32,12 +32,8 @@ export interface Provider {
   stream(request: ModelRequest): AsyncIterable<Chunk>;
 }
 
-interface Registration {
-  replace(routes: string[]): void;
-}
-
 interface Llm {
-  registerAdapter(routes: string[], adapter: object): Registration;
+  registerAdapter(routes: string[], adapter: object): { replace(routes: string[]): void };
   listProviders(): { id: string }[];
 }
 
@@ -66,7 +62,7 @@ export function registerProvider(ctx: Context, provider: Provider): (routes: str
     prepareCall: async (route: string, id: string) => ({ model: provider.model(route, id), stream }),
     stream,
   };
-  let registration: Registration | undefined;
+  let registration: ReturnType<Llm["registerAdapter"]> | undefined;
   let held = new Set<string>();
   return (routes) => {
     const foreign = new Set(llm.listProviders().flatMap(({ id }) => (held.has(id) ? [] : id)));

@@ -1,7 +1,9 @@
 // dsh's stored session logs.
 
+import type { Lineage } from "../addon.ts";
+import { depthOf } from "./children.ts";
 import { type Context, service } from "./context.ts";
-import type { Session, SessionEvent, Source } from "./session.ts";
+import { agentOf, cwdOf, parentOf, type Session, type SessionEvent, type Source } from "./session.ts";
 
 /** The format from which a plugin's message has a kind of its own. Earlier ones are converted only with the kind `plugin`. */
 const FORMAT_WITH_PLUGIN_KINDS = 4;
@@ -21,6 +23,8 @@ export function timeOfEmptyEvent(event: SessionEvent): number | undefined {
 
 interface Persistence {
   locate(header: { id: string }): { kind: string; path: string } | undefined;
+  inspect(session: string): Promise<{ meta: Session["header"] }>;
+  stat(session: string): Promise<{ header: Session["header"] } | undefined>;
   /** From 0.1.5, every read and every resume of a stored session goes through this. */
   open(session: string, ...rest: unknown[]): Promise<{ close(): Promise<void> }>;
 }
@@ -52,4 +56,25 @@ export async function formatRefusal(ctx: Context, session: string): Promise<stri
   } catch (error) {
     return error instanceof Error && error.name === "SessionFormatUnsupportedError" ? error.message : undefined;
   }
+}
+
+/** The header of any session that dsh has stored, also from before a restart. */
+async function storedHeaderOf(ctx: Context, session: string): Promise<Session["header"] | undefined> {
+  const store = ctx.get("sessionPersistence") as Partial<Persistence> | undefined;
+  const read = async (): Promise<Session["header"] | undefined> =>
+    store?.stat ? (await store.stat(session))?.header : (await store?.inspect?.(session))?.meta;
+  // dsh throws for an id that it has not stored.
+  return agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
+}
+
+/** dsh keeps no agent for a subagent that has finished, though its session can be open in the page. */
+export async function workspaceOf(ctx: Context, session: string): Promise<string | undefined> {
+  const agent = agentOf(ctx, session);
+  return agent ? cwdOf(ctx, agent.session) : (await storedHeaderOf(ctx, session))?.cwd;
+}
+
+export async function storedLineageOf(ctx: Context, session: string): Promise<Lineage | undefined> {
+  const header = await storedHeaderOf(ctx, session);
+  const parent = header && parentOf({ header });
+  return header && parent ? { parent, depth: depthOf({ header }) } : undefined;
 }

@@ -11,6 +11,7 @@ import type { RunResult } from "./subagents.ts";
 export interface Assembly {
   sections: { name: string; text: string; interpolate?: boolean }[];
   variables: Record<string, string | undefined>;
+  tools: { name: string }[];
 }
 
 export interface RequestFailure {
@@ -21,7 +22,7 @@ export interface RequestFailure {
 type Next<T> = () => Promise<T>;
 type Step = { agent: Agent; signal: AbortSignal };
 type Entry = { kind: "enter"; messages: HostMessage[] } | { kind: "reject" };
-type Mail = { agent: Agent; message: HostMessage };
+export type Mail = { agent: Agent; message: HostMessage };
 
 /** Calls `listener` when a turn takes up a message, before the prompt is assembled. */
 export function onClaimed(ctx: Context, listener: (agent: Agent, message: HostMessage) => void): void {
@@ -34,8 +35,8 @@ export function onDiscarded(ctx: Context, listener: (message: HostMessage) => vo
 }
 
 /** The first thing in a step: the system prompt, before its `{{variables}}` are filled in. */
-export function onAssemble(ctx: Context, change: (agent: Agent, assembly: Assembly) => Promise<Assembly>): void {
-  ctx.on("system-prompt/assemble", async (_draft: unknown, { agent }: { agent?: Agent }, next: Next<Assembly>) => {
+export function onAssemble(ctx: Context, change: (agent: Agent, assembly: Assembly) => Promise<Assembly>): () => void {
+  return ctx.on("system-prompt/assemble", async (_draft: unknown, { agent }: { agent?: Agent }, next: Next<Assembly>) => {
     const assembly = await next();
     return agent ? change(agent, assembly) : assembly;
   });
@@ -60,24 +61,35 @@ export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfi
   ctx.on("agent/request", async ({ agent }: Step, next: Next<CallConfig>) => change(agent, await next()));
 }
 
-export function pinRoute(agent: Agent, { provider, model, reasoningEffort }: CallConfig): () => void {
-  const pin = async (_step: unknown, next: Next<CallConfig>): Promise<CallConfig> => {
-    const { reasoningEffort: _picked, ...proposed } = await next();
+/** An agent stays in here, without a route, between its pinned turns, so that its listeners are added only once. */
+const pins = new WeakMap<Agent, CallConfig | undefined>();
+
+export function pinRoute(agent: Agent, config: CallConfig): () => void {
+  async function pin(_step: unknown, next: Next<CallConfig>): Promise<CallConfig> {
+    const [pinned, picked] = [pins.get(agent), await next()];
+    if (!pinned) return picked;
+    const { provider, model, reasoningEffort } = pinned;
     // An agent may have reported since that its model lacks the effort, and dsh would end the turn over that.
     const keeps = reasoningEffort && (await effortIds(agent.ctx, provider, model)).includes(reasoningEffort);
-    return { ...proposed, provider, model, ...(keeps && { reasoningEffort }) };
-  };
+    return withRoute(picked, provider, model, keeps ? reasoningEffort : undefined);
+  }
   // From 0.1.5 dsh announces a pick at the next step, where it would be false and would cause a step of its own.
-  const withoutAnnouncement = async (_step: unknown, next: Next<Entry>): Promise<Entry> => {
-    const entry = await next();
-    if (entry.kind !== "enter") return entry;
+  async function withoutAnnouncement(_step: unknown, next: Next<Entry>): Promise<Entry> {
+    const [pinned, entry] = [pins.get(agent), await next()];
+    if (!pinned || entry.kind !== "enter") return entry;
     return { ...entry, messages: entry.messages.filter(({ source }) => sourceName(source) !== "model-selection") };
-  };
-  const stops = [
-    agent.ctx.on("agent/request", pin, { prepend: true }),
-    agent.ctx.on("agent/pre-step", withoutAnnouncement, { prepend: true }),
-  ];
-  return () => stops.forEach((stop) => stop());
+  }
+  if (!pins.has(agent)) {
+    agent.ctx.on("agent/request", pin, { prepend: true });
+    agent.ctx.on("agent/pre-step", withoutAnnouncement, { prepend: true });
+  }
+  pins.set(agent, config);
+  return () => void pins.set(agent, undefined);
+}
+
+export function withRoute(config: CallConfig, provider: string, model: string, effort?: string | null): CallConfig {
+  const { reasoningEffort: _proposed, ...rest } = config;
+  return { ...rest, provider, model, ...(effort && { reasoningEffort: effort }) };
 }
 
 /** By session, how to know the request that its loop is about to make. */

@@ -1,24 +1,17 @@
-// What a step offers the model: sections of the system prompt, and tools.
+// dsh's system prompt.
 
 import type { ParentRoute } from "../addon.ts";
 import { currentRoute } from "./children.ts";
 import { type Context, service } from "./context.ts";
-import { restrictionOf } from "./filter.ts";
 import type { Assembly } from "./loop.ts";
 import { type Agent, isRunning } from "./session.ts";
-import { allowDirectCalls } from "./tools.ts";
+import { toolsOf } from "./tools.ts";
 
 interface SystemPrompt {
-  section(section: { name: string; order: number; text: string }): unknown;
+  section(section: { name: string; order: number; text: string; interpolate?: boolean }): unknown;
   variable(name: string, value: (context: { agent?: Agent }) => string): unknown;
   assemble(context: { agent: Agent; scope: Agent }): Promise<Assembly>;
   getSectionOrder?(name: string): number | undefined;
-}
-
-interface Tools {
-  get(name: string, agent: Agent): unknown;
-  restrict(filter: object): () => void;
-  guard(refuse: (call: { name: string; agent?: Agent }) => string | undefined): () => void;
 }
 
 /** Where dsh describes its own subagent tool, on hosts that do not tell. */
@@ -35,6 +28,13 @@ export function addSection(ctx: Context, name: string, text: (agent: Agent) => s
   prompt.section({ name, order: (prompt.getSectionOrder?.("TOOL_SUBAGENT") ?? SUBAGENT_ORDER) + 0.25, text: `{{${name}}}` });
 }
 
+/** Has `text` take the place of the profile's persona, for this agent. From dsh 0.2. */
+export function replacePersona(agent: Agent, text: string): void {
+  const prompt = agent.ctx.get("systemPrompt") as Required<SystemPrompt>;
+  const order = prompt.getSectionOrder("DEPLOYMENT_PERSONA_PREFIX") as number;
+  prompt.section({ name: "deployment:persona-prefix", order, text, interpolate: false });
+}
+
 /** The route of the agent's next request, also if it was picked after the last one. */
 export async function nextRoute(ctx: Context, agent: Agent): Promise<ParentRoute> {
   const last = currentRoute(agent);
@@ -45,33 +45,12 @@ export async function nextRoute(ctx: Context, agent: Agent): Promise<ParentRoute
   return provider === last.provider && model === last.model ? last : { provider, model };
 }
 
-export function hasTool(ctx: Context, agent: Agent, name: string): boolean {
-  return service<Tools>(ctx, "tools", "get")?.get(name, agent) !== undefined;
-}
-
 /** The services that `confine` and `addSection` need and this host lacks. */
 export function missingServices(ctx: Context): string[] {
   const services = {
-    tools: service<Tools>(ctx, "tools", "get", "restrict", "guard"),
+    tools: toolsOf(ctx, "get", "restrict", "guard"),
     systemPrompt: service<SystemPrompt>(ctx, "systemPrompt", "section", "variable"),
     subagents: ctx.get("subagents"),
   };
   return Object.entries(services).flatMap(([name, found]) => (found ? [] : `the service ${name}`));
-}
-
-/** Hides all tools but `allowed` from the agent and refuses calls of them, until the result is called. */
-export function confine(agent: Agent, allowed: readonly string[], refusal: string): () => void {
-  const tools = agent.ctx.get("tools") as Tools;
-  const undo = [
-    // A restriction spares the tools that were registered for this agent alone.
-    tools.guard((call) => (call.agent !== agent || allowed.includes(call.name) ? undefined : refusal)),
-    tools.restrict(restrictionOf(agent, { allow: [...allowed] })),
-    allowDirectCalls(agent),
-  ];
-  return () => undo.forEach((dispose) => dispose?.());
-}
-
-/** Takes the tools that `confine` cannot hide off the offer, on hosts whose assembly lists them. */
-export function offerOnly(assembly: Assembly & { tools?: { name: string }[] }, allowed: readonly string[]): Assembly {
-  return { ...assembly, ...(assembly.tools && { tools: assembly.tools.filter(({ name }) => allowed.includes(name)) }) };
 }

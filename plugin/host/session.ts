@@ -5,7 +5,6 @@ import { isAbsolute, relative, sep } from "node:path";
 
 import type { Access } from "../addon.ts";
 import { type Context, service } from "./context.ts";
-import { defaultRoute } from "./models.ts";
 
 export type Block =
   | { type: "text"; text: string }
@@ -68,13 +67,9 @@ export interface Agent {
   runMaintenance(job: () => Promise<void>): Promise<void>;
 }
 
-interface Agents {
-  get(session: string): Agent | undefined;
-}
-
 /** The session's agent, while dsh has it loaded. */
 export function agentOf(ctx: Context, session: string | undefined): Agent | undefined {
-  return session === undefined ? undefined : service<Agents>(ctx, "agents", "get")?.get(session);
+  return session === undefined ? undefined : service<{ get(id: string): Agent | undefined }>(ctx, "agents", "get")?.get(session);
 }
 
 /** The whole log. dsh copies it after every change, so this is not for use on each turn. */
@@ -102,11 +97,6 @@ export function isSubagent({ header }: Pick<Session, "header">): boolean {
 /** The session that started a subagent. A fork has a parent too, which does not count. */
 export function parentOf(session: Pick<Session, "header">): string | undefined {
   return isSubagent(session) ? session.header.parentSession : undefined;
-}
-
-/** A subagent's parent, while dsh has it loaded. */
-export function parentAgent(ctx: Context, { session }: Agent): Agent | undefined {
-  return agentOf(ctx, parentOf(session));
 }
 
 export function isRunning(agent: Agent): boolean {
@@ -142,6 +132,8 @@ interface SandboxPolicy {
   resolve(request: { session: Session }): { mode: Access; workspaceRoot: string };
 }
 
+export const sandboxPolicy = (ctx: Context): SandboxPolicy | undefined => service<SandboxPolicy>(ctx, "sandboxPolicy", "resolve");
+
 // Asking dsh for these is slow, as it may read the whole log, so they are kept until an event changes them.
 let access = new WeakMap<Session, { mode: Access; fallback: Access | undefined }>();
 let planning = new WeakMap<Session, boolean>();
@@ -172,7 +164,7 @@ function isAccessEvent({ type }: SessionEvent): boolean {
 
 /** What the session allows now. A host that cannot say gets the narrowest. */
 export function accessOf(ctx: Context, session: Session): Access {
-  const policy = service<SandboxPolicy>(ctx, "sandboxPolicy", "resolve");
+  const policy = sandboxPolicy(ctx);
   if (!policy) return "read-only";
   const known = access.get(session);
   if (known && known.fallback === policy.defaultMode) return known.mode;
@@ -208,21 +200,20 @@ export function leavePlanMode(agent: Agent): void {
   (own ?? service<PlanMode>(agent.ctx, "planMode", "set"))?.set(agent, false);
 }
 
+/** The agent, and then each of those above it that dsh has loaded. */
+export function lineageOf(agent: Agent): Agent[] {
+  const parent = agentOf(agent.ctx, parentOf(agent.session));
+  return parent ? [agent, ...lineageOf(parent)] : [agent];
+}
+
 /** The session at the top of a subagent's chain of parents, as far as dsh has them loaded. */
-export function rootOf(ctx: Context, session: Session): string {
-  const parent = parentOf(session);
-  if (parent === undefined) return session.id;
-  const loaded = agentOf(ctx, parent);
-  return loaded ? rootOf(ctx, loaded.session) : parent;
+export function rootOf(agent: Agent): string {
+  const { session } = lineageOf(agent).at(-1) ?? agent;
+  return parentOf(session) ?? session.id;
 }
 
 export function isHeadless(ctx: Context): boolean {
   return ctx.get("headlessStartup") !== undefined;
-}
-
-/** The route that the session last ran on, else the one that a new session gets. */
-export function likelyRoute(ctx: Context, session: Session): CallConfig | undefined {
-  return lastRoute(session) ?? defaultRoute(ctx);
 }
 
 /** Calls `listener` on each event of every session, until the row is unloaded. */

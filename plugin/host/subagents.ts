@@ -1,9 +1,10 @@
-// dsh's subagent and job services, and the tools through which a model reaches them.
+// dsh's subagent and job services, and its tool `send_message`.
 
-import type { Lineage, ToolFilter, Transport } from "../addon.ts";
-import { depthOf } from "./children.ts";
+import type { ToolFilter, Transport } from "../addon.ts";
 import { type Context, service } from "./context.ts";
-import { type Agent, agentOf, type Block, cwdOf, parentOf, type Session } from "./session.ts";
+import { line } from "./line.ts";
+import type { Agent, Block } from "./session.ts";
+import { type Execution, toolsOf } from "./tools.ts";
 
 export interface StartRequest {
   parent: Agent;
@@ -75,87 +76,15 @@ export function findTransport(
   return provider && { name, ...describe(provider) };
 }
 
-/** `owner` and the outcome of `work` are in the form that this line of dsh takes. */
-export function startHostJob(
-  ctx: Context,
-  owner: unknown,
-  label: string,
-  work: (signal: AbortSignal) => Promise<object>,
-): string {
+/** The outcome of `work` is in the form that this line of dsh takes. */
+export function startHostJob(ctx: Context, owner: Agent, label: string, work: (signal: AbortSignal) => Promise<object>): string {
   const jobs = service<{ start(job: object): string }>(ctx, "jobs");
   if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
   const run = (): object => {
     const stop = new AbortController();
     return { cancel: (reason?: string) => stop.abort(reason), done: work(stop.signal) };
   };
-  return jobs.start({ kind: "subagent", label, owner, run });
-}
-
-interface Persistence {
-  inspect(session: string): Promise<{ meta: Session["header"] }>;
-  stat(session: string): Promise<{ header: Session["header"] } | undefined>;
-}
-
-/** The header of any session that dsh has stored, also from before a restart. */
-async function storedHeaderOf(ctx: Context, session: string): Promise<Session["header"] | undefined> {
-  const store = ctx.get("sessionPersistence") as Partial<Persistence> | undefined;
-  const read = async (): Promise<Session["header"] | undefined> =>
-    store?.stat ? (await store.stat(session))?.header : (await store?.inspect?.(session))?.meta;
-  // dsh throws for an id that it has not stored.
-  return agentOf(ctx, session)?.session.header ?? (await read().catch(() => undefined));
-}
-
-/** dsh keeps no agent for a subagent that has finished, though its session can be open in the page. */
-export async function workspaceOf(ctx: Context, session: string): Promise<string | undefined> {
-  const agent = agentOf(ctx, session);
-  return agent ? cwdOf(ctx, agent.session) : (await storedHeaderOf(ctx, session))?.cwd;
-}
-
-export async function storedLineageOf(ctx: Context, session: string): Promise<Lineage | undefined> {
-  const header = await storedHeaderOf(ctx, session);
-  const parent = header && parentOf({ header });
-  return header && parent ? { parent, depth: depthOf({ header }) } : undefined;
-}
-
-export interface ToolSpec<Args, Value> {
-  name: string;
-  description: string;
-  properties: Record<string, { type: "string" | "boolean"; description: string }>;
-  required: string[];
-  /** dsh does not check the arguments against the schema. */
-  execute(args: Args, caller: Agent, signal: AbortSignal): Promise<Value>;
-  render(value: Value): string;
-}
-
-interface Execution {
-  name: string;
-  arguments?: { subagent_id?: unknown; agent_id?: unknown };
-  agent?: Agent;
-  signal: AbortSignal;
-}
-
-interface Tools {
-  register(definition: object): () => void;
-  guard(refuse: (execution: Execution) => string | undefined): void;
-}
-
-/** Offers a tool, whose calls run in parallel, until the result is called or the row is unloaded. */
-export function offerTool<Args, Value extends object>(ctx: Context, tool: ToolSpec<Args, Value>): () => void {
-  const { name, description, properties, required } = tool;
-  return (ctx.get("tools") as Tools).register({
-    name,
-    description,
-    parameters: { type: "object", properties, required },
-    output: {
-      schema: { type: "object" },
-      render: (_args: unknown, value: Value): Block[] => [{ type: "text", text: tool.render(value) }],
-    },
-    isConcurrencySafe: () => true,
-    async execute(args: Args | null, { agent, signal }: Execution): Promise<Value> {
-      if (!agent) throw new Error(`${name} can only be called by an agent.`);
-      return tool.execute(args ?? ({} as Args), agent, signal);
-    },
-  });
+  return jobs.start({ kind: "subagent", label, owner: line.jobOwner(owner), run });
 }
 
 /** The child that a call is for, if it is one of dsh's `send_message`. */
@@ -176,7 +105,7 @@ export function explainFailedMessages(ctx: Context, explain: (child: string) => 
 
 /** Lets `refuse` turn down a call of dsh's `send_message`. */
 export function guardMessages(ctx: Context, refuse: (child: string) => string | undefined): void {
-  service<Tools>(ctx, "tools", "guard")?.guard((execution) => {
+  toolsOf(ctx, "guard")?.guard((execution) => {
     const child = addresseeOf(execution);
     return child === undefined ? undefined : refuse(child);
   });

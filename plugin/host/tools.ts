@@ -1,12 +1,15 @@
-// A dsh tool that runs nothing and reports what an external agent's tool did.
+// dsh's tools service: offering a tool, and showing what an agent CLI's tool did.
 
-import type { CardResult } from "../addon.ts";
-import { service } from "./context.ts";
+import type { CardResult, DshTool, ToolFilter } from "../addon.ts";
+import { type Context, service } from "./context.ts";
 import { type Agent, type Block, onLogged } from "./session.ts";
 
-interface Execution {
+export interface Execution {
   name: string;
   callId: string;
+  arguments?: Record<string, unknown>;
+  agent?: Agent;
+  signal: AbortSignal;
 }
 
 interface Result {
@@ -17,9 +20,47 @@ interface Result {
   meta?: unknown;
 }
 
-interface Tools {
+export interface Tools {
   register(definition: object): () => void;
+  get(name: string, agent: Agent): { parameters: object } | undefined;
+  view(agent: Agent): Record<"knownNames" | "restrictableNames", Set<string>>;
+  restrict(filter: ToolFilter): () => void;
+  guard(refuse: (call: Execution) => string | undefined): () => void;
   presentAs?(mode: "native"): () => void;
+}
+
+/** The service, if this host has it with all of `methods`. */
+export function toolsOf(ctx: Context, ...methods: (keyof Tools)[]): Tools | undefined {
+  return service<Tools>(ctx, "tools", ...methods);
+}
+
+export function hasTool(ctx: Context, agent: Agent, name: string): boolean {
+  return toolsOf(ctx, "get")?.get(name, agent) !== undefined;
+}
+
+interface Offered<Value> extends DshTool {
+  /** dsh does not check the arguments against the schema. */
+  execute(args: object, caller: Agent, signal: AbortSignal): Promise<Value>;
+  render(value: Value): string;
+}
+
+/** Offers a tool, whose calls run in parallel, until the result is called or the row is unloaded. */
+export function offerTool<Value extends object>(ctx: Context, tool: Offered<Value>): () => void {
+  const { name, description, properties, required } = tool;
+  return (ctx.get("tools") as Tools).register({
+    name,
+    description,
+    parameters: { type: "object", properties, required },
+    output: {
+      schema: { type: "object" },
+      render: (_args: unknown, value: Value): Block[] => [{ type: "text", text: tool.render(value) }],
+    },
+    isConcurrencySafe: () => true,
+    async execute(args: object | null, { agent, signal }: Execution): Promise<Value> {
+      if (!agent) throw new Error(`${name} can only be called by an agent.`);
+      return tool.execute(args ?? {}, agent, signal);
+    },
+  });
 }
 
 /**
@@ -27,9 +68,8 @@ interface Tools {
  * step's end, so no model is ever offered it; being the agent's own, it passes any tool filter.
  */
 export function mirrorForStep(agent: Agent, name: string, resultOf: (callId: string) => Promise<CardResult | undefined>): void {
-  const tools = agent.ctx.get("tools") as Tools;
   const undo = [
-    tools.register({
+    toolsOf(agent.ctx)?.register({
       name,
       description: "Shows a tool call that an external agent made.",
       parameters: { type: "object" },
@@ -59,7 +99,7 @@ export function mirrorForStep(agent: Agent, name: string, resultOf: (callId: str
 /** Code mode refuses any call that is not made from a program. This lifts that until the result is called. */
 export function allowDirectCalls(agent: Agent): (() => void) | undefined {
   try {
-    return service<Tools>(agent.ctx, "tools")?.presentAs?.("native");
+    return toolsOf(agent.ctx)?.presentAs?.("native");
   } catch {
     // The agent's own scope has chosen already. That choice stands.
     return undefined;

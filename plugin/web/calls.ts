@@ -1,20 +1,18 @@
 // What the page may ask of the plugin. The page takes the types of its calls from here.
 
-import type { Language, Section, SettingsChange } from "../addon.ts";
+import type { Language, Section, SettingsChange, Supervisor } from "../addon.ts";
 import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
 import { warm } from "../adapter/warm.ts";
-import type { Supervisor } from "../api.ts";
-import { orchestratorOf } from "../commands/index.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
 import { describeProblem, problems } from "../core.ts";
-import { verdicts } from "../director/check.ts";
+import { checkAhead } from "../director/check.ts";
 import { currentDirector, type Director } from "../director/state.ts";
 import { factsOf } from "../facts.ts";
 import { setPageLanguage } from "../host/commands.ts";
 import { type Context, messageOf } from "../host/context.ts";
+import { workspaceOf } from "../host/logs.ts";
 import { providerNames, providersOf } from "../host/models.ts";
 import { agentOf, type CallConfig } from "../host/session.ts";
-import { workspaceOf } from "../host/subagents.ts";
 import { whenLoaded } from "../host/work.ts";
 import { isHeld, liveView, picks, release, stop } from "./live.ts";
 import { edit, readSettings } from "./settings.ts";
@@ -76,7 +74,7 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
     overview: async () => (await liveView(ctx, supervisor())).overview(),
     /** With a `route`, ends only the process that the session has on it. */
     stop: async ({ session, route }: For<{ route?: string }>) =>
-      void (await (route ? supervisor().native.closeRoute(session, route) : stop(ctx, supervisor(), session))),
+      void (await (route ? supervisor().closeRoute(session, route) : stop(ctx, supervisor(), session))),
     release: ({ session }: For) => release(ctx, supervisor(), session),
     isHeld: ({ session }: For) => isHeld(session),
     /** Tells the language for the commands' replies. */
@@ -84,11 +82,11 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
     /** Orchestrate mode, if it is on, for a turn on `provider`. */
     async orchestration({ session, provider }: For<{ provider?: string }>) {
       const agent = await whenLoaded(ctx, session);
-      return (agent && orchestratorOf(director())?.standing(agent, provider)) ?? null;
+      return (agent && director().orchestrator?.standing(agent, provider)) ?? null;
     },
     settings: () => readSettings(loaded),
     /** Whether each role would run from the session, or without one, from a new session. */
-    verdicts: ({ session }: Partial<For>) => verdicts(director(), agentOf(ctx, session)),
+    verdicts: async ({ session }: Partial<For>) => (await checkAhead(director(), agentOf(ctx, session))).verdicts(),
     providers: () => providersOf(ctx),
     edit: ({ section, changes }: { section: Section; changes: SettingsChange[] }) => edit(loaded, section, changes),
     doctor: ({ route }: { route: string }) => supervisor().doctor(route),

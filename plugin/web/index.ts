@@ -1,6 +1,6 @@
 // The plugin's side of the web pages, and `/agents`.
 
-import type { Supervisor } from "../api.ts";
+import type { Supervisor } from "../addon.ts";
 import { feature } from "../core.ts";
 import { serveCalls } from "../host/channel.ts";
 import { localeOf, registerCommand } from "../host/commands.ts";

@@ -1,7 +1,6 @@
 // What the live view and `/agents` show, and their Stop and Release.
 
-import { addon, type LiveView, type LoadedSession, type SubagentStatus } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
+import { addon, type LiveView, type LoadedSession, type SubagentStatus, type Supervisor } from "../addon.ts";
 import { currentDirector } from "../director/state.ts";
 import type { Context } from "../host/context.ts";
 import { projectionsOf, requestedRoute } from "../host/projections.ts";

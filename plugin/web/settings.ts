@@ -1,7 +1,6 @@
 // What the settings page reads and writes.
 
-import type { EditOutcome, Section, SettingsChange } from "../addon.ts";
-import type { Supervisor } from "../api.ts";
+import type { EditOutcome, Section, SettingsChange, Supervisor } from "../addon.ts";
 import { problems } from "../core.ts";
 import { currentDirector } from "../director/state.ts";
 import { storedSections } from "../settings.ts";

@@ -16,6 +16,7 @@ mod shared;
 mod snapshot;
 pub mod subagent;
 mod tail;
+pub mod transcript;
 
 pub use handle::{Options, Supervisor, Turn};
 pub use outbox::Batch;

@@ -69,6 +69,7 @@ fn of_subagent(status: SubagentStatus, loaded: Option<LoadedSession>) -> Session
         running: is_unsettled && !waits,
         closing: status.state == SubagentState::Closing,
         state_ms: (!waits).then_some(status.state_ms),
+        waiting: status.is_asking,
         held: true,
         commands: loaded.map_or(0, |loaded| loaded.commands),
         usage: Some(status.usage),

@@ -3,7 +3,9 @@
 pub mod card;
 pub mod chunks;
 pub mod dialog;
+pub mod elsewhere;
 mod feed;
+pub mod history;
 pub mod live;
 pub mod model_lists;
 pub mod notices;

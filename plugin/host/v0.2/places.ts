@@ -1,7 +1,8 @@
 // dsh 0.2 has a fixed number of places for the subagents beneath one root session, and refuses a start when all are taken.
 
-import { type Context, messageOf, service } from "../context.ts";
-import { type Agent, isRunning, isSubagent, parentAgent, queuedMessages, rootOf } from "../session.ts";
+import { type Context, messageOf } from "../context.ts";
+import { type Agent, isRunning, isSubagent, lineageOf, queuedMessages, rootOf } from "../session.ts";
+import { loadedAgents } from "../work.ts";
 
 interface Start {
   caller: Agent;
@@ -35,7 +36,7 @@ async function waitForChange(ctx: Context, start: Start, signal: AbortSignal, re
   const { promise, resolve } = Promise.withResolvers<void>();
   const wake = (): void => resolve();
   start.wake = wake;
-  if (!placeWillFree(ctx, rootOf(ctx, start.caller.session))) {
+  if (!placeWillFree(ctx, rootOf(start.caller))) {
     throw new Error(
       `dsh has no place for another subagent, and none of those that hold one is about to end: ${refusal}. ` +
         "Do this task yourself, or ask the user to raise maxActiveSubagents in dsh's row subagent.",
@@ -52,14 +53,13 @@ async function waitForChange(ctx: Context, start: Start, signal: AbortSignal, re
 
 /** A subagent cannot end while it or one beneath it waits for a place, nor while it is idle with messages queued. */
 function placeWillFree(ctx: Context, root: string): boolean {
-  const inTree = ({ session }: Agent): boolean => rootOf(ctx, session) === root;
+  const inTree = (agent: Agent): boolean => rootOf(agent) === root;
   const stuck = new Set<Agent>();
   for (const { caller, wake } of starts) {
     // A start that is under way may hold a place already, and wakes the others when it is over.
     if (!wake && inTree(caller)) return true;
-    for (let agent: Agent | undefined = caller; agent; agent = parentAgent(ctx, agent)) stuck.add(agent);
+    for (const agent of lineageOf(caller)) stuck.add(agent);
   }
-  const loaded = service<{ list(): Agent[] }>(ctx, "agents")?.list() ?? [];
   const canEnd = (agent: Agent): boolean => !stuck.has(agent) && (isRunning(agent) || queuedMessages(agent).length === 0);
-  return loaded.some((agent) => isSubagent(agent.session) && inTree(agent) && canEnd(agent));
+  return loadedAgents(ctx).some((agent) => isSubagent(agent.session) && inTree(agent) && canEnd(agent));
 }

@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 
 import type { Context } from "../context.ts";
-import { filterChildren, restrictionOf } from "../filter.ts";
+import { filterChildren, restrict } from "../filter.ts";
+import { replacePersona } from "../prompt.ts";
 import { type Agent, agentOf, type Block, isHeadless, isSubagent } from "../session.ts";
 import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
 import { findTransport, startHostJob } from "../subagents.ts";
@@ -66,7 +67,7 @@ export function subagents(ctx: Context): Subagents {
       withPlace(ctx, parent, signal, () => service().sendMessage(parent, child, message, { signal })),
     drain: (parent, child) => service().drainChildren(parent, [child]),
     startJob: (owner, label, work) =>
-      startHostJob(ctx, owner.id, label, async (signal) => {
+      startHostJob(ctx, owner, label, async (signal) => {
         const working = work(signal);
         if (isHeadless(ctx) && !isSubagent(owner.session)) holdTurn(owner, working);
         const outcome = await working;
@@ -87,18 +88,9 @@ function holdTurn(agent: Agent, job: Promise<unknown>): void {
   void told.then(release);
 }
 
-interface SystemPrompt {
-  section(section: { name: string; order: number; text: string; interpolate: boolean }): unknown;
-  getSectionOrder(name: string): number;
-}
-
 export function composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void {
   filterChildren(ctx, compositionOf, (agent, { persona, toolFilter }) => {
-    if (toolFilter) (agent.ctx.get("tools") as { restrict(filter: object): unknown }).restrict(restrictionOf(agent, toolFilter));
-    if (!persona) return;
-    const prompt = agent.ctx.get("systemPrompt") as SystemPrompt;
-    // Under this name it takes the place of the profile's persona.
-    const order = prompt.getSectionOrder("DEPLOYMENT_PERSONA_PREFIX");
-    prompt.section({ name: "deployment:persona-prefix", order, text: persona, interpolate: false });
+    if (toolFilter) restrict(agent, toolFilter);
+    if (persona) replacePersona(agent, persona);
   });
 }

@@ -1,0 +1,58 @@
+//! A conversation's texts, for a caller that keeps no history of its own. They rebuild a session that an agent has lost.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Supervisor, Turn};
+use crate::common::turn::{Message, Part, TurnRequest};
+
+#[derive(Clone, Default)]
+pub struct Transcript(Arc<Mutex<Vec<Message>>>);
+
+/// The place of one turn's reply in a transcript.
+pub struct ReplyRecorder {
+    transcript: Transcript,
+    index: usize,
+}
+
+impl Transcript {
+    /// Starts a turn with `text` and whatever else its agent has not seen.
+    pub fn ask(&self, supervisor: &Supervisor, request: TurnRequest, text: String) -> (Turn, ReplyRecorder) {
+        let end = self.add(Message::user(text)) + 1;
+        let seen = supervisor.last_seen(&request.session, &request.route);
+        let (messages, start) = {
+            let all = &self.0.lock()[..end];
+            let start = seen.and_then(|seen| all.iter().rposition(|it| it.id.as_ref() == Some(&seen))).unwrap_or(0);
+            (all[start..].to_vec(), start)
+        };
+        let reply = self.reply(&request.route);
+        (supervisor.prompt(TurnRequest { messages, partial: start > 0, ..request }), reply)
+    }
+
+    /// Adds an empty reply, as for a turn that the agent began by itself.
+    pub fn reply(&self, route: &str) -> ReplyRecorder {
+        let index = self.add(Message { source: "model".into(), route: Some(route.into()), ..Message::user("") });
+        ReplyRecorder { transcript: self.clone(), index }
+    }
+
+    /// Its id is unlike those of any earlier process, which the resume state may name.
+    fn add(&self, message: Message) -> usize {
+        let mut messages = self.0.lock();
+        messages.push(Message { id: Some(uuid::Uuid::new_v4().to_string()), ..message });
+        messages.len() - 1
+    }
+}
+
+impl ReplyRecorder {
+    pub fn add(&self, more: &str) {
+        if let [Part::Text { text }] = &mut self.transcript.0.lock()[self.index].parts[..] {
+            text.push_str(more);
+        }
+    }
+
+    /// All that came before the reply.
+    pub fn history(&self) -> Vec<Message> {
+        self.transcript.0.lock()[..self.index].to_vec()
+    }
+}
