@@ -18,10 +18,7 @@ export function ApprovalPanel({ approval }: { approval: Approval }): ReactNode {
   // Null if the plugin cannot say more than `reason` does.
   const [tool, setTool] = useState<Shown | null>();
   useEffect(() => {
-    call("approval", { session, callId }).then(
-      (open) => setTool(open as Shown | null),
-      () => setTool(null),
-    );
+    call("approval", { session, callId }).then(setTool, () => setTool(null));
   }, [call, session, callId]);
 
   // Nothing is allowed before the user could see it.

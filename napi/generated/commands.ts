@@ -14,7 +14,7 @@ skipped: Array<string>, remarks: Array<Remark>,
 /**
  * All of the above, for a person.
  */
-text: string, textZh: string, };
+text: Words, };
 
 export type AgentCli = { id: string, 
 /**
@@ -70,7 +70,7 @@ file: string | null,
  */
 failed: boolean, text: Words, };
 
-export type Reply = { text: string, textZh: string, 
+export type Reply = { text: Words, 
 /**
  * To be queued as the user's message.
  */

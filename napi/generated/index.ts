@@ -4,13 +4,9 @@ import type { Additions, Guidance, Language, Permits, Places, Reply, RolesComman
 export type * from "./commands.js";
 import type { Access, Problem, Rights, RouteInfo, ToolFilter, Wishes } from "./config.js";
 export type * from "./config.js";
-<<<<<<< HEAD
 import type { Dialog, PanelReply, ToolRequest } from "./dialog.js";
 export type * from "./dialog.js";
-import type { Carry, EditOutcome, EditRequest, Save, Section } from "./edit.js";
-=======
 import type { EditOutcome, Section } from "./edit.js";
->>>>>>> 2e36dc4 (Keep the settings' state, the live view's facts and model lists in Rust)
 export type * from "./edit.js";
 import type { Answer, Asker, Subject, Usage } from "./events.js";
 export type * from "./events.js";
@@ -278,14 +274,12 @@ export declare class Turn {
   resumeState(): Json<unknown | undefined | null>
 }
 
-<<<<<<< HEAD
 export declare function answerTo(subject: Json<Subject>, reply: Json<PanelReply>): Json<Answer>
 
 export declare function askingContext(): string
-=======
+
 /** Throws, with words for the user, if the save of new roles was refused. */
 export declare function checkAdded(outcome: Json<EditOutcome>, locale: string): void
->>>>>>> 2e36dc4 (Keep the settings' state, the live view's facts and model lists in Rust)
 
 /** The tool that delegates, and the one that closes. */
 export declare function delegationTools(row: Json<ToolOptions>): Json<[DshTool, DshTool]>

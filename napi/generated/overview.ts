@@ -12,6 +12,10 @@ export type LoadedSession = {
  */
 parent?: string | null, title?: string | null, isRunning: boolean, 
 /**
+ * One of dsh's own panels is open for it.
+ */
+isWaiting: boolean, 
+/**
  * That of its latest request.
  */
 lastRoute?: RouteName | null, 

@@ -118,7 +118,7 @@ export type DshSurvey = { row: ToolOptions, catalog: Catalog, transports: Array<
  */
 tools?: Array<string>, };
 
-export type DshTool = { name: string, description: string, properties: Record<string, { type: "string" | "boolean"; description: string }>, required: string[], };
+export type DshTool = { name: string, description: string, properties: Record<string, { type: "string" | "boolean" | "object"; description: string }>, required: string[], };
 
 export type Ending = { status: Status, 
 /**

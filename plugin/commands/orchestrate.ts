@@ -78,9 +78,9 @@ export class Orchestrator {
       run: async (agent, input) => {
         const { provider } = await nextRoute(this.#director.ctx, agent);
         const locale = localeOf(this.#director.ctx);
-        const { text, textZh, task } = this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale);
+        const { text, task } = this.#modeOf(agent.session).answer(input, this.#situation(agent, provider), locale);
         if (task !== null) await this.#queue(agent, task);
-        return pick(locale, { en: text, zh: textZh });
+        return pick(locale, text);
       },
     };
   }

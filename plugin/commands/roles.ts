@@ -53,7 +53,7 @@ export function rolesCommand(director: Director): Command {
     hint: "[import [overwrite] [widen] | starter [en|zh]]",
     async run(agent, input) {
       const locale = localeOf(ctx);
-      const reply = ({ text, textZh }: Added): string => pick(locale, { en: text, zh: textZh });
+      const reply = ({ text }: Added): string => pick(locale, text);
       const command = addon().parseRolesCommand(input, locale);
       if (command.verb === "starter") return reply(await addStarterRoles(director, command.language, locale));
       if (command.verb === "import")

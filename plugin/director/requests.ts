@@ -5,9 +5,8 @@ import { randomUUID } from "node:crypto";
 import { ask } from "../adapter/dialogs.ts";
 import { addon, type Answer } from "../addon.ts";
 import { letAsk, onToolRequest } from "../host/approval.ts";
-import { lineageOf } from "../host/children.ts";
 import { onAssemble } from "../host/loop.ts";
-import { type Agent, agentOf, isRunning } from "../host/session.ts";
+import { type Agent, agentOf, isRunning, lineageOf } from "../host/session.ts";
 import { childOf } from "./child.ts";
 import type { Director } from "./state.ts";
 
@@ -16,7 +15,7 @@ const isOurs = (agent: Agent): boolean => lineageOf(agent).some((it) => childOf(
 
 export function passRequestsUp({ ctx, supervisor }: Director): void {
   const dialogs = new Map<string, AbortController>();
-  const requests = new (addon().Requests)(supervisor.native, ([{ id, root, asker, subject }, isOpen]) => {
+  const requests = new (addon().Requests)(supervisor, ([{ id, root, asker, subject }, isOpen]) => {
     dialogs.get(id)?.abort();
     if (!isOpen) return void dialogs.delete(id);
     const [agent, dialog] = [agentOf(ctx, root), new AbortController()];

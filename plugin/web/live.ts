@@ -2,6 +2,7 @@
 
 import { addon, type LiveView, type LoadedSession, type SubagentStatus, type Supervisor } from "../addon.ts";
 import { currentDirector } from "../director/state.ts";
+import { waiting } from "../host/approval.ts";
 import type { Context } from "../host/context.ts";
 import { projectionsOf, requestedRoute } from "../host/projections.ts";
 import { type Agent, agentOf, isRunning, lastRoute, onEvent, onSessionUnloaded, parentOf, stopTurn } from "../host/session.ts";
@@ -33,6 +34,7 @@ function loadedSession(ctx: Context, id: string): LoadedSession | null {
     parent: parentOf(agent.session),
     title: subagent?.label ?? title,
     isRunning: isRunning(agent),
+    isWaiting: waiting.includes(agent),
     lastRoute: lastRoute(agent.session),
     picked: modelSelection?.next?.provider ?? picks.get(id),
     commands: commandsOf(ctx, agent).length,

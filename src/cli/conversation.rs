@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use dsh_supervisor::actors::transcript::{ReplyRecorder, Transcript};
 use dsh_supervisor::actors::{Options, Supervisor, Turn};
 use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, Subject};
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::status::Happening;
-use dsh_supervisor::common::turn::{Message, TurnRequest};
+use dsh_supervisor::common::turn::TurnRequest;
 use dsh_supervisor::delegation::{Report, Reports};
 use tokio::sync::{mpsc, watch};
 
@@ -22,11 +23,13 @@ use super::{Code, Setup, bad_usage, fault, signals};
 /// After a signal has ended the agent, how long stdout gets to take the last events.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
+type RecordedTurn = (Turn, ReplyRecorder);
+
 pub struct Conversation {
     supervisor: Supervisor,
     /// Each turn's request, without its messages.
     request: TurnRequest,
-    history: Vec<Message>,
+    transcript: Transcript,
     printer: Printer,
     input: Input,
     prompts: Prompts,
@@ -70,12 +73,12 @@ impl Conversation {
         };
         let survives_ctrl_c = Arc::default();
         let interrupted = end_on_signal(&supervisor, &request.session, &survives_ctrl_c).map_err(fault)?;
-        let (history, printer) = (Vec::new(), Printer::new(options.json));
+        let (transcript, printer) = (Transcript::default(), Printer::new(options.json));
         Ok(Self {
             prompts: Prompts::new(&supervisor, input.is_attended),
             supervisor,
             request,
-            history,
+            transcript,
             printer,
             input,
             own_turns,
@@ -118,7 +121,7 @@ impl Conversation {
         }
     }
 
-    fn announce(&mut self, subagents: Vec<Report>) -> Result<Turn, Failure> {
+    fn announce(&mut self, subagents: Vec<Report>) -> Result<RecordedTurn, Failure> {
         self.prompts.make_room();
         self.show(&[Event::notice(NoticeKind::Background, "Subagents in the background have settled.")])?;
         Ok(self.prompt(Reports { subagents }.announcement()))
@@ -183,30 +186,22 @@ impl Conversation {
         if *self.interrupted.borrow() { Ok(Code::Interrupted) } else { outcome }
     }
 
-    fn prompt(&mut self, text: String) -> Turn {
-        self.remember(Message::user(text));
-        let seen = self.supervisor.last_seen(&self.request.session, &self.request.route);
-        let start = self.history.iter().rposition(|message| message.id == seen).unwrap_or(0);
-        let messages = self.history[start..].to_vec();
-        self.supervisor.prompt(TurnRequest { messages, partial: start > 0, ..self.request.clone() })
+    fn prompt(&self, text: String) -> RecordedTurn {
+        self.transcript.ask(&self.supervisor, self.request.clone(), text)
     }
 
-    fn adopt(&mut self, id: u32) -> Result<Option<Turn>, Failure> {
-        let notice = Event::notice(NoticeKind::Background, "The agent went on by itself.");
-        self.supervisor.adopt(id).map(|turn| self.show(&[notice]).map(|()| turn)).transpose()
-    }
-
-    fn remember(&mut self, message: Message) {
-        self.history.push(Message { id: Some(self.history.len().to_string()), ..message });
+    fn adopt(&mut self, id: u32) -> Result<Option<RecordedTurn>, Failure> {
+        let Some(turn) = self.supervisor.adopt(id) else { return Ok(None) };
+        self.show(&[Event::notice(NoticeKind::Background, "The agent went on by itself.")])?;
+        Ok(Some((turn, self.transcript.reply(&self.request.route))))
     }
 
     /// Prints a turn to its end, and has its requests answered.
-    async fn follow(&mut self, turn: Turn) -> Result<Code, Failure> {
-        let mut reply = String::new();
+    async fn follow(&mut self, (turn, reply): RecordedTurn) -> Result<Code, Failure> {
         loop {
             let batch = self.attend(turn.next(), Some(&turn)).await?;
             if batch.history_needed {
-                turn.supply_history(self.history.clone());
+                turn.supply_history(reply.history());
             }
             if batch.events.iter().any(|event| !matches!(event, Event::Usage(_) | Event::Request(_))) {
                 self.prompts.make_room();
@@ -214,13 +209,11 @@ impl Conversation {
             self.show(&batch.events)?;
             for event in batch.events {
                 match event {
-                    Event::Text { text } if self.is_chat => reply += &text,
+                    Event::Text { text } if self.is_chat => reply.add(&text),
                     Event::Request(request) => self.prompts.add(*request),
                     Event::Withdrawn { id } => self.prompts.withdraw(Some(&id)),
                     Event::Finish(finish) => {
                         self.prompts.withdraw(None);
-                        let route = Some(self.request.route.clone());
-                        self.remember(Message { source: "model".into(), route, ..Message::user(reply) });
                         return Ok(code_of(&finish));
                     }
                     _ => {}

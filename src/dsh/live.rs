@@ -19,6 +19,8 @@ pub struct LoadedSession {
     pub parent: Option<String>,
     pub title: Option<String>,
     pub is_running: bool,
+    /// One of dsh's own panels is open for it.
+    pub is_waiting: bool,
     /// That of its latest request.
     pub last_route: Option<RouteName>,
     /// The provider that the user has picked for its next turn.
@@ -69,7 +71,7 @@ fn of_subagent(status: SubagentStatus, loaded: Option<LoadedSession>) -> Session
         running: is_unsettled && !waits,
         closing: status.state == SubagentState::Closing,
         state_ms: (!waits).then_some(status.state_ms),
-        waiting: status.is_asking,
+        waiting: status.is_asking || loaded.as_ref().is_some_and(|loaded| loaded.is_waiting),
         held: true,
         commands: loaded.map_or(0, |loaded| loaded.commands),
         usage: Some(status.usage),
@@ -77,8 +79,9 @@ fn of_subagent(status: SubagentStatus, loaded: Option<LoadedSession>) -> Session
 }
 
 fn of_session(id: String, loaded: LoadedSession) -> SessionFacts {
-    let LoadedSession { parent, title, is_running: running, last_route, picked, commands, usage } = loaded;
+    let LoadedSession { parent, title, is_running: running, is_waiting: waiting, last_route, picked, commands, usage } =
+        loaded;
     let route = picked.filter(|_| !running).or_else(|| last_route.as_ref().map(|last| last.provider.clone()));
     let model = last_route.filter(|last| Some(&last.provider) == route.as_ref()).map(|last| last.model);
-    SessionFacts { id, parent, title, route, model, running, commands, usage, ..SessionFacts::default() }
+    SessionFacts { id, parent, title, route, model, running, waiting, commands, usage, ..SessionFacts::default() }
 }

@@ -17,7 +17,7 @@ const BACKGROUND: &str = "run_in_background";
 pub struct DshTool {
     pub name: String,
     pub description: &'static str,
-    #[ts(type = "Record<string, { type: \"string\" | \"boolean\"; description: string }>")]
+    #[ts(type = "Record<string, { type: \"string\" | \"boolean\" | \"object\"; description: string }>")]
     pub properties: Value,
     #[ts(type = "string[]")]
     pub required: Value,

@@ -54,8 +54,7 @@ pub struct Additions {
     pub skipped: Vec<String>,
     pub remarks: Vec<Remark>,
     /// All of the above, for a person.
-    pub text: String,
-    pub text_zh: String,
+    pub text: Words,
 }
 
 impl Additions {
@@ -97,7 +96,7 @@ impl Additions {
             ));
         }
         lines.extend(remarks.iter().map(Remark::line));
-        Words { en: self.text, zh: self.text_zh } = Words::join(lines, "\n", "\n");
+        self.text = Words::join(lines, "\n", "\n");
         self.remarks = remarks;
         self
     }

@@ -242,10 +242,10 @@ fn links_pipes_and_hidden_files_do_no_harm() {
     let places = Places { workspace: Some(home.path().into()), home: home.path().into(), ..Places::default() };
     let additions = import(&places, &Value::Null);
     assert_eq!(additions.roles.keys().collect::<Vec<_>>(), ["a"]);
-    assert_eq!(additions.remarks.len(), 2, "{}", additions.text);
+    assert_eq!(additions.remarks.len(), 2, "{}", additions.text.en);
 
     (0..folders::MAX_ENTRIES).for_each(|n| drop(fs::File::create(agents.join(n.to_string())).unwrap()));
-    assert!(import(&places, &Value::Null).text.contains("more than 2000 files"));
+    assert!(import(&places, &Value::Null).text.en.contains("more than 2000 files"));
 }
 
 #[test]

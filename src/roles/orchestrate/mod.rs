@@ -193,9 +193,7 @@ impl Request {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[ts(export, export_to = "commands.ts")]
 pub struct Reply {
-    pub text: String,
-    #[serde(rename = "textZh")]
-    pub text_zh: String,
+    pub text: Words,
     /// To be queued as the user's message.
     pub task: Option<String>,
 }
@@ -205,7 +203,7 @@ impl Mode {
     pub fn answer(&mut self, input: &str, obstacle: Option<Obstacle>) -> Result<Reply, Words> {
         let request = Request::parse(input);
         let why = obstacle.as_ref().map(Obstacle::words).unwrap_or_default();
-        let Words { en: text, zh: text_zh } = match (&request, &obstacle) {
+        let text = match (&request, &obstacle) {
             (Request::Off, _) => words!("Orchestrate mode is off.", "编排模式已关闭。"),
             (Request::On, Some(Obstacle::NoRoles)) => {
                 words!("Orchestrate mode is on. {why}", "编排模式已开启。{why}", why)
@@ -225,6 +223,6 @@ impl Mode {
             (Request::Task(_), None) => words!("The task runs in orchestrate mode.", "该任务将以编排模式运行。"),
         };
         self.news(obstacle);
-        Ok(Reply { text, text_zh, task: if let Request::Task(task) = request { Some(task) } else { None } })
+        Ok(Reply { text, task: if let Request::Task(task) = request { Some(task) } else { None } })
     }
 }
