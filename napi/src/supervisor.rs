@@ -47,6 +47,7 @@ impl Supervisor {
         let host = Arc::new(HostEnv {
             env: serde_json::from_value(env.0).map_err(|error| napi::Error::from_reason(error.to_string()))?,
             binary: binary.into(),
+            own_paths: state_dir.iter().map(Into::into).collect(),
         });
         let options = Options {
             spawner: Arc::new(Keeper::new(host.binary.clone())),

@@ -24,8 +24,11 @@ const MAX_VERSION_BYTES: u64 = 4096;
 
 /// Returns only when every process that it started is gone.
 pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
-    let mut diagnosis = Diagnosis { route: route.name.clone(), confined: route.is_confined(), ..Diagnosis::default() };
+    let is_whole = crate::runtime::aside(|| route.is_confined_whole());
+    let mut diagnosis =
+        Diagnosis { route: route.name.clone(), confined: route.is_confined() || is_whole, ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
+        let failure = if is_whole { route.blame_sandbox(failure) } else { failure };
         let problem = failure.with_evidence(failure.words());
         let Words { en, zh } = route.secrets().redact(problem).into_inner();
         (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));

@@ -87,8 +87,14 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
     lines.extend(diagnosis.problem.clone());
     lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {fix}")));
     lines.extend(diagnosis.unconfined.clone());
-    if diagnosis.found && !diagnosis.confined {
-        lines.push("Not confined: a custom command runs as configured, and refuses to start under read-only.".into());
+    if diagnosis.found
+        && !diagnosis.confined
+        && let Err(why) = route.sandbox_works()
+    {
+        lines.push(format!(
+            "Not confined, because {}. It runs as configured, and refuses to start under read-only.",
+            why.en
+        ));
     }
     lines.join("\n").replace('\n', "\n  ")
 }

@@ -181,7 +181,7 @@ impl Route {
         }
 
         let plan = grant.level == Level::Plan;
-        Ok(Launch {
+        let launch = Launch {
             command,
             sandbox: stand_in.as_ref().ok().and_then(|it| self.command_policy(it, &cwd, cli_level, &grant)),
             acts_unasked: grant.native.is_some() || level_setup.sandbox.is_some() || !wire.is_resident(),
@@ -211,7 +211,8 @@ impl Route {
             preamble,
             stand_in,
             reminder: (plan && !level_setup.plans).then(|| PLAN_REMINDER.to_owned()),
-        })
+        };
+        self.confine_whole(settings, workspace, launch)
     }
 
     pub(super) fn check_fields(&self) -> Result<(), Failure> {

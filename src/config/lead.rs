@@ -53,9 +53,11 @@ impl Route {
         Some(&self.preset.lead.as_ref()?.hint)
     }
 
-    /// Every ACP agent has to take servers, also one of which nothing else is known.
+    /// Every ACP agent has to take servers, also one of which nothing else is known. From inside the sandbox, it could not
+    /// reach ours.
     pub(super) fn takes_server(&self, user: &UserFiles) -> bool {
         let is_forbidden = self.preset.lead.iter().flat_map(|lead| &lead.forbidden_by).any(|file| user.has_file(file));
-        (self.tool_prefix().is_some() || matches!(self.wire, Wire::Acp(_))) && !is_forbidden
+        (self.tool_prefix().is_some() || (matches!(self.wire, Wire::Acp(_)) && !self.is_confined_whole()))
+            && !is_forbidden
     }
 }

@@ -21,6 +21,7 @@ mod sandbox;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod whole;
 
 use std::path::PathBuf;
 
@@ -47,4 +48,6 @@ pub struct HostEnv {
     pub env: Env,
     /// Our own binary: the keeper and the `demo` agent.
     pub binary: PathBuf,
+    /// A config file or a state folder that is not in the usual place. The sandbox keeps commands from it too.
+    pub own_paths: Vec<PathBuf>,
 }

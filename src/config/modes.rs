@@ -19,10 +19,6 @@ impl Route {
         workspace: &Path,
         cwd: &Path,
     ) -> Result<Grant, Failure> {
-        let session = Level::of_turn(settings);
-        if session <= Level::ReadOnly && !self.is_confined() {
-            return Err(self.cannot_confine(session));
-        }
         let flagged = flagged.filter(|_| !settings.throwaway);
         let of_model = flagged.map(|typed| self.find_mode(&typed).map_err(invalid)).transpose()?;
         Ok(Grant::new(settings, of_model.or(self.mode), workspace, cwd))
@@ -35,15 +31,6 @@ impl Route {
         let flagged = own_args.and_then(|mut args| arguments::take_mode(&mut args, self.preset));
         let mode = flagged.and_then(|typed| self.find_mode(&typed).ok()).or(self.mode);
         mode.is_some_and(|(_, mode)| mode.level < Level::Write)
-    }
-
-    fn cannot_confine(&self, session: Level) -> Failure {
-        let (state, step) = match session {
-            Level::Plan => ("in plan mode", "Leave plan mode"),
-            _ => ("read-only", "Set the session's permissions to workspace-write"),
-        };
-        invalid(format!("the session is {state}, and a custom command cannot be kept from writing"))
-            .hint(format!("{step}, or give agents.{} the preset of its CLI.", self.name))
     }
 }
 

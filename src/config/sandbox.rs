@@ -28,13 +28,20 @@ impl Sandbox {
         let (home, dsh_home) = (host.home(), dsh_home(&host.env));
         let named = nonempty_variable(&host.env, "TMPDIR").map(PathBuf::from).filter(|path| path.is_absolute());
         let own_settings = host.config_file().parent().map(Path::to_owned);
+        let own_paths = host.own_paths.iter().filter_map(|path| std::path::absolute(path).ok());
+        // A config file may be part of the repository, so it stays readable.
+        let (own_files, own_folders): (Vec<_>, Vec<_>) = own_paths.partition(|path| path.is_file());
         let policy = Policy {
             writes: true,
             writable: writable.into_iter().map(PathBuf::from).collect(),
             temporary: [PathBuf::from("/tmp")].into_iter().chain(named).collect(),
             caches: Some(host.cache_dir()),
-            hidden: [host.state_dir(), dsh_home.join("supervisor")].into_iter().chain(own_settings).collect(),
-            protected: vec![dsh_home, home.join(".config/git")],
+            hidden: [host.state_dir(), dsh_home.join("supervisor")]
+                .into_iter()
+                .chain(own_settings)
+                .chain(own_folders)
+                .collect(),
+            protected: [dsh_home, home.join(".config/git")].into_iter().chain(own_files).collect(),
             home: Some(home),
             ..Policy::default()
         };

@@ -28,7 +28,7 @@ test("each kind of failure comes with its cause and its fix", async () => {
     mute: { protocol: "acp", command: ["sleep", "300"], timeoutMs: 200 },
   };
   const { code, stdout } = await doctor(["--config", configFile(routes)], cwd);
-  assert.match(stdout, /^fake: ok, found, answers\n {2}Not confined/m);
+  assert.match(stdout, /^fake: ok, found, answers\n(?! )/m);
   assert.match(stdout, /^once: ok, found, one process per turn/m);
   assert.match(stdout, /^off: disabled$/m);
   assert.match(stdout, /^codex: FAILED\n.*not found.*\n {2}Fix: Install it with `npm install/m);

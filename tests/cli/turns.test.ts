@@ -18,6 +18,7 @@ const config = [
     fake,
     hasty: { ...fake, timeoutMs: 300 },
     echo: { command: ["cat"], promptVia: "stdin" },
+    free: { command: ["cat"], sandbox: false },
     absent: { command: ["no-such-agent"] },
   }),
 ];
@@ -76,7 +77,7 @@ describe("run", { concurrency: 4 }, () => {
     ["a prompt over the limit", ["demo"], "x".repeat(33 << 20), 2, /limit of 32 MiB/],
     ["a missing config file", ["--config", "none.yml", "demo", "x"], "", 2, /none\.yml: cannot be read/],
     ["a wrong field", ["--config", configFile({ a: { command: ["cat"], output: "xml" } }), "a", "x"], "", 2, /agents\.a\.output/],
-    ["a custom command under read-only", [...config, "--access", "read-only", "echo", "x"], "", 2, /read-only/],
+    ["an unconfined command under read-only", [...config, "--access", "read-only", "free", "x"], "", 2, /read-only/],
     ["a timeout", [...config, "hasty", "hang"], "", 124, /timeoutMs/],
   ];
   for (const [what, args, input, expected, message] of failures) {

@@ -36,7 +36,7 @@ export function loadRig(agent: string, fields = {}) {
     folder,
     ledger,
     env,
-    row: { agents: { load: { protocol: "acp", command: [agent, ledger], graceMs: 100, ...fields } } },
+    row: { agents: { load: { protocol: "acp", command: [agent, ledger], writable: [folder], graceMs: 100, ...fields } } },
   };
 }
 

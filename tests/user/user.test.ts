@@ -44,21 +44,23 @@ function openCheckout() {
   return copy;
 }
 
-test("the main jobs run as an ordinary user", () => {
-  const isRoot = process.getuid!() === 0;
-  const checkout = isRoot ? openCheckout() : root;
+const isRoot = process.getuid!() === 0;
+const checkout = isRoot ? openCheckout() : root;
+
+/** Runs a file of tests, which must all pass, and gives their number. */
+function passes(file: string) {
   const settings = Object.entries(process.env).filter(([name]) => name.startsWith("SUPERVISOR_"));
-  const { status, stdout, stderr, error } = spawnSync(
-    join(checkout, relative(root, node)),
-    ["--test-reporter=tap", "tests/user/jobs.ts"],
-    {
-      cwd: checkout,
-      env: { PATH: "/usr/bin:/bin", ...Object.fromEntries(settings) },
-      encoding: "utf8",
-      timeout: 560_000,
-      ...(isRoot && { uid: NOBODY, gid: NOBODY }),
-    },
-  );
+  const { status, stdout, stderr, error } = spawnSync(join(checkout, relative(root, node)), ["--test-reporter=tap", file], {
+    cwd: checkout,
+    env: { PATH: "/usr/bin:/bin", ...Object.fromEntries(settings) },
+    encoding: "utf8",
+    timeout: 560_000,
+    ...(isRoot && { uid: NOBODY, gid: NOBODY }),
+  });
   assert.equal(status, 0, error?.message ?? stdout + stderr);
-  assert.match(stdout, new RegExp(`^# pass ${JOBS}$`, "m"));
-});
+  return Number(/^# pass (\d+)$/m.exec(stdout)![1]);
+}
+
+test("the main jobs run as an ordinary user", () => assert.equal(passes("tests/user/jobs.ts"), JOBS));
+
+test("the sandbox holds for an ordinary user", () => assert.ok(passes("tests/sandbox/walls.test.ts") > 0));

@@ -60,6 +60,9 @@ impl State {
             {
                 failure.stderr = process.link().stderr().shown().map(Redacted::into_inner);
             }
+            if job.prepared().is_some_and(|prepared| prepared.launch.command.sandbox.is_some()) {
+                failure = route.blame_sandbox(failure);
+            }
             failure.hint = failure.hint.take().or_else(|| route.advice(&failure).map(|hint| hint.en));
         }
         failure.worded(&self.key.route)

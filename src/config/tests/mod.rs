@@ -32,7 +32,12 @@ impl Machine {
         fs::create_dir(&workspace).unwrap();
         let places = [("HOME", home.clone()), ("USERPROFILE", home.clone()), ("PATH", home.join("bin"))];
         let env = places.map(|(name, path)| (name.to_owned(), path.display().to_string())).into();
-        Self { _folder: folder, home, workspace, host: HostEnv { env, binary: "our-binary".into() } }
+        Self {
+            _folder: folder,
+            home,
+            workspace,
+            host: HostEnv { env, binary: "our-binary".into(), ..HostEnv::default() },
+        }
     }
 
     fn with_env(mut self, env: &[(&str, &str)]) -> Self {

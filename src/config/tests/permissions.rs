@@ -95,7 +95,7 @@ fn read_only_turns_the_users_allow_rules_into_questions() {
 }
 
 #[test]
-fn a_custom_command_runs_as_configured_but_not_where_it_may_not_write() {
+fn without_a_sandbox_a_custom_command_runs_as_configured_but_not_where_it_may_not_write() {
     let machine = Machine::new();
     let custom = json!({"protocol": "acp", "command": ["kimi", "acp", "--yolo"]});
     assert!(!machine.route(custom.clone()).is_confined());

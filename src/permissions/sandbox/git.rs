@@ -8,13 +8,10 @@ use std::path::{Path, PathBuf};
 pub const REDIRECTS: [&str; 2] = ["commondir", "config.worktree"];
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 
-/// What a commit in `workspace` writes to, and the paths in there that must stay as they are.
-pub fn git_folders(workspace: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+/// What a commit in a linked worktree or a submodule writes to outside it, and the paths in there that must stay as they are.
+#[cfg(unix)]
+pub fn outer_folders(workspace: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let dot_git = workspace.join(".git");
-    if dot_git.is_dir() {
-        let guarded = guarded_in(&dot_git);
-        return (vec![dot_git], guarded);
-    }
     let Some(own) = named_by(&dot_git) else { return Default::default() };
     // A command can write a `.git` file that names any repository, so the repository must name this workspace in turn.
     let is = |named: Option<PathBuf>, path: &Path| named.is_some_and(|named| same(&own.join(named), path));
@@ -32,6 +29,7 @@ pub fn git_folders(workspace: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
 }
 
 /// The folder that a `.git` file names.
+#[cfg(unix)]
 pub fn named_by(dot_git: &Path) -> Option<PathBuf> {
     dot_git.parent()?.join(text(dot_git)?.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
 }
@@ -87,6 +85,7 @@ fn entries(folder: &Path, is_wanted: fn(&fs::FileType) -> bool) -> Vec<PathBuf> 
 }
 
 /// The last part is not followed, since a command could make that a link to the other.
+#[cfg(unix)]
 fn same(one: &Path, other: &Path) -> bool {
     let real = |path: &Path| match path.file_name() {
         Some(name) if name == ".git" => Some(path.parent()?.canonicalize().ok()?.join(name)),

@@ -10,15 +10,17 @@ use std::path::{Path, PathBuf};
 pub struct Lease {
     path: PathBuf,
     lock: File,
+    was_missing: bool,
 }
 
 impl Lease {
     pub fn take(path: &Path) -> Option<Self> {
+        let was_missing = !path.exists();
         let attempt = |_| {
             DirBuilder::new().recursive(true).mode(0o700).create(path).ok()?;
             let lock = File::open(path).ok()?;
             // A run that is ending may be removing it at this moment.
-            (lock.try_lock_shared().is_ok() && path.exists()).then(|| Self { path: path.to_owned(), lock })
+            (lock.try_lock_shared().is_ok() && path.exists()).then(|| Self { path: path.to_owned(), lock, was_missing })
         };
         (0..3).find_map(attempt)
     }
@@ -26,7 +28,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if self.lock.try_lock().is_ok() {
+        if self.was_missing && self.lock.try_lock().is_ok() {
             _ = fs::remove_dir(&self.path);
         }
     }

@@ -97,11 +97,9 @@ impl Layout {
 
     /// A linked worktree or a submodule keeps its part of the repository outside its own folder.
     fn open_linked_repository(&mut self, workspace: &Path) {
-        if workspace.join(".git").is_file() {
-            let (writable, guarded) = git::git_folders(workspace);
-            writable.iter().for_each(|path| _ = self.open(path));
-            self.guard_in_git(guarded);
-        }
+        let (writable, guarded) = git::outer_folders(workspace);
+        writable.iter().for_each(|path| _ = self.open(path));
+        self.guard_in_git(guarded);
     }
 
     fn guard_found(&mut self, path: &Path, names: &[String]) {

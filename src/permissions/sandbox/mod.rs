@@ -18,6 +18,7 @@ mod proof;
 #[cfg(any(target_os = "macos", all(unix, test)))]
 mod seatbelt;
 mod survey;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -27,10 +28,9 @@ use serde::{Deserialize, Serialize};
 pub use self::caches::variables;
 #[cfg(unix)]
 pub use self::enter::{confine_agent, exec, exec_if_asked};
-pub use self::git::git_folders;
 #[cfg(unix)]
 pub use self::proof::proof;
-pub use self::survey::Survey;
+pub use self::watch::Watch;
 pub use crate::process::TEMP;
 
 /// What a confined process may do. All paths are absolute.

@@ -42,6 +42,7 @@ pub fn proof(binary: &Path) -> Result<(), Words> {
 }
 
 fn try_out(binary: &Path) -> io::Result<Result<(), Words>> {
+    binary.metadata()?;
     let scratch = tempfile::Builder::new().prefix("p").tempdir_in(private_folder()?)?;
     let scratch = scratch.path();
     let workspace = scratch.join(WORKSPACE);

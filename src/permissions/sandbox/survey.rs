@@ -7,65 +7,39 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use uuid::Uuid;
 
 use super::{Policy, git};
+use crate::process::private_folder;
 
 /// Installed packages and build output are large, bring guarded names of their own, and must stay removable.
 const SKIPPED: [&str; 5] = ["node_modules", "site-packages", "__pycache__", ".venv", "target"];
 /// A search of so many entries takes about half a millisecond.
 const SMALL: usize = 300;
 const MAX_ENTRIES: usize = 1_000_000;
-/// An index that the last turn left so shortly ago serves until the new one is there.
-const FRESH: Duration = Duration::from_secs(10);
+/// A search that is no older than this still serves a new turn.
+pub const FRESH: Duration = Duration::from_secs(5);
 
-/// The guarded files, and the repositories, that a workspace had at one time.
-pub struct Survey {
-    began: SystemTime,
-    found: BTreeSet<PathBuf>,
-}
-
-impl Survey {
-    /// Searches the workspace, and renews its index. It blocks for about 0.1 s for each 100,000 files.
-    pub fn take(policy: &Policy, private_folder: &Path) -> Self {
-        let began = SystemTime::now();
-        let Ok(workspace) = policy.workspace.canonicalize() else { return Self { began, found: BTreeSet::new() } };
-        let index = Index::of(&workspace, private_folder);
-        if index.age().is_some_and(|age| age > FRESH) {
-            index.remove();
-        }
-        let found = index.renew(&policy.guarded);
-        let in_git =
-            found.iter().filter(|path| is_repository(path, &policy.guarded)).flat_map(|path| git::guarded_in(path));
-        // The sandbox itself makes a missing `hooks`.
-        let is_empty = |path: &Path| fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
-        let in_git: Vec<_> =
-            in_git.filter(|path| !is_empty(path)).filter_map(|path| path.canonicalize().ok()).collect();
-        let inside = found.iter().chain(&in_git).filter_map(|path| path.strip_prefix(&workspace).ok());
-        let is_there = |path: &&Path| workspace.join(path).symlink_metadata().is_ok();
-        Self { began, found: inside.filter(is_there).map(|path| Path::new(".").join(path)).collect() }
+/// The guarded files and the repositories of the workspace, relative to it. It renews the index, and blocks for about 0.1 s for
+/// each 100,000 files.
+pub fn list(policy: &Policy) -> BTreeSet<PathBuf> {
+    let (Ok(workspace), Ok(private_folder)) = (policy.workspace.canonicalize(), private_folder()) else {
+        return BTreeSet::new();
+    };
+    let index = Index::of(&workspace, &private_folder);
+    if index.age().is_some_and(|age| age > FRESH) {
+        index.remove();
     }
-
-    /// The guarded files that have appeared since, relative to the workspace.
-    pub fn appeared(&self, policy: &Policy, private_folder: &Path) -> Vec<PathBuf> {
-        // The first search ran beside the turn, so it may have seen what the turn made.
-        let is_young = |path: &Path| {
-            let created = policy.workspace.join(path).symlink_metadata().and_then(|file| file.created());
-            created.is_ok_and(|created| created >= self.began)
-        };
-        let mut appeared: Vec<PathBuf> = Vec::new();
-        for path in Self::take(policy, private_folder).found {
-            let is_new = !self.found.contains(&path) || is_young(&path);
-            if is_new && !appeared.last().is_some_and(|parent| path.starts_with(parent)) {
-                appeared.push(path);
-            }
-        }
-        let plain =
-            |path: PathBuf| path.strip_prefix(".").ok().filter(|rest| *rest != "").map_or(path.clone(), Into::into);
-        appeared.into_iter().map(plain).collect()
-    }
+    let found = index.renew(&policy.guarded);
+    let repositories = found.iter().filter(|path| is_repository(path, &policy.guarded));
+    // The sandbox itself makes a missing `hooks`.
+    let is_empty = |path: &Path| fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+    let in_git = repositories.flat_map(|path| git::guarded_in(path)).filter(|path| !is_empty(path));
+    let in_git: Vec<_> = in_git.filter_map(|path| path.canonicalize().ok()).collect();
+    let inside = found.iter().chain(&in_git).filter_map(|path| path.strip_prefix(&workspace).ok());
+    inside.map(|path| if path == "" { ".".into() } else { path.into() }).collect()
 }
 
 /// What has a guarded name in `workspace`, which is a real path, and its bare repositories.
@@ -143,6 +117,7 @@ impl<'a> Index<'a> {
         self.file.metadata().ok()?.modified().ok()?.elapsed().ok()
     }
 
+    #[cfg(unix)]
     fn read(&self) -> Option<BTreeSet<PathBuf>> {
         serde_json::from_slice(&fs::read(&self.file).ok()?).ok()
     }

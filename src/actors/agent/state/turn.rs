@@ -1,5 +1,6 @@
 //! A turn from its prompt to its end.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -13,6 +14,7 @@ use crate::actors::outbox::Flow;
 use crate::common::events::{Finish, NoticeKind, Subject};
 use crate::common::failure::{Cause, Failure};
 use crate::common::words::{listed, words};
+use crate::permissions::sandbox::Watch;
 use crate::protocols::{Wire, codex};
 
 /// How long the protocol's own interrupt gets before SIGTERM.
@@ -56,6 +58,8 @@ pub struct OpenTurn {
     started: Instant,
     /// The start by the clock that stamps files.
     began: SystemTime,
+    /// Present if it may write in our sandbox.
+    guarded_files: Option<Watch>,
     /// Silence counts from here at the earliest.
     quiet_since: Instant,
     retry: Option<Retry>,
@@ -76,8 +80,11 @@ struct Retry {
 impl OpenTurn {
     pub fn new(job: Job, prepared: Arc<PreparedLaunch>, progress: Progress) -> Self {
         let now = Instant::now();
+        let started = job.spawned_at().unwrap_or(now);
+        let writing = prepared.launch.sandbox.as_ref().filter(|policy| policy.writes);
         Self {
-            started: job.spawned_at().unwrap_or(now),
+            started,
+            guarded_files: writing.map(|policy| Watch::begin(policy, SystemTime::now() - (now - started))),
             job,
             prepared,
             approvals: OpenApprovals::default(),
@@ -229,17 +236,42 @@ impl OpenTurn {
         Some(if retry.failure.cause == Cause::RateLimit { retry.since } else { retry.since + OUTAGE_PATIENCE })
     }
 
-    /// Codex's sandbox cannot guard every name, so the user hears of the changes that it has let through.
-    pub fn tell_guarded_changes(&self) {
+    /// The guarded files that Codex has changed with its own tool for edits, or that are at the top of the workspace.
+    fn changed_by_codex(&self, edited: &[String]) -> Vec<PathBuf> {
         let launch = &self.prepared.launch;
         if launch.tuning.sandbox.as_deref() != Some("workspace-write") || !self.job.outbox.tally().had_effects {
-            return;
+            return Vec::new();
         }
         let by_profile =
             if let Wire::Codex(codex::Options { guarded, .. }) = &launch.setup.wire { &guarded[..] } else { &[] };
         let guards = || by_profile.iter().map(String::as_str).chain(codex::GUARDED_BY_SANDBOX);
-        let mut changes = launch.policy.guarded_changes(&self.job.outbox.take_edited(), self.began);
+        let mut changes = launch.policy.guarded_changes(edited, self.began);
         changes.retain(|path| !guards().any(|name| path.starts_with(name)));
+        changes
+    }
+
+    /// The guarded files that a command in our sandbox has made.
+    fn made_by_commands(&self, edited: &[String]) -> Vec<PathBuf> {
+        let (launch, tally) = (&self.prepared.launch, self.job.outbox.tally());
+        let is_whole = launch.command.sandbox.is_some();
+        // A custom command that runs once need not say what it does.
+        let may_have = tally.ran_command || (is_whole && (tally.had_effects || !self.prepared.is_resident()));
+        let mut made = self.guarded_files.as_ref().filter(|_| may_have).map(Watch::appeared).unwrap_or_default();
+        // Such an edit by a preset's own tool was asked about.
+        let is_edited = |path: &Path| {
+            let whole = launch.policy.workspace.join(path);
+            edited.iter().any(|edited| launch.policy.workspace.join(edited).starts_with(&whole))
+        };
+        made.retain(|path| is_whole || !is_edited(path));
+        made
+    }
+
+    /// No sandbox can guard a file that does not exist yet, so the user hears of those that it has let through.
+    pub fn tell_guarded_changes(&self) {
+        let edited = self.job.outbox.take_edited();
+        let mut changes = [self.changed_by_codex(&edited), self.made_by_commands(&edited)].concat();
+        changes.sort();
+        changes.dedup();
         if !changes.is_empty() {
             let (route, files) = (&self.prepared.route.name, listed(changes.iter().map(|path| path.to_string_lossy())));
             let text = words!(

@@ -1,0 +1,83 @@
+//! Tells which guarded files a turn has made. A mount can only guard what exists, so those are reported instead.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::Policy;
+use super::survey::{self, FRESH};
+use crate::runtime::{aside, unblock};
+
+/// A file's stamp may be so much earlier than the clock.
+const TICK: Duration = Duration::from_millis(10);
+
+/// The last survey of each workspace, so that quick turns and parallel agents do not each begin with one.
+static LATEST: Mutex<BTreeMap<PathBuf, Arc<Search>>> = Mutex::new(BTreeMap::new());
+
+struct Search {
+    began: SystemTime,
+    found: OnceLock<BTreeSet<PathBuf>>,
+}
+
+impl Search {
+    fn latest(policy: &Policy) -> Option<Arc<Self>> {
+        let mut latest = LATEST.lock();
+        latest.retain(|_, survey| survey.began.elapsed().is_ok_and(|age| age < FRESH));
+        latest.get(&policy.workspace).cloned()
+    }
+
+    fn new(policy: &Policy) -> Arc<Self> {
+        let survey = Arc::new(Self { began: SystemTime::now(), found: OnceLock::new() });
+        LATEST.lock().insert(policy.workspace.clone(), survey.clone());
+        survey
+    }
+
+    fn found(&self, policy: &Policy) -> &BTreeSet<PathBuf> {
+        self.found.get_or_init(|| survey::list(policy))
+    }
+}
+
+pub struct Watch {
+    policy: Policy,
+    began: SystemTime,
+    before: Arc<Search>,
+}
+
+impl Watch {
+    /// Does not wait for the survey. `began` is when the turn's process could first act.
+    pub fn begin(policy: &Policy, began: SystemTime) -> Self {
+        let before = Search::latest(policy).unwrap_or_else(|| {
+            let survey = Search::new(policy);
+            let (running, policy) = (survey.clone(), policy.clone());
+            drop(unblock(move || _ = running.found(&policy)));
+            survey
+        });
+        Self { policy: policy.clone(), began, before }
+    }
+
+    /// The guarded files that have appeared since, relative to the workspace.
+    pub fn appeared(&self) -> Vec<PathBuf> {
+        let now = Search::new(&self.policy);
+        let (before, after) = aside(|| (self.before.found(&self.policy), now.found(&self.policy)));
+        let is_new = |path: &Path| {
+            let created = self.policy.workspace.join(path).symlink_metadata().and_then(|file| file.created()).ok();
+            if before.contains(path) {
+                // The first survey may have run beside the turn, and seen what it made.
+                created.is_some_and(|created| created >= self.began)
+            } else {
+                // Or some seconds ahead of it, and missed what somebody else made.
+                !created.is_some_and(|created| (self.before.began - TICK..self.began - TICK).contains(&created))
+            }
+        };
+        let mut appeared: Vec<PathBuf> = Vec::new();
+        for path in after.iter().filter(|path| is_new(path)) {
+            if !appeared.last().is_some_and(|parent| path.starts_with(parent)) {
+                appeared.push(path.clone());
+            }
+        }
+        appeared
+    }
+}
