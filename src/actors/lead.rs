@@ -58,12 +58,16 @@ impl Lead {
     }
 }
 
-/// What the agent of `request` is given to lead with. Nothing until the user has a role or a default.
+/// What the agent of `request` is given to lead with. Nothing unless the user has a role or a default, or it
+/// has subagents from when there was one.
 pub(super) fn leading(shared: &Shared, request: &TurnRequest) -> Option<Leading> {
     let (relay, delegation) = (shared.relay.borrow().clone()?, shared.delegation.borrow().clone());
-    let settings = Some(delegation.role_set.settings()).filter(|settings| settings.is_set_up())?;
+    let (settings, tree) = (delegation.role_set.settings(), shared.subagents.borrow());
+    if !settings.is_set_up() && tree.children_of(&request.session).next().is_none() {
+        return None;
+    }
     let caller = Caller {
-        depth: shared.subagents.borrow().get(&request.session).map_or(0, |node| node.depth),
+        depth: tree.get(&request.session).map_or(0, |node| node.depth),
         tool_filter: request.settings.tool_filter.clone(),
         ..Caller::default()
     };

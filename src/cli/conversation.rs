@@ -11,7 +11,8 @@ use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, Subject}
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::status::Happening;
 use dsh_supervisor::common::turn::TurnRequest;
-use dsh_supervisor::delegation::{Report, Reports};
+use dsh_supervisor::common::words::Words;
+use dsh_supervisor::delegation::{Report, Reports, Status};
 use tokio::sync::{mpsc, watch};
 
 use super::arguments::TurnOptions;
@@ -123,7 +124,14 @@ impl Conversation {
 
     fn announce(&mut self, subagents: Vec<Report>) -> Result<RecordedTurn, Failure> {
         self.prompts.make_room();
-        self.show(&[Event::notice(NoticeKind::Background, "Subagents in the background have settled.")])?;
+        let troubles = subagents.iter().filter(|report| report.status != Status::Done).map(Report::to_string);
+        let mut notices: Vec<_> = troubles.map(|text| Event::notice(NoticeKind::Other, text)).collect();
+        let settled = Words {
+            en: "Subagents in the background have settled.".into(),
+            zh: "后台的子智能体已结束。".into(),
+        };
+        notices.push(Event::notice(NoticeKind::Background, settled));
+        self.show(&notices)?;
         Ok(self.prompt(Reports { subagents }.announcement()))
     }
 

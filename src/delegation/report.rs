@@ -13,6 +13,8 @@ use crate::common::events::Usage;
 use crate::common::schema::Schema;
 use crate::roles::Choice;
 
+const LONG_OUTPUT_BYTES: usize = 2_000;
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolResult {
@@ -183,6 +185,8 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (account, remarks) = (self.account(&format!("Subagent {}", self.subagent_id)), self.remarks());
         let rest = match self.status {
+            // Some clients cut off the end of a long result.
+            Status::Done if self.output.len() > LONG_OUTPUT_BYTES => paragraphs(&[&account, &remarks, &self.output]),
             Status::Done => paragraphs(&[&self.output, &remarks, &account]),
             Status::Running => paragraphs(&[account + " Call wait_subagents for its result.", remarks]),
             _ => paragraphs(&[account, remarks]),
@@ -199,7 +203,10 @@ pub struct Reports {
 impl Reports {
     /// A message for a lead that ended its turn while these were at work.
     pub fn announcement(&self) -> String {
-        format!("Subagents that you left at work have settled.\n\n{self}")
+        format!(
+            "Subagents that you left at work have settled. If you work for another agent, only your next reply is \
+             passed on to it, so give your whole answer there.\n\n{self}"
+        )
     }
 }
 

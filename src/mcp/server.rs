@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::pin::Pin;
-use std::task::{Context, Poll};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -11,8 +9,7 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, RunningService, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
-use tokio::sync::mpsc;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::call;
 use super::client::Client;
@@ -20,7 +17,11 @@ use super::stdio::Root;
 use crate::actors::lead::{Calling, Lead};
 use crate::actors::subagent::Subagents;
 use crate::delegation::{Offer, Refusal, ToolResult, ToolSpec};
+use crate::protocols::framing::mend_surrogates;
 
+const PIPE_BYTES: usize = 64 << 10;
+/// rmcp refuses a longer line, so that one is passed on in parts.
+const MAX_LINE_BYTES: u64 = 16 << 20;
 const NESTED: &str = "This server offers no tools here, because dsh-supervisor started the agent that is its client. \
                       Do the task yourself.";
 /// Claude Code and Codex show the model only a result's structured part, so a description has to say this.
@@ -125,22 +126,26 @@ pub async fn until_end_of_input(
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
 ) -> io::Result<Option<RunningService<RoleServer, Server>>> {
-    let (sender, mut end_of_input) = mpsc::unbounded_channel();
-    let service = match server.serve((input.chain(EndOfInput(sender)), output)).await {
-        Ok(service) => service,
-        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(None),
-        Err(error) => return Err(io::Error::other(format!("the MCP handshake failed: {error}"))),
-    };
-    end_of_input.recv().await;
-    Ok(Some(service))
+    let (requests, mended) = tokio::io::duplex(PIPE_BYTES);
+    // rmcp alone would let calls go on for seconds after their client has gone.
+    let (_, service) = tokio::try_join!(async { Ok(pass_on(input, mended).await) }, async {
+        match server.serve((requests, output)).await {
+            Ok(service) => Ok(Some(service)),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(None),
+            Err(error) => Err(io::Error::other(format!("the MCP handshake failed: {error}"))),
+        }
+    })?;
+    Ok(service)
 }
 
-/// Follows the input and tells when it is reached. rmcp would let calls go on for seconds after their client has gone.
-struct EndOfInput(mpsc::UnboundedSender<()>);
-
-impl AsyncRead for EndOfInput {
-    fn poll_read(self: Pin<&mut Self>, _: &mut Context, _: &mut ReadBuf) -> Poll<io::Result<()>> {
-        _ = self.0.send(());
-        Poll::Ready(Ok(()))
+/// A client in JavaScript may send half a surrogate pair, and rmcp would drop that line without an answer.
+async fn pass_on(input: impl AsyncRead + Unpin, mut output: impl AsyncWrite + Unpin) -> io::Result<()> {
+    let mut input = BufReader::new(input);
+    loop {
+        let mut line = Vec::new();
+        if (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await? == 0 {
+            return Ok(());
+        }
+        output.write_all(&mend_surrogates(&line)).await?;
     }
 }

@@ -60,7 +60,7 @@ fn deliver(bytes: &[u8], line: &mut impl FnMut(&[u8])) {
 }
 
 /// JavaScript that cuts a string through an emoji writes half of a `\u` pair, for which serde refuses the whole line.
-fn mend_surrogates(line: &[u8]) -> Cow<'_, [u8]> {
+pub fn mend_surrogates(line: &[u8]) -> Cow<'_, [u8]> {
     let unit = |at: usize| {
         let digits = line.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()

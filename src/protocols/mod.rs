@@ -3,6 +3,7 @@
 pub mod acp;
 pub mod claude;
 pub mod codex;
+mod delegation;
 pub mod framing;
 mod lenient;
 mod notices;
@@ -116,7 +117,11 @@ impl Output {
                 Signal::Event(Event::Reasoning { text }) => {
                     *text = self.reasoning.push(std::mem::take(text), &self.secrets);
                 }
-                Signal::Event(Event::Tool(_) | Event::Request(_) | Event::Finish(_)) | Signal::OwnTurn => {
+                Signal::Event(Event::Tool(tool)) => {
+                    delegation::retitle(tool);
+                    self.flush(&mut take);
+                }
+                Signal::Event(Event::Request(_) | Event::Finish(_)) | Signal::OwnTurn => {
                     self.flush(&mut take);
                 }
                 _ => {}

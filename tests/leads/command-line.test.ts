@@ -73,6 +73,7 @@ describe("each CLI leads", () => {
       mock.release(lead);
       const { tools, notices } = await first;
       assert.deepEqual(notices, []);
+      assert.match(tools[0].title, lead === "gemini-cli" ? /provider: / : /^Hand to [\w-]+: for /);
       for (const other of others) assert.equal(tools.filter(({ output }) => output.includes(`from ${other}`)).length, 1, other);
       assert.match(mock.lastBody(lead), /Writes verse about herons/);
 

@@ -26,6 +26,13 @@ function machine(config: string | object = CONFIG, more = {}) {
 const roleIds = async (server) => (await server.call("list_subagents")).roles.map(({ id }) => id).toSorted();
 
 describe("the server", { concurrency: 4 }, () => {
+  test("takes half a surrogate pair, and names the subagent ahead of a long answer", async () => {
+    const server = await machine({ agents: { echo: { command: ["/bin/cat"], promptVia: "stdin" } } }).connect();
+    const { text, output } = await server.call("subagent_role", { provider: "echo", prompt: `${"long ".repeat(1000)}x\ud83d` });
+    assert.match(output, /long x\ufffd/);
+    assert.match(text, /^Subagent \S+ on echo\/default is done/);
+  });
+
   test("starts, continues and closes a subagent, with results that fit their schemas", async () => {
     const { connect, env } = machine();
     const server = await connect();
