@@ -163,7 +163,9 @@ impl Policy {
     }
 
     fn needs_person(&self, tool: &Tool) -> bool {
-        matches!(tool.caution, Caution::AskRule | Caution::Dangerous) || self.matches_ask_rule(tool)
+        // Under read-only we add `ask` rules for the user's MCP servers, and those may cover ours too.
+        let is_our_rule = self.level <= Level::ReadOnly && self.is_delegation(&tool.name);
+        (matches!(tool.caution, Caution::AskRule | Caution::Dangerous) && !is_our_rule) || self.matches_ask_rule(tool)
     }
 
     fn matches_ask_rule(&self, tool: &Tool) -> bool {

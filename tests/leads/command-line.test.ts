@@ -1,6 +1,6 @@
 // Each real CLI leads subagents from `run` and `chat`.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { configFile } from "../process/trees.ts";
@@ -144,6 +144,18 @@ test("run waits for a subagent in the background, and gives its result to the le
   mock.release("late");
   assert.equal((await running.done).code, 0);
   assert.match(mock.requests.findLast(({ client }) => client === "codex").userTexts.at(-1), /have settled.*a late verse/s);
+});
+
+test("a read-only lead delegates unasked beside the user's own servers and allow rules", async () => {
+  const other = offlineAgents(mock, ["qwen-code", "claude-code"]);
+  const settings = join(other.home, ".qwen", "settings.json");
+  writeFile(settings, { ...JSON.parse(readFileSync(settings, "utf8")), mcpServers: { mine: { command: "true" } } });
+  writeFile(join(other.home, ".claude", "settings.json"), { permissions: { allow: ["mcp__supervisor"] } });
+  for (const lead of ["qwen-code", "claude-code"] as const) {
+    const command = [binary, "run", ...config(), "--access", "read-only", lead, callAs(lead, "list_subagents")];
+    const { stdout, stderr } = await run(command, { env: other.env, cwd: workspace });
+    assert.match(stdout, /verse about herons/, stderr);
+  }
 });
 
 test("where Gemini CLI starts no server, the user hears why and what to do", async () => {

@@ -203,6 +203,11 @@ impl Conversation {
 
     /// The task ends only when the subagent has also had the results of its own subagents.
     async fn answer(mut self, mut message: String) {
+        // Results that an earlier task left unread must not get a turn after the answer, which that turn would replace.
+        if self.subagents.tree.borrow().unread_by(&self.request.session).next().is_some() {
+            let subagents = self.subagents.take_results(&self.request.session).await;
+            message = format!("Your earlier subagents have settled.\n\n{}\n\n---\n\n{message}", Reports { subagents });
+        }
         let ending = loop {
             let ending = self.turn(message).await;
             if ending.status != Status::Done {

@@ -76,8 +76,8 @@ tools:
 lead:
   toolPrefix: mcp__supervisor__
   hint:
-    en: Check that Codex's requirements.toml lets it start an MCP server named supervisor.
-    zh: 请检查 Codex 的 requirements.toml 是否允许启动名为 supervisor 的 MCP 服务器。
+    en: Rename any remote MCP server of yours that is named supervisor, and check that Codex's requirements.toml allows that name.
+    zh: 如果你有名为 supervisor 的远程 MCP 服务器，请为它改名，并检查 Codex 的 requirements.toml 是否允许启动名为 supervisor 的 MCP 服务器。
 
 throwaway: { settings: { features.apps: false, features.plugins: false, features.goals: false } }
 settings: { flag: -c }

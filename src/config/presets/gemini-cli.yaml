@@ -117,8 +117,9 @@ lead:
   hint:
     en: >-
       Gemini CLI starts MCP servers only in a folder that it trusts: run `gemini` in this folder, choose to trust it, and
-      start a new conversation. Its one-shot command cannot be given a server at all.
-    zh: Gemini CLI 只在它信任的文件夹中启动 MCP 服务器：请在此文件夹中运行 `gemini`，选择信任它，然后开始新对话。它的单次命令无法接收任何服务器。
+      start a new conversation. If it does trust the folder, check that `mcp.allowed` and `mcp.excluded` in its settings allow a
+      server named supervisor. Its one-shot command cannot be given a server at all.
+    zh: Gemini CLI 只在它信任的文件夹中启动 MCP 服务器：请在此文件夹中运行 `gemini`，选择信任它，然后开始新对话。如果它已信任此文件夹，请检查其设置中的 `mcp.allowed` 和 `mcp.excluded` 是否允许名为 supervisor 的服务器。它的单次命令无法接收任何服务器。
 
 always:
   env:

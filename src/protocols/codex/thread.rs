@@ -106,6 +106,10 @@ impl Thread {
         self.sandboxes = Sandboxes::new(&self.options, write);
         let mut overrides = self.options.config.clone();
         overrides.extend(self.sandboxes.definitions());
+        // Codex refuses to start if our server's keys are merged into a remote server of the same name.
+        if !self.setting("mcp_servers.supervisor.url").is_null() {
+            overrides.retain(|key, _| !key.starts_with("mcp_servers.supervisor."));
+        }
         overrides.extend(self.unset_approval_modes().map(|key| (key, "prompt".into())));
         let ours = self.options.has_stand_in.then_some(STAND_IN_NOTE).into_iter().chain(self.instructions.as_deref());
         let ours: Vec<_> = ours.collect();
