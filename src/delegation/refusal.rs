@@ -56,8 +56,6 @@ pub enum Refusal {
          supervisor/facts in dsh's home folder. Start a new subagent for the task."
     )]
     TermsLost,
-    #[error("Here only dsh's own tools can give work to subagents.")]
-    OnlyByDsh,
     #[error("The supervisor is shutting down, or it met a fault of its own.")]
     Stopped,
 }

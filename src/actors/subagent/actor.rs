@@ -341,9 +341,7 @@ impl State {
         *keep_going = Some(go_on);
         let Message { text, rights, .. } = &**message;
         let work = Work { record: self.record.clone(), message: text.clone(), access: rights.access, cancelled };
-        if let Some(starter) = self.runner.starter() {
-            running.spawn(starter.run(work, self.subagents.clone()));
-        }
+        running.spawn(self.runner.run(work, self.subagents.clone()));
     }
 
     fn update(&mut self, update: Update) {

@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::record::{DISK_LIMIT, Exchange, Record};
-use super::{Ending, Halted, Pending, Runner, Starter, Subagents, Update, Work};
+use super::{Ending, Halted, Pending, Runner, Subagents, Update, Work};
 use crate::actors::Turn;
 use crate::actors::shared::Shared;
 use crate::common::events::{Event, Finish, NoticeKind, ToolStatus};
@@ -47,7 +47,7 @@ impl AgentRunner {
     }
 }
 
-impl Starter for AgentRunner {
+impl Runner for AgentRunner {
     fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
         let providers = routes(&self.0).map(|route| ProviderInfo {
             id: route.id,
@@ -92,12 +92,6 @@ impl Starter for AgentRunner {
             Conversation { shared: self.0.clone(), subagents, request, transcript, cancelled: Some(cancelled) }
                 .answer(message),
         )
-    }
-}
-
-impl Runner for AgentRunner {
-    fn starter(&self) -> Option<&dyn Starter> {
-        Some(self)
     }
 
     /// There is nothing to halt: [`Work::cancelled`] reaches the turn, and only the subagent's actor queues messages.

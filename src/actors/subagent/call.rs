@@ -8,7 +8,7 @@ use tokio::sync::{Mutex, mpsc, oneshot, watch};
 
 use super::actor::{Message, Order};
 use super::tree::{Reader, SubagentState, SubagentTree};
-use super::{Record, Starter, Subagents, TreeMessage};
+use super::{Record, Runner, Subagents, TreeMessage};
 use crate::delegation::{
     Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, Survey, Tool,
     ToolCall, ToolResult, WaitArguments,
@@ -86,7 +86,6 @@ async fn stop_of(stopped: &mut watch::Receiver<Option<Stop>>) -> Stop {
 impl Driver {
     async fn carry_out(mut self, call: ToolCall) -> Result<ToolResult, Refusal> {
         let runner = self.subagents.runner();
-        let starter = runner.starter().ok_or(Refusal::OnlyByDsh)?;
         if let ToolCall::Start(StartArguments { run_in_background: Some(true), .. })
         | ToolCall::Message(MessageArguments { run_in_background: Some(true), .. }) = call
             && !self.subagents.limits().allows_background
@@ -94,10 +93,10 @@ impl Driver {
             return Err(Refusal::NoBackground);
         }
         Ok(match call {
-            ToolCall::Start(arguments) => self.start(arguments, starter).await?.into(),
+            ToolCall::Start(arguments) => self.start(arguments, &*runner).await?.into(),
             ToolCall::Message(arguments) => self.continue_with(arguments).await?.into(),
             ToolCall::Wait(arguments) => ToolResult::of(&self.wait(arguments).await?),
-            ToolCall::List => ToolResult::of(&self.list(&starter.survey(&self.caller).await?).await),
+            ToolCall::List => ToolResult::of(&self.list(&runner.survey(&self.caller).await?).await),
             ToolCall::Close(arguments) => {
                 ToolResult::of(&self.subagents.close_own(arguments.subagent_id.trim(), &self.caller.session).await?)
             }
@@ -118,10 +117,10 @@ impl Driver {
         )
     }
 
-    async fn start(&mut self, arguments: StartArguments, starter: &dyn Starter) -> Result<Report, Refusal> {
-        let mut assignment = self.subagents.plan(&self.caller, &arguments, &starter.survey(&self.caller).await?)?;
+    async fn start(&mut self, arguments: StartArguments, runner: &dyn Runner) -> Result<Report, Refusal> {
+        let mut assignment = self.subagents.plan(&self.caller, &arguments, &runner.survey(&self.caller).await?)?;
         if assignment.route().effort.is_some() {
-            assignment.fit_effort(&starter.efforts(assignment.route().into()).await)?;
+            assignment.fit_effort(&runner.efforts(assignment.route().into()).await)?;
         }
         let id = uuid::Uuid::new_v4().to_string();
         let record = Record {
@@ -134,7 +133,7 @@ impl Driver {
             terms: assignment.terms,
             ..Record::default()
         };
-        let record = self.subagents.runner().reserve(record).await?;
+        let record = runner.reserve(record).await?;
         let sent = self.send(&id, Some(record), arguments.prompt, assignment.notes).await?;
         self.result_of(sent, arguments.run_in_background == Some(true)).await
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::{Ending, Halted, Pending, Record, Runner, Starter, Subagents, Update, Work};
+use super::{Ending, Halted, Pending, Record, Runner, Subagents, Update, Work};
 use crate::common::access::Access;
 use crate::common::words::Words;
 use crate::delegation::dsh::{Child, Mode, Start};
@@ -168,7 +168,7 @@ impl Subagents {
     }
 }
 
-impl Starter for DshRunner {
+impl Runner for DshRunner {
     fn survey(&self, caller: &Caller) -> Pending<Result<Survey, Refusal>> {
         let (runner, session) = (self.clone(), caller.session.clone());
         Box::pin(async move { Ok(runner.survey_for(&session).await?.1) })
@@ -194,12 +194,6 @@ impl Starter for DshRunner {
             };
             subagents.update(&id, Update::Ended(ending));
         })
-    }
-}
-
-impl Runner for DshRunner {
-    fn starter(&self) -> Option<&dyn Starter> {
-        Some(self)
     }
 
     fn halt(&self, id: &str) -> Pending<Halted> {

@@ -20,7 +20,7 @@ pub(super) use handle::DelegationSettings;
 pub use handle::Subagents;
 pub use record::{Begun, Interest, Record};
 pub use requests::{Asked, Asking, Requests};
-pub use runner::{Ending, Halted, Pending, Runner, Starter, Update, Work};
+pub use runner::{Ending, Halted, Pending, Runner, Update, Work};
 pub(super) use tree::SubagentTree;
 pub use tree::{SubagentState, SubagentStatus};
 pub(super) use tree_owner::{TreeMessage, TreeOwner};

@@ -17,10 +17,11 @@ pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
 /// No method may block. The subagent's actor and the calls put a deadline on each wait.
 pub trait Runner: Send + Sync {
-    /// Absent if only the runner itself gives its subagents work, and says so with [`Subagents::begin`].
-    fn starter(&self) -> Option<&dyn Starter> {
-        None
-    }
+    /// What a call can choose from.
+    fn survey(&self, caller: &Caller) -> Pending<Result<Survey, Refusal>>;
+    fn efforts(&self, route: RouteName) -> Pending<Vec<String>>;
+    /// Has the subagent answer one message. What happens goes to [`Subagents::update`], and last an [`Update::Ended`].
+    fn run(&self, work: Work, subagents: Subagents) -> Pending<()>;
     /// Cancels the work that the runner has for the subagent, beyond what [`Work::cancelled`] reaches.
     fn halt(&self, id: &str) -> Pending<Halted>;
     /// Returns once the runner has let go of a halted subagent, with the text that it had written, if it kept that.
@@ -38,15 +39,6 @@ pub trait Runner: Send + Sync {
     fn stored(&self, _caller: &Caller) -> Pending<Vec<Record>> {
         Box::pin(async { Vec::new() })
     }
-}
-
-/// The part of a runner that the calls of the tools need.
-pub trait Starter: Send + Sync {
-    /// What a call can choose from.
-    fn survey(&self, caller: &Caller) -> Pending<Result<Survey, Refusal>>;
-    fn efforts(&self, route: RouteName) -> Pending<Vec<String>>;
-    /// Has the subagent answer one message. What happens goes to [`Subagents::update`], and last an [`Update::Ended`].
-    fn run(&self, work: Work, subagents: Subagents) -> Pending<()>;
 }
 
 /// One message for a subagent.

@@ -63,7 +63,7 @@ async fn perform(work: Work, subagents: &Subagents) -> Ending {
     Ending { status: Status::Done, output, ..Ending::default() }
 }
 
-impl Starter for Fake {
+impl Runner for Fake {
     fn survey(&self, _: &Caller) -> Pending<Result<Survey, Refusal>> {
         let provider = |id: &str| ProviderInfo { id: id.into(), models: vec!["m".into()], external: false };
         let catalog = Catalog { providers: vec![provider("first"), provider("second")], ..Catalog::default() };
@@ -78,12 +78,6 @@ impl Starter for Fake {
         self.ran.lock().push((work.message.clone(), work.record.clone(), work.access));
         let id = work.record.id().to_owned();
         Box::pin(async move { subagents.update(&id, Update::Ended(perform(work, &subagents).await)) })
-    }
-}
-
-impl Runner for Fake {
-    fn starter(&self) -> Option<&dyn Starter> {
-        Some(self)
     }
 
     fn halt(&self, id: &str) -> Pending<Halted> {
