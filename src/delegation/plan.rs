@@ -103,7 +103,7 @@ impl Planner<'_> {
             budget: Budget { timeout_ms: resolved.timeout_ms, max_tokens: resolved.max_tokens },
         };
         terms.inherit(&caller.rights());
-        self.check_transport(&terms, continuable).map_err(Refusal::CannotRun)?;
+        self.check_transport(caller, &terms, continuable).map_err(Refusal::CannotRun)?;
         let mut notes = resolved.notices;
         terms.choices = self.usable_choices(caller, &terms, &mut notes).map_err(|why| {
             let inherited = caller.tool_filter.as_ref().map(|_| {
@@ -114,11 +114,14 @@ impl Planner<'_> {
         Ok((terms, notes))
     }
 
-    fn check_transport(&self, terms: &Terms, continuable: bool) -> Result<(), Words> {
+    fn check_transport(&self, caller: &Caller, terms: &Terms, continuable: bool) -> Result<(), Words> {
         let Some(transport @ Transport { name, .. }) = &self.survey.transport else { return Ok(()) };
         // A transport that can continue a child runs it in this dsh, where its options bring it its terms.
         let is_held = transport.continuable && transport.agent_options;
         let is_limited = terms.access.is_some_and(|access| access < Access::DangerFullAccess);
+        // An agent CLI can continue each of its subagents, whatever the row's `backgroundMode`.
+        let providers = &self.survey.catalog.providers;
+        let is_cli = providers.iter().any(|it| it.external && caller.route.provider.as_ref() == Some(&it.id));
         let needs = [
             (is_limited && !is_held, "enforce the role's access", "执行角色的 access"),
             // A child in this dsh finds its terms in its agent options.
@@ -139,7 +142,12 @@ impl Planner<'_> {
                 "执行 maxDepth（请使用 provider-managed）",
             ),
             (
-                continuable && !transport.continuable,
+                continuable && !transport.continuable && is_cli,
+                "run an agent CLI's subagents (it takes subagentProvider: spawn)",
+                "运行智能体 CLI 的子智能体（请使用 subagentProvider: spawn）",
+            ),
+            (
+                continuable && !transport.continuable && !is_cli,
                 "continue a child (it takes backgroundMode: one-shot)",
                 "继续子智能体（请使用 backgroundMode: one-shot）",
             ),

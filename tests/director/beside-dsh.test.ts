@@ -7,7 +7,8 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { hostTool, toolPath } from "../../scripts/tools.mjs";
 import { createDsh, offlineAgents, scratch, startMock } from "../support/index.ts";
-import { call, idIn, invoke, requestsAsking, section, settled, waitFor } from "./support.ts";
+import { callAs } from "../support/leads.ts";
+import { call, directorRow, idIn, invoke, requestsAsking, section, settled, waitFor } from "./support.ts";
 
 const mock = await startMock();
 const agents = offlineAgents(mock, ["claude-code", "opencode"]);
@@ -124,6 +125,14 @@ test("a call is refused if the places are held by those who wait for it", async 
   mock.release("twins");
   const outcomes = (await sent.turn()).toolResults.map(({ text }) => /no place|nested/.exec(text)?.[0]);
   assert.deepEqual(outcomes.toSorted(), ["nested", "no place"]);
+});
+
+test("an agent CLI cannot lead over a transport that runs children elsewhere, and is told which setting to change", async () => {
+  await web.setRows([...rows, directorRow({ subagentProvider: "opencode", maxDepth: "provider-managed" })]);
+  const lead = await web.session({ provider: "claude-code" });
+  const { text } = await lead.prompt(callAs("claude-code", "subagent_role", { prompt: "elsewhere" }));
+  assert.match(text, /subagentProvider: spawn/);
+  assert.doesNotMatch(text, /backgroundMode/);
 });
 
 test("a teammate of dsh's keeps its team tools although the default is an agent CLI", async () => {
