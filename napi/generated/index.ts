@@ -223,6 +223,8 @@ export declare class Subagents {
   addendum(id: string, parent: string): Promise<string>
   /** Resolves to what was closed and the words for it. With a `caller`, it must be that session's own child. */
   close(id: string, caller?: string | undefined | null): Promise<Json<[Closed, string]>>
+  /** Closes the subagent for the user, and has its lead told. */
+  release(id: string): Promise<undefined>
   status(): Json<Array<SubagentStatus>>
 }
 

@@ -339,6 +339,16 @@ impl Subagents {
         })
     }
 
+    /// Closes the subagent for the user, and has its lead told.
+    #[napi(catch_unwind)]
+    pub fn release<'env>(&self, env: &'env Env, id: String) -> Result<PromiseRaw<'env, ()>> {
+        let core = self.core.clone();
+        env.spawn_future(async move {
+            core.release(&id).await;
+            Ok(())
+        })
+    }
+
     #[napi(catch_unwind)]
     pub fn status(&self) -> Json<Vec<SubagentStatus>> {
         Json(self.core.status())

@@ -20,6 +20,7 @@ import {
 import { type Assembly, onAssemble, onLastReply, onLife, onRequest, onRequestFailure, onStep, withRoute } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
 import { addToNextStep, type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
+import { withJobAnswer } from "../host/subagents.ts";
 import { type Child, childOf, granted, inheritedRoute, limitSandbox, routeName } from "./child.ts";
 import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
@@ -104,7 +105,8 @@ export function followSubagents(director: Director): void {
     return withOwnWords(child, granted.has(agent.id) ? withoutReportTool(assembly) : assembly);
   });
 
-  onStep(ctx, async ({ agent, signal }, claimed) => {
+  onStep(ctx, async ({ agent, signal }, mail) => {
+    const claimed = mail.map((it) => withJobAnswer(agent, it));
     const reported = claimed.flatMap((it) => settledChild(it) ?? []);
     const cutOff = actors.cutOff(agent.id, reported)?.map(settledMessage);
     if (cutOff) writeFactsSoon(ctx);

@@ -33,19 +33,19 @@ export async function wakeWith(agent: Agent, take: () => Promise<HostMessage | n
 interface Hold {
   isHeld(agent: Agent): boolean;
   ready(agent: Agent): Promise<unknown>;
-  take(agent: Agent): Promise<HostMessage | null>;
+  take?(agent: Agent): Promise<HostMessage | null>;
 }
 
 /** Keeps a turn from ending while it is held and has no message. What is taken once it is ready begins a further step. */
-export function holdTurns(ctx: Context, { isHeld, ready, take }: Hold): void {
-  ctx.on("agent/turn-stopping", async ({ agent, signal }: { agent: Agent; signal: AbortSignal }) => {
+export function holdTurns(ctx: Context, { isHeld, ready, take }: Hold): () => void {
+  return ctx.on("agent/turn-stopping", async ({ agent, signal }: { agent: Agent; signal: AbortSignal }) => {
     while (isHeld(agent) && !signal.aborted && queuedMessages(agent).length === 0) {
       const [mail, over] = [Promise.withResolvers(), new AbortController()];
       const stop = agent.ctx.on("agent/inbox/inserted", mail.resolve);
       await Promise.race([ready(agent), mail.promise, once(signal, "abort", over)]);
       stop();
       over.abort();
-      const message = !signal.aborted && (await take(agent));
+      const message = !signal.aborted && (await take?.(agent));
       if (message) agent.inject(message);
     }
   });

@@ -1,9 +1,13 @@
 // dsh's subagent and job services, and its tool `send_message`.
 
+import { setImmediate } from "node:timers/promises";
+
 import type { ToolFilter, Transport } from "../addon.ts";
+import { sourceName } from "../names.ts";
 import { type Context, service } from "./context.ts";
+import { holdTurns } from "./inbox.ts";
 import { line } from "./line.ts";
-import type { Agent, Block } from "./session.ts";
+import { type Agent, type Block, type HostMessage, isSubagent, textOf } from "./session.ts";
 import { type Execution, toolsOf } from "./tools.ts";
 
 export interface StartRequest {
@@ -76,15 +80,47 @@ export function findTransport(
   return provider && { name, ...describe(provider) };
 }
 
+/** By owner and job id, the answers that no notice has brought yet. */
+const answers = new WeakMap<Agent, Map<string, string | undefined>>();
+
+/** Puts a job's answer in dsh's notice of its end, which only points to `job_output`. An agent CLI lacks that tool. */
+export function withJobAnswer(owner: Agent, message: HostMessage): HostMessage {
+  if (sourceName(message.source) !== "tool-jobs") return message;
+  const [, account, id = ""] =
+    /^(background job (\S+) .*) Read its output with job_output\.$/s.exec(textOf(message.content)) ?? [];
+  const answer = answers.get(owner)?.get(id);
+  if (!answers.get(owner)?.delete(id)) return message;
+  return { ...message, content: [{ type: "text", text: `${account}\n\n${answer ?? ""}`.trimEnd() }] };
+}
+
+/** Keeps the agent's turn open until dsh has told it that the job has ended, or it has other mail. */
+export function holdTurn(agent: Agent, job: Promise<unknown>): void {
+  let isTold = false;
+  const told = Promise.allSettled([job]).then(async () => (isTold = await setImmediate(true)));
+  void told.then(holdTurns(agent.ctx, { isHeld: (it) => it === agent && !isTold, ready: () => told }));
+}
+
 /** The outcome of `work` is in the form that this line of dsh takes. */
-export function startHostJob(ctx: Context, owner: Agent, label: string, work: (signal: AbortSignal) => Promise<object>): string {
+export function startHostJob(
+  ctx: Context,
+  owner: Agent,
+  label: string,
+  work: (signal: AbortSignal) => Promise<{ status: string; result?: string; output?: string }>,
+): string {
   const jobs = service<{ start(job: object): string }>(ctx, "jobs");
   if (!jobs) throw new Error("This dsh has no jobs service. Call again with run_in_background: false.");
   const run = (): object => {
     const stop = new AbortController();
-    return { cancel: (reason?: string) => stop.abort(reason), done: work(stop.signal) };
+    const done = work(stop.signal).then((outcome) => {
+      answers.set(owner, (answers.get(owner) ?? new Map()).set(id, outcome.result ?? outcome.output));
+      return outcome;
+    });
+    // dsh unloads a subagent that has settled, and drops its jobs with it.
+    if (isSubagent(owner.session)) holdTurn(owner, done);
+    return { cancel: (reason?: string) => stop.abort(reason), done };
   };
-  return jobs.start({ kind: "subagent", label, owner: line.jobOwner(owner), run });
+  const id = jobs.start({ kind: "subagent", label, owner: line.jobOwner(owner), run });
+  return id;
 }
 
 /** The child that a call is for, if it is one of dsh's `send_message`. */

@@ -63,17 +63,15 @@ export function isHeld(session: string): boolean {
   return heldSubagents().some((status) => status.session === session);
 }
 
-const closeSubagent = async (session: string): Promise<unknown> => currentDirector()?.runner.close(session);
-
-/** For a subagent, what `close_subagent` does. Any other session is stopped, and its subagents are closed. */
+/** For a subagent, what `close_subagent` does, and its lead is told. Any other session is stopped, and its subagents are closed. */
 export async function release(ctx: Context, supervisor: Supervisor, session: string): Promise<void> {
-  if (isHeld(session)) return void (await closeSubagent(session));
+  if (isHeld(session)) return currentDirector()?.runner.actors.release(session);
   const agent = agentOf(ctx, session);
   function endSubagents(): Promise<unknown> {
     const children = heldSubagents().filter(({ parent }) => parent === session);
     return Promise.all([
       agent && killJobs(ctx, agent, jobsOf(ctx, agent)),
-      ...children.map((child) => closeSubagent(child.session)),
+      ...children.map((child) => currentDirector()?.runner.close(child.session)),
     ]);
   }
   await Promise.all([stop(ctx, supervisor, session), agent ? withoutWaking(agent, endSubagents) : endSubagents()]);

@@ -135,6 +135,44 @@ test("a background result wakes its lead, or follows its turn, once", async () =
   assert.equal((await announcements(lead)).length, 2);
 });
 
+const job = (name: string) =>
+  call("subagent_role", { role: "native", prompt: `${name} [[hold ${name}]] [[say ${name} result]]`, run_in_background: true });
+
+test("a subagent on one of dsh's models settles only when it has had the answer of its job", async () => {
+  const lead = await newLead();
+  const running = await lead.send(claude("subagent_role", { role: "native", prompt: `owner ${job("owned")} [[say too early]]` }));
+  await web.until(async () => (await asked("owner")).toolResults.length === 1);
+  await asked("owned");
+  mock.release("owned");
+  assert.doesNotMatch((await running.turn()).text, /too early/);
+  assert.match((await asked("owner")).userTexts.at(-1)!, /\nowned result/);
+});
+
+test("an agent CLI gets the answer of a job that one of dsh's models started", async () => {
+  const lead = await web.session();
+  await lead.prompt(job("inherited"));
+  await lead.selectModel("claude-code");
+  mock.release("inherited");
+  const told = await web.until(() => mock.requestsWith("\ninherited result").at(-1), "the answer");
+  assert.equal(told.client, "claude-code");
+  assert.doesNotMatch(told.userTexts.join(), /Read its output with job_output/);
+});
+
+test("the lead is told when the user releases its subagent, and is not woken when the user releases it", async () => {
+  const lead = await newLead();
+  await lead.prompt(`${inBackground("released")} ${inBackground("spared")}`);
+  const session = (await asked("released")).dsh!.sessionId;
+  await asked("spared");
+  await web.callPlugin("release", { session });
+  assert.equal(await rowOf(session), undefined);
+  await web.until(async () => (await lead.turns()).length === 2);
+  await web.callPlugin("release", { session: lead.id });
+  await lead.prompt("[[say next]]");
+  const told = await announcements(lead);
+  assert.equal(told.length, 1);
+  assert.match(told[0]!.data.content[0].text, new RegExp(`${session} .* was cancelled`));
+});
+
 test("a denial beneath a headless lead is in the result, once", async () => {
   const start = claude("subagent_role", { provider: "claude-code", prompt: "[[write denied.txt x]] [[say gave up]]" });
   const { stdout } = await dsh.headless(start, { provider: "claude-code", permission: "read-only" });
@@ -188,6 +226,11 @@ test("a filtered or read-only agent gains nothing by delegating", async () => {
     [..."abcdef"].filter((file) => written(`${file}.txt`)),
     [],
   );
+
+  await planner.setPlanMode(false);
+  const planned = (await planner.children())[0]!.id;
+  await planner.prompt(claude("send_message", { subagent_id: planned, message: "[[write after-plan.txt x]]" }));
+  assert.ok(written("after-plan.txt"));
 });
 
 /** Runs a turn in which the user refuses whatever is asked. */

@@ -1,14 +1,11 @@
 // Subagents in dsh 0.2, where every local child can be continued, and dsh takes no persona or filter for one.
 
-import { once } from "node:events";
-import { setImmediate } from "node:timers/promises";
-
 import type { Context } from "../context.ts";
 import { filterChildren, restrict } from "../filter.ts";
 import { replacePersona } from "../prompt.ts";
 import { type Agent, agentOf, type Block, isHeadless, isSubagent } from "../session.ts";
 import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
-import { findTransport, startHostJob } from "../subagents.ts";
+import { findTransport, holdTurn, startHostJob } from "../subagents.ts";
 import { withPlace } from "./places.ts";
 
 interface Activation {
@@ -69,23 +66,12 @@ export function subagents(ctx: Context): Subagents {
     startJob: (owner, label, work) =>
       startHostJob(ctx, owner, label, async (signal) => {
         const working = work(signal);
+        // Headless dsh waits for the job's subagent, but would exit while that is being released.
         if (isHeadless(ctx) && !isSubagent(owner.session)) holdTurn(owner, working);
         const outcome = await working;
         return outcome.status === "completed" ? { status: outcome.status, result: outcome.output } : outcome;
       }),
   };
-}
-
-/**
- * Keeps the agent's turn open until dsh has told it that the job has ended. Headless dsh waits for the job's subagent, but would
- * exit while that is being released, and the answer would be lost.
- */
-function holdTurn(agent: Agent, job: Promise<unknown>): void {
-  const told = Promise.allSettled([job]).then(() => setImmediate());
-  const release = agent.ctx.on("agent/turn-stopping", async (event: { agent: Agent; signal: AbortSignal }) => {
-    if (event.agent === agent && !event.signal.aborted) await Promise.race([told, once(event.signal, "abort")]);
-  });
-  void told.then(release);
 }
 
 export function composeChildren(ctx: Context, compositionOf: (child: Agent) => Composition): void {

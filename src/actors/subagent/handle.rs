@@ -157,6 +157,12 @@ impl Subagents {
         self.close_because(id, None)
     }
 
+    /// A close that the subagent's lead did not ask for, so the lead is told of the work that it cancels.
+    pub async fn release(&self, id: &str) {
+        self.send(TreeMessage::Close { id: id.into(), reason: None, reply: None });
+        self.admits(id).await;
+    }
+
     fn close_because(&self, id: &str, reason: Option<String>) -> impl Future<Output = Closed> + use<> {
         let (reply, closed) = oneshot::channel();
         let (subagents, id) = (self.clone(), id.to_owned());
