@@ -70,7 +70,7 @@ function standIn(config) {
     emit("subagent/start", { id: agent.id });
     emit("agent/inbox/claimed", { agent, message });
     variables.forEach((variable) => variable({ agent }));
-    await waterfall("system-prompt/assemble", [undefined, step], { sections: [], variables: {} });
+    await waterfall("system-prompt/assemble", [undefined, step], { sections: [], contexts: [], tools: [], variables: {} });
     log("user/message", (await waterfall("agent/pre-step", [step], { kind: "enter", messages: [message] })).messages[0]);
     agent.session.config = await waterfall("agent/request", [step], agent.options);
     assert.equal(agent.session.config.reasoningEffort, "high");
