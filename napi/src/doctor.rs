@@ -18,8 +18,8 @@ impl Supervisor {
             Ok(found) => examine(found, &Keeper::new(self.host.binary.clone()), &std::env::current_dir()?).await,
             Err(failure) => Diagnosis {
                 route,
-                problem: Some(failure.message),
-                problem_zh: Some(failure.zh.message),
+                problem: Some(failure.message.en),
+                problem_zh: Some(failure.message.zh),
                 ..Diagnosis::default()
             },
         }))

@@ -60,7 +60,7 @@ pub fn starter_roles(roles: &Roles, language: Json<Language>, locale: String) ->
 
 #[napi(catch_unwind)]
 pub fn parse_roles_command(input: String, locale: String) -> Result<Json<RolesCommand>> {
-    RolesCommand::parse(&input, &locale).map(Json).map_err(Error::from_reason)
+    RolesCommand::parse(&input, &locale).map(Json).map_err(refusal(&locale))
 }
 
 #[napi(catch_unwind)]

@@ -94,8 +94,9 @@ impl Supervisor {
         cwd: String,
         #[napi(ts_arg_type = "Wishes")] wishes: Json<TurnSettings>,
     ) -> Either<String, Undefined> {
-        let launch = self.core.routes().get(&route).and_then(|found| found.launch(cwd.as_ref(), &wishes));
-        launch.err().map(|failure| failure.worded(&route).message).into()
+        let routes = self.core.routes();
+        let launch = routes.get(&route).and_then(|found| found.launch(cwd.as_ref(), &wishes));
+        launch.err().map(|failure| routes.worded(&route, failure).en).into()
     }
 
     #[napi(catch_unwind)]

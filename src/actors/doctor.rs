@@ -29,11 +29,11 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
         Diagnosis { route: route.name.clone(), confined: route.is_confined() || is_whole, ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
         let failure = if is_whole { route.blame_sandbox(failure) } else { failure };
-        let problem = failure.with_evidence(failure.words());
+        let problem = failure.with_evidence(failure.message.clone());
         let Words { en, zh } = route.secrets().redact(problem).into_inner();
         (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
-        let usual = route.advice(&failure).map(|hint| (hint.en, hint.zh));
-        (diagnosis.fix, diagnosis.fix_zh) = failure.hint.zip(failure.zh.hint).or(usual).unzip();
+        let fix = failure.hint.as_deref().cloned().or_else(|| route.advice(&failure));
+        (diagnosis.fix, diagnosis.fix_zh) = fix.map(|fix| (fix.en, fix.zh)).unzip();
     }
     diagnosis
 }

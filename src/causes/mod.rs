@@ -65,7 +65,7 @@ impl<'a> ReportedError<'a> {
 
 /// `failure` with the reason's sentence ahead of its message, and with the reason's cause and advice.
 pub fn explained(failure: Failure, reason: Reason) -> Failure {
-    let parts = [reason.sentence(), failure.words()].into_iter().filter(|part| !part.en.is_empty());
+    let parts = [reason.sentence(), failure.message].into_iter().filter(|part| !part.en.is_empty());
     Failure::new(failure.stage, reason.cause(), Words::join(parts, ": ", "：")).because(reason)
 }
 

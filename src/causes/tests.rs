@@ -124,7 +124,7 @@ fn a_response_body_becomes_a_sentence_with_advice() {
     let outer = serde_json::json!({ "error": { "message": inner } }).to_string();
     for text in [inner, &outer] {
         let failure = ReportedError::worded(text).failure(Stage::Turn);
-        assert_eq!(failure.message, "the model API rejected the request: Unknown name \"x\".");
+        assert_eq!(failure.message.en, "the model API rejected the request: Unknown name \"x\".");
         assert!(failure.hint.is_some());
     }
     assert_eq!(readable(r#"[Retry 1/9] {"message":"Busy"}. Retrying"#), "[Retry 1/9] Busy. Retrying");
@@ -141,8 +141,8 @@ fn only_the_end_of_stderr_tells_why_a_process_ended() {
 #[test]
 fn a_process_that_ends_is_explained_by_its_signal_or_its_stderr() {
     let killed = crash(Stage::Turn, Exit::Signal(9), "Attempt 1 failed with status 429");
-    assert_eq!((killed.cause, killed.message.as_str()), (Cause::Crashed, "its process was killed"));
-    assert!(killed.hint.unwrap().contains("out of memory"));
+    assert_eq!((killed.cause, killed.message.en.as_str()), (Cause::Crashed, "its process was killed"));
+    assert!(killed.hint.unwrap().en.contains("out of memory"));
     let statement = format!("Failed query: \nCREATE TABLE `workspace` (\n{});\nparams:", "`id` text,\n".repeat(10));
     assert_eq!(crash(Stage::Handshake, Exit::Code(1), &statement).reason, Some(Contention));
     assert_eq!(crash(Stage::Turn, Exit::Code(1), &statement).reason, None);

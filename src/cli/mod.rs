@@ -45,7 +45,7 @@ pub fn run() -> Code {
     let arguments = Arguments::parse();
     dsh_supervisor::runtime::log::init();
     dispatch(arguments).unwrap_or_else(|failure| {
-        let hint = failure.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}"));
+        let hint = failure.hint.as_ref().map_or_else(String::new, |hint| format!("\n{}", hint.en));
         print::aside(print::ERROR, &format!("dsh-supervisor: {failure}{hint}\n"));
         Code::from(&failure)
     })

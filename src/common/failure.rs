@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
 
 use crate::common::reason::Reason;
-use crate::common::secrets::{Audience, Redact, Secrets, redact_each};
+use crate::common::secrets::{Audience, Redact, Redacted, Secrets, redact_each};
 use crate::common::words::{Words, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -16,26 +16,30 @@ pub struct Failure {
     pub stage: Stage,
     pub cause: Cause,
     /// Once a turn has ended with it, the whole text for the user, with the fields below worked in.
-    pub message: String,
+    #[serde(serialize_with = "in_english")]
+    #[ts(as = "String")]
+    pub message: Words,
     pub exit: Option<Exit>,
     /// The end of stderr.
     pub stderr: Option<String>,
     /// The setting or step that helps.
-    pub hint: Option<String>,
+    #[serde(serialize_with = "hint_in_english")]
+    #[ts(as = "Option<String>")]
+    pub hint: Option<Box<Words>>,
     /// Whether a tool had run, so that no other agent may take the task over.
     pub had_effects: bool,
     /// What the classifier made of it, if anything.
     #[serde(skip)]
     pub reason: Option<Reason>,
-    #[serde(skip)]
-    pub zh: Box<InChinese>,
 }
 
-/// The message and the hint as they were first given, for the doctor. A turn's failure is in English only.
-#[derive(Debug, Clone, PartialEq)]
-pub struct InChinese {
-    pub message: String,
-    pub hint: Option<String>,
+/// dsh and the Node API are given a turn's failure in English only.
+fn in_english<S: Serializer>(words: &Words, serializer: S) -> Result<S::Ok, S::Error> {
+    words.en.serialize(serializer)
+}
+
+fn hint_in_english<S: Serializer>(hint: &Option<Box<Words>>, serializer: S) -> Result<S::Ok, S::Error> {
+    hint.as_ref().map(|hint| &hint.en).serialize(serializer)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, strum::Display)]
@@ -90,38 +94,27 @@ pub enum Exit {
 
 impl Failure {
     pub fn new(stage: Stage, cause: Cause, message: impl Into<Words>) -> Self {
-        let Words { en, zh } = message.into();
-        let zh = Box::new(InChinese { message: zh, hint: None });
-        Self { stage, cause, message: en, exit: None, stderr: None, hint: None, had_effects: false, reason: None, zh }
+        Self {
+            stage,
+            cause,
+            message: message.into(),
+            exit: None,
+            stderr: None,
+            hint: None,
+            had_effects: false,
+            reason: None,
+        }
     }
 
-    /// Gives it the reason's cause and advice.
+    /// Sets the cause and the hint that go with `reason`.
     #[must_use]
     pub fn because(self, reason: Reason) -> Self {
         reason.advice().into_iter().fold(Self { cause: reason.cause(), reason: Some(reason), ..self }, Self::hint)
     }
 
-    /// The message as it was first given.
-    pub fn words(&self) -> Words {
-        Words { en: self.message.clone(), zh: self.zh.message.clone() }
-    }
-
     #[must_use]
-    pub fn hint(mut self, hint: impl Into<Words>) -> Self {
-        let Words { en, zh } = hint.into();
-        (self.hint, self.zh.hint) = (Some(en), Some(zh));
-        self
-    }
-
-    /// Works the stage, the exit, stderr and the hint into `message`.
-    #[must_use]
-    pub fn worded(self, route: &str) -> Self {
-        let lead = format!("{route} failed ({}): {}", self.stage, self.message.trim_end());
-        let mut message = self.with_evidence(lead.into()).en;
-        if let Some(hint) = &self.hint {
-            message += &format!("\n{hint}");
-        }
-        Self { message, ..self }
+    pub fn hint(self, hint: impl Into<Words>) -> Self {
+        Self { hint: Some(Box::new(hint.into())), ..self }
     }
 
     /// `text`, followed by the exit and the end of stderr.
@@ -136,6 +129,20 @@ impl Failure {
     }
 }
 
+impl Redacted<Failure> {
+    /// Works the stage, the exit, stderr and the hint into `message`, which is then the whole text for the user. A
+    /// message may quote the agent or the route's `env`, so only a redacted failure can be worded.
+    #[must_use]
+    pub fn worded(self, route: &str) -> Self {
+        self.map(|failure| {
+            let (stage, what) = (failure.stage, failure.message.map(|text| text.trim_end().to_owned()));
+            let lead = failure.with_evidence(words!("{route} failed ({stage}): {what}", "{route}：{what}", what));
+            let hint = failure.hint.as_deref().cloned();
+            Failure { message: Words::join([lead].into_iter().chain(hint), "\n", "\n"), ..failure }
+        })
+    }
+}
+
 /// The failure of a route or a request that cannot work as given.
 pub(crate) fn invalid(message: impl Into<Words>) -> Failure {
     Failure::new(Stage::Config, Cause::Invalid, message)
@@ -144,14 +151,14 @@ pub(crate) fn invalid(message: impl Into<Words>) -> Failure {
 impl Redact for Failure {
     fn redact(&mut self, secrets: &Secrets, _: Audience) {
         // A hint is always in our own words, and must stay a command that can be typed.
-        let Self { message, stderr, zh, stage: _, cause: _, exit: _, hint: _, had_effects: _, reason: _ } = self;
-        redact_each!(secrets, Audience::Diagnostics; message, stderr, &mut zh.message);
+        let Self { message, stderr, stage: _, cause: _, exit: _, hint: _, had_effects: _, reason: _ } = self;
+        redact_each!(secrets, Audience::Diagnostics; message, stderr);
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.message.en)
     }
 }
 

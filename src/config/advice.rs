@@ -48,14 +48,14 @@ impl Route {
             )
         };
         let (variables, withheld) = (&self.preset.variables, &self.environment.withheld);
-        let said = [failure.message.as_str(), failure.stderr.as_deref().unwrap_or_default()];
+        let said = [failure.message.en.as_str(), failure.stderr.as_deref().unwrap_or_default()];
         let mut said =
             said.iter().flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
         if let Some(name) = said.find(|word| withheld.iter().any(|name| name == word)) {
             return pass(name);
         }
         // Codex's wording.
-        if let Some((_, rest)) = failure.message.split_once("Missing environment variable: `") {
+        if let Some((_, rest)) = failure.message.en.split_once("Missing environment variable: `") {
             let name = rest.split('`').next().unwrap_or_default();
             return words!("Set {name} in {path}.env.", "请在 {path}.env 中设置 {name}。");
         }

@@ -89,10 +89,13 @@ impl Routes {
             process::locate(&launch.command)
                 .map_err(|failure| found.advice(&failure).into_iter().fold(failure, Failure::hint))
         });
-        let failure = located.err()?;
-        let hint = failure.zh.hint.as_ref().map(|hint| format!("\n{hint}")).unwrap_or_default();
-        let zh = format!("{route}：{}{hint}", failure.zh.message);
-        Some(Words { en: failure.worded(route).message, zh })
+        Some(self.worded(route, located.err()?))
+    }
+
+    /// The whole text for the user about a failure of `route`, which may not exist.
+    pub fn worded(&self, route: &str, failure: Failure) -> Words {
+        let secrets = self.all.get(route).map(|route| route.secrets().clone()).unwrap_or_default();
+        secrets.redact(failure).worded(route).into_inner().message
     }
 
     /// Every route, disabled and broken ones too.

@@ -87,7 +87,7 @@ impl Route {
 
     /// Explains the failure of a custom command that ran in the sandbox, if a refused write may have caused it.
     pub fn blame_sandbox(&self, mut failure: Failure) -> Failure {
-        let said = [failure.message.as_str(), failure.stderr.as_deref().unwrap_or_default()];
+        let said = [failure.message.en.as_str(), failure.stderr.as_deref().unwrap_or_default()];
         if !said.into_iter().any(looks_refused) || failure.reason.is_some_and(|reason| reason != Reason::Resources) {
             return failure;
         }

@@ -211,7 +211,7 @@ impl Assignment {
 
     /// Checks the first route's effort against those that its model has.
     pub fn fit_effort(&mut self, supported: &[String]) -> Result<(), Refusal> {
-        let fitted = self.route().fit_effort(supported).map_err(|why| Refusal::Unresolved(why.into()))?;
+        let fitted = self.route().fit_effort(supported).map_err(|why| Refusal::Unresolved(format!("{why}.").into()))?;
         self.terms.choices[0].effort = fitted.effort;
         self.notes.extend(fitted.notice);
         Ok(())

@@ -87,7 +87,7 @@ impl From<&Finish> for StopReason {
                     Cause::RateLimit => "RATE_LIMIT".into(),
                     one_word => format!("{one_word:?}").to_uppercase(),
                 };
-                Self::Error { failure: failure(&code, &why.message) }
+                Self::Error { failure: failure(&code, &why.message.en) }
             }
         }
     }

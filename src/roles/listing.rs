@@ -23,7 +23,7 @@ pub enum RolesCommand {
 
 impl RolesCommand {
     /// `locale` is dsh's, such as `zh`.
-    pub fn parse(input: &str, locale: &str) -> Result<Self, String> {
+    pub fn parse(input: &str, locale: &str) -> Result<Self, Words> {
         let input = input.trim();
         let words: Vec<_> = input.split_whitespace().map(folded).collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
@@ -41,8 +41,7 @@ impl RolesCommand {
                  `/roles starter [en|zh]`.",
                 "/roles 不接受“{input}”。请使用 `/roles`、`/roles import [overwrite] [widen]` 或 \
                  `/roles starter [en|zh]`。"
-            )
-            .pick(locale)),
+            )),
         }
     }
 }

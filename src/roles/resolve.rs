@@ -96,17 +96,28 @@ pub struct Fitted {
     pub notice: Option<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{route} has no reasoning effort \"{effort}\" (it has: {})", listed(supported))]
+pub struct NoSuchEffort {
+    route: String,
+    effort: String,
+    supported: Vec<String>,
+}
+
 impl Choice {
     /// An effort that the model lacks is an error if the call gave it, and is dropped if it was inherited.
-    pub fn fit_effort(&self, supported: &[String]) -> Result<Fitted, String> {
+    pub fn fit_effort(&self, supported: &[String]) -> Result<Fitted, NoSuchEffort> {
         let (Some(effort), Some(layer)) = (&self.effort, self.effort_layer) else { return Ok(Fitted::default()) };
         if let Some(effort) = named(supported, effort, String::as_str) {
             return Ok(Fitted { effort: Some(effort.clone()), notice: None });
         }
-        let Self { provider, model, .. } = self;
-        let lacks = format!("{provider}/{model} has no reasoning effort \"{effort}\" (it has: {})", listed(supported));
+        let lacks = NoSuchEffort {
+            route: format!("{}/{}", self.provider, self.model),
+            effort: effort.clone(),
+            supported: supported.to_vec(),
+        };
         if layer == ChosenBy::Call && self.layer != ChosenBy::Fallback {
-            return Err(format!("{lacks}."));
+            return Err(lacks);
         }
         Ok(Fitted { effort: None, notice: Some(format!("{lacks}, so the {layer}'s effort was dropped.")) })
     }
@@ -298,7 +309,7 @@ impl RoleSet {
     pub fn resolve(&self, call: &Call, parent: &ParentRoute, catalog: &Catalog) -> Result<Delegation, Words> {
         let mut on_names = Vec::new();
         let name = given(&call.role).or(self.settings().default_role.as_deref());
-        let found = name.map(|name| self.find(name, &mut on_names)).transpose();
+        let found = name.map(|name| self.find(name, &mut on_names).map_err(|why| why.to_string())).transpose();
         let found = found.map_err(|why| Words::join([why.into()].into_iter().chain(self.report()), " ", " "))?;
         let mut notices = on_names.into_iter().map(Words::from).collect();
         let plain = Role::default();

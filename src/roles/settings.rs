@@ -262,6 +262,13 @@ fn read_fallbacks(role: &mut Fields, found: &mut Findings) -> Vec<FallbackRoute>
     entries.iter().enumerate().map(read).collect()
 }
 
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("There is no role \"{name}\". The roles are: {valid}.")]
+pub struct NoSuchRole {
+    name: String,
+    valid: String,
+}
+
 /// The settings in force, indexed so that finding a role does not depend on how many there are.
 #[derive(Debug, Clone, Default)]
 pub struct RoleSet {
@@ -324,7 +331,7 @@ impl RoleSet {
     }
 
     /// By id, else by exact display name.
-    pub fn find(&self, name: &str, notices: &mut Vec<String>) -> Result<(&String, &Role), String> {
+    pub fn find(&self, name: &str, notices: &mut Vec<String>) -> Result<(&String, &Role), NoSuchRole> {
         let roles = &self.settings.roles;
         if let Some(found) = roles.get_key_value(name) {
             return Ok(found);
@@ -332,7 +339,7 @@ impl RoleSet {
         let named = self.by_display_name.get(name).into_iter().flatten();
         let named: Vec<_> = named.filter_map(|index| roles.get_index(*index)).collect();
         let Some(&(id, role)) = named.first() else {
-            return Err(format!("There is no role \"{name}\". The roles are: {}.", listed(roles.keys())));
+            return Err(NoSuchRole { name: name.to_owned(), valid: listed(roles.keys()) });
         };
         if named.len() > 1 {
             let ids = listed(named.iter().map(|(id, _)| *id));

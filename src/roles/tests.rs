@@ -131,7 +131,13 @@ fn only_an_effort_given_in_the_call_is_an_error() {
     assert_eq!(choice(json!({})).fit_effort(&["high".into()]).unwrap().effort.unwrap(), "high");
     let dropped = choice(json!({})).fit_effort(&[]).unwrap();
     assert!(dropped.effort.is_none() && dropped.notice.unwrap().contains("default's effort was dropped"));
-    assert!(choice(json!({ "reasoningEffort": "max" })).fit_effort(&["low".into()]).unwrap_err().contains("low"));
+    assert!(
+        choice(json!({ "reasoningEffort": "max" }))
+            .fit_effort(&["low".into()])
+            .unwrap_err()
+            .to_string()
+            .contains("low")
+    );
 }
 
 #[test]

@@ -273,7 +273,7 @@ async fn what_cannot_start_is_refused_with_its_cause() {
     ];
     for (command, cause, words) in cases {
         let failure = keeper().spawn(&command).err().unwrap();
-        assert!(failure.cause == cause && failure.message.contains(&words), "{failure:?}");
+        assert!(failure.cause == cause && failure.message.en.contains(&words), "{failure:?}");
     }
     assert_eq!(output(&with(vec!["x".repeat(longest)])).await.0, format!("{longest}\n"));
 }
@@ -286,5 +286,5 @@ async fn a_script_in_the_working_directory_runs_only_by_its_path() {
     assert_eq!(find("agent", &Env::from([("PATH".into(), ".:".into())]), dir.path()), None);
 
     let failure = output(&Command { program: "./agent".into(), ..shell("", dir.path()) }).await.1.unwrap_err();
-    assert!(failure.cause == Cause::Missing && failure.message.contains("interpreter"), "{failure:?}");
+    assert!(failure.cause == Cause::Missing && failure.message.en.contains("interpreter"), "{failure:?}");
 }

@@ -134,7 +134,7 @@ impl State {
             None => format!("{what}; there was no output since it started"),
         };
         let message = match self.turns.current().and_then(OpenTurn::retried_failure) {
-            Some(failure) => format!("{message}. It was waiting to retry, because {}", failure.message),
+            Some(failure) => format!("{message}. It was waiting to retry, because {failure}"),
             None => message,
         };
         let hint = self.holdup().unwrap_or_else(|| hint.into());

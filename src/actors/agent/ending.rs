@@ -30,14 +30,19 @@ impl State {
         self.tell_store_error(&job);
         let finish = self.get_past_refusal(&job, finish);
         let route = self.route_of(&job);
-        // Our own failures may quote a value too, such as a folder.
-        let finish = route.map(|route| route.secrets().clone()).unwrap_or_default().redact(finish);
-        let finish = finish.map(|finish| match finish {
+        // Our own failures may quote a value of the route's `env` too, such as a folder.
+        let secrets = route.map(|route| route.secrets().clone()).unwrap_or_default();
+        let finish = match finish {
             Finish::Failed { failure } => {
-                self.explain(Failure { had_effects: failure.had_effects || tally.had_effects, ..*failure }, &job).into()
+                let failure = Failure { had_effects: failure.had_effects || tally.had_effects, ..*failure };
+                secrets
+                    .redact(failure)
+                    .map(|failure| self.explain(failure, &job))
+                    .worded(&self.key.route)
+                    .map(Finish::from)
             }
-            other => other,
-        });
+            other => secrets.redact(other),
+        };
         log::turn_ended(job.id, &finish);
         let has_summarized = job.request.purpose == Purpose::Summary && *finish == Finish::Done;
         let summary = job.outbox.take_kept_text().filter(|text| has_summarized && !text.trim().is_empty());
@@ -53,6 +58,7 @@ impl State {
         job.prepared().or(self.life.process().map(Process::prepared)).map(|prepared| &*prepared.route)
     }
 
+    /// Adds the end of stderr and the route's advice, where they help.
     fn explain(&self, mut failure: Failure, job: &Job) -> Failure {
         if let Some(route) = self.route_of(job) {
             let is_about_process = failure.exit.is_some() || matches!(failure.cause, Cause::Timeout | Cause::Crashed);
@@ -63,9 +69,9 @@ impl State {
             if job.prepared().is_some_and(|prepared| prepared.launch.command.sandbox.is_some()) {
                 failure = route.blame_sandbox(failure);
             }
-            failure.hint = failure.hint.take().or_else(|| route.advice(&failure).map(|hint| hint.en));
+            failure.hint = failure.hint.take().or_else(|| route.advice(&failure).map(Box::new));
         }
-        failure.worded(&self.key.route)
+        failure
     }
 
     pub(super) fn end_turn(&mut self, mut turn: OpenTurn, finish: Finish) {

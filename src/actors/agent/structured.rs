@@ -57,7 +57,7 @@ impl State {
 /// Whether the CLI's own check has given up on the model, or the CLI or its model API has refused the schema.
 fn blames_schema(finish: &Finish) -> bool {
     let Finish::Failed { failure } = finish else { return false };
-    let said = format!("{} {}", failure.message, failure.stderr.as_deref().unwrap_or_default()).to_lowercase();
+    let said = format!("{} {}", failure.message.en, failure.stderr.as_deref().unwrap_or_default()).to_lowercase();
     matches!(failure.cause, Cause::Agent | Cause::Invalid)
         && ["schema", "structured output", "response_format", "text.format"].iter().any(|word| said.contains(word))
 }

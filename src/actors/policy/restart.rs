@@ -59,10 +59,16 @@ impl Breaker {
         let (until, last) = self.pause.as_ref().filter(|(until, _)| *until > now)?;
         let seconds = (*until - now).as_millis().div_ceil(1000);
         let message = format!(
-            "it is paused after {} failed starts in a row and can be tried again in {seconds} s. The last one: {}",
-            self.failures, last.message
+            "it is paused after {} failed starts in a row and can be tried again in {seconds} s. The last one: {last}",
+            self.failures
         );
-        Some(Failure { stage: Stage::Spawn, cause: Cause::Paused, reason: None, message, ..last.clone() })
+        Some(Failure {
+            stage: Stage::Spawn,
+            cause: Cause::Paused,
+            reason: None,
+            message: message.into(),
+            ..last.clone()
+        })
     }
 }
 
@@ -88,9 +94,9 @@ mod tests {
         let missing = Failure::new(Stage::Spawn, Cause::Missing, "kimi was not found");
         (0..16).for_each(|_| breaker.failed(&missing, now));
         let refusal = breaker.refusal(now).unwrap();
-        assert!(refusal.message.ends_with("in 5 s. The last one: kimi was not found"), "{refusal}");
+        assert!(refusal.message.en.ends_with("in 5 s. The last one: kimi was not found"), "{refusal}");
         assert_eq!(breaker.refusal(now + FIRST_PAUSE), None);
         breaker.failed(&missing, now + FIRST_PAUSE);
-        assert!(breaker.refusal(now + FIRST_PAUSE).unwrap().message.contains("in 10 s"));
+        assert!(breaker.refusal(now + FIRST_PAUSE).unwrap().message.en.contains("in 10 s"));
     }
 }

@@ -173,7 +173,7 @@ impl Reply {
             Finish::Cancelled => (Status::Cancelled, None),
             Finish::Failed { failure } => (Status::Failed, Some(failure)),
         };
-        let error = failure.as_ref().map(|failure| failure.message.clone());
+        let error = failure.as_ref().map(|failure| failure.message.en.clone());
         let failure = failure.map(|failure| RequestFailure {
             cause: Some(failure.cause),
             message: error.clone(),

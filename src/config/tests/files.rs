@@ -27,7 +27,7 @@ const PATCH: &str = "\
 
 fn read(text: impl AsRef<[u8]>) -> Result<ConfigFile, String> {
     let machine = Machine::new().with_env(&[("MY_KEY", "hunter22")]);
-    ConfigFile::read(&machine.write("file.yml", text), &machine.host.env).map_err(|failure| failure.message)
+    ConfigFile::read(&machine.write("file.yml", text), &machine.host.env).map_err(|failure| failure.message.en)
 }
 
 #[test]

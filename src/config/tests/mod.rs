@@ -66,7 +66,7 @@ impl Machine {
     }
 
     fn refusal(&self, fields: Value, settings: &TurnSettings) -> String {
-        self.route(fields).launch(&self.workspace, settings).err().unwrap().message
+        self.route(fields).launch(&self.workspace, settings).err().unwrap().message.en
     }
 }
 

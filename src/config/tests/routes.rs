@@ -41,7 +41,7 @@ fn a_wrong_field_names_its_path_and_choices_and_spares_other_routes() {
     ];
     for (fields, expected) in cases {
         let routes = Machine::new().routes(json!({"bad": fields, "good": {"preset": "demo"}}), Value::Null);
-        let message = routes.get("bad").err().unwrap().message;
+        let message = routes.get("bad").err().unwrap().message.en;
         assert!(message.starts_with(&format!("agents.bad.{expected}")), "{message}");
         assert!(!message.contains("hunter22"), "{message}");
         assert_eq!(routes.problems.len(), 1, "{message}");
@@ -87,8 +87,8 @@ fn presets_on_the_path_appear_unless_a_route_uses_or_disables_them() {
     let routes = machine.routes(agents, json!({"opencode": {"enabled": false}}));
     let listed: Vec<_> = routes.all.values().map(|route| (route.name.as_str(), route.enabled)).collect();
     assert_eq!(listed, [("work", true), ("codex", false), ("gemini-cli", true), ("opencode", false)]);
-    assert!(routes.get("codex").err().unwrap().message.contains("is disabled"));
-    assert!(routes.get("nope").err().unwrap().message.contains("Routes: work, gemini-cli. Presets: claude-code"));
+    assert!(routes.get("codex").err().unwrap().message.en.contains("is disabled"));
+    assert!(routes.get("nope").err().unwrap().message.en.contains("Routes: work, gemini-cli. Presets: claude-code"));
 }
 
 #[test]

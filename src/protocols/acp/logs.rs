@@ -58,7 +58,7 @@ impl Acp {
         // Qwen Code makes dozens of attempts. After a cut stream, each one starts the text over.
         let is_news = self.log.told.as_ref() != Some(&error) || failure.reason == Some(Reason::Connection);
         if is_retried && is_news {
-            let why = failure.words();
+            let why = failure.message.clone();
             let notice = words!(
                 "A model request failed, and the agent may wait and try again: {why}",
                 "模型请求失败，智能体可能会等待后重试：{why}",

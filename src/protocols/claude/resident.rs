@@ -190,7 +190,7 @@ impl Resident {
             (Running::Ours, Some(turn)) => {
                 turn.sent.retain(|sent| self.names_messages && !sent.taken);
                 if let Some(Finish::Failed { failure }) = std::mem::replace(&mut turn.finish, finish) {
-                    out.emit(Event::notice(NoticeKind::Other, failure.message));
+                    out.emit(Event::notice(NoticeKind::Other, failure.message.en));
                 }
             }
             _ => out.signals.extend(finish.map(|finish| Signal::Event(Event::Finish(finish)))),
@@ -225,7 +225,7 @@ impl Resident {
             }
             // The CLI refused a change of mode in mid-turn, and must not go on in a mode that nobody chose.
             (Err(failure), Some(turn)) if !turn.sent.is_empty() => out.signal(Signal::Doomed(failure)),
-            (Err(failure), _) => out.noise(&failure.message),
+            (Err(failure), _) => out.noise(&failure.message.en),
         }
     }
 

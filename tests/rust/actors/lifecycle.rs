@@ -21,7 +21,7 @@ async fn silence_ends_a_turn_but_a_running_tool_does_not() {
         (start.elapsed().as_secs(), silent.text.as_str(), silent.failure().cause),
         (600, "<two>", Cause::Timeout)
     );
-    assert!(silent.failure().message.contains("last output came 600.0 s ago"), "{silent:?}");
+    assert!(silent.failure().message.en.contains("last output came 600.0 s ago"), "{silent:?}");
     assert_eq!(rig.say("s", "say three").await.text, "<three>");
 }
 
@@ -118,9 +118,9 @@ async fn a_stalled_reader_holds_back_only_its_own_agent_and_can_cancel() {
 async fn stated_limits_are_refused_by_name() {
     let rig = Rig::new(1);
     let big = rig.say("s", &"x".repeat(33 << 20)).await;
-    assert!(big.failure().message.contains("the limit is 32 MiB") && rig.world.facts().spawned == 0, "{big:?}");
-    assert!(rig.say("s", "endless line").await.failure().message.contains("limit of 64 MiB"));
-    assert!(rig.say("s", "flood turn").await.failure().message.contains("limit of 256 MiB"));
+    assert!(big.failure().message.en.contains("the limit is 32 MiB") && rig.world.facts().spawned == 0, "{big:?}");
+    assert!(rig.say("s", "endless line").await.failure().message.en.contains("limit of 64 MiB"));
+    assert!(rig.say("s", "flood turn").await.failure().message.en.contains("limit of 256 MiB"));
     assert_eq!(rig.say("s", "say after").await.text, "<after>");
 }
 
@@ -130,7 +130,7 @@ async fn a_crash_is_explained_and_the_second_in_a_row_backs_off() {
     let crashed = rig.say("s", "crash one").await;
     let failure = crashed.failure();
     assert_eq!((failure.stage, failure.cause, failure.exit), (Stage::Turn, Cause::Crashed, Some(Exit::Code(3))));
-    assert!(crashed.text == "<one>" && failure.message.contains("(exit code 3)\nEnd of stderr:\na line of stderr"));
+    assert!(crashed.text == "<one>" && failure.message.en.contains("(exit code 3)\nEnd of stderr:\na line of stderr"));
     assert_eq!(rig.say("s", "crash two").await.notice(NoticeKind::Queued), None);
     let after = rig.say("s", "say three").await;
     assert!(after.notice(NoticeKind::Queued).is_some() && after.finish == Finish::Done, "{after:?}");
@@ -146,7 +146,7 @@ async fn a_route_that_cannot_start_is_paused_and_recovers() {
     }
     rig.world.facts().is_missing = false;
     let paused = rig.say("4", "say one").await;
-    assert!(paused.failure().cause == Cause::Paused && paused.failure().message.contains("`agent` was not found"));
+    assert!(paused.failure().cause == Cause::Paused && paused.failure().message.en.contains("`agent` was not found"));
     sleep(5 * SECOND).await;
     assert_eq!(rig.say("4", "say two").await.finish, Finish::Done);
 }

@@ -138,7 +138,7 @@ async fn a_session_that_does_not_open_is_explained_while_it_waits_and_when_it_fa
     rig.world.facts().next_spawn = Some(Mishap::NeverOpensSession);
     let outcome = rig.say("s", "say one").await;
     assert!(outcome.notice(NoticeKind::Queued).unwrap().contains("MCP servers"));
-    assert!(outcome.failure().hint.as_ref().unwrap().contains("MCP servers"));
+    assert!(outcome.failure().hint.as_ref().unwrap().en.contains("MCP servers"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -160,6 +160,6 @@ async fn retries_are_waited_for_as_long_as_that_can_help() {
 async fn a_caller_can_lower_the_limit_on_output() {
     let rig = Rig::new(1);
     let flood = rig.supervisor.prompt(TurnRequest { max_output_bytes: Some(2 << 20), ..request("s", "flood one") });
-    assert!(read(&flood).await.failure().message.contains("limit of 2 MiB"));
+    assert!(read(&flood).await.failure().message.en.contains("limit of 2 MiB"));
     assert_eq!(rig.say("s", "say two").await.text, "<two>");
 }

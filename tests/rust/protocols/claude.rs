@@ -83,7 +83,7 @@ fn a_refused_setting_fails_the_turn_unsent_and_is_asked_for_again() {
         talk.protocol.prompt(&prompt("one"), &tuning, &mut talk.out);
         let response = json!({"subtype": "error", "request_id": talk.sent()[0]["request_id"], "error": "unknown"});
         talk.hear([json!({"type": "control_response", "response": response})]);
-        assert_eq!(talk.heard().failure().message, "it refused the model \"huge\": unknown");
+        assert_eq!(talk.heard().failure().message.en, "it refused the model \"huge\": unknown");
         assert!(talk.sent().is_empty());
     }
 }
@@ -145,7 +145,7 @@ fn results_that_are_not_plain_successes() {
         talk.heard()
     };
     assert_eq!(finish(json!({"stop_reason": "max_tokens"})).finishes, [Finish::MaxTokens]);
-    assert_eq!(finish(json!({"subtype": "error_max_turns"})).failure().message, "error_max_turns");
+    assert_eq!(finish(json!({"subtype": "error_max_turns"})).failure().message.en, "error_max_turns");
     let unchecked = finish(json!({"is_error": true, "terminal_reason": "completed", "errors": ["not run"]}));
     assert_eq!((unchecked.finishes, unchecked.others.len()), (vec![Finish::Done], 1));
 }

@@ -65,7 +65,7 @@ fn an_exit_code_or_a_blank_answer_fails_the_turn() {
     assert_eq!(failed.text, "half");
     assert_eq!((failed.failure().exit, failed.failure().cause), (Some(Exit::Code(3)), Cause::RateLimit));
     let blank = run(Format::Text, " \n\n", Exit::Code(0), "permission rejected");
-    assert_eq!(blank.failure().message, "it printed no answer");
+    assert_eq!(blank.failure().message.en, "it printed no answer");
     assert_eq!(blank.failure().stderr.as_deref(), Some("permission rejected"));
     assert_eq!(run(Format::Text, "half", Exit::Signal(9), "").finishes, []);
 }
