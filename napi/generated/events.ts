@@ -114,11 +114,7 @@ title: string, status: ToolStatus, command?: string,
 /**
  * Every file that the call touches.
  */
-paths: Array<string>, diffs: Array<Diff>, input?: unknown, output?: string, 
-/**
- * Only where `output` is a note of ours.
- */
-outputZh?: string, exitCode?: number, 
+paths: Array<string>, diffs: Array<Diff>, input?: unknown, exitCode?: number, 
 /**
  * Why a failed call was never made.
  */
@@ -138,7 +134,7 @@ folder?: string,
 /**
  * In a request: once allowed, the call can run outside the agent's sandbox.
  */
-leavesSandbox?: boolean, };
+leavesSandbox?: boolean, output?: string, outputZh?: string, };
 
 export type ToolKind = "read" | "search" | "edit" | "execute" | "fetch" | "delegate" | "other";
 

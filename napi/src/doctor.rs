@@ -1,6 +1,7 @@
 //! The doctor's check of one route.
 
 use dsh_supervisor::actors::doctor::examine;
+use dsh_supervisor::common::flat_words::FlatProblem;
 use dsh_supervisor::common::status::Diagnosis;
 use dsh_supervisor::process::Keeper;
 use napi_derive::napi;
@@ -16,12 +17,7 @@ impl Supervisor {
         let routes = self.core.routes();
         Ok(Json(match routes.all.get(&route).map_or_else(|| routes.get(&route), Ok) {
             Ok(found) => examine(found, &Keeper::new(self.host.binary.clone()), &std::env::current_dir()?).await,
-            Err(failure) => Diagnosis {
-                route,
-                problem: Some(failure.message.en),
-                problem_zh: Some(failure.message.zh),
-                ..Diagnosis::default()
-            },
+            Err(failure) => Diagnosis { route, problem: FlatProblem(Some(failure.message)), ..Diagnosis::default() },
         }))
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use crate::common::events::{Finish, Refusal, Tool, ToolKind, ToolStatus};
+use crate::common::flat_words::ToolOutput;
 use crate::common::words::{Words, words};
 
 #[derive(Default)]
@@ -73,7 +74,7 @@ impl Calls {
             Refusal::Rejected => words!("The user rejected this, so it was not done.", "用户已拒绝，因此未执行。"),
             Refusal::Denied => words!("This was not allowed, so it was not done.", "未获允许，因此未执行。"),
         };
-        Some(end(Box::new(Tool { refused: Some(refusal), output: None, ..asked }), ToolStatus::Failed, note))
+        Some(end(Box::new(Tool { refused: Some(refusal), output: None.into(), ..asked }), ToolStatus::Failed, note))
     }
 
     /// The last events of the calls that are still running when the turn ends.
@@ -90,8 +91,6 @@ impl Calls {
 
 fn end(mut tool: Box<Tool>, status: ToolStatus, note: Words) -> Box<Tool> {
     tool.status = status;
-    if tool.output.is_none() {
-        (tool.output, tool.output_zh) = (Some(note.en), Some(note.zh));
-    }
+    tool.output.get_or_insert(ToolOutput::Note(note));
     tool
 }

@@ -30,10 +30,8 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
         let failure = if is_whole { route.blame_sandbox(failure) } else { failure };
         let problem = failure.with_evidence(failure.message.clone());
-        let Words { en, zh } = route.secrets().redact(problem).into_inner();
-        (diagnosis.problem, diagnosis.problem_zh) = (Some(en), Some(zh));
-        let fix = failure.hint.as_deref().cloned().or_else(|| route.advice(&failure));
-        (diagnosis.fix, diagnosis.fix_zh) = fix.map(|fix| (fix.en, fix.zh)).unzip();
+        *diagnosis.problem = Some(route.secrets().redact(problem).into_inner());
+        *diagnosis.fix = failure.hint.as_deref().cloned().or_else(|| route.advice(&failure));
     }
     diagnosis
 }
@@ -76,8 +74,7 @@ async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut
 }
 
 fn note_unconfined(route: &Route, why: &Words, diagnosis: &mut Diagnosis) {
-    let note = route.without_sandbox(why).map(|note| route.secrets().redact(note).into_inner());
-    (diagnosis.unconfined, diagnosis.unconfined_zh) = note.map(|Words { en, zh }| (en, zh)).unzip();
+    diagnosis.unconfined = route.without_sandbox(why).map(|note| route.secrets().redact(note).into_inner());
 }
 
 async fn version(spawner: &dyn Spawner, command: &Command) -> Option<String> {

@@ -229,7 +229,7 @@ impl Turn {
                     NoticeKind::Background => continue,
                     _ => Update::Remark,
                 };
-                Subagents::new(&shared).update(&self.key.session, update(text.clone()));
+                Subagents::new(&shared).update(&self.key.session, update(text.en.clone()));
             }
         }
         batch

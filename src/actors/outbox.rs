@@ -259,7 +259,7 @@ impl State {
                 self.tally.usage += *usage;
                 EVENT_OVERHEAD_BYTES
             }
-            Event::Notice(notice) => EVENT_OVERHEAD_BYTES + notice.text.len() + notice.text_zh.len(),
+            Event::Notice(notice) => EVENT_OVERHEAD_BYTES + notice.text.en.len() + notice.text.zh.len(),
             Event::Request(request) => {
                 let Subject::Permission { tool } = &request.subject else { return EVENT_OVERHEAD_BYTES };
                 self.calls.asked(tool);

@@ -47,7 +47,7 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
             Some(diagnosis) => {
                 say(&describe(route, &diagnosis));
                 let failed = if route.problems.is_empty() { Code::Failed } else { Code::Usage };
-                code = diagnosis.problem.map_or(code, |_| code.max(failed));
+                code = diagnosis.problem.0.map_or(code, |_| code.max(failed));
             }
             None => say(&format!("{}: disabled", route.name)),
         }
@@ -72,7 +72,7 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
 }
 
 fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
-    let mut facts = vec![match (&diagnosis.problem, diagnosis.found) {
+    let mut facts = vec![match (&*diagnosis.problem, diagnosis.found) {
         (None, _) => "ok, found".to_owned(),
         (Some(_), true) => "FAILED, found".to_owned(),
         (Some(_), false) => "FAILED".to_owned(),
@@ -84,9 +84,9 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
         None => diagnosis.problem.is_none().then(|| "one process per turn, so no handshake to try".to_owned()),
     });
     let mut lines = vec![format!("{}: {}", route.name, facts.join(", "))];
-    lines.extend(diagnosis.problem.clone());
-    lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {fix}")));
-    lines.extend(diagnosis.unconfined.clone());
+    lines.extend(diagnosis.problem.iter().map(|problem| problem.en.clone()));
+    lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {}", fix.en)));
+    lines.extend(diagnosis.unconfined.iter().map(|why| why.en.clone()));
     if diagnosis.found
         && !diagnosis.confined
         && let Err(why) = route.sandbox_works()

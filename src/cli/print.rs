@@ -94,9 +94,9 @@ impl Printer {
             Event::Tool(tool) => self.describe_tool(tool)?,
             Event::Usage(usage) => self.usage += *usage,
             Event::Notice(Notice { kind: NoticeKind::Denied, text, .. }) => {
-                self.tell(WARNING, &format!("{text}\nHere, --access and --plan set the session's permissions."))?;
+                self.tell(WARNING, &format!("{}\nHere, --access and --plan set the session's permissions.", text.en))?;
             }
-            Event::Notice(notice) => self.tell(WARNING, &notice.text)?,
+            Event::Notice(notice) => self.tell(WARNING, &notice.text.en)?,
             Event::Finish(finish) => self.describe_end(finish)?,
             Event::Reasoning { .. } | Event::Structured { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
         }

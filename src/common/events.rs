@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::common::failure::Failure;
+use crate::common::flat_words::{FlatOutput, FlatText, ToolOutput};
 use crate::common::secrets::{Audience, Redact, Secrets, redact_each};
 use crate::common::words::Words;
 
@@ -57,9 +58,7 @@ impl Redact for Event {
             Self::Text { text } | Self::Reasoning { text } => text.redact(secrets, Audience::Content),
             Self::Tool(tool) => tool.redact(secrets, Audience::Content),
             Self::Request(request) => request.subject.redact(secrets, Audience::Content),
-            Self::Notice(Notice { text, text_zh, kind: _ }) => {
-                redact_each!(secrets, Audience::Diagnostics; text, text_zh)
-            }
+            Self::Notice(Notice { text, kind: _ }) => text.redact(secrets, Audience::Diagnostics),
             Self::Finish(finish) => finish.redact(secrets, Audience::Diagnostics),
             // It was read from text that had been redacted.
             Self::Structured { value: _ } => {}
@@ -88,11 +87,8 @@ pub struct Tool {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(type = "unknown", optional)]
     pub input: Option<serde_json::Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
-    /// Only where `output` is a note of ours.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub output_zh: Option<String>,
+    #[serde(flatten)]
+    pub output: FlatOutput,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
     /// Why a failed call was never made.
@@ -135,10 +131,22 @@ pub enum Caution {
 
 impl Tool {
     pub fn approximate_bytes(&self) -> usize {
-        let texts = [&self.id, &self.name, &self.title].into_iter().chain(&self.command).chain(&self.output);
+        let texts = [&self.id, &self.name, &self.title].into_iter().chain(&self.command);
         let diffs: usize = self.diffs.iter().map(Diff::bytes).sum();
         let input = self.input.as_ref().map_or(0, |input| input.to_string().len());
-        texts.chain(&self.paths).map(String::len).sum::<usize>() + diffs + input
+        texts.chain(&self.paths).map(String::len).sum::<usize>()
+            + diffs
+            + input
+            + self.output.text().map_or(0, str::len)
+    }
+}
+
+impl Redact for ToolOutput {
+    fn redact(&mut self, secrets: &Secrets, audience: Audience) {
+        match self {
+            Self::Text(text) => text.redact(secrets, audience),
+            Self::Note(note) => note.redact(secrets, audience),
+        }
     }
 }
 
@@ -152,7 +160,6 @@ impl Redact for Tool {
             diffs,
             input,
             output,
-            output_zh,
             todos,
             reason,
             folder,
@@ -164,7 +171,7 @@ impl Redact for Tool {
             exit_code: _,
             caution: _,
         } = self;
-        redact_each!(secrets, audience; name, title, command, paths, diffs, input, output, output_zh, todos, reason, folder);
+        redact_each!(secrets, audience; name, title, command, paths, diffs, input, &mut output.0, todos, reason, folder);
     }
 }
 
@@ -444,13 +451,13 @@ impl AddAssign for Usage {
 #[ts(export, export_to = "events.ts")]
 pub struct Notice {
     pub kind: NoticeKind,
-    pub text: String,
-    pub text_zh: String,
+    #[serde(flatten)]
+    pub text: FlatText,
 }
 
 impl Notice {
-    pub fn new(kind: NoticeKind, Words { en, zh }: Words) -> Self {
-        Self { kind, text: en, text_zh: zh }
+    pub fn new(kind: NoticeKind, text: Words) -> Self {
+        Self { kind, text: FlatText(text) }
     }
 }
 

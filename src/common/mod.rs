@@ -4,6 +4,7 @@ pub mod access;
 pub mod describe;
 pub mod events;
 pub mod failure;
+pub mod flat_words;
 pub mod reason;
 pub mod schema;
 pub mod secrets;

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::common::events::{Notice, Usage};
+use crate::common::flat_words::{FlatFix, FlatProblem};
+use crate::common::words::Words;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
 #[serde(rename_all = "camelCase")]
@@ -84,12 +86,9 @@ pub struct Diagnosis {
     /// Why its commands do not run in our sandbox, and what happens to them instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
-    pub unconfined: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
-    pub unconfined_zh: Option<String>,
-    pub problem: Option<String>,
-    pub problem_zh: Option<String>,
-    pub fix: Option<String>,
-    pub fix_zh: Option<String>,
+    pub unconfined: Option<Words>,
+    #[serde(flatten)]
+    pub problem: FlatProblem,
+    #[serde(flatten)]
+    pub fix: FlatFix,
 }

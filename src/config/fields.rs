@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use super::listed;
+use crate::common::flat_words::FlatMessage;
 use crate::common::words::{Words, words};
 
 /// The only key of the mapping that stands for a `!!js` expression which could not be evaluated.
@@ -20,25 +21,24 @@ pub const UNEVALUATED: &str = "!!js";
 pub struct Problem {
     /// Such as `agents.mine.output`.
     pub path: String,
-    pub message: String,
-    #[ts(as = "Option<String>", optional)]
-    pub message_zh: String,
+    #[serde(flatten)]
+    pub message: FlatMessage,
 }
 
 impl Problem {
-    pub fn new(path: String, Words { en, zh }: Words) -> Self {
-        Self { path, message: en, message_zh: zh }
+    pub fn new(path: String, message: Words) -> Self {
+        Self { path, message: FlatMessage(message) }
     }
 
     /// The path and the message.
     pub fn words(&self) -> Words {
-        Words { en: self.to_string(), zh: format!("{}: {}", self.path, self.message_zh) }
+        self.message.map(|message| format!("{}: {message}", self.path))
     }
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.path, self.message)
+        f.write_str(&self.words().en)
     }
 }
 

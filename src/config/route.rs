@@ -122,8 +122,8 @@ impl Route {
         route.set_mode("args", flagged_mode, &mut fields);
         route.set_mode("permissionMode", mode, &mut fields);
         route.problems = fields.finish();
-        for Problem { message, message_zh, .. } in &mut route.problems {
-            redact_each!(&route.environment.secrets, Audience::Diagnostics; message, message_zh);
+        for Problem { message, .. } in &mut route.problems {
+            redact_each!(&route.environment.secrets, Audience::Diagnostics; &mut message.0);
         }
         route
     }

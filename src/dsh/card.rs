@@ -97,12 +97,12 @@ impl CardResult {
         let is_running = tool.status == ToolStatus::Running;
         let failed = tool.status == ToolStatus::Failed || (is_running && !turn_goes_on);
         let note = |Words { en, zh }| (en, Some(zh));
-        let (text, translation) = match tool.output.as_ref().filter(|output| !output.is_empty()) {
+        let (text, translation) = match tool.output.text().filter(|output| !output.is_empty()) {
             _ if is_running && turn_goes_on => {
                 note(words!("Still running. The result follows further down.", "仍在运行，结果见下方。"))
             }
             _ if is_running => note(words!("The turn ended without a result.", "这一轮已结束，没有结果。")),
-            Some(output) => (output.clone(), tool.output_zh.clone()),
+            Some(output) => (output.to_owned(), tool.output.translation().map(str::to_owned)),
             // Some providers refuse a history with an empty tool result.
             None if failed => note(words!("Failed, with no output.", "失败，无输出。")),
             None => note(words!("Done, with no output.", "已完成，无输出。")),

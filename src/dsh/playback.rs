@@ -365,12 +365,12 @@ impl Playback {
     }
 
     fn show_notices(&mut self, reply: &mut Reply) {
-        while let Some(Item::Notice(Notice { kind, text: en, text_zh: zh })) = self.feed.items().front() {
-            self.cues.push(Cue::Notice { kind: *kind, text: Words { en: en.clone(), zh: zh.clone() } });
+        while let Some(Item::Notice(Notice { kind, text })) = self.feed.items().front() {
+            self.cues.push(Cue::Notice { kind: *kind, text: text.0.clone() });
             if *kind == NoticeKind::Denied {
-                self.denials.insert(en.clone());
+                self.denials.insert(text.en.clone());
             } else if self.options.is_headless && *kind != NoticeKind::Background {
-                self.cues.push(Cue::Warn { text: en.clone() });
+                self.cues.push(Cue::Warn { text: text.en.clone() });
             }
             self.feed.pop();
         }

@@ -30,9 +30,8 @@ pub fn faulty_roles(roles: &RoleSet, view: &Value) -> Vec<FaultyRole> {
 /// Why the save of new roles was refused, if it was.
 pub fn not_added(EditOutcome { conflicts, problems }: &EditOutcome) -> Option<Words> {
     let changed = conflicts.iter().map(|path| words!("{path} was changed meanwhile.", "{path} 刚刚在别处被修改。"));
-    let wrong = problems.iter().map(|Problem { path, message, message_zh }| {
-        Words { en: message.clone(), zh: message_zh.clone() }.map(|text| format!("{path} {text}").trim().into())
-    });
+    let wrong =
+        problems.iter().map(|Problem { path, message }| message.map(|text| format!("{path} {text}").trim().into()));
     let reasons = Words::join(changed.chain(wrong), "\n", "\n");
     (!reasons.en.is_empty()).then(|| words!("No role was added.\n{reasons}", "没有添加任何角色。\n{reasons}", reasons))
 }

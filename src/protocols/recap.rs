@@ -20,7 +20,7 @@ impl Recap {
         }
         let outcome = if tool.status == ToolStatus::Done { "done" } else { "failed" };
         let call = end_of(tool.command.as_ref().unwrap_or(&tool.title), MAX_CALL_BYTES);
-        let output = end_of(tool.output.as_deref().unwrap_or_default(), MAX_CALL_BYTES);
+        let output = end_of(tool.output.text().unwrap_or_default(), MAX_CALL_BYTES);
         self.0.push_back(format!("[called {}: {call}] ({outcome})\n{output}", tool.name));
     }
 

@@ -151,7 +151,7 @@ test("a launcher that changes the PATH changes nothing, and one that keeps the s
     const asking = converse();
     const { reached, requests } = await run(asking, { wishes: WRITE, answer: deny });
     assert.deepEqual([reached, requests.length], [[], 1]);
-    assert.match((await supervisor.doctor("resident")).unconfined!, /asked about.*NODE_OPTIONS/);
+    assert.match((await supervisor.doctor("resident")).unconfined!.en, /asked about.*NODE_OPTIONS/);
     await asking.close();
     assert.deepEqual((await run(converse("once"), { wishes: WRITE })).reached, []);
   }
@@ -187,7 +187,7 @@ test("with a CLI's own sandbox on, doctor says that its commands are asked about
   const { supervisor, home } = machine(mock, "claude-code");
   assert.equal((await supervisor.doctor("once")).unconfined, undefined);
   writeFile(join(home, ".claude/settings.json"), { sandbox: { enabled: true } });
-  assert.match((await supervisor.doctor("once")).unconfined!, /asked about.*sandbox\.enabled is set in .*settings\.json/);
+  assert.match((await supervisor.doctor("once")).unconfined!.en, /asked about.*sandbox\.enabled is set in .*settings\.json/);
 });
 
 test("Qwen Code's own way of running sed counts as an edit", async () => {

@@ -78,7 +78,7 @@ fn leftovers_of_the_old_plugins_are_found_in_each_profile() {
 
     let found = leftovers(None, &machine.host.env);
     assert_eq!(found.len(), 2);
-    assert!(found[0].message.ends_with("Delete the line `name: dsh-plugin-subagent-director/bridge`"));
-    assert!(found[1].message.ends_with("`dsh plugin --profile web remove dsh-host`"));
+    assert!(found[0].message.en.ends_with("Delete the line `name: dsh-plugin-subagent-director/bridge`"));
+    assert!(found[1].message.en.ends_with("`dsh plugin --profile web remove dsh-host`"));
     assert_eq!(leftovers(Some(&patch), &machine.host.env), found[..1]);
 }

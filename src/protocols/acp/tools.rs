@@ -139,7 +139,8 @@ fn lacks_arguments(tool: &Tool) -> bool {
 impl Call {
     fn announce(&mut self, out: &mut Output) {
         if !std::mem::replace(&mut self.announced, true) {
-            let started = Tool { status: ToolStatus::Running, output: None, exit_code: None, ..self.tool.clone() };
+            let started =
+                Tool { status: ToolStatus::Running, output: None.into(), exit_code: None, ..self.tool.clone() };
             out.emit(Event::Tool(Box::new(started)));
         }
     }
@@ -178,7 +179,7 @@ impl Call {
             tool.todos = tool.input.as_ref().and_then(|input| Vec::deserialize(&input["todos"]).ok());
         }
         if tool.status != ToolStatus::Running && tool.output.is_none() {
-            tool.output = text(&update["rawOutput"]);
+            tool.output = text(&update["rawOutput"]).into();
         }
         tool.title = tool.title.lines().next().unwrap_or(&tool.name).to_owned();
     }
@@ -232,7 +233,7 @@ fn merge_content(tool: &mut Tool, content: Vec<ToolCallContent>) {
         tool.diffs = diffs;
     }
     if tool.status != ToolStatus::Running && !texts.is_empty() {
-        tool.output = Some(texts.join("\n"));
+        tool.output = texts.join("\n").into();
     }
 }
 
@@ -246,12 +247,12 @@ fn merge_command(tool: &mut Tool, result: &Value) {
         None => tool.command.take().or_else(|| Some(tool.title.clone())),
     };
     if let Some(output) = result["output"].as_str() {
-        tool.output = Some(output.to_owned());
+        tool.output = output.to_owned().into();
     }
     let reported = [&result["exitCode"], &result["exit_code"], &result["metadata"]["exit"]];
     tool.exit_code = reported.into_iter().find_map(|code| i32::deserialize(code).ok());
-    if let Some(report) = tool.output.as_deref().filter(|_| tool.exit_code.is_none()).and_then(shell::report) {
-        (tool.exit_code, tool.output) = (report.exit_code, Some(report.output));
+    if let Some(report) = tool.output.text().filter(|_| tool.exit_code.is_none()).and_then(shell::report) {
+        (tool.exit_code, tool.output) = (report.exit_code, report.output.into());
         if tool.exit_code.is_none() {
             tool.status = ToolStatus::Failed;
         }

@@ -110,7 +110,7 @@ pub fn complete(mut tool: Tool, content: Value, failed: bool, details: Details) 
     {
         tool.diffs = diffs::settle(tool.diffs, &Files::reported(path, details.original_file), Moment::Before);
     }
-    Tool { status: if failed { ToolStatus::Failed } else { ToolStatus::Done }, output: Some(output), ..tool }
+    Tool { status: if failed { ToolStatus::Failed } else { ToolStatus::Done }, output: output.into(), ..tool }
 }
 
 fn exit_code(output: &str) -> Option<(i32, &str)> {

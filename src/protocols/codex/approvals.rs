@@ -59,7 +59,7 @@ impl ResponseKind {
             format!("{}\n→ {}", asked.question, if asked.is_secret { "••••".to_owned() } else { labels.join(", ") })
         };
         let output = asked.iter().zip(answers).map(line).collect::<Vec<_>>().join("\n");
-        Some(Box::new(Tool { status: ToolStatus::Done, output: Some(output), ..*card }))
+        Some(Box::new(Tool { status: ToolStatus::Done, output: output.into(), ..*card }))
     }
 
     pub fn response(&self, answer: &Answer) -> Value {

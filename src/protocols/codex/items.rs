@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::common::events::{Basis, Diff, Event, Tool, ToolKind, ToolStatus};
+use crate::common::flat_words::ToolOutput;
 use crate::protocols::Output;
 use crate::protocols::lenient::{self, apply, nonempty, or_default};
 
@@ -42,8 +43,10 @@ impl Items {
 
     pub fn add_output(&mut self, thread: &str, id: &str, more: &str) {
         if let Some(running) = self.0.get_mut(&(thread.to_owned(), id.to_owned())) {
-            let output = running.tool.output.get_or_insert_default();
-            if output.len() < EARLY_OUTPUT_BYTES {
+            let output = running.tool.output.get_or_insert(ToolOutput::Text(String::new()));
+            if let ToolOutput::Text(output) = output
+                && output.len() < EARLY_OUTPUT_BYTES
+            {
                 output.push_str(more);
             }
         }
@@ -54,8 +57,9 @@ impl Items {
         self.0.retain(|(owner, _), running| owner != thread || running.tool.kind == ToolKind::Execute);
         for (_, running) in self.0.iter_mut().filter(|((owner, _), _)| owner == thread) {
             if !std::mem::replace(&mut running.outlasted_turn, true) && shown {
-                let output = running.tool.output.take().unwrap_or_default() + "[still running in the background]";
-                let tool = Tool { status: ToolStatus::Done, output: Some(output), ..running.tool.clone() };
+                let so_far = std::mem::take(&mut running.tool.output);
+                let output = format!("{}[still running in the background]", so_far.text().unwrap_or_default());
+                let tool = Tool { status: ToolStatus::Done, output: output.into(), ..running.tool.clone() };
                 out.emit(Event::Tool(Box::new(tool)));
             }
         }
@@ -152,7 +156,7 @@ pub fn tool(value: &Value, ended: bool) -> Option<Tool> {
     };
     let tool = match item.item_type {
         "commandExecution" => Tool {
-            output: nonempty(item.aggregated_output),
+            output: nonempty(item.aggregated_output).into(),
             exit_code: item.exit_code,
             ..command(id.clone(), item.command)
         },
@@ -167,14 +171,17 @@ pub fn tool(value: &Value, ended: bool) -> Option<Tool> {
             let (server, name) = (item.server, item.tool);
             let output =
                 nonempty(item.error.message).or_else(|| joined(item.result.content.iter().map(|part| part.text)));
-            Tool { output, ..plain(&format!("mcp__{server}__{name}"), ToolKind::Other, &format!("{server}: {name}")) }
+            Tool {
+                output: output.into(),
+                ..plain(&format!("mcp__{server}__{name}"), ToolKind::Other, &format!("{server}: {name}"))
+            }
         }
         "dynamicToolCall" => Tool {
-            output: joined(item.content_items.iter().map(|part| part.text)),
+            output: joined(item.content_items.iter().map(|part| part.text)).into(),
             ..plain(item.tool, ToolKind::Other, "")
         },
         "collabAgentToolCall" => Tool {
-            output: joined(item.agents_states.values().map(|state| state.message)),
+            output: joined(item.agents_states.values().map(|state| state.message)).into(),
             ..plain(item.tool, ToolKind::Delegate, item.prompt)
         },
         "subAgentActivity" if item.kind == "started" => plain("spawn_agent", ToolKind::Delegate, item.agent_path),

@@ -197,7 +197,7 @@ impl Protocol for Codex {
 
     fn looked_up(&mut self, found: Option<Found>, out: &mut Output) {
         for tool in found.map(|found| self.rollout.read(found)).unwrap_or_default() {
-            let started = Tool { status: ToolStatus::Running, output: None, exit_code: None, ..tool.clone() };
+            let started = Tool { status: ToolStatus::Running, output: None.into(), exit_code: None, ..tool.clone() };
             self.reply.reset();
             [started, tool].into_iter().for_each(|tool| out.emit(Event::Tool(Box::new(tool))));
         }

@@ -132,5 +132,5 @@ fn ended(tool: Tool, told: &str) -> Tool {
     let (header, output) = told.split_once("\nOutput:\n").unwrap_or(("", told));
     let exit_code = header.lines().find_map(|line| line.strip_prefix("Process exited with code ")?.parse().ok());
     let status = if exit_code == Some(0) { ToolStatus::Done } else { ToolStatus::Failed };
-    Tool { status, exit_code, output: Some(output.to_owned()), ..tool }
+    Tool { status, exit_code, output: output.to_owned().into(), ..tool }
 }

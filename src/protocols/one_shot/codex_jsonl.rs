@@ -151,7 +151,7 @@ fn tool(item: Item, ended: bool, out: &mut Output) {
         command: item.command,
         paths,
         input: item.arguments,
-        output: item.aggregated_output.filter(|_| ended),
+        output: item.aggregated_output.filter(|_| ended).into(),
         exit_code: item.exit_code,
         ..Tool::default()
     })));

@@ -95,7 +95,7 @@ impl Outcome {
 
     fn notice(&self, kind: NoticeKind) -> Option<&str> {
         self.events.iter().find_map(|event| match event {
-            Event::Notice(notice) if notice.kind == kind => Some(notice.text.as_str()),
+            Event::Notice(notice) if notice.kind == kind => Some(notice.text.en.as_str()),
             _ => None,
         })
     }

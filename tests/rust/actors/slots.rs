@@ -82,8 +82,8 @@ async fn the_cap_ends_a_dev_server_last_and_says_so() {
     assert!(rig.supervisor.holds("server"));
     rig.say("more", "say four").await;
     let Some(Happening::Notice { notice, .. }) = rig.happenings.lock().pop() else { panic!("nobody was told") };
-    assert!(notice.text.contains("(vite)") && notice.text.contains("maxProcesses (2)"), "{notice:?}");
-    assert_eq!(rig.say("server", "say five").await.notice(NoticeKind::Evicted), Some(notice.text.as_str()));
+    assert!(notice.text.en.contains("(vite)") && notice.text.en.contains("maxProcesses (2)"), "{notice:?}");
+    assert_eq!(rig.say("server", "say five").await.notice(NoticeKind::Evicted), Some(notice.text.en.as_str()));
 }
 
 #[tokio::test(start_paused = true)]

@@ -96,7 +96,7 @@ fn recordings_give_the_command_its_output_and_the_answer() {
             (started.status, ended.status, ended.kind),
             (ToolStatus::Running, ToolStatus::Done, ToolKind::Execute)
         );
-        assert!(ended.command.as_ref().unwrap().contains("echo 42") && ended.output.as_ref().unwrap().contains("42"));
+        assert!(ended.command.as_ref().unwrap().contains("echo 42") && ended.output.text().unwrap().contains("42"));
     }
 }
 

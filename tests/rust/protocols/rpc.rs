@@ -76,7 +76,7 @@ fn each_recording_gives_the_same_turn() {
         let tools: Vec<_> = heard.tools.iter().map(|tool| (tool.kind, tool.status, tool.command.as_deref())).collect();
         let command = |status| (ToolKind::Execute, status, Some("touch made && echo 42"));
         assert_eq!(tools, [command(ToolStatus::Running), command(ToolStatus::Done)]);
-        assert_eq!(heard.tools[1].output.as_deref().map(str::trim), Some("42"));
+        assert_eq!(heard.tools[1].output.text().map(str::trim), Some("42"));
     }
 }
 
