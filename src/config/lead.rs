@@ -25,6 +25,8 @@ pub struct Lead {
     /// While one of these files exists, the CLI refuses to start if it is given a server.
     #[serde(default)]
     pub forbidden_by: Vec<String>,
+    /// Goes into the prompt with the roles, for a CLI that tells its model nothing of our server.
+    pub introduction: Option<String>,
     /// Why the CLI may not have started the server, and what to do about it.
     pub hint: Words,
 }
@@ -46,6 +48,10 @@ impl Route {
     pub fn tool_prefix(&self) -> Option<&'static str> {
         let lead = self.preset.lead.as_ref().filter(|_| self.form(self.preset).lead.is_some())?;
         Some(&lead.tool_prefix)
+    }
+
+    pub fn lead_introduction(&self) -> Option<&'static str> {
+        self.preset.lead.as_ref()?.introduction.as_deref()
     }
 
     /// What to tell the user if its CLI was to lead, and has not started our server.

@@ -108,7 +108,7 @@ describe("in plan mode, through an allow list and one-shot", () => {
 
     test(`${lead} in plan mode delegates unasked, and its subagent cannot write`, async () => {
       const { stdout, stderr } = await run([binary, "run", ...config(), "--plan", lead, write], { env, cwd: workspace });
-      assert.match(stdout, /I tried.*Denied/s, stderr);
+      assert.ok(stdout.includes("I tried") && stdout.includes("Denied: Write"), stdout + stderr);
       assert.ok(!existsSync(join(workspace, file)));
     });
 
@@ -156,6 +156,17 @@ test("a read-only lead delegates unasked beside the user's own servers and allow
     const { stdout, stderr } = await run(command, { env: other.env, cwd: workspace });
     assert.match(stdout, /verse about herons/, stderr);
   }
+});
+
+test("Qwen Code reaches the tools in the way that it is told to", async () => {
+  const name = "mcp__supervisor__subagent_role";
+  const search = `[[tool tool_search ${JSON.stringify({ query: `select:${name}` })}]]`;
+  const call = `[[tool tool_call ${JSON.stringify({ name, arguments: { provider: "demo", prompt: "hello" } })}]]`;
+  const { stdout, stderr } = await run([binary, "run", ...config(), "qwen-code", search + call], { env, cwd: workspace });
+  assert.match(stdout, /I am the demo agent/, stdout + stderr);
+  const { userTexts, toolResults } = mock.requests.findLast(({ client }) => client === "qwen-code");
+  assert.match(userTexts.join(), /look one up with tool_search/);
+  assert.match(toolResults[0], /run_in_background/);
 });
 
 test("where Gemini CLI starts no server, the user hears why and what to do", async () => {

@@ -18,7 +18,9 @@ impl State {
         let launch = self.turns.current().map_or(process.prepared(), |turn| &turn.prepared);
         let settings = &launch.settings;
         let Some(leading) = &settings.leading else { return };
-        self.record.read_roles(leading);
+        if launch.route.lead_introduction().is_none() {
+            self.record.read_roles(leading);
+        }
         let caller = Caller {
             session: self.key.session.to_string(),
             cwd: launch.cwd.clone(),

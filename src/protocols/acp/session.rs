@@ -81,7 +81,7 @@ impl Acp {
         out.lookup = self.meter.first_lookup(&self.session.id);
         match self.options.mcp_server.as_ref().filter(|_| self.adds_server_later) {
             Some(server) => {
-                let config = json!({ "command": server.program, "args": server.args, "alwaysLoadTools": true });
+                let config = json!({ "command": server.program, "args": server.args });
                 let params = json!({ "sessionId": self.session.id, "name": server.name, "config": config });
                 self.peer.call(Call::AddServer, "qwen/control/session/mcp/runtime-add", params, out);
             }

@@ -167,17 +167,23 @@ impl ResumeRecord {
                 self.record.reminder.iter().for_each(|missed| handover.put_first(missed));
                 self.record.forgotten.iter().for_each(|forgotten| handover.recall(forgotten));
             }
-            // A CLI reads a server's instructions once, and may keep them over a resume.
-            if let Some((leading, told)) = prepared.settings.leading.as_ref().zip(self.record.roles.as_ref())
-                && *told != leading.digest()
-            {
-                handover
-                    .put_first(&format!("The roles of the server `supervisor` have changed. {}", leading.instructions));
-            }
+            self.news_of_roles(prepared, continues).iter().for_each(|news| handover.put_first(news));
             launch.reminder.iter().for_each(|reminder| handover.put_first(reminder));
             request.schema().iter().for_each(|schema| handover.put_last(&schema.instruction()));
         }
         Some(handover)
+    }
+
+    /// A CLI reads a server's instructions once at most, and may keep them over a resume.
+    fn news_of_roles(&self, prepared: &PreparedLaunch, continues: bool) -> Option<String> {
+        let leading = prepared.settings.leading.as_ref()?;
+        let has_changed = self.record.roles.as_ref().map(|told| *told != leading.digest());
+        let opening = match prepared.route.lead_introduction() {
+            Some(introduction) if !continues || has_changed.is_none() => introduction,
+            _ if has_changed == Some(true) => "The roles of the server `supervisor` have changed.",
+            _ => return None,
+        };
+        Some(format!("{opening} {}", leading.instructions))
     }
 
     /// What is new in `messages`, to be sent in mid-turn.
@@ -199,8 +205,8 @@ impl ResumeRecord {
         }
         self.record.cwd.clone_from(&prepared.launch.command.cwd);
         self.record.seen.clone_from(&handover.through);
-        if let Some((leading, told)) = prepared.settings.leading.as_ref().zip(self.record.roles.as_mut()) {
-            *told = leading.digest();
+        if self.record.roles.is_some() || prepared.route.lead_introduction().is_some() {
+            self.record.roles = prepared.settings.leading.as_ref().map(Leading::digest).or(self.record.roles.take());
         }
         (self.record.known_summary, self.record.reminder) = (None, None);
         self.has_repeated_prompt = self.record.forgotten.take().is_some();
