@@ -28,7 +28,7 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
     let mut diagnosis =
         Diagnosis { route: route.name.clone(), confined: route.is_confined() || is_whole, ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
-        let failure = if is_whole { route.blame_sandbox(failure) } else { failure };
+        let failure = if is_whole { route.blame_sandbox(failure, true) } else { failure };
         let problem = failure.with_evidence(failure.message.clone());
         *diagnosis.problem = Some(route.secrets().redact(problem).into_inner());
         *diagnosis.fix = failure.hint.as_deref().cloned().or_else(|| route.advice(&failure));

@@ -17,6 +17,7 @@ pub(super) struct Sandbox {
     pub(super) binary: PathBuf,
     /// Lacks the workspace, from which a relative `writable` counts.
     policy: Policy,
+    config_file: PathBuf,
 }
 
 impl Sandbox {
@@ -27,10 +28,12 @@ impl Sandbox {
         }
         let (home, dsh_home) = (host.home(), dsh_home(&host.env));
         let named = nonempty_variable(&host.env, "TMPDIR").map(PathBuf::from).filter(|path| path.is_absolute());
-        let own_settings = host.config_file().parent().map(Path::to_owned);
+        let config_file = host.config_file();
+        let own_settings = config_file.parent().map(Path::to_owned);
         let own_paths = host.own_paths.iter().filter_map(|path| std::path::absolute(path).ok());
         // A config file may be part of the repository, so it stays readable.
         let (own_files, own_folders): (Vec<_>, Vec<_>) = own_paths.partition(|path| path.is_file());
+        let own_files = own_files.into_iter().filter(|file| !own_settings.iter().any(|it| file.starts_with(it)));
         let policy = Policy {
             writes: true,
             writable: writable.into_iter().map(PathBuf::from).collect(),
@@ -38,14 +41,20 @@ impl Sandbox {
             caches: Some(host.cache_dir()),
             hidden: [host.state_dir(), dsh_home.join("supervisor")]
                 .into_iter()
-                .chain(own_settings)
+                .chain(own_settings.clone())
                 .chain(own_folders)
                 .collect(),
             protected: [dsh_home, home.join(".config/git")].into_iter().chain(own_files).collect(),
             home: Some(home),
             ..Policy::default()
         };
-        Self { is_on: fields.flag("sandbox").unwrap_or(true), binary: host.binary.clone(), policy }
+        Self { is_on: fields.flag("sandbox").unwrap_or(true), binary: host.binary.clone(), policy, config_file }
+    }
+
+    /// Whether `path` is a file of the user's in the hidden folder of the config file, and not that file itself.
+    pub(super) fn is_beside_config(&self, path: &Path) -> bool {
+        let is_inside = self.config_file.parent().is_some_and(|folder| path.starts_with(folder));
+        is_inside && *path != self.config_file && path.iter().all(|part| part != "..") && path.is_file()
     }
 }
 

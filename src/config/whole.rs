@@ -12,7 +12,7 @@ use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::permissions::sandbox::{Policy, looks_refused};
 use crate::permissions::{Level, RUN_LATER};
-use crate::process::{Command, nonempty_variable, with_home};
+use crate::process::{Command, find, nonempty_variable, with_home};
 
 /// Programs that only start the agent, and others whose folders hold what the user's own commands run or trust.
 const SHARED_PROGRAMS: &str = "aws bash bun bunx cache cargo conda config dash deno docker dsh-supervisor env fish gh git gnupg go \
@@ -53,6 +53,9 @@ impl Route {
             policy.workspace = workspace.to_owned();
         }
         add_agent_folders(&mut policy, &launch.command);
+        let Command { program, args, env, cwd, .. } = &launch.command;
+        let named = find(program, env, cwd).into_iter().chain(args.iter().map(PathBuf::from));
+        policy.shown = named.filter(|path| self.sandbox.is_beside_config(path)).collect();
         launch.command.sandbox = Some(serde_json::to_string(&policy).map_err(|error| invalid(error.to_string()))?);
         launch.sandbox = Some(policy);
         Ok(launch)
@@ -86,7 +89,7 @@ impl Route {
     }
 
     /// Explains the failure of a custom command that ran in the sandbox, if a refused write may have caused it.
-    pub fn blame_sandbox(&self, mut failure: Failure) -> Failure {
+    pub fn blame_sandbox(&self, mut failure: Failure, writes: bool) -> Failure {
         let said = [failure.message.en.as_str(), failure.stderr.as_deref().unwrap_or_default()];
         if !said.into_iter().any(looks_refused) || failure.reason.is_some_and(|reason| reason != Reason::Resources) {
             return failure;
@@ -98,12 +101,24 @@ impl Route {
             failure = Failure { exit, stderr, had_effects, ..Failure::new(stage, Cause::Crashed, message) };
         }
         let name = &self.name;
-        failure.hint(words!(
-            "It runs in a sandbox. If it needs a folder, list that in agents.{name}.writable, which holds under \
-             workspace-write. `sandbox: false` there leaves it unconfined.",
-            "它在沙箱中运行。如果它需要某个文件夹，请把该文件夹写入 agents.{name}.writable，该设置在 workspace-write \
-             下生效。在同一处设置 `sandbox: false` 则不加限制。"
-        ))
+        let step = words!(
+            "list the folder or file that it needs in agents.{name}.writable. A file must exist already, and a missing \
+             folder is made if its name ends in a slash",
+            "把它需要的文件夹或文件写入 agents.{name}.writable。文件必须已经存在；不存在的文件夹若名称以斜杠结尾则会被创建"
+        );
+        failure.hint(if writes {
+            words!(
+                "It runs in a sandbox, so {step}. `sandbox: false` there leaves it unconfined.",
+                "它在沙箱中运行，请{step}。在同一处设置 `sandbox: false` 则不加限制。",
+                step
+            )
+        } else {
+            words!(
+                "It runs in a read-only sandbox. Have it keep its files in $TMPDIR, or run it under workspace-write and {step}.",
+                "它在只读沙箱中运行。请让它把文件放在 $TMPDIR 中，或在 workspace-write 下运行它，并{step}。",
+                step
+            )
+        })
     }
 }
 

@@ -8,6 +8,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { toolPath } from "../../scripts/tools.mjs";
 import { scratch, writeFile } from "../support/index.ts";
 import { place } from "./support.ts";
 
@@ -38,7 +39,7 @@ function publish(name: string, files: Record<string, string | object>) {
 
 /** Runs the script and a commit. The user's settings name the registry, and the home gains nothing but our cache. */
 async function builds(cache: string, tools: string, settings: object, project: object, script: string) {
-  const { custom, host, workspace, home } = place({ PATH: `${tools}:${process.env.PATH}` });
+  const { custom, host, workspace, home } = place({ PATH: `${tools}:${process.env.PATH}`, XDG_RUNTIME_DIR: scratch() });
   write(home, { ...settings });
   write(workspace, { ...project, ".gitignore": "node_modules\n.venv\ntarget\n__pycache__\n" });
   const inHome = () => host("cd; find . -type f -not -path './.cache/dsh-supervisor/*'");
@@ -61,6 +62,12 @@ test("npm installs a package, again from scratch, and runs the tests", async () 
     "check.js": "require('assert').equal(require('answer'), 42)",
   };
   await builds("npm", dirname(process.execPath), settings, project, "npm install answer && npm ci && npm test");
+});
+
+test("pnpm installs a package", async () => {
+  publish("local.tgz", { "package/package.json": { name: "local", version: "1.0.0" } });
+  const script = `${toolPath("runtime", ".bin", "pnpm")} add --offline ${served}/local.tgz`;
+  await builds("pnpm-store", dirname(process.execPath), {}, { "package.json": {} }, script);
 });
 
 test("pip installs a package into a virtual environment, and the tests run", async () => {

@@ -30,7 +30,7 @@ for (const way of ["command", "custom"] as const) {
 
       test("workspace-write writes to the workspace, the temporary folder and `writable`", async () => {
         const { confined, workspace, outside, home, temp } = start();
-        const further = join(scratch(), "not yet there");
+        const further = join(scratch(), "not yet there/");
         await confined(`touch new "$TMPDIR/new" "${further}/new" $OUT/new ~/new`, WRITE, { writable: [further] });
         const made = [workspace, temp, further, outside, home].map((folder) => existsSync(join(folder, "new")));
         assert.deepEqual(made, [true, true, true, false, false]);
@@ -177,11 +177,32 @@ describe("commands of one agent", () => {
     );
   });
 
+  test("cannot change the hooks that `core.hooksPath` names, from a linked worktree or a subfolder", async () => {
+    const { command, host, workspace, outside } = place();
+    host(`mkdir -p pkg/hooks; echo kept > pkg/hooks/pre-commit; git add .; git commit -qm hooks
+      git worktree add -q $OUT/linked; git worktree add -q nested; git config core.hooksPath pkg/hooks`);
+    for (const [cwd, folder] of [
+      [join(outside, "linked"), "pkg"],
+      [join(workspace, "pkg"), "."],
+      [workspace, "nested/pkg"],
+    ] as const) {
+      await command(`cd ${folder}; echo x >> hooks/pre-commit; echo ran > plain`, WRITE, { cwd }).done;
+      assert.deepEqual([text(cwd, folder, "hooks/pre-commit"), text(cwd, folder, "plain")], ["kept\n", "ran\n"]);
+    }
+  });
+
+  test("cannot bring a hidden file to light by giving a link to it a guarded name", async () => {
+    const { command, home } = place();
+    writeFile(join(home, ".local/state/dsh-supervisor/agents/record"), "private");
+    await command("ln -s ~/.local/state/dsh-supervisor/agents .vscode", WRITE).done;
+    assert.equal((await command("cat .vscode/record; echo ran", WRITE).done).stdout, "ran\n");
+  });
+
   test("cannot point git at other settings, or `writable` at another folder", async () => {
     const { command, workspace, outside } = place();
     const { stderr } = await command("echo ../mine > .git/commondir; ln -s $OUT out", WRITE).done;
     assert.match(stderr, /removed .*commondir/);
-    await command("touch out/new", WRITE, { writable: [join(workspace, "out")] }).done;
+    await command("touch out/new", WRITE, { writable: [join(workspace, "out"), join(workspace, "out/")] }).done;
     assert.deepEqual([existsSync(join(workspace, ".git/commondir")), readdirSync(outside)], [false, []]);
   });
 });
@@ -220,6 +241,34 @@ describe("a custom command", () => {
     const readOnly = await custom("touch $OUT/read-only", "read-only", { sandbox: false }).done;
     assert.match(readOnly.stderr, /read-only.*agents\.mine\.sandbox is false/);
     assert.deepEqual(readdirSync(outside), ["full", "off"]);
+  });
+
+  test("can do as it is advised about a file, which `writable` does not make a folder", async () => {
+    const { custom, host, home } = place();
+    const [script, fields] = ["echo x >> ~/.tool.log && echo ok", { writable: ["~/.tool.log"] }];
+    assert.match((await custom(script, WRITE, fields).done).stderr, /A file must exist already/);
+    assert.ok(!existsSync(join(home, ".tool.log")));
+    host("touch ~/.tool.log");
+    const { stderr } = await custom(script, "read-only", fields).done;
+    assert.match(stderr, /run it under workspace-write/);
+    assert.doesNotMatch(stderr, /sandbox: false/);
+    await custom(script, WRITE, fields).done;
+    assert.equal(text(home, ".tool.log"), "x\n");
+  });
+
+  test("starts from beside the config file, and sees there only the files that its command names", async () => {
+    const { host, home, env, workspace } = place();
+    const folder = join(home, ".config/dsh-supervisor");
+    const command = [join(folder, "wrap.sh"), join(folder, "texts/prompt")];
+    writeFile(command[0]!, `#!/bin/sh\necho x >> $1; cat $1 ${folder}/config.yaml ${folder}/other; echo ok`);
+    writeFile(command[1]!, "named\n");
+    writeFile(join(folder, "other"), "private");
+    writeFile(join(folder, "config.yaml"), { agents: { mine: { command, promptVia: "stdin" } } });
+    host(`chmod +x ${command[0]}`);
+    for (const access of [WRITE, "read-only"]) {
+      const { stdout, stderr } = await run([binary, "run", "--access", access, "mine", "go"], { env, cwd: workspace });
+      assert.equal(stdout.trim(), "named\nok", stderr);
+    }
   });
 
   test("cannot change the config file that it was started from", async () => {

@@ -66,8 +66,8 @@ impl State {
             {
                 failure.stderr = process.link().stderr().shown().map(Redacted::into_inner);
             }
-            if job.prepared().is_some_and(|prepared| prepared.launch.command.sandbox.is_some()) {
-                failure = route.blame_sandbox(failure);
+            if let Some(policy) = job.prepared().and_then(|it| it.launch.sandbox.as_ref()).filter(|it| it.whole) {
+                failure = route.blame_sandbox(failure, policy.writes);
             }
             failure.hint = failure.hint.take().or_else(|| route.advice(&failure).map(Box::new));
         }

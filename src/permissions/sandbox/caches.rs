@@ -1,5 +1,7 @@
 //! Caches of our own for package managers, so that a command cannot poison those that the user's own commands trust.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,10 +11,16 @@ use nix::unistd::symlinkat;
 
 const CARGO_HOME: &str = "CARGO_HOME";
 const CARGO: &str = "cargo";
+const RUNTIME: &str = "run";
 /// Each variable, and its folder among the caches.
-const VARIABLES: [(&str, &str); 11] = [
+const VARIABLES: [(&str, &str); 15] = [
     ("npm_config_cache", "npm"),
     ("npm_package_config_node_gyp_devdir", "node-gyp"),
+    ("pnpm_config_store_dir", "pnpm-store"),
+    ("pnpm_config_cache_dir", "pnpm-cache"),
+    ("pnpm_config_state_dir", "pnpm-state"),
+    // pnpm locks its store there.
+    ("XDG_RUNTIME_DIR", RUNTIME),
     ("YARN_CACHE_FOLDER", "yarn"),
     ("YARN_GLOBAL_FOLDER", "yarn-berry"),
     ("BUN_INSTALL_CACHE_DIR", "bun"),
@@ -36,6 +44,7 @@ pub fn redirect(command: &mut Command, caches: &Path, home: Option<&Path>) {
     if let Some(users) = users.or_else(|| home.map(|home| home.join(".cargo"))) {
         link_cargo_settings(&users, &caches.join(CARGO));
     }
+    _ = DirBuilder::new().mode(0o700).create(caches.join(RUNTIME));
     // npm reads its variables in either case.
     command.env_remove("NPM_CONFIG_CACHE").envs(VARIABLES.map(|(name, folder)| (name, caches.join(folder))));
 }

@@ -40,13 +40,9 @@ pub fn guarded_in(folder: &Path) -> Vec<PathBuf> {
     let mut guarded: Vec<_> = names.map(|name| folder.join(name)).collect();
     let settings = settings(folder);
     let checkout = setting(&settings, "worktree").next().map_or_else(|| folder.join(".."), |path| folder.join(path));
-    let hooks: Vec<_> = setting(&settings, "hookspath").map(|path| checkout.join(path)).collect();
-    // A hook is often a link to a script in the checkout.
-    for hooks in hooks.iter().chain([&folder.join("hooks")]) {
-        guarded.extend(entries(hooks, fs::FileType::is_symlink));
-    }
+    guarded.extend(hooks(folder, &settings, &checkout));
     // The `path` of an `include`.
-    guarded.extend(hooks.into_iter().chain(setting(&settings, "path").map(|path| folder.join(path))));
+    guarded.extend(setting(&settings, "path").map(|path| folder.join(path)));
 
     // A submodule's name may hold slashes.
     let mut modules = entries(&folder.join("modules"), fs::FileType::is_dir);
@@ -58,6 +54,25 @@ pub fn guarded_in(folder: &Path) -> Vec<PathBuf> {
         }
     }
     guarded
+}
+
+/// The hooks that git runs in `checkout`, if that is the top of one. A relative `core.hooksPath` counts from each checkout anew.
+#[cfg(unix)]
+pub fn hooks_of(checkout: &Path) -> Vec<PathBuf> {
+    let dot_git = checkout.join(".git");
+    let Some(own) = named_by(&dot_git).or_else(|| dot_git.is_dir().then_some(dot_git)) else { return Vec::new() };
+    let common = text(&own.join("commondir")).map_or_else(|| own.clone(), |path| own.join(path.trim()));
+    let settings = [settings(&common), text(&own.join("config.worktree")).unwrap_or_default()].join("\n");
+    hooks(&common, &settings, checkout)
+}
+
+/// The folders that `core.hooksPath` names, and the hooks that are links, as they often are to a script in the checkout.
+fn hooks(folder: &Path, settings: &str, checkout: &Path) -> Vec<PathBuf> {
+    let named: Vec<_> = setting(settings, "hookspath").map(|path| checkout.join(path)).collect();
+    let usual = folder.join("hooks");
+    let links: Vec<_> =
+        named.iter().chain([&usual]).flat_map(|hooks| entries(hooks, fs::FileType::is_symlink)).collect();
+    [links, named].concat()
 }
 
 fn settings(folder: &Path) -> String {

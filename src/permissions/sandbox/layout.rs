@@ -47,6 +47,8 @@ impl Layout {
         for path in policy.hidden.iter().map(PathBuf::as_path).chain([private_folder]) {
             layout.hide(path);
         }
+        let real = |file: &PathBuf| Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+        layout.places.extend(policy.shown.iter().filter_map(real).map(|file| (file, Right::Read)));
         layout.temp = layout.open(&folder.join(TEMP)).unwrap_or_default();
 
         let mut found: BTreeSet<_> = open.iter().flat_map(|path| survey::at_top(path, &policy.guarded)).collect();
@@ -54,6 +56,7 @@ impl Layout {
             Some(workspace) if policy.writes => {
                 found.extend(survey::find(&workspace, &policy.guarded, private_folder));
                 layout.open_linked_repository(&workspace);
+                layout.guard_in_git(workspace.ancestors().skip(1).flat_map(git::hooks_of).collect());
             }
             Some(workspace) => _ = layout.places.insert(workspace, Right::Read),
             None => {}
@@ -88,10 +91,14 @@ impl Layout {
             let link = step.parent().and_then(|parent| parent.canonicalize().ok()).filter(|_| step.is_symlink());
             link.is_some_and(|parent| self.right_above(&parent.join("link")) == Right::Write)
         };
-        if path.ancestors().any(is_planted) {
+        // With a slash at its end, a link would pass for the folder that it leads to.
+        if path.components().as_path().ancestors().any(is_planted) {
             return None;
         }
-        _ = fs::create_dir_all(path);
+        // Any other name may be meant for a file, and a folder in its place would break the program that writes it.
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            _ = fs::create_dir_all(path);
+        }
         self.open(path)
     }
 
@@ -114,6 +121,7 @@ impl Layout {
         self.guard(path);
         if let Some(named) = path.ends_with(".git").then(|| git::named_by(path)).flatten() {
             self.guard_in_git(git::guarded_in(&named));
+            self.guard_in_git(path.parent().map(git::hooks_of).unwrap_or_default());
         }
     }
 
@@ -134,9 +142,9 @@ impl Layout {
         }
     }
 
-    /// A folder that was opened by its own path stays open.
+    /// A folder that was opened by its own path stays open, and what is hidden stays hidden.
     fn guard(&mut self, path: &Path) {
-        if let Some(real) = self.resolve(path) {
+        if let Some(real) = self.resolve(path).filter(|real| self.right_above(real) != Right::Hidden) {
             self.places.entry(real).or_insert(Right::Read);
         }
     }

@@ -17,6 +17,7 @@ mod linux;
 mod proof;
 #[cfg(any(target_os = "macos", all(unix, test)))]
 mod seatbelt;
+pub mod stale;
 mod survey;
 mod watch;
 
@@ -42,7 +43,7 @@ pub struct Policy {
     /// The process is the agent itself and not one of its commands, so it always has the network.
     pub whole: bool,
     pub workspace: PathBuf,
-    /// The route's further folders. Those that are missing are made.
+    /// The route's further folders and files. A missing one is made, as a folder, if it ends in a slash.
     pub writable: Vec<PathBuf>,
     /// The system's temporary folders.
     pub temporary: Vec<PathBuf>,
@@ -58,6 +59,8 @@ pub struct Policy {
     pub protected: Vec<PathBuf>,
     /// Folders that are not even read.
     pub hidden: Vec<PathBuf>,
+    /// Files in those folders that can be read all the same.
+    pub shown: Vec<PathBuf>,
 }
 
 #[cfg(windows)]

@@ -102,6 +102,12 @@ fn search(top: &Path, guarded: &[String], limit: usize) -> (BTreeSet<PathBuf>, u
     (found, seen)
 }
 
+/// Where the host and the commands in `workspace` keep what they share about `subject`.
+pub fn file_for(subject: &str, workspace: &Path, private_folder: &Path) -> PathBuf {
+    let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, workspace.as_os_str().as_encoded_bytes());
+    private_folder.join(format!("{subject}-{}", id.simple()))
+}
+
 struct Index<'a> {
     workspace: &'a Path,
     file: PathBuf,
@@ -109,8 +115,7 @@ struct Index<'a> {
 
 impl<'a> Index<'a> {
     fn of(workspace: &'a Path, private_folder: &Path) -> Self {
-        let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, workspace.as_os_str().as_encoded_bytes());
-        Self { workspace, file: private_folder.join(format!("guarded-{}.json", id.simple())) }
+        Self { workspace, file: file_for("guarded", workspace, private_folder).with_extension("json") }
     }
 
     fn age(&self) -> Option<Duration> {

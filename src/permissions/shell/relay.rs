@@ -1,5 +1,6 @@
 //! Passes a confined command's output on, and notices whether the sandbox may have stopped it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
@@ -13,9 +14,11 @@ use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, dup2_stderr, dup2_stdout, fork};
 use signal_hook::low_level;
 
+use crate::permissions::sandbox::stale;
+
 const CHUNK_BYTES: usize = 64 << 10;
 /// A message may be split between two reads.
-const OVERLAP_BYTES: usize = 64;
+const OVERLAP_BYTES: usize = 512;
 /// More than a pipe holds. What comes after the command's end beyond this is from its background children.
 const LAST_CHUNKS: usize = 32;
 
@@ -30,6 +33,8 @@ pub struct Relay<'a> {
     streams: Vec<Stream>,
     looks_refused: &'a dyn Fn(&str) -> bool,
     pub was_refused: bool,
+    /// The files that git has said it could not update.
+    pub stale: BTreeSet<String>,
     ending: WaitStatus,
 }
 
@@ -67,7 +72,8 @@ impl<'a> Relay<'a> {
             let _running = running;
             std::iter::repeat_with(|| waitpid(child, None)).find(|ending| *ending != Err(Errno::EINTR))
         })?;
-        let mut relay = Self { streams, looks_refused, was_refused: false, ending: WaitStatus::StillAlive };
+        let mut relay =
+            Self { streams, looks_refused, was_refused: false, stale: BTreeSet::new(), ending: WaitStatus::StillAlive };
         while relay.pass_on(Some(&ended), PollTimeout::NONE) {}
         (0..LAST_CHUNKS).all(|_| relay.pass_on(None, PollTimeout::ZERO));
         relay.ending = waiter.join().ok().flatten().unwrap_or(Err(Errno::ECHILD))?;
@@ -89,11 +95,13 @@ impl<'a> Relay<'a> {
                 return true;
             }
             let Ok(count @ 1..) = from.read(&mut chunk) else { return false };
-            if !self.was_refused {
-                seen.extend_from_slice(&chunk[..count]);
-                self.was_refused = (self.looks_refused)(&String::from_utf8_lossy(seen));
-                seen.drain(..seen.len().saturating_sub(OVERLAP_BYTES));
+            seen.extend_from_slice(&chunk[..count]);
+            let text = String::from_utf8_lossy(seen);
+            self.was_refused = self.was_refused || (self.looks_refused)(&text);
+            if self.was_refused {
+                self.stale.extend(stale::named_in(&text).map(str::to_owned));
             }
+            seen.drain(..seen.len().saturating_sub(OVERLAP_BYTES));
             write_all(to, &chunk[..count]).is_ok()
         });
         ready.next() != Some(true)

@@ -1,5 +1,6 @@
 //! The program that a CLI runs in place of its shell. Whatever it cannot tell from a command, it confines.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::env;
 use std::ffi::OsString;
@@ -17,7 +18,7 @@ use serde::de::DeserializeOwned;
 
 use super::relay::Relay;
 use super::{Approval, Cli, NAMES, Orders, PRELOAD, StandIn, WAY_OUT, asks_to_leave, bwrap, script};
-use crate::permissions::sandbox::{self, Policy};
+use crate::permissions::sandbox::{self, Policy, stale};
 
 /// Set by the preload.
 const CLI_PID: &str = "DSH_SUPERVISOR_CLI_PID";
@@ -178,10 +179,28 @@ impl Call {
             // Without it, Claude Code stays in the folder that it was in.
             _ = move_note(&noted, &meant);
         }
-        if relay.was_refused {
+        if policy.writes && !relay.stale.is_empty() {
+            _ = stale::note(&policy.workspace, self.folder.parent().unwrap_or(&self.folder), &relay.stale);
+            eprintln!("\n{}", self.advice_on_stale(&relay.stale));
+        } else if relay.was_refused {
             eprintln!("\n{}", self.advice(policy));
         }
         relay.exit()
+    }
+
+    fn advice_on_stale(&self, files: &BTreeSet<String>) -> String {
+        let files = shlex::try_join(files.iter().map(String::as_str)).unwrap_or_default();
+        let step = match self.stand_in.cli {
+            _ if !self.stand_in.can_ask => format!("tell the user to run `git checkout -- {files}`"),
+            Cli::Codex => format!("run `git checkout -- {files}` with sandbox_permissions set to require_escalated"),
+            _ => format!("run `{WAY_OUT}; git checkout -- {files}`"),
+        };
+        format!(
+            "[sandbox] git could not update {files}, which the sandbox keeps read-only. Do not commit yet: that could undo \
+             the change that git was to make there. If git went on, {step} at the top of the checkout; a file that git was \
+             to delete has to be removed in the same way. If git stopped, as a merge does, `git status` shows what it has \
+             already rewritten: restore that, and then the git command has to run outside the sandbox."
+        )
     }
 
     fn advice(&self, policy: &Policy) -> String {

@@ -14,7 +14,7 @@ use crate::actors::outbox::Flow;
 use crate::common::events::{Finish, NoticeKind, Subject};
 use crate::common::failure::{Cause, Failure};
 use crate::common::words::{listed, words};
-use crate::permissions::sandbox::Watch;
+use crate::permissions::sandbox::{Watch, stale};
 use crate::protocols::{Wire, codex};
 
 /// How long the protocol's own interrupt gets before SIGTERM.
@@ -266,8 +266,23 @@ impl OpenTurn {
         made
     }
 
+    fn tell_stale_files(&self) {
+        let policy = self.prepared.launch.sandbox.as_ref();
+        let policy = policy.filter(|policy| policy.writes && self.job.outbox.tally().ran_command);
+        if let Some(files) = policy.map(|policy| stale::take(&policy.workspace)).filter(|files| !files.is_empty()) {
+            let files = listed(files);
+            let text = words!(
+                "git could not update what the sandbox guards: {files}. Unless that has been put right, a commit can undo \
+                 the change that git was to make there, so look at `git status` and at this turn's commits.",
+                "git 无法更新受沙箱保护的以下文件：{files}。如果尚未修正，提交可能会撤销 git 本应在那里做的更改，请检查 `git status` 和这一轮的提交。"
+            );
+            self.job.notify(NoticeKind::Other, text);
+        }
+    }
+
     /// No sandbox can guard a file that does not exist yet, so the user hears of those that it has let through.
     pub fn tell_guarded_changes(&self) {
+        self.tell_stale_files();
         let edited = self.job.outbox.take_edited();
         let mut changes = [self.changed_by_codex(&edited), self.made_by_commands(&edited)].concat();
         changes.sort();

@@ -50,9 +50,13 @@ pub fn arrange(layout: &Layout, has_own_pids: bool) -> io::Result<()> {
 
 fn place(layout: &Layout, path: &Path, right: Right, early: Option<OwnedFd>) -> io::Result<()> {
     if right == Right::Hidden {
+        let inside = layout.places.keys().filter(|inner| inner.starts_with(path));
+        let (files, folders): (Vec<_>, Vec<_>) = inside.partition(|inner| inner.is_file());
         mount("tmpfs", path, "tmpfs", MountFlags::empty(), c"mode=755,size=4k").doing(path.display())?;
-        for (inner, _) in layout.places.iter().filter(|(inner, _)| inner.starts_with(path)) {
-            fs::create_dir_all(inner)?;
+        folders.into_iter().try_for_each(fs::create_dir_all)?;
+        for file in files {
+            file.parent().map_or(Ok(()), fs::create_dir_all)?;
+            File::create(file)?;
         }
         return set_attributes(&File::open(path)?.into(), libc::MOUNT_ATTR_RDONLY);
     }
