@@ -44,6 +44,7 @@ test("another tool's child that must return structured output takes an external 
 });
 
 test("a native route that is logged out hands over to an agent CLI, and without fallbackOnInvalid a missing route is an error", async () => {
+  dsh.setRows([{ id: "dsh-host", config: { agents: { demo: { preset: "demo" } } } }]);
   dsh.setSettings(section({ fallbackOnInvalid: false, roles: { backed: { fallback: ["demo"] }, orphan: { provider: "gone" } } }));
   const [backed, orphan] = await results(
     delegate({ role: "backed", prompt: "[[fail 401]]\nhi" }) + delegate({ role: "orphan", prompt: "hi" }),

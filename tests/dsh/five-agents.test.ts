@@ -5,10 +5,12 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { directorRow, followUp, invoke, section, settled, startChild } from "../director/support.ts";
 import { createDsh, PRESETS, type Session, USAGE } from "../support/index.ts";
+import { trustInGemini } from "../support/leads.ts";
 import { cards, keepers, notices, storedLog, times } from "./support.ts";
 
 const roles = Object.fromEntries(PRESETS.map((provider) => [provider, { provider, persona: `You are the ${provider} expert.` }]));
 const dsh = await createDsh({ settings: section({ roles }), rows: [directorRow({ backgroundMode: "continuable" })] });
+trustInGemini(dsh.agents.home, dsh.workspace);
 const web = await dsh.web();
 // Made before any pick, because a new session starts the last picked agent.
 const sessions = new Map<string, Session>();
