@@ -10,6 +10,9 @@ import { fail, root, run } from "./run.mjs";
 import { hostTool, install, node, oxfmt, oxlint, runtimeEnv, tsc } from "./tools.mjs";
 
 const TEST_TIMEOUT_MS = 300_000;
+/** These folders of tests/ are left to `--slow`, which keeps the rest under 20 minutes. */
+const SLOW = ["install", "leads", "sandbox", "user"];
+const testsIn = (folders) => folders.map((folder) => `tests/${folder}/**/*.test.ts`);
 
 function step(title, command, options) {
   console.log(`\n== ${title}`);
@@ -42,7 +45,9 @@ function rustTests() {
 // The test of an upgrade starts from each older dsh.
 install("build", "runtime", ...Object.keys(HOSTS).map(hostTool), "agents", "mcp-client");
 const chosen = process.argv.slice(2);
-if (chosen.length > 0) {
+if (chosen[0] === "--slow") {
+  nodeTests(testsIn(SLOW));
+} else if (chosen.length > 0) {
   nodeTests(chosen);
 } else {
   installChromium();
@@ -55,5 +60,6 @@ if (chosen.length > 0) {
   step("Build", [node, join(root, "scripts", "build.mjs"), "--debug"]);
   // Made once here, not by each of the first test files.
   for (const profile of ["web", "headless"]) installedProfile(profile);
-  nodeTests(["tests/**/*.test.ts"]);
+  const folders = readdirSync(join(root, "tests"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  nodeTests(testsIn(folders.map(({ name }) => name).filter((name) => !SLOW.includes(name))));
 }

@@ -63,6 +63,8 @@ test("a CLI that leads gets the value from a subagent on one of dsh's models", a
 
 test("a workflow gets objects from agent CLIs, also by the default route, and null where none fits", async () => {
   const session = await web.session();
+  // dsh's own sandbox for the script hides /tmp, and with it the Node of a checkout that lies there.
+  await session.setPermission("danger-full-access");
   await applySettings(session, { defaultProvider: "codex" });
   const tasks = [
     ['[[answer {"n":1}]]', { provider: "claude-code", model: "default" }],
