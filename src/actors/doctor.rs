@@ -26,7 +26,7 @@ const MAX_VERSION_BYTES: u64 = 4096;
 pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
     let is_whole = crate::runtime::aside(|| route.is_confined_whole());
     let mut diagnosis =
-        Diagnosis { route: route.name.clone(), confined: route.is_confined() || is_whole, ..Diagnosis::default() };
+        Diagnosis { route: route.name.clone(), confined: route.has_preset() || is_whole, ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
         let failure = if is_whole { route.blame_sandbox(failure, true) } else { failure };
         let problem = failure.with_evidence(failure.message.clone());

@@ -61,7 +61,7 @@ impl Route {
         }
         let passing = match withheld.first() {
             Some(own) if matches(&variables.credentials, own) => Some(pass(own)),
-            Some(_) if variables.any_vendor || !self.is_confined() => {
+            Some(_) if variables.any_vendor || !self.has_preset() => {
                 let names = listed(withheld.iter().take(MAX_WITHHELD_NAMED));
                 let more =
                     if withheld.len() > MAX_WITHHELD_NAMED { words!(" and more", " 等") } else { Words::default() };

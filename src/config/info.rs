@@ -47,7 +47,7 @@ impl Route {
         RouteInfo {
             id: self.name.clone(),
             name: self.title().to_owned(),
-            preset: self.is_confined().then(|| self.preset.id.clone()),
+            preset: self.has_preset().then(|| self.preset.id.clone()),
             enabled: self.enabled,
             problems: self.problems.clone(),
             models: self.model_list(reported),

@@ -238,7 +238,7 @@ impl Route {
         let exists = |name: &str| cwd.join(name).symlink_metadata().is_ok_and(|file| !file.is_symlink());
         GUARDED
             .iter()
-            .filter(|name| self.is_confined() && !codex::GUARDED_BY_SANDBOX.contains(name) && exists(name))
+            .filter(|name| self.has_preset() && !codex::GUARDED_BY_SANDBOX.contains(name) && exists(name))
             .map(|name| (*name).to_owned())
             .collect()
     }
@@ -271,7 +271,7 @@ impl Route {
         if id == DEFAULT_MODEL {
             return Ok((None, args));
         }
-        if configured.is_none() && !self.wire.is_resident() && !self.is_confined() {
+        if configured.is_none() && !self.wire.is_resident() && !self.has_preset() {
             let ids = listed(self.model_list(&[]).iter().map(|model| &model.id));
             return Err(invalid(format!("there is no model \"{id}\"; the models are: {ids}")));
         }

@@ -148,15 +148,15 @@ impl Route {
     }
 
     pub(super) fn modes(&self) -> Vec<&'static str> {
-        let has_modes = self.is_confined() || self.wire.is_resident();
+        let has_modes = self.has_preset() || self.wire.is_resident();
         self.speaks_as().modes().map(|(name, _)| name).filter(|_| has_modes).collect()
     }
 
     /// The preset whose modes and efforts apply: a custom command takes those that its protocol defines.
     pub(super) fn speaks_as(&self) -> &'static Preset {
         match self.wire {
-            Wire::Claude if !self.is_confined() => Preset::defining(Protocol::Claude),
-            Wire::Codex(_) if !self.is_confined() => Preset::defining(Protocol::Codex),
+            Wire::Claude if !self.has_preset() => Preset::defining(Protocol::Claude),
+            Wire::Codex(_) if !self.has_preset() => Preset::defining(Protocol::Codex),
             _ => self.preset,
         }
     }
@@ -170,8 +170,8 @@ impl Route {
         self.form(self.preset).log_prefix.as_deref()
     }
 
-    /// Whether the session's permissions can be enforced on it.
-    pub fn is_confined(&self) -> bool {
+    /// False for a custom command.
+    pub fn has_preset(&self) -> bool {
         self.preset != &*CUSTOM
     }
 
@@ -183,7 +183,7 @@ impl Route {
     /// The arguments that make the program print its version. A custom command might take them for a task.
     pub fn version_args(&self) -> Option<Vec<String>> {
         let args = self.command.iter().skip(1).cloned().chain(["--version".to_owned()]);
-        self.is_confined().then(|| args.collect())
+        self.has_preset().then(|| args.collect())
     }
 
     /// The values of `env`, and the credentials that it inherits.

@@ -40,7 +40,7 @@ impl Route {
         let session = Level::of_turn(settings);
         // A summary needs the folders that a turn needs.
         let level = if settings.throwaway { session } else { launch.policy.level };
-        if self.is_confined() || level == Level::Full {
+        if self.has_preset() || level == Level::Full {
             return Ok(launch);
         }
         if let Err(why) = self.sandbox_works() {
@@ -63,7 +63,7 @@ impl Route {
 
     /// Whether it is a custom command that has a sandbox.
     pub fn is_confined_whole(&self) -> bool {
-        !self.is_confined() && self.sandbox_works().is_ok()
+        !self.has_preset() && self.sandbox_works().is_ok()
     }
 
     fn cannot_confine(&self, session: Level, why: &Words) -> Failure {

@@ -98,7 +98,7 @@ fn read_only_turns_the_users_allow_rules_into_questions() {
 fn without_a_sandbox_a_custom_command_runs_as_configured_but_not_where_it_may_not_write() {
     let machine = Machine::new();
     let custom = json!({"protocol": "acp", "command": ["kimi", "acp", "--yolo"]});
-    assert!(!machine.route(custom.clone()).is_confined());
+    assert!(!machine.route(custom.clone()).has_preset());
     assert_eq!(command_line(&machine.launch(custom.clone(), &TurnSettings::default())), "kimi acp --yolo");
     assert!(machine.refusal(custom.clone(), &access(ReadOnly)).starts_with("the session is read-only"));
     assert!(machine.refusal(custom, &TurnSettings { plan: true, ..TurnSettings::default() }).contains("in plan mode"));
@@ -150,11 +150,11 @@ fn a_grant_tells_two_tools_of_one_server_apart() {
 
 #[test]
 fn a_route_named_after_a_preset_keeps_it_unless_it_says_how_to_run_its_command() {
-    let is_confined = |fields| Machine::new().routes(json!({"codex": fields}), Value::Null).all["codex"].is_confined();
-    assert!(is_confined(json!({"command": "/opt/tools/0.177"})));
-    assert!(is_confined(json!({"command": ["npx", "-y", "@openai/codex"], "extraArgs": ["-v"]})));
-    assert!(!is_confined(json!({"command": ["codex", "exec"]})));
-    assert!(!is_confined(json!({"command": ["codex"], "protocol": "acp"})));
+    let has_preset = |fields| Machine::new().routes(json!({"codex": fields}), Value::Null).all["codex"].has_preset();
+    assert!(has_preset(json!({"command": "/opt/tools/0.177"})));
+    assert!(has_preset(json!({"command": ["npx", "-y", "@openai/codex"], "extraArgs": ["-v"]})));
+    assert!(!has_preset(json!({"command": ["codex", "exec"]})));
+    assert!(!has_preset(json!({"command": ["codex"], "protocol": "acp"})));
 }
 
 #[test]
