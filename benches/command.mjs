@@ -1,18 +1,12 @@
 // The command line beside acpx's. The limit is the scripted agent alone, with its requests already on stdin.
-import { join } from "node:path";
-import { joined, ourJson, runWith, timeCommand } from "./support/commands.mjs";
+import { acpxWith, joined, ourJson, runWith, timeCommand } from "./support/commands.mjs";
 import { excess, figure, gain, heading, interleave, row } from "./support/measure.mjs";
 import { replyTo } from "./support/replies.mjs";
 import { SCRIPTED } from "./support/sides.mjs";
 import { WIRES } from "./support/wires.mjs";
 
 const run = runWith({ scripted: SCRIPTED });
-const acpx = [
-  process.execPath,
-  join(import.meta.dirname, "peers/node_modules/acpx/dist/cli.js"),
-  "--agent",
-  SCRIPTED.command.map((word) => JSON.stringify(word)).join(" "),
-];
+const acpx = acpxWith(SCRIPTED.command);
 const acpJson = joined(WIRES.acp.text);
 
 async function compare(work, prompt, { json, rounds }) {

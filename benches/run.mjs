@@ -9,6 +9,7 @@ import { hostTool, install, node, runtimeEnv } from "../scripts/tools.mjs";
 const PARTS = [
   "api",
   "command",
+  "session",
   "sandbox",
   "footprint",
   "crowd",

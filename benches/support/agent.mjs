@@ -60,7 +60,7 @@ async function answer(prompt) {
 }
 
 const methods = {
-  initialize: () => ({ protocolVersion: 1, agentCapabilities: {} }),
+  initialize: () => ({ protocolVersion: 1, agentCapabilities: { loadSession: true } }),
   "session/new": () => ({ sessionId: "scripted" }),
   "session/prompt": ({ prompt }) => answer(prompt.at(-1).text).then(() => ({ stopReason: "end_turn" })),
 };

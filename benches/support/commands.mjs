@@ -41,3 +41,11 @@ export function configFor(agents) {
 
 /** `dsh-supervisor run` with these routes. */
 export const runWith = (agents) => [binary, "run", "--config", configFor(agents)];
+
+/** acpx's command, with this ACP agent. */
+export const acpxWith = (command) => [
+  process.execPath,
+  join(import.meta.dirname, "../peers/node_modules/acpx/dist/cli.js"),
+  "--agent",
+  command.map((word) => JSON.stringify(word)).join(" "),
+];

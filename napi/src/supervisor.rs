@@ -108,7 +108,7 @@ impl Supervisor {
     #[napi(catch_unwind)]
     pub fn start_recorded_turn(&self, request: Json<TurnRequest>, text: String) -> Turn {
         let transcript = self.with_transcripts(|all| all.entry(request.session.clone()).or_default().clone());
-        let (turn, reply) = transcript.ask(&self.core, request.0, text);
+        let (turn, reply) = transcript.ask(&self.core, request.0, Message::user(text));
         Turn { reply: Some(reply.into()), ..self.wrap(turn) }
     }
 

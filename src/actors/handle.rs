@@ -21,6 +21,7 @@ use crate::config::{Limits, RouteInfo, Routes};
 use crate::delegation::{Caller, Offer, TreeLimits};
 use crate::process::Spawner;
 use crate::roles::RoleSet;
+use crate::store::Store;
 
 pub struct Options {
     pub spawner: Arc<dyn Spawner>,
@@ -112,6 +113,10 @@ impl Supervisor {
     /// For a front end that has a person to put the subagents' requests to.
     pub fn requests(&self) -> Requests {
         Requests::new(self.subagents(), &self.configuration.delegation)
+    }
+
+    pub(super) fn store(&self) -> Arc<Store> {
+        Arc::clone(&self.shared.store)
     }
 
     pub fn routes(&self) -> Arc<Routes> {

@@ -14,6 +14,7 @@ mod registry;
 mod root;
 mod shared;
 mod snapshot;
+pub mod stored_session;
 pub mod subagent;
 mod tail;
 pub mod transcript;

@@ -16,10 +16,16 @@ pub struct ReplyRecorder {
     index: usize,
 }
 
+impl From<Vec<Message>> for Transcript {
+    fn from(messages: Vec<Message>) -> Self {
+        Self(Arc::new(Mutex::new(messages)))
+    }
+}
+
 impl Transcript {
-    /// Starts a turn with `text` and whatever else its agent has not seen.
-    pub fn ask(&self, supervisor: &Supervisor, request: TurnRequest, text: String) -> (Turn, ReplyRecorder) {
-        let end = self.add(Message::user(text)) + 1;
+    /// Starts a turn with `message` and whatever else its agent has not seen.
+    pub fn ask(&self, supervisor: &Supervisor, request: TurnRequest, message: Message) -> (Turn, ReplyRecorder) {
+        let end = self.add(message) + 1;
         let seen = supervisor.last_seen(&request.session, &request.route);
         let (messages, start) = {
             let all = &self.0.lock()[..end];
@@ -34,6 +40,16 @@ impl Transcript {
     pub fn reply(&self, route: &str) -> ReplyRecorder {
         let index = self.add(Message { source: "model".into(), route: Some(route.into()), ..Message::user("") });
         ReplyRecorder { transcript: self.clone(), index }
+    }
+
+    /// The first message, which sets the task, and the latest ones, up to the one that passes `bytes`.
+    pub(super) fn first_and_latest(&self, bytes: usize) -> Vec<Message> {
+        let (messages, mut kept) = (self.0.lock(), 0);
+        let start = messages.iter().rposition(|message| {
+            kept += message.bytes();
+            kept > bytes
+        });
+        messages.iter().take(1).chain(messages.iter().skip(start.unwrap_or(0).max(1))).cloned().collect()
     }
 
     /// Its id is unlike those of any earlier process, which the resume state may name.

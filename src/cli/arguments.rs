@@ -1,13 +1,16 @@
 //! The commands and their options.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser};
+use clap::{Args, Parser, ValueHint};
+use clap_complete::Shell;
 use dsh_supervisor::common::access::Access;
-use dsh_supervisor::common::turn::TurnSettings;
+use jiff::SignedDuration;
 
-const EXIT_CODES: &str = "Exit codes: 0 done, 1 the agent failed, 2 bad usage or config, 124 timeout, 130 interrupted.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 done, 1 the agent failed, 2 bad usage or config, 3 denied, 124 timeout, 130 interrupted.";
 
 /// Runs agent CLIs as supervised processes that never outlive their owner.
 #[derive(Parser)]
@@ -17,7 +20,10 @@ pub enum Arguments {
     Run {
         #[command(flatten)]
         turn: TurnOptions,
-        /// What to ask [default: all of stdin]
+        /// Wait for stdin however long it is silent, although there is a PROMPT
+        #[arg(long)]
+        wait_for_stdin: bool,
+        /// What to ask. What is piped in is sent with it, or in its place
         prompt: Option<String>,
     },
     /// Run one turn per line of stdin, on one process
@@ -38,6 +44,8 @@ pub enum Arguments {
         #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser())]
         access: Access,
     },
+    /// Print the script that completes commands and options in a shell
+    Completions { shell: Shell },
     #[command(hide = true)]
     DemoAgent,
     /// The MCP server that an agent CLI is given
@@ -59,27 +67,58 @@ pub struct TurnOptions {
     /// Print one event a line, as JSON
     #[arg(long)]
     pub json: bool,
+    /// Print only the final answer, and warnings on stderr
+    #[arg(long, short, conflicts_with = "json")]
+    pub quiet: bool,
+    /// Continue this folder's conversation of that name, or begin it
+    #[arg(long, value_name = "NAME", value_parser = parse_name)]
+    pub session: Option<String>,
+    /// Answer as this role, with its instructions, tools, access and route
+    #[arg(long, value_parser = parse_name)]
+    pub role: Option<String>,
     /// One of the route's models, or a model that the agent knows
     #[arg(long, value_name = "ID")]
-    model: Option<String>,
+    pub model: Option<String>,
     /// The reasoning effort, in the agent's own words
     #[arg(long, value_name = "LEVEL")]
-    effort: Option<String>,
+    pub effort: Option<String>,
     /// What the agent may do, as in a dsh session
     #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser())]
-    access: Access,
+    pub access: Access,
     /// Have the agent plan, and change nothing until the plan is approved
     #[arg(long)]
-    plan: bool,
-    /// A route of FILE, or a preset such as claude-code or demo
-    pub agent: String,
+    pub plan: bool,
+    /// Send a text file or an image with the first message. It can be repeated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub attach: Vec<PathBuf>,
+    /// Hold the answer to this JSON Schema, and print only that JSON
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub schema: Option<PathBuf>,
+    /// The folder that the agent works in [default: the current one]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub cwd: Option<PathBuf>,
+    /// Stop the work on a message after this time, such as 90s, 10m or 1h30m
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub timeout: Option<Duration>,
+    /// Exit with 3 if the agent or one of its subagents was denied something
+    #[arg(long)]
+    pub fail_on_denial: bool,
+    /// A route of FILE, or a preset such as claude-code or demo. With --role it can be left out
+    #[arg(required_unless_present = "role")]
+    pub agent: Option<String>,
 }
 
-impl TurnOptions {
-    pub fn settings(&self) -> TurnSettings {
-        let (model, effort) = (self.model.clone(), self.effort.clone());
-        TurnSettings { model, effort, access: self.access, plan: self.plan, ..TurnSettings::default() }
-    }
+/// An empty name is most likely a variable that a script has not set.
+fn parse_name(text: &str) -> Result<String, &'static str> {
+    Some(text.trim()).filter(|name| !name.is_empty()).map(Into::into).ok_or("the name is empty")
+}
+
+/// A bare number is seconds, as it is for the `timeout` command.
+pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    let text = text.trim().to_lowercase();
+    let time = text.parse().or_else(|_| format!("{text}s").parse::<SignedDuration>());
+    let time = time.ok().filter(SignedDuration::is_positive).ok_or("give a time above zero, such as 90s, 10m or 1h30m");
+    time.map(SignedDuration::unsigned_abs)
 }
 
 fn access_parser() -> impl TypedValueParser<Value = Access> {

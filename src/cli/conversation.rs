@@ -3,26 +3,27 @@
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
+use dsh_supervisor::actors::stored_session::StoredSession;
 use dsh_supervisor::actors::transcript::{ReplyRecorder, Transcript};
-use dsh_supervisor::actors::{Options, Supervisor, Turn};
+use dsh_supervisor::actors::{Supervisor, Turn};
 use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, Subject};
 use dsh_supervisor::common::failure::Failure;
-use dsh_supervisor::common::status::Happening;
-use dsh_supervisor::common::turn::TurnRequest;
+use dsh_supervisor::common::turn::{Message, TurnRequest};
 use dsh_supervisor::common::words::Words;
 use dsh_supervisor::delegation::{Report, Reports, Status};
+use dsh_supervisor::runtime::unblock;
 use tokio::sync::{mpsc, watch};
 
 use super::arguments::TurnOptions;
 use super::ask::Prompts;
-use super::input::{Input, all_of_stdin};
-use super::print::{self, Printer};
-use super::{Code, Setup, bad_usage, fault, signals};
-
-/// After a signal has ended the agent, how long stdout gets to take the last events.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+use super::input::Input;
+use super::limits::Limits;
+use super::print::{self, Format, Printer};
+use super::prompt::{self, Attachments};
+use super::start::{SessionName, Start};
+use super::summary::Summary;
+use super::{Code, bad_usage, fault, signals};
 
 type RecordedTurn = (Turn, ReplyRecorder);
 
@@ -30,7 +31,13 @@ pub struct Conversation {
     supervisor: Supervisor,
     /// Each turn's request, without its messages.
     request: TurnRequest,
+    session: SessionName,
+    stored: Option<StoredSession>,
     transcript: Transcript,
+    /// They go with the first message.
+    attachments: Attachments,
+    summary: Summary,
+    limits: Limits,
     printer: Printer,
     input: Input,
     prompts: Prompts,
@@ -39,78 +46,129 @@ pub struct Conversation {
     /// While set, the next Ctrl-C cancels only the turn.
     survives_ctrl_c: Arc<AtomicBool>,
     is_chat: bool,
+    fails_on_denial: bool,
 }
 
 impl Conversation {
-    pub fn start(options: TurnOptions) -> Result<Self, Failure> {
-        let setup = Setup::read(options.config.file.as_deref())?.checked()?;
-        let routes = setup.routes.clone().with_preset(&options.agent, &setup.host);
-        routes.get(&options.agent)?;
-        for problem in &routes.problems {
-            print::aside(print::WARNING, &format!("Another route has a problem: {problem}\n"));
-        }
-
-        let (announce, own_turns) = mpsc::unbounded_channel();
-        let on_happening = Box::new(move |happening| {
-            if let Happening::OwnTurn { id, .. } = happening {
-                _ = announce.send(id);
-            }
-        });
-        let supervisor = Supervisor::start(Options { spawner: setup.keeper.clone(), state_dir: None, on_happening });
-        if setup.has_roles() {
-            setup.offer_roles(&supervisor, &std::env::current_dir().map_err(fault)?)?;
-        }
-        supervisor.set_limits(setup.limits);
-        supervisor.set_routes(routes);
-
+    fn new(options: &TurnOptions, start: Start, is_chat: bool) -> Result<Self, Failure> {
+        let Start { supervisor, request, session, attachments, budget, notes, own_turns } = start;
         let input = Input::open(!options.json);
-        let request = TurnRequest {
-            session: uuid::Uuid::new_v4().to_string(),
-            settings: options.settings(),
-            route: options.agent,
-            attended: input.is_attended,
-            await_background: true,
-            ..TurnRequest::default()
-        };
         let survives_ctrl_c = Arc::default();
-        let interrupted = end_on_signal(&supervisor, &request.session, &survives_ctrl_c).map_err(fault)?;
-        let (transcript, printer) = (Transcript::default(), Printer::new(options.json));
-        Ok(Self {
+        let interrupted = signals::end_conversation(&supervisor, &request.session, &survives_ctrl_c).map_err(fault)?;
+        let format = match options {
+            TurnOptions { json: true, .. } => Format::Json,
+            TurnOptions { quiet: true, .. } | TurnOptions { schema: Some(_), .. } => Format::Answer,
+            _ => Format::Stream,
+        };
+        let mut conversation = Self {
             prompts: Prompts::new(&supervisor, input.is_attended),
             supervisor,
-            request,
-            transcript,
-            printer,
+            request: TurnRequest { attended: input.is_attended, ..request },
+            session,
+            stored: None,
+            transcript: Transcript::default(),
+            attachments,
+            summary: Summary::default(),
+            limits: Limits::new(options.timeout, budget),
+            printer: Printer::new(format),
             input,
             own_turns,
             interrupted,
             survives_ctrl_c,
-            is_chat: false,
-        })
+            is_chat,
+            fails_on_denial: options.fail_on_denial,
+        };
+        notes.into_iter().try_for_each(|note| conversation.tell(note))?;
+        Ok(conversation)
     }
 
-    pub async fn run(mut self, prompt: Option<String>) -> Result<Code, Failure> {
-        if prompt.is_none() && io::stdin().is_terminal() {
-            let end = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
-            print::aside(print::FAINT, &format!("Type the prompt, and end it with {end}.\n"));
-        }
-        let prompt = prompt.map_or_else(all_of_stdin, Ok)?;
+    pub async fn run(mut options: TurnOptions, mut prompt: Option<String>, waits: bool) -> Result<Code, Failure> {
+        let start = Start::new(&mut options, Some(&mut prompt)).await?;
+        let mut conversation = Self::new(&options, start, false)?;
+        let outcome = conversation.answer_once(prompt, waits).await;
+        conversation.end(outcome).await
+    }
+
+    async fn answer_once(&mut self, prompt: Option<String>, waits: bool) -> Result<Code, Failure> {
+        let piped = self.attend(prompt::piped(prompt.is_some(), waits), None).await??;
+        let prompt = match (prompt, piped) {
+            (None, piped) => piped.unwrap_or_default(),
+            (Some(prompt), None) => self.tell(prompt::silence_notice()).map(|()| prompt)?,
+            (Some(prompt), Some(piped)) => {
+                self.attachments.add_stdin(&piped);
+                prompt
+            }
+        };
         if prompt.trim().is_empty() {
             return Err(bad_usage("the prompt is empty; give it as an argument or on stdin"));
         }
-        let turn = self.prompt(prompt);
-        let outcome = match self.follow(turn).await {
-            Ok(Code::Done) => self.settle().await,
-            outcome => outcome,
+        self.open_session().await?;
+        let turn = self.ask(prompt).await;
+        let code = match self.follow(turn).await? {
+            Code::Done => self.settle().await?,
+            code => code,
         };
-        self.end(outcome).await
+        self.conclude(code)
+    }
+
+    /// Takes up the stored conversation, once no other command has it.
+    async fn open_session(&mut self) -> Result<(), Failure> {
+        let (name, folder) = (self.session.name.clone(), self.session.folder.display().to_string());
+        let mut has_waited = false;
+        while self.session.is_stored && self.stored.is_none() {
+            let (supervisor, id) = (self.supervisor.clone(), self.request.session.clone());
+            self.stored = self.attend(unblock(move || StoredSession::open(&supervisor, &id)), None).await?.flatten();
+            if self.stored.is_none() && !std::mem::replace(&mut has_waited, true) {
+                let text = Words {
+                    en: format!("Another command is using the session {name}. This one waits for it."),
+                    zh: format!("另一条命令正在使用会话 {name}，本命令将等待其结束。"),
+                };
+                self.show(&[Event::notice(NoticeKind::Queued, text)])?;
+            }
+        }
+        let Some(stored) = &self.stored else { return Ok(()) };
+        self.transcript = stored.transcript.clone();
+        if stored.is_new && self.session.is_given {
+            self.tell(Words {
+                en: format!("This begins the session {name} in {folder}."),
+                zh: format!("已在 {folder} 中开始会话 {name}。"),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Begins the work on a message of the user.
+    async fn ask(&mut self, prompt: String) -> RecordedTurn {
+        self.summary = Summary::default();
+        self.supervisor.subagents().start_tally(&self.request.session).await;
+        let message = std::mem::take(&mut self.attachments).after(prompt);
+        self.prompt(message)
+    }
+
+    /// Prints the final answer, and holds the denials against a run that is otherwise done.
+    fn conclude(&mut self, code: Code) -> Result<Code, Failure> {
+        if code != Code::Done {
+            return Ok(code);
+        }
+        let printed = self.printer.answer(self.summary.answer());
+        self.check_stdout(printed)?;
+        let denials =
+            self.summary.own.denied.len() + self.supervisor.subagents().tally(&self.request.session).denied.len();
+        if self.fails_on_denial && denials > 0 {
+            print::aside(print::ERROR, &format!("dsh-supervisor: --fail-on-denial is set. Denials: {denials}.\n"));
+            return Ok(Code::Denied);
+        }
+        Ok(code)
     }
 
     /// Gives the agent the results of the subagents that it has left at work, until none is.
     async fn settle(&mut self) -> Result<Code, Failure> {
-        loop {
-            let (subagents, session) = (self.supervisor.subagents(), self.request.session.clone());
-            let results = self.attend(subagents.next_results(&session), None).await?;
+        let (subagents, session) = (self.supervisor.subagents(), self.request.session.clone());
+        while subagents.expects_results(&session) {
+            let results = match self.attend(subagents.next_results(&session), None).await {
+                Err(_) if self.limits.passed.is_some() => return self.finish(Finish::Cancelled),
+                results => results?,
+            };
             if results.is_empty() || *self.interrupted.borrow() {
                 return Ok(Code::Done);
             }
@@ -120,6 +178,7 @@ impl Conversation {
                 code => return Ok(code),
             }
         }
+        Ok(Code::Done)
     }
 
     fn announce(&mut self, subagents: Vec<Report>) -> Result<RecordedTurn, Failure> {
@@ -132,17 +191,19 @@ impl Conversation {
         };
         notices.push(Event::notice(NoticeKind::Background, settled));
         self.show(&notices)?;
-        Ok(self.prompt(Reports { subagents }.announcement()))
+        Ok(self.prompt(Message::user(Reports { subagents }.announcement())))
     }
 
-    pub async fn chat(mut self) -> Result<Code, Failure> {
-        self.is_chat = true;
-        let outcome = self.converse().await;
-        self.end(outcome).await
+    pub async fn chat(mut options: TurnOptions) -> Result<Code, Failure> {
+        let start = Start::new(&mut options, None).await?;
+        let mut conversation = Self::new(&options, start, true)?;
+        let outcome = conversation.converse().await;
+        conversation.end(outcome).await
     }
 
     /// Gives the code of the last turn that failed, if any did.
     async fn converse(&mut self) -> Result<Code, Failure> {
+        self.open_session().await?;
         let is_typed = io::stdin().is_terminal();
         if is_typed {
             self.supervisor.warm(self.request.clone());
@@ -169,13 +230,16 @@ impl Conversation {
                     None
                 }
                 line = self.input.message() => match line.transpose()? {
-                    Some(line) => (!line.trim().is_empty()).then(|| self.prompt(line)),
+                    Some(line) if line.trim().is_empty() => None,
+                    Some(line) => Some(self.ask(line).await),
                     None => break,
                 },
             };
             let Some(turn) = turn else { continue };
             self.survives_ctrl_c.store(is_typed, Ordering::SeqCst);
+            self.limits.restart();
             let code = self.follow(turn).await?;
+            let code = self.conclude(code)?;
             self.survives_ctrl_c.store(false, Ordering::SeqCst);
             if !matches!(code, Code::Done | Code::Interrupted) {
                 worst = code;
@@ -186,16 +250,27 @@ impl Conversation {
             return Ok(worst);
         }
         // A script has said all that it will, and expects the work to be finished.
-        Ok(worst.max(self.settle().await?))
+        if !subagents.expects_results(&session) {
+            return Ok(worst);
+        }
+        self.limits.restart();
+        self.summary.begin_turn();
+        let code = self.settle().await?;
+        Ok(worst.max(self.conclude(code)?))
     }
 
     async fn end(self, outcome: Result<Code, Failure>) -> Result<Code, Failure> {
         self.supervisor.shutdown().await;
+        if let Some(error) = self.stored.and_then(|stored| stored.error()) {
+            print::aside(print::WARNING, &format!("The session was not saved, so it cannot be continued: {error}\n"));
+        }
         if *self.interrupted.borrow() { Ok(Code::Interrupted) } else { outcome }
     }
 
-    fn prompt(&self, text: String) -> RecordedTurn {
-        self.transcript.ask(&self.supervisor, self.request.clone(), text)
+    fn prompt(&self, message: Message) -> RecordedTurn {
+        let turn = self.transcript.ask(&self.supervisor, self.request.clone(), message);
+        self.stored.iter().for_each(StoredSession::save);
+        turn
     }
 
     fn adopt(&mut self, id: u32) -> Result<Option<RecordedTurn>, Failure> {
@@ -206,6 +281,7 @@ impl Conversation {
 
     /// Prints a turn to its end, and has its requests answered.
     async fn follow(&mut self, (turn, reply): RecordedTurn) -> Result<Code, Failure> {
+        self.summary.begin_turn();
         loop {
             let batch = self.attend(turn.next(), Some(&turn)).await?;
             if batch.history_needed {
@@ -216,13 +292,15 @@ impl Conversation {
             }
             self.show(&batch.events)?;
             for event in batch.events {
+                self.summary.hear(&event, self.printer.format != Format::Stream);
                 match event {
-                    Event::Text { text } if self.is_chat => reply.add(&text),
+                    Event::Text { text } if self.is_chat || self.stored.is_some() => reply.add(&text),
                     Event::Request(request) => self.prompts.add(*request),
                     Event::Withdrawn { id } => self.prompts.withdraw(Some(&id)),
                     Event::Finish(finish) => {
                         self.prompts.withdraw(None);
-                        return Ok(code_of(&finish));
+                        self.stored.iter().for_each(StoredSession::save);
+                        return self.finish(finish);
                     }
                     _ => {}
                 }
@@ -230,12 +308,31 @@ impl Conversation {
         }
     }
 
-    /// Has the open requests answered until `work` is ready.
+    fn finish(&mut self, finish: Finish) -> Result<Code, Failure> {
+        let finish = match (finish, &self.limits.passed) {
+            (Finish::Cancelled, Some(limit)) => limit.clone().into(),
+            (finish, _) => finish,
+        };
+        let subagents = self.supervisor.subagents().tally(&self.request.session);
+        let printed = self.printer.finish(&self.summary.last_event(&finish, &self.session.name, &subagents));
+        self.check_stdout(printed).map(|()| code_of(&finish))
+    }
+
+    /// Has the open requests answered until `work` is ready. A limit that is passed cancels the turn, and ends any
+    /// other wait.
     async fn attend<T>(&mut self, work: impl Future<Output = T>, turn: Option<&Turn>) -> Result<T, Failure> {
-        let mut work = std::pin::pin!(work);
+        let (mut work, subagents) = (std::pin::pin!(work), self.supervisor.subagents());
         loop {
+            if let Some(limit) = self.limits.passed.as_ref().filter(|_| turn.is_none()) {
+                return Err(limit.clone());
+            }
             self.prompts.show(&mut self.printer, &mut self.input).map_err(fault)?;
             let heard = tokio::select! {
+                biased;
+                () = self.limits.pass(&subagents, &self.request.session, self.summary.own.usage.total()) => {
+                    turn.into_iter().for_each(Turn::cancel);
+                    continue;
+                }
                 outcome = &mut work => return Ok(outcome),
                 heard = self.prompts.next(&mut self.input) => heard,
             };
@@ -247,9 +344,18 @@ impl Conversation {
         }
     }
 
-    /// A reader that has gone, as with `| head`, interrupts the conversation.
+    fn tell(&mut self, text: impl Into<Words>) -> Result<(), Failure> {
+        self.show(&[Event::notice(NoticeKind::Other, text)])
+    }
+
     fn show(&mut self, events: &[Event]) -> Result<(), Failure> {
-        self.printer.print(events).map_err(|error| {
+        let printed = self.printer.print(events);
+        self.check_stdout(printed)
+    }
+
+    /// A reader that has gone, as with `| head`, interrupts the conversation.
+    fn check_stdout(&mut self, printed: io::Result<()>) -> Result<(), Failure> {
+        printed.map_err(|error| {
             if error.kind() == io::ErrorKind::BrokenPipe {
                 self.interrupted = watch::channel(true).1;
             }
@@ -264,32 +370,4 @@ fn code_of(finish: &Finish) -> Code {
         Finish::Cancelled => Code::Interrupted,
         Finish::Failed { failure } => Code::from(&**failure),
     }
-}
-
-/// Ends the agent and then this process, even if the main thread is blocked on stdin or stdout.
-fn end_on_signal(
-    supervisor: &Supervisor,
-    session: &str,
-    survives_ctrl_c: &Arc<AtomicBool>,
-) -> io::Result<watch::Receiver<bool>> {
-    let (interrupt, interrupted) = watch::channel(false);
-    let (supervisor, session, survives_ctrl_c) = (supervisor.clone(), session.to_owned(), survives_ctrl_c.clone());
-    let runtime = tokio::runtime::Handle::current();
-    signals::listen(move |signal| {
-        if signal == signals::SIGINT && survives_ctrl_c.swap(false, Ordering::SeqCst) {
-            return supervisor.stop(&session);
-        }
-        // A second signal does not wait: the keeper finishes the job.
-        if interrupt.send_replace(true) {
-            std::process::exit(Code::Interrupted as i32);
-        }
-        let last_words = if supervisor.holds(&session) { LAST_WORDS } else { Duration::ZERO };
-        let supervisor = supervisor.clone();
-        runtime.spawn(async move {
-            supervisor.shutdown().await;
-            tokio::time::sleep(last_words).await;
-            std::process::exit(Code::Interrupted as i32)
-        });
-    })?;
-    Ok(interrupted)
 }

@@ -6,20 +6,27 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::turn::MAX_PROMPT_BYTES;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use super::bad_usage;
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 const LINES_AHEAD: usize = 16;
-const READ_LIMIT: u64 = MAX_PROMPT_BYTES as u64 + 1;
+pub const READ_LIMIT: u64 = MAX_PROMPT_BYTES as u64 + 1;
 
 type Line = Result<String, Failure>;
 
-pub fn all_of_stdin() -> Line {
-    let mut bytes = Vec::new();
-    let read = io::stdin().take(READ_LIMIT).read_to_end(&mut bytes);
-    text(read, bytes)
+/// Reads it on a thread. The first future is ready with its first bytes, or at its end.
+pub fn all_of_stdin() -> (impl Future, impl Future<Output = Line>) {
+    let ((begin, first_bytes), (end, all)) = (oneshot::channel::<()>(), oneshot::channel());
+    std::thread::spawn(move || {
+        let (mut stdin, mut bytes) = (io::stdin().lock().take(READ_LIMIT), Vec::new());
+        let first = stdin.fill_buf().map(drop);
+        drop(begin);
+        let read = first.and_then(|()| stdin.read_to_end(&mut bytes));
+        _ = end.send(text(read, bytes));
+    });
+    (first_bytes, async { all.await.expect("the thread sends before it ends") })
 }
 
 fn text(read: io::Result<usize>, bytes: Vec<u8>) -> Line {

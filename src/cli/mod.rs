@@ -8,12 +8,17 @@ mod doctor;
 mod input;
 #[cfg(unix)]
 mod launcher;
+mod limits;
 mod mcp;
 mod print;
+mod prompt;
 mod setup;
 mod signals;
+mod start;
+mod summary;
+mod target;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use dsh_supervisor::common::failure::{Cause, Failure, Stage};
 
 use self::arguments::Arguments;
@@ -25,6 +30,7 @@ pub enum Code {
     Done = 0,
     Failed = 1,
     Usage = 2,
+    Denied = 3,
     Timeout = 124,
     Interrupted = 130,
 }
@@ -53,11 +59,16 @@ pub fn run() -> Code {
 
 fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
     match arguments {
-        Arguments::Run { turn, prompt } => block_on(async { Conversation::start(turn)?.run(prompt).await }),
-        Arguments::Chat { turn } => block_on(async { Conversation::start(turn)?.chat().await }),
+        Arguments::Run { turn, prompt, wait_for_stdin } => block_on(Conversation::run(turn, prompt, wait_for_stdin)),
+        Arguments::Chat { turn } => block_on(Conversation::chat(turn)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
         Arguments::Relay { socket } => block_on(mcp::relay(&socket)),
+        Arguments::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "dsh-supervisor", &mut script);
+            std::io::Write::write_all(&mut std::io::stdout(), &script).map(|()| Code::Done).map_err(fault)
+        }
         Arguments::DemoAgent => {
             demo::serve();
             Ok(Code::Done)

@@ -7,6 +7,8 @@ use dsh_supervisor::common::events::{Event, Finish, Notice, NoticeKind, Refusal,
 
 use dsh_supervisor::common::describe::harmless;
 
+use super::summary::LastEvent;
+
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -26,8 +28,17 @@ enum OpenLine {
     Aside,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    /// The reply as it comes, with the tools on stderr.
+    Stream,
+    /// Only the final answer.
+    Answer,
+    Json,
+}
+
 pub struct Printer {
-    json: bool,
+    pub format: Format,
     stdout_is_terminal: bool,
     /// Reasoning and usage are for a person who is watching.
     is_watched: bool,
@@ -37,32 +48,54 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn new(json: bool) -> Self {
+    pub fn new(format: Format) -> Self {
         Self {
-            json,
+            format,
             stdout_is_terminal: io::stdout().is_terminal(),
-            is_watched: io::stderr().is_terminal(),
+            is_watched: io::stderr().is_terminal() && format == Format::Stream,
             open: OpenLine::None,
             usage: Usage::default(),
             unwritten: Vec::new(),
         }
     }
 
-    /// Blocks until stdout has taken it all, which is what slows an agent down to its reader.
+    /// Blocks until stdout has taken it all, which is what slows an agent down to its reader. A turn's end is left to
+    /// [`Self::finish`].
     pub fn print(&mut self, events: &[Event]) -> io::Result<()> {
-        for event in events {
-            if self.json {
-                serde_json::to_writer(&mut self.unwritten, event)?;
-                self.unwritten.push(b'\n');
-            } else {
-                self.describe(event)?;
-            }
-            if let Event::Finish(Finish::Failed { failure }) = event {
-                self.flush()?;
-                aside(ERROR, &format!("{failure}\n"));
-            }
+        for event in events.iter().filter(|event| !matches!(event, Event::Finish(_))) {
+            if self.format == Format::Json { self.json(event) } else { self.describe(event) }?;
         }
         self.flush()
+    }
+
+    pub fn finish(&mut self, last: &LastEvent) -> io::Result<()> {
+        if self.format == Format::Json { self.json(last) } else { self.describe_end(last.finish) }?;
+        self.flush()?;
+        if let Finish::Failed { failure } = last.finish {
+            aside(ERROR, &format!("{failure}\n"));
+        }
+        Ok(())
+    }
+
+    /// Prints the final answer, unless it was printed as it came.
+    pub fn answer(&mut self, answer: &str) -> io::Result<()> {
+        if self.format == Format::Answer && !answer.is_empty() {
+            self.reply(answer)?;
+        }
+        self.end_line()
+    }
+
+    fn json(&mut self, event: &impl serde::Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.unwritten, event)?;
+        self.unwritten.push(b'\n');
+        Ok(())
+    }
+
+    fn reply(&mut self, text: &str) -> io::Result<()> {
+        self.continue_line(OpenLine::Reply, text)?;
+        let text = if self.stdout_is_terminal { harmless(text) } else { text.into() };
+        self.unwritten.extend_from_slice(text.as_bytes());
+        Ok(())
     }
 
     /// Shows a question, and leaves the cursor after it.
@@ -81,11 +114,9 @@ impl Printer {
 
     fn describe(&mut self, event: &Event) -> io::Result<()> {
         match event {
-            Event::Text { text } => {
-                self.continue_line(OpenLine::Reply, text)?;
-                let text = if self.stdout_is_terminal { harmless(text) } else { text.into() };
-                self.unwritten.extend_from_slice(text.as_bytes());
-            }
+            Event::Text { .. } if self.format == Format::Answer => {}
+            Event::Tool(tool) if self.format == Format::Answer && tool.refused.is_none() => {}
+            Event::Text { text } => self.reply(text)?,
             Event::Reasoning { text } if self.is_watched && self.stdout_is_terminal => {
                 self.continue_line(OpenLine::Aside, text)?;
                 self.flush()?;
@@ -97,8 +128,11 @@ impl Printer {
                 self.tell(WARNING, &format!("{}\nHere, --access and --plan set the session's permissions.", text.en))?;
             }
             Event::Notice(notice) => self.tell(WARNING, &notice.text.en)?,
-            Event::Finish(finish) => self.describe_end(finish)?,
-            Event::Reasoning { .. } | Event::Structured { .. } | Event::Request(_) | Event::Withdrawn { .. } => {}
+            Event::Reasoning { .. }
+            | Event::Structured { .. }
+            | Event::Request(_)
+            | Event::Withdrawn { .. }
+            | Event::Finish(_) => {}
         }
         Ok(())
     }

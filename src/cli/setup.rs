@@ -52,13 +52,18 @@ impl Setup {
         self.roles.as_object().is_some_and(|section| !section.is_empty())
     }
 
-    /// Gives the supervisor the roles and its agents the delegation tools, with a warning on each thing that is left out.
+    /// Gives the supervisor the roles, and its agents the delegation tools.
     pub fn offer_roles(&self, supervisor: &Supervisor, cwd: &Path) -> Result<(), Failure> {
+        self.set_roles(supervisor, cwd);
+        mcp::serve_agents(supervisor, &self.host.binary).map_err(fault)
+    }
+
+    /// Warns of each thing that is left out.
+    pub fn set_roles(&self, supervisor: &Supervisor, cwd: &Path) {
         let (role_set, remarks) = self.role_set(cwd);
         let problems = role_set.findings().problems.iter().map(ToString::to_string);
         problems.chain(remarks).for_each(|line| print::aside(print::WARNING, &format!("{line}\n")));
         supervisor.set_roles(Arc::new(role_set), TreeLimits::default());
-        mcp::serve_agents(supervisor, &self.host.binary).map_err(fault)
     }
 
     /// The roles of the config file and of the agent files, and a line on each thing that is left out of them.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::common::access::{Access, Rights, ToolFilter};
@@ -127,7 +127,7 @@ pub enum Purpose {
     Compact,
 }
 
-#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(export, export_to = "turn.ts", optional_fields)]
 pub struct Message {
@@ -146,7 +146,7 @@ pub struct Message {
     pub parts: Vec<Part>,
 }
 
-#[derive(Debug, Clone, Deserialize, TS)]
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
 #[ts(export, export_to = "turn.ts")]
 pub enum Part {
@@ -170,5 +170,13 @@ impl TurnRequest {
 impl Message {
     pub fn user(text: impl Into<String>) -> Self {
         Self { parts: vec![Part::Text { text: text.into() }], ..Self::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let bytes = |part: &Part| match part {
+            Part::Text { text } | Part::ToolResult { text } | Part::ToolCall { arguments: text, .. } => text.len(),
+            Part::Image(image) => image.data.len(),
+        };
+        self.parts.iter().map(bytes).sum()
     }
 }

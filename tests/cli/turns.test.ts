@@ -48,7 +48,7 @@ describe("run", { concurrency: 4 }, () => {
     assert.deepEqual([code, stderr], [0, ""]);
     assert.deepEqual([...new Set(all.map((event) => event.type))], ["reasoning", "text", "tool", "usage", "finish"]);
     assert.match(all.flatMap((event) => event.text ?? []).join(""), /That was allowed/);
-    assert.deepEqual(all.at(-1), { type: "finish", reason: "done" });
+    assert.partialDeepStrictEqual(all.at(-1), { type: "finish", reason: "done", denied: [] });
   });
 
   test("with no prompt, takes all of stdin, and text that looks like an option goes after --", async () => {
@@ -102,7 +102,7 @@ describe("run", { concurrency: 4 }, () => {
       await until(() => host.stdout.includes("partial"));
       host.child.kill(signal);
       const { code, stdout } = await host.done;
-      assert.deepEqual([code, events(stdout).at(-1)], [130, { type: "finish", reason: "cancelled" }]);
+      assert.deepEqual([code, events(stdout).at(-1).reason], [130, "cancelled"]);
       assert.deepEqual(pidsIn(host.cwd).filter(alive), []);
     });
   }

@@ -118,10 +118,7 @@ impl Driver {
     }
 
     async fn start(&mut self, arguments: StartArguments, runner: &dyn Runner) -> Result<Report, Refusal> {
-        let mut assignment = self.subagents.plan(&self.caller, &arguments, &runner.survey(&self.caller).await?)?;
-        if assignment.route().effort.is_some() {
-            assignment.fit_effort(&runner.efforts(assignment.route().into()).await)?;
-        }
+        let assignment = self.subagents.assign(&self.caller, &arguments).await?;
         let id = uuid::Uuid::new_v4().to_string();
         let record = Record {
             parent: self.caller.session.clone(),

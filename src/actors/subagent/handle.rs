@@ -15,7 +15,7 @@ use crate::common::access::Access;
 use crate::common::status::Released;
 use crate::common::turn::TurnSettings;
 use crate::delegation::{
-    Assignment, Caller, Closed, Offer, Planner, Refusal, Report, RequestFailure, StartArguments, Survey, TreeLimits,
+    Assignment, Caller, Closed, Offer, Planner, Refusal, Report, RequestFailure, StartArguments, TreeLimits,
 };
 use crate::roles::RoleSet;
 
@@ -98,10 +98,17 @@ impl Subagents {
         Call::start(self.clone(), caller, tool, arguments)
     }
 
-    pub(super) fn plan(&self, caller: &Caller, call: &StartArguments, survey: &Survey) -> Result<Assignment, Refusal> {
-        let routes = self.shared()?.routes();
+    /// The terms on which a call's subagent would run, or why it cannot.
+    pub async fn assign(&self, caller: &Caller, call: &StartArguments) -> Result<Assignment, Refusal> {
+        let (runner, routes) = (self.runner(), self.shared()?.routes());
+        let survey = &runner.survey(caller).await?;
         let check = |route: &str, settings: &TurnSettings| routes.refusal(route, &caller.cwd, settings);
-        Planner { role_set: &self.role_set(), limits: self.limits(), survey, check: &check }.plan(caller, call, true)
+        let mut assignment = Planner { role_set: &self.role_set(), limits: self.limits(), survey, check: &check }
+            .plan(caller, call, true)?;
+        if assignment.route().effort.is_some() {
+            assignment.fit_effort(&runner.efforts(assignment.route().into()).await)?;
+        }
+        Ok(assignment)
     }
 
     /// The runner has given the subagent work by itself. If it was idle, its budgets start afresh.

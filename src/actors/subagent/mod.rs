@@ -9,6 +9,7 @@ mod handle;
 mod record;
 mod requests;
 mod runner;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -21,6 +22,7 @@ pub use handle::Subagents;
 pub use record::{Begun, Interest, Record};
 pub use requests::{Asked, Asking, Requests};
 pub use runner::{Ending, Halted, Pending, Runner, Update, Work};
+pub use tally::Tally;
 pub(super) use tree::SubagentTree;
 pub use tree::{SubagentState, SubagentStatus};
 pub(super) use tree_owner::{TreeMessage, TreeOwner};

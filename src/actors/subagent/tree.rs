@@ -9,6 +9,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 use ts_rs::TS;
 
+use super::Tally;
 use super::actor::Order;
 use super::requests::OpenRequest;
 use crate::common::access::Access;
@@ -89,6 +90,8 @@ pub struct SubagentTree {
     pub(super) asking: IndexSet<String>,
     /// The results that no call was waiting for, oldest first.
     pub(super) unread: HashMap<Reader, VecDeque<Report>>,
+    /// By root, for those that keep one.
+    pub(super) tallies: HashMap<String, Tally>,
 }
 
 impl SubagentTree {

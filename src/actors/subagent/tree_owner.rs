@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::actor::{Message, Order, SubagentActor};
 use super::tree::{Node, Reader, Snapshot, SubagentState, SubagentTree};
-use super::{Record, Subagents, Update};
+use super::{Record, Subagents, Tally, Update};
 use crate::actors::root::UNNAMED;
 use crate::common::events::Usage;
 use crate::delegation::{Closed, Refusal, Report};
@@ -32,6 +32,7 @@ pub enum TreeMessage {
     Spend(String, Usage),
     /// A denial, for the results of the subagent and all above it.
     Deny(String, String),
+    StartTally(String, oneshot::Sender<()>),
     /// The subagent and each above it says, once it has read its mail, whether it is about to be closed.
     Probe(String, mpsc::UnboundedSender<bool>),
     /// Cancels the work of all beneath the subagent.
@@ -106,12 +107,18 @@ impl TreeOwner {
                 tree.get(&id).into_iter().zip([order]).for_each(|(node, order)| node.tell(order))
             }
             TreeMessage::Spend(id, usage) => {
+                tree.tally_above(&id).into_iter().for_each(|tally| tally.usage += usage);
                 tree.upwards(&id).enumerate().for_each(|(up, node)| node.tell(Order::Spent { usage, is_own: up == 0 }));
             }
             TreeMessage::Deny(id, denial) => {
                 let named = format!("{denial}\nThat was the subagent {}.", tree.name_of(&id));
+                tree.tally_above(&id).into_iter().for_each(|tally| _ = tally.denied.insert(named.clone()));
                 let denials = std::iter::once(denial).chain(std::iter::repeat(named));
                 tree.upwards(&id).zip(denials).for_each(|(node, it)| node.tell(Order::Update(Update::Denied(it))));
+            }
+            TreeMessage::StartTally(root, started) => {
+                tree.tallies.insert(root, Tally::default());
+                _ = started.send(());
             }
             TreeMessage::Probe(id, reply) => tree.upwards(&id).for_each(|node| node.tell(Order::Probe(reply.clone()))),
             TreeMessage::CancelBeneath(id) => {

@@ -1,0 +1,91 @@
+//! From the options of `run` and `chat` to a supervisor that is ready for their first turn.
+
+use std::path::PathBuf;
+
+use dsh_supervisor::actors::{Options, Supervisor};
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::status::Happening;
+use dsh_supervisor::common::turn::TurnRequest;
+use dsh_supervisor::delegation::Budget;
+use tokio::sync::mpsc;
+
+use super::arguments::TurnOptions;
+use super::prompt::{Attachments, read_schema};
+use super::target::Target;
+use super::{Setup, bad_usage, fault, print};
+
+pub struct Start {
+    pub supervisor: Supervisor,
+    /// Each turn's request, without its messages.
+    pub request: TurnRequest,
+    pub session: SessionName,
+    pub attachments: Attachments,
+    pub budget: Budget,
+    /// How the role's route was chosen.
+    pub notes: Vec<String>,
+    pub own_turns: mpsc::UnboundedReceiver<u32>,
+}
+
+/// What `--session` takes to continue the conversation.
+pub struct SessionName {
+    pub name: String,
+    pub folder: PathBuf,
+    pub is_given: bool,
+    /// A later command can know the name, because it was given or `--json` prints it.
+    pub is_stored: bool,
+}
+
+impl Start {
+    /// With `--role`, the only word after `run`'s options is its `prompt` unless it names an agent.
+    pub async fn new(options: &mut TurnOptions, prompt: Option<&mut Option<String>>) -> Result<Self, Failure> {
+        // The files are named from the folder in which the command was typed.
+        let attachments = Attachments::read(&options.attach)?;
+        let schema = options.schema.as_deref().map(read_schema).transpose()?;
+        let config = options.config.file.as_deref().map(std::path::absolute).transpose().map_err(fault)?;
+        let setup = Setup::read(config.as_deref())?.checked()?;
+        if let Some(folder) = &options.cwd {
+            let refusal = |error| bad_usage(format!("--cwd {}: {error}", folder.display()));
+            std::env::set_current_dir(folder).map_err(refusal)?;
+        }
+        let folder = std::env::current_dir().map_err(fault)?;
+
+        let agent = options.agent.as_deref().unwrap_or_default();
+        let routes = setup.routes.clone().with_preset(agent, &setup.host);
+        match prompt {
+            Some(prompt @ None) if options.role.is_some() && !routes.all.contains_key(agent) => {
+                *prompt = options.agent.take();
+            }
+            _ if options.agent.is_some() => drop(routes.get(agent)?),
+            _ => {}
+        }
+        for problem in &routes.problems {
+            print::aside(print::WARNING, &format!("Another route has a problem: {problem}\n"));
+        }
+
+        let name = options.session.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        let is_given = options.session.is_some();
+        let session = SessionName { name, folder, is_given, is_stored: is_given || options.json };
+        let (announce, own_turns) = mpsc::unbounded_channel();
+        let on_happening = Box::new(move |happening| {
+            if let Happening::OwnTurn { id, .. } = happening {
+                _ = announce.send(id);
+            }
+        });
+        let state_dir = session.is_stored.then(|| setup.host.state_dir());
+        let supervisor = Supervisor::start(Options { spawner: setup.keeper.clone(), state_dir, on_happening });
+        if setup.has_roles() {
+            setup.offer_roles(&supervisor, &session.folder)?;
+        } else if options.role.is_some() {
+            setup.set_roles(&supervisor, &session.folder);
+        }
+        supervisor.set_limits(setup.limits);
+        supervisor.set_routes(routes);
+
+        let Target { route, mut settings, budget, notes } =
+            Target::choose(options, &supervisor, &session.folder).await?;
+        settings.schema = schema;
+        let id = format!("{}@{}", session.name, session.folder.display());
+        let request = TurnRequest { session: id, settings, route, await_background: true, ..TurnRequest::default() };
+        Ok(Self { supervisor, request, session, attachments, budget, notes, own_turns })
+    }
+}

@@ -1,0 +1,65 @@
+//! What has come of one message of the user, over all the turns that it led to.
+
+use dsh_supervisor::actors::subagent::Tally;
+use dsh_supervisor::common::events::{Event, Finish, Notice, NoticeKind, Usage};
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Default)]
+pub struct Summary {
+    /// The latest turn's text, from its last tool on.
+    answer: String,
+    /// More text would be a newer answer.
+    is_superseded: bool,
+    value: Option<Value>,
+    /// The conversation's own agent's.
+    pub own: Tally,
+}
+
+/// A `finish` event as `--json` prints it.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "finish")]
+pub struct LastEvent<'a> {
+    #[serde(flatten)]
+    pub finish: &'a Finish,
+    answer: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<&'a Value>,
+    session: &'a str,
+    usage: Usage,
+    denied: Vec<&'a String>,
+}
+
+impl Summary {
+    pub fn begin_turn(&mut self) {
+        (self.answer, self.value) = (String::new(), None);
+    }
+
+    /// Text is kept only `with_answer`, since a plain run may stream more than is worth holding.
+    pub fn hear(&mut self, event: &Event, with_answer: bool) {
+        self.is_superseded |= event.supersedes_answer();
+        match event {
+            Event::Text { text } if with_answer => {
+                if std::mem::take(&mut self.is_superseded) {
+                    self.answer.clear();
+                }
+                self.answer += text;
+            }
+            Event::Structured { value } => (self.answer, self.value) = (value.to_string(), Some(value.clone())),
+            Event::Usage(usage) => self.own.usage += *usage,
+            Event::Notice(Notice { kind: NoticeKind::Denied, text }) => _ = self.own.denied.insert(text.en.clone()),
+            _ => {}
+        }
+    }
+
+    pub fn answer(&self) -> &str {
+        self.answer.trim_start_matches('\n')
+    }
+
+    pub fn last_event<'a>(&'a self, finish: &'a Finish, session: &'a str, subagents: &'a Tally) -> LastEvent<'a> {
+        let mut usage = self.own.usage;
+        usage += subagents.usage;
+        let denied = self.own.denied.iter().chain(&subagents.denied).collect();
+        LastEvent { finish, answer: self.answer(), value: self.value.as_ref(), session, usage, denied }
+    }
+}
