@@ -38,7 +38,7 @@ export type Delegation = { role: string | null,
 /**
  * The route, then its fallbacks. Never empty.
  */
-choices: Array<Choice>, persona: string | null, access: Access | null, toolFilter: ToolFilter | null, timeoutMs: number | null, maxTokens: number | null, notices: Array<Words>, };
+choices: Array<Choice>, persona: string | null, access: Access | null, isolation?: Isolation, toolFilter: ToolFilter | null, timeoutMs: number | null, maxTokens: number | null, notices: Array<Words>, };
 
 export type FallbackRoute = { provider?: string, model?: string, };
 
@@ -59,6 +59,8 @@ warnings: Array<Problem>, };
  * The effort to send, or why none is.
  */
 export type Fitted = { effort: string | null, notice: string | null, };
+
+export type Isolation = "auto" | "worktree" | "none";
 
 export type KnownModels = { byProvider: Array<[string, Array<string>]>, 
 /**
@@ -90,7 +92,11 @@ displayName: string, description: string, persona?: string, provider?: string, m
 /**
  * The most that its subagent, and all beneath that, may do unasked.
  */
-access?: Access, toolFilter?: ToolFilter, 
+access?: Access, 
+/**
+ * Where its subagent works, unless the call says.
+ */
+isolation?: Isolation, toolFilter?: ToolFilter, 
 /**
  * Who takes the task, in order, when an agent cannot.
  */

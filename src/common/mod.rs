@@ -1,10 +1,12 @@
 //! The types that every other folder shares. Nothing here imports from another folder.
 
 pub mod access;
+pub mod delegation_tool;
 pub mod describe;
 pub mod events;
 pub mod failure;
 pub mod flat_words;
+pub mod isolation;
 pub mod reason;
 pub mod schema;
 pub mod secrets;

@@ -33,6 +33,11 @@ impl HostEnv {
         self.own_folder("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
     }
 
+    /// Where subagents' worktrees are. Unlike the state, they can be read in the sandbox.
+    pub fn worktrees_dir(&self) -> PathBuf {
+        self.own_folder("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share").join("worktrees")
+    }
+
     /// Where package managers keep their caches in the sandbox.
     pub(super) fn cache_dir(&self) -> PathBuf {
         self.own_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")

@@ -24,7 +24,9 @@ pub use refusal::Refusal;
 pub use report::{Report, Reports, RouteName, Status, ToolResult};
 pub use rights::{Caller, Ceiling};
 pub use terms::Terms;
-pub use tools::{CloseArguments, MessageArguments, StartArguments, Tool, ToolCall, ToolSpec, WaitArguments};
+pub use tools::{CloseArguments, MessageArguments, StartArguments, ToolCall, ToolSpec, WaitArguments};
+
+pub use crate::common::delegation_tool::DelegationTool as Tool;
 
 /// How large a tree of subagents may grow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use super::{Budget, Caller, Refusal, RouteName, StartArguments, Terms, TreeLimits};
 use crate::common::access::Access;
+use crate::common::isolation::Isolation;
 use crate::common::schema::Schema;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
@@ -98,6 +99,7 @@ impl Planner<'_> {
             persona: resolved.persona,
             choices: resolved.choices,
             access: Access::lower(resolved.access, caller.role_access),
+            isolation: call.isolation.or(resolved.isolation).unwrap_or_default(),
             tool_filter: resolved.tool_filter,
             schema: call.schema.clone().map(Schema::parse).transpose()?,
             budget: Budget { timeout_ms: resolved.timeout_ms, max_tokens: resolved.max_tokens },
@@ -173,9 +175,15 @@ impl Planner<'_> {
         let host_filter =
             terms.tool_filter.as_ref().zip(host_tools).map(|(filter, tools)| HostFilter::new(filter, tools));
         let access = caller.rights().access;
+        let runs_elsewhere = self.survey.transport.as_ref().is_some_and(|transport| !transport.continuable);
         let (mut usable, mut passed_over) = (Vec::new(), Vec::new());
         for (at, choice) in terms.choices.iter().enumerate() {
-            let refusal = if choice.external {
+            let refusal = if terms.isolation == Isolation::Worktree && (!choice.external || runs_elsewhere) {
+                Some(words!(
+                    "dsh cannot give this subagent a folder of its own, so it cannot have `isolation: worktree`. That takes an agent CLI, started by the transport spawn or fork.",
+                    "dsh 无法给这个子智能体单独的文件夹，因此它不能使用 `isolation: worktree`。这需要由传输方式 spawn 或 fork 启动的智能体 CLI。"
+                ))
+            } else if choice.external {
                 (self.check)(
                     &choice.provider,
                     &TurnSettings { effort: None, schema: None, ..terms.settings(choice, access) },

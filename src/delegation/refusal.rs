@@ -15,7 +15,7 @@ pub enum Refusal {
     #[error("There is no argument {}. This tool takes {}.", unknown.join(" or "), names(valid))]
     UnknownArguments { unknown: Vec<String>, valid: Vec<String> },
     #[error("{name} must be {expected}.")]
-    BadArgument { name: String, expected: &'static str },
+    BadArgument { name: String, expected: String },
     #[error("Nothing was started, because {0}.")]
     BadSchema(#[from] BadSchema),
     #[error("The row's enableRunInBackground is false. Call again without run_in_background.")]

@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::rights::narrowed;
 use super::{Budget, Ceiling};
 use crate::common::access::{Access, ToolFilter};
+use crate::common::isolation::Isolation;
 use crate::common::schema::Schema;
 use crate::common::turn::TurnSettings;
 use crate::roles::{Choice, ChosenBy};
@@ -22,6 +23,9 @@ pub struct Terms {
     /// The least `access` of its role and of those above it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub access: Option<Access>,
+    #[serde(default, skip_serializing_if = "Isolation::is_auto")]
+    #[ts(as = "Option<Isolation>", optional)]
+    pub isolation: Isolation,
     /// The role's own and those of all above it. It is as written, so it may hold a CLI's names.
     pub tool_filter: Option<ToolFilter>,
     /// What each of its answers must fit.

@@ -30,6 +30,10 @@ fn only_an_unavailable_agent_that_has_done_nothing_is_replaced() {
 #[test]
 fn a_bad_call_is_told_what_would_work() {
     let refusal = |tool, arguments| Tool::named(tool).and_then(|tool| tool.parse(arguments)).unwrap_err().to_string();
+    assert_eq!(
+        refusal("subagent_role", json!({ "prompt": "x", "isolation": "branch" })),
+        "isolation must be one of auto, worktree, none."
+    );
     assert!(refusal("merge", Value::Null).ends_with("wait_subagents, list_subagents, close_subagent."));
     assert_eq!(
         refusal("send_message", json!({ "agent_id": "a", "message": "b" })),

@@ -8,20 +8,12 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+use strum::IntoEnumIterator;
 
-use super::{Closed, Listing, Refusal, Report, Reports};
+use super::{Closed, Listing, Refusal, Report, Reports, Tool};
+use crate::common::isolation::Isolation;
+use crate::common::words::listed;
 use crate::roles;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Tool {
-    SubagentRole,
-    SendMessage,
-    WaitSubagents,
-    ListSubagents,
-    CloseSubagent,
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,6 +51,8 @@ pub struct StartArguments {
     pub reasoning_effort: Option<String>,
     /// A few words that name the task in lists.
     pub description: Option<String>,
+    /// Default: the role's, or auto, which gives it a git worktree if others may be writing and merges its work when it is done. worktree: its work waits for merge_subagent. none: it works in your folder.
+    pub isolation: Option<Isolation>,
     /// A JSON Schema. Each answer of the subagent is then JSON that has been checked against it.
     #[schemars(with = "Option<Map<String, Value>>")]
     pub schema: Option<Value>,
@@ -113,10 +107,6 @@ impl Tool {
     pub fn named(name: &str) -> Result<Self, Refusal> {
         let valid = || Self::iter().map(Self::name).collect();
         name.parse().map_err(|_| Refusal::UnknownTool { name: name.into(), valid: valid() })
-    }
-
-    pub fn name(self) -> &'static str {
-        self.into()
     }
 
     pub fn spec(self) -> &'static ToolSpec {
@@ -183,6 +173,10 @@ impl Tool {
         for (name, property) in properties {
             let (value, is_required) = (given.get(name).unwrap_or(&Value::Null), required.iter().any(|it| it == name));
             if let Some(expected) = mismatch(value, property, is_required) {
+                return Err(Refusal::BadArgument { name: name.clone(), expected: expected.into() });
+            }
+            if let Some(choices) = property["enum"].as_array().filter(|it| !value.is_null() && !it.contains(value)) {
+                let expected = format!("one of {}", listed(choices.iter().filter_map(Value::as_str)));
                 return Err(Refusal::BadArgument { name: name.clone(), expected });
             }
         }
@@ -214,6 +208,9 @@ fn schema_of<T: JsonSchema>() -> Map<String, Value> {
         }
         if let Some(kind) = schema.get("type").and_then(|kinds| kinds.get(0)).cloned() {
             schema.insert("type".into(), kind);
+        }
+        if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+            choices.retain(|choice| !choice.is_null());
         }
     });
     let settings = SchemaSettings::draft07().with_transform(plain).with(|settings| {

@@ -6,6 +6,7 @@ use strum::VariantNames;
 use ts_rs::TS;
 
 use crate::common::access::Access;
+use crate::common::isolation::Isolation;
 use crate::config::fields::{alike, truth};
 use crate::config::{Problem, ROUTE_SETTINGS, route_meant};
 use crate::roles::form::{known_as, meant, read_form, split_names};
@@ -29,7 +30,8 @@ pub(super) enum Shape {
     Names,
     Fallbacks,
     Flag,
-    Access,
+    /// One of these names, in any spelling.
+    Choice(&'static [&'static str]),
     Other,
 }
 
@@ -42,7 +44,8 @@ impl Shape {
             "allow" | "deny" => Self::Names,
             "fallback" => Self::Fallbacks,
             "fallbackOnInvalid" | "enabled" => Self::Flag,
-            "access" => Self::Access,
+            "access" => Self::Choice(Access::VARIANTS),
+            "isolation" => Self::Choice(Isolation::VARIANTS),
             _ => Self::Other,
         }
     }
@@ -86,8 +89,8 @@ impl Shape {
                 items.iter().map(route).collect()
             }
             (Self::Flag, Value::String(text)) => truth(text.trim()).map_or_else(|| value.clone(), Value::from),
-            (Self::Access, Value::String(text)) => {
-                Access::VARIANTS.iter().find(|name| alike(name, text)).map_or_else(|| value.clone(), |name| json!(name))
+            (Self::Choice(names), Value::String(text)) => {
+                names.iter().find(|name| alike(name, text)).map_or_else(|| value.clone(), |name| json!(name))
             }
             _ => value.clone(),
         }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use serde::Deserialize;
 
 use super::{AskRule, Bounds, Level, allowed_calls, paths, shell};
+use crate::common::delegation_tool::DelegationTool;
 use crate::common::events::{Caution, Tool, ToolKind};
 use crate::common::words::{Words, words};
 
@@ -30,9 +31,6 @@ pub struct KnownTools {
     #[serde(rename = "actingCommands")]
     pub acting_commands: Vec<String>,
 }
-
-pub const DELEGATION_TOOLS: [&str; 5] =
-    ["subagent_role", "send_message", "wait_subagents", "list_subagents", "close_subagent"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Policy {
@@ -181,7 +179,7 @@ impl Policy {
     fn is_delegation(&self, name: &str) -> bool {
         self.delegation_prefix
             .and_then(|prefix| name.strip_prefix(prefix))
-            .is_some_and(|it| DELEGATION_TOOLS.contains(&it))
+            .is_some_and(|it| it.parse::<DelegationTool>().is_ok())
     }
 
     /// The lowest level at which `tool` runs unasked.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::common::delegation_tool::DelegationTool;
 use crate::common::events::Tool;
 
 #[derive(Default, Deserialize)]
@@ -15,8 +16,9 @@ struct Assignment {
 
 pub fn retitle(tool: &mut Tool) {
     let Some((_, name)) = tool.name.split_once("supervisor_") else { return };
-    tool.title = match name.trim_start_matches('_') {
-        "subagent_role" => {
+    let Ok(called) = name.trim_start_matches('_').parse() else { return };
+    tool.title = match called {
+        DelegationTool::SubagentRole => {
             // Gemini CLI sends no arguments, but words them in its own title.
             let call = tool.input.as_ref().and_then(|input| Assignment::deserialize(input).ok());
             let Some(call) = call.filter(|call| !call.prompt.is_empty()) else { return };
@@ -24,10 +26,9 @@ pub fn retitle(tool: &mut Tool) {
             let who = call.role.or(call.provider).unwrap_or_else(|| "a subagent".into());
             format!("Hand to {who}: {}", task.trim()).chars().take_while(|it| *it != '\n').take(120).collect()
         }
-        "send_message" => "Continue a subagent".into(),
-        "wait_subagents" => "Wait for subagents".into(),
-        "list_subagents" => "List subagents and roles".into(),
-        "close_subagent" => "Close a subagent".into(),
-        _ => return,
+        DelegationTool::SendMessage => "Continue a subagent".into(),
+        DelegationTool::WaitSubagents => "Wait for subagents".into(),
+        DelegationTool::ListSubagents => "List subagents and roles".into(),
+        DelegationTool::CloseSubagent => "Close a subagent".into(),
     };
 }

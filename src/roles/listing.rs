@@ -108,6 +108,7 @@ fn details(role: &Role) -> Vec<Words> {
     let details = [
         (!start.is_empty()).then(|| format!("{start}{cut}").into()),
         role.access.map(|access| words!("Access: at most {access}.", "权限：最高为 {access}。")),
+        role.isolation.map(|isolation| words!("Isolation: {isolation}.", "隔离方式：{isolation}。")),
         filter.allow.map(listed_words).map(|names| words!("Tools allowed: {names}.", "允许的工具：{names}。", names)),
         filter.deny.map(listed_words).map(|names| words!("Tools denied: {names}.", "禁用的工具：{names}。", names)),
     ];

@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::catalog::named;
 use super::{Catalog, ProviderInfo, Role, RoleSet, listed, listed_words};
 use crate::common::access::{Access, ToolFilter};
+use crate::common::isolation::Isolation;
 use crate::common::words::{Words, words};
 
 /// The routing arguments of a tool call. Blank is unset, since models fill optional fields with "".
@@ -82,6 +83,9 @@ pub struct Delegation {
     pub choices: Vec<Choice>,
     pub persona: Option<String>,
     pub access: Option<Access>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub isolation: Option<Isolation>,
     pub tool_filter: Option<ToolFilter>,
     pub timeout_ms: Option<u64>,
     pub max_tokens: Option<u64>,
@@ -321,6 +325,7 @@ impl RoleSet {
             choices,
             persona: role.persona.clone(),
             access: role.access,
+            isolation: role.isolation,
             tool_filter: role.tool_filter.clone(),
             timeout_ms: role.timeout_ms,
             max_tokens: role.max_tokens,

@@ -10,6 +10,7 @@ use ts_rs::TS;
 use super::form::{meant, names, prose, read_form};
 use super::{listed, listed_words};
 use crate::common::access::{Access, ToolFilter};
+use crate::common::isolation::Isolation;
 use crate::common::words::{Words, words};
 use crate::config::Problem;
 use crate::config::fields::Fields;
@@ -27,6 +28,7 @@ pub(crate) const ROLE_KEYS: &[&str] = &[
     "model",
     "reasoningEffort",
     "access",
+    "isolation",
     "toolFilter",
     "fallback",
     "timeoutMs",
@@ -70,6 +72,9 @@ pub struct Role {
     /// The most that its subagent, and all beneath that, may do unasked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub access: Option<Access>,
+    /// Where its subagent works, unless the call says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<Isolation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_filter: Option<ToolFilter>,
     /// Who takes the task, in order, when an agent cannot.
@@ -222,6 +227,7 @@ fn read_role(id: &str, path: &str, value: &Value, found: &mut Findings) -> Role 
         model: fields.text("model"),
         reasoning_effort: fields.text("reasoningEffort"),
         access: fields.variant("access"),
+        isolation: fields.variant("isolation"),
         tool_filter: read_tool_filter(fields, found),
         fallback: read_fallbacks(fields, found),
         timeout_ms: fields.number("timeoutMs", 1..=MAX_NUMBER),

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::fields::{Fields, suggests_restriction};
 use super::{RoleFile, front_matter};
 use crate::common::access::{Access, ToolFilter};
+use crate::common::isolation::Isolation;
 use crate::common::words::{Words, listed, words};
 use crate::config::{RouteInfo, dsh_tool_names};
 use crate::roles::form::folded;
@@ -44,6 +45,10 @@ pub fn read(stem: &str, text: &str, route: Option<&RouteInfo>) -> Result<RoleFil
     }
     if file.role.tool_filter.as_ref().and_then(|filter| filter.allow.as_ref()).is_some_and(Vec::is_empty) {
         file.notes.push(words!("it has no tools at all", "它没有任何工具"));
+    }
+    if let Some(isolation) = fields.text("isolation")? {
+        file.role.isolation = isolation.to_lowercase().parse::<Isolation>().ok();
+        file.lost_restrictions.extend(file.role.isolation.is_none().then(|| format!("isolation {isolation}")));
     }
     fields.take("color");
     let (restrictions, others) =

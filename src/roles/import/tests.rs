@@ -64,10 +64,19 @@ fn tools_are_mapped_and_never_widened() {
 }
 
 #[test]
+fn an_agent_keeps_its_isolation() {
+    let file = claude("Isolation: Worktree");
+    assert_eq!(
+        (file.role.isolation.map(|it| it.to_string()), file.lost_restrictions),
+        (Some("worktree".into()), vec![])
+    );
+}
+
+#[test]
 fn a_restriction_without_a_counterpart_is_named() {
     let claude_fields = [
         ("maxTurns: 3", "maxTurns"),
-        ("isolation: worktree", "isolation"),
+        ("isolation: remote", "isolation remote"),
         ("hooks: {PreToolUse: []}", "hooks"),
         ("toosl: Read", "toosl"),
         ("permissionMode: paln", "permissionMode paln"),
