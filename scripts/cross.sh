@@ -27,10 +27,16 @@ export PATH="$toolchain/bin:$PATH" RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR="$cache/cr
 export LIBNODE_PATH="$cache/libnode"
 mkdir -p "$LIBNODE_PATH"
 touch "$LIBNODE_PATH/libnode.dll"
-for target in $windows $macos; do
-  echo "Linting for $target"
-  cargo clippy --quiet -Zbuild-std --locked --target $target --workspace --all-targets -- -D warnings
-done
+lint() {
+  echo "Linting for $1"
+  cargo clippy --quiet -Zbuild-std --locked --target "$1" --workspace --all-targets -- -D warnings
+}
+lint $windows
+# There is no C compiler for macOS here. A lint links nothing, so SQLite is said to be in a folder that lacks it.
+(
+  export LIBSQLITE3_SYS_USE_PKG_CONFIG=1 SQLITE3_LIB_DIR="$cache/libnode" SQLITE3_NO_PKG_CONFIG=1
+  lint $macos
+)
 
 # Wine 8 lacks the DLL from which Rust takes random numbers.
 x86_64-w64-mingw32-gcc -shared -x c -o "$cache/bcryptprimitives.dll" - -ladvapi32 <<'C'

@@ -9,11 +9,11 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use self::events::{Fact, Findings};
 use self::layout::{Layout, Log};
@@ -24,7 +24,6 @@ const QUIET: Duration = Duration::from_secs(10);
 /// A short-lived dsh ends in the middle of a sweep, and the next goes on from the last note of progress.
 const LOGS_BETWEEN_NOTES: usize = 50;
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
-const LOCK_POLL: Duration = Duration::from_millis(20);
 
 pub struct SessionLogs {
     layout: Layout,
@@ -104,15 +103,7 @@ impl SessionLogs {
     /// Held until dropped, or until the process ends.
     fn lock(&self) -> io::Result<File> {
         files::create_private_dir(&self.state_dir)?;
-        let (file, start) = (File::create(self.state_dir.join("repair.lock"))?, Instant::now());
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_POLL),
-                Err(TryLockError::WouldBlock) => return Err(io::Error::other("another dsh is stuck in a repair")),
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
-        }
+        files::lock(&self.state_dir.join("repair.lock"), LOCK_PATIENCE)
     }
 }
 

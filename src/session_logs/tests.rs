@@ -208,14 +208,13 @@ fn a_sweep_reads_a_log_once_and_leaves_one_that_is_being_written() {
 fn a_log_stays_as_it_is_until_its_facts_are_stored() {
     let home = Home::new();
     let path = home.root_session("s", &[&said(0, "Denied.", NOTICE)]);
-    let in_the_way = home.0.path().join("state/facts/notice");
-    fs::create_dir_all(in_the_way.parent().unwrap()).unwrap();
-    fs::write(&in_the_way, "").unwrap();
+    let in_the_way = home.0.path().join("state/state.db");
+    fs::create_dir_all(&in_the_way).unwrap();
     home.logs().sweep();
     assert!(home.logs().repair_session("s").unwrap_err().to_string().contains("session.jsonl.zstd"));
     assert_eq!(body(&path), said(0, "Denied.", NOTICE));
 
-    fs::remove_file(in_the_way).unwrap();
+    fs::remove_dir(in_the_way).unwrap();
     home.logs().sweep();
     assert_eq!(body(&path), said(0, "Denied.", NEW_NOTICE));
 }

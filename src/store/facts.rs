@@ -4,17 +4,20 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 use serde_json::Value;
+use uuid::Uuid;
 
-use super::files::{create_private_dir, draft, publish};
+use super::database::Durability;
+use super::key;
+use super::table::{Entry, Table};
 
-/// Users store these names, as folders.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::AsRefStr)]
+/// Users store these names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum FactKind {
     /// By a subagent's session id: the terms on which it runs.
@@ -35,10 +38,10 @@ pub enum FactKind {
 }
 
 pub struct Facts {
-    dir: PathBuf,
-    /// By file, what is not on disk: not yet, or because writing failed.
-    unwritten: Mutex<HashMap<PathBuf, Arc<Value>>>,
-    /// Held while files are written, so that an older fact never replaces a newer one.
+    table: Table,
+    /// What is not on disk: not yet, or because writing failed.
+    unwritten: Mutex<HashMap<(FactKind, Uuid), Arc<Value>>>,
+    /// Held while facts are written, so that an older fact never replaces a newer one.
     writing: Mutex<()>,
     /// Held while a set is read and put back, so that no addition is lost. No write waits under it.
     adding: Mutex<()>,
@@ -47,7 +50,7 @@ pub struct Facts {
 impl Facts {
     pub fn new(state_dir: &Path) -> Arc<Self> {
         Arc::new(Self {
-            dir: state_dir.join("facts"),
+            table: Table::new(state_dir),
             unwritten: Mutex::default(),
             writing: Mutex::default(),
             adding: Mutex::default(),
@@ -56,14 +59,14 @@ impl Facts {
 
     /// A damaged fact reads as absent.
     pub fn load(&self, kind: FactKind, id: &str) -> Option<Value> {
-        let path = self.file(kind, id);
-        let unwritten = self.unwritten.lock().get(&path).map(|fact| Value::clone(fact));
-        unwritten.or_else(|| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
+        let key = key(&[id]);
+        let unwritten = self.unwritten.lock().get(&(kind, key)).map(|fact| Value::clone(fact));
+        unwritten.or_else(|| serde_json::from_slice(&self.table.get(kind.into(), key)?).ok())
     }
 
     /// The fact can be loaded at once, and is written by the next [`Self::flush`].
     pub fn put(&self, kind: FactKind, id: &str, fact: Value) {
-        self.unwritten.lock().insert(self.file(kind, id), Arc::new(fact));
+        self.unwritten.lock().insert((kind, key(&[id])), Arc::new(fact));
     }
 
     /// For a fact that is a list without repeats. It blocks while it reads.
@@ -79,7 +82,18 @@ impl Facts {
     pub fn flush(&self) -> io::Result<()> {
         let _alone = self.writing.lock();
         let unwritten = self.unwritten.lock().clone();
-        unwritten.iter().map(|(path, fact)| self.write(path, fact)).fold(Ok(()), Result::and)
+        let texts: Vec<_> = unwritten.iter().map(|(name, fact)| (name, fact.to_string())).collect();
+        let changed: Vec<_> = texts
+            .iter()
+            .map(|((kind, key), text)| Entry { kind: kind.into(), key: *key, value: text.as_bytes() })
+            .filter(|entry| self.table.get(entry.kind, entry.key).is_none_or(|stored| stored != entry.value))
+            .collect();
+        if !changed.is_empty() {
+            self.table.put(Durability::PowerCut, &changed)?;
+        }
+        let is_written = |name: &_, latest: &_| unwritten.get(name).is_some_and(|fact| Arc::ptr_eq(fact, latest));
+        self.unwritten.lock().retain(|name, latest| !is_written(name, latest));
+        Ok(())
     }
 
     /// As [`Self::put`]. The result writes the fact, and blocks as a flush does.
@@ -88,23 +102,6 @@ impl Facts {
         let facts = Arc::clone(self);
         move || facts.flush()
     }
-
-    fn write(&self, path: &Path, fact: &Arc<Value>) -> io::Result<()> {
-        let bytes = serde_json::to_vec(fact)?;
-        if !std::fs::read(path).is_ok_and(|stored| stored == bytes) {
-            create_private_dir(path.parent().unwrap_or(&self.dir))?;
-            publish(draft(path, &bytes)?, path)?;
-        }
-        let mut unwritten = self.unwritten.lock();
-        if unwritten.get(path).is_some_and(|latest| Arc::ptr_eq(latest, fact)) {
-            unwritten.remove(path);
-        }
-        Ok(())
-    }
-
-    fn file(&self, kind: FactKind, id: &str) -> PathBuf {
-        self.dir.join(kind.as_ref()).join(format!("{}.json", super::key(&[id])))
-    }
 }
 
 #[cfg(test)]
@@ -112,10 +109,9 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::store::{MAX_RECORDS, Store, key};
 
     #[test]
-    fn a_fact_is_known_at_once_and_stored_under_a_name_that_never_changes() {
+    fn a_fact_is_known_at_once_and_stored_by_its_kind() {
         let dir = tempfile::tempdir().unwrap();
         let (facts, terms) = (Facts::new(dir.path()), json!({ "role": "审查" }));
         let write = facts.save(FactKind::Terms, "../child", terms.clone());
@@ -123,11 +119,6 @@ mod tests {
         write().unwrap();
         assert_eq!(Facts::new(dir.path()).load(FactKind::Terms, "../child"), Some(terms));
         assert_eq!(facts.load(FactKind::Notice, "../child"), None);
-
-        let file = dir.path().join("facts/charter/ee90bc16-88cb-5d62-8e1f-1e343d8ebf85.json");
-        assert!(file.exists());
-        std::fs::write(file, "{\"cut").unwrap();
-        assert_eq!(facts.load(FactKind::Terms, "../child"), None);
     }
 
     #[test]
@@ -146,18 +137,5 @@ mod tests {
         facts.add_to_set(FactKind::SubagentNotes, "child", vec!["a".into()]);
         facts.add_to_set(FactKind::SubagentNotes, "child", vec!["a".into(), "b".into()]);
         assert_eq!(facts.load(FactKind::SubagentNotes, "child"), Some(json!(["a", "b"])));
-    }
-
-    #[tokio::test]
-    async fn pruning_the_records_spares_the_oldest_fact() {
-        let dir = tempfile::tempdir().unwrap();
-        Facts::new(dir.path()).save(FactKind::Terms, "child", json!(1))().unwrap();
-        let record = |n: usize| dir.path().join(format!("{}.json", key(&[&n.to_string()])));
-        (0..MAX_RECORDS + 5).for_each(|n| std::fs::write(record(n), "").unwrap());
-        let store = Store::new(Some(dir.path().into()));
-        store.save(key(&["new"]), &1);
-        store.flush().await;
-        assert!(std::fs::read_dir(dir.path()).unwrap().count() < MAX_RECORDS + 5);
-        assert_eq!(Facts::new(dir.path()).load(FactKind::Terms, "child"), Some(json!(1)));
     }
 }

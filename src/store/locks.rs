@@ -4,11 +4,12 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::{Store, file, files};
+use super::table::Table;
+use super::{RECORD, Store, files};
 
 /// A host that has just let go may still be writing the record.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -61,7 +62,7 @@ impl Store {
     }
 
     fn try_lock(&self, group: Uuid, key: Uuid) -> Result<Option<Arc<File>>, Taken> {
-        let Some(dir) = self.dir.as_deref().map(folder) else { return Ok(None) };
+        let Some(dir) = self.table().map(|table| folder(table.dir())) else { return Ok(None) };
         let mut locked = self.locked.lock();
         locked.retain(|_, file| file.strong_count() > 0);
         if let Some(file) = locked.get(&key).and_then(Weak::upgrade) {
@@ -78,10 +79,11 @@ impl Store {
 
     /// Blocks. The keys in a group that no other host has locked, from the one whose record was written last.
     pub fn free_keys(&self, group: Uuid) -> impl Iterator<Item = Uuid> {
-        let written = |key| file(self.dir.as_ref()?, key).metadata().and_then(|meta| meta.modified()).ok();
-        let all = self.dir.iter().flat_map(|dir| entries(dir));
+        let all = self.table().into_iter().flat_map(|table| entries(table.dir()));
         let mut keys: Vec<_> = all.filter(|(_, of, _)| *of == group).map(|(_, _, key)| key).collect();
-        keys.sort_by_cached_key(|key| written(*key).unwrap_or_else(SystemTime::now));
+        keys.sort_by_cached_key(|key| {
+            self.table().and_then(|table| table.written(RECORD, *key).ok()?).unwrap_or(i64::MAX)
+        });
         keys.into_iter().rev().filter(move |key| self.try_lock(group, *key).is_ok())
     }
 }
@@ -91,7 +93,7 @@ fn folder(dir: &Path) -> PathBuf {
 }
 
 fn open(path: &Path) -> std::io::Result<File> {
-    File::options().write(true).create(true).truncate(false).open(path)
+    files::private().create(true).open(path)
 }
 
 /// Each file, with its group and its key.
@@ -104,8 +106,8 @@ fn entries(dir: &Path) -> impl Iterator<Item = (PathBuf, Uuid, Uuid)> + use<> {
 }
 
 /// Removes the files whose records have been pruned.
-pub(super) fn prune(dir: &Path) {
-    for (path, ..) in entries(dir).filter(|(_, _, key)| !file(dir, *key).exists()) {
+pub(super) fn prune(table: &Table) {
+    for (path, ..) in entries(table.dir()).filter(|(_, _, key)| matches!(table.written(RECORD, *key), Ok(None))) {
         if open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
             // Another host may be pruning too.
             drop(std::fs::remove_file(path));
@@ -129,7 +131,7 @@ mod tests {
         assert_eq!(two.try_lock(group, held).err(), Some(Taken));
         assert_eq!(Vec::from_iter(two.free_keys(group)), [unused]);
         assert_eq!(two.free_keys(held).count(), 0);
-        prune(dir.path());
+        prune(one.table().unwrap());
         assert_eq!(Vec::from_iter(one.free_keys(group)), [held]);
 
         one.save(held, &7);

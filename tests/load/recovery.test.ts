@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { root } from "../../scripts/run.mjs";
 import { launch, marked, until } from "../support/index.ts";
+import { inStore } from "../support/store.ts";
 import { isLongRun, loadRig, randomness, scriptedAgent } from "./rig.ts";
 
 const ROUNDS = isLongRun ? 20 : 1;
@@ -65,7 +66,7 @@ test("after each bad moment of its host, every conversation goes on", { timeout:
     },
     async "a read-only state folder"() {
       chmodSync(join(folder, "state"), 0o500);
-      assertWarned(await everyone("wait"));
+      for (const end of await everyone("wait")) assert.equal(end.reason, "done");
       chmodSync(join(folder, "state"), 0o700);
     },
     // A limit on the size of files fails each write as a full disk does, and needs no mount.
@@ -95,5 +96,5 @@ test("after each bad moment of its host, every conversation goes on", { timeout:
   assert.deepEqual([host.child.exitCode, marked(env)], [0, []]);
   const ran = readFileSync(ledger, "utf8").trim().split("\n");
   assert.equal(new Set(ran).size, ran.length, "a turn ran twice");
-  assert.equal(readdirSync(join(folder, "state")).length, SESSIONS.length, "records were lost");
+  assert.equal(inStore(join(folder, "state"), "SELECT key FROM entries").length, SESSIONS.length, "records were lost");
 });
