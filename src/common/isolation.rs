@@ -1,7 +1,7 @@
 //! Where a subagent works.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -43,8 +43,6 @@ impl Isolation {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Worktree {
     pub top: PathBuf,
-    /// The agent's working directory: the caller's subfolder, in the worktree.
-    pub folder: PathBuf,
     /// The tops of the checkouts that it is a copy of, in each spelling that is known: its caller's first, and the
     /// user's own last.
     pub origins: Vec<PathBuf>,
@@ -56,6 +54,13 @@ impl Worktree {
         let within = self.origins.iter().find_map(|origin| path.strip_prefix(origin).ok());
         // The worktree of a home folder lies inside its origin.
         within.filter(|_| !path.starts_with(&self.top)).map(|within| self.top.iter().chain(within).collect())
+    }
+
+    /// The working directory for an agent that would have had `folder`, in whatever spelling.
+    pub fn own_folder(&self, folder: &Path) -> PathBuf {
+        let through_links = || self.own_path(&folder.canonicalize().ok()?);
+        let is_plain = folder.components().all(|part| part != Component::ParentDir);
+        self.own_path(folder).filter(|_| is_plain).or_else(through_links).unwrap_or_else(|| folder.to_owned())
     }
 
     /// The place in the user's own checkout that `path` is a copy of. Any other path stays as it is.

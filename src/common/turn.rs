@@ -1,12 +1,14 @@
 //! What a caller asks of the supervisor.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::common::access::{Access, Rights, ToolFilter};
 use crate::common::events::Image;
+use crate::common::isolation::Worktree;
 use crate::common::schema::Schema;
 
 pub const MAX_PROMPT_BYTES: usize = 32 << 20;
@@ -85,6 +87,9 @@ pub struct TurnSettings {
     /// Set by the agent's actor if it may delegate.
     #[serde(skip)]
     pub leading: Option<Leading>,
+    /// Set by the agent's actor for a subagent that works in one.
+    #[serde(skip)]
+    pub worktree: Option<Arc<Worktree>>,
 }
 
 /// What an agent that may delegate is given.

@@ -1,6 +1,6 @@
 //! From a route and a turn's settings to the process that serves them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -65,7 +65,9 @@ impl Route {
     pub fn launch(&self, workspace: &Path, settings: &TurnSettings) -> Result<Launch, Failure> {
         self.check_fields()?;
         let (preset, form) = (self.preset, self.form(self.preset));
-        let cwd = self.cwd.as_ref().map_or_else(|| workspace.to_owned(), |own| workspace.join(own));
+        let worktree = settings.worktree.as_deref();
+        let users_cwd = self.folder_for(&worktree.map_or_else(|| workspace.to_owned(), |it| it.users_path(workspace)));
+        let cwd = worktree.map_or_else(|| users_cwd.clone(), |worktree| worktree.own_folder(&users_cwd));
         let (model, mut args) = self.model(settings)?;
         let effort = settings.effort.clone().filter(|effort| !effort.is_empty());
         let removal = match &settings.tool_filter {
@@ -110,7 +112,7 @@ impl Route {
         let user = UserFiles { env: &env, cwd: &cwd };
         self.check_plugins(&user)?;
         self.check_switch(&user, &args)?;
-        let distrust = preset.trust.as_ref().filter(|trust| !user.trusts(trust));
+        let distrust = preset.trust.as_ref().filter(|trust| !UserFiles { cwd: &users_cwd, ..user }.trusts(trust));
         if let Some(trust) = distrust {
             stack.add(&trust.untrusted, &values);
         }
@@ -123,6 +125,8 @@ impl Route {
         for rule in rules.listed_asks() {
             stack.add(&level_setup.asked, &[("rule", rule)]);
         }
+        let carried = worktree.map(|worktree| preset.by_folder.carried(worktree, &user, &rules)).unwrap_or_default();
+        stack.add(&carried, &[]);
         if grant.level <= Level::ReadOnly {
             arguments::drop_flags(&mut args, &preset.allow_rules.flags);
         }
@@ -131,10 +135,10 @@ impl Route {
         if let Some(lead) = facts.filter(|_| removal.is_allow_list()) {
             arguments::drop_flags(&mut args, &lead.server_flags);
         }
-        let writable: Vec<_> =
-            self.sandbox_policy(&cwd).writable.iter().map(|it| it.to_string_lossy().into_owned()).collect();
-        for folder in &writable {
-            stack.add(&level_setup.writable, &[("folder", folder)]);
+        let bounds = self.sandbox_policy_in(&cwd, worktree);
+        // A CLI's own sandbox cannot be told by a flag to leave out a part of a folder.
+        for folder in bounds.writable.iter().filter(|it| !bounds.origins.iter().any(|origin| origin.starts_with(it))) {
+            stack.add(&level_setup.writable, &[("folder", &folder.to_string_lossy())]);
         }
         let stand_in = if settings.throwaway { Err(Words::default()) } else { self.stand_in(&user, &rules, &args) };
         let completed = |stand_in: Option<&StandIn>| {
@@ -164,7 +168,8 @@ impl Route {
                 options.guarded = self.guarded_in(&cwd);
                 options.overrides_rules = cli_level <= Level::ReadOnly && rules.has_signs();
                 options.has_stand_in = stand_in.is_ok();
-                options.writable = writable;
+                [options.writable, options.read_only] = [&bounds.writable, &bounds.origins]
+                    .map(|folders| folders.iter().map(|it| it.to_string_lossy().into_owned()).collect());
             }
             (_, Some(unproved)) => {
                 let confined = std::mem::replace(&mut stack, unproved);
@@ -174,6 +179,8 @@ impl Route {
         }
 
         let mut command = self.command(args, stack, &user);
+        // The route's own `env` may name the user's file, which knows nothing of the worktree.
+        command.env.extend(carried.env);
         stand_in.iter().for_each(|stand_in| self.install(stand_in, &mut command));
         if let Wire::Acp(options) = &mut wire {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
@@ -183,7 +190,7 @@ impl Route {
         let plan = grant.level == Level::Plan;
         let launch = Launch {
             command,
-            sandbox: stand_in.as_ref().ok().and_then(|it| self.command_policy(it, &cwd, cli_level, &grant)),
+            sandbox: stand_in.as_ref().ok().and_then(|it| self.command_policy(it, bounds, cli_level, &grant)),
             acts_unasked: grant.native.is_some() || level_setup.sandbox.is_some() || !wire.is_resident(),
             tuning: Tuning { model, effort, mode, sandbox: level_setup.sandbox.clone(), plan, schema: schema.clone() },
             policy: Policy {
@@ -191,6 +198,7 @@ impl Route {
                 level: grant.level,
                 bounds: grant.bounds,
                 workspace: cwd.clone(),
+                worktree: settings.worktree.clone(),
                 guarded: &GUARDED,
                 known: self.speaks_as().known_tools.as_ref(),
                 ask_rules: rules.asks(self.command_tools()),
@@ -213,6 +221,11 @@ impl Route {
             reminder: (plan && !level_setup.plans).then(|| PLAN_REMINDER.to_owned()),
         };
         self.confine_whole(settings, workspace, launch)
+    }
+
+    /// Where its agent runs for a session in `workspace`.
+    pub fn folder_for(&self, workspace: &Path) -> PathBuf {
+        self.cwd.as_ref().map_or_else(|| workspace.to_owned(), |own| workspace.join(own))
     }
 
     pub(super) fn check_fields(&self) -> Result<(), Failure> {

@@ -22,6 +22,7 @@ mod shell;
 #[cfg(test)]
 mod tests;
 mod whole;
+mod worktree;
 
 use std::path::PathBuf;
 
@@ -32,7 +33,7 @@ pub use info::{ModelInfo, RouteInfo};
 pub use launch::Launch;
 pub use leftovers::leftovers;
 pub use limits::Limits;
-pub use preset::{dsh_tool_names, is_dsh_tool, preset_ids};
+pub use preset::{GUARDED, dsh_tool_names, is_dsh_tool, preset_ids};
 pub use route::Route;
 pub use routes::Routes;
 pub(crate) use routes::{ROUTE_SETTINGS, route_meant};

@@ -11,6 +11,7 @@ use super::delivery::Delivery;
 use super::fields::alike;
 use super::lead::Lead;
 use super::shell::Shell;
+use super::worktree::ByFolder;
 use crate::common::words::Words;
 use crate::permissions::tool_filter::{Tools, is_dsh_only};
 use crate::permissions::user_files::{AllowRules, AskRules, Plugins, Trust};
@@ -66,6 +67,7 @@ pub struct Preset {
     pub ask_rules: AskRules,
     pub shell: Option<Shell>,
     pub trust: Option<Trust>,
+    pub by_folder: ByFolder,
     pub plugins: Option<Plugins>,
     pub tools: Tools,
     pub lead: Option<Lead>,

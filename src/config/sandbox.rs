@@ -7,6 +7,7 @@ use super::fields::Fields;
 use super::file::dsh_home;
 use super::preset::GUARDED;
 use super::route::Route;
+use crate::common::isolation::Worktree;
 use crate::common::words::{Words, words};
 use crate::permissions::sandbox::{self, Policy};
 use crate::process::{nonempty_variable, with_homes};
@@ -44,7 +45,10 @@ impl Sandbox {
                 .chain(own_settings.clone())
                 .chain(own_folders)
                 .collect(),
-            protected: [dsh_home, home.join(".config/git")].into_iter().chain(own_files).collect(),
+            protected: [dsh_home, home.join(".config/git"), host.worktrees_dir()]
+                .into_iter()
+                .chain(own_files)
+                .collect(),
             home: Some(home),
             ..Policy::default()
         };
@@ -67,6 +71,24 @@ impl Route {
             writable: policy.writable.iter().map(|path| cwd.join(path)).collect(),
             guarded: GUARDED.iter().map(|name| (*name).to_owned()).collect(),
             ..policy
+        }
+    }
+
+    /// The same in a worktree, where what `writable` names in the user's checkout stands for its copy.
+    pub fn sandbox_policy_in(&self, cwd: &Path, worktree: Option<&Worktree>) -> Policy {
+        let Some(worktree) = worktree else { return self.sandbox_policy(cwd) };
+        let users = self.sandbox_policy(&worktree.users_path(cwd));
+        let own = |path: &PathBuf| match worktree.own_folder(path) {
+            // A slash at the end asks for the folder to be made.
+            own if path.as_os_str().as_encoded_bytes().ends_with(b"/") => own.join(""),
+            own => own,
+        };
+        Policy {
+            workspace: cwd.to_owned(),
+            writable: users.writable.iter().map(own).collect(),
+            worktree: Some(worktree.top.clone()),
+            origins: worktree.origins.clone(),
+            ..users
         }
     }
 

@@ -120,14 +120,19 @@ impl Route {
     }
 
     /// The sandbox of a command at `level`. With full access there is none.
-    pub(super) fn command_policy(&self, stand_in: &StandIn, cwd: &Path, level: Level, grant: &Grant) -> Option<Policy> {
-        let mut policy = self.sandbox_policy(cwd);
+    pub(super) fn command_policy(
+        &self,
+        stand_in: &StandIn,
+        mut policy: Policy,
+        level: Level,
+        grant: &Grant,
+    ) -> Option<Policy> {
         // Under `permissionMode: default`, what the user's own rules allow may write where the session may.
         let is_by_rule = level == Level::Ask && grant.bounds.session >= Level::Write && stand_in.cli != Cli::Codex;
         policy.writes = level == Level::Write || is_by_rule;
         policy.protected.extend(stand_in.shell.is_absolute().then(|| stand_in.shell.clone()));
         let env = self.environment.with(Env::new());
-        let user = UserFiles { env: &env, cwd };
+        let user = UserFiles { env: &env, cwd: &policy.workspace };
         let own = self.preset.shell.iter().flat_map(|shell| &shell.own_folders);
         policy.protected.extend(own.flat_map(|folder| user.places(folder)));
         (level < Level::Full).then_some(policy)

@@ -46,8 +46,8 @@ impl Route {
         if let Err(why) = self.sandbox_works() {
             return if session <= Level::ReadOnly { Err(self.cannot_confine(session, &why)) } else { Ok(launch) };
         }
-        let mut policy =
-            Policy { whole: true, writes: level > Level::ReadOnly, ..self.sandbox_policy(&launch.command.cwd) };
+        let bounds = self.sandbox_policy_in(&launch.command.cwd, settings.worktree.as_deref());
+        let mut policy = Policy { whole: true, writes: level > Level::ReadOnly, ..bounds };
         if launch.policy.bounds.session == Level::Ask {
             // The route's own folder is more than the caller may write to.
             policy.workspace = workspace.to_owned();

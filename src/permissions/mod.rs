@@ -14,5 +14,5 @@ pub(crate) mod user_files;
 pub use ask_rule::AskRule;
 pub use bounds::Bounds;
 pub use grant::{Grant, Level, Mode};
-pub use paths::RUN_LATER;
+pub use paths::{RUN_LATER, may_edit};
 pub use policy::{KnownTools, Policy, Verdict};

@@ -40,7 +40,7 @@ pub(super) fn holds_secrets(path: &str) -> bool {
 }
 
 /// Whether a write to `path` lands inside `workspace`, and in nothing that has a `guarded` name.
-pub(super) fn may_edit(path: &str, workspace: &Path, guarded: &[&str]) -> bool {
+pub fn may_edit(path: &str, workspace: &Path, guarded: &[&str]) -> bool {
     // A CLI may expand these to a place that the text does not show.
     if path.trim() != path || path.starts_with(['~', '$', '%', '@']) || path.contains("://") {
         return false;
@@ -66,6 +66,12 @@ pub(super) fn is_ordinary(path: &Path, guarded: &[&str]) -> bool {
         (cfg!(windows) && name.contains('~')) || guarded.iter().any(|guarded| guarded.eq_ignore_ascii_case(name))
     };
     path.components().next().is_some() && !path.components().any(is_guarded)
+}
+
+/// Where a tool's `path` leads from `workspace`, through `..` and links.
+pub(super) fn target(path: &str, workspace: &Path) -> PathBuf {
+    let folded = folded(&workspace.join(path));
+    resolved(&folded).unwrap_or(folded)
 }
 
 fn folded(path: &Path) -> PathBuf {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::Deserialize;
@@ -9,6 +10,7 @@ use serde::Deserialize;
 use super::{AskRule, Bounds, Level, allowed_calls, paths, shell};
 use crate::common::delegation_tool::DelegationTool;
 use crate::common::events::{Caution, Tool, ToolKind};
+use crate::common::isolation::Worktree;
 use crate::common::words::{Words, words};
 
 /// What a CLI's own tools are known to do. The kind that a request gives is not enough: an MCP server chooses its own.
@@ -38,6 +40,7 @@ pub struct Policy {
     pub(crate) level: Level,
     pub(crate) bounds: Bounds,
     pub(crate) workspace: PathBuf,
+    pub(crate) worktree: Option<Arc<Worktree>>,
     /// The files and folders that may not be edited unasked, wherever they are in the workspace.
     pub(crate) guarded: &'static [&'static str],
     /// Absent for a CLI of which nothing is known.
@@ -74,6 +77,23 @@ impl Policy {
         } else {
             Verdict::Ask
         }
+    }
+
+    /// What to tell an agent in a worktree whose call is aimed at its caller's checkout. Such a call is refused at any
+    /// access if it edits, and otherwise where a person would be asked.
+    pub fn redirection(&self, tool: &Tool) -> Option<String> {
+        let worktree = self.worktree.as_ref()?;
+        let edits = tool.kind == ToolKind::Edit || !tool.diffs.is_empty();
+        if !edits && (tool.kind == ToolKind::Execute || self.judge(tool) == Verdict::Allow) {
+            return None;
+        }
+        let mut paths = tool.paths.iter().chain(tool.diffs.iter().map(|diff| &diff.path));
+        let (given, own) = paths.find_map(|it| Some((it, worktree.own_path(&paths::target(it, &self.workspace))?)))?;
+        Some(format!(
+            "{given} is in your caller's checkout, so that call was not made. You work in a copy of it, where that \
+             file is {}. Make the call there, and go on with your task.",
+            own.display()
+        ))
     }
 
     /// One sentence that names the setting which would allow `tool`.
@@ -172,7 +192,13 @@ impl Policy {
             edits.and_then(|edits| edits.first()).into_iter().chain([&tool.name]).map(String::as_str).collect();
         // opencode asks under this name about a command's paths outside the workspace.
         names.extend(tool.input.as_ref().and_then(|input| input.get("directories")).map(|_| "external_directory"));
-        self.ask_rules.iter().any(|rule| rule.matches(tool, &names))
+        // A rule may name the user's own checkout by its path.
+        let as_users = self.worktree.as_ref().map(|worktree| {
+            let users = |path: &String| worktree.users_path(&self.workspace.join(path)).to_string_lossy().into_owned();
+            let command = tool.command.as_ref().map(|command| worktree.outward(command).into_owned());
+            Tool { paths: tool.paths.iter().map(users).collect(), command, ..Tool::default() }
+        });
+        self.ask_rules.iter().any(|rule| as_users.iter().chain([tool]).any(|tool| rule.matches(tool, &names)))
     }
 
     /// The prefix is not enough: it also fits the tools of a server named `supervisor_x`.

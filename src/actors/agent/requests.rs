@@ -21,6 +21,12 @@ impl State {
         if process.is_stopping() || self.turns.is_interrupted() {
             return self.reply(&id, &Answer::Deny { message: Some("The turn was cancelled.".into()) });
         }
+        if let Subject::Permission { tool } = &subject
+            && let Some(text) = prepared.launch.policy.redirection(tool)
+        {
+            self.turns.current().inspect(|turn| record(turn, &subject, Some(Refusal::Denied)));
+            return self.reply(&id, &Answer::Feedback { text });
+        }
         let verdict = match &mut subject {
             Subject::Permission { tool } => self.judge(tool, &prepared),
             Subject::Questions { .. } | Subject::Plan { .. } => Verdict::Ask,

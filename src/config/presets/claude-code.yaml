@@ -105,6 +105,7 @@ trust:
   at: /hasTrustDialogAccepted
   accepted: true
   untrusted: { args: [--setting-sources, user] }
+byFolder: { ruleLists: [ask, deny] }
 ownFiles: [.claude, .claude.json, .mcp.json]
 
 tools:

@@ -50,6 +50,7 @@ shell:
     - { at: /features/use_legacy_landlock, files: *config }
     - { at: /sandbox_workspace_write/network_access, is: false, files: *config }
     - files: [/etc/codex/requirements.toml, /etc/codex/managed_config.toml]
+byFolder: { projects: "${CODEX_HOME:-~/.codex}/config.toml" }
 ownFiles: [.codex, .agents]
 
 tools:

@@ -77,6 +77,8 @@ shell:
     - { at: /security/toolSandboxing }
     - { at: /security/toolSandboxing, files: *system }
     - { at: /tools/sandbox, files: *system }
+byFolder:
+  trustFile: { variable: GEMINI_CLI_TRUSTED_FOLDERS_PATH, file: "${GEMINI_CLI_HOME:-~}/.gemini/trustedFolders.json" }
 ownFiles: [.gemini]
 
 tools:

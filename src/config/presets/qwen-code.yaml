@@ -89,7 +89,8 @@ shell:
         - /Library/Application Support/QwenCode/settings.json
         - /Library/Application Support/QwenCode/system-defaults.json
     - { at: /tools/sandbox, files: *system }
-trust: { file: "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
+trust: { file: &trusted "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
+byFolder: { trustFile: { variable: QWEN_CODE_TRUSTED_FOLDERS_PATH, file: *trusted }, ruleLists: [ask, deny] }
 ownFiles: [.qwen, .env]
 
 tools:

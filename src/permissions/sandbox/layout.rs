@@ -38,6 +38,7 @@ impl Layout {
             layout.open(&policy.workspace);
             policy.temporary.iter().chain(&policy.caches).for_each(|path| _ = layout.open(path));
             open.extend(policy.writable.iter().filter_map(|path| layout.open_further(path)).collect::<Vec<_>>());
+            layout.close_origins(policy);
             let is_opened = |home: &Path| workspace.iter().chain(&open).any(|folder| home.starts_with(folder));
             if let Some(home) = policy.home.as_ref().and_then(|home| layout.resolve(home)).filter(|it| !is_opened(it)) {
                 layout.places.entry(home).or_insert(Right::Read);
@@ -56,6 +57,9 @@ impl Layout {
             Some(workspace) if policy.writes => {
                 found.extend(survey::find(&workspace, &policy.guarded, private_folder));
                 layout.open_linked_repository(&workspace);
+                if let Some(top) = policy.worktree.as_ref().filter(|top| workspace.starts_with(top)) {
+                    found.extend(layout.open(&top.join(".git")));
+                }
                 layout.guard_in_git(workspace.ancestors().skip(1).flat_map(git::hooks_of).collect());
             }
             Some(workspace) => _ = layout.places.insert(workspace, Right::Read),
@@ -100,6 +104,18 @@ impl Layout {
             _ = fs::create_dir_all(path);
         }
         self.open(path)
+    }
+
+    /// A home folder can be a checkout, and then holds the worktree, the caches and the agent's own folders.
+    fn close_origins(&mut self, policy: &Policy) {
+        let needed = policy.worktree.iter().chain(&policy.caches).chain(&policy.agent_folders);
+        let needed: Vec<_> = needed.filter_map(|path| path.canonicalize().ok()).collect();
+        for origin in &policy.origins {
+            let Some(origin) = self.resolve(origin) else { continue };
+            let is_needed = |path: &Path| needed.iter().any(|it| path.starts_with(it) && !origin.starts_with(it));
+            self.places.retain(|path, _| !path.starts_with(&origin) || is_needed(path));
+            self.places.insert(origin, Right::Read);
+        }
     }
 
     /// A linked worktree or a submodule keeps its part of the repository outside its own folder.

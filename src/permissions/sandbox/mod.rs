@@ -43,6 +43,10 @@ pub struct Policy {
     /// The process is the agent itself and not one of its commands, so it always has the network.
     pub whole: bool,
     pub workspace: PathBuf,
+    /// The top of the subagent's worktree, if the workspace is in one. It can commit there from any subfolder.
+    pub worktree: Option<PathBuf>,
+    /// The checkouts that the worktree is a copy of. No temporary or further folder opens any part of them.
+    pub origins: Vec<PathBuf>,
     /// The route's further folders and files. A missing one is made, as a folder, if it ends in a slash.
     pub writable: Vec<PathBuf>,
     /// The system's temporary folders.

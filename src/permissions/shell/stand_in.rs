@@ -217,7 +217,17 @@ impl Call {
             }
             _ => format!("run it again as `{WAY_OUT}; COMMAND`, which asks the user to let it run outside the sandbox"),
         };
-        format!("[sandbox] This command ran in a sandbox. {limits}. If that stopped it and the task needs it, {step}.")
+        let elsewhere = policy.worktree.as_ref().zip(policy.origins.first()).map(|(own, callers)| {
+            format!(
+                " {} is your caller's checkout: change your own copy of it, in {}.",
+                callers.display(),
+                own.display()
+            )
+        });
+        let elsewhere = elsewhere.unwrap_or_default();
+        format!(
+            "[sandbox] This command ran in a sandbox. {limits}.{elsewhere} If that stopped it and the task needs it, {step}."
+        )
     }
 
     /// `program` with the environment that it would have had without the stand-in.

@@ -96,6 +96,11 @@ impl<'a> UserRules<'a> {
         rules.any(|rule| tools.iter().any(|tool| rule.names(tool)))
     }
 
+    /// The rules of Gemini CLI's policy files that deny, as they are written.
+    pub fn policy_denials(&self) -> impl Iterator<Item = &Value> {
+        self.policies.iter().flatten().flat_map(|policy| with_decision(policy, "deny"))
+    }
+
     /// The ask rules that are lines of a list, as they are written.
     pub fn listed_asks(&self) -> impl Iterator<Item = &str> {
         self.listed(&self.ask.lists)
@@ -186,6 +191,10 @@ fn entries(value: &Value) -> Vec<(&str, &Value)> {
     }
 }
 
+fn with_decision<'a>(policy: &'a Value, decision: &'a str) -> impl Iterator<Item = &'a Value> {
+    policy["rule"].as_array().into_iter().flatten().filter(move |rule| rule["decision"] == decision)
+}
+
 /// The rules of a Gemini CLI policy file that have this decision. A condition other than a prefix is taken to hold.
 fn policy_rules(policy: &Value, decision: &str) -> Vec<AskRule> {
     let one_or_more = |value: &Value| -> Vec<String> {
@@ -193,7 +202,7 @@ fn policy_rules(policy: &Value, decision: &str) -> Vec<AskRule> {
         items.iter().map(|item| item.as_str().unwrap_or("*").to_owned()).collect()
     };
     let mut asks = Vec::new();
-    for rule in policy["rule"].as_array().into_iter().flatten().filter(|rule| rule["decision"] == decision) {
+    for rule in with_decision(policy, decision) {
         for name in one_or_more(&rule["toolName"]) {
             let tool = rule["mcpName"].as_str().map_or(name.clone(), |server| format!("mcp_{server}_{name}"));
             let subjects = one_or_more(&rule["commandPrefix"]);

@@ -39,6 +39,8 @@ pub struct Options {
     pub has_stand_in: bool,
     /// The route's further folders.
     pub writable: Vec<String>,
+    /// The checkouts that its worktree is a copy of, which none of those may open.
+    pub read_only: Vec<String>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {

@@ -1,5 +1,7 @@
 //! Codex's sandbox for each mode. Where a plain mode allows more than the session, a permission profile takes its place.
 
+use std::path::Path;
+
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -32,13 +34,15 @@ pub struct Sandboxes {
 
 impl Sandboxes {
     pub fn new(options: &Options, mut write: WriteSettings) -> Self {
+        write.writable_roots.retain(|root| !options.read_only.iter().any(|it| Path::new(root).starts_with(it)));
         write.writable_roots.extend_from_slice(&options.writable);
         write.exclude_slash_tmp |= options.has_stand_in;
         write.exclude_tmpdir_env_var |= options.has_stand_in;
         let unreadable = format!("/{UNREADABLE}");
         let read_only = || (READ_ONLY, json!({ "extends": ":read-only", "filesystem": { unreadable: "deny" } }));
-        let guarding = || (WORKSPACE_WRITE, guarding(&options.guarded, &write));
-        let profiles = [options.overrides_rules.then(read_only), (!options.guarded.is_empty()).then(guarding)];
+        let guarding = || (WORKSPACE_WRITE, guarding(options, &write));
+        let guards = !(options.guarded.is_empty() && options.read_only.is_empty());
+        let profiles = [options.overrides_rules.then(read_only), guards.then(guarding)];
         Self { profiles: profiles.into_iter().flatten().collect(), write }
     }
 
@@ -75,12 +79,13 @@ fn name(mode: &str) -> String {
     format!("dsh-supervisor-{mode}")
 }
 
-fn guarding(guarded: &[String], write: &WriteSettings) -> Value {
+fn guarding(Options { guarded, read_only, .. }: &Options, write: &WriteSettings) -> Value {
     let in_workspace: Value = guarded.iter().map(|name| (name, "read")).collect();
     let excluded = [(":tmpdir", write.exclude_tmpdir_env_var), (":slash_tmp", write.exclude_slash_tmp)];
     let excluded =
         excluded.into_iter().filter(|(_, is_excluded)| *is_excluded).map(|(place, _)| (place, json!("read")));
     let roots = write.writable_roots.iter().map(|root| (root.as_str(), json!("write")));
-    let filesystem: Value = excluded.chain(roots).chain([(":workspace_roots", in_workspace)]).collect();
+    let origins = read_only.iter().map(|origin| (origin.as_str(), json!("read")));
+    let filesystem: Value = excluded.chain(roots).chain(origins).chain([(":workspace_roots", in_workspace)]).collect();
     json!({ "extends": ":workspace", "filesystem": filesystem, "network": { "enabled": write.network_access } })
 }
