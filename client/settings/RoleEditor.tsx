@@ -19,9 +19,23 @@ export interface Draft {
 
 const ROUTE: [string, string, string] = ["provider", "model", "reasoningEffort"];
 export const ACCESSES = ["read-only", "workspace-write", "danger-full-access"] as const;
+export const ISOLATIONS = ["auto", "worktree", "none"] as const;
 const ALLOW = "toolFilter.allow";
 const DENY = "toolFilter.deny";
-const FIELDS = ["", "displayName", "description", "persona", ...ROUTE, "access", ALLOW, DENY, FALLBACK, "timeoutMs", "maxTokens"];
+const FIELDS = [
+  "",
+  "displayName",
+  "description",
+  "persona",
+  ...ROUTE,
+  "access",
+  "isolation",
+  ALLOW,
+  DENY,
+  FALLBACK,
+  "timeoutMs",
+  "maxTokens",
+];
 
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
 
@@ -104,6 +118,14 @@ export function RoleEditor({ section, writable, providers, edit, roles, draft, o
         hint={t("role.accessHint")}
         unset={t("role.accessUnset")}
         options={ACCESSES.map((id) => ({ id, name: t(`access.${id}`) }))}
+      />
+      <SelectField
+        form={form}
+        field="isolation"
+        label={t("role.isolation")}
+        hint={t("role.isolationHint")}
+        unset={t("role.isolationUnset")}
+        options={ISOLATIONS.map((id) => ({ id, name: t(`isolation.${id}`) }))}
       />
       <ListField
         form={form}

@@ -12,7 +12,7 @@ import { problemLine, useAction, usePage } from "../page.ts";
 import { entriesAt, textOf, valueAt } from "./form.ts";
 import { ImportReport } from "./ImportReport.tsx";
 import { useKept } from "./kept.ts";
-import { ACCESSES, type Draft, RoleEditor } from "./RoleEditor.tsx";
+import { ACCESSES, type Draft, ISOLATIONS, RoleEditor } from "./RoleEditor.tsx";
 import type { TabProps } from "./SettingsSection.tsx";
 
 /** With more roles than this, a box filters them. */
@@ -214,6 +214,7 @@ function RoleSummary({ role }: { role: unknown }): ReactNode {
   const model = [text("model"), text("reasoningEffort")].filter(Boolean).join(" · ");
   const [allow, deny] = ["allow", "deny"].map((list) => valueAt(role, "toolFilter", list));
   const access = ACCESSES.find((name) => name === text("access"));
+  const isolation = ISOLATIONS.find((name) => name === text("isolation"));
   const filtered = [allow ?? [], deny ?? []].flat().length > 0 || (allow !== undefined && deny === undefined);
   return (
     <>
@@ -221,6 +222,7 @@ function RoleSummary({ role }: { role: unknown }): ReactNode {
       <div className="sv-line sv-hint">
         {text("provider") ? <RouteName route={text("provider")} model={model} /> : model || t("roles.inherits")}
         {access && <span className="sv-tag">{t(`access.${access}`)}</span>}
+        {isolation && <span className="sv-tag">{t(`isolation.${isolation}`)}</span>}
         {filtered && <span className="sv-tag">{t("roles.filtered")}</span>}
       </div>
     </>

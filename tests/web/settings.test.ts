@@ -53,6 +53,7 @@ test("a role is added with every field, and HTML in its name stays text", async 
   await field("Model").selectOption("large");
   await field("Reasoning effort").selectOption("high");
   await field("Access").selectOption({ label: "Read only" });
+  await field("Where it works").selectOption({ label: "The caller's folder" });
   await field("Allow only some tools").check();
   await field("Allowed tools").pressSequentially("read, grep");
   await button(panel, "Add fallback").click();
@@ -68,6 +69,7 @@ test("a role is added with every field, and HTML in its name stays text", async 
     model: "large",
     reasoningEffort: "high",
     access: "read-only",
+    isolation: "none",
     toolFilter: { allow: ["read", "grep"], deny: ["bash", "write"] },
     timeoutMs: 5000,
     maxTokens: 900,
