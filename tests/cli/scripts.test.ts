@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { tap } from "../agents/tap.ts";
 import { configFile, fake, pidsIn } from "../process/trees.ts";
 import { alive, binary, launch, offlineAgents, PRESETS, run, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
@@ -10,6 +11,10 @@ import { callAs } from "../support/leads.ts";
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 const mock = await startMock();
+/** The requests as the CLIs sent them. The mock's own copies lack the images. */
+const bodies: string[] = [];
+for (const preset of ["claude-code", "codex"])
+  mock.urls[preset] = await tap(mock.urls[preset], (body) => bodies.push(body), String);
 const { env, home, routes } = offlineAgents(mock);
 const agents = { ...routes, fake, demo: null, echo: { command: ["cat"], promptVia: "stdin" } };
 const plain = configFile(agents);
@@ -115,7 +120,10 @@ describe("input", { concurrency: 4 }, () => {
     for (const preset of ["claude-code", "codex"]) {
       const { code, stderr } = await cli(["--attach", notes, "--attach", image, preset, `look, ${preset}`]);
       assert.equal(code, 0, stderr);
-      assert.match(sent(`look, ${preset}`), /(?=.*a note)(?=.*(image\/png|\[Image: source))/s);
+      assert.ok(
+        bodies.some((body) => [`look, ${preset}`, "a note", "image/png"].every((it) => body.includes(it))),
+        preset,
+      );
     }
   });
 
