@@ -2,10 +2,12 @@
 import type * as Addon from "./addon.ts";
 import { addon, binaryPath, type Happening, type TurnRequest } from "./addon.ts";
 import { deliver } from "./courier.ts";
+import { keepHistory } from "./runs.ts";
 import { type History, Turn } from "./turn.ts";
 
 export type * from "../napi/generated/config.ts";
 export type * from "../napi/generated/events.ts";
+export type * from "../napi/generated/runs.ts";
 export type * from "../napi/generated/status.ts";
 export type * from "../napi/generated/turn.ts";
 export type { History, Turn };
@@ -42,6 +44,7 @@ export class Supervisor extends Core {
       }
     };
     super(binaryPath(), env, stateDir, listener, deliver);
+    keepHistory(this, "node-api");
   }
 
   /** For a caller that keeps the history. `history` gives all of it, if a `partial` request turns out to need that. */

@@ -7,6 +7,7 @@ import { deliver } from "./courier.ts";
 import { type Context, homePath, messageOf } from "./host/context.ts";
 import { chooseLine } from "./host/line.ts";
 import { followModes } from "./host/session.ts";
+import { keepHistory } from "./runs.ts";
 import { problem } from "./words.ts";
 
 interface Signals {
@@ -33,6 +34,7 @@ export function hold(ctx: Context): Supervisor | undefined {
   try {
     const listener = (happening: Happening): void => emit("happening", happening);
     shared ??= new (addon().Supervisor)(binaryPath(), process.env, homePath(ctx, "supervisor"), listener, deliver);
+    keepHistory(shared, "dsh");
   } catch (error) {
     report("addon", [problem(messageOf(error))]);
     return undefined;

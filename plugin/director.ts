@@ -9,6 +9,7 @@ import { followLeads } from "./director/leads.ts";
 import { passRequestsUp } from "./director/requests.ts";
 import { Director } from "./director/state.ts";
 import { followSubagents } from "./director/steps.ts";
+import { recordToolCalls } from "./director/tool-calls.ts";
 import { offerClose, offerDelegation } from "./director/tools.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";
@@ -44,6 +45,7 @@ export function apply(ctx: Context, config: unknown): void {
   feature("delegation", () => {
     line.subagents(ctx);
     followSubagents(director);
+    recordToolCalls(director);
     if (!isHeadless(ctx)) passRequestsUp(director);
     followLeads(director);
     ctx.inject(["tools", "subagents"], (scope) => {

@@ -15,6 +15,7 @@ pub mod permissions;
 pub mod process;
 pub mod protocols;
 pub mod roles;
+pub mod runs;
 pub mod runtime;
 pub mod session_logs;
 pub mod store;

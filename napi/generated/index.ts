@@ -4,7 +4,7 @@ import type { Additions, Guidance, Language, Permits, Places, Reply, RolesComman
 export type * from "./commands.js";
 import type { Access, Problem, Rights, RouteInfo, ToolFilter, Wishes } from "./config.js";
 export type * from "./config.js";
-import type { Dialog, PanelReply, ToolRequest } from "./dialog.js";
+import type { Dialog, PanelReply, ToolCall, ToolRequest } from "./dialog.js";
 export type * from "./dialog.js";
 import type { EditOutcome, Section } from "./edit.js";
 export type * from "./edit.js";
@@ -18,6 +18,8 @@ import type { Chunk, DshHistory, PlaybackOptions, Wait } from "./playback.js";
 export type * from "./playback.js";
 import type { Catalog, Choice, KnownModels, ParentRoute, ToolOptions, Verdict } from "./roles.js";
 export type * from "./roles.js";
+import type { FrontEnd, Grouping, Run, RunQuery, RunTotal, Timeline } from "./runs.js";
+export type * from "./runs.js";
 import type { FaultyRole, InForce, Patches, SaveTarget, SectionView, SettingsEdit, SettingsNews, Successor } from "./settings.js";
 export type * from "./settings.js";
 import type { AgentStatus, Diagnosis, Happening, Released } from "./status.js";
@@ -75,7 +77,7 @@ export type Listener = ((arg: Json<Happening>) => void)
 
 export declare class LiveView {
   /** `busy` are the sessions for which dsh runs a turn or a job. */
-  constructor(agents: Json<Array<AgentStatus>>, subagents: Subagents | undefined | null, busy: Array<string>, loaded: (arg: string) => Json<LoadedSession> | null)
+  constructor(supervisor: Supervisor, agents: Json<Array<AgentStatus>>, subagents: Subagents | undefined | null, busy: Array<string>, loaded: (arg: string) => Json<LoadedSession> | null)
   overview(): Json<Overview>
   text(locale: string): string
 }
@@ -264,6 +266,17 @@ export declare class Supervisor {
   play(request: Json<TurnRequest>, history: Json<DshHistory>, options: Json<PlaybackOptions>): Player
   /** For the turn that an `ownTurn` happening announced, once. */
   playOwnTurn(id: number, options: Json<PlaybackOptions>): Player | null
+  keepHistory(frontEnd: Json<FrontEnd>): void
+  /** The runs of every front end, oldest first. */
+  runs(query?: Json<RunQuery> | undefined | null): Promise<Json<Array<Run>>>
+  /** The one with the latest run first. */
+  totals(by: Json<Grouping>, limit?: number | undefined | null): Promise<Json<Array<RunTotal>>>
+  /** A tree's latest runs, by session. */
+  timeline(tree: string, limit?: number | undefined | null): Promise<Json<Timeline> | null>
+  /** Why the latest runs are not stored, if they are not. */
+  historyError(): string | null
+  /** One of dsh's own tools has begun or ended in a subagent. */
+  recordToolCall(session: string, call: Json<ToolCall>): void
 }
 
 export declare class Turn {
@@ -326,6 +339,9 @@ export declare function sessionLogs(example: string, stateDir: string): SessionL
 export declare function splitConfig(section: Json<Section>, config: Json<unknown>): Json<[unknown, unknown]>
 
 export declare function starterRoles(roles: Roles, language: Json<Language>, locale: string): Json<Additions>
+
+/** Blocks. */
+export declare function storeRunsBeforeExit(): void
 
 export declare function subagentToClose(call: Json<unknown>): string
 

@@ -92,7 +92,7 @@ impl SessionLogs {
     }
 }
 
-async fn off_thread(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> Result<()> {
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T> {
     let outcome = unblock(work).await.unwrap_or_else(|| Err(io::Error::other("it panicked")));
     outcome.map_err(|error| Error::from_reason(error.to_string()))
 }

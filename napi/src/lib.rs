@@ -17,6 +17,7 @@ mod supervisor;
 // After the class that they add to.
 mod doctor;
 mod player;
+mod runs;
 
 use napi::bindgen_prelude::within_runtime_if_available as in_runtime;
 use napi_derive::napi;

@@ -9,6 +9,7 @@ use napi_derive::napi;
 
 use crate::Json;
 use crate::subagent::Subagents;
+use crate::supervisor::Supervisor;
 
 #[napi]
 pub struct LiveView {
@@ -20,6 +21,7 @@ impl LiveView {
     /// `busy` are the sessions for which dsh runs a turn or a job.
     #[napi(constructor, catch_unwind)]
     pub fn new(
+        supervisor: &Supervisor,
         agents: Json<Vec<AgentStatus>>,
         subagents: Option<&Subagents>,
         busy: Vec<String>,
@@ -27,7 +29,9 @@ impl LiveView {
     ) -> Result<Self> {
         let subagents = subagents.map(|subagents| subagents.status().0).unwrap_or_default();
         let loaded = |id: &str| loaded.call(id.into()).map(|session| session.map(|session| session.0));
-        Ok(Self { overview: live::overview(agents.0, subagents, busy, loaded)? })
+        let mut overview = live::overview(agents.0, subagents, busy, loaded)?;
+        overview.add_activities(|session| supervisor.core.recorder().doing(session));
+        Ok(Self { overview })
     }
 
     #[napi(catch_unwind)]

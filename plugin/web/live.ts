@@ -45,7 +45,7 @@ function loadedSession(ctx: Context, id: string): LoadedSession | null {
 export async function liveView(ctx: Context, supervisor: Supervisor): Promise<LiveView> {
   const agents = await supervisor.status();
   const busy = loadedAgents(ctx).flatMap((agent) => (isRunning(agent) || jobsOf(ctx, agent).length > 0 ? agent.id : []));
-  return new (addon().LiveView)(agents, currentDirector()?.runner.actors, busy, (id) => loadedSession(ctx, id));
+  return new (addon().LiveView)(supervisor, agents, currentDirector()?.runner.actors, busy, (id) => loadedSession(ctx, id));
 }
 
 /** Cancels the turn, and with it the subagents that the turn waits for, and ends the session's processes and commands. */

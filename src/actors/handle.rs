@@ -21,6 +21,7 @@ use crate::config::{Limits, RouteInfo, Routes};
 use crate::delegation::{Caller, Offer, TreeLimits};
 use crate::process::Spawner;
 use crate::roles::RoleSet;
+use crate::runs::Recorder;
 use crate::store::Store;
 
 pub struct Options {
@@ -119,6 +120,11 @@ impl Supervisor {
         Arc::clone(&self.shared.store)
     }
 
+    /// Runs are stored only once the front end has called [`Recorder::keep`].
+    pub fn recorder(&self) -> &Recorder {
+        &self.shared.recorder
+    }
+
     pub fn routes(&self) -> Arc<Routes> {
         self.shared.routes()
     }
@@ -181,13 +187,13 @@ impl Supervisor {
         agents.status(&*self.shared.spawner)
     }
 
-    /// Ends all trees at once, and returns when they are gone and the resume state is on disk.
+    /// Ends all trees at once, and returns when they are gone and the resume state and the runs are on disk.
     pub async fn shutdown(&self) {
         let ((reply, replies), (empty, emptied)) = (mpsc::unbounded_channel(), oneshot::channel());
         self.shared.send(RegistryMessage::Shutdown(reply, empty));
         gather(replies).await;
         let _ = emptied.await;
-        self.shared.store.flush().await;
+        tokio::join!(self.shared.store.flush(), self.shared.recorder.flush());
         let _ = self.root.0.stop_and_wait(None, None).await;
     }
 }

@@ -10,6 +10,8 @@ use super::calls::Calls;
 use crate::common::events::{Event, Finish, Refusal, Subject, Tool, ToolKind, Usage};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::secrets::{Redacted, Secrets};
+use crate::common::turn::TurnRequest;
+use crate::runs::TurnRecording;
 use crate::store::Record;
 
 /// With this much unread, the agent's output is left in its pipe.
@@ -72,6 +74,7 @@ struct State {
     calls: Calls,
     kept_text: Option<String>,
     resume: Option<Record>,
+    recording: Option<TurnRecording>,
 }
 
 impl Outbox {
@@ -98,9 +101,20 @@ impl Outbox {
     fn end_call(&self, end: impl FnOnce(&mut Calls) -> Option<Box<Tool>>) {
         let state = &mut *self.state.lock();
         if let Some(tool) = end(&mut state.calls) {
-            state.batch.events.push(Event::Tool(tool));
+            let event = Event::Tool(tool);
+            state.recording.iter_mut().for_each(|recording| recording.hear(&event));
+            state.batch.events.push(event);
             self.readable.notify_one();
         }
+    }
+
+    /// From here on the history of runs hears the events. A turn that one agent only passes on stays one run.
+    pub fn record(&self, request: &TurnRequest, secrets: Secrets, begin: impl FnOnce() -> TurnRecording) {
+        self.state.lock().recording.get_or_insert_with(begin).describe(request, secrets);
+    }
+
+    pub fn end_recording(&self, finish: &Redacted<Finish>) {
+        self.state.lock().recording.take().into_iter().for_each(|recording| recording.finish(finish));
     }
 
     pub fn has_called(&self, tool: &str) -> bool {
@@ -118,6 +132,7 @@ impl Outbox {
 
     /// Ends the turn, unless it has ended. Tools that never reported get their last event first.
     pub fn finish(&self, finish: Redacted<Finish>, resume: Option<Record>) {
+        self.end_recording(&finish);
         let finish = finish.into_inner();
         let state = &mut *self.state.lock();
         if std::mem::replace(&mut state.finished, true) {
@@ -222,6 +237,7 @@ impl State {
         if self.finished || matches!(&event, Event::Tool(tool) if !self.calls.report(tool)) {
             return;
         }
+        self.recording.iter_mut().for_each(|recording| recording.hear(&event));
         let bytes = self.count(&event);
         self.tally.progress += usize::from(!matches!(event, Event::Notice(_)));
         if self.flow == Flow::Draining && self.unread_bytes >= 2 * CAPACITY_BYTES {

@@ -16,7 +16,8 @@ use crate::common::status::{Happening, Released};
 use crate::common::turn::Relay;
 use crate::config::{Limits, RouteInfo, Routes};
 use crate::process::Spawner;
-use crate::store::{ModelLists, Store};
+use crate::runs::Recorder;
+use crate::store::{ModelLists, Store, files};
 
 /// Names one agent.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -54,6 +55,7 @@ pub struct Shared {
     pub spawner: Arc<dyn Spawner>,
     pub store: Arc<Store>,
     pub models: ModelLists,
+    pub recorder: Recorder,
     pub on_happening: Box<dyn Fn(Happening) + Send + Sync>,
     routes: watch::Receiver<Arc<Routes>>,
     limits: watch::Receiver<Limits>,
@@ -73,11 +75,14 @@ impl Shared {
         directory: &Directory,
         registry: watch::Receiver<Option<ActorRef<RegistryMessage>>>,
     ) -> Self {
+        // A sandbox can hide only a folder that exists when it starts. If this fails, the first write says why.
+        options.state_dir.iter().for_each(|dir| drop(files::create_private_dir(dir)));
         let store = Store::new(options.state_dir);
         Self {
             spawner: options.spawner,
             models: ModelLists::new(Arc::clone(&store)),
             store,
+            recorder: Recorder::default(),
             on_happening: options.on_happening,
             routes: configuration.routes.subscribe(),
             limits: configuration.limits.subscribe(),

@@ -31,6 +31,8 @@ pub enum Arguments {
         #[command(flatten)]
         turn: TurnOptions,
     },
+    /// Show what has run, what it changed and what it cost
+    History(super::history::HistoryOptions),
     /// Check that each route is installed and answers, without spending tokens
     Doctor {
         #[command(flatten)]

@@ -7,6 +7,7 @@ use dsh_supervisor::actors::{Options, Supervisor};
 use dsh_supervisor::common::access::Access;
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::mcp;
+use dsh_supervisor::runs::FrontEnd;
 use tokio::sync::Notify;
 
 use super::{Code, Setup, fault, print, signals};
@@ -18,6 +19,7 @@ pub async fn serve(config: Option<&Path>, access: Access) -> Result<Code, Failur
 
     let (spawner, state_dir) = (setup.keeper.clone(), Some(setup.host.state_dir()));
     let supervisor = Supervisor::start(Options { spawner, state_dir, on_happening: Box::new(drop) });
+    supervisor.recorder().keep(&setup.host, FrontEnd::Mcp);
     setup.offer_roles(&supervisor, &cwd)?;
     supervisor.set_limits(setup.limits);
     supervisor.set_routes(setup.routes);

@@ -5,6 +5,7 @@ mod ask;
 mod conversation;
 mod demo;
 mod doctor;
+mod history;
 mod input;
 #[cfg(unix)]
 mod launcher;
@@ -63,6 +64,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Chat { turn } => block_on(Conversation::chat(turn)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
+        Arguments::History(options) => history::show(&options),
         Arguments::Relay { socket } => block_on(mcp::relay(&socket)),
         Arguments::Completions { shell } => {
             let mut script = Vec::new();

@@ -26,12 +26,15 @@ pub struct Setup {
     roles: Value,
 }
 
+pub fn host_env(config: Option<&Path>) -> Result<HostEnv, Failure> {
+    let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let (binary, own_paths) = (std::env::current_exe().map_err(fault)?, config.into_iter().map(Into::into).collect());
+    Ok(HostEnv { env: env.collect(), binary, own_paths })
+}
+
 impl Setup {
     pub fn read(config: Option<&Path>) -> Result<Self, Failure> {
-        let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let (binary, own_paths) =
-            (std::env::current_exe().map_err(fault)?, config.into_iter().map(Into::into).collect());
-        let host = Arc::new(HostEnv { env: env.collect(), binary, own_paths });
+        let host = Arc::new(host_env(config)?);
         let path = config.map(Path::to_owned).or_else(|| Some(host.config_file()).filter(|path| path.exists()));
         let mut file = path.map(|path| ConfigFile::read(&path, &host.env)).transpose()?.unwrap_or_default();
         let roles = Settings::take_section(&mut file.routes);

@@ -7,6 +7,7 @@ use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::status::Happening;
 use dsh_supervisor::common::turn::TurnRequest;
 use dsh_supervisor::delegation::Budget;
+use dsh_supervisor::runs::FrontEnd;
 use tokio::sync::mpsc;
 
 use super::arguments::TurnOptions;
@@ -73,6 +74,7 @@ impl Start {
         });
         let state_dir = session.is_stored.then(|| setup.host.state_dir());
         let supervisor = Supervisor::start(Options { spawner: setup.keeper.clone(), state_dir, on_happening });
+        supervisor.recorder().keep(&setup.host, FrontEnd::CommandLine);
         if setup.has_roles() {
             setup.offer_roles(&supervisor, &session.folder)?;
         } else if options.role.is_some() {

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use super::dialog::PanelAnswer;
 use crate::actors::subagent::{Asking, Subagents, Update};
-use crate::common::events::{Answer, Choice, Question, Request, Subject, Tool, ToolKind};
+use crate::common::events::{Answer, Choice, Question, Request, Subject, Tool, ToolKind, ToolStatus};
 
 /// Takes the place of dsh's word to a subagent that nobody can be asked.
 pub const CONTEXT: &str = "You are a delegated subagent. A request for approval, or a question, goes to the user. If it is \
@@ -49,6 +49,37 @@ struct ToolQuestion {
     multi_select: bool,
 }
 
+/// A call of one of dsh's own tools, as it begins or ends.
+#[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "dialog.ts", optional_fields)]
+pub struct ToolCall {
+    id: String,
+    name: String,
+    command: Option<String>,
+    path: Option<String>,
+    status: ToolStatus,
+    exit_code: Option<i32>,
+}
+
+impl ToolCall {
+    pub fn tool(self) -> Tool {
+        let Self { id, name, command, path, status, exit_code } = self;
+        Tool { id, status, exit_code, paths: path.iter().cloned().collect(), ..dsh_tool(&name, command, path) }
+    }
+}
+
+fn dsh_tool(name: &str, command: Option<String>, path: Option<String>) -> Tool {
+    let kind = match name {
+        "bash" | "pwsh" => ToolKind::Execute,
+        "write" | "edit" => ToolKind::Edit,
+        _ => ToolKind::Other,
+    };
+    let command = command.filter(|_| kind == ToolKind::Execute);
+    let title = command.clone().or(path.map(|path| format!("{name} {path}"))).unwrap_or_else(|| name.into());
+    Tool { name: name.into(), kind, title, command, ..Tool::default() }
+}
+
 impl ToolRequest {
     /// Gives the outcome of an approval or the value of a call, or else the error for the model. The request is open
     /// under `id` until it is answered or withdrawn.
@@ -76,23 +107,12 @@ impl ToolRequest {
             Self::Approval { tool_name, reason, arguments } => {
                 let input: Option<Value> = arguments.as_deref().and_then(|text| serde_json::from_str(text).ok());
                 let field = |name: &str| Some(input.as_ref()?.get(name)?.as_str()?.to_owned());
-                let kind = match tool_name.as_str() {
-                    "bash" | "pwsh" => ToolKind::Execute,
-                    "write" | "edit" => ToolKind::Edit,
-                    _ => ToolKind::Other,
-                };
-                let command = field("command").filter(|_| kind == ToolKind::Execute);
-                let on_file = field("file_path").map(|path| format!("{tool_name} {path}"));
                 let tool = Tool {
-                    name: tool_name.clone(),
-                    kind,
-                    title: command.clone().or(on_file).unwrap_or_else(|| tool_name.clone()),
-                    command,
                     folder: field("workdir"),
                     leaves_sandbox: field("sandbox_permissions").is_some(),
                     reason: reason.clone(),
-                    input,
-                    ..Tool::default()
+                    input: input.clone(),
+                    ..dsh_tool(tool_name, field("command"), field("file_path"))
                 };
                 Subject::Permission { tool: Box::new(tool) }
             }

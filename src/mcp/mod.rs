@@ -5,6 +5,7 @@ mod call;
 mod client;
 mod elicitation;
 mod form;
+mod history;
 mod server;
 mod socket;
 mod stdio;

@@ -4,16 +4,17 @@ use std::borrow::Cow;
 use std::io;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, RunningService, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
-use super::call;
 use super::client::Client;
 use super::stdio::Root;
+use super::{call, history};
 use crate::actors::lead::{Calling, Lead};
 use crate::actors::subagent::Subagents;
 use crate::delegation::{Offer, Refusal, ToolResult, ToolSpec};
@@ -72,7 +73,9 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let tools = ServerCapabilities::builder().enable_tools();
+        let is_root = matches!(self.identity, Identity::Root(_));
+        ServerConfig::new(if is_root { tools.enable_resources().build() } else { tools.build() })
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
             .with_instructions(self.offer().instructions)
     }
@@ -88,6 +91,26 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.offer().tools.into_iter().map(|spec| self.tool(spec)).collect()))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let offered = matches!(self.identity, Identity::Root(_)).then(history::resource);
+        Ok(ListResourcesResult::with_all_items(offered.into_iter().collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let Identity::Root(root) = &self.identity else {
+            return Err(ErrorData::resource_not_found("There are no resources.", None));
+        };
+        history::read(&request.uri, root.supervisor.recorder(), &root.presumed().session).await.map(Into::into)
     }
 
     async fn call_tool(

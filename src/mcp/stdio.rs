@@ -55,7 +55,7 @@ pub async fn serve_stdio(
 
 /// The client as the root of a tree.
 pub struct Root {
-    supervisor: Supervisor,
+    pub supervisor: Supervisor,
     access: Access,
     cwd: PathBuf,
     /// What the user has set `MCP_TOOL_TIMEOUT` to.

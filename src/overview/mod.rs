@@ -12,6 +12,7 @@ use crate::common::status::{AgentState, AgentStatus};
 
 /// How many of stderr's last lines the text shows.
 const STDERR_LINES: usize = 3;
+use crate::runs::Activity;
 
 /// What dsh knows about a session.
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -76,6 +77,7 @@ pub struct OverviewRow {
     pub tokens: u64,
     pub cost_usd: Option<f64>,
     pub stderr: String,
+    pub doing: Option<Activity>,
     /// It has a turn, a process or a background command.
     pub can_stop: bool,
     /// It, or something below it, can be stopped or is a held subagent.
@@ -143,6 +145,11 @@ impl Overview {
         overview.processes = overview.rows.iter().map(|row| row.processes).sum();
         overview.memory_bytes = overview.rows.iter().map(|row| row.memory_bytes).sum();
         overview
+    }
+
+    pub fn add_activities(&mut self, doing: impl Fn(&str) -> Option<Activity>) {
+        let sessions = self.rows.iter_mut().filter(|row| row.kind != RowKind::Process);
+        sessions.for_each(|row| row.doing = doing(&row.session));
     }
 
     /// Adds a session and all below it. Returns whether there is anything to release.

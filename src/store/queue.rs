@@ -43,6 +43,12 @@ struct Held<T> {
     error: Option<String>,
 }
 
+impl<T: Clone> Held<T> {
+    fn all(&self) -> Vec<(Uuid, T)> {
+        self.items.iter().map(|(key, (_, item))| (*key, item.clone())).collect()
+    }
+}
+
 impl<S: Sink> Queue<S> {
     /// Must be called inside a tokio runtime.
     pub fn new(sink: Option<S>) -> Arc<Self> {
@@ -82,6 +88,12 @@ impl<S: Sink> Queue<S> {
         }
     }
 
+    /// For a process that is ending, and whose runtime may never get another turn.
+    pub fn write_here(&self) -> io::Result<()> {
+        let items = self.held.lock().all();
+        self.sink.iter().filter(|_| !items.is_empty()).try_for_each(|sink| sink.write(&items))
+    }
+
     pub fn error(&self) -> Option<String> {
         self.held.lock().error.clone()
     }
@@ -99,9 +111,9 @@ impl<S: Sink> Queue<S> {
                 () = tokio::time::sleep(S::DELAY) => {}
                 () = self.hurry.notified() => {}
             }
-            let (items, asked): (Vec<_>, _) = {
+            let (items, asked) = {
                 let held = self.held.lock();
-                (held.items.iter().map(|(key, (_, item))| (*key, item.clone())).collect(), held.asked)
+                (held.all(), held.asked)
             };
             let queue = Arc::clone(&self);
             let outcome = unblock(move || queue.sink.iter().try_for_each(|sink| sink.write(&items))).await;

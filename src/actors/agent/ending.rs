@@ -44,6 +44,7 @@ impl State {
             other => secrets.redact(other),
         };
         log::turn_ended(job.id, &finish);
+        job.outbox.end_recording(&finish);
         let has_summarized = job.request.purpose == Purpose::Summary && *finish == Finish::Done;
         let summary = job.outbox.take_kept_text().filter(|text| has_summarized && !text.trim().is_empty());
         if let Some(summary) = summary {

@@ -182,6 +182,7 @@ impl State {
         }
         match message {
             AgentMessage::Prompt(job) => {
+                self.record_run(&job, &job.request, false);
                 self.take_rights_of(&job.request.settings);
                 self.accept(*job);
             }
@@ -212,6 +213,11 @@ impl State {
             AgentMessage::Counted { process, members } => self.counted(process, members),
             AgentMessage::Tick(paused) => self.tick(paused),
         }
+    }
+
+    fn record_run(&self, job: &Job, request: &TurnRequest, is_own: bool) {
+        let secrets = self.shared.routes().all.get(&*self.key.route).map(|route| route.secrets().clone());
+        job.outbox.record(request, secrets.unwrap_or_default(), || self.shared.recorder.begin_turn(request, is_own));
     }
 
     fn has_work(&self) -> bool {

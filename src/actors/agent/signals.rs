@@ -8,6 +8,7 @@ use crate::actors::outbox::{Flow, Outbox, Writer};
 use crate::common::events::{Event, Finish, Notice, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::Happening;
+use crate::common::turn::TurnRequest;
 use crate::common::words::words;
 use crate::protocols::Signal;
 
@@ -123,6 +124,17 @@ impl State {
         let (id, outbox) = (self.shared.next_id(), Arc::<Outbox>::default());
         outbox.set_flow(Flow::Unread);
         let job = Job::new(id, process.own_turn_request(), Writer(Arc::clone(&outbox)));
+        let (prepared, parent) = (process.prepared(), self.snapshot.borrow().parent.clone());
+        let described = TurnRequest {
+            session: self.key.session.to_string(),
+            route: self.key.route.to_string(),
+            root: parent.as_ref().map(|parent| self.shared.subagents.borrow().root_of(parent).to_owned()),
+            parent,
+            cwd: Some(prepared.cwd.clone()),
+            settings: prepared.settings.clone(),
+            ..TurnRequest::default()
+        };
+        self.record_run(&job, &described, true);
         let mut turn = OpenTurn::new(job, Arc::clone(process.prepared()), progress);
         if process.is_stopping() {
             turn.force_finish(&Finish::Cancelled);

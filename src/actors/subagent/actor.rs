@@ -15,6 +15,7 @@ use super::tree::{Reader, Snapshot};
 use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
 use crate::common::events::{Answer, Usage};
 use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
+use crate::runs::TaskRecorder;
 use crate::runtime::sleep_unpaused;
 
 /// How often an idle subagent checks whether it still has a process. Once it has none, the registry may stop its actor.
@@ -109,6 +110,7 @@ pub(super) struct State {
     tasks: u64,
     period: u64,
     timers: JoinSet<()>,
+    runs: TaskRecorder,
 }
 
 /// Also runs after a panic or a kill, which skip `post_stop`.
@@ -145,6 +147,7 @@ impl Actor for SubagentActor {
             tasks: 0,
             period: 0,
             timers: JoinSet::new(),
+            runs: TaskRecorder::default(),
         })
     }
 
@@ -210,6 +213,15 @@ impl State {
             snapshot: Box::new(snapshot),
             finished,
         });
+    }
+
+    /// Passes the record on to the runner, and to the history of runs.
+    pub(super) fn store(&mut self) {
+        self.runner.store(&self.record);
+        let Ok(shared) = self.subagents.shared() else { return };
+        let root = self.subagents.tree.borrow().root_of(&self.record.parent).to_owned();
+        let prompt = self.task.as_ref().and_then(|task| task.message.as_ref()).map(|message| message.text.as_str());
+        self.runs.follow(&shared.recorder, &self.record.task(&root, prompt));
     }
 
     /// Ends the timers, and voids any message that they have already sent.
@@ -305,7 +317,6 @@ impl State {
     fn begin_task(&mut self, message: Option<Box<Message>>, notes: Vec<String>) {
         self.tasks += 1;
         self.record.begin_task(notes);
-        self.runner.store(&self.record);
         self.task = Some(Task {
             message,
             keep_going: None,
@@ -315,6 +326,7 @@ impl State {
             requests: OpenRequests::default(),
             running: JoinSet::new(),
         });
+        self.store();
     }
 
     fn next_message(&mut self) {
@@ -385,7 +397,7 @@ impl State {
     fn note(&mut self, note: String) {
         if !self.record.report.notes.contains(&note) {
             self.record.report.notes.push(note);
-            self.runner.store(&self.record);
+            self.store();
         }
     }
 
@@ -478,7 +490,7 @@ impl State {
             // bind them.
             self.subagents.send(TreeMessage::CancelBeneath(self.id()));
         }
-        self.runner.store(&self.record);
+        self.store();
         self.deliver(task.message, self.record.report.clone());
     }
 

@@ -117,6 +117,12 @@ impl Subagents {
     }
 
     pub fn update(&self, id: &str, update: Update) {
+        let run = || self.shared().ok()?.recorder.task_without_turn(id);
+        match &update {
+            Update::Spent(usage) => run().into_iter().for_each(|run| run.spend(*usage)),
+            Update::Denied(denial) => run().into_iter().for_each(|run| run.deny(denial)),
+            _ => {}
+        }
         match update {
             Update::Spent(usage) => self.send(TreeMessage::Spend(id.to_owned(), usage)),
             Update::Denied(denial) => self.send(TreeMessage::Deny(id.to_owned(), denial)),

@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use crate::delegation::{Report, RouteName, Status, Terms, dsh};
 use crate::roles::Choice;
+use crate::runs;
 use crate::runtime::unblock_within;
 use crate::store::{self, Store};
 
@@ -129,6 +130,13 @@ impl Record {
 
     pub fn route(&self) -> Option<&Choice> {
         self.terms.choices.get(self.choice)
+    }
+
+    /// Its latest task, for the history of runs.
+    pub(super) fn task<'a>(&'a self, root: &'a str, prompt: Option<&'a str>) -> runs::Task<'a> {
+        let Self { report, parent, label, choice, .. } = self;
+        let (role, folder) = (self.terms.role.as_deref(), self.cwd.as_deref());
+        runs::Task { report, root, parent, role, label, folder, prompt, choice: *choice }
     }
 
     /// Whether a fallback can still take over.
