@@ -23,7 +23,7 @@ const peakMemory = () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/s
 async function measure(prompt) {
   const { Supervisor } = await import("../dist/api.js");
   const stateDir = mkdtempSync(join(tmpdir(), "supervisor-bounds-"));
-  const supervisor = new Supervisor({ stateDir });
+  const supervisor = new Supervisor({ stateDir, env: { ...process.env, XDG_STATE_HOME: stateDir } });
   const command = [process.execPath, join(import.meta.dirname, "support/agent.mjs")];
   supervisor.setRoutes({ agents: { agent: { protocol: "acp", command } } });
   async function ask(session, text) {

@@ -17,6 +17,7 @@ const PARTS = [
   "agents",
   "dsh",
   "history",
+  "runs",
   "width",
   "load",
   "delegation",

@@ -9,7 +9,10 @@ import { npm } from "../../scripts/tools.mjs";
 import { scratch } from "../support/cleanup.ts";
 import { type Env, run } from "../support/processes.ts";
 
-const options = { cwd: scratch(), env: { ...process.env, npm_config_cache: scratch(), npm_config_offline: "true" } as Env };
+const options = {
+  cwd: scratch(),
+  env: { ...process.env, XDG_STATE_HOME: scratch(), npm_config_cache: scratch(), npm_config_offline: "true" } as Env,
+};
 writeFileSync(join(options.cwd, "package.json"), "{}");
 const installed = await run([...npm, "install", "--no-audit", packedPlugin()], options);
 assert.equal(installed.code, 0, installed.stderr);

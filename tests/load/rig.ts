@@ -31,7 +31,7 @@ export function scriptedAgent(profile: "dev" | "release"): string {
 export function loadRig(agent: string, fields = {}) {
   const folder = scratch();
   const ledger = join(folder, "ledger");
-  const env = { PATH: "/usr/bin:/bin", ...newMark() };
+  const env = { PATH: "/usr/bin:/bin", XDG_STATE_HOME: folder, ...newMark() };
   return {
     folder,
     ledger,
