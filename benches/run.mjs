@@ -24,6 +24,7 @@ const PARTS = [
   "close",
   "mcp",
   "pages",
+  "cards",
 ];
 
 const { values: flags, positionals } = parseArgs({ options: { built: { type: "boolean" } }, allowPositionals: true });
@@ -33,7 +34,7 @@ if (process.platform !== "linux") fail("The benchmarks read /proc, so they need 
 const parts = positionals.length > 0 ? positionals : PARTS;
 
 install("runtime", hostTool(), "agents", "mcp-client", "peers");
-if (parts.includes("pages")) installChromium();
+if (parts.includes("pages") || parts.includes("cards")) installChromium();
 if (!flags.built) run([process.execPath, "scripts/build.mjs"]);
 
 const machine = `${cpus().length} cores of ${cpus()[0].model}, ${(totalmem() / 2 ** 30).toFixed(0)} GiB`;

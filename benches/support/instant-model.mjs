@@ -1,5 +1,5 @@
 // A dsh plugin with a native model that answers at once, which shows what a turn costs in dsh alone.
-// `fill N` adds N messages to the conversation.
+// `fill N` adds N messages to the conversation, and `read N` reads `card.txt` N times with dsh's own tool.
 import { order, replyTo } from "./replies.mjs";
 
 export const name = "instant-model";
@@ -15,8 +15,23 @@ const filler = (n) => ({
 });
 const textOf = (message) => message.content.map((block) => block.text ?? "").join("");
 
+function* reads(count) {
+  for (let index = 0; index < count; index++) {
+    const call = { id: crypto.randomUUID(), name: "read" };
+    const text = JSON.stringify({ file_path: "card.txt", offset: index + 1, limit: 1 });
+    yield { type: "block-start", index, blockType: "tool-call" };
+    yield { type: "tool-call-delta", index, ...call, argumentsDelta: text };
+    yield { type: "block-end", index, block: { type: "tool-call", ...call, arguments: text } };
+  }
+  yield { type: "finish", reason: { kind: "tool-calls" } };
+}
+
 async function* stream({ messages }) {
-  const text = replyTo(textOf(messages.findLast((message) => message.source?.rpcId) ?? messages.at(-1)));
+  const asked = messages.findLastIndex((message) => message.source?.rpcId);
+  const prompt = textOf(messages.at(asked));
+  const { act, count } = order(prompt);
+  if (act === "read" && !messages.slice(asked).some(({ role }) => role === "assistant")) return yield* reads(count);
+  const text = replyTo(prompt);
   yield { type: "block-start", index: 0, blockType: "text" };
   yield { type: "text-delta", index: 0, text };
   yield { type: "block-end", index: 0, block: { type: "text", text } };

@@ -140,7 +140,10 @@ impl Reply {
         self.close();
         let (index, arguments) = (self.index, json!(arguments).to_string());
         self.chunks.push(Chunk::BlockStart { index, block_type: "tool-call" });
-        self.chunks.push(Chunk::ToolCallDelta { index, id: id.into(), name, arguments_delta: arguments.clone() });
+        // dsh takes the time of the first token from a delta. Any further one would only make its page draw every card again.
+        if index == 0 {
+            self.chunks.push(Chunk::ToolCallDelta { index, id: id.into(), name, arguments_delta: arguments.clone() });
+        }
         self.end_block(ReplyBlock::ToolCall { id: id.into(), name, arguments });
     }
 

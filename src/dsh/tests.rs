@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::chunks::{Chunk, StopReason};
+use super::chunks::{Chunk, ReplyBlock, StopReason};
 use super::playback::{Cue, GATHER, PATIENCE, Playback, PlaybackOptions, Progress, Wait};
 use crate::common::events::{Answer, Event, Finish, NoticeKind, Request, Subject, Tool, ToolStatus, Usage};
 use crate::common::failure::{Cause, Failure, Stage};
@@ -40,7 +40,7 @@ fn text_of(chunks: &[Chunk]) -> String {
 
 fn cards_of(chunks: &[Chunk]) -> Vec<Wait> {
     let card = |chunk: &Chunk| match chunk {
-        Chunk::ToolCallDelta { id, .. } => Some(Wait::Card { call_id: id.clone() }),
+        Chunk::BlockEnd { block: ReplyBlock::ToolCall { id, .. }, .. } => Some(Wait::Card { call_id: id.clone() }),
         _ => None,
     };
     chunks.iter().filter_map(card).collect()
