@@ -19,3 +19,4 @@ pub mod runs;
 pub mod runtime;
 pub mod session_logs;
 pub mod store;
+pub mod worktrees;

@@ -12,6 +12,7 @@ import type { Answer, Asker, Subject, Usage } from "./events.js";
 export type * from "./events.js";
 import type { SessionNotice } from "./facts.js";
 export type * from "./facts.js";
+export type * from "./ignored.js";
 import type { LoadedSession, Overview } from "./overview.js";
 export type * from "./overview.js";
 import type { Chunk, DshHistory, PlaybackOptions, Wait } from "./playback.js";
@@ -30,6 +31,7 @@ import type { Message, TurnRequest } from "./turn.js";
 export type * from "./turn.js";
 import type { Words } from "./words.js";
 export type * from "./words.js";
+export type * from "./worktrees.js";
 
 type Json<T> = T;
 

@@ -113,7 +113,7 @@ impl Manifest {
         let record = self.records.get(entry.key());
         let is_copy = record.is_some_and(|record| record.copy == entry.stamp && !record.is_own);
         let was_copy = record.is_some_and(Record::was_copy);
-        (!is_copy && !(was_copy && kinds::is_rewritten_by_running(&entry.path, folder))).then_some(folder)
+        (!(is_copy || (was_copy && kinds::is_rewritten_by_running(&entry.path, folder)))).then_some(folder)
     }
 }
 

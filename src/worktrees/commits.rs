@@ -1,0 +1,56 @@
+//! Brings the commits that an agent made in its worktree to the home repository.
+
+use super::Result;
+use super::git::text;
+use super::mirror::Mirror;
+use super::repository::Repository;
+
+/// A branch or a stash of the agent's, as a change from one tree to another.
+pub struct Side {
+    pub before: String,
+    pub after: String,
+}
+
+impl Repository {
+    /// Copies the objects that `tips` need and no ref of ours reaches.
+    pub fn fetch(&self, mirror: &Mirror, tips: &[&str]) -> Result<()> {
+        // Quoted, since the variable is a list and a path may hold its separator.
+        let objects = serde_json::Value::from(mirror.path.join("objects").to_string_lossy()).to_string();
+        let git = |args: &[&str]| self.git(args).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &objects);
+        let missing =
+            git(&["rev-list", "--objects", "--stdin", "--not", "--all"]).input(tips.join("\n") + "\n").bytes()?;
+        if missing.is_empty() {
+            return Ok(());
+        }
+        git(&["pack-objects", "-q"]).args([self.at.common_dir.join("objects/pack/pack")]).input(missing).done()
+    }
+
+    pub fn count_commits(&self, tip: &str, since: Option<&str>) -> Result<usize> {
+        let count = self.git(&["rev-list", "--count", tip]).args(since.map(|since| format!("^{since}"))).line()?;
+        Ok(count.parse().unwrap_or_default())
+    }
+
+    /// What a branch adds to our refs and to `known`. `None` if it has no commit of its own.
+    pub fn branch_side(&self, tip: &str, known: Option<&str>) -> Result<Option<Side>> {
+        let listed = self.git(&["rev-list", "--boundary", tip, "--not", "--all"]).args(known).line()?;
+        if listed.is_empty() {
+            return Ok(None);
+        }
+        let before = match listed.lines().find_map(|line| line.strip_prefix('-')) {
+            Some(fork) => format!("{fork}^{{tree}}"),
+            None => self.git(&["mktree"]).line()?,
+        };
+        Ok(Some(Side { before, after: format!("{tip}^{{tree}}") }))
+    }
+
+    /// A stash's first parent is what it was made on, and its third, if any, has the untracked files.
+    pub fn stash_side(&self, stash: &str) -> Result<Side> {
+        let before = format!("{stash}^^{{tree}}");
+        let (has_untracked, untracked) =
+            self.git(&["rev-parse", "-q", "--verify", &format!("{stash}^3")]).start()?.answer()?;
+        let scratch = self.root.scratch()?;
+        let git = |args: &[&str]| self.git(args).index(&scratch.path().join("index"));
+        git(&["read-tree", stash]).args(has_untracked.then(|| text(untracked.trim_ascii()))).done()?;
+        Ok(Side { before, after: git(&["write-tree"]).line()? })
+    }
+}

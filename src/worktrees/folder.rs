@@ -1,0 +1,97 @@
+//! A caller's folder, and its snapshots.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::changes::{ChangeKind, Changes};
+use super::files::{Disk, real};
+use super::listing::Listing;
+use super::repository::Repository;
+use super::root::Root;
+use super::scan::Purpose;
+use super::slot::Slot;
+use super::{Error, Lock, Result};
+
+/// A folder in a checkout, which is the user's, a plain folder or a subagent's worktree.
+#[derive(Clone)]
+pub struct Folder {
+    pub(super) home: Arc<Repository>,
+    pub(super) top: PathBuf,
+    pub(super) path: PathBuf,
+    /// Present for a subagent's worktree.
+    pub(super) slot: Option<Slot>,
+}
+
+/// The files of a checkout at one moment, committed or not.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(super) folder: Folder,
+    pub(super) tree: String,
+    /// The commit that the user had checked out.
+    pub(super) head: Option<String>,
+    pub(super) listings: Arc<[Listing]>,
+}
+
+impl Folder {
+    pub(super) fn find(root: &Arc<Root>, path: &Path) -> Result<Self> {
+        let path = real(path)?;
+        if !path.is_dir() {
+            return Err(Error::Unusable(path, "it is not a folder".into()));
+        }
+        if let Some(slot) = Slot::around(root, &path)
+            && let Some(lease) = slot.lease()?
+        {
+            let home = Repository::open(root, lease.home)?.into();
+            return Ok(Self { path, ..Self::of_slot(home, slot, &lease.subfolder) });
+        }
+        let home = match Repository::around(root, &path)? {
+            Some(home) => home,
+            None if root.user_home.as_ref().is_some_and(|home| home.starts_with(&path)) => {
+                return Err(Error::Unusable(path, "it holds the whole home folder, and is no git repository".into()));
+            }
+            None => Repository::private(root, &path)?,
+        };
+        Ok(Self { top: home.at.top.clone(), home: home.into(), path, slot: None })
+    }
+
+    /// The real path of the checkout's top folder.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The real path of the folder that was asked for.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The top of the user's own checkout, even if this is a subagent's worktree.
+    pub fn home(&self) -> &Path {
+        &self.home.at.top
+    }
+
+    /// Whether the user's folder is no git repository, so that its branches are in a repository of ours.
+    pub fn is_private(&self) -> bool {
+        self.home.at.is_private
+    }
+
+    /// Marks the checkout as being written in place, for all hosts. `None` if it is marked already.
+    pub fn try_write(&self) -> Result<Option<Lock>> {
+        let marker = self.slot.as_ref().map_or_else(|| self.home.at.git_dir.clone(), Slot::state);
+        Lock::try_folder(&marker, &self.home.root.lock_file(&marker))
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let head = self.home.head()?;
+        let scan = self.scan(Purpose::Whole)?;
+        Ok(Snapshot { folder: self.clone(), tree: scan.tree, head: head()?, listings: scan.listings.into() })
+    }
+
+    /// What work in place has changed.
+    pub fn changes_since(&self, before: &Snapshot) -> Result<Changes> {
+        let (mut changes, _) = self.home.compare(&before.tree, &self.scan(Purpose::Whole)?.tree)?;
+        // A file that has only become ignored is not deleted.
+        let mut disk = Disk::new(&self.top);
+        changes.files.retain(|file| file.kind != ChangeKind::Deleted || disk.file(file.path.as_bytes()).is_none());
+        Ok(changes)
+    }
+}

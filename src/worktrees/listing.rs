@@ -1,0 +1,158 @@
+//! What git tracks and sees in a checkout, and in each repository nested in it.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::files::{Disk, children, is_real_file, to_path};
+use super::git::{Run, records, split_at_byte};
+use super::repository::Repository;
+use super::{Error, Result};
+
+/// Lists an index in the form that [`entries`] reads.
+pub const LIST_INDEX: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
+
+/// A line of `git ls-files -v --stage`.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    tag: u8,
+    /// Mode, object and stage, as `update-index --index-info` takes them. Empty for an untracked file.
+    pub info: &'a [u8],
+    pub path: &'a [u8],
+}
+
+impl Entry<'_> {
+    pub fn is_tracked(&self) -> bool {
+        self.tag != b'?'
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.info.starts_with(b"160000")
+    }
+
+    pub fn is_repository(&self) -> bool {
+        self.is_submodule() || self.path.ends_with(b"/")
+    }
+
+    /// It is merged, and git compares it with the disk.
+    pub fn is_plain(&self) -> bool {
+        self.tag == b'H' && !self.is_submodule()
+    }
+
+    pub fn skips_worktree(&self) -> bool {
+        self.tag.eq_ignore_ascii_case(&b'S')
+    }
+
+    pub fn is_assumed_unchanged(&self) -> bool {
+        self.tag == b'h'
+    }
+}
+
+pub fn entries(listed: &[u8]) -> impl Iterator<Item = Entry<'_>> {
+    records(listed).filter_map(|record| {
+        let (tag, rest) = (*record.first()?, record.get(2..)?);
+        let (info, path) = if tag == b'?' { (&rest[..0], rest) } else { split_at_byte(rest, b'\t')? };
+        Some(Entry { tag, info, path })
+    })
+}
+
+/// The tracked and untracked files of one repository.
+pub struct Listing {
+    /// Its folder with a final `/`, or nothing for the top.
+    pub prefix: Vec<u8>,
+    /// Its own index could be read. If not, all its files count as untracked.
+    pub has_index: bool,
+    bytes: Vec<u8>,
+}
+
+impl Listing {
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        entries(&self.bytes)
+    }
+
+    /// The path from the checkout's top.
+    pub fn whole<'a>(&self, path: &'a [u8]) -> Cow<'a, [u8]> {
+        if self.prefix.is_empty() { path.into() } else { [&self.prefix, path].concat().into() }
+    }
+}
+
+pub struct Lister<'a> {
+    pub home: &'a Repository,
+    pub top: &'a Path,
+    /// For an agent's worktree, the nested repositories that we made in it.
+    pub made: Option<&'a [String]>,
+}
+
+impl Lister<'_> {
+    /// The top comes first.
+    pub fn list(&self, limit: Duration) -> Result<Vec<Listing>> {
+        let mut listings = vec![self.list_one(Vec::new(), limit)?];
+        let mut disk = Disk::new(self.top);
+        let mut next = 0;
+        while let Some(outer) = listings.get(next) {
+            let mut nested: Vec<_> = (outer.entries().filter(Entry::is_repository))
+                .map(|entry| (outer.whole(entry.path.strip_suffix(b"/").unwrap_or(entry.path)), entry.is_submodule()))
+                .filter(|(path, is_submodule)| disk.is_dir(path) && self.belongs(path, *is_submodule))
+                .map(|(path, _)| [&path[..], b"/"].concat())
+                .collect();
+            // An unmerged submodule has an entry for each side.
+            nested.dedup();
+            for prefix in nested {
+                listings.push(self.list_one(prefix, limit)?);
+            }
+            next += 1;
+        }
+        Ok(listings)
+    }
+
+    /// The ignored files, and the ignored folders as a whole.
+    pub fn ignored(&self, listings: &[Listing]) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for listing in listings.iter().filter(|listing| self.top.join(to_path(&listing.prefix)).is_dir()) {
+            let asked = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+            let found = self.git(&listing.prefix, listing.has_index, &asked).bytes()?;
+            paths.extend(records(&found).map(|path| to_path(&listing.whole(path))));
+        }
+        let ours = self.home.root.path.strip_prefix(self.top).ok();
+        paths.retain(|path| !ours.is_some_and(|ours| ours.starts_with(path) || path.starts_with(ours)));
+        Ok(paths)
+    }
+
+    /// Whether a nested repository's files are part of the checkout.
+    fn belongs(&self, path: &[u8], is_submodule: bool) -> bool {
+        let folder = self.top.join(to_path(path));
+        let dot_git = folder.join(".git");
+        match self.made {
+            Some(made) if made.iter().any(|made| made.as_bytes() == path) => true,
+            // A submodule that the agent fetched is no work of its own, and is kept aside as ignored files are.
+            Some(_) if is_submodule && dot_git.exists() => false,
+            _ if is_submodule => children(&folder).next().is_some(),
+            // A linked worktree is another checkout that happens to lie here.
+            _ => !is_real_file(&dot_git),
+        }
+    }
+
+    fn list_one(&self, prefix: Vec<u8>, limit: Duration) -> Result<Listing> {
+        let list = |with_index| {
+            let run = self.git(&prefix, with_index, &LIST_INDEX);
+            run.args(["--cached", "--others", "--exclude-standard"]).within(limit).bytes()
+        };
+        let is_home = prefix.is_empty() && self.made.is_none();
+        match list(true) {
+            Err(Error::Git { .. }) if !is_home => Ok(Listing { bytes: list(false)?, has_index: false, prefix }),
+            bytes => Ok(Listing { bytes: bytes?, has_index: true, prefix }),
+        }
+    }
+
+    fn git(&self, prefix: &[u8], with_index: bool, args: &[&str]) -> Run {
+        let folder = self.top.join(to_path(prefix));
+        let (dot_git, at_home) = (folder.join(".git"), self.home.git(args).work_tree(&folder));
+        match self.made {
+            // Of an agent's repository only the index is read, and never the settings.
+            Some(_) if with_index && is_real_file(&dot_git.join("index")) => at_home.index(&dot_git.join("index")),
+            None if with_index && prefix.is_empty() => at_home.index(&self.home.at.git_dir.join("index")),
+            None if with_index => self.home.root.git.run(&folder, args).env("GIT_DIR", dot_git).work_tree(&folder),
+            _ => at_home,
+        }
+    }
+}

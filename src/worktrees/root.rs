@@ -1,0 +1,65 @@
+//! The folder that holds all that is ours, and the git that works on it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use tempfile::TempDir;
+
+use super::Result;
+use super::files::{about, key, real};
+use super::git::Git;
+use crate::process::{Env, with_home};
+use crate::store::files::create_private_dir;
+
+/// A slot for each subagent that has a worktree.
+pub const CHECKOUTS: &str = "checkouts";
+/// Slots that wait for another task.
+pub const SPARES: &str = "spares";
+/// Our index of each of the user's checkouts.
+pub const INDEXES: &str = "indexes";
+/// The private repositories of plain folders.
+pub const REPOSITORIES: &str = "repositories";
+/// An empty file for each commit of work that was merged.
+pub const MERGED: &str = "merged";
+pub const SCRATCH: &str = "scratch";
+pub const KEPT: &str = "kept";
+pub const LOCKS: &str = "locks";
+
+pub struct Root {
+    pub path: PathBuf,
+    pub git: Git,
+    pub user_home: Option<PathBuf>,
+    /// When each folder was last found too large.
+    pub too_large: Mutex<HashMap<PathBuf, Instant>>,
+}
+
+impl Root {
+    pub fn open(path: &Path, env: &Env) -> Result<Self> {
+        for part in [CHECKOUTS, SPARES, INDEXES, REPOSITORIES, MERGED, SCRATCH, LOCKS] {
+            create_private_dir(&path.join(part)).map_err(about(path))?;
+        }
+        let path = real(path)?;
+        // The root may lie inside a folder that is snapshotted.
+        let ignore = path.join(".gitignore");
+        if !ignore.metadata().is_ok_and(|found| found.len() > 0) {
+            std::fs::write(&ignore, "*\n").map_err(about(&ignore))?;
+        }
+        let user_home = real(with_home("~", env).as_ref()).ok();
+        Ok(Self { git: Git::find(env, &path)?, path, user_home, too_large: Mutex::default() })
+    }
+
+    pub fn join(&self, part: &str, name: impl AsRef<Path>) -> PathBuf {
+        self.path.join(part).join(name)
+    }
+
+    /// The file whose lock stands for `path`.
+    pub fn lock_file(&self, path: &Path) -> PathBuf {
+        self.join(LOCKS, key(path))
+    }
+
+    pub fn scratch(&self) -> Result<TempDir> {
+        Ok(TempDir::new_in(self.path.join(SCRATCH))?)
+    }
+}

@@ -1,0 +1,162 @@
+//! Puts what a subagent did on branches of the home repository.
+
+use std::path::{Path, PathBuf};
+
+use super::changes::Changes;
+use super::commits::Side;
+use super::files::{key, to_path};
+use super::ignored::{Ignored, Produced};
+use super::listing::Listing;
+use super::root::KEPT;
+use super::scan::Purpose;
+use super::{Checkout, Result, Work};
+
+#[derive(Debug, Clone, Default)]
+pub struct Saved {
+    /// `None` if nothing differs. There is no branch then.
+    pub work: Option<Work>,
+    /// All that the branch holds.
+    pub changes: Changes,
+    /// How many commits the agent has made on its HEAD. A merge brings their content, and makes no commit.
+    pub commits: usize,
+    /// The agent's other branches and its stashes, each on a branch of its own. Each is told of once.
+    pub side_work: Vec<Work>,
+    pub ignored: Produced,
+    /// Where the ignored files are kept.
+    pub kept_in: PathBuf,
+}
+
+/// The agent's commits that have just been brought home.
+#[derive(Default)]
+struct Carried {
+    head: Option<String>,
+    commits: usize,
+    /// Each with the name that the agent knows it by, and its commit.
+    sides: Vec<(String, String, Side)>,
+}
+
+impl Checkout {
+    /// Puts all that is unmerged on the subagent's branch. It changes no file of the worktree, even when it fails.
+    pub fn save(&mut self) -> Result<Saved> {
+        let home = self.folder.home.clone();
+        let kept_in = home.root.join(KEPT, key(&self.lease.owner.subagent));
+        let mut saved = Saved { kept_in, ..Saved::default() };
+        let scan = self.has_files().then(|| self.folder.scan(Purpose::Whole)).transpose()?;
+        if let Some(scan) = scan {
+            let extra = self.folder.list_extra()?;
+            // A repository whose commits cannot be brought home is kept whole, as ignored files are.
+            let mut repositories = self.nested_with_commits(&scan.listings);
+            let carried = self.carry().unwrap_or_else(|error| {
+                tracing::warn!(%error, "an agent's commits could not be brought home");
+                repositories.push(".git".into());
+                Carried::default()
+            });
+            saved.commits = carried.commits;
+            (saved.work, saved.side_work) = self.update_branches(Some(&scan.tree), carried)?;
+            let ignored = Ignored { worktree: self.top(), state: &self.ignored_state() };
+            saved.ignored = ignored.collect(&self.lease.caller, &[extra()?, repositories].concat(), &saved.kept_in)?;
+        } else {
+            saved.work = self.update_branches(None, Carried::default())?.0;
+        }
+        if let Some(work) = &saved.work {
+            saved.changes = home.compare(&work.base, &work.commit)?.0;
+        }
+        Ok(saved)
+    }
+
+    /// The `.git` of each nested repository that the agent made or committed in. Its files are part of the work.
+    fn nested_with_commits(&self, listings: &[Listing]) -> Vec<PathBuf> {
+        let folders = listings.iter().filter_map(|listing| listing.prefix.strip_suffix(b"/")).map(to_path);
+        let has_commits =
+            |folder: &Path| !self.mirror(&folder.to_string_lossy()).new_refs().is_ok_and(|it| it.is_empty());
+        folders.filter(|folder| has_commits(folder)).map(|folder| folder.join(".git")).collect()
+    }
+
+    fn carry(&self) -> Result<Carried> {
+        let (home, mirror) = (&self.folder.home, self.mirror(""));
+        let mut refs = mirror.new_refs()?;
+        if refs.is_empty() {
+            return Ok(Carried::default());
+        }
+        home.fetch(&mirror, &refs.values().map(String::as_str).collect::<Vec<_>>())?;
+        let head = refs.remove("HEAD");
+        let commits = head.as_ref().map_or(Ok(0), |head| home.count_commits(head, self.lease.head.as_deref()))?;
+        let mut refs: Vec<_> = refs.into_iter().filter(|(_, id)| !self.lease.carried.contains(id)).collect();
+        refs.sort_by(|a, b| (&a.1, &a.0).cmp(&(&b.1, &b.0)));
+        refs.dedup_by(|a, b| a.1 == b.1);
+        let mut sides = Vec::new();
+        for (name, id) in refs {
+            let side = if name.starts_with("stash@") {
+                Some(home.stash_side(&id)?)
+            } else {
+                home.branch_side(&id, head.as_deref())?
+            };
+            let name = name.splitn(3, '/').last().unwrap_or_default().to_owned();
+            sides.extend(side.map(|side| (name, format!("{id}^{{commit}}"), side)));
+        }
+        Ok(Carried { head: head.filter(|head| !self.lease.carried.contains(head)), commits, sides })
+    }
+
+    /// `tree` is what the folder holds, if it holds anything. Gives the subagent's work and its new side work.
+    fn update_branches(&mut self, tree: Option<&str>, mut carried: Carried) -> Result<(Option<Work>, Vec<Work>)> {
+        let (home, mut lease) = (&self.folder.home, self.lease.clone());
+        let _lock = home.lock()?;
+        let mut branches = home.branches()?;
+        let old = branches.of(&lease.owner).cloned();
+        if lease.has_branch && old.is_none() {
+            lease.base = lease.last.clone();
+        }
+        lease.has_branch = old.is_some();
+        let Some(tree) = tree else {
+            self.lease = lease;
+            return Ok((old, Vec::new()));
+        };
+
+        let is_changed = tree != lease.base.tree;
+        if let Some(head) = carried.head {
+            if is_changed {
+                lease.base = home.commit(&lease.base.tree, &[&lease.base.id, &head], "The subagent's commits")?;
+            } else {
+                // No file differs, so the commits are all that there is.
+                carried.sides.extend(home.branch_side(&head, None)?.map(|side| ("commits".into(), head.clone(), side)));
+            }
+            lease.carried.push(head);
+        }
+        let folder = lease.caller.iter().chain(&lease.subfolder).collect::<PathBuf>();
+        let (mut updates, mut side_names) = (Vec::new(), Vec::new());
+        for (name, tip, Side { before, after }) in carried.sides {
+            let base = home.commit(&before, &[&tip], "What the subagent's commits began from")?;
+            let commit = home.commit_work(&after, &base.id, &lease.owner, &folder, Some(&name))?;
+            let branch = branches.new_name(&lease.owner, Some(&name));
+            updates.push(format!("create refs/heads/{branch} {}", commit.id));
+            side_names.push(branch);
+            lease.carried.push(tip.trim_end_matches("^{commit}").to_owned());
+        }
+
+        let movable = old.as_ref().filter(|old| !old.is_checked_out);
+        let is_saved = old.as_ref().is_some_and(|old| old.tree == tree && old.base == lease.base.id);
+        // The branch keeps the work as it was until the subagent has begun to resolve its conflicts.
+        let is_waiting = !is_saved && old.is_some() && tree == lease.last.tree;
+        let is_saved = is_saved || (is_waiting && !home.unresolved(&lease.base.id, tree)?.is_empty());
+        if !is_changed {
+            updates.extend(movable.map(Work::deletion));
+            (lease.last, lease.has_branch) = (lease.base.clone(), false);
+        } else if !is_saved {
+            let commit = home.commit_work(tree, &lease.base.id, &lease.owner, &folder, None)?;
+            updates.push(match movable {
+                Some(old) => format!("update refs/heads/{} {} {}", old.branch, commit.id, old.commit),
+                None => format!("create refs/heads/{} {}", branches.new_name(&lease.owner, None), commit.id),
+            });
+            updates.push(format!("update {} {}", self.slot.pin(), commit.id));
+            (lease.last, lease.has_branch) = (commit, true);
+        }
+        if !updates.is_empty() {
+            home.update_refs(&updates)?;
+            branches = home.branches()?;
+        }
+        self.lease = lease;
+        self.slot.record(&self.lease)?;
+        let sides = side_names.iter().map(|name| branches.named(name).cloned()).collect::<Result<_>>()?;
+        Ok((branches.of(&self.lease.owner).filter(|_| is_changed).cloned(), sides))
+    }
+}

@@ -1,0 +1,215 @@
+//! Stores the files of a checkout as a tree in the home repository. An index of our own remembers what is unchanged.
+//! The files of submodules and nested repositories are stored like any others, so one tree holds all.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::files::{Disk, copy_index, key, remove_all, to_path};
+use super::git::{LIMIT, Run, records, terminated, text};
+use super::ignored::Brought;
+use super::listing::{Entry, LIST_INDEX, Lister, Listing, entries};
+use super::root::INDEXES;
+use super::slot::Lease;
+use super::write::DRAFT;
+use super::{Error, Folder, Lock, Result};
+
+pub const MAX_UNTRACKED_FILES: usize = 20_000;
+pub const MAX_UNTRACKED_BYTES: u64 = 256 << 20;
+/// git names no untracked file until it has found them all, so a huge folder shows only in the time that it takes.
+const FIRST_LOOK: Duration = Duration::from_secs(5);
+/// The first look gets a second more for each megabyte of the user's index, which is about 10,000 files.
+const INDEX_BYTES_PER_SECOND: u64 = 1 << 20;
+const REFUSAL_HOLDS: Duration = Duration::from_secs(300);
+
+pub struct Scan {
+    pub tree: String,
+    pub listings: Vec<Listing>,
+    /// What a merge that was killed left behind.
+    pub drafts: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// All files are needed, so too many are an error.
+    Whole,
+    /// These paths are needed even if they are ignored, and other untracked files only if they are few.
+    Merge(&'a [Vec<u8>]),
+}
+
+type Paths<'a> = HashSet<Cow<'a, [u8]>>;
+
+impl Folder {
+    pub(super) fn index(&self) -> PathBuf {
+        self.slot.as_ref().map_or_else(|| self.home.root.join(INDEXES, key(&self.top)), |slot| slot.index())
+    }
+
+    /// A command on this checkout's files and our index of them.
+    pub(super) fn git(&self, args: &[&str]) -> Run {
+        self.home.git(args).work_tree(&self.top).index(&self.index())
+    }
+
+    pub(super) fn lock_index(&self) -> Result<Lock> {
+        let index = self.index();
+        let lock = Lock::wait(|| Lock::try_file(&self.home.root.lock_file(&index)))?;
+        // Only a git that was killed can have left this.
+        remove_all(&index.with_extension("lock"))?;
+        Ok(lock)
+    }
+
+    pub(super) fn lister<'a>(&'a self, lease: Option<&'a Lease>) -> Lister<'a> {
+        Lister { home: &self.home, top: &self.top, made: lease.map(|lease| &lease.nested[..]) }
+    }
+
+    pub(super) fn lease(&self) -> Result<Option<Lease>> {
+        Ok(self.slot.as_ref().map(|slot| slot.lease()).transpose()?.flatten())
+    }
+
+    /// Starts listing all that is in the folder and not in our index, with folders as a whole.
+    pub(super) fn list_extra(&self) -> Result<impl FnOnce() -> Result<Vec<PathBuf>> + use<>> {
+        let running = self.git(&["ls-files", "-z", "--others", "--directory"]).start()?;
+        Ok(|| Ok(records(&running.bytes()?).map(to_path).collect()))
+    }
+
+    pub(super) fn scan(&self, purpose: Purpose) -> Result<Scan> {
+        let _lock = self.lock_index()?;
+        let too_large = &self.home.root.too_large;
+        let was_refused = too_large.lock().get(&self.top).is_some_and(|at| at.elapsed() < REFUSAL_HOLDS);
+        if was_refused && matches!(purpose, Purpose::Whole) {
+            return Err(Error::TooLarge(self.top.clone()));
+        }
+        let lease = self.lease()?;
+        let scan = match self.scan_once(purpose, lease.as_ref(), true) {
+            // The index may be damaged, or name objects that `git gc` has pruned.
+            Err(Error::Git { .. }) => {
+                remove_all(&self.index())?;
+                self.scan_once(purpose, lease.as_ref(), false)
+            }
+            scan => scan,
+        };
+        if matches!(scan, Err(Error::TooLarge(_))) {
+            too_large.lock().insert(self.top.clone(), Instant::now());
+            remove_all(&self.index())?;
+        }
+        scan
+    }
+
+    fn scan_once(&self, purpose: Purpose, lease: Option<&Lease>, may_copy: bool) -> Result<Scan> {
+        let (index, users) = (self.index(), self.home.at.git_dir.join("index"));
+        let mut limit = LIMIT;
+        if !index.exists() {
+            if let Some(lease) = lease {
+                self.git(&["read-tree", &lease.last.tree]).done()?;
+            } else if may_copy && copy_index(&users, &index).is_err() {
+                // The copy only saves reading every file.
+                remove_all(&index)?;
+            }
+            if lease.is_none() && matches!(purpose, Purpose::Whole) {
+                limit = FIRST_LOOK
+                    + Duration::from_secs(users.metadata().map_or(0, |it| it.len()) / INDEX_BYTES_PER_SECOND);
+            }
+        }
+        let known = self.git(&LIST_INDEX).start()?;
+        let touched = self.git(&["diff-files", "-z", "--name-only", "--ignore-submodules"]).start()?;
+        let listings = match self.lister(lease).list(limit) {
+            Err(Error::Timeout { .. }) if limit < LIMIT => return Err(Error::TooLarge(self.top.clone())),
+            listings => listings?,
+        };
+        let (known, touched) = (known.bytes()?, touched.bytes()?);
+        let mut disk = Disk::new(&self.top);
+        let (mut wanted, mut untracked) = self.sort(&listings);
+        let drafts = untracked.extract_if(|path| path.ends_with(DRAFT.as_bytes())).map(|path| to_path(&path)).collect();
+
+        let touched: HashSet<_> = records(&touched).collect();
+        let is_current = |entry: &Entry| entry.is_plain() && !touched.contains(entry.path);
+        if self.slot.is_none() {
+            let current = entries(&known).filter(is_current).map(|entry| entry.path);
+            if is_too_much(&untracked, current, &mut disk) {
+                let Purpose::Merge(_) = purpose else { return Err(Error::TooLarge(self.top.clone())) };
+                untracked.clear();
+            }
+        }
+        wanted.extend(untracked);
+        if let Purpose::Merge(needed) = purpose {
+            self.add_needed(&mut wanted, needed);
+        }
+
+        let (mut removed, mut added) = (Vec::new(), Vec::new());
+        for entry in entries(&known) {
+            // In a worktree a file stays part of the work even if the agent ignores it now.
+            match wanted.take(entry.path).or_else(|| self.slot.as_ref().map(|_| entry.path.into())) {
+                Some(_) if is_current(&entry) => {}
+                Some(path) if entry.is_plain() && self.can_store(&path, &mut disk) => added.push(path),
+                // Removing an entry also clears its flags and stages.
+                path => {
+                    removed.push(entry.path);
+                    added.extend(path.filter(|path| self.can_store(path, &mut disk)));
+                }
+            }
+        }
+        // A changed `.gitignore` may have uncovered copies of the caller's ignored files, which are no work.
+        if let Some(slot) = self.slot.as_ref().filter(|_| !wanted.is_empty()) {
+            let brought = Brought::read(&slot.ignored_state(), &self.top);
+            wanted.retain(|path| !brought.is_untouched(&to_path(path)));
+        }
+        added.extend(wanted.into_iter().filter(|path| self.can_store(path, &mut disk)));
+        // git inserts into a sorted array, which in any other order takes quadratic time.
+        added.sort_unstable();
+        removed.reverse();
+        if !removed.is_empty() {
+            self.git(&["update-index", "-z", "--force-remove", "--stdin"]).input(terminated(removed)).done()?;
+        }
+        if !added.is_empty() {
+            let update = self.git(&["update-index", "-z", "--add", "--remove", "--replace", "--stdin"]);
+            update.input(terminated(added)).done()?;
+        }
+        Ok(Scan { tree: self.git(&["write-tree"]).line()?, listings, drafts })
+    }
+
+    /// The files that this repository and its submodules track, and all others.
+    fn sort<'a>(&self, listings: &'a [Listing]) -> (Paths<'a>, Paths<'a>) {
+        let (mut tracked, mut untracked) = (Paths::new(), Paths::new());
+        let mut strangers = Paths::new();
+        for listing in listings {
+            let is_stranger = strangers.contains(&listing.prefix[..]);
+            for entry in listing.entries() {
+                let (path, is_ours) = (listing.whole(entry.path), entry.is_tracked() && !is_stranger);
+                match (entry.is_repository(), is_ours) {
+                    (true, true) => false,
+                    (true, false) if entry.is_submodule() => strangers.insert([&path[..], b"/"].concat().into()),
+                    (true, false) => strangers.insert(path),
+                    (false, true) => tracked.insert(path),
+                    (false, false) => untracked.insert(path),
+                };
+            }
+        }
+        (tracked, untracked)
+    }
+
+    fn add_needed<'a>(&self, wanted: &mut Paths<'a>, needed: &'a [Vec<u8>]) {
+        // Where letter case does not count, one file would be stored under two names.
+        let ignores_case = self.home.setting("core.ignorecase") == Some("true");
+        let folded: HashSet<_> = wanted.iter().filter(|_| ignores_case).map(|path| text(path).to_lowercase()).collect();
+        wanted.extend(needed.iter().filter(|path| !folded.contains(&text(path).to_lowercase())).map(Cow::from));
+    }
+
+    /// A file of the user's that cannot be read is left out. One of an agent's fails the scan, so that its folder stays.
+    fn can_store(&self, path: &[u8], disk: &mut Disk) -> bool {
+        let is_readable = || File::open(self.top.join(to_path(path))).is_ok();
+        disk.file(path).is_some_and(|found| self.slot.is_some() || found.is_symlink() || is_readable())
+    }
+}
+
+/// Only files that are not `current` in the index would have to be read.
+fn is_too_much<'a>(untracked: &Paths, current: impl Iterator<Item = &'a [u8]>, disk: &mut Disk) -> bool {
+    if untracked.is_empty() || untracked.len() > MAX_UNTRACKED_FILES {
+        return !untracked.is_empty();
+    }
+    let mut unread: HashSet<&[u8]> = untracked.iter().map(|path| &path[..]).collect();
+    for path in current {
+        unread.remove(path);
+    }
+    unread.into_iter().filter_map(|path| disk.file(path)).map(|found| found.len()).sum::<u64>() > MAX_UNTRACKED_BYTES
+}
