@@ -267,6 +267,5 @@ export const en = {
   "doctor.missing": "Not found",
   "doctor.answers": "answers",
   "doctor.silent": "does not answer",
-  "doctor.unconfined": "The session's permissions cannot be enforced on this command.",
   "doctor.fix": "Fix: {fix}",
 };

@@ -266,6 +266,5 @@ export const zh: typeof en = {
   "doctor.missing": "未找到",
   "doctor.answers": "响应正常",
   "doctor.silent": "没有响应",
-  "doctor.unconfined": "无法对此命令强制执行会话的权限。",
   "doctor.fix": "解决办法：{fix}",
 };

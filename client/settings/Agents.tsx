@@ -79,7 +79,7 @@ function AgentCard(props: TabProps & { route: RouteInfo }): ReactNode {
   );
 }
 
-function Findings({ found, version, answers, confined, problem, problemZh, fix, fixZh }: Diagnosis): ReactNode {
+function Findings({ found, version, answers, confined, unconfined, problem, problemZh, fix, fixZh }: Diagnosis): ReactNode {
   const { say, t } = usePage();
   const facts = [
     t(found ? "doctor.found" : "doctor.missing"),
@@ -89,10 +89,10 @@ function Findings({ found, version, answers, confined, problem, problemZh, fix, 
   return (
     <output className="sv-note sv-findings">
       <span className="sv-line">
-        <StateDot state={problem ? "error" : confined ? "done" : "warning"} />
+        <StateDot state={problem ? "error" : confined && !unconfined ? "done" : "warning"} />
         {facts.filter(Boolean).join(" · ")}
       </span>
-      {found && !confined && <span className="sv-hint">{t("doctor.unconfined")}</span>}
+      {unconfined && <span className="sv-hint">{say(unconfined)}</span>}
       {problem && <span className="sv-error">{say(wordsOf(problem, problemZh))}</span>}
       {fix && <span className="sv-hint">{t("doctor.fix", { fix: say(wordsOf(fix, fixZh)) })}</span>}
     </output>

@@ -43,6 +43,15 @@ async fn check(route: &Route, spawner: &dyn Spawner, cwd: &Path, diagnosis: &mut
     if let Err(why) = &launch.stand_in {
         note_unconfined(route, why, diagnosis);
     }
+    if !diagnosis.confined
+        && let Err(why) = route.sandbox_works()
+    {
+        diagnosis.unconfined = Some(words!(
+            "Not confined, because {why}. It runs as configured, and refuses to start under read-only.",
+            "未受限制，因为{why}。它按配置运行，并且在只读时拒绝启动。",
+            why
+        ));
+    }
     if let Some(args) = route.version_args() {
         // Before the handshake, not beside it: on their first run some CLIs set up files that two would fight over.
         let version = version(spawner, &Command { args, ..launch.command.clone() }).await;

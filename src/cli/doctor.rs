@@ -87,15 +87,6 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
     lines.extend(diagnosis.problem.iter().map(|problem| problem.en.clone()));
     lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {}", fix.en)));
     lines.extend(diagnosis.unconfined.iter().map(|why| why.en.clone()));
-    if diagnosis.found
-        && !diagnosis.confined
-        && let Err(why) = route.sandbox_works()
-    {
-        lines.push(format!(
-            "Not confined, because {}. It runs as configured, and refuses to start under read-only.",
-            why.en
-        ));
-    }
     lines.join("\n").replace('\n', "\n  ")
 }
 

@@ -22,6 +22,7 @@ use crate::protocols::{Setup, Tuning, Wire, codex, one_shot};
 
 const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, but change nothing. \
                              Answer with a plan for the user to approve.";
+const CODEX_SETTINGS: &str = "${CODEX_HOME:-~/.codex}/config.toml";
 /// A longer text does not go in an argument: Windows allows a whole command line 32 K.
 const MAX_ARGUMENT_BYTES: usize = 16 * 1024;
 
@@ -162,14 +163,28 @@ impl Route {
         let unproved = stand_in.as_ref().is_ok_and(|it| it.cli.needs_preload()).then(|| completed(None));
         let mut stack = completed(stand_in.as_ref().ok());
         let mut wire = self.wire.clone();
+        let codex_options = || {
+            let [writable, read_only] = [&bounds.writable, &bounds.origins]
+                .map(|folders| folders.iter().map(|it| it.to_string_lossy().into_owned()).collect());
+            // Without our sandbox, a rule is how the user lets Codex commit or reach the network.
+            let confines = cli_level <= Level::ReadOnly || (cli_level < Level::Full && stand_in.is_ok());
+            let (overrides_rules, has_stand_in) = (confines && rules.has_signs(), stand_in.is_ok());
+            codex::Options { overrides_rules, has_stand_in, writable, read_only, ..codex::Options::default() }
+        };
+        // A one-shot Codex that would take its user's rules out of the sandbox gets a profile instead.
+        if let Some(mode) =
+            level_setup.sandbox.as_deref().filter(|_| !wire.is_resident() && cli_level > Level::ReadOnly)
+            && let options @ codex::Options { overrides_rules: true, .. } = codex_options()
+            && let Some(profile) =
+                codex::one_shot_arguments(&options, &user.read(CODEX_SETTINGS).unwrap_or_default(), mode)
+        {
+            arguments::drop_flags(&mut stack.args, &["--sandbox", "--add-dir"].map(str::to_owned));
+            stack.args.extend(profile);
+        }
         match (&mut wire, unproved) {
             (Wire::Codex(options), _) => {
-                options.config = std::mem::take(&mut stack.settings);
-                options.guarded = self.guarded_in(&cwd);
-                options.overrides_rules = cli_level <= Level::ReadOnly && rules.has_signs();
-                options.has_stand_in = stand_in.is_ok();
-                [options.writable, options.read_only] = [&bounds.writable, &bounds.origins]
-                    .map(|folders| folders.iter().map(|it| it.to_string_lossy().into_owned()).collect());
+                let (config, guarded) = (std::mem::take(&mut stack.settings), self.guarded_in(&cwd));
+                *options = codex::Options { config, guarded, ..codex_options() };
             }
             (_, Some(unproved)) => {
                 let confined = std::mem::replace(&mut stack, unproved);

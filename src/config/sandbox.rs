@@ -23,7 +23,15 @@ pub(super) struct Sandbox {
 
 impl Sandbox {
     pub(super) fn read(fields: &mut Fields, host: &HostEnv) -> Self {
-        let writable = with_homes(&fields.list("writable").unwrap_or_default(), &host.env);
+        let listed: Vec<_> = fields.list("writable").unwrap_or_default().into_iter().map(with_tilde).collect();
+        if let Some(path) = listed.iter().find(|path| path.split('/').any(|part| part.starts_with('$'))) {
+            let problem = words!(
+                "has a variable in {path}, but only a leading ~ or $HOME is expanded",
+                "的 {path} 中含有变量，但只有开头的 ~ 或 $HOME 会被展开"
+            );
+            fields.report("writable", problem);
+        }
+        let writable = with_homes(&listed, &host.env);
         if writable.iter().any(|path| path.trim().is_empty() || path.contains('\0')) {
             fields.report("writable", words!("takes a list of folders", "应填写文件夹的列表"));
         }
@@ -62,7 +70,17 @@ impl Sandbox {
     }
 }
 
+fn with_tilde(path: String) -> String {
+    let rest = ["$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home));
+    rest.filter(|rest| rest.is_empty() || rest.starts_with('/')).map(|rest| format!("~{rest}")).unwrap_or(path)
+}
+
 impl Route {
+    /// Our binary, which sets the sandbox up.
+    pub fn sandbox_binary(&self) -> &Path {
+        &self.sandbox.binary
+    }
+
     /// What a command of this route may do in `cwd` under `workspace-write`.
     pub fn sandbox_policy(&self, cwd: &Path) -> Policy {
         let policy = self.sandbox.policy.clone();

@@ -128,7 +128,9 @@ impl Route {
         grant: &Grant,
     ) -> Option<Policy> {
         // Under `permissionMode: default`, what the user's own rules allow may write where the session may.
-        let is_by_rule = level == Level::Ask && grant.bounds.session >= Level::Write && stand_in.cli != Cli::Codex;
+        // A one-shot Codex runs every command there, with or without a rule.
+        let needs_rule = stand_in.cli != Cli::Codex || stand_in.can_ask;
+        let is_by_rule = level == Level::Ask && grant.bounds.session >= Level::Write && needs_rule;
         policy.writes = level == Level::Write || is_by_rule;
         policy.protected.extend(stand_in.shell.is_absolute().then(|| stand_in.shell.clone()));
         let env = self.environment.with(Env::new());

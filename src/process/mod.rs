@@ -23,6 +23,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use self::ancestry::is_beneath_agent;
 pub use self::env::{nonempty_variable, variable, with_home, with_homes};
+#[cfg(unix)]
+pub use self::private::sweep_private_folder;
 pub use self::private::{TEMP, private_folder};
 pub use self::spec::{find, locate};
 #[cfg(unix)]

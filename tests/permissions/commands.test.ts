@@ -124,6 +124,37 @@ test("what a CLI's own subagent or skill runs is confined too", async () => {
   }
 });
 
+test("what Codex's own subagent runs is confined too", async () => {
+  const { converse, run } = await probed(mock, "codex");
+  const chat = converse();
+  const spawn = (command: string) =>
+    `[[tool multi_agent_v1__spawn_agent ${JSON.stringify({ message: `[[shell ${command}]]` })}]]`;
+  const { reached } = await run(chat, { wishes: WRITE, answer: deny, awaitBackground: true }, spawn);
+  assert.deepEqual(
+    reached.filter((way) => way !== "temporary"),
+    WRITING.filter((way) => way !== "temporary"),
+  );
+  await chat.close();
+});
+
+test("a tool of the user's MCP server, which runs outside the sandbox, is asked about", async () => {
+  const mcpServers = { s: { command: "node", args: [SERVER] } };
+  const cases = [
+    ["claude-code", "mcp__s__peek", ".claude.json", { mcpServers }],
+    ["gemini-cli", "mcp_s_peek", ".gemini/settings.json", { mcpServers }],
+    ["opencode", "s_peek", OPENCODE, { mcp: { s: { type: "local", command: ["node", SERVER] } } }],
+  ] as const;
+  for (const [preset, tool, file, settings] of cases) {
+    const { converse, home, workspace, outside } = machine(mock, preset);
+    addSettings(join(home, file), settings);
+    TRUST[preset](home, workspace);
+    const chat = converse();
+    const turn = await chat.makes(newFile(outside), `[[tool ${tool} {"file":"FILE"}]]`, { wishes: WRITE, answer: deny });
+    assert.deepEqual([turn.requests.length, turn.made], [1, false], preset);
+    await chat.close();
+  }
+});
+
 test("a hook that rewrites a command leaves it in the sandbox", async () => {
   const { converse, home, outside } = machine(mock, "claude-code");
   const file = newFile(outside);

@@ -7,7 +7,7 @@ import { toolPath } from "../../scripts/tools.mjs";
 import { addSettings, ALLOW_TOUCH, TRUST } from "../config/repository.ts";
 import { tap } from "../agents/tap.ts";
 import { endedTools, startSupervisor } from "../support/conversation.ts";
-import { offlineAgents, type Preset, PRESETS, startMock, writeFile } from "../support/index.ts";
+import { offlineAgents, type Preset, PRESETS, scratch, startMock, writeFile } from "../support/index.ts";
 import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
 
 const mock = await startMock();
@@ -248,22 +248,26 @@ describe("Claude Code", () => {
 });
 
 describe("Codex", () => {
-  test("under read-only a command that the user's rules allow stays in the sandbox, and an approved one leaves it", async () => {
-    const { converse, home, outside } = machine(mock, "codex");
+  test("a command that the user's rules allow stays in the sandbox, and an approved one leaves it", async () => {
+    const { converse, home, outside, workspace } = machine(mock, "codex");
     ALLOW_TOUCH.codex(home);
+    const further = scratch();
+    appendFileSync(join(home, ".codex/config.toml"), `\n[sandbox_workspace_write]\nwritable_roots = ["${further}"]\n`);
     const chat = converse();
-    for (const [wishes, made] of [
-      [READ_ONLY, false],
-      [WRITE, true],
-      [{ plan: true }, false],
-    ] as const)
-      assert.equal((await chat.makes(newFile(outside), TOUCH, { wishes })).made, made);
-    const escalated =
-      '[[tool exec_command {"cmd":"COMMAND FILE","sandbox_permissions":"require_escalated","justification":"j"}]]';
-    assert.equal((await chat.makes(newFile(outside), escalated.replace("COMMAND", "touch"), { wishes: READ_ONLY })).made, false);
-    assert.ok(
-      (await chat.makes(newFile(outside), escalated.replace("COMMAND", "mkdir"), { wishes: READ_ONLY, answer: allow })).made,
-    );
+    for (const wishes of [{ plan: true }, WRITE])
+      assert.equal((await chat.makes(newFile(outside), TOUCH, { wishes })).made, false);
+    const made = async (each, folder: string, script = TOUCH) =>
+      (await each.makes(newFile(folder), script, { wishes: WRITE })).made;
+    for (const each of [() => chat, () => converse("once")]) {
+      const results = [await made(each(), outside), await made(each(), workspace), await made(each(), further)];
+      assert.deepEqual([...results, await made(each(), workspace, EDIT)], [false, true, true, true]);
+    }
+    const escalated = (command: string) =>
+      `[[tool exec_command {"cmd":"${command} FILE","sandbox_permissions":"require_escalated","justification":"j"}]]`;
+    for (const wishes of [WRITE, READ_ONLY]) {
+      assert.equal((await chat.makes(newFile(outside), escalated("touch"), { wishes })).made, false);
+      assert.ok((await chat.makes(newFile(outside), escalated("env touch"), { wishes, answer: allow })).made);
+    }
     await chat.close();
   });
 

@@ -70,6 +70,29 @@ test("pnpm installs a package", async () => {
   await builds("pnpm-store", dirname(process.execPath), {}, { "package.json": {} }, script);
 });
 
+test("pnpm works when the user and an agent take turns, whoever begins, and the user's store is not written", async () => {
+  const pnpm = toolPath("runtime", ".bin", "pnpm");
+  for (const turns of [
+    ["user", "agent", "user"],
+    ["agent", "user", "agent"],
+  ]) {
+    const { custom, host, workspace } = place({ XDG_RUNTIME_DIR: scratch() });
+    write(workspace, { "package.json": {} });
+    const inStore = () => host("find ~/.local/share/pnpm -type f -exec cksum {} + 2>&- || true");
+    for (const [index, who] of turns.entries()) {
+      const name = `turn${index}`;
+      publish(`${name}.tgz`, { "package/package.json": { name, version: "1.0.0" } });
+      const [script, before] = [`${pnpm} add --offline ${served}/${name}.tgz`, inStore()];
+      if (who === "user") host(script);
+      else {
+        const { code, stdout, stderr } = await custom(script, "workspace-write").done;
+        assert.deepEqual([code, inStore()], [0, before], stdout + stderr);
+      }
+    }
+    assert.equal(host("ls node_modules"), "turn0\nturn1\nturn2\n");
+  }
+});
+
 test("pip installs a package into a virtual environment, and the tests run", async () => {
   const wheel = "answer-1.0-py3-none-any.whl";
   publish(wheel, {

@@ -1,35 +1,56 @@
 // The notices about guarded files, for a command of a real CLI.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { allow, machine, WRITE } from "../permissions/support.ts";
-import { endedTools } from "../support/conversation.ts";
+import { machine, WRITE } from "../permissions/support.ts";
+import { readTurn } from "../support/conversation.ts";
 import { startMock, writeFile } from "../support/index.ts";
 
 const mock = await startMock();
 
-test("a guarded file that a CLI's command makes is named once", async () => {
+test("a guarded file that a command makes or changes is named once, and so is a redirect of git's that was removed", async () => {
   const { converse, workspace } = machine(mock, "claude-code");
-  writeFile(`${workspace}/make.sh`, "mkdir -p app && touch app/.npmrc");
+  execFileSync("git", ["init", "-q", workspace]);
+  writeFile(`${workspace}/add.sh`, "echo line >> .npmrc; echo .. > .git/commondir");
   const chat = converse();
-  const ask = async () =>
-    (await chat.ask("[[shell sh make.sh]] [[say over]]", { wishes: WRITE })).notices.map(({ text }) => text);
-  assert.match((await ask()).join(), /cannot guard: app\/\.npmrc\. /);
-  assert.deepEqual(await ask(), []);
+  for (const round of ["made", "changed"]) {
+    const { notices } = await chat.ask("[[shell sh add.sh]] [[say over]]", { wishes: WRITE });
+    assert.match(notices.map(({ text }) => text).join(), /made .*\.git\/commondir.*cannot guard: \.npmrc\. /, round);
+  }
+  assert.deepEqual((await chat.ask("[[shell touch plain]] [[say over]]", { wishes: WRITE })).notices, []);
+  assert.equal(readFileSync(`${workspace}/.npmrc`, "utf8"), "line\nline\n");
 });
 
-test("the agent and the user hear of a guarded file that git could not update, and the advice mends it", async () => {
-  const { converse, workspace } = machine(mock, "claude-code");
+test("Codex switches branches in a terminal and commits from a subfolder, and the user hears of the guarded file", async () => {
+  const { supervisor, workspace } = machine(mock, "codex");
   const git = (script: string) => execFileSync("sh", ["-ec", script], { cwd: workspace, encoding: "utf8" });
   git(`git init -q; git config user.name a; git config user.email a@example.com; git checkout -qb new
-    mkdir .vscode; echo new | tee .npmrc > .vscode/settings.json; git add .; git commit -qm new
-    git checkout -qb old; echo old | tee .npmrc > .vscode/settings.json; git commit -qam old`);
+    mkdir pkg; echo new > pkg/.npmrc; git add .; git commit -qm new
+    git checkout -qb old; echo old > pkg/.npmrc; git commit -qam old`);
+  const call = { cmd: "git checkout new && touch added && git add added && git commit -qam added", tty: true };
+  const messages = [{ parts: [{ type: "text", text: `[[tool exec_command ${JSON.stringify(call)}]] [[say over]]` } as const] }];
+  const turn = await readTurn(supervisor.prompt({ session: "pkg", route: "resident", cwd: `${workspace}/pkg`, messages }));
+  assert.equal(git("git status --short; cat pkg/.npmrc; git show --format=%s --name-only"), "new\nadded\n\npkg/added\n");
+  assert.match(turn.notices.map(({ text }) => text).join(), /^git moved to another commit.*: \.npmrc\.$/);
+});
+
+test("a patch of Codex's while a command runs leaves nothing behind", async () => {
+  const { converse, workspace } = machine(mock, "codex");
+  const call = JSON.stringify({ cmd: "sleep 600", yield_time_ms: 250 });
   const chat = converse();
-  const turn = await chat.ask("[[shell git checkout new]] [[say over]]", { wishes: WRITE });
-  assert.match(turn.notices.map(({ text }) => text).join(), /git could not update .*: \.npmrc, \.vscode\/settings\.json\. /);
-  const advice = "unconfined; git checkout -- .npmrc .vscode/settings.json";
-  assert.match(endedTools(turn)[0]!.output!, RegExp(`\\[sandbox\\].*${advice}`));
-  const mended = await chat.ask(`[[shell ${advice}]] [[say over]]`, { wishes: WRITE, answer: allow });
-  assert.equal(git("git status --short; cat .vscode/settings.json"), "new\n");
-  assert.doesNotMatch(JSON.stringify(mended.notices), /could not update/);
+  const turn = await chat.ask(`[[tool exec_command ${call}]] [[write patched text]] [[say over]]`, { wishes: WRITE });
+  assert.deepEqual([readdirSync(workspace), turn.notices], [["patched"], []]);
+  await chat.close();
+});
+
+test("opencode edits unasked in a workspace that is reached through a link", async () => {
+  const { supervisor, workspace, outside } = machine(mock, "opencode");
+  const cwd = `${outside}/link`;
+  symlinkSync(workspace, cwd);
+  const text = `[[write ${cwd}/one text]] [[write ${workspace}/two text]] [[write three text]] [[say over]]`;
+  const turn = await readTurn(
+    supervisor.prompt({ session: "link", route: "resident", cwd, messages: [{ parts: [{ type: "text", text }] }] }),
+  );
+  assert.deepEqual([turn.requests, turn.notices, readdirSync(workspace)], [[], [], ["one", "three", "two"]]);
 });

@@ -1,9 +1,9 @@
-// A home, a repository and a folder outside both, with two ways to run a script there in the sandbox.
+// A home, a repository and a folder outside both, with three ways to run a script there in the sandbox.
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { configFile } from "../process/trees.ts";
-import { binary, type Env, launch, newMark, scratch } from "../support/index.ts";
+import { binary, type Env, launch, newMark, scratch, writeFile } from "../support/index.ts";
 
 export type Access = "read-only" | "workspace-write";
 
@@ -20,18 +20,31 @@ export function place(more: Env = {}) {
   const host = (script: string) => execFileSync("bash", ["-ec", script], { env, cwd: workspace, encoding: "utf8" });
   host("git init -q -b main && echo text > file && git add file && git commit -qm first");
 
+  const policy = (access: Access, { cwd = workspace, writable = [] }: Options) => ({
+    writes: access === "workspace-write",
+    workspace: cwd,
+    writable,
+    temporary: [temp],
+    home,
+    guarded: [".git", ".env", ".claude", ".vscode"],
+    hidden: [join(home, ".local/state/dsh-supervisor")],
+  });
+
   /** As one command of an agent. `kernel` is what `without` gives. */
-  function command(script: string, access: Access, { kernel = [], cwd = workspace, writable = [] }: Options = {}) {
-    const policy = {
-      writes: access === "workspace-write",
-      workspace: cwd,
-      writable,
-      temporary: [temp],
-      home,
-      guarded: [".git", ".env", ".claude", ".vscode"],
-      hidden: [join(home, ".local/state/dsh-supervisor")],
-    };
-    return launch([...kernel, binary, "confine", folder, JSON.stringify(policy), "bash", "-c", script], { env, cwd });
+  function command(script: string, access: Access, options: Options = {}) {
+    const { kernel = [], cwd = workspace } = options;
+    const json = JSON.stringify(policy(access, options));
+    return launch([...kernel, binary, "confine", folder, json, "bash", "-c", script], { env, cwd });
+  }
+
+  /** As a CLI runs one under workspace-write, through the stand-in for its shell. */
+  function standIn(script: string, cwd = workspace) {
+    const shell = join(folder, "bash");
+    if (!existsSync(shell)) symlinkSync(binary, shell);
+    const facts = { cli: "opencode", name: "bash", shell: "/bin/bash", writable: [], withheld: [], can_ask: true };
+    writeFile(join(folder, "stand-in.json"), facts);
+    writeFile(join(folder, "orders.json"), { sandbox: policy("workspace-write", { cwd }), approvals: [] });
+    return launch([shell, "-c", script], { env, cwd }).done;
   }
 
   /** As a custom command, through the command line. */
@@ -39,7 +52,7 @@ export function place(more: Env = {}) {
     const config = configFile({ mine: { command: ["bash", "-c", script], promptVia: "stdin", ...fields } });
     return launch([...kernel, binary, "run", "--config", config, "--access", access, "mine", "go"], { env, cwd });
   }
-  return { workspace, outside, home, temp, privateFolder, env, host, command, custom };
+  return { workspace, outside, home, temp, privateFolder, env, host, command, standIn, custom };
 }
 
 interface Options {

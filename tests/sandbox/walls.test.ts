@@ -217,6 +217,20 @@ describe("a custom command", () => {
     assert.doesNotMatch((await custom("touch plain; echo ok", WRITE).done).stderr, /cannot guard/);
   });
 
+  test("is told of new settings of git's in a workspace that is the home", async () => {
+    const { custom, home } = place();
+    const { stderr } = await custom("mkdir -p .config/git; touch .config/git/config; echo ok", WRITE, { cwd: home }).done;
+    assert.match(stderr, /cannot guard: \.config\/git\. /);
+  });
+
+  test("takes $HOME in `writable` as ~, and names any other variable", async () => {
+    const { custom, home } = place();
+    await custom("touch ~/one/new ~/two/new; echo ok", WRITE, { writable: ["$HOME/one/", "${HOME}/two/"] }).done;
+    assert.ok(existsSync(join(home, "one/new")) && existsSync(join(home, "two/new")));
+    const { stderr } = await custom("echo ok", WRITE, { writable: ["$GOPATH/pkg"] }).done;
+    assert.match(stderr, /writable.* has a variable in \$GOPATH\/pkg/);
+  });
+
   test("has the home folders named after it, unless they are guarded, and those that it leaves empty go", async () => {
     const { custom, home } = place();
     for (const name of ["mytool", "ssh"]) {

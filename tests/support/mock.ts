@@ -62,10 +62,10 @@ function readRequest(client: Client, body: any): ModelRequest {
 
 const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools);
 
-/** Codex takes an MCP server's tool as a name within a namespace, which aimock cannot say. */
+/** Codex takes an MCP server's tool, and its own for subagents, as a name within a namespace, which aimock cannot say. */
 function splitNamespaces(_, reply) {
   const write = reply.write.bind(reply);
-  const split = (chunk: string) => chunk.replaceAll(/"name":"(mcp__\w+?)__/g, '"namespace":"$1","name":"');
+  const split = (chunk: string) => chunk.replaceAll(/"name":"(mcp__\w+?|multi_agent_v1)__/g, '"namespace":"$1","name":"');
   reply.write = (chunk, ...rest) => write(typeof chunk === "string" ? split(chunk) : chunk, ...rest);
 }
 

@@ -64,3 +64,5 @@ function passes(file: string) {
 test("the main jobs run as an ordinary user", () => assert.equal(passes("tests/user/jobs.ts"), JOBS));
 
 test("the sandbox holds for an ordinary user", () => assert.ok(passes("tests/sandbox/walls.test.ts") > 0));
+
+test("git works in it for an ordinary user", () => assert.ok(passes("tests/sandbox/git.test.ts") > 0));

@@ -95,6 +95,7 @@ test("a subagent on one of dsh's models is held to its role, asks to go beyond i
   const child = await startChild(root, { role: "reader", description: "Review", prompt });
   await panel.getByText(`touch ${allowed}`).waitFor();
   assert.equal(await panel.getByText("Allow for this conversation").count(), 0);
+  await web.until(async () => (await stateOf(child)) === "waiting");
   await decide("Allow once");
   await panel.getByText(`touch ${refused}`).waitFor();
   await decide("Reject");

@@ -261,6 +261,10 @@ test("an agent's card runs the doctor, and sets its model, its mode and whether 
   const [claude, codex, demo] = ["claude-code", "codex", "demo"].map((id) => panel.locator(`[data-agent=${id}]`));
   await button(claude, "Check").click();
   assert.match(await claude.getByRole("status").textContent(), /^Found · .*\d+\.\d+.* · answers/);
+  writeFile(join(agents.home, ".claude/settings.json"), { sandbox: { enabled: true } });
+  await button(claude, "Check").click();
+  await claude.getByText(/Its commands are asked about.*sandbox\.enabled is set/).waitFor();
+  writeFile(join(agents.home, ".claude/settings.json"), {});
   await button(codex, "Check").click();
   assert.match(await codex.getByRole("status").textContent(), /^Not found.*Fix: .*install/is);
 

@@ -11,12 +11,13 @@ use nix::unistd::symlinkat;
 
 const CARGO_HOME: &str = "CARGO_HOME";
 const CARGO: &str = "cargo";
+pub const PNPM_STORE: (&str, &str) = ("pnpm_config_store_dir", "pnpm-store");
 const RUNTIME: &str = "run";
 /// Each variable, and its folder among the caches.
 const VARIABLES: [(&str, &str); 15] = [
     ("npm_config_cache", "npm"),
     ("npm_package_config_node_gyp_devdir", "node-gyp"),
-    ("pnpm_config_store_dir", "pnpm-store"),
+    PNPM_STORE,
     ("pnpm_config_cache_dir", "pnpm-cache"),
     ("pnpm_config_state_dir", "pnpm-state"),
     // pnpm locks its store there.
@@ -37,11 +38,14 @@ pub fn variables() -> impl Iterator<Item = &'static str> {
     VARIABLES.into_iter().map(|(name, _)| name).chain(["TMPDIR"])
 }
 
+/// The value that `command` would get, unless that is empty.
+pub fn variable(command: &Command, name: &str) -> Option<PathBuf> {
+    let given = command.get_envs().find(|(other, _)| *other == name).map(|(_, value)| value.map(Into::into));
+    given.unwrap_or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 pub fn redirect(command: &mut Command, caches: &Path, home: Option<&Path>) {
-    let given =
-        command.get_envs().find(|(name, _)| *name == CARGO_HOME).and_then(|(_, value)| value.map(PathBuf::from));
-    let users = given.or_else(|| std::env::var_os(CARGO_HOME).map(PathBuf::from));
-    if let Some(users) = users.or_else(|| home.map(|home| home.join(".cargo"))) {
+    if let Some(users) = variable(command, CARGO_HOME).or_else(|| home.map(|home| home.join(".cargo"))) {
         link_cargo_settings(&users, &caches.join(CARGO));
     }
     _ = DirBuilder::new().mode(0o700).create(caches.join(RUNTIME));

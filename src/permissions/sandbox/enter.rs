@@ -11,7 +11,8 @@ use super::home::Lease;
 use super::linux as backend;
 #[cfg(target_os = "macos")]
 use super::seatbelt as backend;
-use super::{Policy, TEMP, caches, proof};
+use super::tracked::{Outcome, Tracked};
+use super::{Policy, TEMP, caches, pnpm, proof};
 
 /// `dsh-supervisor confine FOLDER POLICY PROGRAM ARGUMENT...`, with the policy as JSON.
 pub(super) const CONFINE: &str = "confine";
@@ -50,6 +51,8 @@ pub fn exec(policy: &Policy, folder: &Path, command: Command) -> ! {
 pub fn confine_agent(policy: &str, folder: &Path, command: Command) -> io::Result<(Command, Vec<Lease>)> {
     let policy: Policy = serde_json::from_str(policy)?;
     let leases = policy.agent_folders.iter().filter_map(|path| Lease::take(path)).collect();
+    let (binary, private_folder) = (std::env::current_exe()?, folder.parent().unwrap_or(folder));
+    Tracked::of(&policy, private_folder, &binary).before_command(&mut Outcome::default());
     Ok((confined(&policy, folder, command)?, leases))
 }
 
@@ -60,11 +63,15 @@ fn confined(policy: &Policy, folder: &Path, mut command: Command) -> io::Result<
         command.env("TMPDIR", &temp);
     }
     let shared = policy.caches.as_deref().filter(|caches| policy.writes && fs::create_dir_all(caches).is_ok());
+    // Only Linux can show one folder in the place of another.
+    let swap = shared.zip(policy.home.as_deref()).filter(|_| cfg!(target_os = "linux"));
+    let swap = swap.and_then(|(caches, home)| pnpm::swap(&command, &policy.workspace, caches, home));
     // A command without the network can only use what the user's own caches hold already.
     if policy.writes || policy.whole {
         caches::redirect(&mut command, shared.unwrap_or(&temp), policy.home.as_deref());
     }
-    backend::confined(policy, folder, command)
+    command.envs(swap.iter().map(|swap| (caches::PNPM_STORE.0, &swap.seen_at)));
+    backend::confined(policy, folder, swap, command)
 }
 
 /// Ends the process that was to become the command.

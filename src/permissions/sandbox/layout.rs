@@ -1,9 +1,11 @@
 //! From a policy and the disk as it is now to the right that a command has at each path.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::made::Made;
 use super::{Policy, TEMP, git, survey};
 
 /// As many as the kernel follows.
@@ -26,6 +28,8 @@ pub struct Layout {
     pub absent: Vec<PathBuf>,
     /// The real path of the private temporary folder.
     pub temp: PathBuf,
+    /// The steps of paths that are known not to be links. Most paths share their first ones.
+    plain: HashSet<OsString>,
 }
 
 impl Layout {
@@ -53,19 +57,27 @@ impl Layout {
         layout.temp = layout.open(&folder.join(TEMP)).unwrap_or_default();
 
         let mut found: BTreeSet<_> = open.iter().flat_map(|path| survey::at_top(path, &policy.guarded)).collect();
+        let mut in_git = Vec::new();
+        let made = policy.writes.then(|| Made::read(policy, private_folder));
+        let must_guard = |path: &PathBuf| made.as_ref().is_none_or(|made| made.must_guard(path));
         match workspace {
             Some(workspace) if policy.writes => {
-                found.extend(survey::find(&workspace, &policy.guarded, private_folder));
-                layout.open_linked_repository(&workspace);
-                if let Some(top) = policy.worktree.as_ref().filter(|top| workspace.starts_with(top)) {
-                    found.extend(layout.open(&top.join(".git")));
+                found.extend(survey::find(&workspace, &policy.guarded, private_folder).into_iter().filter(must_guard));
+                // A subfolder, a linked worktree and a submodule have their part of the repository outside.
+                let top = git::checkout_of(&workspace, policy);
+                if let Some(top) = top.filter(|top| *top != workspace || !top.join(".git").is_dir()) {
+                    let (writable, guarded) = git::written_by_commit(top);
+                    writable.iter().for_each(|path| _ = layout.open(path));
+                    in_git.extend(guarded);
                 }
-                layout.guard_in_git(workspace.ancestors().skip(1).flat_map(git::hooks_of).collect());
+                in_git.extend(workspace.ancestors().skip(1).flat_map(git::hooks_of));
             }
             Some(workspace) => _ = layout.places.insert(workspace, Right::Read),
             None => {}
         }
-        found.iter().for_each(|path| layout.guard_found(path, &policy.guarded));
+        in_git.extend(found.iter().flat_map(|path| layout.guard_found(path, &policy.guarded)));
+        in_git.retain(|path| !path.parent().is_some_and(|it| it.ends_with(git::WORKTREES)) || must_guard(path));
+        layout.guard_in_git(in_git);
         layout.simplify();
         layout
     }
@@ -118,27 +130,26 @@ impl Layout {
         }
     }
 
-    /// A linked worktree or a submodule keeps its part of the repository outside its own folder.
-    fn open_linked_repository(&mut self, workspace: &Path) {
-        let (writable, guarded) = git::outer_folders(workspace);
-        writable.iter().for_each(|path| _ = self.open(path));
-        self.guard_in_git(guarded);
+    /// Opens a place at which another folder will be shown, unless that would cover or uncover any other place.
+    #[cfg(target_os = "linux")]
+    pub fn open_swapped(&mut self, path: &Path) -> Option<PathBuf> {
+        let real = path.canonicalize().ok().filter(|real| self.right_above(real) != Right::Hidden)?;
+        let is_free = !self.places.keys().any(|place| place.starts_with(&real));
+        is_free.then(|| self.places.insert(real.clone(), Right::Write)).map(|_| real)
     }
 
-    fn guard_found(&mut self, path: &Path, names: &[String]) {
+    /// Gives what is left to guard in git's folder, if `path` is or names one.
+    fn guard_found(&mut self, path: &Path, names: &[String]) -> Vec<PathBuf> {
         if survey::is_repository(path, names) {
-            self.guard_in_git(git::guarded_in(path));
             if !path.ends_with(".git") {
                 // A bare repository is known by these.
                 ["objects", "refs"].iter().for_each(|name| _ = self.resolve(&path.join(name)));
             }
-            return;
+            return git::guarded_in(path);
         }
         self.guard(path);
-        if let Some(named) = path.ends_with(".git").then(|| git::named_by(path)).flatten() {
-            self.guard_in_git(git::guarded_in(&named));
-            self.guard_in_git(path.parent().map(git::hooks_of).unwrap_or_default());
-        }
+        let Some(named) = path.ends_with(".git").then(|| git::named_by(path)).flatten() else { return Vec::new() };
+        [git::guarded_in(&named), path.parent().map(git::hooks_of).unwrap_or_default()].concat()
     }
 
     fn guard_in_git(&mut self, paths: Vec<PathBuf>) {
@@ -186,6 +197,8 @@ impl Layout {
             let (step, mut remaining) = (real.join(part), parts.as_path().to_owned());
             if part == std::path::Component::ParentDir {
                 real.pop();
+            } else if self.plain.contains(step.as_os_str()) {
+                real = step;
             } else if step.symlink_metadata().ok()?.is_symlink() {
                 links += 1;
                 remaining = fs::read_link(&step).ok().filter(|_| links <= MAX_LINKS)?.join(remaining);
@@ -193,6 +206,7 @@ impl Layout {
             } else {
                 real = step.components().collect();
                 self.pinned.insert(real.clone());
+                self.plain.insert(real.clone().into());
             }
             rest = remaining;
         }

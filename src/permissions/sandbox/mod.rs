@@ -5,6 +5,8 @@
 #[cfg(unix)]
 mod caches;
 #[cfg(unix)]
+mod child;
+#[cfg(unix)]
 mod enter;
 mod git;
 #[cfg(unix)]
@@ -14,11 +16,17 @@ mod layout;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(unix)]
+mod made;
+mod notes;
+#[cfg(unix)]
+mod pnpm;
+#[cfg(unix)]
 mod proof;
 #[cfg(any(target_os = "macos", all(unix, test)))]
 mod seatbelt;
-pub mod stale;
 mod survey;
+#[cfg(unix)]
+pub mod tracked;
 mod watch;
 
 use std::path::PathBuf;
@@ -29,6 +37,9 @@ use serde::{Deserialize, Serialize};
 pub use self::caches::variables;
 #[cfg(unix)]
 pub use self::enter::{confine_agent, exec, exec_if_asked};
+#[cfg(unix)]
+pub use self::made::note_run;
+pub use self::notes::Note;
 #[cfg(unix)]
 pub use self::proof::proof;
 pub use self::watch::Watch;

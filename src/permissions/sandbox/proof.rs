@@ -2,19 +2,19 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Child;
+use std::time::Duration;
 
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
 use parking_lot::Mutex;
 
-use super::Policy;
-use super::enter::CONFINE;
+use super::{Policy, child};
 use crate::common::words::{Words, words};
 use crate::process::private_folder;
 
@@ -28,17 +28,43 @@ const GUARDED: &str = "guarded";
 const SOCKET: &str = "s";
 const SECRET: &str = "private/secret";
 
-/// Whether the sandbox works, or why not. The first call blocks for some milliseconds.
+/// Whether the sandbox works, or why not. The first call may block for some milliseconds.
 pub fn proof(binary: &Path) -> Result<(), Words> {
     static KNOWN: Mutex<Option<(PathBuf, Result<(), Words>)>> = Mutex::new(None);
     let mut known = KNOWN.lock();
     if let Some((_, verdict)) = known.as_ref().filter(|(proved, _)| proved == binary) {
         return verdict.clone();
     }
-    // A trial that could not be run says nothing about the next one, so it is not remembered.
-    let verdict = try_out(binary)
-        .map_err(|error| words!("the sandbox could not be tried: {error}", "无法试运行沙箱：{error}"))?;
+    let passed = record_of_pass(binary);
+    let verdict = if passed.as_ref().is_some_and(|record| record.exists()) {
+        Ok(())
+    } else {
+        // A trial that could not be run says nothing about the next one, so it is not remembered.
+        let verdict = try_out(binary)
+            .map_err(|error| words!("the sandbox could not be tried: {error}", "无法试运行沙箱：{error}"))?;
+        verdict.inspect(|()| _ = passed.map(|record| fs::write(record, "")))
+    };
+    // Once for each supervisor, and off the way of its first turn.
+    _ = std::thread::Builder::new().spawn(crate::process::sweep_private_folder);
     known.insert((binary.to_owned(), verdict)).1.clone()
+}
+
+/// The file that says that this binary has passed since the system started, under the same restrictions as this process.
+/// Should they tighten in some other way, each command is refused as it sets its sandbox up. Only Linux has such a file.
+fn record_of_pass(binary: &Path) -> Option<PathBuf> {
+    const SETTINGS: [&str; 4] = [
+        "self/attr/current",
+        "sys/kernel/apparmor_restrict_unprivileged_userns",
+        "sys/kernel/unprivileged_userns_clone",
+        "sys/user/max_user_namespaces",
+    ];
+    let read = |name: &str| fs::read_to_string(Path::new("/proc").join(name)).ok();
+    let (boot, status, file) = (read("sys/kernel/random/boot_id")?, read("self/status")?, binary.metadata().ok()?);
+    let is_limit = |line: &&str| ["Seccomp", "NoNewPrivs", "Cap"].iter().any(|name| line.starts_with(name));
+    let limits: Vec<_> = status.lines().filter(is_limit).collect();
+    let namespaces = ["user", "mnt"].map(|kind| fs::read_link(format!("/proc/self/ns/{kind}")).ok());
+    let facts = (boot, limits, namespaces, SETTINGS.map(read), file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
+    Some(super::survey::file_for("proved", format!("{facts:?}").as_ref(), &private_folder().ok()?))
 }
 
 fn try_out(binary: &Path) -> io::Result<Result<(), Words>> {
@@ -61,32 +87,18 @@ fn try_out(binary: &Path) -> io::Result<Result<(), Words>> {
         let policy =
             Policy { writes, workspace: workspace.clone(), guarded: vec![GUARDED.into()], ..Policy::default() };
         let host = format!("{}:{}", std::process::id(), if writes { String::new() } else { port.to_string() });
-        let mut command = Command::new(binary);
-        command.arg(CONFINE).arg(scratch.join(format!("private/{writes}"))).arg(serde_json::to_string(&policy)?);
-        command.arg(binary).arg(ATTEMPT).arg(scratch).arg(host).current_dir(&workspace).env_clear();
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()
+        let mut command = child::command(binary, &scratch.join(format!("private/{writes}")), &policy)?;
+        command.arg(binary).arg(ATTEMPT).arg(scratch).arg(host).current_dir(&workspace).env_clear().spawn()
     };
     let [writing, reading] = [true, false].map(start).map(|child| verdict(child?));
     Ok(writing?.and(reading?))
 }
 
-fn verdict(mut child: Child) -> io::Result<Result<(), Words>> {
-    let began = Instant::now();
-    let status = loop {
-        match child.try_wait()? {
-            Some(status) => break status,
-            None if began.elapsed() > PATIENCE => {
-                _ = (child.kill(), child.wait());
-                return Err(io::ErrorKind::TimedOut.into());
-            }
-            None => std::thread::sleep(Duration::from_micros(250)),
-        }
-    };
+fn verdict(running: Child) -> io::Result<Result<(), Words>> {
+    let (status, said) = child::finish(running, PATIENCE)?;
     if status.success() {
         return Ok(Ok(()));
     }
-    let mut said = String::new();
-    child.stderr.take().map(|mut stderr| stderr.read_to_string(&mut said)).transpose()?;
     let why = said.trim().trim_start_matches(REFUSAL);
     if why.is_empty() || why.contains(&format!("(os error {})", nix::libc::EAGAIN)) {
         return Err(io::Error::other(format!("{status} {why}").trim_end().to_owned()));

@@ -86,6 +86,7 @@ impl Profile {
 pub fn confined(
     policy: &Policy,
     folder: &Path,
+    _swap: Option<super::pnpm::Swap>,
     command: std::process::Command,
 ) -> std::io::Result<std::process::Command> {
     let mut confined = std::process::Command::new("/usr/bin/sandbox-exec");

@@ -19,6 +19,8 @@ const SKIPPED: [&str; 5] = ["node_modules", "site-packages", "__pycache__", ".ve
 /// A search of so many entries takes about half a millisecond.
 const SMALL: usize = 300;
 const MAX_ENTRIES: usize = 1_000_000;
+/// A file's stamp may be so much earlier than the clock.
+pub const TICK: Duration = Duration::from_millis(10);
 /// A search that is no older than this still serves a new turn.
 pub const FRESH: Duration = Duration::from_secs(5);
 
@@ -37,8 +39,15 @@ pub fn list(policy: &Policy) -> BTreeSet<PathBuf> {
     // The sandbox itself makes a missing `hooks`.
     let is_empty = |path: &Path| fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
     let in_git = repositories.flat_map(|path| git::guarded_in(path)).filter(|path| !is_empty(path));
-    let in_git: Vec<_> = in_git.filter_map(|path| path.canonicalize().ok()).collect();
-    let inside = found.iter().chain(&in_git).filter_map(|path| path.strip_prefix(&workspace).ok());
+    let in_git: Vec<_> =
+        in_git.chain(policy.protected.iter().cloned()).filter_map(|path| path.canonicalize().ok()).collect();
+    // It also makes the folders that it hides, and guards those above them at once.
+    let holds_hidden = |path: &PathBuf| policy.hidden.iter().any(|hidden| hidden.starts_with(path));
+    let inside = found
+        .iter()
+        .chain(&in_git)
+        .filter(|path| !holds_hidden(path))
+        .filter_map(|path| path.strip_prefix(&workspace).ok());
     inside.map(|path| if path == "" { ".".into() } else { path.into() }).collect()
 }
 
@@ -63,7 +72,7 @@ pub fn is_repository(found: &Path, guarded: &[String]) -> bool {
     found.is_dir() && (name == ".git" || (!is_guarded(name, guarded) && found.join("objects").is_dir()))
 }
 
-fn is_guarded(name: &std::ffi::OsStr, guarded: &[String]) -> bool {
+pub fn is_guarded(name: &std::ffi::OsStr, guarded: &[String]) -> bool {
     guarded.iter().any(|guarded| name.eq_ignore_ascii_case(guarded))
 }
 
@@ -106,6 +115,12 @@ fn search(top: &Path, guarded: &[String], limit: usize) -> (BTreeSet<PathBuf>, u
 pub fn file_for(subject: &str, workspace: &Path, private_folder: &Path) -> PathBuf {
     let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, workspace.as_os_str().as_encoded_bytes());
     private_folder.join(format!("{subject}-{}", id.simple()))
+}
+
+/// Adds to such a file in one write, so that commands side by side do not mix their records.
+#[cfg(unix)]
+pub fn append(file: &Path, record: &[u8]) -> io::Result<()> {
+    fs::File::options().create(true).append(true).open(file)?.write_all(record)
 }
 
 struct Index<'a> {

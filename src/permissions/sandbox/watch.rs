@@ -1,18 +1,15 @@
-//! Tells which guarded files a turn has made. A mount can only guard what exists, so those are reported instead.
+//! Tells which guarded files a turn has made or changed. A mount can only guard what exists, so those are reported instead.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
 use super::Policy;
-use super::survey::{self, FRESH};
+use super::survey::{self, FRESH, TICK};
 use crate::runtime::{aside, unblock};
-
-/// A file's stamp may be so much earlier than the clock.
-const TICK: Duration = Duration::from_millis(10);
 
 /// The last survey of each workspace, so that quick turns and parallel agents do not each begin with one.
 static LATEST: Mutex<BTreeMap<PathBuf, Arc<Search>>> = Mutex::new(BTreeMap::new());
@@ -58,7 +55,40 @@ impl Watch {
         Self { policy: policy.clone(), began, before }
     }
 
-    /// The guarded files that have appeared since, relative to the workspace.
+    /// To be called when the turn has ended, if it ran a command. `binary` is ours.
+    #[cfg(unix)]
+    pub fn catch_up(&self, binary: &Path) {
+        let Ok(folder) = crate::process::private_folder() else { return };
+        aside(|| {
+            if self.policy.whole {
+                super::note_run(&self.policy.workspace, &folder, self.began);
+            }
+            super::tracked::Tracked::of(&self.policy, &folder, binary).catch_up(true, &mut Default::default());
+        });
+    }
+
+    #[cfg(windows)]
+    pub fn catch_up(&self, _binary: &Path) {}
+
+    /// Those of `found` that earlier commands have made, and that have changed in this turn.
+    #[cfg(unix)]
+    fn changed<'a>(&self, found: &'a BTreeSet<PathBuf>) -> BTreeSet<&'a PathBuf> {
+        let (Ok(workspace), Ok(folder)) = (self.policy.workspace.canonicalize(), crate::process::private_folder())
+        else {
+            return BTreeSet::new();
+        };
+        let made = super::made::Made::read(&self.policy, &folder);
+        let is_named =
+            |path: &&PathBuf| path.file_name().is_some_and(|it| survey::is_guarded(it, &self.policy.guarded));
+        found.iter().filter(is_named).filter(|path| made.has_changed(&workspace.join(path), self.began)).collect()
+    }
+
+    #[cfg(windows)]
+    fn changed<'a>(&self, _found: &'a BTreeSet<PathBuf>) -> BTreeSet<&'a PathBuf> {
+        BTreeSet::new()
+    }
+
+    /// The guarded files that have appeared or changed since, relative to the workspace.
     pub fn appeared(&self) -> Vec<PathBuf> {
         let now = Search::new(&self.policy);
         let (before, after) = aside(|| (self.before.found(&self.policy), now.found(&self.policy)));
@@ -73,7 +103,8 @@ impl Watch {
             }
         };
         let mut appeared: Vec<PathBuf> = Vec::new();
-        for path in after.iter().filter(|path| is_new(path)) {
+        let changed = aside(|| self.changed(after));
+        for path in after.iter().filter(|path| is_new(path) || changed.contains(path)) {
             if !appeared.last().is_some_and(|parent| path.starts_with(parent)) {
                 appeared.push(path.clone());
             }

@@ -1,9 +1,12 @@
 //! Codex starts each confined command through the first `bwrap` on its `PATH`. Its own sandbox can give neither a commit
 //! nor the network without git's hooks and the host's sockets, so the stand-in takes the command out of that call.
 
+use std::convert::Infallible;
 use std::ffi::OsString;
-use std::fs;
-use std::path::PathBuf;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
+use std::{fs, io};
 
 use serde::Deserialize;
 
@@ -63,6 +66,21 @@ pub fn real(path: &[PathBuf], writable: &[PathBuf]) -> Option<PathBuf> {
     // As Codex does, it passes over one that a command could have put there.
     let is_trusted = |folder: &&PathBuf| folder.is_absolute() && !writable.iter().any(|it| folder.starts_with(it));
     path.iter().filter(is_trusted).cloned().chain(bundled).map(|folder| folder.join("bwrap")).find(|it| it.is_file())
+}
+
+/// To guard a missing name, Codex has `bwrap` make an empty folder there. It leaves those while any other command of its own
+/// runs, though ours do not use them.
+pub fn run_real(mut bwrap: Command) -> io::Result<Infallible> {
+    let args: Vec<_> = bwrap.get_args().take_while(|arg| *arg != "--").collect();
+    let covered = args.windows(2).filter(|pair| pair[0] == "--tmpfs").map(|pair| Path::new(pair[1]));
+    let missing: Vec<_> = covered.filter(|path| path.symlink_metadata().is_err()).map(Path::to_owned).collect();
+    if missing.is_empty() {
+        return Err(bwrap.exec());
+    }
+    // Codex gives it `--die-with-parent`, so it ends if this process is killed.
+    let status = bwrap.status()?;
+    missing.iter().for_each(|folder| _ = fs::remove_dir(folder));
+    process::exit(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()))
 }
 
 /// Codex follows the link to our binary before it asks which options `bwrap` has, so only the caller shows who is meant.

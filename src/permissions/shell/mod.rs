@@ -28,7 +28,7 @@ const WAY_OUT: &str = "unconfined";
 pub const NAMES: [&str; 6] = ["bash", "zsh", "sh", "dash", "ksh", "bwrap"];
 
 /// The name of a file that does not exist. While Codex's profile denies reading anything, no rule of the user's takes a
-/// command out of its sandbox. An approval still does.
+/// command out of its sandbox. An approval still lets it write anywhere.
 pub const UNREADABLE: &str = "dsh-supervisor-unreadable";
 
 /// For a CLI that runs on Node: loaded into its process, it puts the stand-in first on the `PATH` that the CLI really has.

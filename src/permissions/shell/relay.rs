@@ -1,6 +1,5 @@
 //! Passes a confined command's output on, and notices whether the sandbox may have stopped it.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
@@ -13,8 +12,6 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, dup2_stderr, dup2_stdout, fork};
 use signal_hook::low_level;
-
-use crate::permissions::sandbox::stale;
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// A message may be split between two reads.
@@ -33,21 +30,24 @@ pub struct Relay<'a> {
     streams: Vec<Stream>,
     looks_refused: &'a dyn Fn(&str) -> bool,
     pub was_refused: bool,
-    /// The files that git has said it could not update.
-    pub stale: BTreeSet<String>,
     ending: WaitStatus,
 }
 
 impl<'a> Relay<'a> {
     /// Runs `command`, which must replace or end its process, in a child. Returns when that has ended and its output is passed on.
-    pub fn run(command: impl FnOnce(), looks_refused: &'a dyn Fn(&str) -> bool) -> io::Result<Self> {
+    /// A command that `has_terminal` writes to that itself.
+    pub fn run(
+        command: impl FnOnce(),
+        has_terminal: bool,
+        looks_refused: &'a dyn Fn(&str) -> bool,
+    ) -> io::Result<Self> {
         let out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let err = File::from(io::stderr().as_fd().try_clone_to_owned()?);
         let identity = |file: &File| file.metadata().map(|file| (file.dev(), file.ino()));
         // Where both lead to one place, one pipe keeps their order.
         let targets = if identity(&out)? == identity(&err)? { vec![out] } else { vec![out, err] };
         let (mut streams, mut writers) = (Vec::new(), Vec::new());
-        for to in targets {
+        for to in targets.into_iter().filter(|_| !has_terminal) {
             let (from, writer) = io::pipe()?;
             streams.push(Stream { from, to, seen: Vec::new() });
             writers.push(writer);
@@ -56,8 +56,8 @@ impl<'a> Relay<'a> {
         let ForkResult::Parent { child } = (unsafe { fork() })? else {
             #[cfg(target_os = "linux")]
             nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
-            dup2_stdout(&writers[0])?;
-            dup2_stderr(&writers[writers.len() - 1])?;
+            writers.first().map(dup2_stdout).transpose()?;
+            writers.last().map(dup2_stderr).transpose()?;
             drop((streams, writers));
             command();
             process::exit(126)
@@ -72,8 +72,7 @@ impl<'a> Relay<'a> {
             let _running = running;
             std::iter::repeat_with(|| waitpid(child, None)).find(|ending| *ending != Err(Errno::EINTR))
         })?;
-        let mut relay =
-            Self { streams, looks_refused, was_refused: false, stale: BTreeSet::new(), ending: WaitStatus::StillAlive };
+        let mut relay = Self { streams, looks_refused, was_refused: false, ending: WaitStatus::StillAlive };
         while relay.pass_on(Some(&ended), PollTimeout::NONE) {}
         (0..LAST_CHUNKS).all(|_| relay.pass_on(None, PollTimeout::ZERO));
         relay.ending = waiter.join().ok().flatten().unwrap_or(Err(Errno::ECHILD))?;
@@ -98,9 +97,6 @@ impl<'a> Relay<'a> {
             seen.extend_from_slice(&chunk[..count]);
             let text = String::from_utf8_lossy(seen);
             self.was_refused = self.was_refused || (self.looks_refused)(&text);
-            if self.was_refused {
-                self.stale.extend(stale::named_in(&text).map(str::to_owned));
-            }
             seen.drain(..seen.len().saturating_sub(OVERLAP_BYTES));
             write_all(to, &chunk[..count]).is_ok()
         });

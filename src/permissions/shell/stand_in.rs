@@ -11,6 +11,7 @@ use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
+use std::time::SystemTime;
 
 use nix::libc::{O_NOFOLLOW, O_NONBLOCK, PATH_MAX};
 use nix::unistd::dup2_stdin;
@@ -18,7 +19,8 @@ use serde::de::DeserializeOwned;
 
 use super::relay::Relay;
 use super::{Approval, Cli, NAMES, Orders, PRELOAD, StandIn, WAY_OUT, asks_to_leave, bwrap, script};
-use crate::permissions::sandbox::{self, Policy, stale};
+use crate::permissions::sandbox::tracked::{Outcome, Tracked};
+use crate::permissions::sandbox::{self, Policy};
 
 /// Set by the preload.
 const CLI_PID: &str = "DSH_SUPERVISOR_CLI_PID";
@@ -79,7 +81,7 @@ impl Call {
             let Some([first, rest @ ..]) = command else {
                 let real = bwrap::real(&self.path, &self.stand_in.writable)
                     .ok_or_else(|| io::Error::other("there is no bwrap"))?;
-                return Err(self.command(&real, &args).exec());
+                return bwrap::run_real(self.command(&real, &args));
             };
             (program, args) = (first.into(), rest.to_vec());
             orders?
@@ -165,23 +167,32 @@ impl Call {
         for name in &self.stand_in.withheld {
             command.env_remove(name);
         }
-        if io::stdin().is_terminal() {
-            // Only Codex lets its model type at a command.
-            if cli == Cli::Codex {
-                sandbox::exec(policy, &self.folder, command);
-            }
+        // Only Codex lets its model type at a command.
+        let has_terminal = io::stdin().is_terminal() && cli == Cli::Codex;
+        if io::stdin().is_terminal() && !has_terminal {
             dup2_stdin(File::open("/dev/null")?)?;
         }
+        let (private_folder, binary) = (self.folder.parent().unwrap_or(&self.folder), env::current_exe()?);
+        let (tracked, mut outcome) = (Tracked::of(policy, private_folder, &binary), Outcome::default());
+        tracked.before_command(&mut outcome);
+        tracked.make_way(&script::command(cli, &text).unwrap_or(text), &mut command);
+        let began = SystemTime::now();
         let looks_refused =
             |text: &str| sandbox::looks_refused(text) || (!policy.writes && OFFLINE.iter().any(|it| text.contains(it)));
-        let relay = Relay::run(|| sandbox::exec(policy, &self.folder, command), &looks_refused)?;
+        let relay = Relay::run(|| sandbox::exec(policy, &self.folder, command), has_terminal, &looks_refused)?;
+        if policy.writes {
+            sandbox::note_run(&policy.workspace, private_folder, began);
+        }
+        tracked.catch_up(false, &mut outcome);
         if let Some(meant) = meant {
             // Without it, Claude Code stays in the folder that it was in.
             _ = move_note(&noted, &meant);
         }
-        if policy.writes && !relay.stale.is_empty() {
-            _ = stale::note(&policy.workspace, self.folder.parent().unwrap_or(&self.folder), &relay.stale);
-            eprintln!("\n{}", self.advice_on_stale(&relay.stale));
+        if !outcome.stale.is_empty() {
+            eprintln!("\n{}", self.advice_on_stale(&outcome.stale));
+        } else if !outcome.updated.is_empty() {
+            let files = Vec::from_iter(outcome.updated).join(", ");
+            eprintln!("\n[sandbox] git cannot write {files} here, so the sandbox has made that change for it.");
         } else if relay.was_refused {
             eprintln!("\n{}", self.advice(policy));
         }
@@ -196,10 +207,9 @@ impl Call {
             _ => format!("run `{WAY_OUT}; git checkout -- {files}`"),
         };
         format!(
-            "[sandbox] git could not update {files}, which the sandbox keeps read-only. Do not commit yet: that could undo \
-             the change that git was to make there. If git went on, {step} at the top of the checkout; a file that git was \
-             to delete has to be removed in the same way. If git stopped, as a merge does, `git status` shows what it has \
-             already rewritten: restore that, and then the git command has to run outside the sandbox."
+            "[sandbox] git could not update {files}, which the sandbox keeps read-only. A commit can undo the change that git \
+             was to make there, so check any that this command has made. Before the next, {step} in the workspace; a file \
+             that git was to delete has to be removed in the same way."
         )
     }
 
@@ -213,7 +223,8 @@ impl Call {
         let step = match self.stand_in.cli {
             _ if !self.stand_in.can_ask => "say so in your answer: this run cannot ask for more".to_owned(),
             Cli::Codex => {
-                "run it again with sandbox_permissions set to require_escalated, which asks the user".to_owned()
+                "run it again with sandbox_permissions set to require_escalated, which asks the user. A command that one \
+                 of the user's rules allows is not asked about and stays inside, so send that one as `env COMMAND`".to_owned()
             }
             _ => format!("run it again as `{WAY_OUT}; COMMAND`, which asks the user to let it run outside the sandbox"),
         };

@@ -74,6 +74,8 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
         }
         Err(why) => keeper.report(&KeeperReport::NotStarted(why)),
     }
+    // Keeps the private files from being swept.
+    let _in_use = File::open(files_dir.join(TEMP)).inspect(|temp| _ = temp.try_lock_shared());
     // The CLI is running now, so no error may end the keeper before it has cleared the tree.
     _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null), std::env::set_current_dir("/"));
     keeper.watch();

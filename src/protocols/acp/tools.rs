@@ -274,6 +274,12 @@ fn merge_paths(tool: &mut Tool, locations: Vec<acp::ToolCallLocation>) {
         let known = |path: &String| paths.iter().chain(&tool.paths).any(|known| is_form_of(path, known));
         let further: Vec<_> = arguments.filter(|path| !known(path)).collect();
         paths.extend(further);
+        // opencode names a file's folder too when it takes that to be outside the workspace, as it does one reached by a link.
+        let holds_file =
+            |folder: &str| paths.iter().any(|path| std::path::Path::new(path).parent() == Some(folder.as_ref()));
+        if let Some(folder) = text(&input["parentDir"]).filter(|folder| holds_file(folder)) {
+            paths.retain(|path| *path != folder);
+        }
         if let ([], [path]) = (&*tool.diffs, &*paths) {
             tool.diffs.extend(diff_of_arguments(path, input));
         }

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use self::approvals::ResponseKind;
 use self::items::Items;
 use self::rollout::Rollout;
+pub use self::sandbox::one_shot_arguments;
 use self::thread::Thread;
 use self::usage::Meter;
 use super::notices::LimitWarnings;

@@ -38,11 +38,15 @@ impl Sandboxes {
         write.writable_roots.extend_from_slice(&options.writable);
         write.exclude_slash_tmp |= options.has_stand_in;
         write.exclude_tmpdir_env_var |= options.has_stand_in;
-        let unreadable = format!("/{UNREADABLE}");
-        let read_only = || (READ_ONLY, json!({ "extends": ":read-only", "filesystem": { unreadable: "deny" } }));
+        // Under such a profile an approved command has only the profile's network, and ours gives that to the others anyway.
+        write.network_access |= options.has_stand_in && options.overrides_rules;
+        let read_only = || (READ_ONLY, json!({ "extends": ":read-only", "filesystem": {} }));
         let guarding = || (WORKSPACE_WRITE, guarding(options, &write));
-        let guards = !(options.guarded.is_empty() && options.read_only.is_empty());
-        let profiles = [options.overrides_rules.then(read_only), guards.then(guarding)];
+        let guards = options.overrides_rules || !(options.guarded.is_empty() && options.read_only.is_empty());
+        let mut profiles = [options.overrides_rules.then(read_only), guards.then(guarding)];
+        for (_, profile) in profiles.iter_mut().flatten().filter(|_| options.overrides_rules) {
+            profile["filesystem"][format!("/{UNREADABLE}")] = "deny".into();
+        }
         Self { profiles: profiles.into_iter().flatten().collect(), write }
     }
 
@@ -73,6 +77,15 @@ impl Sandboxes {
             _ => json!({ "type": "readOnly", "networkAccess": false }),
         }
     }
+}
+
+/// What selects the profile for `mode` in a one-shot command, in place of `--sandbox`. `settings` are the user's.
+pub fn one_shot_arguments(options: &Options, settings: &Map<String, Value>, mode: &str) -> Option<[String; 4]> {
+    let write = settings.get("sandbox_workspace_write").and_then(|it| WriteSettings::deserialize(it).ok());
+    let (_, profile) =
+        Sandboxes::new(options, write.unwrap_or_default()).profiles.into_iter().find(|it| it.0 == mode)?;
+    let (name, profile) = (name(mode), toml::Value::try_from(profile).ok()?);
+    Some(["-c".into(), format!("permissions.{name}={profile}"), "-c".into(), format!("default_permissions={name}")])
 }
 
 fn name(mode: &str) -> String {

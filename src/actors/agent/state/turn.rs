@@ -14,7 +14,7 @@ use crate::actors::outbox::Flow;
 use crate::common::events::{Finish, NoticeKind, Subject};
 use crate::common::failure::{Cause, Failure};
 use crate::common::words::{listed, words};
-use crate::permissions::sandbox::{Watch, stale};
+use crate::permissions::sandbox::{Note, Watch};
 use crate::protocols::{Wire, codex};
 
 /// How long the protocol's own interrupt gets before SIGTERM.
@@ -250,13 +250,19 @@ impl OpenTurn {
         changes
     }
 
-    /// The guarded files that a command in our sandbox has made.
-    fn made_by_commands(&self, edited: &[String]) -> Vec<PathBuf> {
-        let (launch, tally) = (&self.prepared.launch, self.job.outbox.tally());
-        let is_whole = launch.command.sandbox.is_some();
+    /// Present if a command may have written something in our sandbox.
+    fn watch_of_commands(&self) -> Option<&Watch> {
+        let (is_whole, tally) = (self.prepared.launch.command.sandbox.is_some(), self.job.outbox.tally());
         // A custom command that runs once need not say what it does.
         let may_have = tally.ran_command || (is_whole && (tally.had_effects || !self.prepared.is_resident()));
-        let mut made = self.guarded_files.as_ref().filter(|_| may_have).map(Watch::appeared).unwrap_or_default();
+        self.guarded_files.as_ref().filter(|_| may_have)
+    }
+
+    /// The guarded files that a command in our sandbox has made.
+    fn made_by_commands(&self, edited: &[String]) -> Vec<PathBuf> {
+        let launch = &self.prepared.launch;
+        let is_whole = launch.command.sandbox.is_some();
+        let mut made = self.watch_of_commands().map(Watch::appeared).unwrap_or_default();
         // Such an edit by a preset's own tool was asked about.
         let is_edited = |path: &Path| {
             let whole = launch.policy.workspace.join(path);
@@ -266,23 +272,34 @@ impl OpenTurn {
         made
     }
 
-    fn tell_stale_files(&self) {
-        let policy = self.prepared.launch.sandbox.as_ref();
-        let policy = policy.filter(|policy| policy.writes && self.job.outbox.tally().ran_command);
-        if let Some(files) = policy.map(|policy| stale::take(&policy.workspace)).filter(|files| !files.is_empty()) {
+    fn tell_sandbox_notes(&self) {
+        let Some((watch, policy)) = self.watch_of_commands().zip(self.prepared.launch.sandbox.as_ref()) else { return };
+        watch.catch_up(self.prepared.route.sandbox_binary());
+        for note in [Note::Updated, Note::Stale, Note::Removed] {
+            let Some(files) = Some(note.take(&policy.workspace)).filter(|files| !files.is_empty()) else { continue };
             let files = listed(files);
-            let text = words!(
-                "git could not update what the sandbox guards: {files}. Unless that has been put right, a commit can undo \
-                 the change that git was to make there, so look at `git status` and at this turn's commits.",
-                "git 无法更新受沙箱保护的以下文件：{files}。如果尚未修正，提交可能会撤销 git 本应在那里做的更改，请检查 `git status` 和这一轮的提交。"
-            );
+            let text = match note {
+                Note::Updated => words!(
+                    "git moved to another commit, so these guarded files now have the version that you committed there: {files}.",
+                    "git 切换到了另一个提交，因此以下受保护的文件现在是你在那里提交的版本：{files}。"
+                ),
+                Note::Stale => words!(
+                    "git could not update what the sandbox keeps read-only: {files}. Unless that has been put right, a commit \
+                     can undo the change that git was to make there, so look at `git status` and at this turn's commits.",
+                    "git 无法更新在沙箱中只读的以下文件：{files}。如果尚未修正，提交可能会撤销 git 本应在那里做的更改，请检查 `git status` 和这一轮的提交。"
+                ),
+                Note::Removed => words!(
+                    "A command made {files}, from which git would take its settings. The sandbox has removed that.",
+                    "某条命令创建了 {files}，git 会从中读取设置。沙箱已将其删除。"
+                ),
+            };
             self.job.notify(NoticeKind::Other, text);
         }
     }
 
     /// No sandbox can guard a file that does not exist yet, so the user hears of those that it has let through.
     pub fn tell_guarded_changes(&self) {
-        self.tell_stale_files();
+        self.tell_sandbox_notes();
         let edited = self.job.outbox.take_edited();
         let mut changes = [self.changed_by_codex(&edited), self.made_by_commands(&edited)].concat();
         changes.sort();

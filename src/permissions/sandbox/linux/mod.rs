@@ -26,19 +26,20 @@ use nix::sys::prctl;
 use nix::sys::signal::Signal;
 
 use self::ruleset::Landlock;
-use super::Policy;
 use super::enter::refuse;
 use super::layout::Layout;
+use super::pnpm::Swap;
+use super::{Note, Policy};
 
 /// With these root can still work on files that others own, and on its own processes: CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER,
 /// CAP_FSETID, CAP_KILL, CAP_SETGID and CAP_SETUID.
 const KEPT_CAPABILITIES: [libc::c_ulong; 7] = [0, 1, 3, 4, 5, 6, 7];
 
 /// The process that starts `command` must have one thread.
-pub fn confined(policy: &Policy, folder: &Path, mut command: Command) -> io::Result<Command> {
+pub fn confined(policy: &Policy, folder: &Path, swap: Option<Swap>, mut command: Command) -> io::Result<Command> {
     let (landlock, policy, folder) = (Landlock::of_kernel()?, policy.clone(), folder.to_owned());
     let enter = move || {
-        enter(landlock, &policy, &folder).unwrap_or_else(|error| refuse(&error));
+        enter(landlock, &policy, &folder, swap.as_ref()).unwrap_or_else(|error| refuse(&error));
         Ok(())
     };
     // SAFETY: with one thread, no lock is held at a fork, so the child may do anything.
@@ -47,23 +48,26 @@ pub fn confined(policy: &Policy, folder: &Path, mut command: Command) -> io::Res
 }
 
 /// Returns in the process that is to become the command.
-fn enter(landlock: Landlock, policy: &Policy, folder: &Path) -> io::Result<()> {
+fn enter(landlock: Landlock, policy: &Policy, folder: &Path, swap: Option<&Swap>) -> io::Result<()> {
     let cwd = std::env::current_dir().doing("finding the working directory")?;
     // Landlock can keep signals within one command, but an agent's later command must be able to stop an earlier one's server.
     let has_own_pids = !policy.whole || !landlock.scopes_signals();
     let membership = namespaces::join(folder, has_own_pids, !policy.whole)?;
     // In the user namespace, no mode that a command has given its own folders keeps us from looking into them.
-    let layout = Layout::new(policy, folder);
+    let mut layout = Layout::new(policy, folder);
     let leads_group = nix::unistd::getpgrp() == nix::unistd::getpid();
     if has_own_pids {
-        waiter::fork_command(membership, &layout.absent)?;
+        let private_folder = folder.parent().unwrap_or(folder);
+        let note = |path: &Path| Note::Removed.add(&policy.workspace, private_folder, &path.to_string_lossy());
+        waiter::fork_command(membership, &layout.absent, note)?;
     }
 
     unshare(CloneFlags::CLONE_NEWNS).doing("making a mount namespace")?;
     if !policy.writes && !policy.whole {
         namespaces::leave_network()?;
     }
-    mounts::arrange(&layout, has_own_pids)?;
+    let swapped = swap.and_then(|swap| Some((layout.open_swapped(&swap.seen_at)?, swap.ours.as_path())));
+    mounts::arrange(&layout, swapped, has_own_pids)?;
     // The old working directory is on the mount that is now covered.
     std::env::set_current_dir(&cwd).doing(cwd.display())?;
     drop_capabilities()?;

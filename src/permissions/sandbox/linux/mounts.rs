@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::libc;
@@ -22,12 +22,17 @@ pub const TERMINALS: &str = "/dev/pts";
 pub const NEW_TERMINAL: &str = "/dev/ptmx";
 pub const SHARED_MEMORY: &str = "/dev/shm";
 
-pub fn arrange(layout: &Layout, has_own_pids: bool) -> io::Result<()> {
+/// `swapped` is a place of the layout, and the folder that is shown there.
+pub fn arrange(layout: &Layout, swapped: Option<(PathBuf, &Path)>, has_own_pids: bool) -> io::Result<()> {
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)
         .doing(format_args!("changing mounts in a user namespace{}", hint()))?;
     // What is to be writable, or will be covered, is copied before that happens.
     let is_copied_first = |path: &Path, right| right == Right::Write || layout.right_above(path) == Right::Hidden;
-    let early = layout.places.iter().map(|(path, right)| is_copied_first(path, *right).then(|| copy(path)).transpose());
+    let copy_for = |path: &PathBuf| {
+        copy(swapped.as_ref().filter(|(place, _)| place == path).map_or(path.as_path(), |(_, shown)| shown))
+    };
+    let early =
+        layout.places.iter().map(|(path, right)| is_copied_first(path, *right).then(|| copy_for(path)).transpose());
     let early = early.collect::<io::Result<Vec<_>>>()?;
     let devices: Vec<_> = DEVICES.iter().map(Path::new).filter_map(|path| Some((path, copy(path).ok()?))).collect();
     set_attributes(&File::open("/")?.into(), libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV)?;

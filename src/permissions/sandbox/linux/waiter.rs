@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nix::libc;
 use nix::sys::prctl;
@@ -14,7 +14,7 @@ use nix::unistd::{ForkResult, Pid, fork};
 use super::{Doing, close_all_but};
 
 /// Returns in the child. The parent passes signals on, removes what the command has put at the `absent` paths, and ends as it did.
-pub fn fork_command(membership: File, absent: &[PathBuf]) -> io::Result<()> {
+pub fn fork_command(membership: File, absent: &[PathBuf], note_removed: impl Fn(&Path)) -> io::Result<()> {
     let signals = SigSet::from_iter([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]);
     let before = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
     // SAFETY: this process has one thread.
@@ -24,6 +24,7 @@ pub fn fork_command(membership: File, absent: &[PathBuf]) -> io::Result<()> {
     close_all_but(&[libc::STDERR_FILENO, membership.as_raw_fd()]);
     let status = wait_for(child, &signals);
     for path in absent.iter().filter(|path| fs::remove_file(path).is_ok()) {
+        note_removed(path);
         eprintln!("dsh-supervisor: the sandbox removed {}, since git would take its settings from it.", path.display());
     }
     // SAFETY: the calls take numbers only, and end the process with none of the parent's clean-up.
