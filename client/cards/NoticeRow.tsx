@@ -20,6 +20,7 @@ const ICONS: Record<Kind, string> = {
   evicted: "WarningOutline",
   usageLimit: "WarningOutline",
   modelChanged: "WarningOutline",
+  failover: "RefreshOutline",
   ownTurn: "AgentPresetOutline",
   orchestrate: "WarningOutline",
   other: "Sparkle",
@@ -51,7 +52,7 @@ export function NoticeRow({ message }: { message: ContextMessage }): ReactNode {
     <div className="sv-card" data-notice={kind}>
       <DisclosureRow
         icon={<Icon name={ICONS[kind]} />}
-        title={t(`notice.${kind}`)}
+        title={t(`notice.${kind === "failover" ? "modelChanged" : kind}`)}
         titleClassName="sv-card-title"
         open={open}
         onToggle={() => setOpen(!open)}

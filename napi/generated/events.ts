@@ -78,13 +78,15 @@ export type LineCounts = { added: number, removed: number, };
  */
 export type Notice = { kind: NoticeKind, text: string, textZh: string, };
 
-export type NoticeKind = "retry" | "queued" | "rebuilt" | "denied" | "background" | "evicted" | "usageLimit" | "modelChanged" | "other";
+export type NoticeKind = "retry" | "queued" | "rebuilt" | "denied" | "background" | "evicted" | "usageLimit" | "modelChanged" | "failover" | "other";
 
 export type Question = { question: string, header: string | null, options: Array<QuestionOption>, multiSelect: boolean, };
 
 export type QuestionOption = { label: string, description: string | null, };
 
 export type Refusal = "rejected" | "denied";
+
+export type RunsOn = { route: string, model: string, effort?: string, };
 
 export type Stage = "config" | "spawn" | "handshake" | "turn";
 
@@ -140,7 +142,7 @@ export type ToolKind = "read" | "search" | "edit" | "execute" | "fetch" | "deleg
 
 export type ToolStatus = "running" | "done" | "failed";
 
-export type TurnEvent = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool" } & Tool | { "type": "request" } & AgentRequest | { "type": "withdrawn", id: string, } | { "type": "usage" } & Usage | { "type": "notice" } & Notice | { "type": "structured", value: unknown, } | { "type": "finish" } & Finish;
+export type TurnEvent = { "type": "text", text: string, } | { "type": "reasoning", text: string, } | { "type": "tool" } & Tool | { "type": "request" } & AgentRequest | { "type": "withdrawn", id: string, } | { "type": "usage" } & Usage | { "type": "notice" } & Notice | { "type": "route" } & RunsOn | { "type": "structured", value: unknown, } | { "type": "finish" } & Finish;
 
 /**
  * The counts do not overlap: `input_tokens` leaves out what was cached.

@@ -10,7 +10,7 @@ import type { EditOutcome, Section } from "./edit.js";
 export type * from "./edit.js";
 import type { Answer, Asker, Subject, Usage } from "./events.js";
 export type * from "./events.js";
-import type { SessionNotice } from "./facts.js";
+import type { Detour, SessionNotice } from "./facts.js";
 export type * from "./facts.js";
 export type * from "./ignored.js";
 import type { LoadedSession, Overview } from "./overview.js";
@@ -23,7 +23,7 @@ import type { FrontEnd, Grouping, Run, RunQuery, RunTotal, Timeline } from "./ru
 export type * from "./runs.js";
 import type { FaultyRole, InForce, Patches, SaveTarget, SectionView, SettingsEdit, SettingsNews, Successor } from "./settings.js";
 export type * from "./settings.js";
-import type { AgentStatus, Diagnosis, Happening, Released } from "./status.js";
+import type { AgentStatus, Diagnosis, Happening, Quota, Released } from "./status.js";
 export type * from "./status.js";
 import type { Asked, Assignment, Begun, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentStatus, Terms } from "./subagent.js";
 export type * from "./subagent.js";
@@ -66,6 +66,8 @@ export declare class Facts {
   /** By its English text. */
   notice(text: string): Json<SessionNotice> | null
   putNotice(notice: Json<SessionNotice>): void
+  detour(session: string, forkedFrom?: string | undefined | null): Json<Detour> | null
+  putDetour(session: string, detour?: Json<Detour> | undefined | null): void
   subagentNotes(session: string): Array<string>
   /** Writes all that has been put. Resolves to the problem, if that fails. */
   flush(delayMs: number): Promise<Json<Array<Problem>>>
@@ -239,6 +241,8 @@ export declare class Supervisor {
   /** `row` is as in the `supervisor` row. */
   setLimits(row: Json<unknown>): Json<Array<Problem>>
   routes(): Json<Array<RouteInfo>>
+  /** What is known of the account behind each enabled route. A route of which nothing is known is left out. */
+  quotas(): Json<Array<Quota>>
   /** Why a turn with these wishes would be refused, if it would. */
   check(route: string, cwd: string, wishes: Wishes): string | undefined
   startTurn(request: Json<TurnRequest>): Turn

@@ -38,6 +38,23 @@ unconfined?: Words, problem: string | null, problemZh: string | null, fix: strin
 export type Happening = { "type": "ownTurn", session: string, route: string, id: number, } | { "type": "notice", session: string, route: string, notice: Notice, } | { "type": "models", route: string, };
 
 /**
+ * What is known of the account behind a route.
+ */
+export type Quota = { route: string, 
+/**
+ * As its CLI last reported them.
+ */
+limits: Array<UsageLimit>, 
+/**
+ * Its last turn was refused over a limit, and it is taken to be limited until then. In seconds since 1970.
+ */
+limitedUntil: number | null, 
+/**
+ * `limitedUntil` is the vendor's time of the reset, and not just when to try again.
+ */
+knowsReset: boolean, };
+
+/**
  * What a close ended.
  */
 export type Released = { 
@@ -49,3 +66,20 @@ routes: Array<string>,
  * Turns that had not begun.
  */
 droppedTurns: number, };
+
+/**
+ * One of an account's usage limits.
+ */
+export type UsageLimit = { 
+/**
+ * How long it takes to renew.
+ */
+minutes: number | null, 
+/**
+ * What it counts, such as one model, unless that is all use.
+ */
+scope: string | null, usedPercent: number | null, 
+/**
+ * In seconds since 1970.
+ */
+resetsAt: number | null, };

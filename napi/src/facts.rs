@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use dsh_supervisor::common::words::Words;
 use dsh_supervisor::config::Problem;
+use dsh_supervisor::dsh::detour::Detour;
 use dsh_supervisor::dsh::notices::SessionNotice;
 use dsh_supervisor::runtime::unblock;
 use dsh_supervisor::store::FactKind;
@@ -39,6 +40,16 @@ impl Facts {
     #[napi(catch_unwind)]
     pub fn put_notice(&self, notice: Json<SessionNotice>) {
         notice.0.put(&self.core);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn detour(&self, session: String, forked_from: Option<String>) -> Option<Json<Detour>> {
+        Detour::load(&self.core, &session, forked_from.as_deref()).map(Json)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn put_detour(&self, session: String, detour: Option<Json<Detour>>) {
+        Detour::put(detour.map(|detour| detour.0), &self.core, &session);
     }
 
     #[napi(catch_unwind)]

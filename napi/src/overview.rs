@@ -31,6 +31,7 @@ impl LiveView {
         let loaded = |id: &str| loaded.call(id.into()).map(|session| session.map(|session| session.0));
         let mut overview = live::overview(agents.0, subagents, busy, loaded)?;
         overview.add_activities(|session| supervisor.core.recorder().doing(session));
+        overview.quotas = supervisor.core.quotas();
         Ok(Self { overview })
     }
 

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use dsh_supervisor::actors::transcript::{ReplyRecorder, Transcript};
 use dsh_supervisor::actors::{self, Batch, Options};
 use dsh_supervisor::common::access::Rights;
-use dsh_supervisor::common::events::{Answer, Event};
+use dsh_supervisor::common::events::Answer;
+use dsh_supervisor::common::quota::Quota;
 use dsh_supervisor::common::status::{AgentStatus, Happening, Released};
 use dsh_supervisor::common::turn::{Message, TurnRequest, TurnSettings};
 use dsh_supervisor::config::{HostEnv, Limits, Problem, RouteInfo, Routes};
@@ -84,6 +85,12 @@ impl Supervisor {
     #[napi(catch_unwind)]
     pub fn routes(&self) -> Json<Vec<RouteInfo>> {
         Json(self.core.describe())
+    }
+
+    /// What is known of the account behind each enabled route. A route of which nothing is known is left out.
+    #[napi(catch_unwind)]
+    pub fn quotas(&self) -> Json<Vec<Quota>> {
+        Json(self.core.quotas())
     }
 
     /// Why a turn with these wishes would be refused, if it would.
@@ -213,11 +220,7 @@ impl Turn {
         self.courier.send(ticket, async move {
             let Batch { events, history_needed } = turn.next().await;
             let Some(reply) = reply else { return (events, history_needed) };
-            for event in &events {
-                if let Event::Text { text } = event {
-                    reply.add(text);
-                }
-            }
+            events.iter().for_each(|event| reply.hear(event));
             if history_needed {
                 turn.supply_history(reply.history());
             }

@@ -8,11 +8,13 @@ import { followSteps, isStep } from "../host/loop.ts";
 import { type Agent, agentOf } from "../host/session.ts";
 import { detachedCall, localTitle, summary } from "./auxiliary.ts";
 import { notePrompt } from "./own-turns.ts";
+import { followPicks, noteRoute, pickedFor, runsOn } from "./picks.ts";
 import { historyOf, requestFor, systemPromptOf } from "./request.ts";
 import { playbackOptions, Run, runOf } from "./run.ts";
 
 export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (id: string) => RouteInfo | undefined): Provider {
   followSteps(ctx);
+  followPicks(ctx);
 
   function describe(provider: string, { id, name, contextWindow, efforts }: ModelInfo): Model {
     return {
@@ -40,12 +42,19 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
     const from = lastSeen ? messages.findLastIndex(({ id }) => id === lastSeen) : 0;
     const history = await historyOf(agent.ctx, from > 0 ? messages.slice(from) : messages);
     request.signal?.throwIfAborted();
-    const system = routeOf(provider)?.forwardSystemPrompt ? systemPromptOf(request) : undefined;
+    const picked = pickedFor(agent, request);
+    const routes = [picked.provider, provider];
+    const system = routes.some((route) => routeOf(route)?.forwardSystemPrompt) ? systemPromptOf(request) : undefined;
     const turn = { ...requestFor(agent, request), partial: from > 0, system };
     // An agent cannot mark a goal as reached, so dsh would run all 256 rounds, however soon the work was done.
     const options = { ...playbackOptions(agent, provider), isLastGoalRound: makeLastGoalRound(agent, request) };
-    const run = new Run(agent, request, supervisor.play(turn, history, options), request);
+    if (picked.provider !== provider) options.picked = runsOn(picked);
+    const run = new Run(agent, request, supervisor.play(turn, history, options), request, (config) => {
+      noteRoute(agent, picked, config);
+      notePrompt(agent, config);
+    });
     run.start();
+    noteRoute(agent, picked, request);
     notePrompt(agent, request);
     return run;
   }

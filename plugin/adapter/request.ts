@@ -7,6 +7,7 @@ import { type Context, messageOf } from "../host/context.ts";
 import { isInstruction, type ModelRequest, readImage } from "../host/llm.ts";
 import type { Agent, CallConfig } from "../host/session.ts";
 import { cwdOf, isHeadless, isSubagent, parentOf, rootOf, textOf } from "../host/session.ts";
+import { pickedFor } from "./picks.ts";
 import { rightsOf } from "./rights.ts";
 
 /** dsh reads a session's log as one string, of at most 512 MiB. It stores a reply twice, and JSON may take six bytes for one. */
@@ -17,7 +18,8 @@ export function isAttended(agent: Agent): boolean {
 }
 
 /** A request for the agent's conversation as it stands now, without messages. */
-export function requestFor(agent: Agent, { provider, model, reasoningEffort }: CallConfig): TurnRequest {
+export function requestFor(agent: Agent, config: CallConfig): TurnRequest {
+  const { provider, model, reasoningEffort } = pickedFor(agent, config);
   const { session } = agent;
   const attended = isAttended(agent);
   const terms = isSubagent(session) ? termsOf(agent) : undefined;

@@ -12,6 +12,7 @@ import { mirrorForStep } from "../host/tools.ts";
 import { isNotice, MIRROR_TOOL } from "../names.ts";
 import { ask } from "./dialogs.ts";
 import { noticeMessage } from "./notice.ts";
+import { configOf } from "./picks.ts";
 import { historyOf, isAttended } from "./request.ts";
 
 const runs = new WeakMap<Agent, Run>();
@@ -27,7 +28,8 @@ export function playbackOptions(agent: Agent, route: string): PlaybackOptions {
 
 export class Run {
   readonly #agent: Agent;
-  readonly #config: CallConfig;
+  #config: CallConfig;
+  readonly #onMove: ((config: CallConfig) => void) | undefined;
   readonly #player: Player;
   readonly #undo: (() => void)[] = [];
   /** By the id of a request, what closes its dialog. */
@@ -38,7 +40,15 @@ export class Run {
   #signal: AbortSignal | undefined;
   #isOver = false;
 
-  constructor(agent: Agent, { provider, model, reasoningEffort }: CallConfig, player: Player, prompt?: ModelRequest) {
+  /** `onMove` hears when the turn moves to a fallback, or back from one. */
+  constructor(
+    agent: Agent,
+    { provider, model, reasoningEffort }: CallConfig,
+    player: Player,
+    prompt?: ModelRequest,
+    onMove?: (config: CallConfig) => void,
+  ) {
+    this.#onMove = onMove;
     this.#agent = agent;
     this.#config = { provider, model, reasoningEffort };
     this.#player = player;
@@ -114,10 +124,17 @@ export class Run {
     else if (cue.type === "withdraw") this.#dialogs.get(cue.id)?.abort();
     // The rest may have been on its way when dsh cancelled the turn.
     else if (this.#isOver) return;
+    else if (cue.type === "route") this.#move(configOf(cue.runsOn));
     else if (cue.type === "cards") mirrorForStep(agent, MIRROR_TOOL, (callId) => this.#until({ until: "card", callId }));
     else if (cue.type === "ask") this.#ask(cue.request, cue.callId);
     else if (cue.type === "unshown") this.makeWay();
     else void this.#supplyHistory();
+  }
+
+  #move(config: CallConfig): void {
+    this.#config = config;
+    this.#onMove?.(config);
+    this.#undo.push(line.pinRoute(this.#agent, config));
   }
 
   #ask(request: AgentRequest, callId: string): void {

@@ -1,7 +1,7 @@
 // What dsh knows of model providers.
 
 import { type Context, service, within } from "./context.ts";
-import type { CallConfig } from "./session.ts";
+import { type CallConfig, onEvent, type Session } from "./session.ts";
 
 interface Named {
   id: string;
@@ -51,6 +51,13 @@ export function providersOf(ctx: Context): Promise<ProviderModels[]> {
 export function onCatalogChange(ctx: Context, listener: () => void): void {
   const events = ["llm/adapters-updated", "settings/document-updated", "subagent/provider-added", "subagent/provider-removed"];
   for (const event of events) ctx.on(event, listener);
+}
+
+/** dsh 0.1.0 keeps a pick to itself, and never calls `listener`. */
+export function onModelPicked(ctx: Context, listener: (session: Session) => void): void {
+  onEvent(ctx, (session, { type }) => {
+    if (type === "model/selection") listener(session);
+  });
 }
 
 /** The route that a new session gets. */

@@ -99,6 +99,10 @@ export function parentOf(session: Pick<Session, "header">): string | undefined {
   return isSubagent(session) ? session.header.parentSession : undefined;
 }
 
+export function forkedFrom(session: Session): string | undefined {
+  return isSubagent(session) ? undefined : session.header.parentSession;
+}
+
 export function isRunning(agent: Agent): boolean {
   return agent.status !== "idle";
 }

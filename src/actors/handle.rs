@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use ractor::ActorCell;
 use tokio::sync::{mpsc, oneshot};
 
-use super::agent::{AgentMessage, Job};
+use super::agent::{AgentMessage, Failover, Job, Orders, Transit};
 use super::lead::Leads;
 use super::outbox::{Batch, Flow, Outbox, Writer};
 use super::registry::RegistryMessage;
@@ -15,10 +15,11 @@ use super::shared::{Configuration, Key, Shared};
 use super::subagent::{Call, Requests, Runner, Subagents, Update};
 use crate::common::access::Rights;
 use crate::common::events::{Answer, Event, Notice, NoticeKind};
+use crate::common::quota::Quota;
 use crate::common::status::{AgentStatus, Happening, Released};
 use crate::common::turn::{Message, Purpose, Relay, TurnRequest};
 use crate::config::{Limits, RouteInfo, Routes};
-use crate::delegation::{Caller, Offer, TreeLimits};
+use crate::delegation::{Caller, Offer, RouteName, TreeLimits};
 use crate::process::Spawner;
 use crate::roles::RoleSet;
 use crate::runs::Recorder;
@@ -133,6 +134,13 @@ impl Supervisor {
         self.shared.describe()
     }
 
+    /// What is known of the account behind each enabled route. A route of which nothing is known is left out.
+    pub fn quotas(&self) -> Vec<Quota> {
+        let routes = self.routes();
+        let known = routes.all.values().filter(|route| route.enabled).map(|route| self.shared.quotas.get(&route.name));
+        known.filter(|quota| !quota.is_empty()).collect()
+    }
+
     /// Every failure arrives as the turn's `Finish`.
     pub fn prompt(&self, request: TurnRequest) -> Turn {
         Turn::start(&self.shared, request)
@@ -142,7 +150,7 @@ impl Supervisor {
     pub fn adopt(&self, id: u32) -> Option<Turn> {
         let (key, outbox) = self.shared.agents.borrow().own_turn(id).filter(|(_, outbox)| outbox.claim())?;
         outbox.set_flow(Flow::Bounded);
-        Some(Turn { id, key, outbox, shared: Arc::downgrade(&self.shared) })
+        Some(Turn { id, key, transit: None, outbox, shared: Arc::downgrade(&self.shared) })
     }
 
     /// Starts or resumes the process that `request` would need, if a slot is free. No prompt is sent.
@@ -211,6 +219,8 @@ pub(super) async fn gather(mut replies: mpsc::UnboundedReceiver<Released>) -> Re
 pub struct Turn {
     id: u32,
     key: Key,
+    /// Set if the turn may move to a fallback. It then names the agent that has the turn.
+    transit: Option<Arc<Transit>>,
     outbox: Arc<Outbox>,
     shared: Weak<Shared>,
 }
@@ -221,9 +231,12 @@ impl Turn {
         let throwaway = (request.purpose == Purpose::Summary).then_some(id);
         let key = Key { throwaway, ..Key::new(&request.session, &request.route) };
         let outbox = Arc::<Outbox>::default();
-        let job = Job::new(id, request, Writer(Arc::clone(&outbox)));
+        let failover = Failover::of(&request, &key, &shared.routes());
+        let transit = failover.as_ref().map(|failover| Arc::clone(&failover.transit));
+        transit.iter().for_each(|transit| shared.send(RegistryMessage::Follow(Arc::downgrade(transit))));
+        let job = Job::new(id, request, Writer(Arc::clone(&outbox)), failover);
         shared.send(RegistryMessage::Deliver(key.clone(), AgentMessage::Prompt(Box::new(job))));
-        Self { id, key, outbox, shared: Arc::downgrade(shared) }
+        Self { id, key, transit, outbox, shared: Arc::downgrade(shared) }
     }
 
     /// Waits for the next batch. One caller at a time; after `Finish`, batches are empty. A subagent's notices also
@@ -231,16 +244,19 @@ impl Turn {
     pub async fn next(&self) -> Batch {
         let batch = self.outbox.next().await;
         for event in &batch.events {
-            if let Event::Notice(Notice { kind, text, .. }) = event
-                && let Some(shared) = self.shared.upgrade()
-            {
-                let update = match kind {
-                    NoticeKind::Denied => Update::Denied,
-                    NoticeKind::Retry | NoticeKind::Queued => Update::Doing,
+            let update = match event {
+                Event::Notice(Notice { kind, text, .. }) => match kind {
+                    NoticeKind::Denied => Update::Denied(text.en.clone()),
+                    NoticeKind::Retry | NoticeKind::Queued => Update::Doing(text.en.clone()),
+                    NoticeKind::Failover => Update::Note(text.en.clone()),
                     NoticeKind::Background => continue,
-                    _ => Update::Remark,
-                };
-                Subagents::new(&shared).update(&self.key.session, update(text.en.clone()));
+                    _ => Update::Remark(text.en.clone()),
+                },
+                Event::Route(on) => Update::RunsOn(RouteName { provider: on.route.clone(), model: on.model.clone() }),
+                _ => continue,
+            };
+            if let Some(shared) = self.shared.upgrade() {
+                Subagents::new(&shared).update(&self.key.session, update);
             }
         }
         batch
@@ -248,6 +264,7 @@ impl Turn {
 
     pub fn cancel(&self) {
         if !self.outbox.is_finished() {
+            self.transit.iter().for_each(|transit| transit.change(Orders::cancel));
             self.tell(AgentMessage::Cancel(self.id));
         }
     }
@@ -275,7 +292,8 @@ impl Turn {
 
     fn tell(&self, message: AgentMessage) {
         if let Some(shared) = self.shared.upgrade() {
-            shared.send(RegistryMessage::Tell(self.key.clone(), message));
+            let holder = self.transit.as_ref().map_or_else(|| self.key.clone(), |transit| transit.orders().holder);
+            shared.send(RegistryMessage::Tell(holder, message));
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::common::events::{Event, Finish, Refusal, Subject, Tool, ToolKind, Usa
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::secrets::{Redacted, Secrets};
 use crate::common::turn::TurnRequest;
+use crate::history::TurnLog;
 use crate::runs::TurnRecording;
 use crate::store::Record;
 
@@ -73,6 +74,8 @@ struct State {
     tally: Tally,
     calls: Calls,
     kept_text: Option<String>,
+    /// Kept only for a turn that another agent could take over.
+    log: Option<TurnLog>,
     resume: Option<Record>,
     recording: Option<TurnRecording>,
 }
@@ -103,6 +106,7 @@ impl Outbox {
         if let Some(tool) = end(&mut state.calls) {
             let event = Event::Tool(tool);
             state.recording.iter_mut().for_each(|recording| recording.hear(&event));
+            state.log.iter_mut().for_each(|log| log.hear(&event));
             state.batch.events.push(event);
             self.readable.notify_one();
         }
@@ -143,6 +147,23 @@ impl Outbox {
         state.resume = resume;
         self.readable.notify_one();
         self.writable.notify_one();
+    }
+
+    pub fn keep_log(&self) {
+        self.state.lock().log.get_or_insert_default();
+    }
+
+    pub fn with_log<T>(&self, use_log: impl FnOnce(&mut TurnLog) -> T) -> Option<T> {
+        self.state.lock().log.as_mut().map(use_log)
+    }
+
+    /// The turn goes on with another agent, whose calls and usage start from nothing. Gives the titles of the calls that
+    /// `failure` has cut off.
+    pub fn change_agent(&self, failure: &Failure) -> Vec<String> {
+        let state = &mut *self.state.lock();
+        state.batch.events.extend(std::mem::take(&mut state.calls).end_turn(&failure.clone().into()).map(Event::Tool));
+        state.tally = Tally { bytes: state.tally.bytes, had_effects: failure.had_effects, ..Tally::default() };
+        state.log.as_mut().map(TurnLog::cut_off).unwrap_or_default()
     }
 
     pub fn set_flow(&self, flow: Flow) {
@@ -238,8 +259,9 @@ impl State {
             return;
         }
         self.recording.iter_mut().for_each(|recording| recording.hear(&event));
+        self.log.iter_mut().for_each(|log| log.hear(&event));
         let bytes = self.count(&event);
-        self.tally.progress += usize::from(!matches!(event, Event::Notice(_)));
+        self.tally.progress += usize::from(!matches!(event, Event::Notice(_) | Event::Route(_)));
         if self.flow == Flow::Draining && self.unread_bytes >= 2 * CAPACITY_BYTES {
             return;
         }
@@ -281,7 +303,9 @@ impl State {
                 self.calls.asked(tool);
                 EVENT_OVERHEAD_BYTES + tool.approximate_bytes()
             }
-            Event::Withdrawn { .. } | Event::Structured { .. } | Event::Finish(_) => EVENT_OVERHEAD_BYTES,
+            Event::Withdrawn { .. } | Event::Structured { .. } | Event::Route(_) | Event::Finish(_) => {
+                EVENT_OVERHEAD_BYTES
+            }
         }
     }
 }

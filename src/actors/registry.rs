@@ -2,7 +2,7 @@
 //! routes that keep failing to start.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use indexmap::IndexSet;
@@ -10,7 +10,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, ActorRuntime, SupervisionEvent
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 
-use super::agent::{Agent, AgentArgs, AgentMessage};
+use super::agent::{Agent, AgentArgs, AgentMessage, Orders, Transit};
 use super::policy::admission::{Admission, Decision, Urgency, Use};
 use super::policy::restart::Breaker;
 use super::root::UNNAMED;
@@ -32,6 +32,8 @@ pub enum RegistryMessage {
     Deliver(Key, AgentMessage),
     /// For an agent, if it exists.
     Tell(Key, AgentMessage),
+    /// A turn begins that may move from one agent to another.
+    Follow(Weak<Transit>),
     Stop(String),
     /// Each agent of the session answers once its tree is gone.
     Close(String, mpsc::UnboundedSender<Released>),
@@ -84,6 +86,7 @@ pub struct State {
     children: HashMap<Key, Child>,
     published: watch::Sender<Agents>,
     parked: IndexSet<Key>,
+    transits: Vec<Weak<Transit>>,
     /// By route.
     breakers: HashMap<Arc<str>, Breaker>,
     admission: Admission<Key>,
@@ -114,6 +117,7 @@ impl Actor for Registry {
             children: HashMap::new(),
             published: directory.agents,
             parked: IndexSet::new(),
+            transits: Vec::new(),
             breakers: HashMap::new(),
             admission,
             is_measuring: false,
@@ -164,16 +168,26 @@ impl State {
         match message {
             RegistryMessage::Deliver(key, message) => self.deliver(key, message),
             RegistryMessage::Tell(key, message) => self.tell(&key, message),
-            RegistryMessage::Stop(session) => self.tell_all(Some(&session), || AgentMessage::Stop),
+            RegistryMessage::Follow(transit) => {
+                self.transits.retain(|earlier| earlier.strong_count() > 0);
+                self.transits.push(transit);
+            }
+            RegistryMessage::Stop(session) => {
+                self.tell_transits(Some(&session), Orders::cancel);
+                self.tell_all(Some(&session), || AgentMessage::Stop);
+            }
             RegistryMessage::Close(session, reply) => {
+                self.tell_transits(Some(&session), Orders::cancel);
                 self.tell_all(Some(&session), || AgentMessage::Close { reply: reply.clone(), is_final: false });
             }
             RegistryMessage::Shutdown(reply, empty) => {
                 self.is_shut_down = true;
+                self.tell_transits(None, Orders::cancel);
                 self.awaiting_empty.push(empty);
                 self.tell_all(None, || AgentMessage::Close { reply: reply.clone(), is_final: true });
             }
             RegistryMessage::RightsChanged(session, rights) => {
+                self.tell_transits(Some(&session), |orders| orders.rights = Some(rights));
                 self.tell_all(Some(&session), || AgentMessage::RightsChanged(rights))
             }
             RegistryMessage::RoutesChanged(changed) => {
@@ -258,6 +272,12 @@ impl State {
         for (_, child) in addressed {
             let _ = child.actor.cast(message());
         }
+    }
+
+    fn tell_transits(&self, session: Option<&str>, change: impl Fn(&mut Orders)) {
+        let is_meant =
+            |transit: &Arc<Transit>| session.is_none_or(|session| session == &*transit.orders().holder.session);
+        self.transits.iter().filter_map(Weak::upgrade).filter(is_meant).for_each(|transit| transit.change(&change));
     }
 
     fn carry_out(&self, decisions: Vec<(Key, Decision)>) {

@@ -17,7 +17,7 @@ use crate::common::turn::Relay;
 use crate::config::{Limits, RouteInfo, Routes};
 use crate::process::Spawner;
 use crate::runs::Recorder;
-use crate::store::{ModelLists, Store, files};
+use crate::store::{ModelLists, Quotas, Store, files};
 
 /// Names one agent.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -55,6 +55,7 @@ pub struct Shared {
     pub spawner: Arc<dyn Spawner>,
     pub store: Arc<Store>,
     pub models: ModelLists,
+    pub quotas: Quotas,
     pub recorder: Recorder,
     pub on_happening: Box<dyn Fn(Happening) + Send + Sync>,
     routes: watch::Receiver<Arc<Routes>>,
@@ -81,6 +82,7 @@ impl Shared {
         Self {
             spawner: options.spawner,
             models: ModelLists::new(Arc::clone(&store)),
+            quotas: Quotas::new(Arc::clone(&store)),
             store,
             recorder: Recorder::default(),
             on_happening: options.on_happening,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{Supervisor, Turn};
+use crate::common::events::Event;
 use crate::common::turn::{Message, Part, TurnRequest};
 
 #[derive(Clone, Default)]
@@ -14,6 +15,8 @@ pub struct Transcript(Arc<Mutex<Vec<Message>>>);
 pub struct ReplyRecorder {
     transcript: Transcript,
     index: usize,
+    /// A fallback that takes over in mid-reply writes a message of its own.
+    latest: Mutex<usize>,
 }
 
 impl From<Vec<Message>> for Transcript {
@@ -39,7 +42,7 @@ impl Transcript {
     /// Adds an empty reply, as for a turn that the agent began by itself.
     pub fn reply(&self, route: &str) -> ReplyRecorder {
         let index = self.add(Message { source: "model".into(), route: Some(route.into()), ..Message::user("") });
-        ReplyRecorder { transcript: self.clone(), index }
+        ReplyRecorder { transcript: self.clone(), index, latest: Mutex::new(index) }
     }
 
     /// The first message, which sets the task, and the latest ones, up to the one that passes `bytes`.
@@ -61,9 +64,20 @@ impl Transcript {
 }
 
 impl ReplyRecorder {
-    pub fn add(&self, more: &str) {
-        if let [Part::Text { text }] = &mut self.transcript.0.lock()[self.index].parts[..] {
-            text.push_str(more);
+    /// Keeps the turn's text, under the route that wrote it.
+    pub fn hear(&self, event: &Event) {
+        let mut latest = self.latest.lock();
+        match event {
+            Event::Text { text: more } => {
+                if let [Part::Text { text }] = &mut self.transcript.0.lock()[*latest].parts[..] {
+                    text.push_str(more);
+                }
+            }
+            Event::Route(on) if self.transcript.0.lock()[*latest].bytes() > 0 => {
+                *latest = self.transcript.reply(&on.route).index;
+            }
+            Event::Route(on) => self.transcript.0.lock()[*latest].route = Some(on.route.clone()),
+            _ => {}
         }
     }
 

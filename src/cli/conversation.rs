@@ -254,7 +254,7 @@ impl Conversation {
             return Ok(worst);
         }
         self.limits.restart();
-        self.summary.begin_turn();
+        self.summary.begin_turn(&self.request.route);
         let code = self.settle().await?;
         Ok(worst.max(self.conclude(code)?))
     }
@@ -281,7 +281,7 @@ impl Conversation {
 
     /// Prints a turn to its end, and has its requests answered.
     async fn follow(&mut self, (turn, reply): RecordedTurn) -> Result<Code, Failure> {
-        self.summary.begin_turn();
+        self.summary.begin_turn(&self.request.route);
         loop {
             let batch = self.attend(turn.next(), Some(&turn)).await?;
             if batch.history_needed {
@@ -294,7 +294,7 @@ impl Conversation {
             for event in batch.events {
                 self.summary.hear(&event, self.printer.format != Format::Stream);
                 match event {
-                    Event::Text { text } if self.is_chat || self.stored.is_some() => reply.add(&text),
+                    Event::Text { .. } | Event::Route(_) if self.is_chat || self.stored.is_some() => reply.hear(&event),
                     Event::Request(request) => self.prompts.add(*request),
                     Event::Withdrawn { id } => self.prompts.withdraw(Some(&id)),
                     Event::Finish(finish) => {

@@ -130,6 +130,7 @@ impl Printer {
             Event::Notice(notice) => self.tell(WARNING, &notice.text.en)?,
             Event::Reasoning { .. }
             | Event::Structured { .. }
+            | Event::Route(_)
             | Event::Request(_)
             | Event::Withdrawn { .. }
             | Event::Finish(_) => {}

@@ -83,11 +83,19 @@ impl Start {
         supervisor.set_limits(setup.limits);
         supervisor.set_routes(routes);
 
-        let Target { route, mut settings, budget, notes } =
+        let Target { route, mut settings, fallback, budget, notes } =
             Target::choose(options, &supervisor, &session.folder).await?;
         settings.schema = schema;
         let id = format!("{}@{}", session.name, session.folder.display());
-        let request = TurnRequest { session: id, settings, route, await_background: true, ..TurnRequest::default() };
+        let request = TurnRequest {
+            session: id,
+            settings,
+            route,
+            await_background: true,
+            replaceable: !fallback.is_empty(),
+            fallback,
+            ..TurnRequest::default()
+        };
         Ok(Self { supervisor, request, session, attachments, budget, notes, own_turns })
     }
 }

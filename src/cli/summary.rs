@@ -12,6 +12,8 @@ pub struct Summary {
     /// More text would be a newer answer.
     is_superseded: bool,
     value: Option<Value>,
+    /// The route of the latest turn, which is a fallback if one took over.
+    route: String,
     /// The conversation's own agent's.
     pub own: Tally,
 }
@@ -25,13 +27,15 @@ pub struct LastEvent<'a> {
     answer: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<&'a Value>,
+    route: &'a str,
     session: &'a str,
     usage: Usage,
     denied: Vec<&'a String>,
 }
 
 impl Summary {
-    pub fn begin_turn(&mut self) {
+    pub fn begin_turn(&mut self, route: &str) {
+        route.clone_into(&mut self.route);
         (self.answer, self.value) = (String::new(), None);
     }
 
@@ -46,6 +50,7 @@ impl Summary {
                 self.answer += text;
             }
             Event::Structured { value } => (self.answer, self.value) = (value.to_string(), Some(value.clone())),
+            Event::Route(on) => self.route.clone_from(&on.route),
             Event::Usage(usage) => self.own.usage += *usage,
             Event::Notice(Notice { kind: NoticeKind::Denied, text }) => _ = self.own.denied.insert(text.en.clone()),
             _ => {}
@@ -60,6 +65,14 @@ impl Summary {
         let mut usage = self.own.usage;
         usage += subagents.usage;
         let denied = self.own.denied.iter().chain(&subagents.denied).collect();
-        LastEvent { finish, answer: self.answer(), value: self.value.as_ref(), session, usage, denied }
+        LastEvent {
+            finish,
+            answer: self.answer(),
+            value: self.value.as_ref(),
+            route: &self.route,
+            session,
+            usage,
+            denied,
+        }
     }
 }

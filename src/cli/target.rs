@@ -13,6 +13,8 @@ use super::bad_usage;
 pub struct Target {
     pub route: String,
     pub settings: TurnSettings,
+    /// The role's other routes, with their models.
+    pub fallback: Vec<(String, String)>,
     pub budget: Budget,
     /// How the role's route was chosen.
     pub notes: Vec<String>,
@@ -25,7 +27,7 @@ impl Target {
         if role.is_none() {
             let settings = TurnSettings { model, effort, access, plan, ..TurnSettings::default() };
             let route = agent.clone().unwrap_or_default();
-            return Ok(Self { route, settings, budget: Budget::default(), notes: Vec::new() });
+            return Ok(Self { route, settings, fallback: Vec::new(), budget: Budget::default(), notes: Vec::new() });
         }
         let caller = Caller { cwd: cwd.to_owned(), access, ..Caller::default() };
         let (role, provider) = (role.clone(), agent.clone());
@@ -36,10 +38,11 @@ impl Target {
             let failure = bad_usage(why.to_string());
             if agent.is_none() { failure.hint(how) } else { failure }
         })?;
-        let choice = assignment.route();
+        let (choice, others) = (assignment.route(), assignment.terms.choices.iter().skip(1));
         Ok(Self {
             route: choice.provider.clone(),
             settings: TurnSettings { plan, ..assignment.terms.settings(choice, access) },
+            fallback: others.map(|other| (other.provider.clone(), other.model.clone())).collect(),
             budget: assignment.terms.budget,
             notes: assignment.notes,
         })

@@ -31,6 +31,8 @@ pub enum Event {
     /// What was spent since the last usage event; a turn's usage is their sum.
     Usage(Usage),
     Notice(Notice),
+    /// All that follows comes from this route: a fallback, or the turn's own when the conversation returns to it.
+    Route(RunsOn),
     /// The answer of a turn that has a schema, once it is known to fit. The turn then ends as done.
     Structured {
         #[ts(type = "unknown")]
@@ -40,11 +42,21 @@ pub enum Event {
     Finish(Finish),
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(export, export_to = "events.ts", optional_fields)]
+pub struct RunsOn {
+    pub route: String,
+    pub model: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
+}
+
 impl Event {
     /// Whether the text before it only led up to the answer.
     pub fn supersedes_answer(&self) -> bool {
         matches!(self, Self::Tool(tool) if tool.status == ToolStatus::Running)
             || matches!(self, Self::Notice(notice) if notice.kind == NoticeKind::Background)
+            || matches!(self, Self::Route(_))
     }
 
     pub fn notice(kind: NoticeKind, text: impl Into<Words>) -> Self {
@@ -62,7 +74,7 @@ impl Redact for Event {
             Self::Finish(finish) => finish.redact(secrets, Audience::Diagnostics),
             // It was read from text that had been redacted.
             Self::Structured { value: _ } => {}
-            Self::Withdrawn { id: _ } | Self::Usage(_) => {}
+            Self::Withdrawn { id: _ } | Self::Usage(_) | Self::Route(_) => {}
         }
     }
 }
@@ -110,6 +122,9 @@ pub struct Tool {
     /// Only in a request.
     #[serde(skip)]
     pub caution: Caution,
+    /// It counts as done only because its turn is over, and is still running.
+    #[serde(skip)]
+    pub outlasts_turn: bool,
 }
 
 /// What a CLI says about why it asks.
@@ -170,6 +185,7 @@ impl Redact for Tool {
             status: _,
             exit_code: _,
             caution: _,
+            outlasts_turn: _,
         } = self;
         redact_each!(secrets, audience; name, title, command, paths, diffs, input, &mut output.0, todos, reason, folder);
     }
@@ -481,6 +497,8 @@ pub enum NoticeKind {
     UsageLimit,
     /// The vendor or the CLI answers with another model than the one asked for.
     ModelChanged,
+    /// The conversation moves to a fallback, returns from one, or has none left.
+    Failover,
     Other,
 }
 

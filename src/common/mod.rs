@@ -7,6 +7,7 @@ pub mod events;
 pub mod failure;
 pub mod flat_words;
 pub mod isolation;
+pub mod quota;
 pub mod reason;
 pub mod schema;
 pub mod secrets;

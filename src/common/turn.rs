@@ -54,6 +54,28 @@ pub struct TurnRequest {
     #[serde(default)]
     #[ts(as = "Option<Purpose>", optional)]
     pub purpose: Purpose,
+    /// The `fallback` of the role that the conversation runs as: routes and their models, tried after the route's own.
+    #[serde(skip)]
+    pub fallback: Vec<(String, String)>,
+    /// Set when another agent has begun this turn.
+    #[serde(skip)]
+    pub takeover: Option<Takeover>,
+}
+
+/// What follows the conversation in the prompt of the agent that takes a turn over.
+#[derive(Debug, Clone)]
+pub struct Takeover {
+    pub messages: Vec<Message>,
+    /// The last message of the conversation that is among them.
+    pub through: Option<String>,
+}
+
+/// The route, model and effort that a turn asked for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pick {
+    pub route: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
 }
 
 /// How the agent is to run a turn. The Node API calls these `wishes`.
@@ -87,6 +109,9 @@ pub struct TurnSettings {
     /// Set by the agent's actor if it may delegate.
     #[serde(skip)]
     pub leading: Option<Leading>,
+    /// Set on a route's fallback, which gets no more rights than this would have had.
+    #[serde(skip)]
+    pub picked: Option<Pick>,
     /// Set by the agent's actor for a subagent that works in one.
     #[serde(skip)]
     pub worktree: Option<Arc<Worktree>>,

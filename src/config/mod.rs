@@ -5,8 +5,10 @@ mod arguments;
 mod cli_settings;
 mod delivery;
 mod environment;
+
 pub(crate) mod fields;
 mod file;
+mod fit;
 mod info;
 mod invocation;
 mod launch;
@@ -34,7 +36,7 @@ pub use launch::Launch;
 pub use leftovers::leftovers;
 pub use limits::Limits;
 pub use preset::{GUARDED, dsh_tool_names, is_dsh_tool, preset_ids};
-pub use route::Route;
+pub use route::{DEFAULT_MODEL, Route};
 pub use routes::Routes;
 pub(crate) use routes::{ROUTE_SETTINGS, route_meant};
 

@@ -82,6 +82,16 @@ impl Routes {
         }
     }
 
+    /// The route for a turn with these settings.
+    pub fn for_turn(&self, name: &str, _: &TurnSettings) -> Result<&Arc<Route>, Failure> {
+        self.get(name)
+    }
+
+    /// The routes that take over from `name` at a limit, each with the model that its entry names.
+    pub fn fallbacks_of(&self, _name: &str) -> Vec<(String, Option<String>)> {
+        Vec::new()
+    }
+
     /// Why the agent CLI would not start with these settings, if it would not.
     pub fn refusal(&self, route: &str, cwd: &Path, settings: &TurnSettings) -> Option<Words> {
         let located = self.get(route).and_then(|found| {

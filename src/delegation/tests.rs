@@ -14,8 +14,8 @@ fn only_an_unavailable_agent_that_has_done_nothing_is_replaced() {
     for cause in [Cause::Missing, Cause::Auth, Cause::RateLimit, Cause::Unavailable, Cause::Paused] {
         assert!(reason(Some(cause), "", false).is_some() && reason(Some(cause), "", true).is_none());
     }
-    assert_eq!(reason(None, "RATE_LIMIT", false), Some("is rate-limited"));
-    assert_eq!(reason(None, "SERVER", false), Some("is unavailable"));
+    assert_eq!(reason(None, "RATE_LIMIT", false), Some("is rate-limited".into()));
+    assert_eq!(reason(None, "SERVER", false), Some("is unavailable".into()));
     assert_eq!(reason(None, "INVALID_REQUEST", false), None);
     let broke = RequestFailure {
         cause: None,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::chunks::Prose;
-use crate::common::events::{Notice, Tool, ToolStatus};
+use crate::common::events::{Notice, RunsOn, Tool, ToolStatus, Usage};
 
 #[derive(Debug)]
 pub enum Item {
@@ -15,6 +15,8 @@ pub enum Item {
         is_late: bool,
     },
     Notice(Notice),
+    /// The route of all that follows, and what the one before it had spent.
+    Route(RunsOn, Usage),
 }
 
 /// Counts the items of a turn, so that a request can wait until those before it have been shown.
@@ -63,6 +65,10 @@ impl Feed {
 
     pub fn add_notice(&mut self, notice: Notice) {
         self.items.push_back(Item::Notice(notice));
+    }
+
+    pub fn add_route(&mut self, route: RunsOn, spent_before: Usage) {
+        self.items.push_back(Item::Route(route, spent_before));
     }
 
     /// Updates the tool's open card or adds one. Gives the card's call id, and the position just after it.

@@ -2,6 +2,7 @@
 
 pub mod card;
 pub mod chunks;
+pub mod detour;
 pub mod dialog;
 pub mod elsewhere;
 mod feed;

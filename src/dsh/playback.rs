@@ -16,7 +16,9 @@ use ts_rs::TS;
 use super::card::{CardCall, CardResult, MIRROR_TOOL};
 use super::chunks::{Chunk, Prose, Reply, StopReason};
 use super::feed::{Feed, Item, Position};
-use crate::common::events::{Answer, Event, Finish, Notice, NoticeKind, Request, Subject, Tool, ToolStatus, Usage};
+use crate::common::events::{
+    Answer, Event, Finish, Notice, NoticeKind, Request, RunsOn, Subject, Tool, ToolStatus, Usage,
+};
 use crate::common::words::{Words, words};
 
 /// The tool that dsh gives a child from which it wants structured output.
@@ -30,7 +32,11 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(3);
 #[serde(rename_all = "camelCase", default)]
 #[ts(export, export_to = "playback.ts")]
 pub struct PlaybackOptions {
+    /// That of dsh's first step.
     pub route: String,
+    /// The route that the turn asked for, if dsh is still on a fallback of it.
+    #[ts(optional)]
+    pub picked: Option<RunsOn>,
     /// Without cards, tool calls are left out of the reply.
     #[ts(as = "Option<bool>", optional)]
     pub shows_cards: bool,
@@ -73,6 +79,8 @@ pub enum Cue {
     History,
     /// Add a notice to the next step. A waiting message also makes dsh take that step.
     Notice { kind: NoticeKind, text: Words },
+    /// Have dsh take the further steps on this route, so that it logs them under that name.
+    Route { runs_on: RunsOn },
     /// Write to stderr.
     Warn { text: String },
     /// Make the cards of this step callable.
@@ -138,6 +146,8 @@ pub struct Playback {
     step: Option<Step>,
     /// What was spent since the last step ended.
     usage: Usage,
+    /// How many changes of route wait in the feed. Until they are shown, `usage` is that of a later step.
+    routes_ahead: usize,
     /// The latest text of an earlier step.
     answer: String,
     /// The answer that fits the turn's schema.
@@ -167,7 +177,14 @@ impl Playback {
 
     /// `resume` gives the turn's resume state, once it has finished.
     pub fn take(&mut self, event: Event, resume: impl FnOnce() -> Option<Value>) {
+        // A turn that names no route before its first output runs on the one that it asked for.
+        if !matches!(event, Event::Notice(_))
+            && let Some(picked) = self.options.picked.take().filter(|_| !matches!(event, Event::Route(_)))
+        {
+            self.add_route(picked);
+        }
         match event {
+            Event::Route(route) => self.add_route(route),
             Event::Text { text } => self.feed.add_prose(Prose::Text, text),
             Event::Reasoning { text } => self.feed.add_prose(Prose::Reasoning, text),
             Event::Tool(tool) => drop(self.feed.add_tool(*tool)),
@@ -184,6 +201,16 @@ impl Playback {
                 self.withdraw_all();
             }
         }
+    }
+
+    fn add_route(&mut self, route: RunsOn) {
+        self.routes_ahead += 1;
+        self.feed.add_route(route, take(&mut self.usage));
+    }
+
+    /// What the step that is ending has spent.
+    fn take_usage(&mut self) -> Usage {
+        if self.routes_ahead > 0 { Usage::default() } else { take(&mut self.usage) }
     }
 
     pub fn ask_for_history(&mut self) {
@@ -280,7 +307,10 @@ impl Playback {
         while !self.is_cancelled {
             self.ask_what_is_due();
             match self.feed.items().front() {
-                Some(Item::Notice(_)) => self.show_notices(&mut step.reply),
+                Some(Item::Notice(_)) => {
+                    let usage = self.take_usage();
+                    self.show_notices(&mut step.reply, usage);
+                }
                 Some(Item::Card { .. }) if self.options.shows_cards => {
                     if self.may_get_siblings() && now < *step.gathers_until.get_or_insert(now + GATHER) {
                         return false;
@@ -290,6 +320,12 @@ impl Playback {
                 Some(_) => {
                     match self.feed.pop() {
                         Some(Item::Prose(kind, text)) => step.reply.prose(kind, text),
+                        Some(Item::Route(route, spent)) => {
+                            let has_ended_step = self.change_route(route, spent, &mut step.reply);
+                            if has_ended_step {
+                                return true;
+                            }
+                        }
                         // A paragraph break stands for the card.
                         _ if !step.reply.text.is_empty() => step.reply.prose(Prose::Text, "\n\n".into()),
                         _ => {}
@@ -307,10 +343,30 @@ impl Playback {
         true
     }
 
+    /// dsh logs a whole step under one route, so a change ends the step. Gives whether it has.
+    fn change_route(&mut self, runs_on: RunsOn, spent: Usage, reply: &mut Reply) -> bool {
+        self.routes_ahead -= 1;
+        let route = runs_on.route.clone();
+        self.cues.push(Cue::Route { runs_on });
+        if std::mem::replace(&mut self.options.route, route.clone()) == route {
+            self.usage += spent;
+            return false;
+        }
+        if !matches!(self.feed.items().front(), Some(Item::Notice(_))) {
+            // Only a waiting message makes dsh take a further step.
+            let text = words!("{route} answers this message.", "这条消息由 {route} 回答。");
+            self.cues.push(Cue::Notice { kind: NoticeKind::Failover, text });
+        }
+        self.show_notices(reply, spent);
+        true
+    }
+
     fn play_plainly(&mut self, reply: &mut Reply) -> bool {
         while let Some(item) = self.feed.pop() {
-            if let Item::Prose(kind, text) = item {
-                reply.prose(kind, text);
+            match item {
+                Item::Prose(kind, text) => reply.prose(kind, text),
+                Item::Route(_, spent) => self.usage += spent,
+                Item::Card { .. } | Item::Notice(_) => {}
             }
         }
         self.finish.as_ref().map(|(finish, _)| reply.end(finish.into(), self.usage, None)).is_some()
@@ -338,7 +394,7 @@ impl Playback {
             step.cards.insert(call_id.clone(), ShownCard { call, deadline: None });
             self.feed.pop();
         }
-        step.reply.end(StopReason::ToolCalls, take(&mut self.usage), None);
+        step.reply.end(StopReason::ToolCalls, self.take_usage(), None);
     }
 
     fn await_card(&mut self, call_id: &str, now: Instant, progress: &mut Progress) {
@@ -364,7 +420,7 @@ impl Playback {
         progress.is_done = true;
     }
 
-    fn show_notices(&mut self, reply: &mut Reply) {
+    fn show_notices(&mut self, reply: &mut Reply, usage: Usage) {
         while let Some(Item::Notice(Notice { kind, text })) = self.feed.items().front() {
             self.cues.push(Cue::Notice { kind: *kind, text: text.0.clone() });
             if *kind == NoticeKind::Denied {
@@ -374,7 +430,7 @@ impl Playback {
             }
             self.feed.pop();
         }
-        reply.end(StopReason::Stop, take(&mut self.usage), None);
+        reply.end(StopReason::Stop, usage, None);
     }
 
     fn conclude(&mut self, reply: &mut Reply, finish: &Finish, resume: Option<Value>) {

@@ -2,11 +2,13 @@
 
 mod images;
 mod render;
+mod takeover;
 #[cfg(test)]
 mod tests;
 mod title;
 
 pub use render::{digest, reminder};
+pub use takeover::TurnLog;
 pub use title::title;
 
 use std::sync::LazyLock;
@@ -67,6 +69,8 @@ pub struct Reader<'a> {
     pub seen: Option<&'a str>,
     /// A summary that covers only messages which the agent had seen, so it need not be sent.
     pub known_summary: Option<&'a str>,
+    /// It took over the turn that `seen` began, and was told then what the agents before it had done.
+    pub took_over: bool,
     pub reads_agents_md: bool,
     pub takes_images: bool,
     /// Its context is not the host's to manage, so a long history has to be cut to fit.
@@ -144,6 +148,7 @@ impl Reader<'_> {
 
         let mut sections = render::Sections::default();
         let mut own_turn = self.continues;
+        let told = self.after_takeover(messages, unseen);
         for (index, message) in messages.iter().enumerate().skip(unseen) {
             match kind(message) {
                 Kind::HostOnly => {}
@@ -159,7 +164,7 @@ impl Reader<'_> {
                     if reply == Kind::Model {
                         own_turn = self.continues && self.wrote(message);
                     }
-                    if !own_turn {
+                    if !own_turn && index >= told {
                         sections.earlier.push(message);
                     }
                 }
@@ -179,10 +184,14 @@ impl Reader<'_> {
 
     /// What was typed among `messages`, which were added during the agent's turn.
     pub fn interjection(&self, messages: &[Message]) -> Option<Handover> {
-        let unseen = &messages[self.after_seen(messages).unwrap_or(0)..];
-        let current: Vec<_> = unseen.iter().filter(|message| kind(message) == Kind::Input).collect();
+        let current = self.typed(messages);
         let through = current.last()?.id.clone();
         Some(Handover { through, ..render::Sections { current, ..Default::default() }.render(self) })
+    }
+
+    pub fn typed<'m>(&self, messages: &'m [Message]) -> Vec<&'m Message> {
+        let unseen = &messages[self.after_seen(messages).unwrap_or(0)..];
+        unseen.iter().filter(|message| kind(message) == Kind::Input).collect()
     }
 
     /// Whether the agent has seen all that a summary of `messages` would cover. The last message asks for that summary.
@@ -206,6 +215,15 @@ impl Reader<'_> {
     /// Compaction may have removed the last message sent; the agent's own last reply then marks the place.
     fn unseen(&self, messages: &[Message]) -> usize {
         self.after_seen(messages).or_else(|| after(messages, |message| self.wrote(message))).unwrap_or(0)
+    }
+
+    /// The index after the agent's last reply in the turn that it took over, which begins at `start`.
+    fn after_takeover(&self, messages: &[Message], start: usize) -> usize {
+        if !(self.took_over && self.continues) {
+            return 0;
+        }
+        let length = messages[start..].iter().take_while(|message| kind(message) != Kind::Input).count();
+        after(&messages[start..start + length], |message| self.wrote(message)).map_or(0, |end| start + end)
     }
 
     fn wrote(&self, message: &Message) -> bool {

@@ -10,7 +10,7 @@ use crate::protocols::Prompt;
 /// About 100,000 tokens, which leaves room to work in the smallest context of the presets' default models.
 pub(super) const MAX_HISTORY_BYTES: usize = 400_000;
 const MAX_DIGEST_BYTES: usize = 16_000;
-const MAX_TOOL_BYTES: usize = 4_000;
+pub(super) const MAX_TOOL_BYTES: usize = 4_000;
 
 #[derive(Default)]
 pub(super) struct Sections<'m> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::common::events::Usage;
+use crate::common::quota::Quota;
 use crate::common::status::{AgentState, AgentStatus};
 
 /// How many of stderr's last lines the text shows.
@@ -92,6 +93,7 @@ pub struct Overview {
     pub rows: Vec<OverviewRow>,
     pub processes: usize,
     pub memory_bytes: u64,
+    pub quotas: Vec<Quota>,
 }
 
 #[derive(Default)]
@@ -206,8 +208,22 @@ impl Overview {
         can_release
     }
 
-    /// A summary line, then one line a row with the end of its stderr below.
+    /// What runs, and then a line for each account.
     pub fn text(&self, chinese: bool) -> String {
+        let mut text = self.rows_text(chinese);
+        if !self.quotas.is_empty() {
+            text += if chinese { "\n账户" } else { "\nAccounts" };
+        }
+        for quota in &self.quotas {
+            let state = quota.describe();
+            let line = format!("{} · {}", quota.route, if chinese { state.zh } else { state.en });
+            let _ = write!(text, "\n- {}", one_line(&line));
+        }
+        text
+    }
+
+    /// A summary line, then one line a row with the end of its stderr below.
+    fn rows_text(&self, chinese: bool) -> String {
         let say = |english, other| if chinese { other } else { english };
         if self.rows.is_empty() {
             return say("No agent or subagent is running.", "没有正在运行的智能体或子代理。").to_owned();

@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use crate::common::events::{Answer, Event, Image, ReportedModel, Tool};
 use crate::common::failure::{Exit, Failure};
+use crate::common::quota::UsageLimit;
 use crate::common::secrets::{Audience, Redact, Redacted, Secrets, Stream};
 use crate::common::words::Words;
 
@@ -196,6 +197,8 @@ pub enum Signal {
     /// How to resume this session. It may come at any time, and again when it changes.
     Session(Resume),
     Models(Vec<ReportedModel>),
+    /// How much of the account's limits is used.
+    Limits(Vec<UsageLimit>),
     /// The agent began a turn by itself. Events up to the next `Finish` belong to it, even if a prompt is waiting.
     OwnTurn,
     /// The agent's background work. A subagent counts until the turn that reports its result has begun.
@@ -236,6 +239,7 @@ impl Redact for Signal {
             Self::Ready { .. }
             | Self::SessionGone
             | Self::Session(_)
+            | Self::Limits(_)
             | Self::OwnTurn
             | Self::Background { .. }
             | Self::Memorizing { .. }

@@ -2,52 +2,33 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
-
 use super::Output;
 use crate::common::events::{Event, NoticeKind, Todo, Tool, ToolStatus};
+use crate::common::quota::{UsageLimit, utc};
 use crate::common::words::{Words, words};
 
 /// The percentages of a usage limit at which the user is warned anew.
 pub const WARNING_LEVELS: [f64; 3] = [75.0, 90.0, 95.0];
-
-/// One of an account's usage limits.
-pub struct Limit {
-    /// How long it takes to renew.
-    pub minutes: Option<u64>,
-    pub used_percent: Option<f64>,
-    /// In seconds since 1970.
-    pub resets_at: Option<i64>,
-}
 
 /// The level last warned of, by the length of the limit. Agents report a limit after each request.
 #[derive(Default)]
 pub struct LimitWarnings(HashMap<Option<u64>, usize>);
 
 impl LimitWarnings {
-    pub fn warn(&mut self, Limit { minutes, used_percent, resets_at }: Limit, out: &mut Output) {
+    pub fn warn(&mut self, limit: &UsageLimit, out: &mut Output) {
+        let UsageLimit { minutes, used_percent, resets_at, .. } = *limit;
         let level = WARNING_LEVELS.iter().filter(|level| used_percent.is_some_and(|used| used >= **level)).count();
         if self.0.insert(minutes, level).is_some_and(|told| told >= level) {
             return;
         }
-        let limit = match minutes.map(|minutes| minutes.div_ceil(60)) {
-            Some(hours @ ..48) => words!("{hours}-hour usage limit", " {hours} 小时用量上限"),
-            Some(hours) => {
-                let days = hours / 24;
-                words!("{days}-day usage limit", " {days} 天用量上限")
-            }
-            None => words!("usage limit", "用量上限"),
-        };
+        let limit = limit.name();
         let state = match used_percent {
             Some(used) => {
                 words!("The account has used {used:.0}% of its {limit}.", "此账户的{limit}已用 {used:.0}%。", limit)
             }
             None => words!("The account is close to its {limit}.", "此账户即将达到{limit}。", limit),
         };
-        let reset = resets_at.and_then(|second| Timestamp::from_second(second).ok()).map(|time| {
-            let time = time.strftime("%F %R UTC");
-            words!("It resets at {time}.", "将于 {time} 重置。")
-        });
+        let reset = resets_at.and_then(utc).map(|time| words!("It resets at {time}.", "将于 {time} 重置。"));
         out.emit(Event::notice(NoticeKind::UsageLimit, Words::join([state].into_iter().chain(reset), " ", "")));
     }
 }

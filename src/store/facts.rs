@@ -29,6 +29,8 @@ pub enum FactKind {
     Unreported,
     /// By a notice's English text, which a fork copies: its kind and its Chinese wording.
     Notice,
+    /// By a session's id: the route that was picked, while a fallback runs in its place.
+    Detour,
     /// By a message's id: `/orchestrate` queued it.
     OrchestratedTask,
     /// By the time of an event that a repair has emptied: the mode that Subagent Director had logged in it.

@@ -7,6 +7,7 @@ mod format_1;
 mod locks;
 mod models;
 pub(crate) mod queue;
+mod quotas;
 mod record;
 mod table;
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod tests;
 pub use facts::{FactKind, Facts};
 pub use locks::Lock;
 pub use models::ModelLists;
+pub use quotas::Quotas;
 pub use record::Record;
 
 use std::collections::HashMap;

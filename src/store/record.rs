@@ -47,6 +47,12 @@ pub struct Record {
     /// A digest of the list of roles that the agent was last given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub roles: Option<String>,
+    /// The route that has taken the conversation over at a limit, until it returns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<String>,
+    /// The last prompt told the agent what others had done in the same turn.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub took_over: bool,
 }
 
 impl Record {

@@ -24,7 +24,9 @@ export async function startGateway(target: string) {
     }
     const options = { method: incoming.method, headers: { "content-type": "application/json" } };
     const upstream = request(target + incoming.url, options, (reply) => {
-      reply.on("error", () => outgoing.destroy()).pipe(outgoing.writeHead(reply.statusCode!, reply.headers));
+      reply
+        .on("error", () => outgoing.destroy())
+        .pipe(outgoing.writeHead(reply.statusCode!, { ...reply.headers, ...gateway.headers }));
     });
     outgoing.on("close", () => upstream.destroy());
     upstream.on("error", () => outgoing.destroy()).end(body);
@@ -40,6 +42,8 @@ export async function startGateway(target: string) {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     /** Decides on each request from now on. */
     refuses: undefined as Rule | undefined,
+    /** Added to the replies that it passes on. */
+    headers: {} as Record<string, string>,
     /** How many requests it has refused. */
     refused: 0,
     /** How many WebSocket connections it has refused. */

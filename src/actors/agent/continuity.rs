@@ -82,6 +82,8 @@ impl State {
             && check_prompt(&handover, process.prepared().route.takes_images && process.takes_images()).is_ok()
             && process.speak(|protocol, out| protocol.steer(&handover.prompt, out));
         if is_delivered {
+            let typed = self.record.typed(messages);
+            self.turns.current().inspect(|turn| _ = turn.job.outbox.with_log(|log| log.steered(typed)));
             self.record.interjected(handover);
         } else {
             self.turns.block_steering();

@@ -49,10 +49,10 @@ impl State {
         let summary = job.outbox.take_kept_text().filter(|text| has_summarized && !text.trim().is_empty());
         if let Some(summary) = summary {
             let message =
-                AgentMessage::Summarized { messages: job.request.messages, summary: summary.trim().to_owned() };
+                AgentMessage::Summarized { messages: job.request.messages.clone(), summary: summary.trim().to_owned() };
             self.registration.tell(RegistryMessage::Deliver(Key { throwaway: None, ..self.key.clone() }, message));
         }
-        job.outbox.finish(finish, self.record.for_log());
+        self.finish_or_fall_back(job, finish);
     }
 
     fn route_of<'a>(&'a self, job: &'a Job) -> Option<&'a Route> {
@@ -94,6 +94,9 @@ impl State {
             }
             Finish::Failed { .. } | Finish::Cancelled => {}
         }
+        self.note_account(&finish);
+        // If its plan was approved, an agent that takes the turn over carries that out.
+        turn.job.request.settings.plan = turn.prepared.settings.plan;
         self.turns.unblock_steering();
         self.became_idle(turn.job.outbox.tally().ran_command);
         self.conclude(turn, finish);
@@ -274,8 +277,7 @@ impl State {
     /// A turn on a changed route runs to its end, unless the route is gone.
     pub(super) fn routes_changed(&mut self) {
         self.queue.iter_mut().for_each(Job::discard_handover);
-        let refusal = self.shared.routes().get(&self.key.route).err();
-        if let Some(refusal) = refusal.filter(|_| !self.turns.is_empty()) {
+        if let Some(refusal) = self.turns.current().and_then(|turn| self.route_for(&turn.prepared.settings).err()) {
             self.abort(refusal);
         }
         self.rejudge(None);

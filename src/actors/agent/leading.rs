@@ -5,7 +5,9 @@ use tokio::sync::oneshot;
 use super::State;
 use super::state::OpenTurn;
 use crate::actors::lead::Calling;
+use crate::common::access::Access;
 use crate::common::events::{Event, NoticeKind};
+use crate::common::turn::Pick;
 use crate::common::words::words;
 use crate::delegation::Caller;
 use crate::roles::ParentRoute;
@@ -21,17 +23,25 @@ impl State {
         if launch.route.lead_introduction().is_none() {
             self.record.read_roles(leading);
         }
+        // A fallback leads with the rights of the route that was picked, and its subagents inherit that route.
+        let Pick { route, model, effort } = settings.picked.clone().unwrap_or_else(|| Pick {
+            route: self.key.route.to_string(),
+            model: settings.model.clone(),
+            effort: settings.effort.clone(),
+        });
+        let access =
+            if launch.route.keeps_from_writing(settings.model.as_deref()) { Access::ReadOnly } else { settings.access };
         let caller = Caller {
             session: self.key.session.to_string(),
             cwd: launch.cwd.clone(),
-            access: settings.access,
+            access,
             role_access: settings.role_access,
             plan: settings.plan,
             tool_filter: settings.tool_filter.clone(),
             route: ParentRoute {
-                provider: Some(self.key.route.to_string()),
-                model: settings.model.clone(),
-                reasoning_effort: settings.effort.clone(),
+                provider: Some(route),
+                model,
+                reasoning_effort: effort,
                 capped: Some(settings.capped),
             },
             ..Caller::default()

@@ -5,6 +5,7 @@
 mod continuity;
 mod deadlines;
 mod ending;
+mod failover;
 mod leading;
 mod recovery;
 mod requests;
@@ -14,7 +15,7 @@ mod starting;
 mod state;
 mod structured;
 
-pub use state::Job;
+pub use state::{Failover, Job, Orders, Transit};
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,6 +43,8 @@ pub enum AgentMessage {
     Warm(Box<TurnRequest>),
     /// The session has picked another agent, so a process that was started ahead of its first turn is of no use.
     PassedOver,
+    /// The conversation has moved on to this fallback, or back.
+    MovedTo(Option<String>),
     /// A throwaway agent has written `summary` about `messages`.
     Summarized {
         messages: Vec<Message>,
@@ -183,10 +186,12 @@ impl State {
         match message {
             AgentMessage::Prompt(job) => {
                 self.record_run(&job, &job.request, false);
+                let Some(job) = self.catch_up(*job) else { return };
                 self.take_rights_of(&job.request.settings);
-                self.accept(*job);
+                self.accept(job);
             }
-            AgentMessage::Warm(request) => self.queue.set_warm_start(request),
+            AgentMessage::Warm(request) => self.warm(request),
+            AgentMessage::MovedTo(fallback) => self.record.set_fallback(fallback),
             AgentMessage::PassedOver => self.passed_over(),
             AgentMessage::Summarized { messages, summary } => self.record.summarized(&messages, summary),
             AgentMessage::History { turn, messages } => self.supply_history(turn, messages),

@@ -33,9 +33,9 @@ impl State {
 
     /// From now on, judges requests by the route as it is now, and by `rights` if they are new.
     pub(super) fn rejudge(&mut self, rights: Option<Rights>) {
-        let Ok(route) = self.shared.routes().get(&self.key.route).cloned() else { return };
         let Some(process) = self.life.usable_process() else { return };
         let old = self.turns.current().map_or(process.prepared(), |turn| &turn.prepared);
+        let Ok(route) = self.route_for(&old.settings) else { return };
         let mut settings = old.settings.clone();
         rights.inspect(|rights| settings.set(*rights));
         if settings == old.settings && Arc::ptr_eq(&route, &old.route) {

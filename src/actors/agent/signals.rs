@@ -52,6 +52,7 @@ impl State {
                 | Event::Reasoning { .. }
                 | Event::Tool(_)
                 | Event::Usage(_)
+                | Event::Route(_)
                 | Event::Structured { .. },
             )
             | Signal::Noise(_) => {}
@@ -72,6 +73,7 @@ impl State {
                     (self.shared.on_happening)(Happening::Models { route: self.key.route.to_string() });
                 }
             }
+            Signal::Limits(limits) => self.shared.quotas.report(&self.key.route, limits),
             Signal::OwnTurn => self.own_turn_began(),
             Signal::Background { subagents, commands } => process.set_background(subagents, commands),
             Signal::Doomed(failure) => self.interrupt(&failure.into()),
@@ -123,7 +125,7 @@ impl State {
         let Some(process) = self.life.process() else { return };
         let (id, outbox) = (self.shared.next_id(), Arc::<Outbox>::default());
         outbox.set_flow(Flow::Unread);
-        let job = Job::new(id, process.own_turn_request(), Writer(Arc::clone(&outbox)));
+        let job = Job::new(id, process.own_turn_request(), Writer(Arc::clone(&outbox)), None);
         let (prepared, parent) = (process.prepared(), self.snapshot.borrow().parent.clone());
         let described = TurnRequest {
             session: self.key.session.to_string(),

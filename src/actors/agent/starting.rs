@@ -12,8 +12,9 @@ use crate::actors::policy::admission::{MAX_WAITING, Pressure, Urgency};
 use crate::actors::registry::Slot;
 use crate::common::events::{Event, Finish, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
-use crate::common::turn::{Purpose, TurnRequest};
+use crate::common::turn::{Purpose, TurnRequest, TurnSettings};
 use crate::common::words::{Words, words};
+use crate::config::Route;
 use crate::history::{self, Handover};
 use crate::protocols::{Prompt, Resume};
 
@@ -38,8 +39,9 @@ impl State {
         if !self.turns.is_empty() || self.life.process().is_some_and(Process::is_stopping) {
             return false;
         }
-        let Some(mut job) = self.queue.pop() else { return self.rest() };
+        let Some(job) = self.queue.pop() else { return self.rest() };
         self.queue.cancel_warm_start();
+        let Some(mut job) = self.keep_or_pass_on(job) else { return true };
         match self.prepare(&mut job) {
             Ok(Next::Send(prepared)) => self.send(job, prepared),
             Ok(Next::Skip) => self.end_job(job, Finish::Done),
@@ -98,7 +100,12 @@ impl State {
         earlier: Option<&Arc<PreparedLaunch>>,
     ) -> Result<Arc<PreparedLaunch>, Failure> {
         let last = earlier.or(self.life.process().map(Process::prepared));
-        PreparedLaunch::of(request, leading(&self.shared, request), self.shared.routes().get(&self.key.route)?, last)
+        PreparedLaunch::of(request, leading(&self.shared, request), &self.route_for(&request.settings)?, last)
+    }
+
+    /// The agent's route as it is now, for a turn with these settings.
+    pub(super) fn route_for(&self, settings: &TurnSettings) -> Result<Arc<Route>, Failure> {
+        self.shared.routes().for_turn(&self.key.route, settings).cloned()
     }
 
     fn ask_for_slot(&mut self, request: &TurnRequest, urgency: Urgency) {
@@ -131,7 +138,7 @@ impl State {
             }
             Life::Live(process) => {
                 let old = Arc::clone(process.prepared());
-                let route = self.shared.routes().get(&self.key.route).cloned();
+                let route = self.route_for(&old.settings);
                 if !route.as_ref().is_ok_and(|route| Arc::ptr_eq(route, &old.route)) {
                     let new =
                         route.and_then(|route| PreparedLaunch::new(&route, old.cwd.clone(), old.settings.clone()));

@@ -367,6 +367,7 @@ impl State {
             Update::Spent(usage) => self.spend(usage, true),
             Update::Doing(doing) => self.doing = Some(doing),
             Update::Note(note) => self.note(note),
+            Update::RunsOn(route) => self.record.report.route = route,
             Update::Remark(note) if task.message.is_some() => self.note(note),
             Update::Remark(_) => {}
             Update::Structured(value) => task.value = Some(value),

@@ -148,6 +148,8 @@ struct Reply {
     /// Where the text since the last tool begins. What came before led up to the answer.
     answer_at: usize,
     is_interrupted: bool,
+    /// The route that wrote it, if the turn has moved.
+    route: Option<String>,
     had_effects: bool,
 }
 
@@ -174,12 +176,7 @@ impl Reply {
             Finish::Failed { failure } => (Status::Failed, Some(failure)),
         };
         let error = failure.as_ref().map(|failure| failure.message.en.clone());
-        let failure = failure.map(|failure| RequestFailure {
-            cause: Some(failure.cause),
-            message: error.clone(),
-            had_effects: failure.had_effects,
-            ..RequestFailure::default()
-        });
+        let failure = failure.as_deref().map(RequestFailure::from);
         Ending { status, output: self.text, error, failure }
     }
 }
@@ -264,8 +261,8 @@ impl Conversation {
         };
         // A message that failed without effect or answer is not kept as history: a fallback or the caller sends it again.
         if !matches!(&finish, Finish::Failed { failure } if failure.cause != Cause::Schema) || reply.had_effects {
-            let exchange =
-                Arc::new(Exchange { id, asked: text, route: self.request.route.clone(), reply: reply.text.clone() });
+            let route = reply.route.take().unwrap_or_else(|| self.request.route.clone());
+            let exchange = Arc::new(Exchange { id, asked: text, route, reply: reply.text.clone() });
             self.transcript.push(Arc::clone(&exchange));
             self.request.replaceable &= !reply.had_effects;
             self.tell(Update::Exchanged(exchange, reply.had_effects));
@@ -285,6 +282,7 @@ impl Conversation {
             }
             Event::Usage(usage) => self.tell(Update::Spent(usage)),
             Event::Notice(notice) => reply.is_interrupted |= notice.kind == NoticeKind::Background,
+            Event::Route(on) => (reply.route, reply.is_interrupted) = (Some(on.route), true),
             Event::Finish(finish) => return Some(finish),
             // Requests and a checked answer, like denials, reach the subagent's actor in the same way for every runner.
             Event::Reasoning { .. } | Event::Request(_) | Event::Withdrawn { .. } | Event::Structured { .. } => {}

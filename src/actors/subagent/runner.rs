@@ -66,6 +66,8 @@ pub enum Update {
     /// What it is doing now, in one line.
     Doing(String),
     Note(String),
+    /// Its turn has moved to or from a fallback of its route.
+    RunsOn(RouteName),
     /// A notice of its agent CLI. It is a note in the result of a call, and dsh's own models get none.
     Remark(String),
     /// A turn's answer, which fits the subagent's schema.

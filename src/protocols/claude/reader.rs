@@ -157,7 +157,10 @@ impl Reader {
             Seen::ToolResults(said) => self.tool_results(&said, out),
             Seen::System(line) => self.system(&line, out),
             Seen::Result(result) => return Some(self.result(&result, out)),
-            Seen::RateLimit(event) => event.warning().into_iter().for_each(|limit| self.limits.warn(limit, out)),
+            Seen::RateLimit(event) => {
+                event.warning().inspect(|limit| self.limits.warn(limit, out));
+                out.signal(Signal::Limits(event.limits()));
+            }
             Seen::Reset => out.emit(Event::notice(
                 NoticeKind::Other,
                 words!(

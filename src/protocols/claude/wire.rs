@@ -1,13 +1,14 @@
 //! The shapes of the frequent lines. Rare ones are parsed as JSON values first, so that a changed field cannot hide them.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::tools::Details;
 use crate::common::events::Usage;
-use crate::protocols::notices::Limit;
+use crate::common::quota::UsageLimit;
 use crate::protocols::{Output, Prompt};
 
 /// All that is needed of a delta, and enough of any other line to tell what it is.
@@ -96,25 +97,54 @@ pub struct RateLimit {
 #[serde(rename_all = "camelCase")]
 struct RateLimitInfo {
     status: String,
+    /// The limit that `status` is about.
     rate_limit_type: Option<String>,
+    #[serde(flatten)]
+    window: Window,
+    /// By type. Older releases report only the one limit.
+    unified_windows: Option<BTreeMap<String, Window>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Window {
     utilization: Option<f64>,
     resets_at: Option<i64>,
 }
 
-impl RateLimit {
-    /// The limit that the vendor warns of, if it does.
-    pub fn warning(self) -> Option<Limit> {
-        let RateLimitInfo { status, rate_limit_type, utilization, resets_at } = self.rate_limit_info;
-        let minutes = match rate_limit_type.as_deref() {
-            Some("five_hour") => Some(5 * 60),
-            Some(kind) if kind.starts_with("seven_day") => Some(7 * 24 * 60),
-            _ => None,
-        };
-        (status == "allowed_warning").then(|| Limit {
+impl Window {
+    /// `kind` is such as `five_hour`, `seven_day_opus` or `overage`.
+    fn limit(&self, kind: &str) -> UsageLimit {
+        let lengths = [("five_hour", 5 * 60), ("seven_day", 7 * 24 * 60)];
+        let known = lengths.into_iter().find_map(|(name, minutes)| Some((Some(minutes), kind.strip_prefix(name)?)));
+        let (minutes, scope) = known.unwrap_or((None, kind));
+        UsageLimit {
             minutes,
-            used_percent: utilization.map(|used| used * 100.0),
-            resets_at,
-        })
+            scope: Some(scope.replace('_', " ").trim().to_owned()).filter(|scope| !scope.is_empty()),
+            used_percent: self.utilization.map(|used| (used * 1000.0).round() / 10.0),
+            resets_at: self.resets_at,
+        }
+    }
+}
+
+impl RateLimit {
+    fn named(&self) -> UsageLimit {
+        let info = &self.rate_limit_info;
+        info.window.limit(info.rate_limit_type.as_deref().unwrap_or_default())
+    }
+
+    /// The limit that the vendor warns of, if it does.
+    pub fn warning(&self) -> Option<UsageLimit> {
+        (self.rate_limit_info.status == "allowed_warning").then(|| self.named())
+    }
+
+    pub fn limits(&self) -> Vec<UsageLimit> {
+        let (info, mut named) = (&self.rate_limit_info, self.named());
+        if info.status == "rejected" {
+            named.used_percent = Some(100.0);
+        }
+        let windows = info.unified_windows.iter().flatten().map(|(kind, window)| window.limit(kind));
+        windows.chain([named]).filter(|limit| limit.used_percent.is_some()).collect()
     }
 }
 

@@ -59,7 +59,12 @@ impl Items {
             if !std::mem::replace(&mut running.outlasted_turn, true) && shown {
                 let so_far = std::mem::take(&mut running.tool.output);
                 let output = format!("{}[still running in the background]", so_far.text().unwrap_or_default());
-                let tool = Tool { status: ToolStatus::Done, output: output.into(), ..running.tool.clone() };
+                let tool = Tool {
+                    status: ToolStatus::Done,
+                    output: output.into(),
+                    outlasts_turn: true,
+                    ..running.tool.clone()
+                };
                 out.emit(Event::Tool(Box::new(tool)));
             }
         }

@@ -9,8 +9,9 @@ use super::{Codex, Native, items};
 use crate::causes::{ReportedError, readable};
 use crate::common::events::{Event, Finish, NoticeKind, Todo};
 use crate::common::failure::{Failure, Stage};
+use crate::common::quota::UsageLimit;
 use crate::common::words::words;
-use crate::protocols::notices::{self, Limit, WARNING_LEVELS};
+use crate::protocols::notices::{self, WARNING_LEVELS};
 use crate::protocols::rpc::{Params, Streamed, text};
 use crate::protocols::{Output, Signal, recap};
 
@@ -57,7 +58,11 @@ struct NativeTurn {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct RateLimits {
+    /// `codex` for the limits on all use.
+    limit_id: Option<String>,
+    limit_name: Option<String>,
     primary: Option<Window>,
     secondary: Option<Window>,
 }
@@ -138,13 +143,7 @@ impl Codex {
                     out.lookup = self.rollout.reach(total);
                 }
             }
-            "account/rateLimits/updated" if self.native.is_some() => {
-                let windows = [params.rate_limits.primary, params.rate_limits.secondary].into_iter().flatten();
-                for window in windows.filter(|window| window.used_percent >= WARNING_LEVELS[0]) {
-                    let Window { used_percent, window_duration_mins: minutes, resets_at } = window;
-                    self.limits.warn(Limit { minutes, used_percent: Some(used_percent), resets_at }, out);
-                }
-            }
+            "account/rateLimits/updated" => self.on_limits(params.rate_limits, out),
             "model/rerouted" if current => notices::model_changed(&params.from_model, &params.to_model, out),
             "turn/plan/updated" if current => {
                 self.reply.reset();
@@ -157,6 +156,22 @@ impl Codex {
                 out.noise(&params.message.or(params.summary).unwrap_or_default());
             }
             _ => {}
+        }
+    }
+
+    fn on_limits(&mut self, RateLimits { limit_id, limit_name, primary, secondary }: RateLimits, out: &mut Output) {
+        let scope = limit_id.filter(|id| id != "codex").map(|id| limit_name.unwrap_or(id));
+        let mut limits = Vec::new();
+        for Window { used_percent, window_duration_mins: minutes, resets_at } in primary.into_iter().chain(secondary) {
+            let limit = UsageLimit { minutes, scope: scope.clone(), used_percent: Some(used_percent), resets_at };
+            // At 100%, the turn's failure says so.
+            if self.native.is_some() && (WARNING_LEVELS[0]..100.0).contains(&used_percent) {
+                self.limits.warn(&limit, out);
+            }
+            limits.push(limit);
+        }
+        if !limits.is_empty() {
+            out.signal(Signal::Limits(limits));
         }
     }
 

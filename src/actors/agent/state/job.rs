@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::PreparedLaunch;
+use super::{Failover, PreparedLaunch};
 use crate::actors::outbox::Writer;
 use crate::actors::policy::admission::Urgency;
 use crate::common::events::{Event, NoticeKind};
@@ -21,6 +21,8 @@ pub struct Job {
     pub id: u32,
     pub request: TurnRequest,
     pub outbox: Writer,
+    /// Set if other routes can take the turn.
+    pub failover: Option<Failover>,
     prepared: Option<Arc<PreparedLaunch>>,
     /// The prompt.
     handover: Option<Handover>,
@@ -39,7 +41,10 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(id: u32, request: TurnRequest, outbox: Writer) -> Self {
+    pub fn new(id: u32, request: TurnRequest, outbox: Writer, failover: Option<Failover>) -> Self {
+        if failover.is_some() {
+            outbox.keep_log();
+        }
         outbox.set_limit(request.max_output_bytes);
         if request.purpose == Purpose::Summary || request.schema().is_some() {
             outbox.keep_text();
@@ -48,6 +53,7 @@ impl Job {
             id,
             request,
             outbox,
+            failover,
             prepared: None,
             handover: None,
             continues_session: false,

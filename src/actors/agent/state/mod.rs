@@ -1,6 +1,7 @@
 //! The parts of an agent's state. Each keeps its own rules; the handlers in the folder above combine them.
 
 mod approvals;
+mod failover;
 mod job;
 mod launch;
 mod life;
@@ -16,6 +17,7 @@ mod timer;
 mod turn;
 
 pub use approvals::PassedUp;
+pub use failover::{Candidate, Failover, Orders, Transit};
 pub use job::{Job, check_images, check_prompt};
 pub use launch::PreparedLaunch;
 pub use life::Life;

@@ -11,7 +11,7 @@ use crate::actors::snapshot::AgentSnapshot;
 use crate::common::events::Usage;
 use crate::common::failure::{Failure, Stage};
 use crate::common::reason::Reason;
-use crate::common::turn::{Leading, Message};
+use crate::common::turn::{Leading, Message, Takeover};
 use crate::history::{self, Handover, Reader};
 use crate::protocols::Resume;
 use crate::runtime::aside;
@@ -126,6 +126,7 @@ impl ResumeRecord {
             continues,
             seen: self.record.seen.as_deref(),
             known_summary: self.record.known_summary.as_deref(),
+            took_over: self.record.took_over,
             refused: &self.record.refused,
             max_history_bytes: self.record.max_history_bytes,
             ..Reader::default()
@@ -152,6 +153,10 @@ impl ResumeRecord {
             ..self.reader(continues)
         };
         let mut handover = match job.repair() {
+            None if let Some(Takeover { messages, through }) = &request.takeover => Handover {
+                through: through.clone().or_else(|| request.messages.last()?.id.clone()),
+                ..reader.handover(&[&request.messages[..], messages].concat(), request.partial)?
+            },
             None => reader.handover(&request.messages, request.partial)?,
             // The caller's history has neither of the two messages, so what the agent has seen of that stays the same.
             Some([_, repair]) if continues => {
@@ -191,6 +196,11 @@ impl ResumeRecord {
         self.reader(true).interjection(messages)
     }
 
+    /// The messages that such a prompt holds.
+    pub fn typed<'m>(&self, messages: &'m [Message]) -> Vec<&'m Message> {
+        self.reader(true).typed(messages)
+    }
+
     pub fn interjected(&mut self, handover: Handover) {
         self.record.seen = handover.through;
         self.save();
@@ -205,6 +215,7 @@ impl ResumeRecord {
         }
         self.record.cwd.clone_from(&prepared.launch.command.cwd);
         self.record.seen.clone_from(&handover.through);
+        self.record.took_over = job.request.takeover.is_some();
         if self.record.roles.is_some() || prepared.route.lead_introduction().is_some() {
             self.record.roles = prepared.settings.leading.as_ref().map(Leading::digest).or(self.record.roles.take());
         }
@@ -242,6 +253,17 @@ impl ResumeRecord {
     pub fn set_session(&mut self, session: Resume) {
         if self.record.native.as_ref() != Some(&session) {
             self.record.native = Some(session);
+            self.save();
+        }
+    }
+
+    pub fn fallback(&self) -> Option<&str> {
+        self.record.fallback.as_deref()
+    }
+
+    pub fn set_fallback(&mut self, route: Option<String>) {
+        if self.record.fallback != route {
+            self.record.fallback = route;
             self.save();
         }
     }
