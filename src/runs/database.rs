@@ -178,6 +178,8 @@ impl Sink for Writer {
     type Item = Arc<Mutex<Draft>>;
     /// Short turns and quick tools share a write. A crash loses what happened in this time.
     const DELAY: Duration = Duration::from_millis(25);
+    /// Otherwise an idle host would leave a run that has ended stored as running.
+    const RETRIES: u32 = 8;
 
     fn write(&self, drafts: &[(Uuid, Self::Item)]) -> io::Result<()> {
         let _alone = self.writing.lock();

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -56,12 +55,17 @@ pub struct Database {
     path: PathBuf,
     schema: &'static Schema,
     /// Two connections, so that no read waits for a write.
-    reader: Mutex<Option<Open>>,
-    writer: Mutex<Option<Open>>,
-    /// After a read has failed, later ones do not wait, until one has worked.
-    has_failed: AtomicBool,
+    reader: Mutex<Slot>,
+    writer: Mutex<Slot>,
     /// The file in which damage was met. The next write replaces it.
     damaged: Mutex<Option<FileId>>,
+}
+
+#[derive(Default)]
+struct Slot {
+    open: Option<Open>,
+    /// After a call has failed, later ones hardly wait for a lock, until one has worked.
+    has_failed: bool,
 }
 
 struct Open {
@@ -90,7 +94,6 @@ impl Database {
             schema,
             reader: Mutex::default(),
             writer: Mutex::default(),
-            has_failed: AtomicBool::new(false),
             damaged: Mutex::default(),
         }
     }
@@ -110,10 +113,7 @@ impl Database {
         if !self.path.try_exists()? {
             return Ok(None);
         }
-        let patience = if self.has_failed.load(Ordering::Relaxed) { Duration::ZERO } else { READ_PATIENCE };
-        let found = self.using(&mut reader, patience, |connection| Ok(query(&*connection.transaction()?)?));
-        self.has_failed.store(found.is_err(), Ordering::Relaxed);
-        found.map(Some)
+        self.using(&mut reader, READ_PATIENCE, |connection| Ok(query(&*connection.transaction()?)?)).map(Some)
     }
 
     /// Runs `change` in one transaction. A damaged file is set aside first, and what can be read of it is kept.
@@ -126,7 +126,7 @@ impl Database {
         let mut attempt = || {
             let damaged = self.damaged.lock().take();
             if let Some(file) = damaged {
-                (*writer, *self.reader.lock()) = (None, None);
+                (*writer, *self.reader.lock()) = Default::default();
                 self.replace(file)?;
             }
             let outcome = self.using(&mut writer, WRITE_PATIENCE, |connection| {
@@ -135,27 +135,37 @@ impl Database {
                 let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
                 let outcome = change(&transaction)?;
                 transaction.commit()?;
+                // If that fails, the next write tries.
+                drop(self.trim_log(connection));
                 Ok(outcome)
             });
             // A connection to a file that was read-only would stay so.
-            outcome.inspect_err(|_| *writer = None)
+            outcome.inspect_err(|_| writer.open = None)
         };
         attempt().or_else(|error| if error.is_damage() { attempt() } else { Err(error) })
     }
 
     fn using<T>(
         &self,
-        slot: &mut Option<Open>,
+        slot: &mut Slot,
         patience: Duration,
         work: impl FnOnce(&mut Connection) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        let patience = if std::mem::replace(&mut slot.has_failed, true) { patience / 20 } else { patience };
         // The user may have deleted the file, and another process may have replaced it.
-        let open = match slot.take().filter(|open| file_id(&self.path).is_ok_and(|now| now == open.file)) {
-            Some(open) => slot.insert(open),
-            None => slot.insert(self.lock(patience).and_then(|_lock| self.open(patience))?),
+        let open = match slot.open.take().filter(|open| file_id(&self.path).is_ok_and(|now| now == open.file)) {
+            Some(open) => slot.open.insert(open),
+            None => {
+                files::create_private_dir(&self.dir)?;
+                // A process that was stopped while it had the lock must not keep the others out.
+                let _lock = self.lock(patience).ok();
+                slot.open.insert(self.open(patience)?)
+            }
         };
         open.connection.busy_timeout(patience)?;
-        work(&mut open.connection).inspect_err(|error| self.note_damage(error, open.file))
+        let outcome = work(&mut open.connection).inspect_err(|error| self.note_damage(error, open.file));
+        slot.has_failed = outcome.is_err();
+        outcome
     }
 
     fn note_damage(&self, error: &Error, file: FileId) {
@@ -164,13 +174,9 @@ impl Database {
         }
     }
 
-    /// Held while the file is made, opened or replaced. Where no lock can be had at all, SQLite's own must do.
-    fn lock(&self, patience: Duration) -> Result<Option<File>, Error> {
-        files::create_private_dir(&self.dir)?;
-        match files::lock(&self.path.with_added_extension("lock"), patience) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(error.into()),
-            lock => Ok(lock.ok()),
-        }
+    /// Held while the file is made, opened or replaced.
+    fn lock(&self, patience: Duration) -> io::Result<File> {
+        files::lock(&self.path.with_added_extension("lock"), patience)
     }
 
     fn open(&self, patience: Duration) -> Result<Open, Error> {
@@ -199,13 +205,16 @@ impl Database {
             transaction.pragma_update(None, "user_version", version + steps.len() as u32)?;
             transaction.commit()?;
         }
-        // SQLite starts its log over only at the write after a checkpoint, which a short-lived process may never make.
+        Ok(connection)
+    }
+
+    /// SQLite starts its log over only at the write after a checkpoint, which a short-lived process may never make.
+    fn trim_log(&self, connection: &Connection) -> rusqlite::Result<()> {
         if with_suffix(&self.path, "-wal").metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
             connection.busy_timeout(Duration::ZERO)?;
-            // If that fails, the next process tries.
-            drop(connection.pragma_update(None, "wal_checkpoint", "TRUNCATE"));
+            connection.pragma_update(None, "wal_checkpoint", "TRUNCATE")?;
         }
-        Ok(connection)
+        Ok(())
     }
 
     /// Renames the damaged file to `NAME.damaged`, unless another process has done so, and begins a new one.

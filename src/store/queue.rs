@@ -10,15 +10,22 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 use uuid::Uuid;
 
-use crate::runtime::unblock;
+use crate::runtime::{unblock, within};
 
 /// While nothing can be written, the oldest items go past this.
 const MAX_HELD: usize = 10_000;
+
+/// The wait after a write has failed. It doubles with each further failure in a row, up to 8 s.
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// A disk can hang for good.
+const FLUSH_LIMIT: Duration = Duration::from_secs(10);
 
 pub trait Sink: Send + Sync + 'static {
     type Item: Clone + Send + 'static;
     /// How long a write waits, unless somebody flushes.
     const DELAY: Duration;
+    /// How often a write that fails is tried again although nothing new has been put.
+    const RETRIES: u32 = 0;
 
     /// Blocks. It writes all of them or none.
     fn write(&self, items: &[(Uuid, Self::Item)]) -> io::Result<()>;
@@ -81,10 +88,15 @@ impl<S: Sink> Queue<S> {
             held.asked
         };
         let mut answered = self.answered.subscribe();
-        while *answered.borrow_and_update() < wanted {
-            self.hurry.notify_one();
-            // `self` holds the sender, so the wait cannot fail.
-            let _ = answered.changed().await;
+        let written = async {
+            while *answered.borrow_and_update() < wanted {
+                self.hurry.notify_one();
+                // `self` holds the sender, so the wait cannot fail.
+                let _ = answered.changed().await;
+            }
+        };
+        if within(FLUSH_LIMIT, written).await.is_none() {
+            self.held.lock().error = Some("the disk does not answer".into());
         }
     }
 
@@ -106,9 +118,11 @@ impl<S: Sink> Queue<S> {
     }
 
     async fn write_until_answered(self: Arc<Self>) {
+        let mut failures = 0_u32;
         loop {
+            let delay = failures.checked_sub(1).map_or(S::DELAY, |earlier| RETRY_DELAY * (1 << earlier.min(3)));
             tokio::select! {
-                () = tokio::time::sleep(S::DELAY) => {}
+                () = tokio::time::sleep(delay) => {}
                 () = self.hurry.notified() => {}
             }
             let (items, asked) = {
@@ -123,6 +137,8 @@ impl<S: Sink> Queue<S> {
                 Some(error) => tracing::warn!(%error, "kept in memory only"),
                 None => held.items.retain(|_, (put, _)| *put > asked),
             }
+            failures = if held.error.is_some() { failures + 1 } else { 0 };
+            held.asked += u64::from((1..=S::RETRIES).contains(&failures));
             self.answered.send_replace(asked);
             if held.asked == asked {
                 return;

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { describe, test } from "node:test";
 import { configFile } from "../process/trees.ts";
 import { binary, launch, offlineAgents, PRESETS, root, run, scratch, startMock, until, writeFile } from "../support/index.ts";
@@ -33,10 +34,10 @@ function user(more = {}) {
 
 describe("the history", { concurrency: 2 }, () => {
   for (const preset of PRESETS) {
-    test(`has what ${preset} ran, wrote, was denied and spent`, async () => {
-      const { start, json, folder } = user();
+    test(`has what ${preset} ran, wrote, was denied and spent, and is hidden from it`, async () => {
+      const { start, json, folder, cwd } = user();
       const outside = join(offline.home, `outside-${preset}.txt`);
-      const prompt = `use ${SECRET} [[shell echo ${SECRET}]] [[write notes.txt hi]] [[write ${outside} no]] [[say fine]]`;
+      const prompt = `use ${SECRET} [[shell echo ${SECRET}; cat ${folder}/history.db > seen]] [[write notes.txt hi]] [[write ${outside} no]] [[say fine]]`;
       const { stdout } = await start(["--json", preset, prompt]).done;
       const [only, ...others] = await json();
       assert.deepEqual([only.agent, only.outcome, only.frontEnd, others], [preset, "done", "command-line", []]);
@@ -45,6 +46,7 @@ describe("the history", { concurrency: 2 }, () => {
         only.files.map(({ path }) => path),
         ["notes.txt"],
       );
+      assert.equal(statSync(join(cwd, "seen")).size, 0);
       const last = JSON.parse(stdout.trimEnd().split("\n").at(-1));
       assert.deepEqual([only.usage, only.denied.length], [last.usage, last.denied.length]);
       for (const name of readdirSync(folder).filter((it) => it.startsWith("history.db"))) {
@@ -154,6 +156,15 @@ describe("the history", { concurrency: 2 }, () => {
     assert.deepEqual([(await damaged.json()).length, existsSync(join(damaged.folder, "history.db.damaged"))], [1, true]);
     assert.match((await blocked.history()).stderr, /history\.db: /);
     assert.deepEqual(readdirSync(off.folder), []);
+  });
+
+  test("fails no turn while another program keeps it locked", async () => {
+    const { start, folder, json } = user();
+    await start(["demo", "first"]).done;
+    using other = new DatabaseSync(join(folder, "history.db"));
+    other.exec("BEGIN EXCLUSIVE");
+    assert.equal((await start(["demo", "second"]).done).code, 0);
+    assert.equal((await json()).length, 1);
   });
 
   test("loses no run of commands that start together", async () => {
