@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use super::git::{Run, is_object_id, records, split_at_byte, text};
 use super::repository::Repository;
-use super::root::{Root, SCRATCH};
+use super::root::Root;
 use super::{Error, Result};
 use crate::common::events::Diff;
 use crate::diffs::abridge;
@@ -85,6 +85,19 @@ pub struct Edit {
     pub new: Option<Version>,
 }
 
+/// The paths that the edits leave empty.
+pub fn vacated(edits: &[Edit]) -> impl Iterator<Item = &[u8]> {
+    let gone = edits.iter().filter(|edit| edit.replaced().is_none());
+    gone.filter_map(|edit| Some(&edit.old.as_ref()?.path[..]))
+}
+
+impl Edit {
+    /// The old version, if the new one takes its place.
+    pub fn replaced(&self) -> Option<&Version> {
+        self.old.as_ref().filter(|old| self.new.as_ref().is_some_and(|new| new.path == old.path))
+    }
+}
+
 /// Every path that the edits touch, in order.
 pub fn paths(edits: &[Edit]) -> Vec<Vec<u8>> {
     let mut paths: Vec<_> =
@@ -110,8 +123,7 @@ impl Range {
     }
 
     fn git(&self, root: &Root, args: &[&str]) -> Run {
-        let run = root.git.run(&root.path, args).env("GIT_DIR", &self.repository);
-        run.work_tree(&root.path.join(SCRATCH)).index(&root.join(SCRATCH, "none/index"))
+        root.git_in(&self.repository, args)
     }
 
     fn diff(&self, root: &Root, format: &[&str], paths: &[&str]) -> Result<Vec<u8>> {

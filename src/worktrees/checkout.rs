@@ -51,10 +51,11 @@ impl Folder {
         let slot = Slot::of(root, &owner.subagent);
         let mut lock = slot.try_lock(root)?.ok_or(Error::Busy)?;
         if let Some(lease) = slot.lease()? {
-            let is_same_place = lease.home == *at && lease.subfolder == self.subfolder();
+            // A slot that is not ready may be a spare that still has its last owner's lease.
+            let can_go_on = lease.is_ready && lease.home == *at && lease.subfolder == self.subfolder();
             let mut orphan =
                 Checkout::new(Repository::open(root, lease.home.clone())?.into(), slot.clone(), lease, lock);
-            if is_same_place {
+            if can_go_on {
                 return orphan.refresh(from).map(|()| orphan);
             }
             orphan.release()?;
@@ -144,7 +145,11 @@ impl Checkout {
         // On a full disk this may fail, and removing the folder makes room.
         let is_spare = is_whole && self.slot.record(&Lease { is_ready: false, ..self.lease.clone() }).is_ok();
         self.unpin()?;
-        if is_spare { self.slot.retire(root, &self.lease.home) } else { self.slot.remove(root) }?;
+        if is_spare && self.tidy().is_ok() {
+            self.slot.retire(root, &self.lease.home)
+        } else {
+            self.slot.remove(root)
+        }?;
         Ok(saved)
     }
 
@@ -165,21 +170,25 @@ impl Checkout {
         fs::create_dir_all(self.ignored_state())?;
         fs::create_dir_all(self.top())?;
         let _lock = self.folder.lock_index()?;
+        let renewed;
+        let (from, (base, last)) = match self.merge_in(from) {
+            // No ref holds a snapshot, so `git gc` may have pruned one that has waited.
+            Err(Error::Git { .. }) => {
+                renewed = from.folder.snapshot()?;
+                (&renewed, self.merge_in(&renewed)?)
+            }
+            merged => (from, merged?),
+        };
         let caller = &from.folder;
-        let in_caller = || caller.lister(caller.lease()?.as_ref()).ignored(&from.listings);
-        let (base, last) = self.merge_in(from, in_caller)?;
 
         self.lease.is_ready = false;
         self.slot.record(&self.lease)?;
         let (in_caller, ours) = side_by_side(
             || {
                 self.folder.home.update_refs(&[format!("update {} {}", self.slot.pin(), last.id)])?;
-                in_caller()
+                from.ignored()
             },
             || {
-                if start == Start::Fresh {
-                    self.remove_repositories()?;
-                }
                 self.folder.git(&["read-tree", "--reset", "-u", &last.tree]).done()?;
                 self.folder.git(&LIST_INDEX).bytes()
             },
@@ -212,11 +221,7 @@ impl Checkout {
     }
 
     /// The caller's state as the new base, and what the folder is to hold.
-    fn merge_in(
-        &mut self,
-        from: &Snapshot,
-        ignored: impl FnOnce() -> Result<Vec<PathBuf>>,
-    ) -> Result<(Commit, Commit)> {
+    fn merge_in(&mut self, from: &Snapshot) -> Result<(Commit, Commit)> {
         const MESSAGE: &str = "The caller's files";
         let (home, Lease { base, last, .. }) = (&self.folder.home, &self.lease);
         let mut parents: Vec<_> = from.head.as_deref().into_iter().collect();
@@ -225,7 +230,7 @@ impl Checkout {
             let base = home.commit(&from.tree, &parents, MESSAGE)?;
             return Ok((base.clone(), base));
         }
-        let theirs = with_ignored(from, paths(&home.compare(&base.id, &last.id)?.1), &ignored()?)?;
+        let theirs = with_ignored(from, paths(&home.compare(&base.id, &last.id)?.1))?;
         let merged = home.merge(&from.folder.top, &base.id, &last.tree, &theirs)?;
         let tree = home.for_resolving(&merged)?;
         self.conflicts = [merged.conflicts, home.unresolved(&theirs, &tree)?].concat();
@@ -238,18 +243,24 @@ impl Checkout {
         Ok((base, last))
     }
 
-    /// Removes every `.git` that the last task had. git itself neither lists nor removes one.
-    fn remove_repositories(&self) -> Result<()> {
-        if self.slot.index().exists() {
-            let listed = self.folder.git(&["ls-files", "-z"]).bytes()?;
-            let mut disk = Disk::new(self.top());
-            for folder in records(&listed).flat_map(parents).collect::<HashSet<_>>() {
-                if disk.is_dir(folder) {
-                    remove_all(&self.top().join(to_path(folder)).join(".git"))?;
+    /// Removes from the tracked folders what git neither lists nor resets: repositories, sockets and unusual modes.
+    fn tidy(&self) -> Result<()> {
+        let listed = self.folder.git(&["ls-files", "-z"]).bytes()?;
+        let (usual, mut disk) = (self.slot.state().metadata()?.permissions(), Disk::new(self.top()));
+        let folders: HashSet<_> = records(&listed).flat_map(parents).collect();
+        let folders = folders.into_iter().filter(|folder| disk.is_dir(folder)).map(|it| self.top().join(to_path(it)));
+        for folder in folders.chain([self.top().to_owned()]) {
+            if folder.metadata()?.permissions() != usual {
+                fs::set_permissions(&folder, usual.clone())?;
+            }
+            for entry in fs::read_dir(&folder)? {
+                let entry = entry?;
+                if entry.file_name() == ".git" || !is_usual(&entry.metadata()?, &usual) {
+                    remove_all(&entry.path())?;
                 }
             }
         }
-        Ok(remove_all(&self.top().join(".git"))?)
+        Ok(())
     }
 
     /// A plain folder has no commit, so its worktree starts from the snapshot.
@@ -278,13 +289,8 @@ impl Checkout {
             if folders.contains(folder)
                 && let Some(source) = Repository::around(&home.root, &source)?.filter(|it| it.at.top == source)
             {
-                self.mirror(&text(folder)).reflect(
-                    &self.folder,
-                    &source,
-                    source.head()?()?.as_deref(),
-                    listing,
-                    &[],
-                )?;
+                let head = source.head()?()?;
+                self.mirror(&text(folder)).reflect(&self.folder, &source, head.as_deref(), listing, &[])?;
                 nested.push(text(folder));
             }
         }
@@ -292,9 +298,22 @@ impl Checkout {
     }
 }
 
+/// Whether git could have made it so. `folder` is what a new folder gets.
+fn is_usual(found: &fs::Metadata, folder: &fs::Permissions) -> bool {
+    #[cfg(unix)]
+    let has_usual_mode = {
+        use std::os::unix::fs::PermissionsExt;
+        [0o777, 0o666].map(|mask| folder.mode() & mask).contains(&(found.permissions().mode() & 0o7777))
+    };
+    #[cfg(windows)]
+    let has_usual_mode = found.permissions().readonly() == folder.readonly();
+    found.is_dir() || found.is_symlink() || (found.is_file() && has_usual_mode)
+}
+
 /// The snapshot's tree, and in it those of the caller's ignored files that the work touches. So a file that both have
 /// is merged like any other.
-fn with_ignored(from: &Snapshot, mut touched: Vec<Vec<u8>>, ignored: &[PathBuf]) -> Result<String> {
+fn with_ignored(from: &Snapshot, mut touched: Vec<Vec<u8>>) -> Result<String> {
+    let ignored = from.ignored()?;
     let Folder { home, top, .. } = &from.folder;
     let (ignored, mut disk): (HashSet<_>, _) = (ignored.iter().map(PathBuf::as_path).collect(), Disk::new(top));
     touched.retain(|path| to_path(path).ancestors().any(|it| ignored.contains(it)) && disk.file(path).is_some());

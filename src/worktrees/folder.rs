@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::changes::{ChangeKind, Changes};
+use super::changes::{Changes, vacated};
 use super::files::{Disk, real};
 use super::listing::Listing;
 use super::repository::Repository;
@@ -30,6 +30,13 @@ pub struct Snapshot {
     /// The commit that the user had checked out.
     pub(super) head: Option<String>,
     pub(super) listings: Arc<[Listing]>,
+}
+
+impl Snapshot {
+    /// The folder's ignored paths, as they are now.
+    pub(super) fn ignored(&self) -> Result<Vec<PathBuf>> {
+        self.folder.lister(self.folder.lease()?.as_ref()).ignored(&self.listings)
+    }
 }
 
 impl Folder {
@@ -88,10 +95,13 @@ impl Folder {
 
     /// What work in place has changed.
     pub fn changes_since(&self, before: &Snapshot) -> Result<Changes> {
-        let (mut changes, _) = self.home.compare(&before.tree, &self.scan(Purpose::Whole)?.tree)?;
+        let (changes, edits) = self.home.compare(&before.tree, &self.scan(Purpose::Whole)?.tree)?;
         // A file that has only become ignored is not deleted.
         let mut disk = Disk::new(&self.top);
-        changes.files.retain(|file| file.kind != ChangeKind::Deleted || disk.file(file.path.as_bytes()).is_none());
+        let hidden: Vec<_> = vacated(&edits).filter(|path| disk.file(path).is_some()).map(<[u8]>::to_vec).collect();
+        if !hidden.is_empty() {
+            return Ok(self.home.compare(&before.tree, &self.scan(Purpose::Including(&hidden))?.tree)?.0);
+        }
         Ok(changes)
     }
 }

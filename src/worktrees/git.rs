@@ -30,7 +30,6 @@ const VARIABLES: [(&str, &str); 8] = [
 ];
 
 const SETTINGS: [(&str, &str); 21] = [
-    ("core.hooksPath", "/dev/null"),
     ("core.fsmonitor", "false"),
     ("commit.gpgSign", "false"),
     ("submodule.recurse", "false"),
@@ -48,6 +47,8 @@ const SETTINGS: [(&str, &str); 21] = [
     ("core.longpaths", "true"),
     ("core.quotePath", "false"),
     ("checkout.workers", "0"),
+    // A file that the user has not downloaded either stays a pointer.
+    ("lfs.skipDownloadErrors", "true"),
     ("merge.default", "text"),
     ("merge.conflictStyle", "merge"),
     ("merge.renormalize", "false"),
@@ -58,6 +59,8 @@ const SETTINGS: [(&str, &str); 21] = [
 pub struct Git {
     program: PathBuf,
     env: Env,
+    /// A path beneath a file. Git LFS, which installs hooks whenever it runs, can make no folder there.
+    no_hooks: String,
 }
 
 impl Git {
@@ -65,7 +68,7 @@ impl Git {
         let program = find("git", env, cwd).ok_or(Error::NoGit)?;
         let mut env = env.clone();
         env.retain(|name, _| !name.to_ascii_uppercase().starts_with("GIT_") || INHERITED.contains(&name.as_str()));
-        let git = Self { program, env };
+        let git = Self { no_hooks: program.join("hooks").display().to_string(), program, env };
         let version = git.run(cwd, &["version"]).line()?;
         let mut numbers = version.trim_start_matches("git version ").split('.').map_while(|part| part.parse().ok());
         if numbers.next().zip(numbers.next()) >= Some(OLDEST) { Ok(git) } else { Err(Error::OldGit(version)) }
@@ -84,7 +87,7 @@ impl Git {
         );
         let name = args.first().copied().unwrap_or_default().to_owned();
         let run = Run { command, name, settings: 0, input: Vec::new(), limit: LIMIT };
-        SETTINGS.into_iter().fold(run, |run, (key, value)| run.set(key, value))
+        SETTINGS.into_iter().fold(run.set("core.hooksPath", &self.no_hooks), |run, (key, value)| run.set(key, value))
     }
 }
 

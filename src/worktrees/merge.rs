@@ -41,7 +41,7 @@ impl Folder {
         let (changes, edits) = self.home.compare(&work.base, &work.commit)?;
         let touched = paths(&edits);
         let conflicts = self.home.unresolved(&work.base, &work.commit)?;
-        let caller = self.scan(Purpose::Merge(&touched))?.tree;
+        let caller = self.scan(Purpose::Including(&touched))?.tree;
         let plan = Plan { changes, conflicts, work, caller, touched, edits: Vec::new() };
         if plan.conflicts.is_empty() { self.merged(plan) } else { Ok(plan) }
     }
@@ -67,7 +67,7 @@ impl Folder {
         }
         // Stamps come before the scan, so that an edit is either in the scan or changes a stamp.
         let stamps = Stamps::take(&self.top, paths(&plan.edits));
-        let scan = self.scan(Purpose::Merge(&plan.touched))?;
+        let scan = self.scan(Purpose::Including(&plan.touched))?;
         for draft in &scan.drafts {
             remove_all(&self.top.join(draft))?;
         }

@@ -55,9 +55,12 @@ fn prune(root: &Root) {
     };
     older(SPARES, 7, STATE).for_each(|spare| drop(Slot(spare).remove(root)));
     let has_refs = |path: &Path| {
-        let refs = root.git.run(path, &["for-each-ref", "--count=1"]).env("GIT_DIR", path).bytes();
+        let refs = root.git_in(path, &["for-each-ref", "--count=1"]).bytes();
         !refs.is_ok_and(|refs| refs.is_empty())
     };
+    for repository in older(REPOSITORIES, 14, "HEAD") {
+        let _ = root.git_in(&repository, &["prune", "--expire=14.days.ago"]).done();
+    }
     let unused = older(REPOSITORIES, 14, LAST_USE).filter(|path| !has_refs(path));
     for path in unused.chain(older(INDEXES, 14, "")).chain(older(MERGED, 30, "")).chain(older(SCRATCH, 1, "")) {
         let _ = remove_all(&path);

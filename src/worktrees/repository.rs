@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{key, real, to_path};
 use super::git::{Run, Running, records, text};
 use super::ignored::CACHES;
-use super::root::{REPOSITORIES, Root, SCRATCH};
+use super::root::{REPOSITORIES, Root};
 use super::{Error, Lock, Result};
 
 /// Takes the place of every merge driver, since one may run a script that an agent wrote, or drop one side unasked.
@@ -116,10 +116,9 @@ impl Repository {
         self.settings.iter().rev().find(|setting| setting.key == key).map(|setting| setting.value.as_str())
     }
 
-    /// A command with an empty index and no files, until it is given some. So none can write the user's index by mistake.
+    /// As [`Root::git_in`], for commands that may run filters or merge drivers.
     pub fn git(&self, args: &[&str]) -> Run {
-        let run = self.root.git.run(&self.root.path, args).env("GIT_DIR", &self.at.git_dir);
-        let run = run.work_tree(&self.root.path.join(SCRATCH)).index(&self.root.join(SCRATCH, "none/index"));
+        let run = self.root.git_in(&self.at.git_dir, args);
         self.overrides.iter().fold(run, |run, (key, value)| run.set(key, value))
     }
 

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::Result;
 use super::files::{about, key, real};
-use super::git::Git;
+use super::git::{Git, Run};
 use crate::process::{Env, with_home};
 use crate::store::files::create_private_dir;
 
@@ -57,6 +57,12 @@ impl Root {
     /// The file whose lock stands for `path`.
     pub fn lock_file(&self, path: &Path) -> PathBuf {
         self.join(LOCKS, key(path))
+    }
+
+    /// A command with an empty index and no files, until it is given some. So none can write the user's index by mistake.
+    pub fn git_in(&self, git_dir: &Path, args: &[&str]) -> Run {
+        let run = self.git.run(&self.path, args).env("GIT_DIR", git_dir);
+        run.work_tree(&self.path.join(SCRATCH)).index(&self.join(SCRATCH, "none/index"))
     }
 
     pub fn scratch(&self) -> Result<TempDir> {

@@ -22,6 +22,8 @@ pub const MAX_UNTRACKED_BYTES: u64 = 256 << 20;
 const FIRST_LOOK: Duration = Duration::from_secs(5);
 /// The first look gets a second more for each megabyte of the user's index, which is about 10,000 files.
 const INDEX_BYTES_PER_SECOND: u64 = 1 << 20;
+/// A refusal that took this long is remembered, so that not every task waits for it.
+const SLOW_REFUSAL: Duration = Duration::from_secs(1);
 const REFUSAL_HOLDS: Duration = Duration::from_secs(300);
 
 pub struct Scan {
@@ -36,7 +38,7 @@ pub enum Purpose<'a> {
     /// All files are needed, so too many are an error.
     Whole,
     /// These paths are needed even if they are ignored, and other untracked files only if they are few.
-    Merge(&'a [Vec<u8>]),
+    Including(&'a [Vec<u8>]),
 }
 
 type Paths<'a> = HashSet<Cow<'a, [u8]>>;
@@ -81,17 +83,20 @@ impl Folder {
             return Err(Error::TooLarge(self.top.clone()));
         }
         let lease = self.lease()?;
-        let scan = match self.scan_once(purpose, lease.as_ref(), true) {
-            // The index may be damaged, or name objects that `git gc` has pruned.
-            Err(Error::Git { .. }) => {
+        let began = Instant::now();
+        let mut scan = self.scan_once(purpose, lease.as_ref(), true);
+        // A file may have changed while git read it. Or an index is damaged, or names objects that `git gc` has pruned.
+        for may_copy in [true, false] {
+            if matches!(scan, Err(Error::Git { .. })) {
                 remove_all(&self.index())?;
-                self.scan_once(purpose, lease.as_ref(), false)
+                scan = self.scan_once(purpose, lease.as_ref(), may_copy);
             }
-            scan => scan,
-        };
+        }
         if matches!(scan, Err(Error::TooLarge(_))) {
-            too_large.lock().insert(self.top.clone(), Instant::now());
             remove_all(&self.index())?;
+            if began.elapsed() > SLOW_REFUSAL {
+                too_large.lock().insert(self.top.clone(), Instant::now());
+            }
         }
         scan
     }
@@ -127,12 +132,12 @@ impl Folder {
         if self.slot.is_none() {
             let current = entries(&known).filter(is_current).map(|entry| entry.path);
             if is_too_much(&untracked, current, &mut disk) {
-                let Purpose::Merge(_) = purpose else { return Err(Error::TooLarge(self.top.clone())) };
+                let Purpose::Including(_) = purpose else { return Err(Error::TooLarge(self.top.clone())) };
                 untracked.clear();
             }
         }
         wanted.extend(untracked);
-        if let Purpose::Merge(needed) = purpose {
+        if let Purpose::Including(needed) = purpose {
             self.add_needed(&mut wanted, needed);
         }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::changes::{Edit, Version};
+use super::changes::{Edit, Version, vacated};
 use super::files::{Disk, Stamp, about, children, is_real_dir, key, parents, remove_all, to_path};
 use super::git::{terminated, text};
 use super::{Folder, Result};
@@ -33,19 +33,6 @@ impl Stamps {
 
     fn holds(&self, top: &Path, path: &[u8]) -> bool {
         self.0.get(path) == Some(&Disk::new(top).file(path).as_ref().map(Stamp::of))
-    }
-}
-
-/// The paths that the edits leave empty.
-fn vacated(edits: &[Edit]) -> impl Iterator<Item = &[u8]> {
-    let gone = edits.iter().filter(|edit| edit.replaced().is_none());
-    gone.filter_map(|edit| Some(&edit.old.as_ref()?.path[..]))
-}
-
-impl Edit {
-    /// The old version, if the new one takes its place.
-    fn replaced(&self) -> Option<&Version> {
-        self.old.as_ref().filter(|old| self.new.as_ref().is_some_and(|new| new.path == old.path))
     }
 }
 

@@ -1,6 +1,10 @@
 //! These run real git: the one on the `PATH`, or the one in the folder that `SUPERVISOR_GIT_DIR` names.
 
 mod checkouts;
+mod failures;
+mod merges;
+mod parallel;
+mod repositories;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -64,6 +68,21 @@ impl World {
         String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
     }
 
+    /// From now on `script` runs in the user's folder before each such command of git, which it knows as `$git`.
+    fn before_git(&mut self, command: &str, script: &str) {
+        let wrapper = format!(
+            r#"case "$1" in {}) here=$PWD; cd '{}'; {script}
+               cd "$here"; esac; exec "$git" "$@""#,
+            if command.is_empty() { "none" } else { command },
+            self.top.display(),
+        );
+        fs::write(self.scratch.path().join("wrapper"), wrapper).unwrap();
+        // The shell writes it, since a file that any thread of ours has had open for writing may be too busy to run.
+        self.sh(r#"git=$(PATH=${PATH#*:} command -v git); mkdir -p "$HOME/bin"; cd "$HOME/bin"
+                   { echo '#!/bin/sh'; echo "git=$git"; cat ../wrapper; } > new; chmod +x new; mv new git"#);
+        self.worktrees = self.another_host();
+    }
+
     fn folder(&self) -> Folder {
         self.worktrees.folder(&self.top).unwrap()
     }
@@ -122,4 +141,8 @@ fn listed(changes: &Changes) -> Vec<String> {
 
 fn conflict(paths: &[&str]) -> Applied {
     Applied::Conflict(paths.iter().map(|path| (*path).to_owned()).collect())
+}
+
+fn is_empty(folder: &Path) -> bool {
+    fs::read_dir(folder).unwrap().next().is_none()
 }
