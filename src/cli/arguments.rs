@@ -33,6 +33,9 @@ pub enum Arguments {
     },
     /// Show what has run, what it changed and what it cost
     History(super::history::HistoryOptions),
+    /// List, read, take or discard the changes of subagents that have not been merged
+    #[command(subcommand)]
+    Work(super::work::WorkCommand),
     /// Check that each route is installed and answers, without spending tokens
     Doctor {
         #[command(flatten)]

@@ -1,20 +1,18 @@
 //! `history`: prints the runs of every front end, and their totals.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use clap::Args;
-use dsh_supervisor::common::describe::harmless;
 use dsh_supervisor::common::events::{ToolStatus, Usage};
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::delegation::Status;
 use dsh_supervisor::runs::{Activity, Grouping, Run, RunHistory, RunKind, RunQuery, Timeline, Total};
-use serde::Serialize;
 
-use super::{Code, bad_usage, fault, print, setup};
+use super::table::{blank_if_zero, cost, json_lines, name_of, one_line, shortened, time, to_stdout, write_table};
+use super::{Code, print, setup};
 
 const USUAL_RUNS: u32 = 20;
 const USUAL_TOTALS: u32 = 7;
-const TITLE_CHARS: usize = 60;
 
 #[derive(Args)]
 pub struct HistoryOptions {
@@ -33,12 +31,7 @@ pub struct HistoryOptions {
 
 pub fn show(options: &HistoryOptions) -> Result<Code, Failure> {
     let history = RunHistory::new(&setup::host_env(None)?.state_dir());
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&history, options, &mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Err(bad_usage(error.to_string())),
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(fault(error)),
-        _ => Ok(Code::Done),
-    }
+    to_stdout(|out| write(&history, options, out)).map(|()| Code::Done)
 }
 
 fn write(history: &RunHistory, options: &HistoryOptions, out: &mut impl Write) -> io::Result<()> {
@@ -77,18 +70,6 @@ fn write(history: &RunHistory, options: &HistoryOptions, out: &mut impl Write) -
             })
         }
     }
-}
-
-/// JSON leaves some characters as they are that would steer a terminal.
-fn json_lines(items: &[impl Serialize], out: &mut impl Write) -> io::Result<()> {
-    items.iter().try_for_each(|item| {
-        let escape = |it: char| match harmless(it.encode_utf8(&mut [0; 4])) {
-            std::borrow::Cow::Borrowed(same) => same.to_owned(),
-            std::borrow::Cow::Owned(_) => format!("\\u{:04x}", u32::from(it)),
-        };
-        let json = serde_json::to_string(item)?;
-        writeln!(out, "{}", if harmless(&json) == json { json } else { json.chars().map(escape).collect() })
-    })
 }
 
 fn write_runs<'a>(runs: impl Iterator<Item = (usize, &'a Run)>, out: &mut impl Write) -> io::Result<()> {
@@ -131,26 +112,6 @@ fn write_totals(by: Grouping, totals: &[Total], out: &mut impl Write) -> io::Res
     });
     let last = if by == Grouping::Tree { "FIRST TASK" } else { "" };
     write_table(&[&by.as_ref().to_uppercase(), "RUNS", "TOKENS", "COST", last], 1..4, rows, out)
-}
-
-/// The columns in `figures` are set flush right.
-fn write_table(
-    heads: &[&str],
-    figures: std::ops::Range<usize>,
-    rows: impl Iterator<Item = Vec<String>>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let rows = [heads.iter().map(|head| (*head).to_owned()).collect()].into_iter().chain(rows);
-    let rows: Vec<Vec<_>> = rows.map(|row: Vec<_>| row.iter().map(|cell| one_line(cell)).collect()).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..heads.len()).map(width).collect();
-    rows.iter().try_for_each(|row| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
-            let gap = " ".repeat(width - cell.chars().count());
-            if figures.contains(&column) { gap + cell } else { cell.clone() + &gap }
-        });
-        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())
-    })
 }
 
 fn write_run(run: &Run, out: &mut impl Write) -> io::Result<()> {
@@ -209,16 +170,6 @@ fn write_run(run: &Run, out: &mut impl Write) -> io::Result<()> {
     Ok(())
 }
 
-/// An agent's text can neither steer the terminal nor pass for a line of ours.
-fn one_line(text: &str) -> String {
-    harmless(text).replace('\n', " ↵ ").replace('\t', " ")
-}
-
-fn shortened(text: &str) -> String {
-    let line = text.lines().next().unwrap_or_default();
-    line.char_indices().nth(TITLE_CHARS).map_or_else(|| line.into(), |(end, _)| format!("{}…", &line[..end]))
-}
-
 fn title(run: &Run) -> &str {
     match run.kind {
         RunKind::OwnTurn => "(a turn that it began by itself)",
@@ -232,26 +183,8 @@ fn who(run: &Run) -> String {
     role.map_or_else(|| run.agent.clone(), |role| format!("{} ({role})", run.agent))
 }
 
-/// As JSON spells it.
-fn name_of(value: &impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(Into::into)).unwrap_or_default()
-}
-
 fn duration(run: &Run) -> String {
     let end = if run.outcome == Status::Running { jiff::Timestamp::now().as_millisecond() } else { run.updated_at };
-    let ms = (end - run.started_at).max(0);
-    let time = match ms / 1000 {
-        0..60 => format!("{:.1}s", ms as f64 / 1000.0),
-        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
-        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
-    };
+    let time = time((end - run.started_at).max(0).cast_unsigned());
     if run.outcome == Status::Interrupted { time + "+" } else { time }
-}
-
-fn blank_if_zero(count: u64) -> String {
-    if count == 0 { String::new() } else { count.to_string() }
-}
-
-fn cost(usage: &Usage) -> String {
-    usage.cost_usd.map_or_else(String::new, |dollars| format!("${dollars:.4}"))
 }

@@ -8,7 +8,7 @@ use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::turn::MAX_PROMPT_BYTES;
 use tokio::sync::{mpsc, oneshot};
 
-use super::bad_usage;
+use super::{bad_usage, print};
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 const LINES_AHEAD: usize = 16;
@@ -98,6 +98,17 @@ impl Input {
             Some(terminal) => while terminal.incoming.try_recv().is_ok() {},
             None => self.typed_ahead.extend(std::iter::from_fn(|| self.stdin.incoming.try_recv().ok())),
         }
+    }
+
+    /// Shows a question, and gives what is typed after it.
+    pub async fn ask(&mut self, question: &str) -> String {
+        self.set_aside_what_was_typed();
+        print::aside(print::STRONG, question);
+        self.answer().await.unwrap_or_default().trim().to_lowercase()
+    }
+
+    pub async fn confirm(&mut self, question: &str) -> bool {
+        matches!(self.ask(&format!("{question} [y]es, [N]o: ")).await.as_str(), "y" | "yes")
     }
 
     /// The next line that the person types, or `None` once the terminal has closed.

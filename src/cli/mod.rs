@@ -17,7 +17,9 @@ mod setup;
 mod signals;
 mod start;
 mod summary;
+mod table;
 mod target;
+mod work;
 
 use clap::{CommandFactory, Parser};
 use dsh_supervisor::common::failure::{Cause, Failure, Stage};
@@ -64,6 +66,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Chat { turn } => block_on(Conversation::chat(turn)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
+        Arguments::Work(command) => block_on(work::run(command)),
         Arguments::History(options) => history::show(&options),
         Arguments::Relay { socket } => block_on(mcp::relay(&socket)),
         Arguments::Completions { shell } => {

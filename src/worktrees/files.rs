@@ -71,7 +71,7 @@ pub fn remove_all(path: &Path) -> io::Result<()> {
     removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(about(path)(error)) })
 }
 
-fn make_writable(folder: &Path) {
+pub fn make_writable(folder: &Path) {
     #[cfg(unix)]
     let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
     children(folder).filter(|child| is_real_dir(child)).for_each(|child| make_writable(&child));

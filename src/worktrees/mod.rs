@@ -25,6 +25,7 @@ mod slot;
 #[cfg(unix)]
 mod tests;
 mod three_way;
+mod unmerged;
 mod work;
 mod write;
 
@@ -40,6 +41,7 @@ pub use self::merge::{Applied, Plan};
 pub use self::recovery::Recovered;
 use self::root::{KEPT, MERGED, Root};
 pub use self::save::Saved;
+pub use self::unmerged::Unmerged;
 pub use self::work::{Owner, Work};
 use crate::common::events::Diff;
 use crate::process::Env;

@@ -55,6 +55,7 @@ impl Checkout {
             (saved.work, saved.side_work) = self.update_branches(Some(&scan.tree), carried)?;
             let ignored = Ignored { worktree: self.top(), state: &self.ignored_state() };
             saved.ignored = ignored.collect(&self.lease.caller, &[extra()?, repositories].concat(), &saved.kept_in)?;
+            self.folder.tag_kept(&self.lease.owner)?;
         } else {
             saved.work = self.update_branches(None, Carried::default())?.0;
         }

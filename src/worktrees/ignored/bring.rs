@@ -6,13 +6,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::choice::{Choice, LIMITS, Limits, choose};
-use super::files::{self, Copier, SMALL_BYTES, about};
+use super::files::{self, Copier, SMALL_BYTES};
 use super::include::Include;
 use super::manifest::{Manifest, Record, digest, stamp};
 use super::outcome::{LeftOut, Reason};
 use super::relocation::Relocation;
 use super::scan::{Entry, Kind, Scan, outermost};
 use super::{Ignored, Start, kinds, parallel};
+use crate::worktrees::files::{about, make_writable, remove_all};
 
 impl Ignored<'_> {
     /// Call it once the worktree has its path and its other files. Gives what did not come along.
@@ -63,7 +64,7 @@ impl Ignored<'_> {
         };
         let (stale, missing) = copying.compare(&wanted, &present, &mut manifest, start);
         present.iter().filter(|entry| entry.kind == Kind::Folder && entry.is_read_only).for_each(|folder| {
-            _ = files::unlock(&self.worktree.join(&folder.path));
+            make_writable(&self.worktree.join(&folder.path));
         });
         let outcome = self.remove(&stale).and_then(|()| copying.copy_all(&missing, &mut manifest, &mut left_out));
         // What was copied before a failure is no work of the subagent's either.
@@ -80,8 +81,7 @@ impl Ignored<'_> {
 
     fn remove(&self, stale: &[&Entry]) -> io::Result<()> {
         let (folders, rest): (Vec<&Entry>, Vec<_>) = stale.iter().partition(|entry| entry.kind == Kind::Folder);
-        let remove =
-            |entry: &&Entry| files::remove(&self.worktree.join(&entry.path)).map_err(|it| about(&entry.path, &it));
+        let remove = |entry: &&Entry| remove_all(&self.worktree.join(&entry.path));
         parallel::map(&rest, remove).into_iter().collect::<io::Result<()>>()?;
         // One that still holds something stays.
         folders.iter().rev().for_each(|folder| _ = fs::remove_dir(self.worktree.join(&folder.path)));
@@ -171,8 +171,8 @@ impl Copying<'_> {
                     left_out.push(LeftOut::new(&entry.path, Reason::Unreadable));
                 }
                 Err(error) => {
-                    _ = files::remove(&self.worktree.join(&entry.path));
-                    failure.get_or_insert_with(|| about(&entry.path, &error));
+                    _ = remove_all(&self.worktree.join(&entry.path));
+                    failure.get_or_insert(about(&entry.path)(error));
                 }
             }
         }
@@ -189,7 +189,7 @@ impl Copying<'_> {
         let is_there = self.make_folder(folder.parent(), made)?
             && match fs::create_dir(&full) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => full.symlink_metadata()?.is_dir(),
-                outcome => outcome.map(|()| true).map_err(|error| about(folder, &error))?,
+                outcome => outcome.map(|()| true).map_err(about(folder))?,
             };
         made.insert(folder, is_there);
         Ok(is_there)

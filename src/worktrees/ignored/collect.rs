@@ -6,11 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Ignored;
-use super::files::{self, Copier, SMALL_BYTES, about};
+use super::files::{Copier, SMALL_BYTES};
 use super::manifest::{Manifest, Record, stamp};
 use super::outcome::{Kept, Produced, shown};
 use super::relocation::Relocation;
 use super::scan::{Entry, Kind, outermost};
+use crate::worktrees::files::{about, remove_all};
 
 impl Ignored<'_> {
     /// Call it after a task, and before the worktree is used again or removed. It puts the files under `keep_in`, which it
@@ -37,7 +38,7 @@ impl Ignored<'_> {
                 // A link holds nothing, and whoever opened the kept one could be led anywhere.
                 (None, Kind::Link) => {}
                 (None, Kind::File) if entry.bytes <= SMALL_BYTES || !record.was_copy() => {
-                    let is_kept = keep(entry, &file, caller, keep_in, &back).map_err(|it| about(&entry.path, &it))?;
+                    let is_kept = keep(entry, &file, caller, keep_in, &back).map_err(about(&entry.path))?;
                     if is_kept {
                         kept.entry(entry.root).or_default().push(&entry.path);
                         record.copy = stamp(&file.symlink_metadata()?);
@@ -62,7 +63,7 @@ fn keep(entry: &Entry, file: &Path, caller: &Path, keep_in: &Path, back: &Reloca
     // What an earlier task of the subagent left there is out of date.
     for blocker in to.ancestors().take_while(|path| *path != keep_in).filter(|path| *path == to || path.is_file()) {
         if blocker.exists() {
-            files::remove(blocker)?;
+            remove_all(blocker)?;
         }
     }
     let is_callers = |content: &Vec<u8>| {

@@ -1,6 +1,6 @@
-//! Copies and removes files. None is ever written through a link or in place, since it may be shared with another.
+//! Copies files. None is ever written through a link or in place, since it may be shared with another.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -70,32 +70,4 @@ pub fn link(from: &Path, target: &Path, to: &Path) -> io::Result<Metadata> {
         Copier::default().copy(from, to)?;
     }
     to.symlink_metadata()
-}
-
-/// Removes whatever is there, also read-only folders such as those of Go's modules.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            unlock(path)?;
-            fs::read_dir(path)?.try_for_each(|child| remove(&child?.path()))?;
-            fs::remove_dir(path)
-        }),
-        // Windows takes a link to a folder for a folder.
-        _ => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
-    }
-}
-
-/// Lets us change what is in the folder.
-pub fn unlock(folder: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    #[cfg(not(unix))]
-    let _ = folder;
-    Ok(())
-}
-
-/// The error, with the file that it is about.
-pub fn about(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::kinds;
 use super::scan::{Entry, Kind};
+use crate::worktrees::files::remove_all;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Record {
@@ -99,7 +100,7 @@ impl Manifest {
     }
 
     pub fn forget(state: &Path) -> io::Result<()> {
-        super::files::remove(&Self::path(state))
+        remove_all(&Self::path(state))
     }
 
     /// Whether the worktree's entry is as it was when last recorded.

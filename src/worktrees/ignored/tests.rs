@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::choice::{LIMITS, Limits, Size};
 use super::*;
 use crate::process::Env;
+use crate::worktrees::files::remove_all;
 
 /// Two checkouts in which everything but `tracked` is ignored.
 struct Pair {
@@ -336,7 +337,7 @@ proptest! {
             if *action < 6 {
                 for blocker in full.ancestors().filter(|it| it.is_symlink() || it.is_file() || *it == full).collect::<Vec<_>>().iter().rev() {
                     if blocker.starts_with(top) {
-                        files::remove(blocker).unwrap();
+                        remove_all(blocker).unwrap();
                     }
                 }
                 fs::create_dir_all(full.parent().unwrap()).unwrap();

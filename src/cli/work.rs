@@ -1,0 +1,229 @@
+//! `work`: the subagents' changes that have not been merged.
+
+use std::io::{self, IsTerminal, Write};
+
+use clap::Subcommand;
+use dsh_supervisor::common::describe::{harmless, permission};
+use dsh_supervisor::common::events::Tool;
+use dsh_supervisor::common::failure::{Cause, Failure, Stage};
+use dsh_supervisor::config::{GUARDED, HostEnv};
+use dsh_supervisor::permissions::may_edit;
+use dsh_supervisor::worktrees::{self, Applied, Changes, FileChange, Folder, Unmerged, Work, Worktrees};
+
+use super::input::Input;
+use super::table::{json_lines, one_line, shortened, to_stdout, write_table};
+use super::{Code, bad_usage, fault, print, setup};
+
+/// How often a merge is planned again because the folder has changed meanwhile.
+const ATTEMPTS: usize = 5;
+
+#[derive(Subcommand)]
+pub enum WorkCommand {
+    /// List what subagents have left in this repository
+    List {
+        /// Print one piece of work a line, as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print its changes as a patch
+    Diff {
+        /// A name from `work list`, a part of one, or a subagent's id
+        name: String,
+    },
+    /// Merge it into this folder's files, and delete its branch
+    Take {
+        /// Do not ask about files that can make a tool run code, such as hooks and an agent's settings
+        #[arg(long)]
+        allow_guarded: bool,
+        /// A name from `work list`, a part of one, or a subagent's id
+        name: String,
+    },
+    /// Delete its branch and its ignored files
+    Discard {
+        /// Everything that `work list` shows
+        #[arg(long, conflicts_with = "names")]
+        all: bool,
+        /// Names from `work list`, parts of them, or subagents' ids
+        #[arg(required_unless_present = "all")]
+        names: Vec<String>,
+    },
+}
+
+pub async fn run(command: WorkCommand) -> Result<Code, Failure> {
+    let shelf = Shelf::open(&setup::host_env(None)?)?;
+    for (folder, error) in shelf.worktrees.recover().stuck {
+        let folder = folder.display();
+        print::aside(print::WARNING, &format!("The work in {folder} could not be put on a branch: {error}\n"));
+    }
+    let all = shelf.list()?;
+    match command {
+        WorkCommand::List { json: true } => to_stdout(|out| json_lines(&all, out))?,
+        WorkCommand::List { .. } if all.is_empty() => tell(&format!("There is no unmerged work in {}.", shelf.top())),
+        WorkCommand::List { .. } => to_stdout(|out| write_list(&all, out))?,
+        WorkCommand::Diff { name } => shelf.diff(find(&all, &name)?)?,
+        WorkCommand::Take { name, allow_guarded } => {
+            shelf.take(find(&all, &name)?, allow_guarded, &mut Input::open(true)).await?;
+        }
+        WorkCommand::Discard { names, all: is_all } => {
+            // A wrong name discards nothing.
+            let named: Vec<_> = names.iter().map(|name| Ok(&find(&all, name)?.name)).collect::<Result<_, Failure>>()?;
+            all.iter().filter(|it| is_all || named.contains(&&it.name)).try_for_each(|it| shelf.discard(it))?;
+        }
+    }
+    Ok(Code::Done)
+}
+
+fn find<'a>(all: &'a [Unmerged], name: &str) -> Result<&'a Unmerged, Failure> {
+    let wanted = name.trim().to_lowercase();
+    let is_main = |it: &Unmerged| !it.work.as_ref().is_some_and(|work| work.is_side);
+    let is_exact = |it: &&Unmerged| {
+        it.name == wanted || it.name.rsplit('/').next() == Some(&wanted) || (it.subagent == wanted && is_main(it))
+    };
+    let is_part =
+        |it: &&Unmerged| !wanted.is_empty() && (it.name.contains(&wanted) || it.subagent.starts_with(&wanted));
+    let found: Vec<_> = all.iter().find(is_exact).map_or_else(|| all.iter().filter(is_part).collect(), |it| vec![it]);
+    match found[..] {
+        [one] => Ok(one),
+        [] => Err(bad_usage(format!("this repository has no unmerged work named `{name}`"))
+            .hint("`dsh-supervisor work list` shows what there is.")),
+        _ => {
+            let names: Vec<_> = found.iter().map(|it| it.name.as_str()).collect();
+            Err(bad_usage(format!("`{name}` could mean any of: {}", names.join(", "))))
+        }
+    }
+}
+
+fn write_list(all: &[Unmerged], out: &mut impl Write) -> io::Result<()> {
+    let now = jiff::Timestamp::now().as_second();
+    let rows = all.iter().map(|it| {
+        let age = match (now - it.saved_at).max(0) / 60 {
+            minutes @ 0..120 => format!("{minutes} min"),
+            minutes @ 120..2880 => format!("{} hours", minutes / 60),
+            minutes => format!("{} days", minutes / 1440),
+        };
+        vec![it.name.clone(), age, it.files.len().to_string(), lines_changed(&it.files), shortened(&it.label)]
+    });
+    write_table(&["NAME", "AGE", "FILES", "LINES", "TASK"], 1..4, rows, out)?;
+    all.iter().filter_map(ignored_files).try_for_each(|line| writeln!(out, "{}", one_line(&line)))
+}
+
+pub fn lines_changed(files: &[FileChange]) -> String {
+    let sum = |count: fn(&FileChange) -> Option<u32>| files.iter().filter_map(count).map(u64::from).sum::<u64>();
+    format!("+{} -{}", sum(|file| file.added), sum(|file| file.removed))
+}
+
+fn ignored_files(unmerged: &Unmerged) -> Option<String> {
+    Some(format!("{} has ignored files in {}", unmerged.name, unmerged.ignored_files.as_ref()?.display()))
+}
+
+fn tell(line: &str) {
+    print::aside(print::PLAIN, &format!("{}\n", one_line(line)));
+}
+
+fn refused(message: String) -> Failure {
+    Failure::new(Stage::Turn, Cause::Internal, message)
+}
+
+fn failed(error: worktrees::Error) -> Failure {
+    refused(error.to_string())
+}
+
+/// The unmerged work of the current folder's repository.
+pub struct Shelf {
+    worktrees: Worktrees,
+    pub folder: Folder,
+}
+
+impl Shelf {
+    pub fn open(host: &HostEnv) -> Result<Self, Failure> {
+        let worktrees = Worktrees::new(host.worktrees_dir(), &host.env);
+        let folder = worktrees.folder(&std::env::current_dir().map_err(fault)?).map_err(failed)?;
+        Ok(Self { worktrees, folder })
+    }
+
+    fn top(&self) -> std::path::Display<'_> {
+        self.folder.top().display()
+    }
+
+    pub fn list(&self) -> Result<Vec<Unmerged>, Failure> {
+        self.folder.unmerged().map_err(failed)
+    }
+
+    fn diff(&self, unmerged: &Unmerged) -> Result<(), Failure> {
+        ignored_files(unmerged).iter().for_each(|line| tell(line));
+        let Some(work) = &unmerged.work else { return Ok(()) };
+        let patch = self.folder.changes(work).and_then(|it| self.worktrees.patch(&it.range, &[])).map_err(failed)?;
+        to_stdout(|out| match io::stdout().is_terminal() {
+            true => out.write_all(harmless(&String::from_utf8_lossy(&patch)).as_bytes()),
+            false => out.write_all(&patch),
+        })
+    }
+
+    pub async fn take(&self, unmerged: &Unmerged, allows_guarded: bool, input: &mut Input) -> Result<(), Failure> {
+        let name = &unmerged.name;
+        let kept = unmerged.ignored_files.as_ref().map(|folder| {
+            format!("Its ignored files stay in {}. Copy those that you want from there.", folder.display())
+        });
+        let Some(work) = &unmerged.work else {
+            return Err(bad_usage(format!("{name} has no changes to merge")).hint(kept.unwrap_or_default()));
+        };
+        let merged = self.merge(work, allows_guarded, input).await?;
+        tell(&format!("Merged {name} into {} ({}).", self.top(), lines_changed(&merged.files)));
+        merged.files.iter().for_each(|file| tell(&format!("  {}", file.path)));
+        kept.iter().for_each(|line| tell(line));
+        Ok(())
+    }
+
+    async fn merge(&self, work: &Work, allows_guarded: bool, input: &mut Input) -> Result<Changes, Failure> {
+        let (branch, mut approved) = (&work.branch, Vec::new());
+        for _ in 0..ATTEMPTS {
+            let plan = self.folder.plan(work).map_err(failed)?;
+            let paths = plan.changes.files.iter().flat_map(|file| file.from.iter().chain([&file.path]));
+            let is_free =
+                |path: &str| may_edit(&self.folder.top().join(path).to_string_lossy(), self.folder.top(), &GUARDED);
+            let guarded: Vec<_> = paths.filter(|path| !is_free(path) && !approved.contains(*path)).cloned().collect();
+            if !allows_guarded && !guarded.is_empty() && plan.conflicts.is_empty() {
+                self.ask(&plan.changes, &guarded, input).await?;
+                approved.extend(guarded);
+            }
+            let Some(_writing) = self.folder.try_write().map_err(failed)? else {
+                let message = format!("a subagent is writing in {}, so nothing was merged", self.top());
+                return Err(refused(message).hint("Try again when it has finished."));
+            };
+            match self.folder.apply(&plan).map_err(failed)? {
+                Applied::Merged(changes) => return Ok(changes),
+                Applied::Stale => {}
+                Applied::Conflict(files) => {
+                    let files = one_line(&files.join(", "));
+                    return Err(refused(format!("{branch} conflicts with your files, so nothing was merged: {files}")).hint(
+                        format!(
+                            "Have its subagent resolve that, or stage your changes and run this at the top of the repository:\n  \
+                             dsh-supervisor work diff {branch} | git apply --3way"
+                        ),
+                    ));
+                }
+            }
+        }
+        Err(refused("the folder kept changing, so nothing was merged".into()))
+    }
+
+    async fn ask(&self, changes: &Changes, guarded: &[String], input: &mut Input) -> Result<(), Failure> {
+        let files = one_line(&guarded.join(", "));
+        let refusal = refused(format!("nothing was merged, because the work changes guarded files: {files}"));
+        if !input.is_attended {
+            return Err(refusal.hint("Read them with `dsh-supervisor work diff`, and then add --allow-guarded."));
+        }
+        let diffs = self.worktrees.diffs(&changes.range, |path| guarded.iter().any(|it| it == path)).map_err(failed)?;
+        let title = "a change to files that can make a tool run code".into();
+        let request = permission(&Tool { title, paths: guarded.to_vec(), diffs, ..Tool::default() });
+        print::aside(print::PLAIN, &format!("{request}\n"));
+        if input.confirm("Merge the work with these changes?").await { Ok(()) } else { Err(refusal) }
+    }
+
+    pub fn discard(&self, unmerged: &Unmerged) -> Result<(), Failure> {
+        self.folder.discard_all(unmerged).map_err(failed)?;
+        let was = unmerged.commit.as_ref().map(|commit| format!(" (it was {})", &commit[..12])).unwrap_or_default();
+        tell(&format!("Discarded {}{was}.", unmerged.name));
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! All that subagents have left for the user: work on branches, and ignored files in folders of ours.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+use super::files::{children, key, remove_all};
+use super::root::KEPT;
+use super::{FileChange, Folder, Owner, Result, Work};
+
+/// Lies beside a folder of kept files, and says whose they are.
+#[derive(Serialize, Deserialize)]
+struct Tag {
+    repository: PathBuf,
+    owner: Owner,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unmerged {
+    /// The branch, or else a name for the ignored files.
+    pub name: String,
+    pub subagent: String,
+    pub label: String,
+    /// In seconds since 1970.
+    pub saved_at: i64,
+    pub commit: Option<String>,
+    pub files: Vec<FileChange>,
+    /// The folder that holds the ignored files that the subagent wrote.
+    pub ignored_files: Option<PathBuf>,
+    #[serde(skip)]
+    pub work: Option<Work>,
+}
+
+impl Folder {
+    /// Makes the subagent's kept files show in [`Self::unmerged`], if it has any.
+    pub(super) fn tag_kept(&self, owner: &Owner) -> Result<()> {
+        let folder = self.home.root.join(KEPT, key(&owner.subagent));
+        if folder.exists() {
+            let tag = Tag { repository: self.home.at.common_dir.clone(), owner: owner.clone() };
+            fs::write(folder.with_extension("json"), serde_json::to_vec(&tag).map_err(std::io::Error::from)?)?;
+        }
+        Ok(())
+    }
+
+    /// What is left in this folder's repository, newest first.
+    pub fn unmerged(&self) -> Result<Vec<Unmerged>> {
+        let mut kept: Vec<_> = children(&self.home.root.path.join(KEPT)).filter_map(|it| self.kept(it)).collect();
+        let mut all = Vec::new();
+        for work in self.work()? {
+            let own = kept.iter().position(|kept| kept.subagent == work.subagent && !work.is_side);
+            all.push(Unmerged {
+                name: work.branch.clone(),
+                subagent: work.subagent.clone(),
+                label: work.label.clone(),
+                saved_at: work.saved_at,
+                commit: Some(work.commit.clone()),
+                files: self.home.compare(&work.base, &work.commit)?.0.files,
+                ignored_files: own.and_then(|index| kept.remove(index).ignored_files),
+                work: Some(work),
+            });
+        }
+        all.extend(kept);
+        all.sort_by_key(|it| std::cmp::Reverse(it.saved_at));
+        Ok(all)
+    }
+
+    fn kept(&self, folder: PathBuf) -> Option<Unmerged> {
+        let file = folder.is_dir().then(|| folder.with_extension("json"))?;
+        let Tag { repository, owner } = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
+        let saved_at = file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs();
+        (repository == self.home.at.common_dir).then(|| Unmerged {
+            name: format!("ignored-{}", &key(&owner.subagent)[..8]),
+            subagent: owner.subagent,
+            label: owner.label,
+            saved_at: saved_at.cast_signed(),
+            commit: None,
+            files: Vec::new(),
+            ignored_files: Some(folder),
+            work: None,
+        })
+    }
+
+    /// Deletes its branch and its ignored files.
+    pub fn discard_all(&self, unmerged: &Unmerged) -> Result<()> {
+        unmerged.work.iter().try_for_each(|work| self.discard(work))?;
+        let kept = unmerged.ignored_files.iter().flat_map(|folder| [folder.clone(), folder.with_extension("json")]);
+        Ok(kept.into_iter().try_for_each(|path| remove_all(&path))?)
+    }
+}
