@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::changes::paths;
-use super::files::{Disk, is_real_dir, parents, remove_all, side_by_side, to_path};
+use super::files::{Disk, age, is_real_dir, parents, remove_all, side_by_side, to_path};
 use super::git::{LIMIT, records, terminated, text};
 use super::ignored::{Ignored, LeftOut, Start};
 use super::listing::{Entry, LIST_INDEX, Lister, Listing, entries};
@@ -16,11 +17,16 @@ use super::slot::{Lease, Slot, spares};
 use super::{Error, Folder, Lock, Owner, Result, Saved, Snapshot};
 use crate::process::Env;
 
+/// For this long a spare is taken to be as it was left. That saves looking at each of its files again.
+const CHECK_HOLDS: Duration = Duration::from_secs(600);
+
 /// Dropping it only frees the lease, and leaves the folder to [`super::Worktrees::recover`].
 pub struct Checkout {
     pub(super) folder: Folder,
     pub(super) slot: Slot,
     pub(super) lease: Lease,
+    /// The folder is a spare whose files were compared with our index a moment ago.
+    is_checked: bool,
     conflicts: Vec<String>,
     left_out: Vec<LeftOut>,
     _lock: Lock,
@@ -80,6 +86,7 @@ impl Folder {
             nested: Vec::new(),
         };
         let mut checkout = Checkout::new(self.home.clone(), slot, lease, lock);
+        checkout.is_checked = is_spare && age(&checkout.slot.state()) < CHECK_HOLDS;
         let mut filled = checkout.fill(from, Start::Fresh);
         // The last task may have left the spare in a state that cannot be reset.
         if filled.is_err() && is_spare {
@@ -97,7 +104,7 @@ impl Folder {
 impl Checkout {
     pub(super) fn new(home: Arc<Repository>, slot: Slot, lease: Lease, lock: Lock) -> Self {
         let folder = Folder::of_slot(home, slot.clone(), &lease.subfolder);
-        Self { folder, slot, lease, conflicts: Vec::new(), left_out: Vec::new(), _lock: lock }
+        Self { folder, slot, lease, is_checked: false, conflicts: Vec::new(), left_out: Vec::new(), _lock: lock }
     }
 
     pub fn top(&self) -> &Path {
@@ -170,6 +177,7 @@ impl Checkout {
         fs::create_dir_all(self.ignored_state())?;
         fs::create_dir_all(self.top())?;
         let _lock = self.folder.lock_index()?;
+        let is_checked = std::mem::take(&mut self.is_checked);
         let renewed;
         let (from, (base, last)) = match self.merge_in(from) {
             // No ref holds a snapshot, so `git gc` may have pruned one that has waited.
@@ -189,7 +197,10 @@ impl Checkout {
                 from.ignored()
             },
             || {
-                self.folder.git(&["read-tree", "--reset", "-u", &last.tree]).done()?;
+                // `-m` looks only at the files that differ, and refuses if an ignored file is in the way.
+                if !is_checked || self.folder.git(&["read-tree", "-m", "-u", &last.tree]).done().is_err() {
+                    self.reset(&last.tree)?;
+                }
                 self.folder.git(&LIST_INDEX).bytes()
             },
         );
@@ -243,12 +254,17 @@ impl Checkout {
         Ok((base, last))
     }
 
+    fn reset(&self, tree: &str) -> Result<()> {
+        self.folder.git(&["read-tree", "--reset", "-u", tree]).done()
+    }
+
     /// Removes from the tracked folders what git neither lists nor resets: repositories, sockets and unusual modes.
     fn tidy(&self) -> Result<()> {
         let listed = self.folder.git(&["ls-files", "-z"]).bytes()?;
         let (usual, mut disk) = (self.slot.state().metadata()?.permissions(), Disk::new(self.top()));
         let folders: HashSet<_> = records(&listed).flat_map(parents).collect();
         let folders = folders.into_iter().filter(|folder| disk.is_dir(folder)).map(|it| self.top().join(to_path(it)));
+        let mut has_gaps = false;
         for folder in folders.chain([self.top().to_owned()]) {
             if folder.metadata()?.permissions() != usual {
                 fs::set_permissions(&folder, usual.clone())?;
@@ -256,11 +272,12 @@ impl Checkout {
             for entry in fs::read_dir(&folder)? {
                 let entry = entry?;
                 if entry.file_name() == ".git" || !is_usual(&entry.metadata()?, &usual) {
+                    has_gaps |= entry.file_name() != ".git";
                     remove_all(&entry.path())?;
                 }
             }
         }
-        Ok(())
+        if has_gaps { self.reset(&self.lease.last.tree) } else { Ok(()) }
     }
 
     /// A plain folder has no commit, so its worktree starts from the snapshot.
@@ -321,7 +338,7 @@ fn with_ignored(from: &Snapshot, mut touched: Vec<Vec<u8>>) -> Result<String> {
         return Ok(from.tree.clone());
     }
     let scratch = home.root.scratch()?;
-    let git = |args: &[&str]| home.git(args).work_tree(top).index(&scratch.path().join("index"));
+    let git = |args: &[&str]| home.git_on_files(args).work_tree(top).index(&scratch.path().join("index"));
     git(&["read-tree", &from.tree]).done()?;
     git(&["update-index", "-z", "--add", "--replace", "--stdin"]).input(terminated(touched)).done()?;
     git(&["write-tree"]).line()

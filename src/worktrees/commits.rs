@@ -49,7 +49,7 @@ impl Repository {
         let (has_untracked, untracked) =
             self.git(&["rev-parse", "-q", "--verify", &format!("{stash}^3")]).start()?.answer()?;
         let scratch = self.root.scratch()?;
-        let git = |args: &[&str]| self.git(args).index(&scratch.path().join("index"));
+        let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
         git(&["read-tree", stash]).args(has_untracked.then(|| text(untracked.trim_ascii()))).done()?;
         Ok(Side { before, after: git(&["write-tree"]).line()? })
     }

@@ -18,10 +18,12 @@ pub const LIMIT: Duration = Duration::from_secs(600);
 /// These say where the user's git and its settings are. Any other `GIT_` variable could point at another repository.
 const INHERITED: [&str; 4] = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
 
-const VARIABLES: [(&str, &str); 8] = [
+const VARIABLES: [(&str, &str); 9] = [
     ("LC_ALL", "C"),
     ("GIT_OPTIONAL_LOCKS", "0"),
     ("GIT_TERMINAL_PROMPT", "0"),
+    // A partial clone would fetch what it lacks, by whatever program its settings name.
+    ("GIT_ALLOW_PROTOCOL", "none"),
     ("GIT_NO_REPLACE_OBJECTS", "1"),
     ("GIT_AUTHOR_NAME", "dsh-supervisor"),
     ("GIT_AUTHOR_EMAIL", "dsh-supervisor@localhost"),
@@ -29,35 +31,25 @@ const VARIABLES: [(&str, &str); 8] = [
     ("GIT_COMMITTER_EMAIL", "dsh-supervisor@localhost"),
 ];
 
-const SETTINGS: [(&str, &str); 21] = [
+const SETTINGS: [(&str, &str); 10] = [
     ("core.fsmonitor", "false"),
-    ("commit.gpgSign", "false"),
-    ("submodule.recurse", "false"),
     ("i18n.commitEncoding", "UTF-8"),
-    // Our indexes are whole and plain, and notice every change to a file.
-    ("core.untrackedCache", "false"),
-    ("core.splitIndex", "false"),
-    ("core.sparseCheckout", "false"),
-    ("index.sparse", "false"),
-    ("core.ignoreStat", "false"),
-    ("core.trustctime", "true"),
-    ("core.checkStat", "default"),
-    ("index.skipHash", "true"),
-    ("core.safecrlf", "false"),
     ("core.longpaths", "true"),
     ("core.quotePath", "false"),
+    ("core.safecrlf", "false"),
     ("checkout.workers", "0"),
-    // A file that the user has not downloaded either stays a pointer.
-    ("lfs.skipDownloadErrors", "true"),
-    ("merge.default", "text"),
-    ("merge.conflictStyle", "merge"),
-    ("merge.renormalize", "false"),
+    // Our indexes are plain, whatever the one that they were copied from is.
+    ("core.untrackedCache", "false"),
+    ("core.splitIndex", "false"),
+    ("index.skipHash", "true"),
     // A new file stays where it was made, even if the other side has moved its neighbours.
     ("merge.directoryRenames", "false"),
 ];
 
 pub struct Git {
     program: PathBuf,
+    pub lfs: Option<PathBuf>,
+    pub crypt: Option<PathBuf>,
     env: Env,
     /// A path beneath a file. Git LFS, which installs hooks whenever it runs, can make no folder there.
     no_hooks: String,
@@ -66,9 +58,10 @@ pub struct Git {
 impl Git {
     pub fn find(env: &Env, cwd: &Path) -> Result<Self> {
         let program = find("git", env, cwd).ok_or(Error::NoGit)?;
+        let (lfs, crypt) = (find("git-lfs", env, cwd), find("git-crypt", env, cwd));
         let mut env = env.clone();
         env.retain(|name, _| !name.to_ascii_uppercase().starts_with("GIT_") || INHERITED.contains(&name.as_str()));
-        let git = Self { no_hooks: program.join("hooks").display().to_string(), program, env };
+        let git = Self { no_hooks: program.join("hooks").display().to_string(), program, lfs, crypt, env };
         let version = git.run(cwd, &["version"]).line()?;
         let mut numbers = version.trim_start_matches("git version ").split('.').map_while(|part| part.parse().ok());
         if numbers.next().zip(numbers.next()) >= Some(OLDEST) { Ok(git) } else { Err(Error::OldGit(version)) }

@@ -79,7 +79,7 @@ impl Folder {
         if !plan.conflicts.is_empty() {
             return Ok(Applied::Conflict(plan.conflicts));
         }
-        if !stamps.cover(&paths(&plan.edits)) || !self.write(&plan.edits, &stamps)? {
+        if !stamps.cover(&paths(&plan.edits)) || !self.write(plan.changes.range.after(), &plan.edits, &stamps)? {
             return Ok(Applied::Stale);
         }
         // The files are in place, so the merge has happened. A branch that stays merges as no change the next time.

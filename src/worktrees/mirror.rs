@@ -9,24 +9,9 @@ use std::path::{Path, PathBuf};
 use super::files::{Disk, children, copy_index, is_real_dir, is_real_file, key, remove_all, to_path};
 use super::git::{is_object_id, terminated, text};
 use super::listing::{Entry, Listing, entries};
-use super::repository::{Repository, Setting};
+use super::repository::Repository;
 use super::{Folder, Result};
 
-/// Settings that describe where and how the user's repository is stored.
-const NOT_COPIED: [&str; 10] = [
-    "core.repositoryformatversion",
-    "core.bare",
-    "core.worktree",
-    "core.fsmonitor",
-    "core.splitindex",
-    "extensions.",
-    "include.",
-    "includeif.",
-    "lfs.storage",
-    "maintenance.",
-];
-/// Settings that are copied from the user's own files too, since an `includeIf` on the folder may have chosen them.
-const IDENTITY: [&str; 5] = ["user.", "author.", "committer.", "gpg.", "commit."];
 /// Files that are copied as they are. git-crypt's filter fails without its key.
 const FILES: [&str; 5] =
     ["info/exclude", "info/attributes", "info/sparse-checkout", "shallow", "git-crypt/keys/default"];
@@ -95,10 +80,10 @@ impl Mirror {
         }
         let objects = source.at.common_dir.join("objects");
         fs::write(draft.join("objects/info/alternates"), [objects.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
-        fs::write(draft.join("config"), config(source))?;
+        fs::write(draft.join("config"), source.settings.for_worktree())?;
         for name in FILES {
             let found = [&source.at.git_dir, &source.at.common_dir].map(|folder| folder.join(name));
-            if let Some(file) = found.iter().find(|file| file.is_file()) {
+            if let Some(file) = found.iter().find(|file| is_real_file(file)) {
                 fs::create_dir_all(draft.join(name).parent().unwrap_or(&draft))?;
                 fs::copy(file, draft.join(name))?;
             }
@@ -162,7 +147,7 @@ fn parse_packed(packed: &str) -> Refs {
 fn write_index(worktree: &Folder, source: &Repository, listing: &Listing, ours: &[u8], index: &Path) -> Result<()> {
     let top = worktree.top.join(to_path(&listing.prefix));
     // The agent may have an older git, or a library, that checks the index's hash.
-    let git = |args: &[&str]| source.git(args).work_tree(&top).index(index).set("index.skipHash", "false");
+    let git = |args: &[&str]| source.git_on_files(args).work_tree(&top).index(index).set("index.skipHash", "false");
     if listing.prefix.is_empty() {
         copy_index(&worktree.index(), index)?;
     }
@@ -194,28 +179,4 @@ fn write_index(worktree: &Folder, source: &Repository, listing: &Listing, ours: 
     };
     flag("--skip-worktree", |entry| entry.skips_worktree())?;
     flag("--assume-unchanged", |entry| entry.is_assumed_unchanged())
-}
-
-fn config(source: &Repository) -> String {
-    let format = source.setting("extensions.objectformat").filter(|format| *format != "sha1");
-    let own = [
-        ("core.repositoryformatversion", if format.is_some() { "1" } else { "0" }),
-        ("core.bare", "false"),
-        // Neither may leave a process behind.
-        ("core.fsmonitor", "false"),
-        ("gc.auto", "0"),
-    ];
-    let starts = |key: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| key.starts_with(prefix));
-    let is_copied =
-        |it: &&Setting| if it.is_local { !starts(&it.key, &NOT_COPIED) } else { starts(&it.key, &IDENTITY) };
-    let copied = source.settings.iter().filter(is_copied).map(|it| (it.key.as_str(), it.value.as_str()));
-    let quote = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"));
-    let mut config = String::new();
-    for (key, value) in copied.chain(own).chain(format.map(|format| ("extensions.objectformat", format))) {
-        let Some((section, name)) = key.rsplit_once('.') else { continue };
-        let section =
-            section.split_once('.').map_or_else(|| section.to_owned(), |(it, sub)| format!("{it} {}", quote(sub)));
-        config += &format!("[{section}]\n\t{name} = {}\n", quote(value));
-    }
-    config
 }

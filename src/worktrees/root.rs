@@ -23,6 +23,8 @@ pub const INDEXES: &str = "indexes";
 pub const REPOSITORIES: &str = "repositories";
 /// An empty file for each commit of work that was merged.
 pub const MERGED: &str = "merged";
+/// The settings that our commands use in the place of a repository's.
+pub const SETTINGS: &str = "settings";
 pub const SCRATCH: &str = "scratch";
 pub const KEPT: &str = "kept";
 pub const LOCKS: &str = "locks";
@@ -37,7 +39,7 @@ pub struct Root {
 
 impl Root {
     pub fn open(path: &Path, env: &Env) -> Result<Self> {
-        for part in [CHECKOUTS, SPARES, INDEXES, REPOSITORIES, MERGED, SCRATCH, LOCKS] {
+        for part in [CHECKOUTS, SPARES, INDEXES, REPOSITORIES, MERGED, SETTINGS, SCRATCH, LOCKS] {
             create_private_dir(&path.join(part)).map_err(about(path))?;
         }
         let path = real(path)?;
@@ -63,6 +65,17 @@ impl Root {
     pub fn git_in(&self, git_dir: &Path, args: &[&str]) -> Run {
         let run = self.git.run(&self.path, args).env("GIT_DIR", git_dir);
         run.work_tree(&self.path.join(SCRATCH)).index(&self.join(SCRATCH, "none/index"))
+    }
+
+    /// Makes the folder unless it exists. Nobody sees it before `fill` is done.
+    pub fn make_once(&self, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        if folder.exists() {
+            return Ok(());
+        }
+        let draft = self.scratch()?;
+        fill(draft.path())?;
+        // Another host may have been quicker.
+        std::fs::rename(&draft, folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error.into()) })
     }
 
     pub fn scratch(&self) -> Result<TempDir> {

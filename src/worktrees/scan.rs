@@ -41,7 +41,7 @@ pub enum Purpose<'a> {
     Including(&'a [Vec<u8>]),
 }
 
-type Paths<'a> = HashSet<Cow<'a, [u8]>>;
+type Paths<'a> = Vec<Cow<'a, [u8]>>;
 
 impl Folder {
     pub(super) fn index(&self) -> PathBuf {
@@ -50,7 +50,7 @@ impl Folder {
 
     /// A command on this checkout's files and our index of them.
     pub(super) fn git(&self, args: &[&str]) -> Run {
-        self.home.git(args).work_tree(&self.top).index(&self.index())
+        self.home.git_on_files(args).work_tree(&self.top).index(&self.index())
     }
 
     pub(super) fn lock_index(&self) -> Result<Lock> {
@@ -107,7 +107,10 @@ impl Folder {
         if !index.exists() {
             if let Some(lease) = lease {
                 self.git(&["read-tree", &lease.last.tree]).done()?;
-            } else if may_copy && copy_index(&users, &index).is_err() {
+            } else if may_copy
+                && !self.home.settings.has_other_filters(&self.home.root.git)
+                && copy_index(&users, &index).is_err()
+            {
                 // The copy only saves reading every file.
                 remove_all(&index)?;
             }
@@ -125,10 +128,11 @@ impl Folder {
         let (known, touched) = (known.bytes()?, touched.bytes()?);
         let mut disk = Disk::new(&self.top);
         let (mut wanted, mut untracked) = self.sort(&listings);
-        let drafts = untracked.extract_if(|path| path.ends_with(DRAFT.as_bytes())).map(|path| to_path(&path)).collect();
+        let drafts =
+            untracked.extract_if(.., |path| path.ends_with(DRAFT.as_bytes())).map(|path| to_path(&path)).collect();
 
-        let touched: HashSet<_> = records(&touched).collect();
-        let is_current = |entry: &Entry| entry.is_plain() && !touched.contains(entry.path);
+        let touched: Vec<_> = records(&touched).collect();
+        let is_current = |entry: &Entry| entry.is_plain() && touched.binary_search(&entry.path).is_err();
         if self.slot.is_none() {
             let current = entries(&known).filter(is_current).map(|entry| entry.path);
             if is_too_much(&untracked, current, &mut disk) {
@@ -141,10 +145,15 @@ impl Folder {
             self.add_needed(&mut wanted, needed);
         }
 
-        let (mut removed, mut added) = (Vec::new(), Vec::new());
+        // The index is sorted too, so one pass compares them.
+        wanted.sort();
+        wanted.dedup();
+        let mut wanted = wanted.into_iter().peekable();
+        let (mut removed, mut added, mut new) = (Vec::new(), Vec::new(), Vec::new());
         for entry in entries(&known) {
+            new.extend(std::iter::from_fn(|| wanted.next_if(|path| **path < *entry.path)));
             // In a worktree a file stays part of the work even if the agent ignores it now.
-            match wanted.take(entry.path).or_else(|| self.slot.as_ref().map(|_| entry.path.into())) {
+            match wanted.next_if(|path| *path == entry.path).or_else(|| self.slot.as_ref().map(|_| entry.path.into())) {
                 Some(_) if is_current(&entry) => {}
                 Some(path) if entry.is_plain() && self.can_store(&path, &mut disk) => added.push(path),
                 // Removing an entry also clears its flags and stages.
@@ -154,12 +163,13 @@ impl Folder {
                 }
             }
         }
+        new.extend(wanted);
         // A changed `.gitignore` may have uncovered copies of the caller's ignored files, which are no work.
-        if let Some(slot) = self.slot.as_ref().filter(|_| !wanted.is_empty()) {
+        if let Some(slot) = self.slot.as_ref().filter(|_| !new.is_empty()) {
             let brought = Brought::read(&slot.ignored_state(), &self.top);
-            wanted.retain(|path| !brought.is_untouched(&to_path(path)));
+            new.retain(|path| !brought.is_untouched(&to_path(path)));
         }
-        added.extend(wanted.into_iter().filter(|path| self.can_store(path, &mut disk)));
+        added.extend(new.into_iter().filter(|path| self.can_store(path, &mut disk)));
         // git inserts into a sorted array, which in any other order takes quadratic time.
         added.sort_unstable();
         removed.reverse();
@@ -178,16 +188,16 @@ impl Folder {
         let (mut tracked, mut untracked) = (Paths::new(), Paths::new());
         let mut strangers = Paths::new();
         for listing in listings {
-            let is_stranger = strangers.contains(&listing.prefix[..]);
+            let is_stranger = strangers.iter().any(|prefix| *prefix == listing.prefix);
             for entry in listing.entries() {
                 let (path, is_ours) = (listing.whole(entry.path), entry.is_tracked() && !is_stranger);
                 match (entry.is_repository(), is_ours) {
-                    (true, true) => false,
-                    (true, false) if entry.is_submodule() => strangers.insert([&path[..], b"/"].concat().into()),
-                    (true, false) => strangers.insert(path),
-                    (false, true) => tracked.insert(path),
-                    (false, false) => untracked.insert(path),
-                };
+                    (true, true) => {}
+                    (true, false) if entry.is_submodule() => strangers.push([&path[..], b"/"].concat().into()),
+                    (true, false) => strangers.push(path),
+                    (false, true) => tracked.push(path),
+                    (false, false) => untracked.push(path),
+                }
             }
         }
         (tracked, untracked)
@@ -195,7 +205,7 @@ impl Folder {
 
     fn add_needed<'a>(&self, wanted: &mut Paths<'a>, needed: &'a [Vec<u8>]) {
         // Where letter case does not count, one file would be stored under two names.
-        let ignores_case = self.home.setting("core.ignorecase") == Some("true");
+        let ignores_case = self.home.settings.get("core.ignorecase") == Some("true");
         let folded: HashSet<_> = wanted.iter().filter(|_| ignores_case).map(|path| text(path).to_lowercase()).collect();
         wanted.extend(needed.iter().filter(|path| !folded.contains(&text(path).to_lowercase())).map(Cow::from));
     }

@@ -11,7 +11,7 @@ use super::{Error, Result};
 
 const SIDES: [&str; 2] = ["subagent", "caller"];
 /// Our own conflict markers. Those of a merge that the user is in the middle of do not match.
-const MARKER: &str = r"-G^[<>]+ [0-9a-f]*\^\{/(subagent|caller)\}";
+const MARKER: &str = r"-G^[<>]+ [0-9a-f]+\^\{/(subagent|caller)\}";
 
 pub struct Merged {
     /// With markers, where there are conflicts.
@@ -28,7 +28,7 @@ impl Repository {
         // `COMMIT^{/TEXT}` is the only name with a word in it that needs no ref.
         let name = |tree, side| Ok::<_, Error>(format!("{}^{{/{side}}}", self.commit(tree, &[base], side)?.id));
         let sides = [name(subagent, SIDES[0])?, name(caller, SIDES[1])?];
-        let run = self.git(&["merge-tree", "--write-tree", "-z", "--no-messages"]).args(sides).work_tree(top);
+        let run = self.git_on_files(&["merge-tree", "--write-tree", "-z", "--no-messages"]).args(sides).work_tree(top);
         let (is_clean, output) = run.start()?.answer()?;
         let mut records = records(&output);
         let tree = records.next().map(text).unwrap_or_default();
@@ -47,7 +47,7 @@ impl Repository {
             return Ok(merged.tree.clone());
         }
         let scratch = self.root.scratch()?;
-        let git = |args: &[&str]| self.git(args).index(&scratch.path().join("index"));
+        let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
         git(&["read-tree", &merged.tree]).done()?;
         let listed = git(&LIST_INDEX).bytes()?;
         let present: HashSet<_> =

@@ -65,9 +65,9 @@ fn empties(folder: &Path, leaving: &HashSet<PathBuf>) -> bool {
 }
 
 impl Folder {
-    /// Gives `false` if it stopped at a file that has changed since it was stamped.
-    pub(super) fn write(&self, edits: &[Edit], stamps: &Stamps) -> Result<bool> {
-        let drafts = self.draft_all(edits)?;
+    /// The edits lead to `tree`. Gives `false` if it stopped at a file that has changed since it was stamped.
+    pub(super) fn write(&self, tree: &str, edits: &[Edit], stamps: &Stamps) -> Result<bool> {
+        let drafts = self.draft_all(tree, edits)?;
         if !stamps.0.keys().all(|path| stamps.holds(&self.top, path)) {
             return Ok(false);
         }
@@ -94,18 +94,18 @@ impl Folder {
     }
 
     /// Gives each draft with its path, and whether it replaces a file there.
-    fn draft_all<'a>(&self, edits: &'a [Edit]) -> Result<Vec<(TempPath, &'a [u8], bool)>> {
+    fn draft_all<'a>(&self, tree: &str, edits: &'a [Edit]) -> Result<Vec<(TempPath, &'a [u8], bool)>> {
         let new: Vec<_> = edits.iter().filter_map(|edit| Some((edit.new.as_ref()?, edit.replaced()))).collect();
         if new.is_empty() {
             return Ok(Vec::new());
         }
-        // git applies the user's filters and line endings, in a folder of ours.
+        // git converts the files in a folder of ours, by the attributes that the merged tree has.
         let scratch = self.home.root.scratch()?;
         let (index, files) = (scratch.path().join("index"), scratch.path().join("files"));
-        let git = |args: &[&str]| self.home.git(args).work_tree(&self.top).index(&index);
-        let infos = terminated(new.iter().map(|(new, _)| new.info()));
-        git(&["update-index", "-z", "--index-info"]).input(infos).done()?;
-        git(&["checkout-index", "--all", &format!("--prefix={}/", files.display())]).done()?;
+        fs::create_dir(&files)?;
+        let git = |args: &[&str]| self.home.git_on_files(args).work_tree(&files).index(&index);
+        git(&["read-tree", tree]).done()?;
+        git(&["checkout-index", "-z", "--stdin"]).input(terminated(new.iter().map(|(new, _)| &new.path))).done()?;
 
         let mut disk = Disk::new(&self.top);
         let mut drafts = Vec::new();

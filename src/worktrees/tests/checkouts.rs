@@ -139,6 +139,14 @@ fn nothing_of_one_task_reaches_the_next() {
 }
 
 #[test]
+fn a_spare_that_has_waited_is_checked_again() {
+    let world = World::new("echo a | tee a b");
+    world.checkout("a").release().unwrap();
+    world.sh_in(&world.root("spares"), "rm */*/a; echo damaged > \"$(echo */*/b)\"; touch -t 202001010000 */.slot");
+    assert_eq!(world.files(world.checkout("b").top()), world.files(&world.top));
+}
+
+#[test]
 fn the_spares_are_bounded() {
     let world = World::new(FIVE_PLACES);
     let checkouts: Vec<_> = (0..=slot::MAX_SPARES).map(|id| world.checkout(&id.to_string())).collect();
@@ -227,12 +235,12 @@ fn work_in_place_is_listed_and_shown() {
 }
 
 #[test]
-fn an_edit_that_keeps_a_files_size_and_time_is_seen() {
-    let world = World::new("echo 0 > file; git config core.trustctime false; git config core.ignoreStat true");
+fn an_edit_of_the_same_size_in_the_same_second_is_seen() {
+    let world = World::new("echo 0 > file; git config core.ignoreStat true");
     let folder = world.folder();
     for round in 1..=5 {
         let before = folder.snapshot().unwrap();
-        world.sh(&format!("touch -r file ../time; echo {round} > file; touch -r ../time file"));
+        world.sh(&format!("echo {round} > file"));
         assert_eq!(listed(&folder.changes_since(&before).unwrap()), ["Modified file"]);
     }
 }

@@ -76,7 +76,7 @@ fn a_write_that_fails_changes_no_file_and_keeps_the_branch() {
     let (_checkout, saved) = world.task("a", "echo new | tee a b; rm gone; head -c 100000 /dev/zero > z");
     let before = world.files(&world.top);
     // Once for a file that git cannot write whole, and once for the last one that we copy.
-    let lose_last = r#"for last; do :; done; "$git" "$@"; rm "${last#--prefix=}z"; exit"#;
+    let lose_last = r#"cd "$here"; "$git" "$@"; rm z; exit"#;
     for failure in ["ulimit -f 8", lose_last] {
         world.before_git("checkout-index", failure);
         world.folder().take(saved.work.as_ref().unwrap()).unwrap_err();

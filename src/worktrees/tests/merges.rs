@@ -142,19 +142,37 @@ fn line_endings_stay_as_the_caller_has_them() {
 }
 
 #[test]
-fn the_users_filters_apply_and_are_the_users_copy() {
-    let world = World::new(
-        "echo 'tr a-z n-za-m' > rot.sh; echo '*.secret filter=rot' > .gitattributes; echo hello > a.secret
-         git config filter.rot.clean 'sh rot.sh'; git config filter.rot.smudge 'sh rot.sh'; git config filter.rot.required true",
-    );
-    let (_checkout, saved) =
-        world.task("a", r#"grep hello a.secret; echo world >> a.secret; echo 'touch "$HOME/ran"' >> rot.sh"#);
-    assert_eq!(
-        world.sh(&format!("test ! -e ../ran; git show {}:a.secret", saved.work.as_ref().unwrap().branch)),
-        "uryyb\njbeyq"
-    );
+fn a_new_file_is_written_by_the_attributes_that_come_with_it() {
+    let world = World::new("echo '*.png binary' > .gitattributes");
+    let (checkout, saved) = world.task("a", r"echo '*.bat eol=crlf' >> .gitattributes; printf 'a\r\n' > run.bat");
     world.merge(&saved);
-    assert_eq!(world.sh("cat a.secret"), "hello\nworld");
+    assert_eq!(world.files(&world.top), world.files(checkout.top()));
+}
+
+#[test]
+fn a_filtered_file_is_merged_as_it_is_on_the_disk() {
+    let world = World::new(
+        r#"echo 'touch "$HOME/ran"; grep -v output' > strip.sh; echo 'notebook filter=strip' > .gitattributes
+           git config filter.strip.clean 'sh strip.sh'; seq 1 50 > notebook; put notebook 20 output; touch -t 202001010000 notebook"#,
+    );
+    world.sh("rm ../ran");
+    let (_checkout, saved) = world.task("a", "grep output notebook; put notebook 1 agent");
+    world.merge(&saved);
+    assert_eq!(world.sh("test ! -e ../ran; grep '[a-z]' notebook | xargs"), "agent output");
+}
+
+#[test]
+fn git_crypt_keeps_a_secret_off_the_branch() {
+    // This stands in for git-crypt, which is started in the same way.
+    let world = World::new(
+        r#"mkdir ../bin; printf '#!/bin/sh\ntest -e "$(git rev-parse --git-dir)/git-crypt" && tr a-z n-za-m\n' > ../bin/git-crypt
+           chmod +x ../bin/git-crypt; mkdir .git/git-crypt; echo 'secret filter=git-crypt' > .gitattributes; echo hello > secret
+           for way in clean smudge; do git config filter.git-crypt.$way "git-crypt $way"; done"#,
+    );
+    let (_checkout, saved) = world.task("a", "grep hello secret; echo world >> secret");
+    assert_eq!(world.sh(&format!("git show {}:secret", saved.work.as_ref().unwrap().branch)), "uryyb\njbeyq");
+    world.merge(&saved);
+    assert_eq!(world.sh("cat secret"), "hello\nworld");
 }
 
 #[test]
@@ -167,7 +185,9 @@ fn no_hook_driver_or_signing_program_runs() {
     world.sh(arm);
     let filter = r#"for key in clean smudge; do git config filter.x.$key "$HOME/trap"; done; echo '* filter=x diff=x' >> .gitattributes"#;
     let (mut checkout, saved) = world.task("a", &format!("{arm}\n{filter}; put file 1 agent"));
-    world.sh("put file 20 user");
+    // An agent in place can write the settings of a repository that it made.
+    world.sh(r#"for key in filter.x.clean filter.x.smudge filter.lfs.process; do git config $key "$HOME/trap"; done
+                printf 'file filter=x\nother filter=lfs\n' > .git/info/attributes; touch other; put file 20 user"#);
     world.worktrees.patch(&saved.changes.range, &[]).unwrap();
     world.refresh(&mut checkout);
     world.sh("put file 40 later");

@@ -149,6 +149,8 @@ fn a_folder_that_cannot_have_worktrees_says_why() {
     assert!(refusal(&world.env, world.scratch.path()).contains("the whole home folder"));
     assert!(refusal(&world.env, &world.top.join(".git")).contains("must be run in a work tree"));
     assert!(refusal(&world.env, &world.top.join("missing")).contains("missing"));
+    world.sh(r#"git config core.worktree "$HOME""#);
+    assert!(refusal(&world.env, &world.top).contains("names another folder"));
     let bare: Env = [("PATH".to_owned(), world.scratch.path().join("bin").display().to_string())].into();
     assert_eq!(refusal(&bare, &world.top), "git is not on the PATH");
     world.sh(r"printf '#!/bin/sh\necho git version 2.34.1\n' > ../bin/git; chmod +x ../bin/git");

@@ -1,19 +1,19 @@
 //! The home repository of a folder: the user's own, or a private one of ours. Snapshots and work are stored there.
 
+mod settings;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{key, real, to_path};
-use super::git::{Run, Running, records, text};
+use self::settings::Settings;
+use super::files::{is_real_file, key, real, to_path};
+use super::git::{Run, Running, text};
 use super::ignored::CACHES;
-use super::root::{REPOSITORIES, Root};
+use super::root::{REPOSITORIES, Root, SETTINGS};
 use super::{Error, Lock, Result};
-
-/// Takes the place of every merge driver, since one may run a script that an agent wrote, or drop one side unasked.
-const TEXT_MERGE: &str = "git merge-file -L '^{/subagent}' -L base -L '^{/caller}' %A %O %B || exit 1";
 
 /// A file in a private repository, whose time is that of its last use.
 pub const LAST_USE: &str = "last-use";
@@ -28,24 +28,18 @@ pub struct Location {
     pub is_private: bool,
 }
 
-pub struct Setting {
-    /// It is the repository's own, and neither the user's nor the system's.
-    pub is_local: bool,
-    pub key: String,
-    pub value: String,
-}
-
 pub struct Repository {
     pub root: Arc<Root>,
     pub at: Location,
-    pub settings: Vec<Setting>,
-    overrides: Vec<(String, String)>,
+    pub settings: Settings,
+    /// A folder of ours that stands in for `common_dir`, with harmless settings.
+    stand_in: PathBuf,
 }
 
 impl Repository {
     /// The user's repository that `folder` is part of. A folder that it ignores is no part of it.
     pub fn around(root: &Arc<Root>, folder: &Path) -> Result<Option<Self>> {
-        let settings = list_settings(root, folder).start()?;
+        let settings = root.git.run(folder, &Settings::LIST).start()?;
         let asked = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
         let found = match root.git.run(folder, &asked).bytes() {
             Err(Error::Git { message, .. }) if message.contains("not a git repository") => return Ok(None),
@@ -59,7 +53,11 @@ impl Repository {
         let at =
             Location { top: real(top)?, git_dir: real(git_dir)?, common_dir: real(common_dir)?, is_private: false };
         let is_ignored = || Ok::<_, Error>(root.git.run(folder, &["check-ignore", "-q", "."]).start()?.answer()?.0);
-        if !folder.starts_with(&at.top) || (folder != at.top && is_ignored()?) {
+        // `core.worktree` could have a snapshot reach far beyond the folder.
+        if folder.ancestors().find(|above| above.join(".git").exists()) != Some(&at.top) {
+            return Err(Error::Unusable(folder.to_owned(), "its repository names another folder as its own".into()));
+        }
+        if folder != at.top && is_ignored()? {
             return Ok(None);
         }
         Self::new(root, at, settings).map(Some)
@@ -68,19 +66,16 @@ impl Repository {
     /// Makes the private repository of a plain folder, unless it exists.
     pub fn private(root: &Arc<Root>, top: &Path) -> Result<Self> {
         let git_dir = root.join(REPOSITORIES, key(top));
-        if !git_dir.exists() {
-            let draft = root.scratch()?;
+        root.make_once(&git_dir, |draft| {
             let init = ["init", "-q", "--bare", "--template=", "--object-format=sha1"];
-            root.git.run(draft.path(), &init).env("GIT_DEFAULT_REF_FORMAT", "files").done()?;
-            let info = draft.path().join("info");
+            root.git.run(draft, &init).env("GIT_DEFAULT_REF_FORMAT", "files").done()?;
+            let info = draft.join("info");
             fs::create_dir_all(&info)?;
             // Nobody asked for conversions here, so files are stored byte for byte.
             fs::write(info.join("attributes"), "* -text -filter -ident -working-tree-encoding\n")?;
             let ignored = ["node_modules", ".venv", "venv"].iter().chain(CACHES);
-            fs::write(info.join("exclude"), ignored.map(|name| format!("{name}\n")).collect::<String>())?;
-            // Another host may have been quicker.
-            fs::rename(draft.path(), &git_dir).or_else(|error| if git_dir.exists() { Ok(()) } else { Err(error) })?;
-        }
+            Ok(fs::write(info.join("exclude"), ignored.map(|name| format!("{name}\n")).collect::<String>())?)
+        })?;
         fs::write(git_dir.join(LAST_USE), "")?;
         Self::open(root, Location { top: top.to_owned(), common_dir: git_dir.clone(), git_dir, is_private: true })
     }
@@ -93,33 +88,40 @@ impl Repository {
         if !at.git_dir.exists() {
             return Err(Error::Unusable(at.top, "its repository has been moved or deleted".into()));
         }
-        let settings = list_settings(root, &root.path).env("GIT_DIR", &at.git_dir).start()?;
+        let settings = root.git_in(&at.git_dir, &Settings::LIST).start()?;
         Self::new(root, at, settings)
     }
 
     fn new(root: &Arc<Root>, at: Location, settings: Running) -> Result<Self> {
-        let listed = settings.bytes()?;
-        let mut fields = records(&listed).map(text);
-        let mut settings = Vec::new();
-        while let Some((scope, setting)) = fields.next().zip(fields.next()) {
-            let (key, value) = setting.split_once('\n').unwrap_or((&setting, "true"));
-            if scope != "command" {
-                let is_local = scope == "local" || scope == "worktree";
-                settings.push(Setting { is_local, key: key.to_owned(), value: value.to_owned() });
-            }
-        }
-        let overrides = settings.iter().filter_map(|setting| disarm(setting, &at.top)).collect();
-        Ok(Self { root: root.clone(), at, settings, overrides })
+        let settings = Settings::parse(&settings.bytes()?);
+        let (config, attributes) =
+            (settings.for_our_commands(&root.git, &at.common_dir), at.common_dir.join("info/attributes"));
+        let attributes = if is_real_file(&attributes) { fs::read(attributes)? } else { Vec::new() };
+        // It is named by its content, so it never changes under a running command.
+        let stand_in = root.join(SETTINGS, key(format!("{config}\0{}", text(&attributes))));
+        root.make_once(&stand_in, |draft| {
+            ["refs", "info"].iter().try_for_each(|folder| fs::create_dir(draft.join(folder)))?;
+            fs::write(draft.join("config"), config)?;
+            Ok(fs::write(draft.join("info/attributes"), attributes)?)
+        })?;
+        Ok(Self { root: root.clone(), at, settings, stand_in })
     }
 
-    pub fn setting(&self, key: &str) -> Option<&str> {
-        self.settings.iter().rev().find(|setting| setting.key == key).map(|setting| setting.value.as_str())
-    }
-
-    /// As [`Root::git_in`], for commands that may run filters or merge drivers.
+    /// A command on refs and objects, or one that only lists files.
     pub fn git(&self, args: &[&str]) -> Run {
-        let run = self.root.git_in(&self.at.git_dir, args);
-        self.overrides.iter().fold(run, |run, (key, value)| run.set(key, value))
+        let hooks = self.settings.hooks().map(|name| format!("hook.{name}.enabled"));
+        hooks.fold(self.root.git_in(&self.at.git_dir, args), |run, key| run.set(&key, "false"))
+    }
+
+    /// A command that reads or writes files or an index, or that merges, and so could run a filter or a merge driver. It
+    /// sees the repository's objects, and neither its refs nor its settings.
+    pub fn git_on_files(&self, args: &[&str]) -> Run {
+        (self.root.git_in(&self.at.git_dir, args))
+            .env("GIT_COMMON_DIR", &self.stand_in)
+            .env("GIT_OBJECT_DIRECTORY", self.at.common_dir.join("objects"))
+            .env("GIT_SHALLOW_FILE", self.at.common_dir.join("shallow"))
+            .env("GIT_CONFIG_GLOBAL", self.stand_in.join("none"))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
     }
 
     /// `None` before the first commit.
@@ -150,24 +152,4 @@ impl Repository {
 pub struct Commit {
     pub id: String,
     pub tree: String,
-}
-
-fn list_settings(root: &Root, cwd: &Path) -> Run {
-    root.git.run(cwd, &["config", "--list", "--show-scope", "-z"])
-}
-
-/// The override for a setting through which git could run something that an agent wrote in its worktree.
-fn disarm(Setting { key, value, .. }: &Setting, top: &Path) -> Option<(String, String)> {
-    let (section, rest) = key.split_once('.')?;
-    match (section, rest.rsplit_once('.')?) {
-        ("merge", (_, "driver")) => Some((key.clone(), TEXT_MERGE.to_owned())),
-        ("hook", (name, "command")) => Some((format!("hook.{name}.enabled"), "false".to_owned())),
-        // A filter may name a script or a module by a relative path, which must be the user's copy.
-        ("filter", (name, "clean" | "smudge" | "process")) if name != "lfs" && !value.is_empty() => {
-            let top =
-                shlex::try_quote(top.to_str()?).ok()?.replace('%', if rest.ends_with("process") { "%" } else { "%%" });
-            Some((key.clone(), format!("cd {top} || exit 1; {value}")))
-        }
-        _ => None,
-    }
 }
