@@ -52,7 +52,7 @@ export function NoticeRow({ message }: { message: ContextMessage }): ReactNode {
     <div className="sv-card" data-notice={kind}>
       <DisclosureRow
         icon={<Icon name={ICONS[kind]} />}
-        title={t(`notice.${kind === "failover" ? "modelChanged" : kind}`)}
+        title={t(`notice.${kind}`)}
         titleClassName="sv-card-title"
         open={open}
         onToggle={() => setOpen(!open)}

@@ -8,6 +8,7 @@ import { usePage } from "../page.ts";
 import { usePoll } from "../poll.ts";
 import { memory } from "./format.ts";
 import { LiveRow } from "./LiveRow.tsx";
+import { Quotas } from "./Quotas.tsx";
 
 const POLL_MS = 1000;
 const COLUMNS = ["session", "model", "state", "time", "memory", "tokens", "cost"] as const;
@@ -46,6 +47,7 @@ export function LiveView({ onClose }: { onClose(): void }): ReactNode {
           </table>
         </div>
       )}
+      {overview && <Quotas quotas={overview.quotas} />}
     </Dialog>
   );
 }

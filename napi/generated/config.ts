@@ -40,7 +40,11 @@ problems: Array<Problem>,
 /**
  * `default` first.
  */
-models: Array<ModelInfo>, defaultModel: string | null, permissionMode: string | null, permissionModes: Array<string>, keepsSession: boolean, takesImages: boolean, forwardSystemPrompt: boolean, 
+models: Array<ModelInfo>, defaultModel: string | null, permissionMode: string | null, permissionModes: Array<string>, 
+/**
+ * The routes that take over at a limit, in order.
+ */
+fallback: Array<string>, keepsSession: boolean, takesImages: boolean, forwardSystemPrompt: boolean, 
 /**
  * What its CLI puts before the name of each delegation tool. Absent if it cannot be given them.
  */

@@ -43,7 +43,7 @@ export function createProvider(ctx: Context, supervisor: Supervisor, routeOf: (i
     const history = await historyOf(agent.ctx, from > 0 ? messages.slice(from) : messages);
     request.signal?.throwIfAborted();
     const picked = pickedFor(agent, request);
-    const routes = [picked.provider, provider];
+    const routes = [picked.provider, ...(routeOf(picked.provider)?.fallback ?? [])];
     const system = routes.some((route) => routeOf(route)?.forwardSystemPrompt) ? systemPromptOf(request) : undefined;
     const turn = { ...requestFor(agent, request), partial: from > 0, system };
     // An agent cannot mark a goal as reached, so dsh would run all 256 rounds, however soon the work was done.

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use dsh_supervisor::actors::doctor::examine;
 use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::quota::Quota;
 use dsh_supervisor::common::status::Diagnosis;
 use dsh_supervisor::config::{Route, leftovers, preset_ids};
+use dsh_supervisor::store::{Quotas, Store};
 use tokio::sync::Semaphore;
 
 use super::{Code, Setup, fault, signals};
@@ -42,10 +44,11 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
         say(&problem.to_string());
         code = Code::Usage;
     }
+    let quotas = Quotas::new(Store::new(Some(setup.host.state_dir())));
     for (route, examination) in examinations {
         match examination.await.map_err(|panic| fault(panic.into()))? {
             Some(diagnosis) => {
-                say(&describe(route, &diagnosis));
+                say(&describe(route, &diagnosis, &quotas.get(&route.name)));
                 let failed = if route.problems.is_empty() { Code::Failed } else { Code::Usage };
                 code = diagnosis.problem.0.map_or(code, |_| code.max(failed));
             }
@@ -71,7 +74,7 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
     Ok(code)
 }
 
-fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
+fn describe(route: &Route, diagnosis: &Diagnosis, quota: &Quota) -> String {
     let mut facts = vec![match (&*diagnosis.problem, diagnosis.found) {
         (None, _) => "ok, found".to_owned(),
         (Some(_), true) => "FAILED, found".to_owned(),
@@ -84,6 +87,7 @@ fn describe(route: &Route, diagnosis: &Diagnosis) -> String {
         None => diagnosis.problem.is_none().then(|| "one process per turn, so no handshake to try".to_owned()),
     });
     let mut lines = vec![format!("{}: {}", route.name, facts.join(", "))];
+    lines.extend((!quota.is_empty()).then(|| format!("Account: {}", quota.describe().en)));
     lines.extend(diagnosis.problem.iter().map(|problem| problem.en.clone()));
     lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {}", fix.en)));
     lines.extend(diagnosis.unconfined.iter().map(|why| why.en.clone()));

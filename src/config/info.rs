@@ -24,6 +24,8 @@ pub struct RouteInfo {
     pub default_model: Option<String>,
     pub permission_mode: Option<String>,
     pub permission_modes: Vec<String>,
+    /// The routes that take over at a limit, in order.
+    pub fallback: Vec<String>,
     pub keeps_session: bool,
     pub takes_images: bool,
     pub forward_system_prompt: bool,
@@ -54,6 +56,7 @@ impl Route {
             default_model: self.default_model.clone(),
             permission_mode: self.mode.map(|(name, _)| name.to_owned()),
             permission_modes: self.modes().into_iter().map(str::to_owned).collect(),
+            fallback: self.fallbacks.iter().map(|fallback| fallback.route.name.clone()).collect(),
             keeps_session: self.keeps_session,
             takes_images: self.takes_images,
             forward_system_prompt: self.forward_system_prompt,

@@ -5,6 +5,7 @@ mod arguments;
 mod cli_settings;
 mod delivery;
 mod environment;
+mod fallback;
 
 pub(crate) mod fields;
 mod file;

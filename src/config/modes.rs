@@ -8,7 +8,7 @@ use super::route::{DEFAULT_MODEL, Route};
 use super::{arguments, invalid};
 use crate::common::failure::Failure;
 use crate::common::turn::TurnSettings;
-use crate::permissions::{Grant, Level};
+use crate::permissions::{Grant, Level, Mode};
 
 impl Route {
     /// `flagged` is a mode that the model's own arguments chose. `workspace` is the session's and `cwd` the agent's.
@@ -21,16 +21,20 @@ impl Route {
     ) -> Result<Grant, Failure> {
         let flagged = flagged.filter(|_| !settings.throwaway);
         let of_model = flagged.map(|typed| self.find_mode(&typed).map_err(invalid)).transpose()?;
-        Ok(Grant::new(settings, of_model.or(self.mode), workspace, cwd))
+        self.hold_to_picked(Grant::new(settings, of_model.or(self.mode), workspace, cwd), settings, workspace, cwd)
     }
 
     /// Whether the route's or the model's own `permissionMode` keeps an agent from editing unasked, whatever the session.
     pub fn keeps_from_writing(&self, model: Option<&str>) -> bool {
+        self.mode_of(model).is_some_and(|(_, mode)| mode.level < Level::Write)
+    }
+
+    /// The model's own `permissionMode`, or else the route's.
+    pub(super) fn mode_of(&self, model: Option<&str>) -> Option<(&'static str, Mode)> {
         let id = model.filter(|id| *id != DEFAULT_MODEL).or(self.default_model.as_deref()).unwrap_or(DEFAULT_MODEL);
         let own_args = self.models.iter().find(|model| model.id == id).and_then(|model| model.args.clone());
         let flagged = own_args.and_then(|mut args| arguments::take_mode(&mut args, self.preset));
-        let mode = flagged.and_then(|typed| self.find_mode(&typed).ok()).or(self.mode);
-        mode.is_some_and(|(_, mode)| mode.level < Level::Write)
+        flagged.and_then(|typed| self.find_mode(&typed).ok()).or(self.mode)
     }
 }
 

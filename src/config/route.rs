@@ -1,11 +1,13 @@
 //! One route: a preset or a custom command, with what the user changed about it.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::environment::Environment;
+use super::fallback::{self, Entry, Fallback};
 use super::fields::{Fields, Problem, not_one_of};
 use super::invocation::Invocation;
 use super::limits::MAX_MS;
@@ -35,6 +37,11 @@ pub struct Route {
     pub enabled: bool,
     /// The route does not start while it has any.
     pub problems: Vec<Problem>,
+    /// Those that are enabled, in the order in which they are tried.
+    pub(super) fallbacks: Vec<Fallback>,
+    pub(super) fallback_entries: Vec<Entry>,
+    /// The route in whose place it runs, if it is a [`Fallback`].
+    pub(super) picked: Option<Arc<Route>>,
     pub(super) preset: &'static Preset,
     pub(super) wire: Wire,
     /// The program, after any wrapper.
@@ -118,6 +125,9 @@ impl Route {
             mode: None,
             environment: Environment::new(&host.env, preset, own, &pass),
             sandbox: Sandbox::read(&mut fields, host),
+            fallbacks: Vec::new(),
+            fallback_entries: fallback::read(&mut fields),
+            picked: None,
         };
         route.set_mode("args", flagged_mode, &mut fields);
         route.set_mode("permissionMode", mode, &mut fields);

@@ -10,7 +10,7 @@ use super::fields::{Fields, Problem, alike};
 use super::info::RouteInfo;
 use super::preset::{Preset, preset_ids};
 use super::route::{DEFAULT_MODEL, Route};
-use super::{HostEnv, invalid, listed};
+use super::{HostEnv, fallback, invalid, listed};
 use crate::common::events::ReportedModel;
 use crate::common::failure::Failure;
 use crate::common::turn::TurnSettings;
@@ -41,20 +41,23 @@ impl Routes {
         let mut routes = Self { all: IndexMap::new(), problems: fields.finish() };
         let names: Vec<_> = found.iter().map(|route| route.name.clone()).collect();
         let settings = by_route(settings, &names, &mut routes.problems);
-        for mut route in found {
+        for route in &mut found {
             let own = settings.get(route.name.as_str()).copied().unwrap_or(&Value::Null);
             let mut changes = Fields::new(format!("settings.{}", route.name), own);
             route.enabled = changes.flag("enabled").unwrap_or(route.enabled);
             route.default_model = changes.text("defaultModel").filter(|model| model != DEFAULT_MODEL);
             route.set_mode("permissionMode", changes.text("permissionMode"), &mut changes);
             route.problems.extend(changes.finish());
+        }
+        fallback::link(&mut found);
+        for route in found {
             routes.problems.extend(route.problems.iter().filter(|_| route.enabled).cloned());
             routes.all.insert(route.name.clone(), Arc::new(route));
         }
         routes
     }
 
-    /// Lets `name` be a preset, even one that is not installed or that a route of another name uses.
+    /// Lets `name` be a preset, even one that is not installed.
     #[must_use]
     pub fn with_preset(mut self, name: &str, host: &HostEnv) -> Self {
         if let Some(preset) = Preset::named(name).filter(|_| !self.all.contains_key(name)) {
@@ -80,16 +83,6 @@ impl Routes {
                 Err(invalid(format!("there is no route \"{name}\". Routes: {routes}. Presets: {presets}")))
             }
         }
-    }
-
-    /// The route for a turn with these settings.
-    pub fn for_turn(&self, name: &str, _: &TurnSettings) -> Result<&Arc<Route>, Failure> {
-        self.get(name)
-    }
-
-    /// The routes that take over from `name` at a limit, each with the model that its entry names.
-    pub fn fallbacks_of(&self, _name: &str) -> Vec<(String, Option<String>)> {
-        Vec::new()
     }
 
     /// Why the agent CLI would not start with these settings, if it would not.

@@ -63,6 +63,18 @@ impl Sandbox {
         Self { is_on: fields.flag("sandbox").unwrap_or(true), binary: host.binary.clone(), policy, config_file }
     }
 
+    /// Leaves open only what `other` leaves open too.
+    pub(super) fn narrow_to(&mut self, other: &Self) {
+        self.is_on |= other.is_on;
+        let is_within = |path: &PathBuf, outer: &PathBuf| {
+            path.strip_prefix(outer).is_ok_and(|rest| rest.iter().all(|part| part != ".."))
+        };
+        let (own, others) = (std::mem::take(&mut self.policy.writable), &other.policy.writable);
+        let shared = own.iter().filter(|path| others.iter().any(|outer| is_within(path, outer)));
+        let inner = others.iter().filter(|path| !own.contains(path) && own.iter().any(|outer| is_within(path, outer)));
+        self.policy.writable = shared.chain(inner).cloned().collect();
+    }
+
     /// Whether `path` is a file of the user's in the hidden folder of the config file, and not that file itself.
     pub(super) fn is_beside_config(&self, path: &Path) -> bool {
         let is_inside = self.config_file.parent().is_some_and(|folder| path.starts_with(folder));

@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::chunks::{Chunk, ReplyBlock, StopReason};
 use super::playback::{Cue, GATHER, PATIENCE, Playback, PlaybackOptions, Progress, Wait};
-use crate::common::events::{Answer, Event, Finish, NoticeKind, Request, Subject, Tool, ToolStatus, Usage};
+use crate::common::events::{Answer, Event, Finish, NoticeKind, Request, RunsOn, Subject, Tool, ToolStatus, Usage};
 use crate::common::failure::{Cause, Failure, Stage};
 
 fn playback(last_reply_only: bool, events: impl IntoIterator<Item = Event>) -> Playback {
@@ -157,4 +157,37 @@ proptest! {
         let tokens = chunks.iter().map(|chunk| if let Chunk::Usage { usage } = chunk { usage.total() } else { 0 });
         prop_assert_eq!((text_of(&chunks), tokens.sum::<u64>()), (written, spent));
     }
+}
+
+fn on(route: &str) -> RunsOn {
+    RunsOn { route: route.into(), model: "default".into(), effort: None }
+}
+
+#[test]
+fn each_route_gets_steps_of_its_own_with_what_it_spent() {
+    let spent = |output_tokens| Event::Usage(Usage { output_tokens, ..Usage::default() });
+    let retry = Event::notice(NoticeKind::Retry, "retry");
+    let events =
+        [text("a"), retry, spent(1), Event::Route(on("other")), text("b"), spent(2), Event::Finish(Finish::Done)];
+    let mut playback = playback(false, events);
+    let steps = [(); 3].map(|()| {
+        let Progress { chunks, cues, .. } = step(&mut playback, Instant::now());
+        let tokens =
+            chunks.iter().find_map(|it| if let Chunk::Usage { usage } = it { Some(usage.total()) } else { None });
+        (text_of(&chunks), tokens, cues.contains(&Cue::Route { runs_on: on("other") }))
+    });
+    assert_eq!(steps, [("a".into(), None, false), (String::new(), Some(1), true), ("b".into(), Some(2), false)]);
+}
+
+#[test]
+fn a_turn_that_names_no_route_is_logged_under_the_picked_one() {
+    let start = |events: Vec<Event>| {
+        let options = PlaybackOptions { route: "fallback".into(), picked: Some(on("picked")), ..Default::default() };
+        let mut playback = Playback::new(options);
+        feed(&mut playback, events);
+        step(&mut playback, Instant::now())
+    };
+    let returned = start(vec![text("a")]);
+    assert!(text_of(&returned.chunks).is_empty() && returned.cues.contains(&Cue::Route { runs_on: on("picked") }));
+    assert_eq!(text_of(&start(vec![Event::Route(on("fallback")), text("b")]).chunks), "b");
 }

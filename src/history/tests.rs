@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::common::events::{Event, Tool, ToolStatus};
 
 fn message(id: &str, source: &str) -> Message {
     let (source, route) = source.split_once(':').map_or((source, None), |(source, route)| (source, Some(route.into())));
@@ -137,4 +138,33 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn an_agent_that_took_a_turn_over_is_not_told_its_first_part_again() {
+    let replies = [("before", "model:b"), ("t1", "tool"), ("own", "model:a"), ("after", "model:c")];
+    let messages = log(&[&[("u1", "user")], &replies[..], &[("u2", "user")]].concat());
+    let told = text(Reader { took_over: true, ..continuing("u1") }, &messages);
+    assert!(told.contains("«after»") && !told.contains("«before»") && !told.contains("«t1»"), "{told}");
+    assert!(text(continuing("u1"), &messages).contains("«before»"));
+}
+
+#[test]
+fn the_takeover_of_a_long_turn_keeps_the_task_what_was_steered_and_the_unfinished_calls() {
+    let call = |id: usize, status| {
+        let (id, title, output) = (id.to_string(), format!("call {id}"), "x".repeat(5000).into());
+        Event::Tool(Box::new(Tool { id, title, status, output, ..Tool::default() }))
+    };
+    let mut turn = TurnLog::default();
+    turn.hear(&call(0, ToolStatus::Running));
+    turn.steered(vec![&message("steered", "user")]);
+    (1..1000).for_each(|id| turn.hear(&call(id, ToolStatus::Done)));
+    assert_eq!(turn.cut_off(), ["call 0"]);
+    let takeover = turn.takeover(false);
+    assert_eq!(takeover.through.as_deref(), Some("steered"));
+    let messages = [log(&[("first", "user"), ("m1", "model:b"), ("task", "user")]), takeover.messages].concat();
+    let told = text(Reader { keeps_session: true, ..Reader::default() }, &messages);
+    let (history, order) = told.split_once("</conversation>").unwrap();
+    assert!(["«task»", "«steered»", "call 999", "UNFINISHED"].iter().all(|part| history.contains(part)));
+    assert!(order.contains("left out for length") && order.contains(r#"["call 0"]"#) && !order.contains("«task»"));
 }

@@ -74,7 +74,7 @@ impl State {
                 "对话从 {last} 回到 {route}，并把它错过的内容交给它。"
             )),
         };
-        self.switch(job, &first, notice);
+        self.switch(job, &first, notice, None);
     }
 
     /// Starts the process of the agent that the next turn would go to.
@@ -144,11 +144,9 @@ impl State {
             }),
             (!unfinished.is_empty()).then(|| words!("Stopped unfinished: {titles}.", "未完成即被停止：{titles}。")),
         ];
-        let mut notice = Words::join(sentences.into_iter().flatten(), " ", "");
-        if failure.cause != Cause::RateLimit {
-            notice = Words::join([notice, failure.message.clone()], "\n", "\n");
-        }
-        self.switch(job, &next, Some(notice));
+        // The advice in a limit's own message, to wait or to pick another agent, no longer applies.
+        let details = (failure.cause != Cause::RateLimit).then(|| failure.message.clone());
+        self.switch(job, &next, Some(Words::join(sentences.into_iter().flatten(), " ", "")), details);
         true
     }
 
@@ -175,13 +173,14 @@ impl State {
     }
 
     /// Readies the job for `next`, tells its reader, and has the picked route's agent remember where the conversation is.
-    fn switch(&mut self, job: &mut Job, next: &Candidate, notice: Option<Words>) {
+    fn switch(&mut self, job: &mut Job, next: &Candidate, notice: Option<Words>, details: Option<Words>) {
         let Some(failover) = &job.failover else { return };
         let lacks = self.address(&mut job.request, next, failover.is_at_home());
         let settings = &job.request.settings;
         let model = settings.model.clone().unwrap_or_else(|| DEFAULT_MODEL.to_owned());
         let runs_on = Event::Route(RunsOn { route: next.route.clone(), model, effort: settings.effort.clone() });
         let notice = notice.map(|notice| Words::join([notice].into_iter().chain(lacks), " ", ""));
+        let notice = notice.map(|notice| Words::join([notice].into_iter().chain(details), "\n", "\n"));
         job.outbox.extend([runs_on].into_iter().chain(notice.map(|text| Event::notice(NoticeKind::Failover, text))));
 
         let fallback = Some(next.route.clone()).filter(|route| route != failover.home());

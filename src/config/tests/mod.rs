@@ -1,4 +1,5 @@
 mod environment;
+mod fallback;
 mod files;
 mod launches;
 mod permissions;

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::actors::shared::Key;
 use crate::common::access::Rights;
-use crate::common::turn::{Pick, TurnRequest};
+use crate::common::turn::{Pick, Purpose, TurnRequest};
 use crate::config::Routes;
 
 /// A turn on its way from one agent to the next is in neither's queue. So what the session is told is also noted here,
@@ -107,6 +107,11 @@ impl Failover {
     pub fn is_second_visit(&self) -> bool {
         let route = &self.candidates[self.current.unwrap_or(0)].route;
         self.candidates.iter().filter(|it| it.is_tried && it.route == *route).count() > 1
+    }
+
+    /// Whether a failure here would be taken up by another route. A compaction is only for the agent that has the session.
+    pub fn has_next(&self, purpose: Purpose) -> bool {
+        purpose != Purpose::Compact && self.candidates.iter().any(|candidate| !candidate.is_tried)
     }
 
     /// Takes the next candidate. Each gets one try, and those known to be limited come last, since that may be over.

@@ -231,9 +231,12 @@ impl OpenTurn {
 
     /// When the retry is given up, for another agent to take the task.
     fn fallback_at(&self) -> Option<Instant> {
-        let retry =
-            self.open_retry().filter(|_| self.job.request.replaceable && !self.job.outbox.tally().had_effects)?;
-        Some(if retry.failure.cause == Cause::RateLimit { retry.since } else { retry.since + OUTAGE_PATIENCE })
+        let (retry, job) = (self.open_retry()?, &self.job);
+        let (is_limit, had_effects) = (retry.failure.cause == Cause::RateLimit, job.outbox.tally().had_effects);
+        let can_move = job.failover.as_ref().is_some_and(|it| it.has_next(job.request.purpose));
+        // Work that is under way is not broken off for a limit that passes in a moment.
+        let patience = if is_limit && !had_effects { Duration::ZERO } else { OUTAGE_PATIENCE };
+        ((can_move && is_limit) || (job.request.replaceable && !had_effects)).then(|| retry.since + patience)
     }
 
     /// The guarded files that Codex has changed with its own tool for edits, or that are at the top of the workspace.
