@@ -2,6 +2,7 @@
 import type { Access, ToolFilter } from "./config.js";
 import type { Asker, Cause, Subject, Usage } from "./events.js";
 import type { Catalog, Choice, Isolation, ParentRoute, ToolOptions, Transport } from "./roles.js";
+import type { FileChange, Range } from "./worktrees.js";
 
 /**
  * A request as a front end puts it to the person.
@@ -74,6 +75,38 @@ depth: number, };
  */
 export type Ceiling = { access: Access, toolFilter?: ToolFilter | null, };
 
+export type ChangeState = "unchanged" | "in_place" | "merged" | "pending" | "conflict" | "kept" | "discarded";
+
+export type Changes = { state: ChangeState, 
+/**
+ * Their paths count from the top of the checkout.
+ */
+files: Array<FileChange>, 
+/**
+ * How many changed files are not listed.
+ */
+more_files: number, 
+/**
+ * The branch that holds work which is not merged.
+ */
+branch?: string, conflicts: Array<string>, 
+/**
+ * The files that kept the work from being merged, because no person approved their change.
+ */
+guarded: Array<string>, 
+/**
+ * Why the work is kept.
+ */
+reason?: string, 
+/**
+ * Such as new ignored files, and where they are kept.
+ */
+notes: Array<string>, 
+/**
+ * Where git has the diff.
+ */
+range?: Range, };
+
 export type Closed = { 
 /**
  * Children before their parents. Empty if it was closed already.
@@ -86,7 +119,11 @@ dropped: number,
 /**
  * What the interrupted turn had written.
  */
-partial: string, };
+partial: string, 
+/**
+ * The work of those released that is not merged.
+ */
+unmerged: Array<SubagentChanges>, };
 
 /**
  * An agent CLI's message for its subagent.
@@ -255,6 +292,11 @@ hostFilter: ToolFilter | null, maxDepth: number | null, };
  */
 export type Status = "running" | "done" | "failed" | "cancelled" | "declined" | "output_limit" | "over_budget" | "interrupted";
 
+/**
+ * A subagent's work, told apart from the result of its task.
+ */
+export type SubagentChanges = { subagent_id: string, changes: Changes, };
+
 export type SubagentState = "running" | "idle" | "closing";
 
 /**
@@ -294,3 +336,16 @@ toolFilter?: ToolFilter | null,
  * What each of its answers must fit.
  */
 schema?: object, timeoutMs?: number | null, maxTokens?: number | null, };
+
+/**
+ * What decides where a task works.
+ */
+export type Wanted = { 
+/**
+ * The caller's. If the caller works in a worktree, the same place in the user's checkout will do.
+ */
+folder: string, access: Access, isWaitedFor: boolean, 
+/**
+ * Whether its runner can give it another folder.
+ */
+canMove: boolean, };

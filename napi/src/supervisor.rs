@@ -57,12 +57,9 @@ impl Supervisor {
                 listener.call(Json(happening), ThreadsafeFunctionCallMode::NonBlocking);
             }),
         };
-        Ok(Self {
-            core: in_runtime(|| actors::Supervisor::start(options)),
-            host,
-            courier: Courier(Arc::new(deliver)),
-            transcripts: Mutex::default(),
-        })
+        let core = in_runtime(|| actors::Supervisor::start(options));
+        core.use_worktrees(&host);
+        Ok(Self { core, host, courier: Courier(Arc::new(deliver)), transcripts: Mutex::default() })
     }
 
     /// `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned.

@@ -12,18 +12,19 @@ use super::outbox::{Batch, Flow, Outbox, Writer};
 use super::registry::RegistryMessage;
 use super::root::Root;
 use super::shared::{Configuration, Key, Shared};
-use super::subagent::{Call, Requests, Runner, Subagents, Update};
+use super::subagent::{Call, Requests, Runner, Subagents, Update, Workplaces};
 use crate::common::access::Rights;
 use crate::common::events::{Answer, Event, Notice, NoticeKind};
 use crate::common::quota::Quota;
 use crate::common::status::{AgentStatus, Happening, Released};
 use crate::common::turn::{Message, Purpose, Relay, TurnRequest};
-use crate::config::{Limits, RouteInfo, Routes};
+use crate::config::{HostEnv, Limits, RouteInfo, Routes};
 use crate::delegation::{Caller, Offer, RouteName, TreeLimits};
 use crate::process::Spawner;
 use crate::roles::RoleSet;
 use crate::runs::Recorder;
 use crate::store::Store;
+use crate::worktrees::Worktrees;
 
 pub struct Options {
     pub spawner: Arc<dyn Spawner>,
@@ -90,6 +91,12 @@ impl Supervisor {
     /// Has subagents run on `runner`, and not on agent actors.
     pub fn set_runner(&self, runner: Arc<dyn Runner>) {
         self.configuration.delegation.send_modify(|delegation| delegation.runner = Some(runner));
+    }
+
+    /// Gives subagents worktrees, in the folder that all of the user's hosts share.
+    pub fn use_worktrees(&self, host: &HostEnv) {
+        let workplaces = Arc::new(Workplaces::new(Worktrees::new(host.worktrees_dir(), &host.env)));
+        self.configuration.delegation.send_modify(|delegation| delegation.workplaces = Some(workplaces));
     }
 
     /// Has the agents that may delegate start `relay` as an MCP server.
@@ -172,6 +179,7 @@ impl Supervisor {
     /// Applies at once to the session's running and waiting turns, and to those that its agents begin by themselves.
     pub fn set_rights(&self, session: &str, rights: Rights) {
         self.shared.send(RegistryMessage::RightsChanged(session.to_owned(), rights));
+        self.subagents().set_rights(session, rights);
     }
 
     /// Cancels the session's turns, running or waiting.
@@ -195,12 +203,15 @@ impl Supervisor {
         agents.status(&*self.shared.spawner)
     }
 
-    /// Ends all trees at once, and returns when they are gone and the resume state and the runs are on disk.
+    /// Ends all trees at once. Returns when they are gone, subagents' work is safe, and the resume state and the runs are on disk.
     pub async fn shutdown(&self) {
         let ((reply, replies), (empty, emptied)) = (mpsc::unbounded_channel(), oneshot::channel());
         self.shared.send(RegistryMessage::Shutdown(reply, empty));
         gather(replies).await;
         let _ = emptied.await;
+        if let Some(workplaces) = self.subagents().workplaces() {
+            workplaces.shut_down().await;
+        }
         tokio::join!(self.shared.store.flush(), self.shared.recorder.flush());
         let _ = self.root.0.stop_and_wait(None, None).await;
     }

@@ -17,7 +17,7 @@ use super::root::UNNAMED;
 use super::shared::{Directory, Key, Shared};
 use super::snapshot::{AgentSnapshot, Agents, memory_of};
 use super::subagent::{SubagentState, Subagents, TreeMessage, TreeOwner};
-use crate::common::access::Rights;
+use crate::common::access::{Access, Rights};
 use crate::common::failure::Failure;
 use crate::common::status::Released;
 use crate::runtime::unblock;
@@ -186,7 +186,10 @@ impl State {
                 self.awaiting_empty.push(empty);
                 self.tell_all(None, || AgentMessage::Close { reply: reply.clone(), is_final: true });
             }
-            RegistryMessage::RightsChanged(session, rights) => {
+            RegistryMessage::RightsChanged(session, mut rights) => {
+                if Subagents::new(&self.shared).place_of(&session).is_held {
+                    rights.access = Access::ReadOnly;
+                }
                 self.tell_transits(Some(&session), |orders| orders.rights = Some(rights));
                 self.tell_all(Some(&session), || AgentMessage::RightsChanged(rights))
             }

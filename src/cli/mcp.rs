@@ -19,6 +19,7 @@ pub async fn serve(config: Option<&Path>, access: Access) -> Result<Code, Failur
 
     let (spawner, state_dir) = (setup.keeper.clone(), Some(setup.host.state_dir()));
     let supervisor = Supervisor::start(Options { spawner, state_dir, on_happening: Box::new(drop) });
+    supervisor.use_worktrees(&setup.host);
     supervisor.recorder().keep(&setup.host, FrontEnd::Mcp);
     setup.offer_roles(&supervisor, &cwd)?;
     supervisor.set_limits(setup.limits);

@@ -74,6 +74,7 @@ impl Start {
         });
         let state_dir = session.is_stored.then(|| setup.host.state_dir());
         let supervisor = Supervisor::start(Options { spawner: setup.keeper.clone(), state_dir, on_happening });
+        supervisor.use_worktrees(&setup.host);
         supervisor.recorder().keep(&setup.host, FrontEnd::CommandLine);
         if setup.has_roles() {
             setup.offer_roles(&supervisor, &session.folder)?;

@@ -9,6 +9,7 @@ pub enum DelegationTool {
     SendMessage,
     WaitSubagents,
     ListSubagents,
+    MergeSubagent,
     CloseSubagent,
 }
 

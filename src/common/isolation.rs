@@ -46,6 +46,8 @@ pub struct Worktree {
     /// The tops of the checkouts that it is a copy of, in each spelling that is known: its caller's first, and the
     /// user's own last.
     pub origins: Vec<PathBuf>,
+    /// The folder beside it, with what its environment needs.
+    pub state: PathBuf,
 }
 
 impl Worktree {
@@ -67,6 +69,16 @@ impl Worktree {
     pub fn users_path(&self, path: &Path) -> PathBuf {
         let copied = self.origins.last().zip(path.strip_prefix(&self.top).ok());
         copied.map_or_else(|| path.to_owned(), |(origin, within)| origin.iter().chain(within).collect())
+    }
+
+    /// What the agent is told at the start of its session.
+    pub fn introduction(&self) -> String {
+        format!(
+            "You work in the git worktree {}, a copy of the user's checkout with its uncommitted changes. Paths in your \
+             task have been changed to match. Change files only there, and do not write that path into them. You need \
+             not commit: your changes are brought back when you finish.",
+            self.top.display()
+        )
     }
 
     /// A text for the agent, with the paths of its origins pointed at the worktree.

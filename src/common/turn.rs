@@ -54,6 +54,9 @@ pub struct TurnRequest {
     #[serde(default)]
     #[ts(as = "Option<Purpose>", optional)]
     pub purpose: Purpose,
+    /// What a subagent has to know of its worktree for this turn. Its agent's actor sets it.
+    #[serde(skip)]
+    pub news: Option<Arc<str>>,
     /// The `fallback` of the role that the conversation runs as: routes and their models, tried after the route's own.
     #[serde(skip)]
     pub fallback: Vec<(String, String)>,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::SubagentChanges;
 use crate::common::status::Released;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema, TS)]
@@ -30,6 +31,8 @@ pub struct Closed {
     pub dropped: usize,
     /// What the interrupted turn had written.
     pub partial: String,
+    /// The work of those released that is not merged.
+    pub unmerged: Vec<SubagentChanges>,
 }
 
 impl ReleasedChild {
@@ -63,6 +66,7 @@ impl fmt::Display for Closed {
         }
         let plural = if self.dropped == 1 { "" } else { "s" };
         write!(f, "Dropped {} queued message{plural}.", self.dropped)?;
+        self.unmerged.iter().try_for_each(|work| write!(f, "\n{work}"))?;
         if !self.partial.is_empty() {
             write!(f, "\nIts output so far:\n{}", self.partial)?;
         }

@@ -2,6 +2,7 @@
 //! Nothing here does I/O or reads a clock.
 
 mod budget;
+mod changes;
 mod closed;
 pub mod dsh;
 mod fallback;
@@ -16,6 +17,7 @@ mod tests;
 mod tools;
 
 pub use budget::Budget;
+pub use changes::{ChangeState, Changes, SubagentChanges};
 pub use closed::{Closed, ReleasedChild};
 pub use fallback::RequestFailure;
 pub use offer::{Listing, Offer};
@@ -24,7 +26,7 @@ pub use refusal::Refusal;
 pub use report::{Report, Reports, RouteName, Status, ToolResult};
 pub use rights::{Caller, Ceiling};
 pub use terms::Terms;
-pub use tools::{CloseArguments, MessageArguments, StartArguments, ToolCall, ToolSpec, WaitArguments};
+pub use tools::{MessageArguments, StartArguments, SubagentArguments, ToolCall, ToolSpec, WaitArguments};
 
 pub use crate::common::delegation_tool::DelegationTool as Tool;
 

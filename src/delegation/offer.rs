@@ -10,6 +10,7 @@ use super::report::paragraphs;
 use super::{Caller, Report, RouteName, Status, Tool, ToolSpec, TreeLimits};
 use crate::common::words::listed;
 use crate::roles::{Catalog, Settings};
+use crate::worktrees::Work;
 
 /// Every request of the lead carries the instructions, so the roles that do not fit are left to `list_subagents`.
 const MAX_INSTRUCTIONS_BYTES: usize = 2_000;
@@ -39,7 +40,8 @@ impl Offer {
         let mut instructions = "These tools hand work to subagents, which may be other vendors' agents. Call \
             subagent_role with a `prompt` that holds all that the subagent needs to know, and a `role` if one fits. A \
             call waits for the answer; to run several at once, set `run_in_background` and then call wait_subagents. \
-            Continue a subagent with send_message, and release it with close_subagent. list_subagents gives every \
+            Subagents that write at the same time get git worktrees, and each result says whether its changes were \
+            merged into your folder. Continue a subagent with send_message, and release it with close_subagent. list_subagents gives every \
             role, and the agents that you can name in `provider`."
             .to_owned();
         for (at, role) in roles_of(settings).enumerate() {
@@ -74,6 +76,9 @@ struct ListedSubagent {
     description: String,
     status: Status,
     route: RouteName,
+    /// The branch that holds its unmerged work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unmerged: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -96,6 +101,7 @@ impl Listing {
     /// Each subagent comes with its label.
     pub fn new<'a>(
         subagents: impl Iterator<Item = (&'a str, &'a Report)>,
+        unmerged: &[Work],
         settings: &Settings,
         catalog: &Catalog,
     ) -> Self {
@@ -104,6 +110,7 @@ impl Listing {
             description: label.into(),
             status: report.status,
             route: report.route.clone(),
+            unmerged: unmerged.iter().find(|work| work.subagent == report.subagent_id).map(|work| work.branch.clone()),
         });
         let agents =
             catalog.providers.iter().map(|it| ListedAgent { provider: it.id.clone(), models: it.models.clone() });
@@ -123,9 +130,11 @@ impl fmt::Display for Listing {
         let section = |title: &str, lines: Vec<String>| {
             if lines.is_empty() { format!("{title}: none.") } else { format!("{title}:\n{}", lines.join("\n")) }
         };
-        let subagents = self.subagents.iter().map(|ListedSubagent { subagent_id, description, status, route }| {
-            format!("- {subagent_id} ({description}) on {route} {}", status.wording())
-        });
+        let subagents =
+            self.subagents.iter().map(|ListedSubagent { subagent_id, description, status, route, unmerged }| {
+                let work = unmerged.as_ref().map(|branch| format!("; its unmerged work is on the branch {branch}"));
+                format!("- {subagent_id} ({description}) on {route} {}{}", status.wording(), work.unwrap_or_default())
+            });
         let agents = self.agents.iter().map(|agent| format!("- {}: {}", agent.provider, listed(&agent.models)));
         f.write_str(&paragraphs(&[
             section("Your subagents", subagents.collect()),

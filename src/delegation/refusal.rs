@@ -43,6 +43,23 @@ pub enum Refusal {
          closed there, or that one has ended."
     )]
     InOtherHost(String),
+    #[error("It could not have a worktree, so nothing was run: {0}.")]
+    NoWorktree(String),
+    #[error(
+        "You work in a worktree, and dsh cannot run one of its own models there, so nothing was run. Hand the task to an \
+         agent CLI or to a read-only role, or do it yourself."
+    )]
+    CannotFollow,
+    #[error("It could have no worktree, and waited {0} minutes in vain for its turn to write in your folder.")]
+    NoTurn(u64),
+    #[error("You are read-only, so you cannot merge. The user can, with `dsh-supervisor work take`.")]
+    ReadOnlyMerge,
+    #[error("Subagent {0} is at work. Wait for its result first.")]
+    AtWork(String),
+    #[error("Subagent {0} has no unmerged work in this repository.")]
+    NothingToMerge(String),
+    #[error("The merge has not ended yet. Call wait_subagents for its outcome.")]
+    MergeGoesOn,
     #[error("That subagent is being closed. Send the message again to resume it.")]
     Closing,
     #[error("You are being closed, so you can give no more work to subagents.")]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::Refusal;
+use super::{ChangeState, Changes, Refusal, SubagentChanges};
 use crate::common::events::Usage;
 use crate::common::schema::Schema;
 use crate::roles::Choice;
@@ -112,6 +112,15 @@ pub struct Report {
     pub notes: Vec<String>,
     /// What it asked to do and was not allowed to.
     pub denied: Vec<String>,
+    /// The files that it changed, and whether they are in your folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    /// The merges of other subagents that were pending, and have ended since your last result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later_merges: Vec<SubagentChanges>,
+    /// It tells only of a merge. The caller has had the task's result before.
+    #[serde(skip)]
+    pub is_later_merge: bool,
     /// Tokens and cost of this task, with those of its own subagents.
     #[schemars(with = "BTreeMap<String, f64>")]
     pub usage: Usage,
@@ -129,6 +138,24 @@ impl Report {
     pub fn note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
+        }
+    }
+
+    /// The paragraphs on its own changes and on later merges. Empty if there are none.
+    pub fn account_of_changes(&self) -> String {
+        let own = self.changes.iter().map(Changes::to_string);
+        paragraphs(&own.chain(self.later_merges.iter().map(SubagentChanges::to_string)).collect::<Vec<_>>())
+    }
+
+    /// As the answer to a request to merge or discard.
+    pub fn into_merge(self) -> Result<SubagentChanges, Refusal> {
+        match self.changes {
+            None if self.status == Status::Running => Err(Refusal::MergeGoesOn),
+            None => Err(Refusal::Cancelled),
+            Some(changes) if changes.state == ChangeState::Unchanged && changes.notes.is_empty() => {
+                Err(Refusal::NothingToMerge(self.subagent_id))
+            }
+            Some(changes) => Ok(SubagentChanges { subagent_id: self.subagent_id, changes }),
         }
     }
 
@@ -183,7 +210,11 @@ pub(super) fn paragraphs<T: AsRef<str>>(parts: &[T]) -> String {
 /// cut a long result off.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (account, remarks) = (self.account(&format!("Subagent {}", self.subagent_id)), self.remarks());
+        if self.is_later_merge {
+            return write!(f, "The work of subagent {}:\n{}", self.subagent_id, self.account_of_changes());
+        }
+        let account = self.account(&format!("Subagent {}", self.subagent_id));
+        let remarks = paragraphs(&[self.account_of_changes(), self.remarks()]);
         let rest = match self.status {
             // Some clients cut off the end of a long result.
             Status::Done if self.output.len() > LONG_OUTPUT_BYTES => paragraphs(&[&account, &remarks, &self.output]),

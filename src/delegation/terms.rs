@@ -9,6 +9,7 @@ use crate::common::access::{Access, ToolFilter};
 use crate::common::isolation::Isolation;
 use crate::common::schema::Schema;
 use crate::common::turn::TurnSettings;
+use crate::roles::form::folded;
 use crate::roles::{Choice, ChosenBy};
 
 /// Users have these stored, so a field keeps its name and a new one has a default.
@@ -43,6 +44,13 @@ impl Terms {
         for choice in &mut self.choices {
             choice.capped |= caller.caps_routes();
         }
+    }
+
+    /// False if its filter allows only tools that change nothing.
+    pub fn has_writing_tools(&self) -> bool {
+        const READING: [&str; 6] = ["read", "read_image", "glob", "grep", "web_search", "web_fetch"];
+        let allowed = self.tool_filter.as_ref().and_then(|filter| filter.allow.as_ref());
+        allowed.is_none_or(|names| names.iter().any(|name| !READING.iter().any(|it| folded(it) == folded(name))))
     }
 
     /// For a child that one of dsh's transports runs in another process. Gives a note on what cannot be kept there.

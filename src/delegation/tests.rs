@@ -34,7 +34,7 @@ fn a_bad_call_is_told_what_would_work() {
         refusal("subagent_role", json!({ "prompt": "x", "isolation": "branch" })),
         "isolation must be one of auto, worktree, none."
     );
-    assert!(refusal("merge", Value::Null).ends_with("wait_subagents, list_subagents, close_subagent."));
+    assert!(refusal("merge", Value::Null).ends_with("wait_subagents, list_subagents, merge_subagent, close_subagent."));
     assert_eq!(
         refusal("send_message", json!({ "agent_id": "a", "message": "b" })),
         "There is no argument agent_id. This tool takes subagent_id, message and run_in_background."

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::IntoEnumIterator;
 
-use super::{Closed, Listing, Refusal, Report, Reports, Tool};
+use super::{Closed, Listing, Refusal, Report, Reports, SubagentChanges, Tool};
 use crate::common::isolation::Isolation;
 use crate::common::words::listed;
 use crate::roles;
@@ -31,7 +31,8 @@ pub enum ToolCall {
     Message(MessageArguments),
     Wait(WaitArguments),
     List,
-    Close(CloseArguments),
+    Merge(SubagentArguments),
+    Close(SubagentArguments),
 }
 
 // The doc comments of the arguments are what the model reads.
@@ -82,7 +83,7 @@ pub struct WaitArguments {
 struct NoArguments {}
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub struct CloseArguments {
+pub struct SubagentArguments {
     /// The id that you got when you started it.
     pub subagent_id: String,
 }
@@ -131,10 +132,14 @@ impl Tool {
             Self::ListSubagents => self.described::<NoArguments, Listing>(
                 "List your subagents, and the roles and agents that you can hand a task to.",
             ),
-            Self::CloseSubagent => self.described::<CloseArguments, Closed>(
+            Self::MergeSubagent => self.described::<SubagentArguments, SubagentChanges>(
+                "Merge a subagent's changes into your folder, when its result says that they are kept. Nothing is \
+                 committed, and on a conflict nothing is written.",
+            ),
+            Self::CloseSubagent => self.described::<SubagentArguments, Closed>(
                 "Release a subagent that you started and no longer need: its running turn is cancelled, its queued \
                  messages are dropped, and its own subagents and processes are stopped. A later send_message resumes \
-                 its conversation.",
+                 its conversation, and unmerged work stays on its branch.",
             ),
         }
     }
@@ -151,6 +156,7 @@ impl Tool {
             Self::SendMessage => ToolCall::Message(self.read(arguments)?),
             Self::WaitSubagents => ToolCall::Wait(self.read(arguments)?),
             Self::ListSubagents => self.read(arguments).map(|NoArguments {}| ToolCall::List)?,
+            Self::MergeSubagent => ToolCall::Merge(self.read(arguments)?),
             Self::CloseSubagent => ToolCall::Close(self.read(arguments)?),
         })
     }

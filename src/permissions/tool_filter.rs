@@ -16,6 +16,7 @@ const DSH_ONLY: &[&str] = &[
     "create_goal",
     "followup_task",
     "interrupt_agent",
+    "merge_subagent",
     "list_subagents",
     "ralph",
     "report",

@@ -29,6 +29,7 @@ pub fn retitle(tool: &mut Tool) {
         DelegationTool::SendMessage => "Continue a subagent".into(),
         DelegationTool::WaitSubagents => "Wait for subagents".into(),
         DelegationTool::ListSubagents => "List subagents and roles".into(),
+        DelegationTool::MergeSubagent => "Merge a subagent's changes".into(),
         DelegationTool::CloseSubagent => "Close a subagent".into(),
     };
 }

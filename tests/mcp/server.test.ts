@@ -39,7 +39,7 @@ describe("the server", { concurrency: 4 }, () => {
     const { tools } = await server.client.listTools();
     assert.deepEqual(
       tools.map(({ name }) => name),
-      ["subagent_role", "send_message", "wait_subagents", "list_subagents", "close_subagent"],
+      ["subagent_role", "send_message", "wait_subagents", "list_subagents", "merge_subagent", "close_subagent"],
     );
     assert.match(server.client.getInstructions(), /"reviewer": Reviews a change/);
 

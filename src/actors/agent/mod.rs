@@ -14,6 +14,7 @@ mod signals;
 mod starting;
 mod state;
 mod structured;
+mod whereabouts;
 
 pub use state::{Failover, Job, Orders, Transit};
 
@@ -175,7 +176,8 @@ impl Actor for Agent {
 }
 
 impl State {
-    fn handle(&mut self, message: AgentMessage) {
+    fn handle(&mut self, mut message: AgentMessage) {
+        self.relocate(&mut message);
         if matches!(message, AgentMessage::Prompt(_) | AgentMessage::Warm(_) | AgentMessage::Summarized { .. }) {
             self.registration.count_delivery();
             if matches!(self.life, Life::Parked) && self.queue.is_empty() {

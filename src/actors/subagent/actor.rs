@@ -2,6 +2,7 @@
 //! and the drain. Whatever takes time runs as a task that ends in a message, so no handler waits.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +11,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::drain::{Drain, Stage};
+use super::phases::{Event, Phase, Whereabouts};
 use super::requests::{ANSWER_LIMIT, OpenRequests};
 use super::tree::{Reader, Snapshot};
+use super::workplace::Approval;
 use super::{Ending, Record, Runner, Subagents, TreeMessage, Update, Work};
 use crate::common::events::{Answer, Usage};
 use crate::delegation::{Budget, Ceiling, Closed, Report, RequestFailure, RouteName, Status};
@@ -28,12 +31,29 @@ const MAX_DENIALS: usize = 100;
 pub struct Message {
     /// The id by which a cancel names this message.
     pub id: u32,
-    pub text: String,
+    pub body: Body,
+    /// The caller's.
+    pub folder: PathBuf,
     /// The caller's rights at the time of the call.
     pub rights: Ceiling,
     pub notes: Vec<String>,
     /// If nobody takes the result here, it is kept unread.
     pub reply: oneshot::Sender<Report>,
+}
+
+pub enum Body {
+    Task {
+        text: String,
+        is_waited_for: bool,
+    },
+    /// Merges the subagent's unmerged work, or discards it if there is no approval.
+    Settle(Option<Approval>),
+}
+
+impl Body {
+    fn text(&self) -> Option<&str> {
+        if let Self::Task { text, .. } = self { Some(text) } else { None }
+    }
 }
 
 pub enum Order {
@@ -46,7 +66,12 @@ pub enum Order {
     },
     /// A request failed within a runner's own loop. The reply is the choice that takes over, if one does.
     HandOver(RequestFailure, oneshot::Sender<Option<usize>>),
-    Probe(mpsc::UnboundedSender<bool>),
+    Probe {
+        reply: mpsc::UnboundedSender<bool>,
+        /// It is about this subagent, and not one beneath it.
+        is_own: bool,
+    },
+    Workplace(Event),
     Answer {
         request: String,
         answer: Answer,
@@ -76,17 +101,18 @@ pub(super) struct SubagentActor;
 /// The work in hand.
 pub(super) struct Task {
     /// Absent for work that the runner began by itself.
-    message: Option<Box<Message>>,
+    pub message: Option<Box<Message>>,
+    pub phase: Phase,
     /// Dropping it cancels the work.
     keep_going: Option<oneshot::Sender<()>>,
     is_cancelled: bool,
     /// Its latest answer that fits its schema.
     value: Option<serde_json::Value>,
-    /// Dropped with the task, which tells the drain that it has ended.
+    /// Dropped when the runner is through with the task, or else with the task, which tells the drain.
     pub on_end: Option<oneshot::Sender<()>>,
     requests: OpenRequests,
     /// The runner's work and the requests' timers.
-    running: JoinSet<()>,
+    pub running: JoinSet<()>,
 }
 
 pub(super) struct State {
@@ -99,8 +125,9 @@ pub(super) struct State {
     pub drain: Option<Drain>,
     /// The budget that has run out, whether this subagent's or an ancestor's.
     pub over_budget: Option<String>,
+    pub whereabouts: Whereabouts,
     rights: Option<Ceiling>,
-    doing: Option<String>,
+    pub doing: Option<String>,
     /// What this subagent has spent over its whole life, without its descendants.
     usage: Usage,
     /// Tokens since it last got work while idle, its descendants' included.
@@ -139,6 +166,7 @@ impl Actor for SubagentActor {
             queue: VecDeque::new(),
             drain: None,
             over_budget: None,
+            whereabouts: Whereabouts::default(),
             rights: None,
             doing: None,
             usage: Usage::default(),
@@ -159,14 +187,16 @@ impl Actor for SubagentActor {
 
 impl State {
     // A reply that cannot be sent is to a caller that has stopped waiting.
-    fn handle(&mut self, order: Order) {
+    pub fn handle(&mut self, order: Order) {
+        let Some(order) = self.unless_deferred(order) else { return };
         match order {
             Order::Message(message) => self.receive(message),
             Order::Begin(record) => self.follow(*record),
             Order::Update(update) => self.update(update),
             Order::Spent { usage, is_own } => self.spend(usage, is_own),
             Order::HandOver(failure, reply) => _ = reply.send(self.hand_over(failure).then_some(self.record.choice)),
-            Order::Probe(reply) => {
+            Order::Workplace(event) => self.hear(event),
+            Order::Probe { reply, .. } => {
                 _ = reply.send(self.is_ending());
                 return;
             }
@@ -193,15 +223,16 @@ impl State {
         self.subagents.send(TreeMessage::Gone(self.id(), self.me.get_id()));
     }
 
-    fn is_ending(&self) -> bool {
+    pub fn is_ending(&self) -> bool {
         self.drain.is_some() || self.over_budget.is_some()
     }
 
-    fn publish(&self) {
+    pub fn publish(&self) {
         let requests = self.task.iter().flat_map(|task| task.requests.shown());
         let snapshot = Snapshot {
             report: self.record.report.clone(),
             rights: self.rights.clone(),
+            place: self.whereabouts.place.clone(),
             usage: self.usage,
             doing: self.doing.clone(),
             requests: requests.collect(),
@@ -220,7 +251,7 @@ impl State {
         self.runner.store(&self.record);
         let Ok(shared) = self.subagents.shared() else { return };
         let root = self.subagents.tree.borrow().root_of(&self.record.parent).to_owned();
-        let prompt = self.task.as_ref().and_then(|task| task.message.as_ref()).map(|message| message.text.as_str());
+        let prompt = self.task.as_ref().and_then(|task| task.message.as_ref()).and_then(|message| message.body.text());
         self.runs.follow(&shared.recorder, &self.record.task(&root, prompt));
     }
 
@@ -238,7 +269,7 @@ impl State {
     fn ring(&mut self, timer: Timer) {
         match timer {
             Timer::Budget(timeout_ms) => self.exhaust(Budget::overdue(timeout_ms)),
-            Timer::Cancel(task) if task == self.tasks => self.ask_for_close(),
+            Timer::Cancel(task) if task == self.tasks && !self.is_wrapping_up() => self.ask_for_close(),
             Timer::Cancel(_) => {}
             Timer::Linger => {
                 if !self.subagents.has_processes(self.record.id()) {
@@ -317,19 +348,11 @@ impl State {
     fn begin_task(&mut self, message: Option<Box<Message>>, notes: Vec<String>) {
         self.tasks += 1;
         self.record.begin_task(notes);
-        self.task = Some(Task {
-            message,
-            keep_going: None,
-            is_cancelled: false,
-            value: None,
-            on_end: None,
-            requests: OpenRequests::default(),
-            running: JoinSet::new(),
-        });
+        self.task = Some(Task::new(message, Phase::Working));
         self.store();
     }
 
-    fn next_message(&mut self) {
+    pub fn next_message(&mut self) {
         let Some(mut message) = self.queue.pop_front() else {
             self.rest();
             if !self.record.continuable && !self.subagents.has_children(self.record.id()) {
@@ -337,22 +360,25 @@ impl State {
             }
             return;
         };
+        if let Body::Settle(approval) = message.body {
+            let folder = message.folder.clone();
+            self.task = Some(Task::new(Some(message), Phase::Settling));
+            return self.settle(folder, approval);
+        }
         self.record.terms.inherit(&message.rights);
         self.rights =
             Some(Ceiling { access: message.rights.access, tool_filter: self.record.terms.tool_filter.clone() });
         let notes = std::mem::take(&mut message.notes);
         self.begin_task(Some(message), notes);
-        self.run();
+        self.place_message();
     }
 
-    fn run(&mut self) {
-        // The agent may call a tool at once, and its rights must be known by then.
-        self.publish();
-        let Some(Task { message: Some(message), keep_going, running, .. }) = &mut self.task else { return };
+    pub fn run(&mut self) {
+        let Some(Task { message: Some(message), phase, keep_going, running, .. }) = &mut self.task else { return };
+        let (text, rights) = (message.body.text().unwrap_or_default(), &message.rights);
         let (go_on, cancelled) = oneshot::channel();
-        *keep_going = Some(go_on);
-        let Message { text, rights, .. } = &**message;
-        let work = Work { record: self.record.clone(), message: text.clone(), access: rights.access, cancelled };
+        (*phase, *keep_going) = (Phase::Working, Some(go_on));
+        let work = Work { record: self.record.clone(), message: text.into(), access: rights.access, cancelled };
         running.spawn(self.runner.run(work, self.subagents.clone()));
     }
 
@@ -384,13 +410,11 @@ impl State {
                 self.record.remember(exchange);
             }
             Update::Ended(mut ending) => {
-                if !task.is_cancelled && ending.failure.take().is_some_and(|failure| self.hand_over(failure)) {
-                    return self.run();
+                let may_move = !task.is_cancelled && task.phase == Phase::Working;
+                if may_move && ending.failure.take().is_some_and(|failure| self.hand_over(failure)) {
+                    return self.place_message();
                 }
-                self.end_task(ending);
-                if !self.is_ending() {
-                    self.next_message();
-                }
+                self.end_work(ending);
             }
         }
     }
@@ -414,8 +438,14 @@ impl State {
     /// False if the request is not open.
     fn answer(&mut self, id: &str, answer: Answer) -> bool {
         let Some(asking) = self.task.as_mut().and_then(|task| task.requests.take(id)) else { return false };
-        let subagents = &self.subagents;
-        asking.answer(answer, |denial| subagents.update(self.record.id(), Update::Denied(denial)));
+        let is_allowed = matches!(answer, Answer::Allow | Answer::AllowAlways) && !self.is_wrapping_up();
+        let (subagents, id) = (self.subagents.clone(), self.id());
+        let pass_on = move || asking.answer(answer, |denial| subagents.update(&id, Update::Denied(denial)));
+        if is_allowed {
+            self.before_allowing(pass_on)
+        } else {
+            pass_on()
+        }
         true
     }
 
@@ -439,6 +469,11 @@ impl State {
         let is_meant = |task: &&mut Task| only.is_none() || task.message.as_ref().map(|message| message.id) == only;
         let Some(task) = self.task.as_mut().filter(is_meant).filter(|task| !task.is_cancelled) else { return };
         task.stop();
+        match task.phase {
+            Phase::Placing => return self.end_work(Ending { status: Status::Cancelled, ..Ending::default() }),
+            Phase::Finishing(_) | Phase::Settling => return,
+            Phase::Working => {}
+        }
         self.subagents.send(TreeMessage::CancelBeneath(self.id()));
         if self.drain.is_none() {
             let halt = self.runner.halt(self.record.id());
@@ -465,37 +500,14 @@ impl State {
         count
     }
 
-    pub fn end_task(&mut self, Ending { status, output, error, .. }: Ending) {
+    /// Its report is final.
+    pub fn end_task(&mut self) {
         let Some(task) = self.task.take() else { return };
-        let report = &mut self.record.report;
-        (report.status, report.output, report.error, self.doing) = (status, output, error, None);
-        if task.message.is_some() {
-            // In dsh the reply repeats the denials, for parents that get nothing else. A call's result lists them.
-            for denial in &report.denied {
-                report.output = report.output.replace(&format!("\n\n{denial}"), "");
-            }
-        }
-        if let Some(schema) = self.record.terms.schema.as_ref().filter(|_| status == Status::Done) {
-            report.hold_to(schema, task.value);
-        }
-        let status = report.status;
-        if let Some(reason) = self.over_budget.clone() {
-            report.note(reason);
-            // A model that reports its tokens only with its last reply has finished the task by then.
-            if status != Status::Done {
-                (report.status, report.error) = (Status::OverBudget, None);
-            }
-        }
-        if task.message.is_some() && status != Status::Done {
-            // The task is over, so its subagents are cancelled: nobody would read their results, and no budget would
-            // bind them.
-            self.subagents.send(TreeMessage::CancelBeneath(self.id()));
-        }
         self.store();
         self.deliver(task.message, self.record.report.clone());
     }
 
-    fn deliver(&self, message: Option<Box<Message>>, report: Report) {
+    pub fn deliver(&self, message: Option<Box<Message>>, report: Report) {
         let is_called = message.is_some();
         let unread = match message {
             Some(message) => message.reply.send(report).err(),
@@ -517,6 +529,17 @@ impl State {
 }
 
 impl Task {
+    fn new(message: Option<Box<Message>>, phase: Phase) -> Self {
+        let (requests, running) = Default::default();
+        Self { message, phase, keep_going: None, is_cancelled: false, value: None, on_end: None, requests, running }
+    }
+
+    /// Ends all that belongs to the runner's work, and gives its latest answer that fits the schema.
+    pub fn leave_runner(&mut self) -> Option<serde_json::Value> {
+        (self.keep_going, self.on_end, self.requests, self.running) = Default::default();
+        self.value.take()
+    }
+
     pub fn stop(&mut self) {
         (self.is_cancelled, self.keep_going) = (true, None);
         self.requests = OpenRequests::default();

@@ -1,17 +1,18 @@
 //! One call of a delegation tool, by an agent CLI or an MCP client.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 
-use super::actor::{Message, Order};
+use super::actor::{Body, Message, Order};
 use super::tree::{Reader, SubagentState, SubagentTree};
 use super::{Record, Runner, Subagents, TreeMessage};
 use crate::delegation::{
-    Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, Survey, Tool,
-    ToolCall, ToolResult, WaitArguments,
+    Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, SubagentChanges,
+    Survey, Tool, ToolCall, ToolResult, WaitArguments,
 };
 use crate::runtime::{sleep_unpaused, within};
 
@@ -97,6 +98,7 @@ impl Driver {
             ToolCall::Message(arguments) => self.continue_with(arguments).await?.into(),
             ToolCall::Wait(arguments) => ToolResult::of(&self.wait(arguments).await?),
             ToolCall::List => ToolResult::of(&self.list(&runner.survey(&self.caller).await?).await),
+            ToolCall::Merge(arguments) => self.merge(arguments.subagent_id.trim()).await?.into(),
             ToolCall::Close(arguments) => {
                 ToolResult::of(&self.subagents.close_own(arguments.subagent_id.trim(), &self.caller.session).await?)
             }
@@ -106,12 +108,15 @@ impl Driver {
     async fn list(&self, survey: &Survey) -> Listing {
         let stored =
             Vec::from_iter(self.subagents.runner().stored(&self.caller).await.into_iter().map(Record::restored));
+        let has_any = !stored.is_empty() || self.subagents.has_children(&self.caller.session);
+        let unmerged = if has_any { self.subagents.unmerged_in(&self.caller.cwd).await } else { Vec::new() };
         let role_set = self.subagents.role_set();
         let tree = self.subagents.tree.borrow();
         let own = tree.children_of(&self.caller.session).map(|(_, node)| (node.label.as_str(), &node.snapshot.report));
         let earlier = stored.iter().rev().filter(|record| tree.get(record.id()).is_none());
         Listing::new(
             earlier.map(|record| (record.label.as_str(), &record.report)).chain(own),
+            &unmerged,
             role_set.settings(),
             &survey.catalog,
         )
@@ -131,52 +136,67 @@ impl Driver {
             ..Record::default()
         };
         let record = runner.reserve(record).await?;
-        let sent = self.send(&id, Some(record), arguments.prompt, assignment.notes).await?;
-        self.result_of(sent, arguments.run_in_background == Some(true)).await
+        let is_waited_for = arguments.run_in_background != Some(true);
+        let body = Body::Task { text: arguments.prompt, is_waited_for };
+        let sent = self.send(&id, Some(record), body, assignment.notes).await?;
+        self.answer_to(sent, is_waited_for).await
     }
 
     async fn continue_with(&mut self, arguments: MessageArguments) -> Result<Report, Refusal> {
-        let (id, text) = (arguments.subagent_id.trim(), arguments.message);
-        let sent = match self.send(id, None, text.clone(), Vec::new()).await {
+        let (id, is_waited_for) = (arguments.subagent_id.trim(), arguments.run_in_background != Some(true));
+        let body = || Body::Task { text: arguments.message.clone(), is_waited_for };
+        let sent = match self.send(id, None, body(), Vec::new()).await {
             Err(Refusal::UnknownSubagent { .. }) => {
                 let record = self.subagents.restore_own(id, &self.caller.session).await?;
                 // A subagent gets its caller's access, which is access to the caller's folder, so it cannot be
                 // continued from another.
-                if let Some(folder) = record.cwd.as_ref().filter(|folder| **folder != self.caller.cwd) {
+                let callers = self.subagents.place_of(&self.caller.session).worktree;
+                let is_here = |folder: &PathBuf| {
+                    *folder == self.caller.cwd || callers.iter().any(|it| it.own_folder(folder) == self.caller.cwd)
+                };
+                if let Some(folder) = record.cwd.as_ref().filter(|folder| !is_here(folder)) {
                     return Err(Refusal::OtherFolder { id: id.into(), folder: folder.display().to_string() });
                 }
-                self.send(id, Some(record), text, Vec::new()).await?
+                self.send(id, Some(record), body(), Vec::new()).await?
             }
             sent => sent?,
         };
-        self.result_of(sent, arguments.run_in_background == Some(true)).await
+        self.answer_to(sent, is_waited_for).await
     }
 
-    async fn send(&self, id: &str, record: Option<Record>, text: String, notes: Vec<String>) -> Result<Sent, Refusal> {
+    async fn merge(&mut self, id: &str) -> Result<SubagentChanges, Refusal> {
+        let body = Body::merge_for(&self.caller)?;
+        let record = self.subagents.record_to_settle(id, &self.caller.session).await?;
+        let sent = self.send(id, record, body, Vec::new()).await?;
+        self.result_of(sent, true).await?.into_merge()
+    }
+
+    async fn answer_to(&mut self, sent: Sent, is_waited_for: bool) -> Result<Report, Refusal> {
+        let mut report = self.result_of(sent, is_waited_for).await?;
+        // Nobody may see the result of a cancelled call.
+        let is_seen = *self.stopped.borrow() != Some(Stop::Cancel);
+        self.subagents.add_later_merges(is_seen.then_some(&mut report), &self.caller.session).await;
+        Ok(report)
+    }
+
+    async fn send(&self, id: &str, record: Option<Record>, body: Body, notes: Vec<String>) -> Result<Sent, Refusal> {
         if *self.stopped.borrow() == Some(Stop::Cancel) {
             return Err(Refusal::Cancelled);
         }
-        let ((reply, result), (accepted, acceptance)) = (oneshot::channel(), oneshot::channel());
-        let (number, Caller { session, .. }) = (self.subagents.shared()?.next_id(), &self.caller);
-        let message = Message { id: number, text, rights: self.caller.rights(), notes: notes.clone(), reply };
-        self.subagents.send(TreeMessage::Deliver {
-            id: id.into(),
-            caller: session.clone(),
-            record: record.map(Box::new),
-            message: Box::new(message),
-            max_working: self.subagents.limits().max_working,
-            accepted,
-        });
-        acceptance.await.map_err(|_| Refusal::Stopped)??;
+        let (reply, result) = oneshot::channel();
+        let (number, Caller { session, cwd, .. }) = (self.subagents.shared()?.next_id(), &self.caller);
+        let (folder, rights) = (cwd.clone(), self.caller.rights());
+        let message = Message { id: number, body, folder, rights, notes: notes.clone(), reply };
+        self.subagents.deliver(id, session, record, message).await?;
         Ok(Sent { subagent: id.into(), number, notes, result })
     }
 
     async fn result_of(
         &mut self,
         Sent { subagent, number, notes, mut result }: Sent,
-        in_background: bool,
+        is_waited_for: bool,
     ) -> Result<Report, Refusal> {
-        if !in_background {
+        if is_waited_for {
             let ids = [subagent.clone()];
             let stop = tokio::select! {
                 biased;
@@ -202,7 +222,7 @@ impl Driver {
         let parent = self.caller.session.clone();
         let mut ids: indexmap::IndexSet<_> = subagent_ids.iter().flatten().map(|id| id.trim().to_owned()).collect();
         for id in &ids {
-            self.subagents.check_own(id, &parent).await?;
+            self.subagents.report_of(id, &parent).await?;
         }
         if ids.is_empty() {
             let tree = self.subagents.tree.borrow();
@@ -212,11 +232,13 @@ impl Driver {
                     .filter(|(_, node)| node.state != SubagentState::Idle)
                     .map(|(id, _)| id.clone()),
             );
+            ids.extend(tree.awaited_merges(&parent).cloned());
         }
         let ids = Vec::from_iter(ids);
         let is_over = |tree: &SubagentTree| {
             tree.unread_by(&parent).any(|report| ids.contains(&report.subagent_id))
-                || ids.iter().all(|id| tree.get(id).is_none_or(|node| node.state == SubagentState::Idle))
+                || (ids.iter().all(|id| tree.get(id).is_none_or(|node| node.state == SubagentState::Idle))
+                    && !tree.awaited_merges(&parent).any(|id| ids.contains(id)))
         };
         tokio::select! {
             biased;
@@ -233,7 +255,8 @@ impl Driver {
         for id in &ids {
             states.push(self.subagents.report_of(id, &parent).await);
         }
-        let mut subagents = self.subagents.take_unread(Reader::Lead(parent.clone()), Some(ids)).await?;
+        let mut subagents =
+            self.subagents.take_unread(Reader::Lead(parent.clone()), move |it| ids.contains(&it.subagent_id)).await?;
         let told: HashSet<_> = subagents.iter().map(|report| report.subagent_id.clone()).collect();
         for state in states.into_iter().flatten().flatten() {
             let has_more = || {
@@ -244,6 +267,7 @@ impl Driver {
                 subagents.push(state);
             }
         }
+        self.subagents.add_later_merges(subagents.last_mut(), &parent).await;
         Ok(Reports { subagents })
     }
 }
@@ -289,9 +313,33 @@ impl Watcher {
 }
 
 impl Subagents {
+    /// Returns once the subagent has admitted the message. `record` is for one that may have no actor.
+    pub(super) async fn deliver(
+        &self,
+        id: &str,
+        caller: &str,
+        record: Option<Record>,
+        message: Message,
+    ) -> Result<(), Refusal> {
+        let (accepted, acceptance) = oneshot::channel();
+        self.send(TreeMessage::Deliver {
+            id: id.into(),
+            caller: caller.into(),
+            record: record.map(Box::new),
+            message: Box::new(message),
+            max_working: self.limits().max_working,
+            accepted,
+        });
+        acceptance.await.map_err(|_| Refusal::Stopped)?
+    }
+
+    pub(super) async fn restore(&self, id: &str) -> Result<Option<Record>, Refusal> {
+        within(LOOKUP_LIMIT, self.runner().restore(id)).await.ok_or(Refusal::NoAnswer("The store"))
+    }
+
     /// The stored record of a subagent that has no actor, if it belongs to `parent`.
-    async fn restore_own(&self, id: &str, parent: &str) -> Result<Record, Refusal> {
-        match within(LOOKUP_LIMIT, self.runner().restore(id)).await.ok_or(Refusal::NoAnswer("The store"))? {
+    pub(super) async fn restore_own(&self, id: &str, parent: &str) -> Result<Record, Refusal> {
+        match self.restore(id).await? {
             Some(record) if record.parent == parent => Ok(self.runner().reserve(record).await?.restored()),
             Some(_) => Err(Refusal::NotYours(id.into())),
             None => Err(self.tree.borrow().unknown(id, parent)),
@@ -311,16 +359,17 @@ impl Subagents {
         if let Some(known) = known {
             return known.map(Some);
         }
-        self.restore_own(id, parent).await.map(|record| record.cwd.and(Some(record.report)))
-    }
-
-    async fn check_own(&self, id: &str, parent: &str) -> Result<(), Refusal> {
-        self.report_of(id, parent).await.map(drop)
+        let Record { cwd: Some(folder), report, .. } = self.restore_own(id, parent).await? else { return Ok(None) };
+        Ok(Some(self.with_present_changes(report, &folder).await))
     }
 
     /// What `close_subagent` does.
     pub async fn close_own(&self, id: &str, parent: &str) -> Result<Closed, Refusal> {
-        self.check_own(id, parent).await?;
-        Ok(self.close(id).await)
+        let had_actor = self.tree.borrow().get(id).is_some();
+        let report = self.report_of(id, parent).await?.filter(|_| !had_actor);
+        let mut closed = self.close(id).await;
+        let unmerged = report.and_then(|report| report.changes).filter(|changes| changes.is_unmerged());
+        closed.unmerged.extend(unmerged.map(|changes| SubagentChanges { subagent_id: id.into(), changes }));
+        Ok(closed)
     }
 }

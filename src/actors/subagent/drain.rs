@@ -6,9 +6,10 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 use super::actor::{Order, State, Task};
+use super::phases::Phase;
 use super::{Ending, Halted};
 use crate::common::status::Released;
-use crate::delegation::{Closed, ReleasedChild, Status};
+use crate::delegation::{Changes, Closed, ReleasedChild, Status, SubagentChanges};
 use crate::runtime::within;
 
 /// How long the runner gets for a stage. A tool that ignores its abort never lets dsh finish.
@@ -31,6 +32,8 @@ pub enum Stage {
         partial: Option<String>,
         processes: Released,
     },
+    /// Its last result is out, and its worktree is given back with these changes, if it had one.
+    WorkKept(Option<Changes>),
 }
 
 impl Drain {
@@ -46,10 +49,14 @@ impl State {
         }
         self.next_period();
         self.over_budget = self.over_budget.take().or(reason);
-        let interrupted = self.task.as_mut().map(Task::stop).is_some();
+        self.task.iter_mut().for_each(Task::stop);
+        let interrupted = self.task.is_some() && !self.is_wrapping_up();
         self.drain = Some(Drain { replies: reply.into_iter().collect(), interrupted, ..Drain::default() });
         let dropped = self.drop_queued(None);
         self.drain.get_or_insert_default().closed.dropped = dropped;
+        if self.phase() == Some(Phase::Placing) {
+            self.end_work(Ending { status: Status::Cancelled, ..Ending::default() });
+        }
         let halt = self.needs_runner().then(|| self.runner.halt(self.record.id()));
         self.stage(async move {
             let Some(halt) = halt else { return Stage::Halted(Halted::default()) };
@@ -59,7 +66,7 @@ impl State {
 
     /// Whether the runner has to be told. It has already let go of a one-shot subagent whose task has ended.
     fn needs_runner(&self) -> bool {
-        self.task.is_some() || self.record.continuable
+        self.phase() == Some(Phase::Working) || self.record.continuable
     }
 
     fn stage(&mut self, work: impl Future<Output = Stage> + Send + 'static) {
@@ -84,10 +91,12 @@ impl State {
                 for descendant in descendants {
                     closed.released.extend(descendant.released);
                     closed.dropped += descendant.dropped;
+                    closed.unmerged.extend(descendant.unmerged);
                 }
                 self.release();
             }
-            Stage::Released { partial, processes } => self.finish(partial, processes),
+            Stage::Released { partial, processes } => self.keep_work(partial, processes),
+            Stage::WorkKept(left) => self.finish(left),
         }
     }
 
@@ -96,8 +105,10 @@ impl State {
     fn release(&mut self) {
         let release = self.needs_runner().then(|| self.runner.release(self.record.id(), &self.record.parent));
         let (stop, (on_end, ended)) = (self.subagents.stop_processes(self.record.id()), oneshot::channel());
-        if let Some(task) = &mut self.task {
+        if let Some(task) = self.task.as_mut().filter(|task| task.phase == Phase::Working) {
             task.on_end = Some(on_end);
+        } else {
+            drop(on_end);
         }
         self.stage(async move {
             let processes = stop.await;
@@ -110,16 +121,31 @@ impl State {
         });
     }
 
-    fn finish(&mut self, partial: Option<String>, processes: Released) {
-        let is_stuck = partial.is_none();
+    /// Its processes are gone, so nothing changes in its worktree any more. Each step of git has its own deadline.
+    fn keep_work(&mut self, partial: Option<String>, processes: Released) {
+        let (is_stuck, session) = (partial.is_none(), self.id());
         if is_stuck && self.task.is_some() {
             self.record.report.note(ReleasedChild::STUCK.into());
         }
         let partial = partial.unwrap_or_else(|| self.drain.get_or_insert_default().closed.partial.clone());
-        self.end_task(Ending { status: Status::Cancelled, output: partial.clone(), ..Ending::default() });
-        let Drain { replies, interrupted, mut closed, .. } = std::mem::take(self.drain.get_or_insert_default());
-        closed.released.push(ReleasedChild { session: self.id(), interrupted, is_stuck, routes: processes.routes });
-        closed.partial = if interrupted && partial.is_empty() { self.record.report.output.clone() } else { partial };
+        self.end_work(Ending { status: Status::Cancelled, output: partial.clone(), ..Ending::default() });
+        let Drain { interrupted, closed, .. } = self.drain.get_or_insert_default();
+        closed.released.push(ReleasedChild { session, interrupted: *interrupted, is_stuck, routes: processes.routes });
+        closed.partial = if *interrupted && partial.is_empty() { self.record.report.output.clone() } else { partial };
+        let (released, (on_end, ended)) = (self.whereabouts.release(), oneshot::channel());
+        self.task.iter_mut().zip([on_end]).for_each(|(task, on_end)| task.on_end = Some(on_end));
+        self.stage(async move {
+            let _ = ended.await;
+            Stage::WorkKept(async { released?.await.ok()? }.await)
+        });
+    }
+
+    fn finish(&mut self, left: Option<Changes>) {
+        let Drain { replies, mut closed, .. } = std::mem::take(self.drain.get_or_insert_default());
+        // The report knows why the work is not merged, and git whether that still holds.
+        let told = self.record.report.changes.clone().filter(Changes::is_unmerged);
+        let unmerged = if left.as_ref().is_none_or(Changes::is_unmerged) { told.or(left) } else { None };
+        closed.unmerged.extend(unmerged.map(|changes| SubagentChanges { subagent_id: self.id(), changes }));
         // Leave the tree before answering: a caller that hears of the close may send a message at once, and must not
         // reach this actor.
         self.leave_tree();

@@ -8,6 +8,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use super::actor::Order;
 use super::agent_runner::AgentRunner;
 use super::tree::{Reader, SubagentState, SubagentStatus, SubagentTree};
+use super::workplace::Workplaces;
 use super::{Call, Record, Runner, TreeMessage, Update};
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Shared;
@@ -26,6 +27,8 @@ pub struct DelegationSettings {
     pub limits: TreeLimits,
     /// Without one, subagents run on agent actors.
     pub runner: Option<Arc<dyn Runner>>,
+    /// Without these, every subagent works in place and its changes are not listed.
+    pub workplaces: Option<Arc<Workplaces>>,
     /// Alive while a front end holds the [`Requests`](super::Requests).
     pub(super) person: Weak<()>,
 }
@@ -218,22 +221,22 @@ impl Subagents {
         Vec::new()
     }
 
-    /// Whether the session has results that no call was waiting for, or subagents at work.
+    /// Whether the session has results that no call was waiting for, subagents at work or pending merges.
     pub fn expects_results(&self, parent: &str) -> bool {
         let tree = self.tree.borrow();
-        tree.has_unsettled(parent) || tree.unread_by(parent).next().is_some()
+        tree.has_more_for(parent) || tree.unread_by(parent).next().is_some()
     }
 
     /// Ready once the session has such a result, or expects none any more. It takes nothing.
     pub async fn has_results(&self, parent: &str) -> bool {
         let has_unread = |tree: &SubagentTree| tree.unread_by(parent).next().is_some();
-        let is_over = |tree: &SubagentTree| has_unread(tree) || !tree.has_unsettled(parent);
+        let is_over = |tree: &SubagentTree| has_unread(tree) || !tree.has_more_for(parent);
         self.tree.clone().wait_for(is_over).await.is_ok_and(|tree| has_unread(&tree))
     }
 
     /// Takes the results that the session has now.
     pub async fn take_results(&self, parent: &str) -> Vec<Report> {
-        self.take_unread(Reader::Lead(parent.into()), None).await.unwrap_or_default()
+        self.take_unread(Reader::Lead(parent.into()), |_| true).await.unwrap_or_default()
     }
 
     /// Waits for the result of work that the runner began, and that it has an [`Interest`](super::Interest) in.
@@ -243,18 +246,29 @@ impl Subagents {
         let is_over =
             |tree: &SubagentTree| tree.get(id).is_none() || tree.kept_for(&reader).any(|it| it.subagent_id == id);
         drop(self.tree.clone().wait_for(is_over).await);
-        self.take_unread(reader, Some(vec![id.into()])).await?.pop().ok_or(Refusal::Stopped)
+        self.take_own(id, parent).await?.pop().ok_or(Refusal::Stopped)
     }
 
     /// Takes the subagent's unread results, with that of any end that was reported before this call.
     pub async fn results_so_far(&self, id: &str, parent: &str) -> Vec<Report> {
         self.probe(id).await;
-        self.take_unread(Reader::Runner(parent.into()), Some(vec![id.into()])).await.unwrap_or_default()
+        self.take_own(id, parent).await.unwrap_or_default()
     }
 
-    pub(super) async fn take_unread(&self, reader: Reader, ids: Option<Vec<String>>) -> Result<Vec<Report>, Refusal> {
+    async fn take_own(&self, id: &str, parent: &str) -> Result<Vec<Report>, Refusal> {
+        let id = id.to_owned();
+        let mut reports = self.take_unread(Reader::Runner(parent.into()), move |it| it.subagent_id == id).await?;
+        self.add_later_merges(reports.last_mut(), parent).await;
+        Ok(reports)
+    }
+
+    pub(super) async fn take_unread(
+        &self,
+        reader: Reader,
+        is_wanted: impl Fn(&Report) -> bool + Send + 'static,
+    ) -> Result<Vec<Report>, Refusal> {
         let (reply, taken) = oneshot::channel();
-        self.send(TreeMessage::Take { reader, ids, reply });
+        self.send(TreeMessage::Take { reader, is_wanted: Box::new(is_wanted), reply });
         taken.await.map_err(|_| Refusal::Stopped)
     }
 

@@ -11,7 +11,7 @@ use super::record::{Exchange, Record};
 use super::{Asking, Subagents};
 use crate::common::access::Access;
 use crate::common::events::Usage;
-use crate::delegation::{Caller, Refusal, RequestFailure, RouteName, Status, Survey};
+use crate::delegation::{Caller, Changes, Refusal, RequestFailure, RouteName, Status, Survey};
 
 pub type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
@@ -28,8 +28,21 @@ pub trait Runner: Send + Sync {
     fn release(&self, id: &str, parent: &str) -> Pending<String>;
     /// `parent` has a result that no call was waiting for. A runner whose leads ask for those needs no word of it.
     fn announce(&self, _parent: &str) {}
-    /// Called when a task begins, gets a note and ends. It returns at once.
+    /// Called when a task begins, gets a note and ends, and when its work is merged later. It returns at once.
     fn store(&self, record: &Record);
+    /// A merge has ended after the subagent's actor had gone.
+    fn changed(self: Arc<Self>, id: &str, changes: &Changes) -> Pending<()>
+    where
+        Self: 'static,
+    {
+        let (restored, changes) = (self.restore(id), changes.clone());
+        Box::pin(async move {
+            if let Some(mut record) = restored.await {
+                record.report.changes = Some(changes);
+                self.store(&record);
+            }
+        })
+    }
     fn restore(&self, id: &str) -> Pending<Option<Record>>;
     /// Keeps other hosts from a subagent that has no actor here. Gives its record as the last of them left it.
     fn reserve(&self, record: Record) -> Pending<Result<Record, Refusal>> {

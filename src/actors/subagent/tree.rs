@@ -12,6 +12,7 @@ use ts_rs::TS;
 use super::Tally;
 use super::actor::Order;
 use super::requests::OpenRequest;
+use super::workplace::{Checkouts, Place};
 use crate::common::access::Access;
 use crate::common::events::Usage;
 use crate::delegation::{Ceiling, Report, RouteName};
@@ -53,6 +54,7 @@ pub struct Snapshot {
     pub report: Report,
     /// The rights that came with its last message, if that came through a call.
     pub rights: Option<Ceiling>,
+    pub place: Place,
     pub usage: Usage,
     pub doing: Option<String>,
     /// What it waits for a person to answer.
@@ -90,6 +92,7 @@ pub struct SubagentTree {
     pub(super) asking: IndexSet<String>,
     /// The results that no call was waiting for, oldest first.
     pub(super) unread: HashMap<Reader, VecDeque<Report>>,
+    pub(super) checkouts: Checkouts,
     /// By root, for those that keep one.
     pub(super) tallies: HashMap<String, Tally>,
 }
@@ -131,6 +134,11 @@ impl SubagentTree {
     /// Whether a child of `parent` has work, or is being closed.
     pub fn has_unsettled(&self, parent: &str) -> bool {
         self.children_of(parent).any(|(_, node)| node.state != SubagentState::Idle)
+    }
+
+    /// Whether a result for `parent` is yet to come: of a task, or of a pending merge.
+    pub(super) fn has_more_for(&self, parent: &str) -> bool {
+        self.has_unsettled(parent) || self.awaited_merges(parent).next().is_some()
     }
 
     /// Each open request, with its subagent.

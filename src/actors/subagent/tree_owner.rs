@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use super::actor::{Message, Order, SubagentActor};
 use super::tree::{Node, Reader, Snapshot, SubagentState, SubagentTree};
+use super::workplace::WorkplaceMessage;
 use super::{Record, Subagents, Tally, Update};
 use crate::actors::root::UNNAMED;
 use crate::common::events::Usage;
@@ -43,10 +44,10 @@ pub enum TreeMessage {
         reason: Option<String>,
         reply: Option<oneshot::Sender<Closed>>,
     },
-    /// Hands over the reader's unread results, of these subagents or of all.
+    /// Hands over the reader's unread results that are wanted.
     Take {
         reader: Reader,
-        ids: Option<Vec<String>>,
+        is_wanted: Box<dyn Fn(&Report) -> bool + Send>,
         reply: oneshot::Sender<Vec<Report>>,
     },
     /// A result that no call was waiting for.
@@ -61,6 +62,7 @@ pub enum TreeMessage {
         snapshot: Box<Snapshot>,
         finished: u64,
     },
+    Workplace(WorkplaceMessage),
     /// From an actor that has long been idle and holds no process.
     Unused(String),
     /// From an actor that has ended, in whatever way.
@@ -120,13 +122,16 @@ impl TreeOwner {
                 tree.tallies.insert(root, Tally::default());
                 _ = started.send(());
             }
-            TreeMessage::Probe(id, reply) => tree.upwards(&id).for_each(|node| node.tell(Order::Probe(reply.clone()))),
+            TreeMessage::Probe(id, reply) => {
+                let probe = |up: usize| Order::Probe { reply: reply.clone(), is_own: up == 0 };
+                tree.upwards(&id).enumerate().for_each(|(up, node)| node.tell(probe(up)));
+            }
+            TreeMessage::Workplace(message) => tree.apply_to_workplaces(message),
             TreeMessage::CancelBeneath(id) => {
                 tree.children_of(&id).for_each(|(_, node)| node.tell(Order::Cancel(None)))
             }
             TreeMessage::Close { id, reason, reply } => tree.close(&id, reason, reply),
-            TreeMessage::Take { reader, ids, reply } => {
-                let is_wanted = |report: &Report| ids.as_ref().is_none_or(|ids| ids.contains(&report.subagent_id));
+            TreeMessage::Take { reader, is_wanted, reply } => {
                 let (taken, left): (Vec<_>, Vec<_>) =
                     tree.unread.remove(&reader).into_iter().flatten().partition(is_wanted);
                 let refused = reply.send(taken).err().into_iter().flatten();
@@ -195,7 +200,7 @@ impl Node {
         (self.state, self.since) = (state, Instant::now());
     }
 
-    fn tell(&self, order: Order) {
+    pub(super) fn tell(&self, order: Order) {
         // An actor that has stopped is about to be removed.
         let _ = self.actor.cast(order);
     }
@@ -246,7 +251,7 @@ impl SubagentTree {
         }
     }
 
-    fn keep_unread(&mut self, reader: Reader, report: Report) {
+    pub(super) fn keep_unread(&mut self, reader: Reader, report: Report) {
         let unread = self.unread.entry(reader).or_default();
         if unread.len() == MAX_UNREAD {
             unread.pop_front();

@@ -145,8 +145,8 @@ lead:
   serverFlags: [--allowed-mcp-server-names]
   introduction: >-
     The MCP server `supervisor` has the tools mcp__supervisor__subagent_role, mcp__supervisor__send_message,
-    mcp__supervisor__wait_subagents, mcp__supervisor__list_subagents and mcp__supervisor__close_subagent. If they are
-    not in your list, look one up with tool_search and call it through tool_call.
+    mcp__supervisor__wait_subagents, mcp__supervisor__list_subagents, mcp__supervisor__merge_subagent and
+    mcp__supervisor__close_subagent. If they are not in your list, look one up with tool_search and call it through tool_call.
   hint:
     en: >-
       Qwen Code's one-shot command and its older releases start MCP servers only in a folder that is in its

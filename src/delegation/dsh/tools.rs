@@ -6,7 +6,7 @@ use ts_rs::TS;
 
 use crate::common::access::ToolFilter;
 use crate::delegation::{
-    Assignment, Caller, CloseArguments, Planner, Refusal, StartArguments, Survey, Tool, Transport, TreeLimits,
+    Assignment, Caller, Planner, Refusal, StartArguments, SubagentArguments, Survey, Tool, Transport, TreeLimits,
 };
 use crate::roles::{BackgroundMode, HostFilter, ToolOptions};
 
@@ -61,7 +61,7 @@ pub fn close_tool() -> DshTool {
 }
 
 pub fn subagent_to_close(arguments: Value) -> Result<String, Refusal> {
-    Tool::CloseSubagent.read(arguments).map(|CloseArguments { subagent_id }| subagent_id.trim().to_owned())
+    Tool::CloseSubagent.read(arguments).map(|SubagentArguments { subagent_id }| subagent_id.trim().to_owned())
 }
 
 /// The session that delegates, or that would, and what dsh has for it.
