@@ -1,12 +1,13 @@
 //! What differs between two trees: a list of files, a patch, or the texts.
 
+use std::iter::Peekable;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::git::{Run, is_object_id, records, split_at_byte, text};
+use super::git::{Run, is_object_id, records, split_at_byte, terminated, text};
 use super::repository::Repository;
 use super::root::Root;
 use super::{Error, Result};
@@ -114,6 +115,30 @@ impl Repository {
         let (files, edits) = range.list(&self.root)?.into_iter().unzip();
         Ok((Changes { files, range }, edits))
     }
+
+    /// Quicker than [`Self::compare`], since it reads no file. A rename is a deletion and an addition.
+    pub fn edits(&self, before: &str, after: &str) -> Result<Vec<Edit>> {
+        let output = self.git(&["diff-tree", "-r", "-z", "--raw", "--no-abbrev", before, after]).bytes()?;
+        parse_edits(&mut records(&output).peekable()).ok_or_else(unexpected)
+    }
+
+    /// The tree with these records of `update-index --index-info` applied.
+    pub fn with_versions(&self, tree: &str, infos: impl IntoIterator<Item = Vec<u8>>) -> Result<String> {
+        self.rewrite(&[tree], |git| git(&["update-index", "-z", "--index-info"]).input(terminated(infos)).done())
+    }
+
+    /// Reads the trees into one new index, has `change` run commands on that, and gives the tree that results.
+    pub fn rewrite(
+        &self,
+        trees: &[&str],
+        change: impl FnOnce(&dyn Fn(&[&str]) -> Run) -> Result<()>,
+    ) -> Result<String> {
+        let scratch = self.root.scratch()?;
+        let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
+        git(&["read-tree"]).args(trees).done()?;
+        change(&git)?;
+        git(&["write-tree"]).line()
+    }
 }
 
 impl Range {
@@ -140,7 +165,7 @@ impl Range {
 
     fn list(&self, root: &Root) -> Result<Vec<(FileChange, Edit)>> {
         let output = self.diff(root, &["-z", "--raw", "--numstat", "--no-abbrev"], &[])?;
-        parse(&output).ok_or_else(|| Error::Git { command: "diff-tree".into(), message: "unexpected output".into() })
+        parse(&output).ok_or_else(unexpected)
     }
 
     pub(super) fn patch(&self, root: &Root, paths: &[&str]) -> Result<Vec<u8>> {
@@ -187,9 +212,12 @@ impl Range {
     }
 }
 
-/// Reads `--raw --numstat -z`: first every file's modes, objects and paths, then every file's counts.
-fn parse(output: &[u8]) -> Option<Vec<(FileChange, Edit)>> {
-    let mut fields = records(output).peekable();
+fn unexpected() -> Error {
+    Error::Git { command: "diff-tree".into(), message: "unexpected output".into() }
+}
+
+/// Reads `--raw -z`.
+fn parse_edits<'a>(fields: &mut Peekable<impl Iterator<Item = &'a [u8]>>) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     while let Some(header) = fields.next_if(|field| field.starts_with(b":")) {
         let header = text(&header[1..]);
@@ -203,6 +231,13 @@ fn parse(output: &[u8]) -> Option<Vec<(FileChange, Edit)>> {
         };
         edits.push(Edit { old: version(old_path, old_mode, old_id), new: version(new_path, new_mode, new_id) });
     }
+    Some(edits)
+}
+
+/// Reads `--raw --numstat -z`: first every file's modes, objects and paths, then every file's counts.
+fn parse(output: &[u8]) -> Option<Vec<(FileChange, Edit)>> {
+    let mut fields = records(output).peekable();
+    let edits = parse_edits(&mut fields)?;
     let describe = |edit: Edit| {
         let counts = text(fields.next()?);
         let mut counts = counts.split('\t').map(|count| count.parse().ok());

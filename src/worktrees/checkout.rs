@@ -241,7 +241,7 @@ impl Checkout {
             let base = home.commit(&from.tree, &parents, MESSAGE)?;
             return Ok((base.clone(), base));
         }
-        let theirs = with_ignored(from, paths(&home.compare(&base.id, &last.id)?.1))?;
+        let theirs = with_ignored(from, paths(&home.edits(&base.id, &last.id)?))?;
         let merged = home.merge(&from.folder.top, &base.id, &last.tree, &theirs)?;
         let tree = home.for_resolving(&merged)?;
         self.conflicts = [merged.conflicts, home.unresolved(&theirs, &tree)?].concat();
@@ -337,9 +337,7 @@ fn with_ignored(from: &Snapshot, mut touched: Vec<Vec<u8>>) -> Result<String> {
     if touched.is_empty() {
         return Ok(from.tree.clone());
     }
-    let scratch = home.root.scratch()?;
-    let git = |args: &[&str]| home.git_on_files(args).work_tree(top).index(&scratch.path().join("index"));
-    git(&["read-tree", &from.tree]).done()?;
-    git(&["update-index", "-z", "--add", "--replace", "--stdin"]).input(terminated(touched)).done()?;
-    git(&["write-tree"]).line()
+    home.rewrite(&[&from.tree], |git| {
+        git(&["update-index", "-z", "--add", "--replace", "--stdin"]).work_tree(top).input(terminated(touched)).done()
+    })
 }

@@ -48,9 +48,8 @@ impl Repository {
         let before = format!("{stash}^^{{tree}}");
         let (has_untracked, untracked) =
             self.git(&["rev-parse", "-q", "--verify", &format!("{stash}^3")]).start()?.answer()?;
-        let scratch = self.root.scratch()?;
-        let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
-        git(&["read-tree", stash]).args(has_untracked.then(|| text(untracked.trim_ascii()))).done()?;
-        Ok(Side { before, after: git(&["write-tree"]).line()? })
+        let untracked = text(untracked.trim_ascii());
+        let trees: &[&str] = if has_untracked { &[stash, &untracked] } else { &[stash] };
+        Ok(Side { before, after: self.rewrite(trees, |_| Ok(()))? })
     }
 }

@@ -22,13 +22,11 @@ impl Lock {
             let file = File::options().create(true).truncate(false).write(true).open(path).map_err(about(path))?;
             match file.try_lock() {
                 // The last holder may have removed the file between our opening and locking it.
-                #[cfg(unix)]
-                Ok(()) if std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0 => {}
+                Ok(()) if is_removed(&file)? => {}
                 Ok(()) => return Ok(Some(Self { file, path: cfg!(unix).then(|| path.to_owned()) })),
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(about(path)(error).into()),
             }
-            std::thread::yield_now();
         }
     }
 
@@ -52,6 +50,14 @@ impl Lock {
         }
         Err(Error::Busy)
     }
+}
+
+fn is_removed(file: &File) -> std::io::Result<bool> {
+    #[cfg(unix)]
+    return Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0);
+    // On Windows the file stays.
+    #[cfg(windows)]
+    file.metadata().map(|_| false)
 }
 
 impl Drop for Lock {

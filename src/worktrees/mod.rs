@@ -25,6 +25,7 @@ mod slot;
 #[cfg(unix)]
 mod tests;
 mod three_way;
+mod undone;
 mod unmerged;
 mod work;
 mod write;

@@ -11,6 +11,9 @@ use super::root::KEPT;
 use super::scan::Purpose;
 use super::{Checkout, Result, Work};
 
+/// The name of the side work that [`super::undone`] makes.
+const UNDONE: &str = "undone";
+
 #[derive(Debug, Clone, Default)]
 pub struct Saved {
     /// `None` if nothing differs. There is no branch then.
@@ -19,7 +22,8 @@ pub struct Saved {
     pub changes: Changes,
     /// How many commits the agent has made on its HEAD. A merge brings their content, and makes no commit.
     pub commits: usize,
-    /// The agent's other branches and its stashes, each on a branch of its own. Each is told of once.
+    /// The agent's other branches and stashes, and the caller's uncommitted edits that it undid. Each is on a branch of
+    /// its own, and is told of once.
     pub side_work: Vec<Work>,
     pub ignored: Produced,
     /// Where the ignored files are kept.
@@ -123,15 +127,19 @@ impl Checkout {
             }
             lease.carried.push(head);
         }
+        // A stash holds what it undid.
+        if !carried.sides.iter().any(|(name, ..)| name.starts_with("stash@")) {
+            carried.sides.extend(home.undone(&lease, tree)?.map(|side| (UNDONE.into(), lease.base.id.clone(), side)));
+        }
         let folder = lease.caller.iter().chain(&lease.subfolder).collect::<PathBuf>();
         let (mut updates, mut side_names) = (Vec::new(), Vec::new());
         for (name, tip, Side { before, after }) in carried.sides {
-            let base = home.commit(&before, &[&tip], "What the subagent's commits began from")?;
+            let base = home.commit(&before, &[&tip], "What the side work began from")?;
             let commit = home.commit_work(&after, &base.id, &lease.owner, &folder, Some(&name))?;
             let branch = branches.new_name(&lease.owner, Some(&name));
             updates.push(format!("create refs/heads/{branch} {}", commit.id));
             side_names.push(branch);
-            lease.carried.push(tip.trim_end_matches("^{commit}").to_owned());
+            lease.carried.extend(tip.strip_suffix("^{commit}").map(str::to_owned));
         }
 
         let movable = old.as_ref().filter(|old| !old.is_checked_out);

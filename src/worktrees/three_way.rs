@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use super::changes::Version;
-use super::git::{records, split_at_byte, terminated, text};
-use super::listing::{LIST_INDEX, entries};
+use super::git::{records, split_at_byte, text};
 use super::repository::Repository;
 use super::{Error, Result};
 
@@ -46,14 +45,11 @@ impl Repository {
         if merged.stages.is_empty() {
             return Ok(merged.tree.clone());
         }
-        let scratch = self.root.scratch()?;
-        let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
-        git(&["read-tree", &merged.tree]).done()?;
-        let listed = git(&LIST_INDEX).bytes()?;
-        let present: HashSet<_> =
-            entries(&listed).filter_map(|it| Some((it.path, it.info.split(|byte| *byte == b' ').nth(1)?))).collect();
+        let listed = self.git(&["ls-tree", "-r", "-z", &merged.tree]).bytes()?;
+        let present: HashSet<_> = records(&listed).filter_map(|it| Some(split_at_byte(it, b' ')?.1)).collect();
+        let record = |it: &Version| [format!("blob {}\t", it.id).as_bytes(), &it.path].concat();
         let unmarked: HashSet<_> = (merged.stages.iter())
-            .filter(|(stage, it)| *stage == 2 && present.contains(&(&it.path[..], it.id.as_bytes())))
+            .filter(|(stage, it)| *stage == 2 && present.contains(&record(it)[..]))
             .map(|(_, version)| &version.path)
             .collect();
         let mut updates = Vec::new();
@@ -66,8 +62,7 @@ impl Repository {
                 updates.push(Version { path: [path, b"~", side.as_bytes()].concat(), ..version.clone() }.info());
             }
         }
-        git(&["update-index", "-z", "--index-info"]).input(terminated(updates)).done()?;
-        git(&["write-tree"]).line()
+        self.with_versions(&merged.tree, updates)
     }
 
     /// The files in which `work` still has what [`Self::for_resolving`] put there.
