@@ -6,7 +6,7 @@ fn main() {
     #[cfg(unix)]
     {
         use dsh_supervisor::permissions::{sandbox, shell};
-        dsh_supervisor::process::keep_if_asked(sandbox::confine_agent);
+        dsh_supervisor::process::keep_if_asked(sandbox::confine_agent, sandbox::tracked::recover);
         shell::stand_in_if_asked();
         sandbox::exec_if_asked();
     }

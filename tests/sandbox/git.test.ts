@@ -76,13 +76,91 @@ test("a repository that a command makes around the user's guarded file brings no
   assert.equal(host("cat app/.env"), "mine\n");
 });
 
-test("a stash that holds a change to a guarded file does not lose it", async () => {
+test("a stash that would stop half way at a guarded file is not begun", async () => {
   const { standIn, host } = branches();
-  host("echo edited > .env");
-  await standIn("git stash");
-  assert.equal(host("cat .env; git stash clear; git stash -q"), "edited\n");
-  await standIn("git stash pop");
-  assert.match(host("cat .env; git stash show -p || true"), /edited/);
+  const state = () => host("git status --short; git stash list --format=tformat:stash; cat .env");
+  host("echo edited | tee .env file");
+  for (const script of ["git stash && git stash pop", "cd . && git stash push -m aside", "git rebase --autostash new"])
+    assert.match((await standIn(script)).stderr, /not run: .*\.env.*`unconfined; COMMAND`/, script);
+  host("git config rebase.autoStash true");
+  await standIn("git rebase new");
+  assert.equal((await standIn("git stash push -- file && git stash list && git stash pop")).code, 0);
+  assert.equal(state(), " M .env\n M file\nedited\n");
+  host("git stash -q");
+  assert.match((await standIn("git stash pop")).stderr, /not run: .*\.env/);
+  assert.equal(state(), "stash\nold\n");
+});
+
+test("what the user does with git, between commands or during one, stays as they left it", async () => {
+  const { standIn, lasting, host, state } = branches();
+  const switchPartly = "git checkout -q new; git restore --source=main .env; rm .vscode/added";
+  for (const script of [undefined, "true", "git merge main"]) {
+    host("git checkout -qf main");
+    await standIn("true");
+    const end = script ? await lasting(script) : () => standIn("true");
+    host(switchPartly);
+    assert.doesNotMatch((await end()).stderr, /sandbox/, script);
+    assert.equal(state(), " M .env\n D .vscode/added\n.git/info:\nexclude\n\n.vscode:\nold\n", script);
+  }
+});
+
+test("the user's staged edit of a guarded file outlasts a command that unstages it", async () => {
+  const { standIn, host } = branches();
+  for (const script of ["git restore --staged .env; git checkout --detach main", "git reset --hard"]) {
+    host("echo edited > .env; git add .env");
+    await standIn(script);
+    assert.equal(host("cat .env; git status --short"), "edited\n M .env\n", script);
+  }
+});
+
+test("a change that the user has told git to overlook does not come to light", async () => {
+  const { standIn, host } = branches();
+  host("git update-index --assume-unchanged .env; echo secret > .env");
+  await standIn("git checkout new");
+  assert.equal(host("git status --short; git ls-files -v .env; cat .env"), "h .env\nsecret\n");
+});
+
+test("a command that moves nothing leaves the index alone", async () => {
+  const { lasting, state } = branches();
+  const end = await lasting("git checkout -qb fix && git stash && git commit --allow-empty -m 'Fix the merge'");
+  assert.equal(state(), OLD);
+  await end();
+});
+
+test("a file that the user skips and a sparse checkout that they begin during a command are kept", async () => {
+  const { lasting, host } = branches();
+  host("mkdir in out; touch in/file out/file; git add .; git commit -qm folders");
+  let end = await lasting("git merge main");
+  host("git update-index --skip-worktree file");
+  await end();
+  assert.equal(host("git ls-files -t | grep -v ^H; git update-index --no-skip-worktree file"), "S file\n");
+  end = await lasting("git merge main");
+  host("git sparse-checkout set in 2>&1");
+  await end();
+  assert.equal(host("git sparse-checkout list; git status --short; git ls-files -t .env out"), "in\nH .env\nS out/file\n");
+});
+
+test("two commands at once can both move the checkout, and a lock on the index is waited for", async () => {
+  const { standIn, lasting, host, state } = branches();
+  const end = await lasting("git checkout --detach main");
+  assert.equal((await standIn("git merge --no-edit new")).code, 0);
+  assert.equal(host("cat .env; touch .git/index.lock"), "new\n");
+  const ended = end();
+  host("for n in $(seq 500); do [ -e .git/info/dsh-supervisor-paths ] || sleep 0.01; done; rm .git/index.lock");
+  await ended;
+  assert.equal(state(), NEW);
+});
+
+test("a guarded file that a pull has left behind stays out of later commits", async () => {
+  const { standIn, host } = branches();
+  await standIn("true");
+  host("git clone -q . $OUT/up; cd $OUT/up; echo theirs | tee .env .vscode/theirs; git add .; git commit -qm theirs");
+  assert.match((await standIn("git pull $OUT/up main")).stderr, /git could not update \.env \.vscode\/theirs/);
+  for (const script of ["echo a >> file; git commit -am a", "touch b; git add -A && git commit -m b"])
+    assert.equal((await standIn(script)).code, 0, script);
+  assert.equal(host("git diff --name-only HEAD~2 HEAD; git status --short"), "b\nfile\n M .env\n D .vscode/theirs\n");
+  assert.equal((await standIn("git checkout new")).code, 0);
+  assert.equal(host("cat .env; git status --short"), "new\n");
 });
 
 test("what is meant to change only the index leaves the files, and the user's own edit can be committed", async () => {

@@ -4,10 +4,20 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { machine, WRITE } from "../permissions/support.ts";
+import { configFile } from "../process/trees.ts";
 import { readTurn } from "../support/conversation.ts";
-import { startMock, writeFile } from "../support/index.ts";
+import { binary, launch, startMock, until, writeFile } from "../support/index.ts";
 
 const mock = await startMock();
+
+/** Makes a repository on the branch `old`, whose guarded file differs on `new`. Gives a way to run a script there. */
+function branches(workspace: string) {
+  const git = (script: string) => execFileSync("sh", ["-ec", script], { cwd: workspace, encoding: "utf8" });
+  git(`git init -q; git config user.name a; git config user.email a@example.com; git checkout -qb new
+    mkdir pkg; echo new > pkg/.npmrc; git add .; git commit -qm new
+    git checkout -qb old; echo old > pkg/.npmrc; git commit -qam old`);
+  return git;
+}
 
 test("a guarded file that a command makes or changes is named once, and so is a redirect of git's that was removed", async () => {
   const { converse, workspace } = machine(mock, "claude-code");
@@ -24,15 +34,35 @@ test("a guarded file that a command makes or changes is named once, and so is a 
 
 test("Codex switches branches in a terminal and commits from a subfolder, and the user hears of the guarded file", async () => {
   const { supervisor, workspace } = machine(mock, "codex");
-  const git = (script: string) => execFileSync("sh", ["-ec", script], { cwd: workspace, encoding: "utf8" });
-  git(`git init -q; git config user.name a; git config user.email a@example.com; git checkout -qb new
-    mkdir pkg; echo new > pkg/.npmrc; git add .; git commit -qm new
-    git checkout -qb old; echo old > pkg/.npmrc; git commit -qam old`);
+  const git = branches(workspace);
   const call = { cmd: "git checkout new && touch added && git add added && git commit -qam added", tty: true };
   const messages = [{ parts: [{ type: "text", text: `[[tool exec_command ${JSON.stringify(call)}]] [[say over]]` } as const] }];
   const turn = await readTurn(supervisor.prompt({ session: "pkg", route: "resident", cwd: `${workspace}/pkg`, messages }));
   assert.equal(git("git status --short; cat pkg/.npmrc; git show --format=%s --name-only"), "new\nadded\n\npkg/added\n");
   assert.match(turn.notices.map(({ text }) => text).join(), /^git moved to another commit.*: \.npmrc\.$/);
+});
+
+test("a host that is killed during a switch of branches leaves no trace in the repository", async () => {
+  const { route, env, workspace, processes } = machine(mock, "claude-code");
+  const git = branches(workspace);
+  const script = "[[shell git checkout new && sleep 977]]";
+  const host = launch([binary, "run", "--config", configFile({ route }), "route", script], { env, cwd: workspace });
+  await until(() => processes().some(({ command }) => command === "sleep 977"));
+  host.child.kill("SIGKILL");
+  const state = () => git("git ls-files -t; ls .git/info; cat pkg/.npmrc");
+  await until(() => state() === "H pkg/.npmrc\nexclude\nnew\n", state);
+});
+
+test("marks that a locked index keeps are reported, and the next command clears them", async () => {
+  const { converse, workspace } = machine(mock, "claude-code");
+  const [git, chat] = [branches(workspace), converse()];
+  git("echo touch .git/index.lock > lock.sh");
+  const { notices } = await chat.ask("[[shell git checkout new; sh lock.sh]] [[say over]]", { wishes: WRITE });
+  assert.match(notices.map(({ text }) => text).join(), /still marked skip-worktree/);
+  git("rm lock.sh .git/index.lock");
+  await chat.ask("[[shell true]] [[say over]]", { wishes: WRITE });
+  assert.equal(git("git ls-files -t; git status --short"), "H pkg/.npmrc\n");
+  await chat.close();
 });
 
 test("a patch of Codex's while a command runs leaves nothing behind", async () => {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { configFile } from "../process/trees.ts";
-import { binary, type Env, launch, newMark, scratch, writeFile } from "../support/index.ts";
+import { binary, type Env, launch, newMark, scratch, until, writeFile } from "../support/index.ts";
 
 export type Access = "read-only" | "workspace-write";
 
@@ -38,13 +38,21 @@ export function place(more: Env = {}) {
   }
 
   /** As a CLI runs one under workspace-write, through the stand-in for its shell. */
-  function standIn(script: string, cwd = workspace) {
+  function start(script: string, cwd = workspace) {
     const shell = join(folder, "bash");
     if (!existsSync(shell)) symlinkSync(binary, shell);
     const facts = { cli: "opencode", name: "bash", shell: "/bin/bash", writable: [], withheld: [], can_ask: true };
     writeFile(join(folder, "stand-in.json"), facts);
     writeFile(join(folder, "orders.json"), { sandbox: policy("workspace-write", { cwd }), approvals: [] });
-    return launch([shell, "-c", script], { env, cwd }).done;
+    return launch([shell, "-c", script], { env, cwd });
+  }
+  const standIn = (script: string, cwd?: string) => start(script, cwd).done;
+
+  /** Runs `script` in the same way, in a command that lasts until the function that this gives is called. */
+  async function lasting(script: string) {
+    const { done } = start(`${script}; touch $TMPDIR/reached; until rm $TMPDIR/end 2>&-; do sleep 0.02; done`);
+    await until(() => existsSync(join(temp, "reached")));
+    return () => (host("mv $TMPDIR/reached $TMPDIR/end"), done);
   }
 
   /** As a custom command, through the command line. */
@@ -52,7 +60,7 @@ export function place(more: Env = {}) {
     const config = configFile({ mine: { command: ["bash", "-c", script], promptVia: "stdin", ...fields } });
     return launch([...kernel, binary, "run", "--config", config, "--access", access, "mine", "go"], { env, cwd });
   }
-  return { workspace, outside, home, temp, privateFolder, env, host, command, standIn, custom };
+  return { workspace, outside, home, temp, privateFolder, env, host, command, standIn, lasting, custom };
 }
 
 interface Options {

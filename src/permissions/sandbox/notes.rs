@@ -13,6 +13,8 @@ pub enum Note {
     Stale,
     /// Guarded files that were updated in git's place.
     Updated,
+    /// Checkouts whose sparse checkout could not be ended.
+    Skipped,
     /// Files with which a command would have pointed git at other settings.
     Removed,
 }

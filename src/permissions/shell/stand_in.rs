@@ -175,7 +175,15 @@ impl Call {
         let (private_folder, binary) = (self.folder.parent().unwrap_or(&self.folder), env::current_exe()?);
         let (tracked, mut outcome) = (Tracked::of(policy, private_folder, &binary), Outcome::default());
         tracked.before_command(&mut outcome);
-        tracked.make_way(&script::command(cli, &text).unwrap_or(text), &mut command);
+        let script = script::command(cli, &text).unwrap_or(text);
+        if let Some(files) = Some(tracked.obstacles(&script).join(", ")).filter(|files| !files.is_empty()) {
+            return Err(io::Error::other(format!(
+                "git's stash would stop half way at {files}, which the sandbox keeps read-only. Stash only other files, with \
+                 `git stash push -- FILE...`, or {}.",
+                self.way_out()
+            )));
+        }
+        tracked.make_way(&script, &mut command);
         let began = SystemTime::now();
         let looks_refused =
             |text: &str| sandbox::looks_refused(text) || (!policy.writes && OFFLINE.iter().any(|it| text.contains(it)));
@@ -213,6 +221,18 @@ impl Call {
         )
     }
 
+    /// How the agent can have a command run outside the sandbox.
+    fn way_out(&self) -> String {
+        match self.stand_in.cli {
+            _ if !self.stand_in.can_ask => "say so in your answer: this run cannot ask for more".to_owned(),
+            Cli::Codex => {
+                "run it again with sandbox_permissions set to require_escalated, which asks the user. A command that one \
+                 of the user's rules allows is not asked about and stays inside, so send that one as `env COMMAND`".to_owned()
+            }
+            _ => format!("run it again as `{WAY_OUT}; COMMAND`, which asks the user to let it run outside the sandbox"),
+        }
+    }
+
     fn advice(&self, policy: &Policy) -> String {
         let limits = if policy.writes {
             "It can write only to the workspace and the temporary folders, not to git's hooks and config or to other \
@@ -220,14 +240,7 @@ impl Call {
         } else {
             "The session is read-only, so it has no network and can write only to $TMPDIR"
         };
-        let step = match self.stand_in.cli {
-            _ if !self.stand_in.can_ask => "say so in your answer: this run cannot ask for more".to_owned(),
-            Cli::Codex => {
-                "run it again with sandbox_permissions set to require_escalated, which asks the user. A command that one \
-                 of the user's rules allows is not asked about and stays inside, so send that one as `env COMMAND`".to_owned()
-            }
-            _ => format!("run it again as `{WAY_OUT}; COMMAND`, which asks the user to let it run outside the sandbox"),
-        };
+        let step = self.way_out();
         let elsewhere = policy.worktree.as_ref().zip(policy.origins.first()).map(|(own, callers)| {
             format!(
                 " {} is your caller's checkout: change your own copy of it, in {}.",

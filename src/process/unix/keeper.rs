@@ -30,16 +30,17 @@ use crate::process::spec::{SpawnSpec, cannot_start};
 type Confine<Held> = fn(&str, &Path, Command) -> io::Result<(Command, Held)>;
 
 /// If this process was started as a keeper, does a keeper's job and exits. Call it before anything else in `main`.
-pub fn keep_if_asked<Held>(confine: Confine<Held>) {
+/// Once the tree is gone, `recover` gets the folder of its private files, and finishes what killed commands have left half done.
+pub fn keep_if_asked<Held>(confine: Confine<Held>, recover: fn(&Path)) {
     let named = std::env::args_os().next().is_some_and(|name| name.as_encoded_bytes() == KEEPER_NAME.to_bytes());
     if named && getpeername::<SockaddrStorage>(LIFELINE_FD).is_ok() {
         // SAFETY: the descriptor is open, and nothing else in this new process owns it.
         let lifeline = unsafe { UnixStream::from_raw_fd(LIFELINE_FD) };
-        std::process::exit(keep(&lifeline, confine).is_err().into());
+        std::process::exit(keep(&lifeline, confine, recover).is_err().into());
     }
 }
 
-fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
+fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>, recover: fn(&Path)) -> io::Result<()> {
     // Nothing is started before the keeper is out of reach of all that ends the host.
     os::become_keeper()?;
     setsid()?;
@@ -80,6 +81,7 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>) -> io::Result<()> {
     _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null), std::env::set_current_dir("/"));
     keeper.watch();
     keeper.end_tree(grace);
+    recover(&files_dir);
     drop(held);
     _ = fs::remove_dir_all(files_dir);
     keeper.report(&KeeperReport::Cleared);

@@ -278,7 +278,7 @@ impl OpenTurn {
     fn tell_sandbox_notes(&self) {
         let Some((watch, policy)) = self.watch_of_commands().zip(self.prepared.launch.sandbox.as_ref()) else { return };
         watch.catch_up(self.prepared.route.sandbox_binary());
-        for note in [Note::Updated, Note::Stale, Note::Removed] {
+        for note in [Note::Updated, Note::Stale, Note::Skipped, Note::Removed] {
             let Some(files) = Some(note.take(&policy.workspace)).filter(|files| !files.is_empty()) else { continue };
             let files = listed(files);
             let text = match note {
@@ -290,6 +290,11 @@ impl OpenTurn {
                     "git could not update what the sandbox keeps read-only: {files}. Unless that has been put right, a commit \
                      can undo the change that git was to make there, so look at `git status` and at this turn's commits.",
                     "git 无法更新在沙箱中只读的以下文件：{files}。如果尚未修正，提交可能会撤销 git 本应在那里做的更改，请检查 `git status` 和这一轮的提交。"
+                ),
+                Note::Skipped => words!(
+                    "git's index could not be written in {files}, so the guarded files there are still marked skip-worktree and \
+                     `git status` hides changes to them. Remove `index.lock` if no git is running; the next command clears the marks.",
+                    "无法写入 {files} 的 git 索引，因此其中受保护的文件仍标记为 skip-worktree，`git status` 不会显示它们的更改。如果没有 git 在运行，请删除 `index.lock`；下一条命令会清除这些标记。"
                 ),
                 Note::Removed => words!(
                     "A command made {files}, from which git would take its settings. The sandbox has removed that.",

@@ -24,6 +24,15 @@ pub struct Checkout<'a> {
     binary: &'a Path,
 }
 
+/// A line of `git status`.
+pub struct Change {
+    pub path: String,
+    pub is_staged: bool,
+    /// The file differs from the index.
+    pub is_unstaged: bool,
+    pub is_untracked: bool,
+}
+
 impl<'a> Checkout<'a> {
     /// Those in the workspace and the one around it.
     pub fn all(policy: &'a Policy, private_folder: &'a Path, binary: &'a Path) -> Vec<Self> {
@@ -52,6 +61,41 @@ impl<'a> Checkout<'a> {
         let (path, file) = (Path::new(path), self.top.join(path));
         let is_inside = self.guarded.iter().any(|it| path.starts_with(it)) && path.iter().all(|part| part != "..");
         (is_inside && !file.ancestors().any(Path::is_symlink)).then_some(file)
+    }
+
+    pub fn is_read_only(&self, path: &str) -> bool {
+        let is_in = |root: &String| Path::new(path).starts_with(root);
+        self.guarded.iter().any(is_in) || !self.subfolder.iter().all(is_in)
+    }
+
+    /// `path`, which git has given, from the workspace.
+    pub fn shown(&self, path: &str) -> String {
+        let path = match &self.subfolder {
+            Some(subfolder) => Path::new(path)
+                .strip_prefix(subfolder)
+                .map_or_else(|_| Path::new(subfolder).iter().map(|_| "..").chain([path]).collect(), Path::to_owned),
+            None => {
+                let workspace = self.policy.workspace.canonicalize().unwrap_or_default();
+                self.top.strip_prefix(workspace).unwrap_or(&self.top).join(path)
+            }
+        };
+        path.to_string_lossy().into_owned()
+    }
+
+    /// Whether a merge or its like has stopped, so that what is staged is git's doing.
+    pub fn is_mid_operation(&self) -> bool {
+        let signs = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply"];
+        signs.iter().any(|name| self.folder.join(name).exists())
+    }
+
+    pub fn changes(&self, specs: &[String]) -> Option<Vec<Change>> {
+        let lines = self.about("status --porcelain -z --no-renames --untracked-files=all", specs, "")?;
+        let change = |line: &String| {
+            let ([index, disk, _], path) = (*line.as_bytes().first_chunk()?, line.get(3..)?.to_owned());
+            let is_untracked = index == b'?';
+            Some(Change { path, is_staged: index != b' ' && !is_untracked, is_unstaged: disk != b' ', is_untracked })
+        };
+        lines.iter().map(change).collect()
     }
 
     /// The fields of what git prints, with the pathspecs of the guarded files after `args`.

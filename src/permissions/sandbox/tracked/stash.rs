@@ -1,0 +1,26 @@
+//! git gives up half way through a stash at a file that it cannot write, with the other changes gone from the disk.
+
+use super::calls::Call;
+use super::checkout::{Checkout, fields};
+
+/// The read-only files at which the first stash among `calls` would stop.
+pub fn obstacles(checkout: &Checkout, calls: &[&Call]) -> Option<Vec<String>> {
+    // After a commit, the changes are no longer those of now.
+    let call = calls.iter().take_while(|call| call.verb != "commit").find(|call| call.stashes())?;
+    let mut operands = call.is_certain.then(|| call.operands())?;
+    let mut files = match operands.next().filter(|_| call.verb == "stash") {
+        Some("pop" | "apply") => {
+            let show = "stash show --name-only --no-renames --include-untracked -z".split(' ');
+            fields(&checkout.git(show.chain(operands.take(1)), "")?)
+        }
+        Some("push") if operands.next().is_some() && !call.has("-m --message") => return None,
+        _ if call.has("--") => return None,
+        _ => {
+            let takes_untracked = call.has("-u --include-untracked -a --all");
+            let changes = checkout.changes(&[".".into()])?.into_iter();
+            changes.filter(|it| takes_untracked || !it.is_untracked).map(|it| it.path).collect()
+        }
+    };
+    files.retain(|path| checkout.is_read_only(path));
+    Some(files)
+}
