@@ -55,7 +55,8 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
 }
 
 pub fn permission(tool: &Tool) -> String {
-    let mut lines = vec![format!("The agent asks to run: {}", tool.title)];
+    let title = if tool.command.as_ref() == Some(&tool.title) { "" } else { &format!(" {}", tool.title) };
+    let mut lines = vec![format!("The agent asks to run:{title}")];
     lines.extend(tool.command.iter().map(|command| format!("  $ {command}")));
     let undescribed = tool
         .paths
@@ -119,6 +120,12 @@ mod tests {
         };
         let tool = Tool { title: "Edit f".into(), diffs: vec![diff], ..Tool::default() };
         assert_eq!(permission(&tool), "The agent asks to run: Edit f\n  f\n  - b\n  + c\n  + d");
+    }
+
+    #[test]
+    fn a_command_is_shown_once() {
+        let tool = Tool { title: "ls".into(), command: Some("ls".into()), ..Tool::default() };
+        assert_eq!(permission(&tool), "The agent asks to run:\n  $ ls");
     }
 
     #[test]
