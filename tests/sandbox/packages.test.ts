@@ -42,7 +42,7 @@ async function builds(cache: string, tools: string, settings: object, project: o
   const { custom, host, workspace, home } = place({ PATH: `${tools}:${process.env.PATH}`, XDG_RUNTIME_DIR: scratch() });
   write(home, { ...settings });
   write(workspace, { ...project, ".gitignore": "node_modules\n.venv\ntarget\n__pycache__\n" });
-  const inHome = () => host("cd; find . -type f -not -path './.cache/dsh-supervisor/*'");
+  const inHome = () => host("cd; find . -type f -not -path '*/dsh-supervisor/*'");
   const before = inHome();
   const { code, stdout, stderr } = await custom(`${script} && git add -A && git commit -m built`, "workspace-write").done;
   assert.equal(code, 0, stdout + stderr);

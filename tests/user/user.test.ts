@@ -47,10 +47,11 @@ function openCheckout() {
 const isRoot = process.getuid!() === 0;
 const checkout = isRoot ? openCheckout() : root;
 
-/** Runs a file of tests, which must all pass, and gives their number. */
-function passes(file: string) {
+/** Runs those tests of a file whose names match. They must all pass, and it gives their number. */
+function passes(file: string, names = "") {
+  const args = ["--test-reporter=tap", ...(names ? [`--test-name-pattern=${names}`] : []), file];
   const settings = Object.entries(process.env).filter(([name]) => name.startsWith("SUPERVISOR_"));
-  const { status, stdout, stderr, error } = spawnSync(join(checkout, relative(root, node)), ["--test-reporter=tap", file], {
+  const { status, stdout, stderr, error } = spawnSync(join(checkout, relative(root, node)), args, {
     cwd: checkout,
     env: { PATH: "/usr/bin:/bin", ...Object.fromEntries(settings) },
     encoding: "utf8",
@@ -62,6 +63,9 @@ function passes(file: string) {
 }
 
 test("the main jobs run as an ordinary user", () => assert.equal(passes("tests/user/jobs.ts"), JOBS));
+
+test("an ordinary user's agent has no way out through its subagents, skills and MCP tools", () =>
+  assert.equal(passes("tests/permissions/commands.test.ts", "own subagent|user's MCP server"), 3));
 
 test("the sandbox holds for an ordinary user", () => assert.ok(passes("tests/sandbox/walls.test.ts") > 0));
 
