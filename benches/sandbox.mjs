@@ -1,7 +1,7 @@
 // What the sandbox adds to a command, beside bare bubblewrap and the `srt` command of @anthropic-ai/sandbox-runtime.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "../tests/support/cleanup.ts";
 import { binary } from "../tests/support/paths.ts";
@@ -19,7 +19,7 @@ const [home, temp] = [scratch(), scratch()];
 const env = { PATH: process.env.PATH, HOME: home, TMPDIR: temp };
 const srt = [process.execPath, join(import.meta.dirname, "peers/node_modules/@anthropic-ai/sandbox-runtime/dist/cli.js")];
 
-/** A repository with 20 folders of 50 files in each package, and a guarded file in every fifth package. */
+/** A repository that tracks a guarded file. Each package has 20 folders of 50 files, and every fifth a guarded file. */
 function repository(packages) {
   const workspace = scratch();
   execFileSync("git", ["init", "--quiet", workspace]);
@@ -30,28 +30,42 @@ function repository(packages) {
     for (let file = 0; file < 50; file++) writeFileSync(join(folder, `file-${file}`), "");
     if (index % 100 === 0) writeFileSync(join(folder, "../.env"), "");
   }
+  const identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
+  for (const args of [
+    ["add", ".env"],
+    [...identity, "commit", "--quiet", "--message", "First"],
+  ])
+    execFileSync("git", args, { cwd: workspace });
   return workspace;
 }
 
+const folder = join(temp, `dsh-supervisor-${process.getuid()}/agent`);
+mkdirSync(folder, { recursive: true });
+/** What a CLI is given in place of its shell. */
+const standIn = join(folder, "sh");
+symlinkSync(binary, standIn);
+const facts = { cli: "opencode", name: "sh", shell: "/bin/sh", writable: [], withheld: [], can_ask: true };
+writeFileSync(join(folder, "stand-in.json"), JSON.stringify(facts));
+
 async function compare(work, workspace, writes) {
-  const folder = join(temp, "private/agent");
-  mkdirSync(folder, { recursive: true });
   const hidden = [".dsh/supervisor", ".local/state/dsh-supervisor", ".config/dsh-supervisor"].map((path) => join(home, path));
   for (const path of hidden) mkdirSync(path, { recursive: true });
   const caches = join(home, ".cache/dsh-supervisor");
   const policy = { writes, workspace, home, hidden, caches, temporary: ["/tmp", temp], guarded: [".git", ".env"] };
+  writeFileSync(join(folder, "orders.json"), JSON.stringify({ sandbox: policy, approvals: [] }));
   const settings = join(home, "srt.json");
   const filesystem = { allowWrite: writes ? [workspace] : [], denyRead: [], denyWrite: [] };
   writeFileSync(settings, JSON.stringify({ filesystem, network: { allowedDomains: [], deniedDomains: [] } }));
   const mounts = writes ? ["--tmpfs", "/tmp", "--bind", workspace, workspace] : ["--unshare-net"];
   const prefixes = {
-    bare: [],
-    ours: [binary, "confine", folder, JSON.stringify(policy)],
-    bubblewrap: ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", ...mounts],
+    bare: ["/bin/sh"],
+    standIn: [standIn],
+    confine: [binary, "confine", folder, JSON.stringify(policy), "/bin/sh"],
+    bubblewrap: ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", ...mounts, "/bin/sh"],
     srt: [...srt, "--settings", settings],
   };
-  function time(prefix, command = ["/bin/true"]) {
-    const [program, ...args] = [...prefix, ...command];
+  function time(prefix, script = "true") {
+    const [program, ...args] = [...prefix, "-c", script];
     const began = performance.now();
     const { status, stderr } = spawnSync(program, args, { cwd: workspace, env });
     return { ms: performance.now() - began, status, stderr: String(stderr) };
@@ -63,7 +77,7 @@ async function compare(work, workspace, writes) {
   };
   const { bare, ...confining } = prefixes;
   for (const [name, prefix] of Object.entries(confining)) {
-    time(prefix, ["touch", join(home, name)]);
+    time(prefix, `touch ${join(home, name)}`);
     assert.ok(!existsSync(join(home, name)), `${name} did not confine the command`);
   }
   const sides = Object.fromEntries(Object.entries({ bare, ...confining }).map(([name, prefix]) => [name, sample(prefix)]));
@@ -75,7 +89,7 @@ async function compare(work, workspace, writes) {
   );
 }
 
-heading("`true` under", "Bare", "Ours", "bubblewrap", "srt");
+heading("`sh -c true` under", "Bare", "A CLI's command", "The sandbox alone", "bubblewrap", "srt");
 const small = repository(0);
 await compare("workspace-write", small, true);
 await compare("read-only", small, false);
