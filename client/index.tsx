@@ -12,6 +12,7 @@ import { CommandReply, COMMANDS } from "./cards/CommandReply.tsx";
 import { ToolCard } from "./cards/ToolCard.tsx";
 import { connect } from "./channel.ts";
 import controlStyles from "./controls.css";
+import historyStyles from "./history/history.css";
 import { type Context, hostOf, SERVICES } from "./host/index.ts";
 import liveStyles from "./live/live.css";
 import { SidebarEntry } from "./live/SidebarEntry.tsx";
@@ -44,7 +45,17 @@ export function apply(ctx: Context): void {
   host.mount({
     Frame,
     dictionaries: { en, zh },
-    styles: [controlStyles, brandStyles, markStyles, cardStyles, sessionStyles, dockStyles, liveStyles, settingsStyles],
+    styles: [
+      controlStyles,
+      brandStyles,
+      markStyles,
+      cardStyles,
+      sessionStyles,
+      dockStyles,
+      liveStyles,
+      historyStyles,
+      settingsStyles,
+    ],
     views: {
       ToolCard,
       notices: { matches: isNotice, Row: NoticeRow },

@@ -1,10 +1,11 @@
 // Makes the screenshots of docs/images/ from the last build, with the real CLIs on the model mock.
-// Each is made in both themes and both languages. `--all FOLDER` instead saves every page there.
+// Each is made in both themes and both languages. `--all FOLDER` instead saves every page there. Names of pages pick some.
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { writeFile } from "../tests/support/agents.ts";
 import { launchBrowser } from "../tests/support/browser.ts";
 import { cleanUp } from "../tests/support/cleanup.ts";
+import { callAs } from "../tests/support/leads.ts";
 import { createDsh } from "../tests/support/dsh.ts";
 import {
   button,
@@ -19,7 +20,7 @@ import {
 } from "../tests/web/page.ts";
 import { root } from "./run.mjs";
 
-const README_PAGES = ["conversation", "roles", "live-view"];
+const README_PAGES = ["conversation", "roles", "live-view", "history"];
 
 const roles = {
   reviewer: {
@@ -69,8 +70,37 @@ async function stage() {
   return { web, lead, asking, coding, fresh };
 }
 
+/** A lead and its subagents. It would crowd the other pages, so it is staged when the history is first shown. */
+async function stageTeam(web) {
+  const start = (role, description, prompt) => callAs("claude-code", "subagent_role", { role, description, prompt });
+  const team = await titled(web, "Add accents to slugs", { provider: "claude-code" });
+  await team.prompt(
+    `Add accents to slugs. ${start("researcher", "Find the rules", "Find them. [[say Use NFD.]]")} [[and]] ` +
+      `${start("writer", "Write the manual", "Describe accents. [[write manual.md Accents are dropped.]] [[say Written.]]")} ` +
+      `${start("reviewer", "Test the change", "Run the tests and note what fails. [[shell node accents.test.js]] [[shell node slug.test.js]] [[write review.md Accents lack a test.]] [[say One is missing.]]")} [[say Done.]]`,
+  );
+  await team.prompt("Sum it up. [[shell ls]] [[say Accents still need a test.]]");
+}
+
+let team;
+
+async function openHistory(page, web, tab) {
+  await (team ??= stageTeam(web));
+  await (await openLiveView(page)).locator(".sv-tab").nth(tab).click();
+  await page.locator(".sv-history tbody tr").first().waitFor();
+  return page.locator(".sv-history");
+}
+
+async function openTimeline(page, web) {
+  const view = await openHistory(page, web, 1);
+  await button(view, "Add accents to slugs").click();
+  await button(view, /^Test the change/).click();
+  await view.getByText(web.dsh.workspace).evaluate((folder) => (folder.firstChild.data = "~/slugs"));
+  return view;
+}
+
 /** Each page: the session to open, and the steps to it. They may return the part of the window to save. */
-const pagesOf = ({ lead, asking, coding, fresh }) => ({
+const pagesOf = ({ web, lead, asking, coding, fresh }) => ({
   conversation: [
     coding,
     async (page) => {
@@ -143,12 +173,16 @@ const pagesOf = ({ lead, asking, coding, fresh }) => ({
       return page.getByRole("dialog");
     },
   ],
+  history: [lead, (page) => openTimeline(page, web)],
+  "history-list": [lead, (page) => openHistory(page, web, 1)],
+  "history-agents": [lead, (page) => openHistory(page, web, 2)],
+  "history-narrow": [lead, (page) => page.setViewportSize({ width: 500, height: 720 }).then(() => openTimeline(page, web))],
 });
 
 /** The directives that steer the mock are no part of what a user would type. */
 function hideDirectives() {
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-  while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replace(/ \[\[.*/s, "");
+  while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replace(/^unconfined; | \[\[.*/s, "");
 }
 
 const atRest = () =>
@@ -156,13 +190,14 @@ const atRest = () =>
     .getAnimations()
     .every(({ effect, playState }) => playState !== "running" || effect.getTiming().iterations === Infinity);
 
-const { all } = parseArgs({ options: { all: { type: "string" } } }).values;
+const { values, positionals: picked } = parseArgs({ options: { all: { type: "string" } }, allowPositionals: true });
+const { all } = values;
 const looks = ["light", "dark"].flatMap((colorScheme) => ["en-US", "zh-CN"].map((locale) => ({ colorScheme, locale })));
 try {
   const { web, ...sessions } = await stage();
   const browser = await launchBrowser();
-  for (const [name, [session, show]] of Object.entries(pagesOf(sessions))) {
-    if (!all && !README_PAGES.includes(name)) continue;
+  for (const [name, [session, show]] of Object.entries(pagesOf({ web, ...sessions }))) {
+    if (picked.length > 0 ? !picked.includes(name) : !all && !README_PAGES.includes(name)) continue;
     for (const look of looks) {
       const page = await openPage(browser, web, { session: session.id, viewport: { width: 1180, height: 820 }, ...look });
       await page.locator("[role=treeitem] [data-sv-brand]").first().waitFor();

@@ -6,6 +6,7 @@ import type { AgentState } from "../../napi/generated/status.ts";
 import { RouteName } from "../brands/marks.tsx";
 import { useRoutes } from "../brands/routes.ts";
 import { ErrorText, SmallButton } from "../controls.tsx";
+import { activityOf } from "../history/wording.ts";
 import { useAction, usePage } from "../page.ts";
 import { clock, cost, memory, tokens } from "./format.ts";
 
@@ -67,6 +68,7 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
             )}
             {row.role && <span className="sv-tag">{row.role}</span>}
           </div>
+          {row.doing && <div className="sv-hint sv-clip sv-doing">{activityOf(t, row.doing)}</div>}
         </th>
         <td className="sv-route">
           <div className="sv-line">{row.route && <RouteName route={row.route} model={row.model} />}</div>

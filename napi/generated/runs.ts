@@ -93,6 +93,10 @@ name: string,
  */
 title: string | null, 
 /**
+ * For a tree, the session at its top.
+ */
+session: string | null, 
+/**
  * When its latest run started.
  */
 latestAt: number, runs: number, 

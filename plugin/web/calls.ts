@@ -1,6 +1,6 @@
 // What the page may ask of the plugin. The page takes the types of its calls from here.
 
-import type { Language, Section, SettingsChange, Supervisor } from "../addon.ts";
+import type { Grouping, Language, Section, SettingsChange, Supervisor } from "../addon.ts";
 import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
 import { warm } from "../adapter/warm.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
@@ -72,6 +72,15 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
     /** What the subagent's parent was told beside its output. */
     subagentNotes: ({ session }: For) => factsOf(ctx).subagentNotes(session),
     overview: async () => (await liveView(ctx, supervisor())).overview(),
+    totals: async ({ by, limit }: { by: Grouping; limit: number }) => ({
+      totals: await supervisor().totals(by, limit),
+      error: supervisor().historyError(),
+    }),
+    /** `now` is by the host's clock, as the runs' times are. */
+    timeline: async ({ tree, limit }: { tree: string; limit: number }) => ({
+      timeline: await supervisor().timeline(tree, limit),
+      now: Date.now(),
+    }),
     /** With a `route`, ends only the process that the session has on it. */
     stop: async ({ session, route }: For<{ route?: string }>) =>
       void (await (route ? supervisor().closeRoute(session, route) : stop(ctx, supervisor(), session))),

@@ -47,6 +47,8 @@ pub struct Total {
     pub name: String,
     /// For a tree, what its first run was for.
     pub title: Option<String>,
+    /// For a tree, the session at its top.
+    pub session: Option<String>,
     /// When its latest run started.
     pub latest_at: i64,
     pub runs: u32,
@@ -169,8 +171,8 @@ fn total_of(db: &Connection, by: Grouping, row: &Row) -> rusqlite::Result<Total>
         pending_tokens: row.get(8)?,
         cost_usd: (runs_with_cost > 0).then_some(cost as f64 / UNITS_PER_DOLLAR),
     };
-    let title = first.map(|run| run.title().to_owned());
-    Ok(Total { name, title, latest_at: row.get(1)?, runs: row.get(2)?, runs_with_cost, usage })
+    let (title, session) = first.map(|run| (run.title().to_owned(), run.parent.unwrap_or(run.session))).unzip();
+    Ok(Total { name, title, session, latest_at: row.get(1)?, runs: row.get(2)?, runs_with_cost, usage })
 }
 
 fn lanes(runs: Vec<Run>) -> Vec<Lane> {

@@ -201,9 +201,9 @@ impl TaskRecorder {
                 self.latest = Some((Self::begin(recorder, task), task.choice));
             }
         }
-        let Some((recording, _)) = &self.latest else { return };
+        let Some((recording, _)) = self.running() else { return };
         recording.change(|draft| describe(draft, task));
-        if *status != Status::Running && self.running().is_some() {
+        if *status != Status::Running {
             recording.end(*status, error.as_deref());
         }
     }
@@ -237,6 +237,7 @@ impl Drop for TaskRecorder {
 
 fn describe(draft: &mut Draft, Task { report, role, .. }: &Task) {
     draft.run.role = role.map(Into::into);
+    report.changes.iter().for_each(|changes| draft.set_files(changes));
     if !draft.has_turn {
         draft.run.agent.clone_from(&report.route.provider);
         draft.run.model = Some(report.route.model.clone()).filter(|model| !model.is_empty());

@@ -13,7 +13,7 @@ use crate::common::describe::denied;
 use crate::common::events::{Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
 use crate::common::secrets::Secrets;
 use crate::common::turn::{Message, Part, TurnRequest};
-use crate::delegation::Status;
+use crate::delegation::{Changes, Status};
 
 /// Of commands, of denials and of files.
 const MAX_LISTED: usize = 100;
@@ -113,6 +113,17 @@ impl Draft {
         }
     }
 
+    /// Takes what a comparison of the folder has found, in place of the edits that were reported. If it has found
+    /// nothing, those were of files that it leaves out, such as ignored ones.
+    pub fn set_files(&mut self, Changes { files, more_files, .. }: &Changes) {
+        if !files.is_empty() {
+            (self.run.files, self.run.omitted.files) = (Vec::new(), *more_files);
+        }
+        for file in files {
+            self.list_file(ChangedFile { path: self.clean(&file.path), added: file.added, removed: file.removed });
+        }
+    }
+
     fn deny(&mut self, what: &str) {
         let what = self.clean(what);
         if !self.run.denied.contains(&what) && self.run.denied.len() < MAX_LISTED {
@@ -191,8 +202,8 @@ impl TurnRecording {
                 draft.run.prompt = Some(draft.clean(prompt));
             }
             let (run, cwd) = (&mut draft.run, || request.cwd.clone().or_else(|| std::env::current_dir().ok()));
+            run.model = request.settings.model.clone().or(run.model.take().filter(|_| run.agent == request.route));
             run.agent.clone_from(&request.route);
-            run.model = request.settings.model.clone().or(run.model.take());
             run.parent = request.parent.clone().or(run.parent.take());
             run.folder = cwd().map(|cwd| cwd.to_string_lossy().into_owned());
         });

@@ -67,6 +67,7 @@ describe("the history", { concurrency: 2 }, () => {
       [lead.session, lead.tree, "coder", "Build it", []],
     );
     assert.deepEqual([lead.commands.length, child.commands.length, child.usage.costUsd], [0, 1, undefined]);
+    assert.deepEqual(child.files, [{ path: "made.txt", added: 1, removed: 0 }]);
     const [total] = await json("--by", "tree");
     assert.deepEqual([total.runs, total.runsWithCost], [2, 1]);
     assert.equal(total.usage.inputTokens, lead.usage.inputTokens + child.usage.inputTokens);
