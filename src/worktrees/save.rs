@@ -9,10 +9,8 @@ use super::ignored::{Ignored, Produced};
 use super::listing::Listing;
 use super::root::KEPT;
 use super::scan::Purpose;
+use super::work::UNDONE;
 use super::{Checkout, Result, Work};
-
-/// The name of the side work that [`super::undone`] makes.
-const UNDONE: &str = "undone";
 
 #[derive(Debug, Clone, Default)]
 pub struct Saved {

@@ -14,6 +14,8 @@ use super::{Error, Folder, Result};
 
 /// The second is used where the user has a branch named `dsh`, beside which git allows no `dsh/…`.
 const PREFIXES: [&str; 2] = ["dsh", "dsh-work"];
+/// The name of the side work that `undone.rs` makes. No ref can have it, because of the space.
+pub const UNDONE: &str = " undone";
 const FORMAT: &str = "--format=%(refname:lstrip=2)%00%(objectname)%00%(tree)%00%(parent)%00%(committerdate:unix)%00%(worktreepath)%00%(contents:body)%00";
 
 /// The subagent that a worktree or a branch belongs to.
@@ -38,6 +40,9 @@ pub struct Work {
     pub saved_at: i64,
     /// It is one of the subagent's other branches or a stash, and not what it left in its files.
     pub is_side: bool,
+    /// It is side work that puts back uncommitted edits of the caller's, which the subagent undid.
+    #[serde(skip)]
+    pub is_undone: bool,
     #[serde(skip)]
     pub(super) tree: String,
     #[serde(skip)]
@@ -62,6 +67,7 @@ impl Work {
             folder: trailer("Folder: ")?.into(),
             saved_at: time.parse().ok()?,
             is_side: trailer("Side: ").is_some(),
+            is_undone: trailer("Side: ").is_some_and(|side| side == UNDONE),
             tree: tree.clone(),
             base: base.clone(),
             is_checked_out: !checked_out_in.is_empty(),

@@ -77,6 +77,7 @@ fn uncommitted_edits_that_a_subagent_undoes_are_kept() {
         assert!(checkout.release().unwrap().side_work.is_empty());
         assert_eq!(saved.side_work.len(), branches, "{undo}");
         for work in &saved.side_work {
+            assert_eq!([work.is_undone, work.branch.ends_with("-undone")], [!undo.contains("stash"); 2]);
             world.folder().take(work).unwrap();
             assert_eq!(world.files(&world.top), before, "{undo}");
         }

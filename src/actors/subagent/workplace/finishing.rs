@@ -143,7 +143,12 @@ fn described(saved: Saved) -> Changes {
         changes.notes.push("It made commits in its worktree. A merge brings their changes, uncommitted.".into());
     }
     for side in saved.side_work {
-        changes.notes.push(format!("A branch or stash that it made is kept, unmerged, on the branch {}.", side.branch));
+        let what = if side.is_undone {
+            "It undid uncommitted edits of the caller's. They are"
+        } else {
+            "A branch or stash that it made is"
+        };
+        changes.notes.push(format!("{what} kept, unmerged, on the branch {}.", side.branch));
     }
     changes.notes.extend(saved.ignored.notes(&saved.kept_in).into_iter().map(|note| note.en));
     changes
