@@ -85,7 +85,7 @@ interface LaneProps {
 function LaneRow({ lane: { depth, runs }, scale, now, picked, pick }: LaneProps): ReactNode {
   const { host, t } = usePage();
   const [first, last] = [runs[0], runs.at(-1)] as [Run, Run];
-  const title = first.label ?? host.session(first.session)?.title ?? titleOf(t, first);
+  const title = first.label ?? host.session(first.session)?.ownTitle ?? titleOf(t, first);
   return (
     <li style={{ "--sv-indent": `${8 + depth * 18}px` } as CSSProperties}>
       <div className="sv-lane-name">

@@ -31,7 +31,7 @@ export function titleOf(t: Translate, run: Run): string {
 }
 
 export function treeTitle({ host }: Page, { name, title, session }: RunTotal): string {
-  return (session && host.session(session)?.title) || title || name;
+  return (session && host.session(session)?.ownTitle) || title || name;
 }
 
 export function activityOf(t: Translate, doing: Activity): string {

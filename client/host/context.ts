@@ -10,6 +10,7 @@ export interface Store<State> {
 }
 
 export interface SessionSummary {
+  title?: string;
   displayTitle: string;
   cwd?: string;
   parentId?: string;

@@ -20,6 +20,8 @@ export type { Command, ComposerProps, SubagentProps } from "./views.tsx";
 
 export interface ListedSession {
   title: string;
+  /** Absent where dsh shows the folder's name for lack of a title. */
+  ownTitle?: string;
   cwd?: string;
   /** The provider of its last model request. */
   last?: string;
@@ -81,8 +83,8 @@ export function hostOf(ctx: Context): Host {
     session(id) {
       const listed = ctx.sessions.list.getSnapshot().byId[id];
       if (!listed) return undefined;
-      const { displayTitle: title, cwd, projectionValues: values } = listed;
-      return { title, cwd, last: values?.[LAST_ROUTE]?.provider, next: values?.modelSelection?.next?.provider };
+      const { displayTitle: title, title: ownTitle, cwd, projectionValues: values } = listed;
+      return { title, ownTitle, cwd, last: values?.[LAST_ROUTE]?.provider, next: values?.modelSelection?.next?.provider };
     },
     onSessionsChange: (listener) => ctx.sessions.list.subscribe(listener),
     onChange(listener) {
