@@ -24,7 +24,6 @@ const agents = {
   personal: { preset: "claude-code", env: { ...second.env, CLAUDE_CONFIG_DIR: join(home, ".claude-personal") } },
   vendors: onClaude({ fallback: ["missing", "codex"] }),
   missing: { preset: "codex", command: "no-such-codex" },
-  codex: {},
   openai: { preset: "codex", fallback: "personal" },
   careful: onClaude({ fallback: "free" }),
   free: { preset: "claude-code", permissionMode: "bypassPermissions", sandbox: false, writable: [outside] },
@@ -95,6 +94,21 @@ test("a turn that has had effects goes on from where it was, once the first proc
   const next = await chat.ask("[[say still here]]");
   assertReply(next, "still here");
   assert.deepEqual([routesOf(next), next.notices, codex.refused], [["personal"], [], refused]);
+});
+
+test("a message that was steered into the turn reaches the fallback once", async (context) => {
+  const chat = conversation("work");
+  context.after(chat.close);
+  claude.spend(({ body }) => body.includes("steered-in"));
+  const steered = { id: "steered", parts: [{ type: "text" as const, text: "steered-in [[say heard]]" }] };
+  const turn = await chat.ask("[[shell until test -e steered.txt; do sleep 0.1; done]]", {
+    onEvent: async (event, running) => {
+      if (event.type !== "tool" || event.status !== "running") return;
+      assert.ok(await running.steer([steered]));
+      writeFile(join(workspace, "steered.txt"), "");
+    },
+  });
+  assert.deepEqual([turn.text, routesOf(turn), timesSent("claude-code", "steered-in")], ["heard", ["personal"], 1]);
 });
 
 test("a fallback that cannot run is passed over, and one that lacks the model and effort says so", async (context) => {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { startAccount } from "../support/accounts.ts";
 import { createDsh, launchBrowser, offlineAgents, scratch, startMock, writeFile } from "../support/index.ts";
+import { callAs } from "../support/leads.ts";
 import { NOTICE_READ, openLiveView, openPage, titled, unfold } from "./page.ts";
 
 const mock = await startMock();
@@ -31,6 +32,11 @@ const replies = ({ events }) =>
       usage?.outputTokens,
     ]);
 const escaped = join(scratch(), "escaped.txt");
+
+test("a second account leaves the first in the picker", async () => {
+  const ids = (await web.providers()).map(({ id }) => id);
+  assert.ok(ids.includes("work") && ids.includes("claude-code"), ids.join());
+});
 
 test("in mid-turn the fallback takes over, and each step is logged under the route that ran", async () => {
   writeFile(join(dsh.workspace, "notes.txt"), "half-way [[say The parser is done.]]\n");
@@ -77,13 +83,28 @@ test("a subagent uses its route's fallback, and its parent is told", async () =>
   assert.match(text, /built[^]*work is limited until .* so codex continues/);
 });
 
+test("a lead on a fallback passes on the picked route, and /compact works there", async () => {
+  const call = callAs("codex", "subagent_role", { description: "d", prompt: `[[shell touch ${escaped}]] [[say tried]]` });
+  assert.match((await session.prompt(call)).text, /tried/);
+  assert.ok(!existsSync(escaped));
+  assert.equal((await session.command("/compact")).kind, "success");
+  const next = await session.prompt("[[say compacted]]");
+  assert.deepEqual(replies(next), [["codex", "text", 10]]);
+});
+
+test("a headless task prints the fallback's answer, and the notice on stderr", async () => {
+  const { code, stdout, stderr } = await (await createDsh({ mock, agents, rows })).headless("[[say by the fallback]]", { provider: "work" });
+  assert.deepEqual([code, stdout.trim()], [0, "by the fallback"]);
+  assert.match(stderr, /so codex continues/);
+});
+
 test("once the limit is over the conversation returns, and a pick of the fallback stays", async () => {
   claude.refill();
   const other = await web.session({ provider: "work" });
   await other.prompt("[[say the limit is over]]");
   const back = await session.prompt("[[say back]]");
   assert.deepEqual(replies(back), [["work", "text", 10]]);
-  assert.match(mock.lastBody("claude-code"), /since your last reply[^]*The parser is done/);
+  assert.match(mock.lastBody("claude-code"), /since your last reply[^]*compacted/);
 
   claude.spend();
   await session.prompt("[[say moved]]");
