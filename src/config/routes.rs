@@ -33,7 +33,7 @@ impl Routes {
         let mut fields = Fields::new("", row);
         let mut found: Vec<_> = fields.entries("agents").map(|(name, value)| Route::parse(name, value, host)).collect();
         for preset in Preset::all() {
-            let is_taken = found.iter().any(|route| route.preset == preset || route.name == preset.id);
+            let is_taken = found.iter().any(|route| alike(&route.name, &preset.id));
             if !is_taken && preset.program.as_deref().is_some_and(|program| is_installed(program, host)) {
                 found.push(Route::parse(&preset.id, &Value::Null, host));
             }

@@ -93,7 +93,9 @@ test("a lead on a fallback passes on the picked route, and /compact works there"
 });
 
 test("a headless task prints the fallback's answer, and the notice on stderr", async () => {
-  const { code, stdout, stderr } = await (await createDsh({ mock, agents, rows })).headless("[[say by the fallback]]", { provider: "work" });
+  const { code, stdout, stderr } = await (
+    await createDsh({ mock, agents, rows })
+  ).headless("[[say by the fallback]]", { provider: "work" });
   assert.deepEqual([code, stdout.trim()], [0, "by the fallback"]);
   assert.match(stderr, /so codex continues/);
 });

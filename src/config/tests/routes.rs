@@ -76,7 +76,7 @@ fn a_command_with_a_space_in_its_path_is_one_word() {
 
 #[cfg(unix)]
 #[test]
-fn presets_on_the_path_appear_unless_a_route_uses_or_disables_them() {
+fn presets_on_the_path_appear_also_beside_a_second_account() {
     use std::os::unix::fs::PermissionsExt;
     let machine = Machine::new();
     for program in ["claude", "codex", "gemini", "opencode"] {
@@ -86,9 +86,20 @@ fn presets_on_the_path_appear_unless_a_route_uses_or_disables_them() {
     let agents = json!({"work": {"preset": "claude-code"}, "codex": {"enabled": false}});
     let routes = machine.routes(agents, json!({"opencode": {"enabled": false}}));
     let listed: Vec<_> = routes.all.values().map(|route| (route.name.as_str(), route.enabled)).collect();
-    assert_eq!(listed, [("work", true), ("codex", false), ("gemini-cli", true), ("opencode", false)]);
+    assert_eq!(
+        listed,
+        [("work", true), ("codex", false), ("claude-code", true), ("gemini-cli", true), ("opencode", false)]
+    );
     assert!(routes.get("codex").err().unwrap().message.en.contains("is disabled"));
-    assert!(routes.get("nope").err().unwrap().message.en.contains("Routes: work, gemini-cli. Presets: claude-code"));
+    assert!(
+        routes
+            .get("nope")
+            .err()
+            .unwrap()
+            .message
+            .en
+            .contains("Routes: work, claude-code, gemini-cli. Presets: claude-code")
+    );
 }
 
 #[test]
