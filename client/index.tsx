@@ -10,6 +10,7 @@ import cardStyles from "./cards/cards.css";
 import { isNotice, NoticeRow } from "./cards/NoticeRow.tsx";
 import { CommandReply, COMMANDS } from "./cards/CommandReply.tsx";
 import { ToolCard } from "./cards/ToolCard.tsx";
+import changesStyles from "./changes/changes.css";
 import { connect } from "./channel.ts";
 import controlStyles from "./controls.css";
 import historyStyles from "./history/history.css";
@@ -52,6 +53,7 @@ export function apply(ctx: Context): void {
       cardStyles,
       sessionStyles,
       dockStyles,
+      changesStyles,
       liveStyles,
       historyStyles,
       settingsStyles,

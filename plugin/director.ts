@@ -7,10 +7,11 @@ import { feature, hold } from "./core.ts";
 import { compositionOf } from "./director/child.ts";
 import { followLeads } from "./director/leads.ts";
 import { passRequestsUp } from "./director/requests.ts";
+import { followResults } from "./director/results.ts";
 import { Director } from "./director/state.ts";
 import { followSubagents } from "./director/steps.ts";
 import { recordToolCalls } from "./director/tool-calls.ts";
-import { offerClose, offerDelegation } from "./director/tools.ts";
+import { offerClose, offerDelegation, offerMerge } from "./director/tools.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";
 import { rowSchema } from "./host/schema.ts";
@@ -48,8 +49,10 @@ export function apply(ctx: Context, config: unknown): void {
     recordToolCalls(director);
     if (!isHeadless(ctx)) passRequestsUp(director);
     followLeads(director);
+    followResults(director);
     ctx.inject(["tools", "subagents"], (scope) => {
       feature("the delegation tool", () => offerDelegation(scope, director));
+      feature("merge_subagent", () => offerMerge(scope, director));
       feature("close_subagent", () => offerClose(scope, director));
     });
   });

@@ -20,7 +20,7 @@ import {
 } from "../tests/web/page.ts";
 import { root } from "./run.mjs";
 
-const README_PAGES = ["conversation", "roles", "live-view", "history"];
+const README_PAGES = ["conversation", "changes", "roles", "live-view", "history"];
 
 const roles = {
   reviewer: {
@@ -65,6 +65,17 @@ async function stage() {
     "Add a slug helper and test it. [[say I will write the helper first.]] [[write slug.js export const slug = text => text.toLowerCase().replaceAll(' ', '-')]] " +
       "[[shell node slug.test.js]] [[say The helper is in `slug.js`, and its test passes.]]",
   );
+  const building = await titled(web, "Limit the slug");
+  const prompt =
+    "Do it. [[shell sed -i s/toLowerCase/trim\\(\\).toLowerCase/ slug.js]] [[write NOTES.md A slug has no dash at either end.]] [[say Done.]]";
+  const apart = {
+    provider: "claude-code",
+    isolation: "worktree",
+    description: "Trim the slug",
+    prompt,
+    run_in_background: false,
+  };
+  await building.prompt(`Have it trimmed. [[tool subagent_role ${JSON.stringify(apart)}]] [[say It waits for your review.]]`);
   const fresh = await web.session();
   await web.until(async () => asking.approvals().length > 0 && (await lead.children()).every((child) => child.turns.length > 0));
   return { web, lead, asking, coding, fresh };
@@ -106,6 +117,14 @@ const pagesOf = ({ web, lead, asking, coding, fresh }) => ({
     async (page) => {
       for (const kind of ["edit", "execute"])
         await (await unfold(page, page.locator(`.sv-card[data-kind=${kind}] .sv-card-title`))).click();
+    },
+  ],
+  changes: [
+    lead,
+    async (page) => {
+      await button(await openLiveView(page), /Trim the slug$/).click();
+      await page.locator(".sv-changes .sv-diff").nth(1).waitFor();
+      return page.locator(".sv-changes");
     },
   ],
   picker: [coding, async (page) => void (await openPicker(page))],

@@ -32,19 +32,25 @@ function byFile(diffs: Diff[]): [Diff, ...Diff[]][] {
   return files;
 }
 
-export function DiffView({ diffs, cwd }: { diffs: Diff[]; cwd?: string }): ReactNode {
-  const files = useMemo(() => byFile(diffs), [diffs]);
-  return files.map((parts, index) => <FileDiff key={index} parts={parts} cwd={cwd} />);
+interface Look {
+  cwd?: string;
+  /** Only the lines, where the file is named already. */
+  bare?: boolean;
 }
 
-function FileDiff({ parts, cwd }: { parts: [Diff, ...Diff[]]; cwd?: string }): ReactNode {
+export function DiffView({ diffs, ...look }: { diffs: Diff[] } & Look): ReactNode {
+  const files = useMemo(() => byFile(diffs), [diffs]);
+  return files.map((parts, index) => <FileDiff key={index} parts={parts} {...look} />);
+}
+
+function FileDiff({ parts, cwd, bare }: { parts: [Diff, ...Diff[]] } & Look): ReactNode {
   const { t } = usePage();
   const [diff] = parts;
   const lines = useMemo(() => parts.flatMap((part, index) => (index > 0 ? ["⋯", ...linesOf(part)] : linesOf(part))), [parts]);
   const total = parts.find((part) => part.total)?.total;
   const remarks = [
-    diff.deleted && t("diff.deleted"),
-    diff.movedFrom && t("diff.moved", { path: shorten(diff.movedFrom, cwd) }),
+    !bare && diff.deleted && t("diff.deleted"),
+    !bare && diff.movedFrom && t("diff.moved", { path: shorten(diff.movedFrom, cwd) }),
     diff.oldUnknown && t("diff.oldUnknown"),
     total && t("diff.cut"),
   ].filter(Boolean);
@@ -53,21 +59,23 @@ function FileDiff({ parts, cwd }: { parts: [Diff, ...Diff[]]; cwd?: string }): R
   const count = (sign: string) => lines.filter((line) => line[0] === sign).length;
   return (
     <div className="sv-panel sv-diff">
-      <div className="sv-line sv-diff-head">
-        <b>{shorten(diff.path, cwd)}</b>
-        <span data-sign="+">+{total?.added ?? count("+")}</span>
-        <span data-sign="-" className="sv-grow">
-          -{diff.oldUnknown ? "?" : (total?.removed ?? count("-"))}
-        </span>
-        <button
-          type="button"
-          className="sv-link"
-          onClick={() => void writeClipboard(lines.join("\n")).then(setCopied)}
-          onBlur={() => setCopied(false)}
-        >
-          {t(copied ? "card.copied" : "card.copy")}
-        </button>
-      </div>
+      {!bare && (
+        <div className="sv-line sv-diff-head">
+          <b>{shorten(diff.path, cwd)}</b>
+          <span data-sign="+">+{total?.added ?? count("+")}</span>
+          <span data-sign="-" className="sv-grow">
+            -{diff.oldUnknown ? "?" : (total?.removed ?? count("-"))}
+          </span>
+          <button
+            type="button"
+            className="sv-link"
+            onClick={() => void writeClipboard(lines.join("\n")).then(setCopied)}
+            onBlur={() => setCopied(false)}
+          >
+            {t(copied ? "card.copied" : "card.copy")}
+          </button>
+        </div>
+      )}
       {remarks.length > 0 && <div className="sv-diff-remarks">{remarks.join(" · ")}</div>}
       <div className="sv-diff-lines" hidden={lines.length === 0}>
         {lines.slice(0, shown).map((line, index) => (

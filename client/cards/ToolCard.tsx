@@ -28,11 +28,12 @@ interface Props {
   inspect?(): void;
 }
 
-export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactNode {
+export function ToolCard({ block, cwd: workspace, home, openFile, inspect }: Props): ReactNode {
   const { t } = usePage();
   const card = useMemo(() => cardOf(block), [block]);
   const [open, setOpen] = useState(false);
   const { kind = "other", state, paths = [], diffs = [], todos } = card;
+  const cwd = card.worktree ?? workspace;
   const isDeletion = diffs.length > 0 && diffs.every(({ deleted }) => deleted);
   const heading = todos
     ? t("card.todos")
@@ -45,13 +46,18 @@ export function ToolCard({ block, cwd, home, openFile, inspect }: Props): ReactN
     ? progressOf(todos)
     : kind === "edit" && paths.length > 0
       ? paths.map((path) => shorten(path, cwd)).join(", ")
-      : card.title;
+      : card.worktree
+        ? card.title?.replaceAll(`${card.worktree}/`, "")
+        : card.title;
   const file = (kind === "read" || kind === "edit") && paths.length === 1 && !isDeletion ? paths[0] : undefined;
 
   const summary = (
     <>
       <span className="sv-dot" />
-      {file ? (
+      {file && card.worktree ? (
+        // A worktree is gone or reused once its work is merged.
+        <span className="sv-clip sv-summary">{shorten(file, cwd)}</span>
+      ) : file ? (
         // The row itself toggles on a click and on Enter.
         <button
           type="button"

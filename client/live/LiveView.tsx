@@ -2,6 +2,7 @@
 
 import { type ReactNode, useCallback, useState } from "react";
 
+import type { Work } from "../../napi/generated/worktrees.ts";
 import { ErrorText } from "../controls.tsx";
 import { Dialog } from "../Dialog.tsx";
 import { History } from "../history/History.tsx";
@@ -10,6 +11,7 @@ import { usePoll } from "../poll.ts";
 import { memory } from "./format.ts";
 import { LiveRow } from "./LiveRow.tsx";
 import { Quotas } from "./Quotas.tsx";
+import { Review, UnmergedWork } from "./UnmergedWork.tsx";
 
 const POLL_MS = 1000;
 const VIEWS = ["now", "tree", "agent", "day"] as const;
@@ -20,6 +22,8 @@ export function LiveView({ onClose }: { onClose(): void }): ReactNode {
   const [view, setView] = useState<(typeof VIEWS)[number]>("now");
   const load = useCallback(() => call("overview", {}), [call]);
   const { value: overview, error, refresh } = usePoll(load, POLL_MS);
+  const [reviewed, setReviewed] = useState<Work>();
+  if (reviewed) return <Review work={reviewed} onClose={() => setReviewed(undefined)} />;
 
   const total = overview && t("live.total", { count: overview.processes, memory: memory(overview.memoryBytes) });
   const tabs = (
@@ -69,6 +73,7 @@ export function LiveView({ onClose }: { onClose(): void }): ReactNode {
         </div>
       )}
       {overview && <Quotas quotas={overview.quotas} />}
+      <UnmergedWork onReview={setReviewed} />
     </Dialog>
   );
 }

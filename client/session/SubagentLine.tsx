@@ -3,6 +3,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 
 import { RouteName } from "../brands/marks.tsx";
+import { ChangesButton } from "../changes/ChangesButton.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
 import type { SubagentProps } from "../host/index.ts";
 import { useAction, usePage } from "../page.ts";
@@ -53,6 +54,7 @@ export function SubagentLine({ sessionId, ran, continuable, running, place }: Su
       ) : (
         t("subagent.notRun")
       )}
+      <ChangesButton session={sessionId} running={running} />
       {continuable && (running || held || action.busy || released) && (
         <SmallButton
           title={t("release.hint")}

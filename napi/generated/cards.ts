@@ -14,6 +14,10 @@ tool: string, kind: ToolKind,
  */
 id: string, 
 /**
+ * The agent's folder, if that is in a worktree. The page shows paths from there.
+ */
+worktree?: string, 
+/**
  * Only where there is no command, no diff and no todo list.
  */
 input?: unknown, command?: string, paths?: Array<string>, diffs?: Array<Diff>, todos?: Array<Todo>, };

@@ -44,7 +44,11 @@ isLastGoalRound?: boolean,
 /**
  * dsh takes the session's structured result only as a call of its own tool for that.
  */
-hasOutputTool?: boolean, };
+hasOutputTool?: boolean, 
+/**
+ * The agent's folder, if that is in a worktree.
+ */
+worktree?: string, };
 
 /**
  * What has come of a wait so far. The cues are acted on first.

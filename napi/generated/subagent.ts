@@ -170,7 +170,11 @@ export type Finished = { output: string,
 /**
  * The answer as data, if the call gave a schema.
  */
-value?: unknown, notices: Array<string>, overBudget: boolean, 
+value?: unknown, notices: Array<string>, changes?: Changes, 
+/**
+ * What the model is told of those, and of merges that had been pending.
+ */
+accountOfChanges: string, overBudget: boolean, 
 /**
  * Set unless it is done or a budget stopped it: the cause, with the output so far.
  */

@@ -4,6 +4,7 @@
 #![cfg(not(test))]
 
 mod catalog;
+mod changes;
 mod courier;
 mod facts;
 mod json;

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use dsh_supervisor::actors::subagent::{self, Begun, DshQuestion, DshRunner, Ending, Pending, SubagentStatus, Update};
-use dsh_supervisor::common::access::{Access, ToolFilter};
+use dsh_supervisor::common::access::{Access, Rights, ToolFilter};
 use dsh_supervisor::common::events::Usage;
 use dsh_supervisor::common::words::Words;
 use dsh_supervisor::delegation::dsh::{
     self, DshTool, Finished, LoadedChild, Origin, SessionMode, SettledNotice, Unreported,
 };
-use dsh_supervisor::delegation::{Closed, Refusal, RequestFailure, effort_to_send};
+use dsh_supervisor::delegation::{Caller, Closed, Refusal, RequestFailure, SubagentChanges, Tool, effort_to_send};
+use dsh_supervisor::dsh::changes::Review;
 use dsh_supervisor::dsh::elsewhere::StartedElsewhere;
 use dsh_supervisor::mcp;
 use dsh_supervisor::roles::{Choice, HostFilter, ToolOptions};
@@ -153,6 +154,7 @@ impl Child {
 #[napi]
 pub struct Subagents {
     core: subagent::Subagents,
+    pub(crate) review: Review,
     facts: Arc<store::Facts>,
     /// The subagents between `begin` and `end`. The tree learns of either a moment later.
     working: HashSet<String>,
@@ -167,7 +169,8 @@ impl Subagents {
         let (core, facts) = (supervisor.core.subagents(), Arc::clone(&facts.core));
         let runner = DshRunner::new(Arc::new(move |question| ask(&handler, question)), Arc::clone(&facts), &core);
         supervisor.core.set_runner(Arc::new(runner.map_err(refused)?));
-        Ok(Self { core, facts, working: HashSet::new(), unreported: HashMap::new() })
+        let review = Review::new(core.clone(), Arc::clone(&facts)).map_err(refused)?;
+        Ok(Self { core, review, facts, working: HashSet::new(), unreported: HashMap::new() })
     }
 
     /// Returns whether there are facts to write.
@@ -198,8 +201,10 @@ impl Subagents {
     /// off. Absent if there are no facts to write.
     #[napi(catch_unwind)]
     pub fn cut_off(&mut self, parent: String, reported: Vec<String>) -> Option<Json<Vec<SettledNotice>>> {
+        let facts = Arc::clone(&self.facts);
+        let had_worktree = |child: &str| facts.load(FactKind::CallersFolder, child).is_some();
         let (notices, is_changed) =
-            self.with_unreported(&parent, |unreported, working| unreported.step(working, &reported));
+            self.with_unreported(&parent, |unreported, working| unreported.step(working, &reported, had_worktree));
         is_changed.then_some(Json(notices))
     }
 
@@ -303,11 +308,12 @@ impl Subagents {
         env: &'env Env,
         id: String,
         parent: String,
+        is_continuable: bool,
     ) -> Result<PromiseRaw<'env, Json<Finished>>> {
         let core = self.core.clone();
         env.spawn_future(async move {
             let report = core.result_of(&id, &parent).await.map_err(refused)?;
-            Ok(Json(Finished::new(report, &core.close(&id).await)))
+            Ok(Json(Finished::new(report, &core.close(&id).await, is_continuable)))
         })
     }
 
@@ -318,6 +324,50 @@ impl Subagents {
             let reports = core.results_so_far(&id, &parent).await;
             Ok(reports.iter().filter_map(dsh::addendum).collect::<Vec<_>>().join("\n"))
         })
+    }
+
+    /// For a child of whose end dsh sends no notice.
+    #[napi(catch_unwind)]
+    pub fn notices_of_changes<'env>(
+        &self,
+        env: &'env Env,
+        id: String,
+        parent: String,
+        is_continuable: bool,
+    ) -> Result<PromiseRaw<'env, Json<Vec<SettledNotice>>>> {
+        let core = self.core.clone();
+        env.spawn_future(async move {
+            let reports = core.results_so_far(&id, &parent).await;
+            Ok(Json(reports.iter().filter_map(|report| SettledNotice::of_changes(report, is_continuable)).collect()))
+        })
+    }
+
+    /// A call of `merge_subagent`. Resolves to the outcome and the words for it, and rejects if the work stays unmerged.
+    #[napi(catch_unwind)]
+    pub fn merge<'env>(
+        &self,
+        env: &'env Env,
+        call: Json<Value>,
+        caller: Json<Caller>,
+    ) -> Result<PromiseRaw<'env, Json<(SubagentChanges, String)>>> {
+        let (core, id) = (self.core.clone(), dsh::subagent_named(Tool::MergeSubagent, call.0).map_err(refused)?);
+        env.spawn_future(async move {
+            let merge = core.merge_own(&id, &caller.0).await.map_err(refused)?;
+            let summary = merge.to_string();
+            if merge.is_error() { Err(Error::from_reason(summary)) } else { Ok(Json((merge, summary))) }
+        })
+    }
+
+    /// For a child on one of dsh's own models, whose access has changed in mid-task.
+    #[napi(catch_unwind)]
+    pub fn set_access(&self, id: String, access: Json<Access>) {
+        self.core.set_rights(&id, Rights { access: access.0, plan: false });
+    }
+
+    /// What such a child has to be told if its caller works in a worktree.
+    #[napi(catch_unwind)]
+    pub fn folder_hint(&self, caller: String) -> Option<String> {
+        self.core.folder_of(&caller).map(|folder| dsh::folder_hint(&folder))
     }
 
     /// Resolves to what was closed and the words for it. With a `caller`, it must be that session's own child.
@@ -361,15 +411,15 @@ pub fn serve_agents(supervisor: &Supervisor) -> Result<()> {
     Ok(in_runtime(|| mcp::serve_agents(&supervisor.core, &supervisor.host.binary))?)
 }
 
-/// The tool that delegates, and the one that closes.
+/// The tools that delegate, close and merge.
 #[napi(catch_unwind)]
-pub fn delegation_tools(row: Json<ToolOptions>) -> Json<(DshTool, DshTool)> {
-    Json((dsh::delegation_tool(&row), dsh::close_tool()))
+pub fn delegation_tools(row: Json<ToolOptions>) -> Json<(DshTool, DshTool, DshTool)> {
+    Json((dsh::delegation_tool(&row), Tool::CloseSubagent.into(), Tool::MergeSubagent.into()))
 }
 
 #[napi(catch_unwind)]
 pub fn subagent_to_close(call: Json<Value>) -> Result<String> {
-    dsh::subagent_to_close(call.0).map_err(refused)
+    dsh::subagent_named(Tool::CloseSubagent, call.0).map_err(refused)
 }
 
 #[napi(catch_unwind)]
@@ -378,6 +428,6 @@ pub fn least_access(above: Json<Vec<SessionMode>>) -> Json<Access> {
 }
 
 #[napi(catch_unwind)]
-pub fn with_notes(text: String, notes: Vec<String>) -> String {
-    dsh::with_notes(&text, &notes)
+pub fn result_text(output: String, changes: String, notes: Vec<String>) -> String {
+    dsh::result_text(&output, &changes, &notes)
 }

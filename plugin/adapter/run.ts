@@ -3,6 +3,7 @@
 import type { AgentRequest, Answer, CardResult, Chunk, Cue, PlaybackOptions, Player, Progress, Wait } from "../addon.ts";
 import { emit, warn } from "../core.ts";
 import { viaCourier } from "../courier.ts";
+import { childOf } from "../director/child.ts";
 import { outputSchemaOf } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
@@ -23,7 +24,8 @@ export function runOf(agent: Agent): Run | undefined {
 
 export function playbackOptions(agent: Agent, route: string): PlaybackOptions {
   const [lastReplyOnly, hasOutputTool] = [!isAttended(agent), outputSchemaOf(agent) !== undefined];
-  return { route, showsCards: !line.refuseCards, lastReplyOnly, hasOutputTool, isHeadless: isHeadless(agent.ctx) };
+  const worktree = childOf(agent)?.worktree;
+  return { route, worktree, showsCards: !line.refuseCards, lastReplyOnly, hasOutputTool, isHeadless: isHeadless(agent.ctx) };
 }
 
 export class Run {

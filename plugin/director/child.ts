@@ -125,6 +125,8 @@ export class Child {
   route: Choice | null;
   /** Whether its log holds a message. */
   hasBegun: boolean;
+  /** Its folder, if its task runs in a worktree. */
+  worktree: string | undefined;
 
   constructor(agent: Agent) {
     const { ctx, session, options } = agent;

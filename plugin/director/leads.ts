@@ -12,6 +12,8 @@ import type { Director } from "./state.ts";
 
 const leads = new WeakSet<Agent>();
 
+export const isLead = (agent: Agent): boolean => leads.has(agent);
+
 export async function deliver({ ctx, runner }: Director, { session, parent, access, message, start }: Delivery): Promise<void> {
   const [lead, stop] = [agentOf(ctx, parent), new AbortController()];
   if (!lead) throw new Error("dsh has unloaded the session that delegates.");
@@ -29,7 +31,7 @@ export async function deliver({ ctx, runner }: Director, { session, parent, acce
   }
 }
 
-async function takeResults({ runner }: Director, lead: Agent): Promise<HostMessage | null> {
+export async function takeResults({ runner }: Director, lead: Agent): Promise<HostMessage | null> {
   const notice = await runner.actors.takeResults(lead.id);
   return notice ? settledMessage(notice) : null;
 }

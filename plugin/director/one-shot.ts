@@ -7,6 +7,8 @@ import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import type { Agent } from "../host/session.ts";
 import type { StartRequest } from "../host/subagents.ts";
+import { accessWithin } from "./child.ts";
+import { folderOf } from "./placement.ts";
 import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { taskOf } from "./steps.ts";
@@ -37,7 +39,11 @@ export async function runOnce(
     // The actor's close comes first, since dsh drains a child's own subagents only while it has the child loaded.
     let finished: Finished | undefined;
     try {
-      finished = await runner.actors.finished(run.id, request.parent.id);
+      finished = await runner.actors.finished(
+        run.id,
+        request.parent.id,
+        line.subagents(ctx).continuesRuns && run.localAgent !== undefined,
+      );
     } finally {
       const disposed = run.dispose();
       if (finished && !finished.isStuck) await disposed;
@@ -55,5 +61,16 @@ function beginElsewhere({ ctx, runner }: Director, id: string, start: Start, par
   const task: Task = { stop, isAwaited: true, steps: 0 };
   runner.tasks.set(id, task);
   if (runner.actors.beginElsewhere(id, start, parent.id, depthOf(parent.session) + 1)) writeFactsSoon(ctx);
+  // It writes in dsh's folder like one of dsh's own models, and is stopped where that is not its caller's.
+  const wanted = {
+    folder: folderOf(parent),
+    access: accessWithin(parent),
+    isWaitedFor: start.mode === "foreground",
+    canMove: false,
+  };
+  runner.actors.place(id, wanted).catch((error: unknown) => {
+    runner.end(id, { status: "failed", output: "", error: messageOf(error) });
+    stop.abort();
+  });
   return task;
 }

@@ -10,6 +10,7 @@ import {
   type Failure,
   type Halted,
   type Subagents,
+  type Wanted,
 } from "../addon.ts";
 import { feature, warn } from "../core.ts";
 import { factsOf, writeFactsSoon } from "../facts.ts";
@@ -36,6 +37,8 @@ export interface Task {
   /** dsh has announced its start, so it will announce its end. */
   isAnnounced?: boolean;
   steps: number;
+  /** What it was placed for. */
+  placed?: Wanted | undefined;
   /** Why its latest turn failed, as dsh and as the supervisor put it. */
   error?: string | undefined;
   failure?: Failure | undefined;

@@ -1,7 +1,5 @@
 // Takes part in each step of every subagent, for its actor: the route, the persona, the fallback and the budget.
 
-import { once } from "node:events";
-
 import type { RequestFailure } from "../addon.ts";
 import { noticeMessage } from "../adapter/notice.ts";
 import { on } from "../core.ts";
@@ -17,11 +15,14 @@ import {
   withoutOrderToReport,
   withoutReportTool,
 } from "../host/children.ts";
+import { unlessAborted } from "../host/context.ts";
 import { type Assembly, onAssemble, onLastReply, onLife, onRequest, onRequestFailure, onStep, withRoute } from "../host/loop.ts";
 import { effortIds } from "../host/models.ts";
-import { addToNextStep, type Agent, agentOf, type HostMessage, isRunning, parentOf } from "../host/session.ts";
+import { addToNextStep, type Agent, agentOf, isRunning, parentOf } from "../host/session.ts";
 import { withJobAnswer } from "../host/subagents.ts";
 import { type Child, childOf, granted, inheritedRoute, limitSandbox, routeName } from "./child.ts";
+import { place, withCallersFolder } from "./placement.ts";
+import { expectMerge, noteEnd, withResults } from "./results.ts";
 import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { withTermsMark } from "./terms.ts";
@@ -39,12 +40,12 @@ export function taskOf(director: Director, agent: Agent | undefined): Task | und
   return child && (tasks.get(child.agent) ?? begin(director, child));
 }
 
-function begin(director: Director, { agent, native, delegated }: Child): Task {
+function begin(director: Director, { agent, native, delegated, parent }: Child): Task {
   const { session, options } = agent;
   const isAwaited = delegated !== undefined && delegated.mode !== "continuable";
   const { label, mode } = delegated ?? descriptorOf(session) ?? {};
   const delivered = granted.has(agent.id) ? director.runner.tasks.get(agent.id) : undefined;
-  const task = Object.assign(delivered ?? tasks.get(agent) ?? { isAwaited, steps: 0 }, { agent });
+  const task = Object.assign(delivered ?? tasks.get(agent) ?? { isAwaited, steps: 0 }, { agent, placed: undefined });
   tasks.set(agent, task);
   const begun = {
     parent: parentOf(session) ?? "",
@@ -57,6 +58,7 @@ function begin(director: Director, { agent, native, delegated }: Child): Task {
     runsElsewhere: false,
     notes: delegated?.assignment.notes ?? [],
   };
+  if (parent && !delivered && (begun.isExternal || native.hasTerms() || director.roles.hasDefaultRoute())) expectMerge(parent);
   director.runner.begin(agent.id, native, begun, task);
   return task;
 }
@@ -77,6 +79,8 @@ export function followSubagents(director: Director): void {
     settled(session, result) {
       const task = runner.tasks.get(session);
       if (!task?.agent || task.isAwaited || (!result && task.isAnnounced)) return;
+      const parent = childOf(task.agent)?.parent;
+      if (parent && !granted.has(session)) noteEnd(parent, session);
       runner.end(session, endingOf(result ?? { stopReason: task.error ? "error" : "aborted", output: [] }, task));
     },
     replied(session, provider, usage) {
@@ -102,7 +106,10 @@ export function followSubagents(director: Director): void {
       if (!child.route && !routed.has(child)) routed.set(child, applyDefault(director, child));
       await routed.get(child);
     }
-    return withOwnWords(child, granted.has(agent.id) ? withoutReportTool(assembly) : assembly);
+    const worded = withOwnWords(child, granted.has(agent.id) ? withoutReportTool(assembly) : assembly);
+    return director.isExternal(child.route?.provider ?? agent.options.provider)
+      ? worded
+      : withCallersFolder(director, child, worded);
   });
 
   onStep(ctx, async ({ agent, signal }, mail) => {
@@ -110,7 +117,7 @@ export function followSubagents(director: Director): void {
     const reported = claimed.flatMap((it) => settledChild(it) ?? []);
     const cutOff = actors.cutOff(agent.id, reported)?.map(settledMessage);
     if (cutOff) writeFactsSoon(ctx);
-    const told = reported.length > 0 ? await Promise.all(claimed.map((it) => withAddendum(director, agent, it))) : claimed;
+    const told = await withResults(director, agent, claimed, signal);
     const messages = [...(cutOff ?? []), ...(granted.has(agent.id) ? told.map(withoutOrderToReport) : told)];
     const child = childOf(agent);
     if (!child) return messages;
@@ -124,8 +131,9 @@ export function followSubagents(director: Director): void {
     return child.native.hasTerms() ? withTermsMark(messages) : messages;
   });
 
-  onRequest(ctx, async (agent, config) => {
+  onRequest(ctx, async ({ agent, signal }, config) => {
     const child = childOf(agent);
+    if (child) await place(director, child, taskOf(director, agent) as Task, (child.route ?? config).provider, signal);
     if (!child?.route) return config;
     const { provider, model } = child.route;
     const effort = child.route.effort && actors.effort(child.native, await effortIds(ctx, provider, model));
@@ -168,8 +176,7 @@ async function admitted(director: Director, child: Child, signal: AbortSignal): 
   const task = taskOf(director, child.agent) as Task;
   // Before its first step it has spent nothing, so what the registry has published is enough.
   if (signal.aborted || (task.steps++ === 0 && !actors.isClosing(id))) return;
-  const over = new AbortController();
-  const isAdmitted = await Promise.race([actors.admits(id), once(signal, "abort", over)]).finally(() => over.abort());
+  const isAdmitted = await unlessAborted(signal, actors.admits(id));
   if (!isAdmitted && !signal.aborted) begin(director, child);
 }
 
@@ -190,10 +197,4 @@ function withOwnWords(child: Child, assembly: Assembly): Assembly {
     section.text === persona ? { ...section, text, interpolate: true } : section,
   );
   return { ...assembly, sections, variables: { ...variables, [PERSONA_VARIABLE]: persona } };
-}
-
-async function withAddendum({ runner }: Director, parent: Agent, message: HostMessage): Promise<HostMessage> {
-  const child = settledChild(message);
-  const text = child && (await runner.actors.addendum(child, parent.id));
-  return text ? { ...message, content: [...message.content, { type: "text", text: `\n\n${text}` }] } : message;
 }

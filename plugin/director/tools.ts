@@ -1,20 +1,20 @@
-// The tools `subagent_role` and `close_subagent`.
+// The tools `subagent_role`, `merge_subagent` and `close_subagent`.
 
-import { addon, type Choice, type Start } from "../addon.ts";
-import { type Context, messageOf } from "../host/context.ts";
+import { addon, type Choice, type Finished, type Start } from "../addon.ts";
+import { type Context, messageOf, unlessAborted } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { effortIds } from "../host/models.ts";
 import { type Agent, type Block, textOf } from "../host/session.ts";
 import { guardMessages, type JobOutcome, type StartRequest } from "../host/subagents.ts";
 import { offerTool } from "../host/tools.ts";
-import { checkFrom } from "./check.ts";
+import { callerOf, checkFrom } from "./check.ts";
 import { inheritedRoute, requestFor } from "./child.ts";
 import { runOnce } from "./one-shot.ts";
 import type { Director } from "./state.ts";
 
 /** In code mode, a program gets this. */
 type Value = { notices: string[] } & (
-  | { kind: "foreground"; runId: string; output: Block[]; value?: unknown; provider: string; model: string; overBudget: boolean }
+  | ({ kind: "foreground"; runId: string; output: Block[] } & Omit<Finished, "output" | "error" | "isStuck">)
   | { kind: "background"; jobId: string }
   | { kind: "continuable"; subagentId: string }
 );
@@ -25,9 +25,9 @@ export function offerDelegation(ctx: Context, director: Director): void {
     ...addon().delegationTools(director.row)[0],
     execute: (args, parent, signal) => delegate(director, args, parent, signal),
     render(value: Value): string {
-      if (value.kind === "foreground") return addon().withNotes(textOf(value.output), value.notices);
+      if (value.kind === "foreground") return addon().resultText(textOf(value.output), value.accountOfChanges, value.notices);
       const started = value.kind === "background" ? `background job ${value.jobId}` : `subagent ${value.subagentId}`;
-      return addon().withNotes(`started ${started}`, value.notices);
+      return addon().resultText(`started ${started}`, "", value.notices);
     },
   });
 }
@@ -52,8 +52,8 @@ async function delegate(director: Director, args: object, parent: Agent, signal:
 
 async function runAsJob(director: Director, start: Start, request: StartRequest, signal: AbortSignal): Promise<JobOutcome> {
   try {
-    const { output, notices, overBudget } = await runOnce(director, start, request, signal);
-    const report = addon().withNotes(output, notices);
+    const { output, accountOfChanges, notices, overBudget } = await runOnce(director, start, request, signal);
+    const report = addon().resultText(output, accountOfChanges, notices);
     return overBudget ? { status: "failed", detail: report } : { status: "completed", output: report };
   } catch (error) {
     return signal.aborted ? { status: "killed" } : { status: "failed", detail: messageOf(error) };
@@ -69,4 +69,17 @@ export function offerClose(ctx: Context, director: Director): void {
     render: ({ summary }) => summary,
   });
   guardMessages(ctx, (child) => runner.actors.refusal(child) ?? undefined);
+}
+
+/** `ctx` has the tools service. */
+export function offerMerge(ctx: Context, director: Director): void {
+  offerTool(ctx, {
+    ...addon().delegationTools(director.row)[2],
+    async execute(args: object, caller: Agent, signal: AbortSignal) {
+      const merged = await unlessAborted(signal, director.runner.actors.merge(args, callerOf(caller, inheritedRoute(caller))));
+      if (!merged) throw new Error("The call was cancelled, but the merge may still go through.");
+      return { ...merged[0], summary: merged[1] };
+    },
+    render: ({ summary }) => summary,
+  });
 }

@@ -1,5 +1,6 @@
 // The part of dsh's plugin context that we use, typed by shape so that nothing is imported from dsh.
 
+import { once } from "node:events";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -52,4 +53,11 @@ export function within<T>(limitMs: number, answer: Promise<T>): Promise<T | unde
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Gives up the wait, with no value, once `signal` is aborted. */
+export function unlessAborted<T>(signal: AbortSignal, wait: Promise<T>): Promise<T | undefined> {
+  const over = new AbortController();
+  const aborted = signal.aborted ? Promise.resolve() : once(signal, "abort", over);
+  return Promise.race([wait, aborted.then(() => undefined)]).finally(() => over.abort());
 }

@@ -57,8 +57,8 @@ export function onLastReply(ctx: Context, listener: (agent: Agent, text: () => s
   ctx.on("agent/turn-stopping", ({ agent }: Step) => listener(agent, () => text(agent)));
 }
 
-export function onRequest(ctx: Context, change: (agent: Agent, config: CallConfig) => Promise<CallConfig>): void {
-  ctx.on("agent/request", async ({ agent }: Step, next: Next<CallConfig>) => change(agent, await next()));
+export function onRequest(ctx: Context, change: (step: Step, config: CallConfig) => Promise<CallConfig>): void {
+  ctx.on("agent/request", async (step: Step, next: Next<CallConfig>) => change(step, await next()));
 }
 
 /** An agent stays in here, without a route, between its pinned turns, so that its listeners are added only once. */

@@ -7,7 +7,7 @@ import { sourceName } from "../names.ts";
 import { type Context, service } from "./context.ts";
 import { holdTurns } from "./inbox.ts";
 import { line } from "./line.ts";
-import { type Agent, type Block, type HostMessage, isSubagent, textOf } from "./session.ts";
+import { type Agent, type Block, type HostMessage, isHeadless, isSubagent, textOf } from "./session.ts";
 import { type Execution, toolsOf } from "./tools.ts";
 
 export interface StartRequest {
@@ -43,6 +43,8 @@ export interface Subagents {
   transport(name: string): Transport | undefined;
   /** Starts a child whose result goes to the caller. `signal` stops the child. */
   run(transport: string, request: StartRequest, signal: AbortSignal): Promise<Run>;
+  /** Whether `send_message` reaches such a child afterwards. */
+  continuesRuns: boolean;
   /** Starts a child that can be continued, and returns its id. `signal` covers only the start. A caller that picks the id delivers the result. */
   start(transport: string, request: StartRequest, signal: AbortSignal, id?: string): Promise<string>;
   /** Continues a child, also one from before a restart. */
@@ -94,7 +96,7 @@ export function withJobAnswer(owner: Agent, message: HostMessage): HostMessage {
 }
 
 /** Keeps the agent's turn open until dsh has told it that the job has ended, or it has other mail. */
-export function holdTurn(agent: Agent, job: Promise<unknown>): void {
+function holdTurn(agent: Agent, job: Promise<unknown>): void {
   let isTold = false;
   const told = Promise.allSettled([job]).then(async () => (isTold = await setImmediate(true)));
   void told.then(holdTurns(agent.ctx, { isHeld: (it) => it === agent && !isTold, ready: () => told }));
@@ -115,8 +117,8 @@ export function startHostJob(
       answers.set(owner, (answers.get(owner) ?? new Map()).set(id, outcome.result ?? outcome.output));
       return outcome;
     });
-    // dsh unloads a subagent that has settled, and drops its jobs with it.
-    if (isSubagent(owner.session)) holdTurn(owner, done);
+    // dsh unloads a subagent that has settled, and drops its jobs with it. Headless dsh would exit before the job's changes are merged.
+    if (isSubagent(owner.session) || isHeadless(ctx)) holdTurn(owner, done);
     return { cancel: (reason?: string) => stop.abort(reason), done };
   };
   const id = jobs.start({ kind: "subagent", label, owner: line.jobOwner(owner), run });

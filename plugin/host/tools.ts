@@ -63,6 +63,15 @@ export function offerTool<Value extends object>(ctx: Context, tool: Offered<Valu
   });
 }
 
+/** Holds back the result of each call of a tool until `wait` is over, until the row is unloaded. */
+export function afterTools(ctx: Context, wait: (caller: Agent, signal: AbortSignal) => Promise<unknown> | undefined): void {
+  ctx.on("tools/execute", async ({ agent, signal }: Execution, next: () => Promise<Result>): Promise<Result> => {
+    const result = await next();
+    if (agent) await wait(agent, signal);
+    return result;
+  });
+}
+
 /**
  * Makes `name` callable for the rest of the agent's current step. It exists only between the model's reply and the
  * step's end, so no model is ever offered it; being the agent's own, it passes any tool filter.

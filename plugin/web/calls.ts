@@ -1,6 +1,6 @@
 // What the page may ask of the plugin. The page takes the types of its calls from here.
 
-import type { Grouping, Language, Section, SettingsChange, Supervisor } from "../addon.ts";
+import type { Decision, Grouping, Language, Range, Section, SettingsChange, Supervisor } from "../addon.ts";
 import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
 import { warm } from "../adapter/warm.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
@@ -71,6 +71,13 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
     allowForConversation: ({ session, callId }: For<{ callId: string }>) => allowForConversation(session, callId),
     /** What the subagent's parent was told beside its output. */
     subagentNotes: ({ session }: For) => factsOf(ctx).subagentNotes(session),
+    changes: async ({ session }: For) => (await director().runner.actors.changes(session)) ?? null,
+    /** The diff of one of the files that `changes` lists. */
+    changedLines: ({ session, path }: For<{ path: string }>) => director().runner.actors.changedLines(session, path),
+    /** `seen` is the `range` of the changes that the user was shown. */
+    decideOnChanges: ({ session, decision, seen }: For<{ decision: Decision; seen: Range | null | undefined }>) =>
+      director().runner.actors.decide(session, decision, seen ?? undefined),
+    unmergedWork: async () => (await currentDirector()?.runner.actors.unmergedWork()) ?? { work: [], problems: [] },
     overview: async () => (await liveView(ctx, supervisor())).overview(),
     totals: async ({ by, limit }: { by: Grouping; limit: number }) => ({
       totals: await supervisor().totals(by, limit),

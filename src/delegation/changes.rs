@@ -72,6 +72,11 @@ impl Changes {
         matches!(self.state, ChangeState::Pending | ChangeState::Conflict | ChangeState::Kept)
     }
 
+    /// Whether they tell of any work, wherever that is.
+    pub fn has_work(&self) -> bool {
+        !self.files.is_empty() || !matches!(self.state, ChangeState::Unchanged | ChangeState::InPlace)
+    }
+
     fn heading(&self) -> Option<String> {
         let branch = self.branch.as_deref().unwrap_or_default();
         Some(match self.state {

@@ -19,6 +19,9 @@ pub struct CardCall {
     kind: ToolKind,
     /// The agent's own id for the call.
     id: String,
+    /// The agent's folder, if that is in a worktree. The page shows paths from there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) worktree: Option<String>,
     #[serde(flatten)]
     details: CardDetails,
     /// Only where there is no command, no diff and no todo list.
@@ -79,6 +82,7 @@ impl From<&Tool> for CardCall {
             tool: tool.name.clone(),
             kind: tool.kind,
             id: tool.id.clone(),
+            worktree: None,
             details: CardDetails {
                 command: tool.command.clone(),
                 paths: (!tool.paths.is_empty()).then(|| tool.paths.clone()),

@@ -1,6 +1,7 @@
 //! The logic of the dsh front end. `plugin/` makes the calls to dsh, and asks here what to make of them.
 
 pub mod card;
+pub mod changes;
 pub mod chunks;
 pub mod detour;
 pub mod dialog;

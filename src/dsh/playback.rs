@@ -51,6 +51,9 @@ pub struct PlaybackOptions {
     /// dsh takes the session's structured result only as a call of its own tool for that.
     #[ts(as = "Option<bool>", optional)]
     pub has_output_tool: bool,
+    /// The agent's folder, if that is in a worktree.
+    #[ts(optional)]
+    pub worktree: Option<String>,
 }
 
 /// What the plugin waits for.
@@ -389,7 +392,8 @@ impl Playback {
     fn show_cards(&mut self, step: &mut Step) {
         self.cues.push(Cue::Cards);
         while let Some(Item::Card { call_id, .. }) = self.feed.items().front() {
-            let call = CardCall::from(self.feed.tool(call_id));
+            let mut call = CardCall::from(self.feed.tool(call_id));
+            call.worktree.clone_from(&self.options.worktree);
             step.reply.tool_call(call_id, MIRROR_TOOL, &call);
             step.cards.insert(call_id.clone(), ShownCard { call, deadline: None });
             self.feed.pop();

@@ -25,6 +25,12 @@ pub enum FactKind {
     Terms,
     /// By a subagent's session id: what its parent was told beside its output.
     SubagentNotes,
+    /// By a subagent's session id: the latest changes that it made.
+    Changes,
+    /// By the session id of a subagent that has had a worktree: the folder that its work is for.
+    CallersFolder,
+    /// A single fact: all those folders.
+    FoldersWithWork,
     /// By a session's id: its subagents whose results it may not have seen.
     Unreported,
     /// By a notice's English text, which a fork copies: its kind and its Chinese wording.

@@ -11,6 +11,7 @@ export const ORCHESTRATOR_TOOLS = [
   "job_list",
   "job_output",
   "list_agents",
+  "merge_subagent",
   "send_message",
   "subagent",
   "subagent_fork",

@@ -34,6 +34,7 @@ export function subagents(ctx: Context): Subagents {
         return { persona, toolFilter, depthLimit, agentOptions, continuable: prepareContinuable !== undefined };
       }),
     run: (transport, request, signal) => service().start(transport, { ...forDsh(request), signal }),
+    continuesRuns: false,
     start: async (provider, request, signal, childId) =>
       (await service().startContinuable({ provider, label: request.label, childId, request: forDsh(request), signal })).childId,
     send: (parent, child, message, signal) =>

@@ -3,9 +3,9 @@
 import type { Context } from "../context.ts";
 import { filterChildren, restrict } from "../filter.ts";
 import { replacePersona } from "../prompt.ts";
-import { type Agent, agentOf, type Block, isHeadless, isSubagent } from "../session.ts";
+import { type Agent, agentOf, type Block } from "../session.ts";
 import type { Composition, RunResult, StartRequest, Subagents } from "../subagents.ts";
-import { findTransport, holdTurn, startHostJob } from "../subagents.ts";
+import { findTransport, startHostJob } from "../subagents.ts";
 import { withPlace } from "./places.ts";
 
 interface Activation {
@@ -58,6 +58,7 @@ export function subagents(ctx: Context): Subagents {
       const settled = result.finally(() => signal.removeEventListener("abort", stop));
       return { id: childId, localAgent: agentOf(ctx, childId), result: settled, dispose };
     },
+    continuesRuns: true,
     start: async (transport, request, signal, id) =>
       (await activate(transport, request, signal, id ? "caller" : "parent", id)).childId,
     send: (parent, child, message, signal) =>
@@ -65,10 +66,7 @@ export function subagents(ctx: Context): Subagents {
     drain: (parent, child) => service().drainChildren(parent, [child]),
     startJob: (owner, label, work) =>
       startHostJob(ctx, owner, label, async (signal) => {
-        const working = work(signal);
-        // Headless dsh waits for the job's subagent, but would exit while that is being released.
-        if (isHeadless(ctx) && !isSubagent(owner.session)) holdTurn(owner, working);
-        const outcome = await working;
+        const outcome = await work(signal);
         return outcome.status === "completed" ? { status: outcome.status, result: outcome.output } : outcome;
       }),
   };

@@ -150,6 +150,10 @@ impl DshRunner {
 }
 
 impl Subagents {
+    pub fn is_merge_pending(&self, id: &str) -> bool {
+        self.tree.borrow().is_merge_pending(id)
+    }
+
     /// Does for a child on one of dsh's own models what an agent's actor does at the end of a turn. Gives the prompt of
     /// the repair turn, if that is due, and fails if the repaired answer does not fit the child's schema either.
     pub fn review_answer(&self, id: &str, child: &mut Child, answer: &str) -> Result<Option<Words>, String> {
@@ -208,12 +212,15 @@ impl Runner for DshRunner {
         drop((self.ask)(DshQuestion::Announce { session: parent.into() }));
     }
 
-    /// Only an agent CLI asks for a result again later. The notes are on the subagent's page for its whole life.
+    /// Only an agent CLI asks for a result again later. The notes and the latest changes are on the subagent's page
+    /// for its whole life.
     fn store(&self, record: &Record) {
         if record.cwd.is_some() {
             record.save(&self.store);
         }
-        if record.report.notes.is_empty() {
+        let changes = record.report.changes.as_ref().filter(|changes| changes.has_work());
+        changes.iter().for_each(|changes| self.facts.put(FactKind::Changes, record.id(), json!(changes)));
+        if record.report.notes.is_empty() && changes.is_none() {
             return;
         }
         let (facts, id, notes) = (Arc::clone(&self.facts), record.id().to_owned(), record.report.notes.clone());

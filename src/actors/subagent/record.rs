@@ -49,8 +49,9 @@ pub struct Record {
 /// Which results of the work that a runner began by itself are kept for the runner to take.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Interest {
+    /// Only results that tell of changed files.
     #[default]
-    None,
+    Changes,
     /// Only results that say more than dsh's own notice of the subagent's end.
     Addendum,
     All,
@@ -58,7 +59,11 @@ pub enum Interest {
 
 impl Interest {
     pub(super) fn covers(self, report: &Report) -> bool {
-        self == Self::All || (self == Self::Addendum && dsh::addendum(report).is_some())
+        match self {
+            Self::Changes => !report.account_of_changes().is_empty(),
+            Self::Addendum => dsh::addendum(report).is_some(),
+            Self::All => true,
+        }
     }
 }
 
@@ -92,7 +97,7 @@ impl Begun {
         let interest = match (self.is_awaited, continuable && is_ours) {
             (true, _) => Interest::All,
             (false, true) => Interest::Addendum,
-            (false, false) => Interest::None,
+            (false, false) => Interest::Changes,
         };
         let route = terms.choices.get(child.choice).map_or(route, RouteName::from);
         let report = Report { subagent_id: id.into(), route, notes, ..Report::default() };

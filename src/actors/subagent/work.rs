@@ -62,7 +62,20 @@ impl Subagents {
     }
 
     pub async fn discard(&self, id: &str, folder: PathBuf) -> Result<SubagentChanges, Refusal> {
-        self.settle(id, &self.parent_of(id).await?, folder, Body::Settle(None)).await
+        let (parent, was_pending) = (self.parent_of(id).await?, self.is_merge_pending(id));
+        let discarded = self.settle(id, &parent, folder, Body::Settle(None)).await?;
+        // Its lead has been promised news of the merge.
+        if was_pending {
+            let (number, changes) = (self.shared()?.next_id(), Some(Box::new(discarded.changes.clone())));
+            self.send(TreeMessage::Workplace(WorkplaceMessage::Ended {
+                id: id.into(),
+                number,
+                parent: parent.clone(),
+                changes,
+            }));
+            self.runner().announce(&parent);
+        }
+        Ok(discarded)
     }
 
     async fn parent_of(&self, id: &str) -> Result<String, Refusal> {

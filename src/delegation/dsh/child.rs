@@ -1,5 +1,7 @@
 //! A subagent that dsh has loaded, whichever tool started it. dsh forgets all about a child between two messages.
 
+use std::path::Path;
+
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -51,6 +53,11 @@ pub struct SessionMode {
 pub fn least_access(above: &[SessionMode]) -> Access {
     let each = above.iter().map(|mode| if mode.plan { Access::ReadOnly } else { mode.access });
     each.min().unwrap_or(Access::DangerFullAccess)
+}
+
+/// For one of dsh's own models whose caller works in a worktree.
+pub fn folder_hint(callers: &Path) -> String {
+    format!("Your caller works in {}, a copy of your working directory. Read the files there.", callers.display())
 }
 
 #[derive(Debug, Clone, Default)]

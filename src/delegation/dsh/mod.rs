@@ -5,7 +5,7 @@ mod result;
 mod tools;
 mod unreported;
 
-pub use child::{Child, LoadedChild, Origin, SessionMode, least_access};
-pub use result::{Finished, SettledNotice, addendum, with_notes};
-pub use tools::{DshCaller, DshTool, Mode, Start, close_tool, delegation_tool, subagent_to_close};
+pub use child::{Child, LoadedChild, Origin, SessionMode, folder_hint, least_access};
+pub use result::{Finished, SettledNotice, addendum, result_text};
+pub use tools::{DshCaller, DshTool, Mode, Start, delegation_tool, subagent_named};
 pub use unreported::{Awaited, Unreported};

@@ -1,4 +1,4 @@
-//! The two tools that dsh's own models get. dsh has its own for continuing, listing and waiting.
+//! The three tools that dsh's own models get. dsh has its own for continuing, listing and waiting.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -56,12 +56,9 @@ impl From<&ToolOptions> for TreeLimits {
     }
 }
 
-pub fn close_tool() -> DshTool {
-    Tool::CloseSubagent.into()
-}
-
-pub fn subagent_to_close(arguments: Value) -> Result<String, Refusal> {
-    Tool::CloseSubagent.read(arguments).map(|SubagentArguments { subagent_id }| subagent_id.trim().to_owned())
+/// For `close_subagent` and `merge_subagent`.
+pub fn subagent_named(tool: Tool, arguments: Value) -> Result<String, Refusal> {
+    tool.read(arguments).map(|SubagentArguments { subagent_id }| subagent_id.trim().to_owned())
 }
 
 /// The session that delegates, or that would, and what dsh has for it.

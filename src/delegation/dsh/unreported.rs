@@ -36,14 +36,20 @@ impl Unreported {
 
     /// At a step of the session, by when it has heard of each child that has ended in this process. Gives a notice for
     /// each that an earlier process cut off, unless it is among those that the step has `reported`.
-    pub fn step(&mut self, working: &HashSet<String>, reported: &[String]) -> Vec<SettledNotice> {
+    pub fn step(
+        &mut self,
+        working: &HashSet<String>,
+        reported: &[String],
+        had_worktree: impl Fn(&str) -> bool,
+    ) -> Vec<SettledNotice> {
         self.current.retain(|child| working.contains(&child.session));
-        self.earlier.drain(..).filter(|child| !reported.contains(&child.session)).map(Awaited::cut_off).collect()
+        let unreported = self.earlier.drain(..).filter(|child| !reported.contains(&child.session));
+        unreported.map(|child| child.cut_off(&had_worktree)).collect()
     }
 }
 
 impl Awaited {
-    fn cut_off(self) -> SettledNotice {
+    fn cut_off(self, had_worktree: impl Fn(&str) -> bool) -> SettledNotice {
         let summary = format!("dsh stopped before subagent {} had reported.", self.session);
         let label = self.label.filter(|label| !label.is_empty()).map(|label| format!(" ({label})")).unwrap_or_default();
         let next = if self.continuable {
@@ -51,7 +57,9 @@ impl Awaited {
         } else {
             "Check its work before you delegate the task again."
         };
-        let text = format!("{summary} Its task{label} may be half done, and it may have changed files. {next}");
+        let kept =
+            if had_worktree(&self.session) { " Any that were not merged are kept for merge_subagent." } else { "" };
+        let text = format!("{summary} Its task{label} may be half done, and it may have changed files.{kept} {next}");
         SettledNotice { session: self.session, summary, text }
     }
 }

@@ -24,6 +24,7 @@ const TOOLS: &[&str] = &[
     "send_message",
     "followup_task",
     "interrupt_agent",
+    "merge_subagent",
     "close_subagent",
     LOOKUP_TOOL,
     "list_agents",

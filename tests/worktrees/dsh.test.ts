@@ -1,0 +1,203 @@
+// Worktrees through dsh: each way in which it starts a subagent, and brings its result back.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import {
+  applySettings,
+  call,
+  directorRow,
+  followUp,
+  invoke,
+  section,
+  settled,
+  startChild,
+  waitFor,
+} from "../director/support.ts";
+import { createDsh, offlineAgents, PRESETS, startMock } from "../support/index.ts";
+import { callAs, subagentIdsIn } from "../support/leads.ts";
+import { change, PLACES, project } from "./project.ts";
+import { set, shellAgent } from "./support.ts";
+
+const mock = await startMock();
+const agents = offlineAgents(mock);
+const loggedOut = { preset: "claude-code", env: { ...agents.routes["claude-code"].env, ANTHROPIC_API_KEY: "" } };
+const routes = { id: "dsh-host", config: { agents: { ...agents.routes, shell: shellAgent().route, "logged-out": loggedOut } } };
+const roles = { up: { fallback: ["shell"] }, down: { provider: "logged-out", fallback: ["scripted"] } };
+const rows = [routes, directorRow({ backgroundMode: "continuable" })];
+const dsh = await createDsh({ mock, agents, rows, settings: section({ roles }) });
+const web = await dsh.web();
+const provider = "claude-code";
+const RESOLVE = `perl -0pi -e 's/<{7}.*>{7}.*?\\n/one: both\\n/s' list.txt`;
+
+async function open(options = {}) {
+  const repo = project();
+  return { repo, session: await web.session({ cwd: repo.path, ...options }) };
+}
+
+const atOnce = (calls: object[]) =>
+  calls.map((args) => call("subagent_role", { run_in_background: false, ...args })).join(" [[and]] ");
+const told = async (session) =>
+  (await session.events())
+    .filter(({ type, data }) => type === "user/message" && data.source.kind === "subagent-settled")
+    .flatMap(({ data }) => data.content.map(({ text }) => text))
+    .join("\n");
+
+test("five CLIs change one file at once and run the tests, and the user's own edit stays", async () => {
+  const { repo, session } = await open();
+  repo.write("list.txt", repo.read().replace("user: old", "user: mine"));
+  const tasks = PRESETS.map((preset, at) => ({
+    provider: preset,
+    prompt: `${change(PLACES[at]!)} [[hold five]] [[shell node test.js]]`,
+  }));
+  const sent = await session.send(atOnce(tasks));
+  const hasEdited = (preset) =>
+    mock.requestsWith("[[hold five]]").some((it) => it.client === preset && it.toolResults.length > 0);
+  await web.until(() => PRESETS.every(hasEdited), "all five to have made their change");
+  mock.release("five");
+  const { toolResults } = await sent.turn();
+
+  for (const [at, { text, isError }] of toolResults.entries()) {
+    assert.ok(!isError, text);
+    assert.ok(text.includes(`passed with ${PLACES[at]}: new,user: mine`), text);
+    assert.match(text, /list\.txt/);
+  }
+  assert.deepEqual(repo.changed(), [...PLACES.slice(0, 5).map((place) => `${place}: new`), "user: mine"]);
+  assert.deepEqual([repo.branches(), repo.git("status", "--porcelain")], [[], " M list.txt\n"]);
+});
+
+test("two that change one line conflict, and a message has the second resolve it", async () => {
+  const { repo, session } = await open();
+  const first = await startChild(session, { provider, prompt: `${change("one", "first")} [[hold first]] [[say changed]]` });
+  const second = await startChild(session, {
+    provider: "codex",
+    prompt: `${change("one", "second")} [[hold second]] [[say changed]]`,
+  });
+  await web.until(() => mock.requestsWith("[[hold second]]").some(({ client }) => client === "codex"));
+  mock.release("first");
+  assert.match(await settled(session, first), /Merged into your folder:\n- list.txt/);
+  mock.release("second");
+  const conflict = await settled(session, second);
+  assert.match(conflict, /Conflict in list.txt/);
+  assert.ok(conflict.includes(repo.branches()[0]!), conflict);
+  assert.deepEqual(repo.changed(), ["one: first"]);
+
+  assert.match(await followUp(session, second, `[[shell ${RESOLVE}]] [[say resolved]]`, 2), /Merged into/);
+  assert.deepEqual([repo.changed(), repo.branches()], [["one: both"], []]);
+});
+
+test("isolation: worktree waits for merge_subagent, and is refused on one of dsh's own models", async () => {
+  const { repo, session } = await open();
+  const { text } = await waitFor(session, { provider, isolation: "worktree", prompt: `${change("two")} [[say changed]]` });
+  assert.deepEqual([repo.changed(), repo.branches().length], [[], 1]);
+  assert.match(text, /merge_subagent/);
+  const subagent_id = subagentIdsIn(text)[0];
+
+  const stranger = await invoke(await web.session({ cwd: repo.path }), "merge_subagent", { subagent_id });
+  assert.deepEqual([stranger.isError, repo.changed()], [true, []]);
+  const merged = await invoke(session, "merge_subagent", { subagent_id });
+  assert.match(merged.text, /Merged into your folder:\n- list.txt/);
+  assert.deepEqual([merged.isError, repo.changed(), repo.branches()], [false, ["two: new"], []]);
+
+  const native = await waitFor(session, { isolation: "worktree", prompt: "x" });
+  assert.ok(native.isError);
+  assert.match(native.text, /worktree/);
+});
+
+test("one of dsh's own models writes in place, and the merges that wait for it are announced", async () => {
+  const { repo, session } = await open();
+  const native = await startChild(session, { prompt: "in place [[write notes.txt mine]] [[hold native]] [[say written]]" });
+  await web.until(() => repo.git("status", "--porcelain").includes("notes.txt"));
+  const { text } = await waitFor(session, { provider, prompt: `${change("three")} [[say changed]]` });
+  assert.match(text, /pending/i);
+  assert.deepEqual(repo.changed(), []);
+
+  const [dropped] = subagentIdsIn((await waitFor(session, { provider: "shell", prompt: `RUN: ${set(3, "new")}` })).text);
+  const { range: seen, state } = await web.callPlugin("changes", { session: dropped });
+  assert.equal(state, "pending");
+  await web.callPlugin("decideOnChanges", { session: dropped, decision: "discard", seen });
+  assert.match(await settled(session, dropped!), /Its changes were discarded/);
+
+  mock.release("native");
+  const notice = await settled(session, native);
+  assert.match(notice, /notes\.txt/);
+  assert.deepEqual(repo.changed(), ["three: new"]);
+  assert.match(await told(session), /Merged into your folder:\n- list.txt/);
+});
+
+test("a CLI that takes over from one of dsh's own models gets a worktree, and the other way round gives it up", async () => {
+  const { repo, session } = await open();
+  const up = await startChild(session, { role: "up", prompt: `[[fail 401]] RUN: ${set(0, "new")}` });
+  assert.match(await settled(session, up), /shell\/default took the task[^]*Merged into your folder:\n- list.txt/);
+  const down = await startChild(session, { role: "down", prompt: "[[write notes.txt mine]] [[say written]]" });
+  assert.match(await settled(session, down), /scripted\/default took the task[^]*while it worked:\n- notes.txt/);
+  assert.deepEqual([repo.changed(), repo.read("notes.txt"), repo.branches()], [["one: new"], "mine\n", []]);
+});
+
+test("a child that was waited for can resolve its conflict, where dsh can continue it", async () => {
+  const { repo, session } = await open();
+  const prompt = `RUN: ${set(0, "theirs")}`;
+  const [child] = subagentIdsIn((await waitFor(session, { provider: "shell", isolation: "worktree", prompt })).text);
+  repo.write("list.txt", repo.read().replace("one: old", "one: mine"));
+  const conflict = await invoke(session, "merge_subagent", { subagent_id: child });
+  assert.ok(conflict.isError);
+  assert.match(conflict.text, /Conflict in list.txt/);
+  if (!dsh.host.startsWith("0.2")) return assert.equal(repo.branches().length, 1);
+  await followUp(session, child!, `RUN: ${RESOLVE}`, 1);
+  await invoke(session, "merge_subagent", { subagent_id: child });
+  assert.deepEqual([repo.changed(), repo.branches()], [["one: both"], []]);
+});
+
+test("dsh's own tools give a CLI a worktree, and a workflow's next child finds it merged", async () => {
+  const { repo, session } = await open();
+  const script = `
+    const on = { provider: "${provider}", model: "default" };
+    await Promise.all(${JSON.stringify([change("one"), change("two")])}.map((prompt) => agent(prompt, on)));
+    return agent("[[shell node test.js]]", on);`;
+  const flow = await invoke(session, "workflow", { script, meta: { name: "edit", description: "Edits the list." } });
+  assert.match(flow.text, /passed with one: new,two: new/);
+  assert.equal((await told(session)).match(/Merged into/g)?.length, 2);
+
+  await applySettings(session, { defaultProvider: provider });
+  for (const [tool, place] of [
+    ["subagent", "three"],
+    ["subagent_fork", "four"],
+  ]) {
+    await invoke(session, tool!, { description: place, prompt: `${change(place!)} [[say changed]]` });
+    await web.until(
+      async () => (await told(session)).match(/Merged into/g)?.length === PLACES.indexOf(place!) + 1,
+      `the news of ${tool}`,
+    );
+    assert.ok(repo.changed().includes(`${place}: new`));
+  }
+  await applySettings(session, { roles });
+});
+
+test("a CLI leads another in a worktree, whose own child on dsh's model may not write", async () => {
+  const { repo, session } = await open({ provider });
+  const native = callAs(provider, "subagent_role", { provider: "scripted", prompt: "[[write stray.txt x]]" });
+  const start = (prompt: string) => callAs(provider, "subagent_role", { provider, prompt, isolation: "worktree" });
+  const { text } = await session.prompt(start(`${change("five")} ${native}`));
+  assert.match(text, /dsh cannot run one of its own models there/);
+  assert.equal(repo.git("status", "--porcelain"), "");
+  const [{ id }] = await session.children();
+  await session.prompt(callAs(provider, "merge_subagent", { subagent_id: id }));
+  assert.deepEqual([repo.changed(), repo.branches()], [["five: new"], []]);
+});
+
+for (const backgroundMode of ["one-shot", "continuable"]) {
+  test(`headless dsh merges the work of ${backgroundMode} children and tells its model, before it exits`, async () => {
+    const repo = project();
+    const headless = await createDsh({ mock, agents, rows: [directorRow({ backgroundMode })] });
+    const tasks = ["one", "two"].map((place) => ({
+      provider,
+      run_in_background: true,
+      prompt: `${change(place)} [[say changed]]`,
+    }));
+    const { code, stderr } = await headless.headless(`${backgroundMode} task ${atOnce(tasks)} [[say started]]`, {
+      cwd: repo.path,
+    });
+    assert.equal(code, 0, stderr);
+    assert.deepEqual([repo.changed(), repo.branches()], [["one: new", "two: new"], []]);
+    const heard = mock.requestsWith(`${backgroundMode} task`).at(-1)!.userTexts.slice(1).join("\n");
+    assert.equal(heard.match(/Merged into/g)?.length, 2, heard);
+  });
+}
