@@ -354,6 +354,10 @@ impl Subagents {
             report if node.state == SubagentState::Running && report.status != Status::Running => {
                 Ok(Report { subagent_id: id.into(), route: report.route.clone(), ..Report::default() })
             }
+            // While its work is being merged it has its answer already, which is to be given once, with the changes.
+            report if report.status == Status::Running => {
+                Ok(Report { output: String::new(), value: None, error: None, ..report.clone() })
+            }
             report => Ok(report.clone()),
         });
         if let Some(known) = known {
