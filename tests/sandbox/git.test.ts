@@ -88,6 +88,9 @@ test("a stash that would stop half way at a guarded file is not begun", async ()
   assert.equal(state(), " M .env\n M file\nedited\n");
   host("git stash -q");
   assert.match((await standIn("git stash pop")).stderr, /not run: .*\.env/);
+  host("mkdir .vscode/empty; touch .vscode/ignored; echo ignored > .git/info/exclude");
+  assert.match((await standIn("git stash -u")).stderr, /half way at \.vscode\/empty\/, which/);
+  assert.match((await standIn("git stash --all")).stderr, /half way at .*\.vscode\/ignored/);
   assert.equal(state(), "stash\nold\n");
 });
 

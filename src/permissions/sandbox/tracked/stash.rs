@@ -16,11 +16,17 @@ pub fn obstacles(checkout: &Checkout, calls: &[&Call]) -> Option<Vec<String>> {
         Some("push") if operands.next().is_some() && !call.has("-m --message") => return None,
         _ if call.has("--") => return None,
         _ => {
+            let mut changes = checkout.changes(&[".".into()])?;
             let takes_untracked = call.has("-u --include-untracked -a --all");
-            let changes = checkout.changes(&[".".into()])?.into_iter();
-            changes.filter(|it| takes_untracked || !it.is_untracked).map(|it| it.path).collect()
+            changes.retain(|change| takes_untracked || !change.is_untracked);
+            // `git status` shows neither an empty folder nor what is ignored.
+            let ignored = if call.has("-a --all") { "" } else { " --exclude-standard" };
+            let unseen = takes_untracked.then(|| checkout.about_guarded(&format!("ls-files -oz --directory{ignored}")));
+            changes.into_iter().map(|change| change.path).chain(unseen.flatten().into_iter().flatten()).collect()
         }
     };
     files.retain(|path| checkout.is_read_only(path));
+    files.sort();
+    files.dedup();
     Some(files)
 }
