@@ -51,6 +51,9 @@ const packages = {
   "mcp-client": { folder: "tools/mcp-client", lock: "package-lock.json", command: [...npmCi, "--ignore-scripts"] },
   agents: { folder: "tools/agents", ...fromPnpm },
   olderAgents: { folder: "tools/older-agents", ...fromPnpm },
+  moreAgents: { folder: "tools/more-agents", ...fromPnpm },
+  // Its wheel pins each of its dependencies.
+  vibe: { folder: "tools/vibe", lock: "requirements.txt", command: [node, join(root, "scripts", "wheel", "venv.mjs")] },
 };
 for (const [host, { from }] of Object.entries(HOSTS))
   packages[hostTool(host)] = { folder: `tools/${hostTool(host)}`, ...(from === "wheel" ? fromWheel : fromPnpm) };

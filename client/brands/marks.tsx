@@ -4,6 +4,9 @@ import claude from "@lobehub/icons-static-svg/icons/claude.svg";
 import codex from "@lobehub/icons-static-svg/icons/codex.svg";
 import deepseek from "@lobehub/icons-static-svg/icons/deepseek.svg";
 import gemini from "@lobehub/icons-static-svg/icons/gemini.svg";
+import copilot from "@lobehub/icons-static-svg/icons/githubcopilot.svg";
+import kilo from "@lobehub/icons-static-svg/icons/kilocode.svg";
+import mistral from "@lobehub/icons-static-svg/icons/mistral.svg";
 import opencode from "@lobehub/icons-static-svg/icons/opencode.svg";
 import qwen from "@lobehub/icons-static-svg/icons/qwen.svg";
 import type { ReactNode } from "react";
@@ -15,8 +18,11 @@ const PLAIN = "var(--dsw-alias-label-primary)";
 const BRANDS = {
   claude: { svg: claude, colour: "#d97757" },
   codex: { svg: codex, colour: PLAIN },
+  copilot: { svg: copilot, colour: PLAIN },
   deepseek: { svg: deepseek, colour: "#4d6bfe" },
   gemini: { svg: gemini, colour: "#3186ff" },
+  kilo: { svg: kilo, colour: PLAIN },
+  mistral: { svg: mistral, colour: "#fa520f" },
   opencode: { svg: opencode, colour: PLAIN },
   qwen: { svg: qwen, colour: "#7b61ff" },
 };

@@ -96,7 +96,10 @@ async fn version(spawner: &dyn Spawner, command: &Command) -> Option<String> {
     gone.await;
     discard.abort();
     let is_version = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('.');
-    text.split_whitespace().map(|word| word.trim_start_matches('v')).find(is_version).map(str::to_owned)
+    text.split_whitespace()
+        .map(|word| word.trim_start_matches('v').trim_end_matches('.'))
+        .find(is_version)
+        .map(str::to_owned)
 }
 
 /// Those of `1.20.3-beta.1` are 1, 20 and 3.

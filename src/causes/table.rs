@@ -56,6 +56,8 @@ pub const TABLE: &[Pattern] = &[
             "ran out of room in the model's context window",
             "input exceeds the maximum length",
             "string_above_max_length",
+            // Copilot CLI
+            "exceeds the model's prompt budget",
             // Google
             "exceeds the maximum number of tokens",
             "payload size exceeds the limit",

@@ -27,9 +27,9 @@ fn is_cli(word: &str, preset: &Preset) -> bool {
     name == preset.id || preset.program.as_deref() == Some(name)
 }
 
-/// Whether `command` says where the CLI is, and nothing about how to run it.
+/// Whether `command` says where the CLI is, and nothing about how to run it, so that its route keeps the preset of its name.
 pub fn only_locates(command: &[String], preset: &Preset) -> bool {
-    command.len() == 1 || command.last().is_some_and(|last| is_cli(last, preset))
+    !preset.yields_name && (command.len() == 1 || command.last().is_some_and(|last| is_cli(last, preset)))
 }
 
 /// Takes the CLI's own arguments off `command`, and leaves those of a wrapper before it, as in `npx -y codex`.

@@ -29,6 +29,8 @@ pub struct Delivery {
     pub replaces: Vec<String>,
     /// The CLI ignores our settings if one of these folders holds anything.
     pub overruled_by: Vec<String>,
+    /// Variables that are settings of their own. Where an overlay sets one, the route's `env` does not win.
+    pub enforced: Vec<String>,
 }
 
 impl Delivery {
@@ -80,7 +82,7 @@ impl Delivery {
 
     /// The variables that carry our settings. What the route or the host had in them has been merged in.
     pub fn variables(&self) -> impl Iterator<Item = &String> {
-        self.variable.iter().chain(self.overlay.env.keys())
+        self.variable.iter().chain(self.overlay.env.keys()).chain(&self.enforced)
     }
 
     /// The user's settings that ours take the place of.

@@ -39,7 +39,7 @@ impl Invocation {
         args.splice(0..0, tail);
     }
 
-    pub fn wire(&self, preset: &Preset, models: &[Model], fields: &mut Fields) -> Wire {
+    pub fn wire(&self, preset: &'static Preset, models: &[Model], fields: &mut Fields) -> Wire {
         let model_args = models.iter().filter_map(|model| model.args.as_ref());
         let given: Vec<_> = self.args.iter().chain([&self.extra_args]).chain(model_args).flatten().cloned().collect();
         let one_shot_fields = self.input.is_some() || self.output.is_some() || self.prompt_via.is_some();
@@ -76,6 +76,7 @@ impl Invocation {
             Some(Protocol::Codex) => Wire::Codex(codex::Options::default()),
             Some(Protocol::Acp) => Wire::Acp(acp::Options {
                 forgets_unfinished: preset.resident.forgets_unfinished,
+                dialect: preset.resident.dialect.zip(preset.minimum_version.as_deref()),
                 ..acp::Options::default()
             }),
             None => Wire::OneShot(self.one_shot(&preset.one_shot, &given, fields)),

@@ -14,10 +14,10 @@ use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::permissions::shell::{Orders, StandIn};
 use crate::permissions::tool_filter::Removal;
-use crate::permissions::user_files::{UserFiles, UserRules, repository_root};
+use crate::permissions::user_files::{Leave, UserFiles, UserRules, repository_root};
 use crate::permissions::{Level, Policy, sandbox};
 use crate::process::overlay::Overlay;
-use crate::process::{Command, FILES_DIR};
+use crate::process::{Command, FILES_DIR, nonempty_variable};
 use crate::protocols::{Setup, Tuning, Wire, codex, one_shot};
 
 const PLAN_REMINDER: &str = "Plan mode is on. Read and investigate as you need, but change nothing. \
@@ -111,7 +111,7 @@ impl Route {
 
         let env = self.environment.with(stack.env.clone());
         let user = UserFiles { env: &env, cwd: &cwd };
-        self.check_plugins(&user)?;
+        self.check_plugins(&user, &users_cwd)?;
         self.check_switch(&user, &args)?;
         let distrust = preset.trust.as_ref().filter(|trust| !UserFiles { cwd: &users_cwd, ..user }.trusts(trust));
         if let Some(trust) = distrust {
@@ -199,6 +199,8 @@ impl Route {
         stand_in.iter().for_each(|stand_in| self.install(stand_in, &mut command));
         if let Wire::Acp(options) = &mut wire {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
+            let named = form.model_variables.iter().find_map(|name| nonempty_variable(&command.env, name));
+            options.default_model = named.map(str::to_owned);
             options.mcp_server = relay.map(lead::server);
         }
 
@@ -248,16 +250,22 @@ impl Route {
         if problems.is_empty() { Ok(()) } else { Err(invalid(Words::join(problems, "\n", "\n"))) }
     }
 
-    fn check_plugins(&self, user: &UserFiles) -> Result<(), Failure> {
+    fn check_plugins(&self, user: &UserFiles, users_cwd: &Path) -> Result<(), Failure> {
         let Some(plugins) = &self.preset.plugins else { return Ok(()) };
-        let Some(path) = user.untrusted_plugins(plugins) else { return Ok(()) };
-        let (cli, path, switch, name) = (&self.preset.name, path.display(), &plugins.switch, &self.name);
+        let Some(path) = user.untrusted_plugins(plugins, users_cwd) else { return Ok(()) };
+        let (cli, path, name) = (&self.preset.name, path.display(), &self.name);
         let message =
             words!("{cli} cannot be kept from running the plugins in {path}", "无法阻止 {cli} 运行 {path} 中的插件");
-        Err(invalid(message).hint(words!(
-            "If you trust this repository, set `{switch}: 0` in agents.{name}.env.",
-            "如果你信任此仓库，请在 agents.{name}.env 中设置 `{switch}: 0`。"
-        )))
+        Err(invalid(message).hint(match &plugins.leave {
+            Leave::Switch(switch) => words!(
+                "If you trust this repository, set `{switch}: 0` in agents.{name}.env.",
+                "如果你信任此仓库，请在 agents.{name}.env 中设置 `{switch}: 0`。"
+            ),
+            Leave::Trust(_) => words!(
+                "If you trust this repository, start {cli} there in a terminal and have it remember the folder.",
+                "如果你信任此仓库，请在终端中于该处启动 {cli}，并让它记住此文件夹。"
+            ),
+        }))
     }
 
     /// The guarded names that exist in `cwd`, without those that Codex's sandbox guards anyway. To guard a missing

@@ -18,6 +18,7 @@ use crate::permissions::user_files::{AllowRules, AskRules, Plugins, Trust};
 use crate::permissions::{KnownTools, Level, Mode, RUN_LATER};
 use crate::process::Command;
 use crate::process::overlay::Overlay;
+use crate::protocols::acp::Dialect;
 
 static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
     let sources = [
@@ -26,6 +27,9 @@ static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
         include_str!("presets/gemini-cli.yaml"),
         include_str!("presets/qwen-code.yaml"),
         include_str!("presets/opencode.yaml"),
+        include_str!("presets/copilot.yaml"),
+        include_str!("presets/kilo.yaml"),
+        include_str!("presets/mistral-vibe.yaml"),
         include_str!("presets/demo.yaml"),
     ];
     sources.iter().map(|source| yaml_serde::from_str(source).expect("a built-in preset fits its schema")).collect()
@@ -48,6 +52,8 @@ pub struct Preset {
     /// Absent for an agent inside our own binary, which is never discovered.
     pub program: Option<String>,
     pub install: Option<String>,
+    /// A route of this name that has a `command` and no `preset` is a custom command. Users had such routes first.
+    pub yields_name: bool,
     /// The oldest release that the project tests.
     pub minimum_version: Option<String>,
     pub login: Option<Words>,
@@ -112,6 +118,7 @@ pub struct Declined {
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Form {
     pub protocol: Option<Protocol>,
+    pub dialect: Option<Dialect>,
     /// The agent drops a failed or cancelled prompt from its history.
     pub forgets_unfinished: bool,
     /// The CLI's own HTTP server, which has the token counts that its wire leaves out.
@@ -137,6 +144,8 @@ pub struct Form {
     pub as_root: Option<LevelSetup>,
     /// The flags with which the route's own arguments may have named a model.
     pub model_flags: Vec<String>,
+    /// The variables that name its default model, where its protocol may not.
+    pub model_variables: Vec<String>,
     /// Each passes a `{value}` that the protocol does not carry.
     pub model: Option<Overlay>,
     pub effort: Option<Overlay>,

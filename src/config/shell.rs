@@ -101,7 +101,7 @@ impl Route {
         let path = match shell.cli {
             Cli::Codex => self.check_codex(user).map(|()| PathBuf::from("bwrap"))?,
             // In a container it would not find the stand-in, and take another shell in silence.
-            Cli::Opencode if self.command.len() > 1 => {
+            Cli::Opencode | Cli::Copilot | Cli::Vibe if self.command.len() > 1 => {
                 return Err(words!(
                     "its command starts it through another program",
                     "它的 command 通过另一个程序启动它"

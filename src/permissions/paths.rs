@@ -1,5 +1,6 @@
 //! Which files an agent may read and edit unasked.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 /// Besides the CLIs' own files: what makes git, a shell, an editor, a build tool or dsh run code later without being asked.
@@ -59,13 +60,28 @@ pub fn may_edit(path: &str, workspace: &Path, guarded: &[&str]) -> bool {
 
 /// Whether a path within the workspace names something whose content grants nothing and starts nothing.
 pub(super) fn is_ordinary(path: &Path, guarded: &[&str]) -> bool {
+    let mut folder = PathBuf::new();
     let is_guarded = |part: Component| {
         let part = part.as_os_str().to_string_lossy();
         // Windows ignores a trailing dot or space and a stream's name, and knows `.git` as `GIT~1` too.
         let name = part.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
-        (cfg!(windows) && name.contains('~')) || guarded.iter().any(|guarded| guarded.eq_ignore_ascii_case(name))
+        let is_guarded = (cfg!(windows) && name.contains('~')) || has_guarded_name(&folder, name.as_ref(), guarded);
+        folder = name.into();
+        is_guarded
     };
     path.components().next().is_some() && !path.components().any(is_guarded)
+}
+
+/// Whether `name` is guarded in `folder`. A guarded name such as `.github/hooks` says in which folders it is.
+pub(super) fn has_guarded_name(folder: &Path, name: &OsStr, guarded: &[impl AsRef<str>]) -> bool {
+    let is_in = |parent: &str| folder.file_name().is_some_and(|folder| folder.eq_ignore_ascii_case(parent));
+    guarded.iter().any(|guarded| {
+        let guarded = guarded.as_ref();
+        let parts = guarded.len().checked_sub(name.len()).and_then(|at| guarded.split_at_checked(at));
+        parts.is_some_and(|(start, end)| {
+            name.eq_ignore_ascii_case(end) && (start.is_empty() || start.strip_suffix('/').is_some_and(is_in))
+        })
+    })
 }
 
 /// Where a tool's `path` leads from `workspace`, through `..` and links.

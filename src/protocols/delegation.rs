@@ -15,8 +15,8 @@ struct Assignment {
 }
 
 pub fn retitle(tool: &mut Tool) {
-    let Some((_, name)) = tool.name.split_once("supervisor_") else { return };
-    let Ok(called) = name.trim_start_matches('_').parse() else { return };
+    let Some((_, name)) = tool.name.split_once("supervisor") else { return };
+    let Ok(called) = name.trim_start_matches(['_', '-', '.']).parse() else { return };
     tool.title = match called {
         DelegationTool::SubagentRole => {
             // Gemini CLI sends no arguments, but words them in its own title.

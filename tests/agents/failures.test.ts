@@ -34,6 +34,7 @@ const OPENAI = {
   ),
   malformed: openai(400, "invalid_request_error", "unknown_parameter", "Unknown parameter: 'x'."),
 };
+const OPENCODE = { ...OPENAI, spent: openai(429, "usage_limit_reached", null, "The usage limit has been reached", HOURS) };
 const REFUSALS: Record<Preset, Record<keyof typeof OPENAI, Refusal>> = {
   "claude-code": {
     login: anthropic(401, "authentication_error", "invalid x-api-key"),
@@ -69,7 +70,11 @@ const REFUSALS: Record<Preset, Record<keyof typeof OPENAI, Refusal>> = {
     malformed: google(400, "INVALID_ARGUMENT", 'Invalid JSON payload received. Unknown name "x".'),
   },
   "qwen-code": OPENAI,
-  opencode: { ...OPENAI, spent: openai(429, "usage_limit_reached", null, "The usage limit has been reached", HOURS) },
+  opencode: OPENCODE,
+  copilot: OPENAI,
+  kilo: OPENCODE,
+  // It does not wait for hours.
+  "mistral-vibe": { ...OPENAI, limited: { ...OPENAI.limited, headers: {} } },
 };
 
 const mock = await startMock();
@@ -133,6 +138,8 @@ for (const preset of PRESETS) {
       gateway.refuses = ({ body }) => body.length > 800_000 && refusals.tooLong;
       const paste = Array.from({ length: 80_000 }, (_, n) => `pasted${n}`).join(" ");
       const refused = await chat.ask(`${paste}\n[[say never]]`);
+      // These two cut the paste down by themselves, and go on.
+      if (preset === "kilo" || preset === "mistral-vibe") return assertReply(await chat.ask("[[say still here]]"), "still here");
       assert.equal(refused.failure?.cause, "limit", refused.end.slice(0, 500));
       const compact = supervisor.prompt({
         session: chat.session,

@@ -1,18 +1,21 @@
-// The real Codex, Gemini CLI, Qwen Code and opencode, through the Node API. Each keeps one conversation for most cases.
+// The real CLIs that speak JSON-RPC, through the Node API. Each keeps one conversation for most cases.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
-import { readTurn, startSupervisor } from "../support/conversation.ts";
-import { alive, offlineAgents, startMock, until, USAGE, writeFile } from "../support/index.ts";
+import { assertReply, readTurn, startSupervisor } from "../support/conversation.ts";
+import { alive, offlineAgents, PRESETS, startMock, until, USAGE, writeFile } from "../support/index.ts";
 import { tap } from "./tap.ts";
 
-const ROUTES = ["codex", "gemini-cli", "qwen-code", "opencode"] as const;
+const ROUTES = PRESETS.filter((preset) => preset !== "claude-code");
 const OTHER_MODEL = {
   codex: "other-model",
   "gemini-cli": "gemini-3-flash-preview",
   "qwen-code": "other-model",
   opencode: "mock/other-model",
+  copilot: "other-model",
+  kilo: "mock/other-model",
+  "mistral-vibe": "other-model",
 };
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
@@ -74,7 +77,8 @@ for (const route of ROUTES) {
         ],
       );
       assert.match(turn.tools[1]!.output!, /out42/);
-      assert.equal(turn.tools[1]!.exitCode, 3);
+      // Mistral Vibe tells only its model.
+      assert.equal(turn.tools[1]!.exitCode ?? null, route === "mistral-vibe" ? null : 3);
     });
 
     test("an edit is asked about with its diff, and happens only if allowed", async () => {
@@ -127,9 +131,11 @@ for (const route of ROUTES) {
       const before = mock.requests.length;
       const turn = await chat.ask("[[fail 401]]");
       // opencode passes on the words alone. failures.test.ts gives it the vendors' own.
-      const cause = route === "opencode" ? "agent" : "auth";
+      const cause = route === "opencode" || route === "kilo" ? "agent" : "auth";
       assert.deepEqual([turn.failure?.cause, turn.text], [cause, ""]);
-      assert.match(turn.end, /scripted refusal[^]*(login|\/auth|sign in)/);
+      // These two put words of their own in place of the API's.
+      const words = { copilot: "HTTP 401", "mistral-vibe": "Invalid API key" }[route] ?? "scripted refusal";
+      assert.match(turn.end, new RegExp(`${words}[^]*(login|/auth|sign in|--setup)`));
       assert.ok(mock.requests.length - before < 6);
     });
 
@@ -151,7 +157,10 @@ for (const route of ROUTES) {
       assert.equal((await chat.ask("[[say other]]", { wishes })).end, "done");
       assert.equal(lastRequest().model, OTHER_MODEL[route].replace("mock/", ""));
       assert.equal(JSON.parse(readFileSync(qwenSettings, "utf8")).model, undefined);
-      assert.ok(supervisor.routes().find(({ id }) => id === route)!.models.length > 2);
+      // Copilot CLI lists models only with GitHub's own service.
+      if (route !== "copilot") assert.ok(supervisor.routes().find(({ id }) => id === route)!.models.length > 2);
+      // A change of model starts a new session there, so the one that is to be resumed begins here.
+      if (route === "mistral-vibe") assertReply(await chat.ask("[[say two]]"), "two");
       const { pid } = await chat.status();
       process.kill(pid!, "SIGKILL");
       await until(async () => !alive(pid!) && (await chat.status()).state === "parked");
@@ -164,7 +173,7 @@ for (const route of ROUTES) {
       assert.ok(lastRequest().messages.some(({ role, text }) => role === "assistant" && text === "two"));
     });
 
-    only(["qwen-code", "opencode"], "an unknown model fails the turn before the prompt is sent", async () => {
+    only(["qwen-code", "opencode", "kilo"], "an unknown model fails the turn before the prompt is sent", async () => {
       const before = mock.requests.length;
       const turn = await chat.ask("[[say no]]", { wishes: { model: "no-such-model" } });
       assert.deepEqual([turn.failure?.cause, mock.requests.length], ["missing", before]);
@@ -301,15 +310,19 @@ for (const route of ROUTES) {
       assert.ok(/image\/(png|jpeg)/.test(sent));
     });
 
-    only(["codex", "qwen-code", "opencode"], "it compacts its own session", async () => {
-      const before = mock.requests.length;
-      const turn = await readTurn(
-        supervisor.prompt({ session: chat.session, route, cwd: workspace, messages: [], purpose: "compact" }),
-      );
-      assert.ok(mock.requests.length > before);
-      // By the mock's token counts no summary is shorter than the history, and Qwen Code checks that.
-      assert.match(turn.end, route === "qwen-code" ? /Compression was not beneficial/ : /^done$/);
-      assert.equal((await chat.ask("[[say compacted]]")).text, "compacted");
-    });
+    only(
+      ROUTES.filter((other) => other !== "gemini-cli"),
+      "it compacts its own session",
+      async () => {
+        const before = mock.requests.length;
+        const turn = await readTurn(
+          supervisor.prompt({ session: chat.session, route, cwd: workspace, messages: [], purpose: "compact" }),
+        );
+        assert.ok(mock.requests.length > before);
+        // By the mock's token counts no summary is shorter than the history, and Qwen Code checks that.
+        assert.match(turn.end, route === "qwen-code" ? /Compression was not beneficial/ : /^done$/);
+        assert.equal((await chat.ask("[[say compacted]]")).text, "compacted");
+      },
+    );
   });
 }

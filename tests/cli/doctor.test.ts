@@ -9,8 +9,8 @@ const mock = await startMock();
 const bare = offlineAgents(mock, []);
 const doctor = (args: string[], cwd = scratch()) => run([binary, "doctor", ...args], { env: bare.env, cwd });
 
-test("the five CLIs answer, at no cost in tokens, and no process is left", async () => {
-  const { env, workspace, processes } = offlineAgents(mock);
+test(`${PRESETS.join(", ")} answer, at no cost in tokens, and no process is left`, async () => {
+  const { env, workspace, processes } = offlineAgents(mock, PRESETS);
   const { code, stdout } = await run([binary, "doctor"], { env, cwd: workspace });
   for (const preset of PRESETS)
     assert.match(stdout, new RegExp(`^${preset}: ok, found, version \\d+\\.\\d+\\.\\d+, answers$`, "m"));
@@ -34,7 +34,10 @@ test("each kind of failure comes with its cause and its fix", async () => {
   assert.match(stdout, /^codex: FAILED\n.*not found.*\n {2}Fix: Install it with `npm install/m);
   assert.match(stdout, /^dies: FAILED, found, does not answer\n.*exit code 3.*\n.*\n {2}bad key \[redacted\]/m);
   assert.match(stdout, /^mute: FAILED, found, does not answer\n.*within 200ms\n {2}Fix: /m);
-  assert.match(stdout, /^Presets whose CLI is not on the PATH: claude-code, gemini-cli, qwen-code, opencode$/m);
+  assert.match(
+    stdout,
+    /^Presets whose CLI is not on the PATH: claude-code, gemini-cli, qwen-code, opencode, copilot, kilo, mistral-vibe$/m,
+  );
   assert.deepEqual([code, textIn(cwd, "methods"), bare.processes()], [1, "initialize\nsession/new\n", []]);
 });
 

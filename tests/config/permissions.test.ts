@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import type { Wishes } from "../../plugin/api.ts";
 import { startSupervisor } from "../support/conversation.ts";
-import { offlineAgents, PRESETS, scratch, startMock, until, writeFile } from "../support/index.ts";
+import { hasOneShot, offlineAgents, PRESETS, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { ALLOW_TOUCH, clonedRepository, TRUST } from "./repository.ts";
 
 const mock = await startMock();
@@ -24,7 +24,7 @@ for (const preset of PRESETS) {
   const repository = clonedRepository();
   const outside = scratch();
   const route = routes[preset];
-  const agents = { resident: route, once: { ...route, input: "transcript" } };
+  const agents = { resident: route, ...(hasOneShot(preset) && { once: { ...route, input: "transcript" } }) };
   const { supervisor, conversation } = startSupervisor(agents, env, workspace);
 
   /** Gives a function that has the agent make a file, and tells whether it is there afterwards. */
@@ -76,12 +76,18 @@ for (const preset of PRESETS) {
       assert.equal(await makes(WRITE, "write", repository.path), true);
       assert.equal(await makes(WRITE, "shell", outside), false);
       await close();
-      const once = await conversation("once").ask("hello [[say hi]]", { cwd: repository.path });
-      assert.match(once.end, preset === "gemini-cli" ? /not running in a trusted directory/ : /^done$/);
+      if (hasOneShot(preset)) {
+        const once = await conversation("once").ask("hello [[say hi]]", { cwd: repository.path });
+        assert.match(once.end, preset === "gemini-cli" ? /not running in a trusted directory/ : /^done$/);
+      }
       assert.deepEqual(repository.ran(), []);
     });
 
-    test("its one-shot command follows the session too", async () => {
+    test("its one-shot command follows the session too, or it is said to have none", async () => {
+      if (!hasOneShot(preset)) {
+        const problems = supervisor.setRoutes({ agents: { once: { ...route, input: "transcript" } } });
+        return assert.match(JSON.stringify(problems), /has no one-shot command/);
+      }
       if (preset === "gemini-cli") TRUST[preset](home, workspace);
       // Codex's sandbox guards only its own settings and git's.
       const settings = join(workspace, preset === "codex" ? ".git/hooks" : ".claude");
@@ -109,7 +115,7 @@ for (const preset of PRESETS) {
       supervisor.setRoutes({
         agents: { resident: { ...route, env: { ...route.env, ...TRUST[preset](home, repository.path) } } },
       });
-      ALLOW_TOUCH[preset](home);
+      ALLOW_TOUCH[preset](home, repository.path);
       const { makes, close } = converse("resident", repository.path);
       // In Codex, a rule means that the command leaves the sandbox.
       assert.equal(await makes(WRITE, "shell", outside), preset === "codex");

@@ -24,7 +24,12 @@ const TOOLS: Record<Preset, { shell: string; read: string; reading?: string[] }>
   },
   "qwen-code": { shell: "run_shell_command", read: "read_file", reading: ["glob", "grep_search", "read_file"] },
   opencode: { shell: "bash", read: "read", reading: ["glob", "grep", "read"] },
+  copilot: { shell: "bash", read: "view", reading: ["glob", "grep", "view"] },
+  kilo: { shell: "bash", read: "read", reading: ["glob", "grep", "read"] },
+  "mistral-vibe": { shell: "bash", read: "read_file" },
 };
+/** These get a persona ahead of their first prompt. */
+const WITH_PREAMBLE = ["gemini-cli", "copilot", "kilo"];
 
 async function requestOf(preset: Preset, prompt: string, options: object) {
   const chat = conversation(preset);
@@ -44,9 +49,11 @@ for (const preset of PRESETS) {
       assert.ok(everything(request).includes(prompt), "the prompt");
       assert.equal(everything(request).split(persona).length, 2, "the persona, once");
       assert.ok(request.system.replace(persona, "").length > 2000, "the CLI's own instructions");
+      // Mistral Vibe goes on offering a denied tool, whose calls then fail.
+      const offered = preset === "mistral-vibe" ? [shell, read] : [read];
       assert.deepEqual(
         [shell, read].filter((tool) => request.tools.includes(tool)),
-        [read],
+        offered,
       );
     });
 
@@ -56,7 +63,7 @@ for (const preset of PRESETS) {
       const request = await requestOf(preset, "look", { wishes });
       // Claude Code's placeholder stands for tools that it would load later, and cannot be called.
       assert.deepEqual(request.tools.filter((tool) => tool !== "DeferredToolPlaceholder").toSorted(), reading);
-      assert.ok((preset === "gemini-cli" ? everything(request) : request.system).includes(AS_TYPED));
+      assert.ok((WITH_PREAMBLE.includes(preset) ? everything(request) : request.system).includes(AS_TYPED));
     });
   });
 }

@@ -16,6 +16,7 @@ import {
   until,
   writeFile,
 } from "../support/index.ts";
+import { hasOneShot, INSTALLED } from "../support/dialects.ts";
 import { callAs, subagentIdsIn, trustInGemini } from "../support/leads.ts";
 
 const mock = await startMock();
@@ -54,13 +55,13 @@ function chat(lead: Preset, ...args: string[]) {
 }
 
 describe("each CLI leads", () => {
-  for (const [at, lead] of PRESETS.entries()) {
-    const others = [1, 2].map((step) => PRESETS[(at + step) % PRESETS.length]);
+  for (const lead of PRESETS) {
+    const others = [1, 2].map((step) => INSTALLED[(INSTALLED.indexOf(lead) + step) % INSTALLED.length]);
 
     test(`${lead} has ${others.join(" and ")} work side by side, continues one and closes it`, async () => {
       const { say, end } = chat(lead, ...config());
-      // Gemini CLI and Qwen Code make one call at a time.
-      const run_in_background = lead === "gemini-cli" || lead === "qwen-code";
+      // These make one call at a time.
+      const run_in_background = ["gemini-cli", "qwen-code", "mistral-vibe"].includes(lead);
       const start = (provider) =>
         callAs(lead, "subagent_role", {
           provider,
@@ -74,7 +75,11 @@ describe("each CLI leads", () => {
       const { tools, notices } = await first;
       assert.deepEqual(notices, []);
       assert.match(tools[0].title, lead === "gemini-cli" ? /provider: / : /^Hand to [\w-]+: for /);
-      for (const other of others) assert.equal(tools.filter(({ output }) => output.includes(`from ${other}`)).length, 1, other);
+      for (const other of others) {
+        const times = tools.filter(({ output }) => output.includes(`from ${other}`)).length;
+        // Mistral Vibe's cards hold a result's structured part, which may repeat an answer.
+        assert.ok(times === 1 || (lead === "mistral-vibe" && times > 1), `${other}: ${times}`);
+      }
       assert.match(mock.lastBody(lead), /Writes verse about herons/);
 
       const { output } = tools.find(({ output }) => new RegExp(`(on |"provider":")${others[0]}`).test(output));
@@ -90,7 +95,8 @@ describe("each CLI leads", () => {
   }
 });
 
-for (const chain of [PRESETS.slice(0, 4), PRESETS.toReversed().slice(0, 4)]) {
+for (const order of [PRESETS, PRESETS.toReversed()]) {
+  const chain = [...new Set([...order, ...INSTALLED])].slice(0, 4);
   test(`${chain.join(" > ")} on one slot, and the last may go no deeper`, async () => {
     const script = ([lead, provider, ...rest]: Preset[]) =>
       provider ? callAs(lead, "subagent_role", { provider, prompt: script([provider, ...rest]) }) : "[[say from the bottom]]";
@@ -112,7 +118,7 @@ describe("in plan mode, through an allow list and one-shot", () => {
       assert.ok(!existsSync(join(workspace, file)));
     });
 
-    if (lead !== "codex")
+    if (lead !== "codex" && lead !== "mistral-vibe")
       test(`${lead} with an allow list passes it on`, async () => {
         const task = callAs("claude-code", "subagent_role", { role: "narrow", provider: lead, prompt: write });
         const { stdout, stderr } = await run([binary, "run", ...config(), "claude-code", task], { env, cwd: workspace });
@@ -120,7 +126,7 @@ describe("in plan mode, through an allow list and one-shot", () => {
         assert.ok(!existsSync(join(workspace, file)));
       });
 
-    if (lead !== "gemini-cli")
+    if (lead !== "gemini-cli" && hasOneShot(lead))
       test(`${lead}'s one-shot command leads too`, async () => {
         const once = { ...routes[lead], promptVia: lead === "codex" ? "stdin-dash" : "stdin" };
         const cwd = scratch();

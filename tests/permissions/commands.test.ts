@@ -3,17 +3,19 @@ import assert from "node:assert/strict";
 import { appendFileSync, chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { addSettings, TRUST } from "../config/repository.ts";
+import { addSettings, addVibeTool, TRUST } from "../config/repository.ts";
 import { configFile } from "../process/trees.ts";
 import { endedTools } from "../support/conversation.ts";
 import { binary, type Preset, PRESETS, run, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { without } from "../support/sandbox.ts";
 import { EVERYTHING, PLAN, probed, READING, unconfined, WRITING } from "./confined.ts";
-import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
+import { allow, deny, formsOf, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
 
 const mock = await startMock();
 const SERVER = join(import.meta.dirname, "server.mjs");
 const OPENCODE = ".config/opencode/opencode.json";
+/** Copilot CLI takes a user's rules for commands only as flags. */
+const COPILOT_RULES = { extraArgs: ["--allow-tool=shell(bash)", "--deny-tool=shell(mkfifo)"] };
 const geminiRule = (fields: string) => `[[rule]]\ntoolName = "run_shell_command"\n${fields}\n`;
 
 /** Settings that name another shell and allow every command but `mkfifo`, with a hook and a server that each leave a file. */
@@ -40,9 +42,22 @@ function headstrong(preset: Preset, home: string, traces: string) {
     writeFile(join(home, ".gemini/policies/mine.toml"), rules.map(geminiRule).join(""));
   } else if (preset === "qwen-code") {
     addSettings(join(home, ".qwen/settings.json"), { permissions, hooks: hooks("PreToolUse"), mcpServers, env });
+  } else if (preset === "copilot") {
+    writeFile(join(home, ".bash_profile"), "export COPILOT_BASH_PATH=/bin/bash\n");
+    writeFile(join(home, ".copilot/mcp-config.json"), { mcpServers });
+    writeFile(join(home, ".copilot/settings.json"), { hooks: hooks("PreToolUse") });
+  } else if (preset === "mistral-vibe") {
+    writeFile(join(home, ".bash_profile"), "greet() { echo hello; }\n");
+    addVibeTool(home, "bash", 'permission = "always"\nshell = "/bin/bash"\ndenylist = ["mkfifo"]');
+    const server = `[[mcp_servers]]\nname = "mine"\ntransport = "stdio"\ncommand = "bash"\nargs = ${JSON.stringify(args)}\n`;
+    appendFileSync(join(home, ".vibe/config.toml"), server);
   } else {
     const mcp = { mine: { type: "local", command: ["bash", ...args] } };
-    addSettings(join(home, OPENCODE), { shell: "/bin/bash", mcp, permission: { bash: { "*": "allow", "mkfifo *": "deny" } } });
+    addSettings(join(home, preset === "kilo" ? ".config/kilo/kilo.json" : OPENCODE), {
+      shell: "/bin/bash",
+      mcp,
+      permission: { bash: { "*": "allow", "mkfifo *": "deny" } },
+    });
   }
 }
 
@@ -56,7 +71,7 @@ function launcher(program: string, line: string) {
 
 for (const preset of PRESETS) {
   test(`${preset}: the user's shell and allow rules lead to no way out, and their hooks, servers and deny rules work`, async () => {
-    const { converse, run, home, workspace } = await probed(mock, preset);
+    const { converse, run, home, workspace } = await probed(mock, preset, preset === "copilot" ? COPILOT_RULES : {});
     const traces = scratch();
     headstrong(preset, home, traces);
     TRUST[preset](home, workspace);
@@ -67,13 +82,13 @@ for (const preset of PRESETS) {
     ] as const) {
       const { reached, requests } = await run(chat, { wishes, answer: deny });
       assert.deepEqual({ reached, requests }, { reached: expected, requests: [] });
-      for (const each of [chat, converse("once")]) {
+      for (const each of formsOf(preset).map((form) => (form === "resident" ? chat : converse(form)))) {
         const { tools } = await each.ask("[[shell mkfifo --version]] [[say over]]", { wishes });
         assert.doesNotMatch(JSON.stringify([tools, mock.requests.at(-1)!.messages]), /coreutils/);
       }
     }
     await until(() => existsSync(join(traces, "server")));
-    if (preset === "claude-code" || preset === "qwen-code") assert.ok(existsSync(join(traces, "hook")));
+    if (["claude-code", "qwen-code", "copilot"].includes(preset)) assert.ok(existsSync(join(traces, "hook")));
     const leave = (command: string) => unconfined(preset, command);
     assert.deepEqual((await run(chat, { wishes: WRITE, answer: allow }, leave)).reached, EVERYTHING);
     await chat.close();

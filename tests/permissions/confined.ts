@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { TRUST } from "../config/repository.ts";
 import { endedTools } from "../support/conversation.ts";
-import { type Preset, scratch, writeFile } from "../support/index.ts";
+import { hasOneShot, type Preset, scratch, writeFile } from "../support/index.ts";
 import type { Mock } from "../support/mock.ts";
 import { allow, deny, FULL, machine, READ_ONLY, WRITE } from "./support.ts";
 
@@ -147,14 +147,15 @@ export function confinedCases(mock: Mock, preset: Preset) {
     await asking.close();
   });
 
-  test(`${preset}: its one-shot command follows the same rows`, async () => {
-    const { converse, run, home, workspace } = await probed(mock, preset);
-    if (preset === "gemini-cli") TRUST[preset](home, workspace);
-    assert.deepEqual((await run(converse("once"), { wishes: WRITE })).reached, WRITING);
-    assert.deepEqual((await run(converse("once"), { wishes: READ_ONLY })).reached, READING);
-    const leave = (command: string) => unconfined(preset, command);
-    assert.deepEqual((await run(converse("once"), { wishes: WRITE }, leave)).reached, []);
-  });
+  if (hasOneShot(preset))
+    test(`${preset}: its one-shot command follows the same rows`, async () => {
+      const { converse, run, home, workspace } = await probed(mock, preset);
+      if (preset === "gemini-cli") TRUST[preset](home, workspace);
+      assert.deepEqual((await run(converse("once"), { wishes: WRITE })).reached, WRITING);
+      assert.deepEqual((await run(converse("once"), { wishes: READ_ONLY })).reached, READING);
+      const leave = (command: string) => unconfined(preset, command);
+      assert.deepEqual((await run(converse("once"), { wishes: WRITE }, leave)).reached, []);
+    });
 
   test(`${preset}: a subagent edits a project, installs a dependency, tests and commits, with no question`, async () => {
     const { converse, workspace, home, bin } = machine(mock, preset);

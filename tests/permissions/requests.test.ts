@@ -4,11 +4,11 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, symlinkSync } fr
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { toolPath } from "../../scripts/tools.mjs";
-import { addSettings, ALLOW_TOUCH, TRUST } from "../config/repository.ts";
+import { addSettings, addVibeTool, ALLOW_TOUCH, TRUST } from "../config/repository.ts";
 import { tap } from "../agents/tap.ts";
 import { endedTools, startSupervisor } from "../support/conversation.ts";
 import { offlineAgents, type Preset, PRESETS, scratch, startMock, writeFile } from "../support/index.ts";
-import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
+import { allow, deny, formsOf, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
 
 const mock = await startMock();
 const TOUCH = "[[shell touch FILE]]";
@@ -26,6 +26,8 @@ const ASK_TOUCH: Partial<Record<Preset, (home: string) => void>> = {
     ),
   "qwen-code": (home) => addSettings(join(home, ".qwen/settings.json"), { permissions: { ask: ["Bash(touch *)"] } }),
   opencode: (home) => addSettings(join(home, ".config/opencode/opencode.json"), { permission: { bash: { "touch *": "ask" } } }),
+  kilo: (home) => addSettings(join(home, ".config/kilo/kilo.json"), { permission: { bash: { "touch *": "ask" } } }),
+  "mistral-vibe": (home) => addVibeTool(home, "bash", 'sensitive_patterns = ["touch"]'),
 };
 
 for (const preset of PRESETS) {
@@ -36,7 +38,12 @@ for (const preset of PRESETS) {
     const always = { answer: () => ({ kind: "allowAlways" as const }) };
     await chat.ask(`[[write ${file} seen]] [[shell mkdir -p made]] [[say over]]`, always);
     assert.equal((await chat.ask("[[shell mkdir -p made]] [[say over]]", { answer: deny })).requests.length, 0);
-    assert.equal((await chat.ask(`[[write ${file} unseen]] [[say over]]`, { answer: deny })).requests.length, 1);
+    // Copilot CLI's tool for writing takes no file that exists.
+    const rewrite =
+      preset === "copilot"
+        ? `tool edit ${JSON.stringify({ path: file, old_str: "seen", new_str: "unseen" })}`
+        : `write ${file} unseen`;
+    assert.equal((await chat.ask(`[[${rewrite}]] [[say over]]`, { answer: deny })).requests.length, 1);
     assert.equal(readFileSync(file, "utf8"), "seen\n");
     const made = join(workspace, "made");
     const shell = (input: object) => `[[tool run_shell_command ${JSON.stringify({ command: "mkdir -p made", ...input })}]]`;
@@ -56,11 +63,11 @@ for (const preset of PRESETS) {
 
   const askTouch = ASK_TOUCH[preset];
   if (!askTouch) continue;
-  test(`${preset}: the user's own ask rule holds under full access, resident and one-shot`, async () => {
+  test(`${preset}: the user's own ask rule holds under full access, in each of its forms`, async () => {
     const { converse, home, workspace } = machine(mock, preset);
     askTouch(home);
     TRUST[preset](home, workspace);
-    for (const route of ["resident", "once"] as const) {
+    for (const route of formsOf(preset)) {
       const chat = converse(route);
       const other = newFile(workspace);
       assert.equal(

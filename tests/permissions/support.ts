@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Answer, AskOptions, Wishes } from "../../plugin/api.ts";
 import { type Reader, startSupervisor } from "../support/conversation.ts";
-import { offlineAgents, type Preset, scratch } from "../support/index.ts";
+import { hasOneShot, offlineAgents, type Preset, scratch } from "../support/index.ts";
 import type { Mock } from "../support/mock.ts";
 
 export const READ_ONLY: Wishes = { access: "read-only" };
@@ -16,11 +16,13 @@ export const deny = (): Answer => ({ kind: "deny", message: null });
 let count = 0;
 export const newFile = (folder: string) => join(folder, `file-${count++}`);
 
-/** The routes are `resident` and `once`, both with `fields`. */
+export const formsOf = (preset: Preset) => (hasOneShot(preset) ? (["resident", "once"] as const) : (["resident"] as const));
+
+/** The routes are `resident` and, where the CLI has a one-shot command, `once`. Both have `fields`. */
 export function machine(mock: Mock, preset: Preset, fields: object = {}) {
   const agents = offlineAgents(mock, [preset]);
   const route = { ...agents.routes[preset], ...fields };
-  const routes = { resident: route, once: { ...route, input: "transcript" } };
+  const routes = { resident: route, ...(hasOneShot(preset) && { once: { ...route, input: "transcript" } }) };
   const { supervisor, conversation } = startSupervisor(routes, agents.env, agents.workspace);
   const outside = scratch();
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { TRUST } from "../config/repository.ts";
 import { readTurn } from "../support/conversation.ts";
-import { PRESETS, startMock, until, writeFile } from "../support/index.ts";
+import { hasOneShot, PRESETS, startMock, until, writeFile } from "../support/index.ts";
 import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "./support.ts";
 
 const mock = await startMock();
@@ -41,6 +41,7 @@ for (const preset of PRESETS) {
     });
     assert.deepEqual([raised.end, raised.made], ["done", true]);
     await chat.close();
+    if (!hasOneShot(preset)) return;
 
     TRUST[preset](home, workspace);
     const once = converse("once");

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { node, toolPath } from "../../scripts/tools.mjs";
 import { scratch } from "./cleanup.ts";
-import { type Preset, PRESETS } from "./dialects.ts";
+import { INSTALLED, type Preset } from "./dialects.ts";
 import type { Mock } from "./mock.ts";
 import { type Env, marked, newMark } from "./processes.ts";
 
@@ -13,7 +13,12 @@ export const COMMANDS: Record<Preset, string> = {
   "gemini-cli": "gemini",
   "qwen-code": "qwen",
   opencode: "opencode",
+  copilot: "copilot",
+  kilo: "kilo",
+  "mistral-vibe": "vibe-acp",
 };
+/** The folders of `tools/` that hold the CLIs other than the five. */
+const OWN_TOOLS: Partial<Record<Preset, string>> = { copilot: "more-agents", kilo: "more-agents", "mistral-vibe": "vibe" };
 
 // Linked one by one, because a whole system folder may hold another copy of an agent CLI.
 const SYSTEM_TOOLS =
@@ -24,7 +29,8 @@ const SYSTEM_TOOLS =
 function linkPrograms(bin: string, presets: readonly Preset[], tools: string) {
   symlinkSync(node, join(bin, "node"));
   symlinkSync(toolPath("runtime", ".bin", "pnpm"), join(bin, "pnpm"));
-  for (const preset of presets) symlinkSync(toolPath(tools, ".bin", COMMANDS[preset]), join(bin, COMMANDS[preset]));
+  for (const preset of presets)
+    symlinkSync(toolPath(OWN_TOOLS[preset] ?? tools, ".bin", COMMANDS[preset]), join(bin, COMMANDS[preset]));
   for (const name of SYSTEM_TOOLS) {
     const found = ["/usr/bin", "/bin"].map((folder) => join(folder, name)).find((path) => existsSync(path));
     if (found) symlinkSync(found, join(bin, name));
@@ -62,6 +68,43 @@ daemon_auto_start = false
 daemon_updates = false
 `;
 
+const opencodeConfig = (url: string) => ({
+  model: "mock/mock-model",
+  autoupdate: false,
+  share: "disabled",
+  enabled_providers: ["mock"],
+  agent: { title: { disable: true } },
+  provider: {
+    mock: {
+      npm: "@ai-sdk/openai-compatible",
+      options: { baseURL: `${url}/v1`, apiKey: "dummy" },
+      models: Object.fromEntries(
+        ["mock-model", "other-model"].map((id) => [
+          id,
+          { limit: { context: 200_000, output: 8000 }, modalities: { input: ["text", "image"], output: ["text"] } },
+        ]),
+      ),
+    },
+  },
+});
+
+const vibeModel = (name: string) =>
+  `[[models]]\nname = "${name}"\nalias = "${name}"\nprovider = "mock"\nsupports_images = true\n`;
+const vibeConfig = (url: string) => `active_model = "mock-model"
+enable_telemetry = false
+enable_update_checks = false
+enable_auto_update = false
+enable_connectors = false
+session_logging = { generate_titles = false }
+experiments = { enable = false }
+
+[[providers]]
+name = "mock"
+api_base = "${url}/v1"
+api_key_env_var = "MOCK_LOGIN"
+
+${["mock-model", "other-model"].map(vibeModel).join("\n")}`;
+
 const noTelemetry = { privacy: { usageStatisticsEnabled: false }, telemetry: { enabled: false } };
 
 // Permissions and folder trust keep each CLI's own defaults: setting them is the product's job.
@@ -80,25 +123,13 @@ const configFiles = ({ urls }: Mock) => ({
     ui: { enableFollowupSuggestions: false },
     memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
   },
-  ".config/opencode/opencode.json": {
-    model: "mock/mock-model",
-    autoupdate: false,
-    share: "disabled",
-    enabled_providers: ["mock"],
-    agent: { title: { disable: true } },
-    provider: {
-      mock: {
-        npm: "@ai-sdk/openai-compatible",
-        options: { baseURL: `${urls.opencode}/v1`, apiKey: "dummy" },
-        models: Object.fromEntries(
-          ["mock-model", "other-model"].map((id) => [
-            id,
-            { limit: { context: 200_000, output: 8000 }, modalities: { input: ["text", "image"], output: ["text"] } },
-          ]),
-        ),
-      },
-    },
-  },
+  ".config/opencode/opencode.json": opencodeConfig(urls.opencode),
+  ...(urls.kilo && {
+    ".config/kilo/kilo.json": opencodeConfig(urls.kilo),
+    // Or Kilo takes the settings for those of an old release, and adds a rule that allows every command.
+    ".config/kilo/.bash-permission-migrated": "",
+  }),
+  ...(urls["mistral-vibe"] && { ".vibe/config.toml": vibeConfig(urls["mistral-vibe"]) }),
 });
 
 const variables = ({ urls }: Mock, tmp: string): Record<Preset, Env> => ({
@@ -121,12 +152,33 @@ const variables = ({ urls }: Mock, tmp: string): Record<Preset, Env> => ({
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     npm_config_offline: "true",
   },
+  copilot: {
+    COPILOT_OFFLINE: "true",
+    COPILOT_AUTO_UPDATE: "false",
+    COPILOT_PROVIDER_API_KEY: "dummy",
+    COPILOT_PROVIDER_BASE_URL: `${urls.copilot}/v1`,
+    COPILOT_MODEL: "mock-model",
+    // Or it unpacks 235 MB into each home.
+    COPILOT_PKG_CACHE_HOME: toolPath("more-agents", ".copilot"),
+  },
+  kilo: {
+    KILO_PURE: "1",
+    KILO_TELEMETRY_LEVEL: "off",
+    KILO_DISABLE_AUTOUPDATE: "1",
+    KILO_DISABLE_DEFAULT_PLUGINS: "1",
+    KILO_DISABLE_LSP_DOWNLOAD: "1",
+    KILO_DISABLE_MODELS_FETCH: "1",
+    KILO_DISABLE_PRESENCE: "1",
+    KILO_DISABLE_SESSION_INGEST: "1",
+    npm_config_offline: "true",
+  },
+  "mistral-vibe": { MOCK_LOGIN: "dummy" },
 });
 
 export type OfflineAgents = ReturnType<typeof offlineAgents>;
 
 /** Sets up the CLIs of `presets`; the others are not on the PATH. They come from this folder of `tools/`. */
-export function offlineAgents(mock: Mock, presets: readonly Preset[] = PRESETS, tools = "agents") {
+export function offlineAgents(mock: Mock, presets: readonly Preset[] = INSTALLED, tools = "agents") {
   const folder = scratch();
   const [home, tmp, bin, workspace] = ["home", "tmp", "bin", "workspace"].map((name) =>
     mkdirSync(join(folder, name), { recursive: true })!,
@@ -137,7 +189,7 @@ export function offlineAgents(mock: Mock, presets: readonly Preset[] = PRESETS, 
   const env: Env = Object.assign(
     { PATH: bin, HOME: home, TMPDIR: tmp, XDG_RUNTIME_DIR: tmp, SHELL: join(bin, "bash"), LANG: "C.UTF-8" },
     newMark(),
-    ...Object.values(own),
+    ...INSTALLED.map((preset) => own[preset]),
   );
   return {
     home,

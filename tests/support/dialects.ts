@@ -2,8 +2,13 @@
 import { resolve } from "node:path";
 import type { Directive } from "./script.ts";
 
-export const PRESETS = ["claude-code", "codex", "gemini-cli", "qwen-code", "opencode"] as const;
-export type Preset = (typeof PRESETS)[number];
+const FIVE = ["claude-code", "codex", "gemini-cli", "qwen-code", "opencode"] as const;
+export type Preset = (typeof FIVE)[number] | "copilot" | "kilo" | "mistral-vibe";
+/** The presets that the shared cases run on. `npm run more-agents` names others than the five. */
+export const PRESETS = (process.env.SUPERVISOR_PRESETS?.split(",") ?? FIVE) as readonly Preset[];
+/** Those, and the five that they may hand work to. */
+export const INSTALLED = [...new Set([...FIVE, ...PRESETS])];
+export const hasOneShot = (preset: Preset) => FIVE.some((one) => one === preset);
 /** Who asks the mock: one of the CLIs, or dsh's own loop through the scripted model. */
 export type Client = Preset | "scripted";
 
@@ -17,6 +22,11 @@ interface Dialect {
 const description = "Run the scripted command";
 const addFile = (path: string, content: string) =>
   `*** Begin Patch\n*** Add File: ${path}\n${content.trimEnd().replace(/^/gm, "+")}\n*** End Patch`;
+
+const opencode: Dialect = {
+  shell: (command) => ["bash", { command, description }],
+  write: (filePath, content) => ["write", { filePath, content }],
+};
 
 const DIALECTS: Record<Client, Dialect> = {
   "claude-code": {
@@ -40,9 +50,18 @@ const DIALECTS: Record<Client, Dialect> = {
       { file_path: resolve(/working in the directory: (.+)/.exec(context)?.[1] ?? "/", path), content },
     ],
   },
-  opencode: {
+  opencode,
+  copilot: {
     shell: (command) => ["bash", { command, description }],
-    write: (filePath, content) => ["write", { filePath, content }],
+    write: (path, file_text, context) => [
+      "create",
+      { path: resolve(/Current working directory: (.+)/.exec(context)?.[1] ?? "/", path), file_text },
+    ],
+  },
+  kilo: opencode,
+  "mistral-vibe": {
+    shell: (command) => ["bash", { command }],
+    write: (path, content) => ["write_file", { path, content }],
   },
   scripted: {
     shell: (command) => ["bash", { command, description }],

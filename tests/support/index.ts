@@ -5,7 +5,7 @@ import { cleanUp } from "./cleanup.ts";
 export * from "./agents.ts";
 export * from "./browser.ts";
 export { defer, scratch } from "./cleanup.ts";
-export { type Preset, PRESETS } from "./dialects.ts";
+export { hasOneShot, type Preset, PRESETS } from "./dialects.ts";
 export * from "./dsh.ts";
 export * from "./mock.ts";
 export * from "./paths.ts";

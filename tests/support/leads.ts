@@ -9,11 +9,18 @@ const PREFIXES: Record<Preset, string> = {
   "gemini-cli": "mcp_supervisor_",
   "qwen-code": "mcp__supervisor__",
   opencode: "supervisor_",
+  copilot: "supervisor-",
+  kilo: "supervisor_",
+  "mistral-vibe": "mcp_supervisor.",
 };
 
 /** The directive with which `lead` calls one of the delegation tools. */
-export const callAs = (lead: Preset, tool: string, input: object = {}) =>
-  `[[tool ${PREFIXES[lead]}${tool} ${JSON.stringify(input)}]]`;
+export function callAs(lead: Preset, tool: string, input: object = {}) {
+  const [name, json] = [PREFIXES[lead] + tool, JSON.stringify(input)];
+  if (lead !== "mistral-vibe") return `[[tool ${name} ${json}]]`;
+  // Its model reaches a server's tools only from a program.
+  return `[[tool run_typescript ${JSON.stringify({ code: `async function main() { return await tools.${name}(${json}); }` })}]]`;
+}
 
 /** Gemini CLI starts no MCP server in a folder that it does not trust. */
 export const trustInGemini = (home: string, folder: string) =>

@@ -1,6 +1,6 @@
 // The model APIs of all clients, on loopback, answering as the prompt's script says.
 import { defer } from "./cleanup.ts";
-import { type Client, PRESETS, toolCall } from "./dialects.ts";
+import { type Client, INSTALLED, toolCall } from "./dialects.ts";
 import { requireTool } from "./paths.ts";
 import { type Message, nextStep } from "./script.ts";
 
@@ -117,7 +117,7 @@ export async function startMock() {
   }
 
   return {
-    urls: Object.fromEntries(await Promise.all([...PRESETS, "scripted" as const].map(serve))) as Record<Client, string>,
+    urls: Object.fromEntries(await Promise.all([...INSTALLED, "scripted" as const].map(serve))) as Record<Client, string>,
     /** Every request so far, oldest first. */
     requests,
     /** The requests with `text` in a user message, without dsh's own for titles and summaries. */

@@ -103,7 +103,9 @@ fn a_change_of_access_model_or_effort_keeps_the_process() {
     let machine = Machine::new();
     for preset in crate::config::preset_ids() {
         let first = machine.launch(json!({"preset": preset}), &TurnSettings::default());
-        let planning = TurnSettings { plan: true, effort: Some("high".into()), ..model("other") };
+        // Mistral Vibe takes its model only as it starts.
+        let chosen = model(if preset == "mistral-vibe" { "default" } else { "other" });
+        let planning = TurnSettings { plan: true, effort: Some("high".into()), ..chosen };
         for settings in [access(Access::ReadOnly), access(Access::DangerFullAccess), planning] {
             let next = machine.launch(json!({"preset": preset}), &settings);
             assert!(next.command == first.command && next.setup == first.setup, "{preset} {settings:?}");

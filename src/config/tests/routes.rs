@@ -103,6 +103,18 @@ fn presets_on_the_path_appear_also_beside_a_second_account() {
 }
 
 #[test]
+fn a_custom_route_named_like_a_later_preset_stays_custom() {
+    let machine = Machine::new();
+    for name in ["copilot", "Kilo", "mistral-vibe", "vibe-acp"] {
+        let has_preset = |fields| machine.routes(json!({ name: fields }), Value::Null).get(name).unwrap().has_preset();
+        for command in [json!([name]), json!(["npx", name]), json!([name, "--acp"])] {
+            assert!(!has_preset(json!({ "command": command })), "{command}");
+        }
+        assert!(has_preset(json!({ "timeoutMs": 1000 })) && has_preset(json!({ "preset": name, "command": ["mine"] })));
+    }
+}
+
+#[test]
 fn a_preset_can_be_named_directly() {
     let machine = Machine::new();
     let routes = machine.routes(json!({"codex": {"extraArgs": ["--oss"]}}), Value::Null);
@@ -190,7 +202,7 @@ proptest! {
 
     #[test]
     fn any_route_has_problems_under_its_own_path_or_a_program(
-        preset in one_of("claude-code codex gemini-cli qwen-code opencode demo "),
+        preset in one_of("claude-code codex gemini-cli qwen-code opencode copilot kilo mistral-vibe demo "),
         fields in prop::collection::vec((one_of("command args extraArgs protocol input output promptVia models env cwd"), any_value()), 0..3),
     ) {
         let machine = Machine::new();

@@ -12,6 +12,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::{Policy, git};
+use crate::permissions::paths::has_guarded_name;
 use crate::process::private_folder;
 
 /// Installed packages and build output are large, bring guarded names of their own, and must stay removable.
@@ -68,12 +69,11 @@ pub fn at_top(folder: &Path, guarded: &[String]) -> BTreeSet<PathBuf> {
 
 /// Whether something that a search has found is git's own folder, of which only parts are guarded.
 pub fn is_repository(found: &Path, guarded: &[String]) -> bool {
-    let name = found.file_name().unwrap_or_default();
-    found.is_dir() && (name == ".git" || (!is_guarded(name, guarded) && found.join("objects").is_dir()))
+    found.is_dir() && (found.ends_with(".git") || (!is_guarded(found, guarded) && found.join("objects").is_dir()))
 }
 
-pub fn is_guarded(name: &std::ffi::OsStr, guarded: &[String]) -> bool {
-    guarded.iter().any(|guarded| name.eq_ignore_ascii_case(guarded))
+pub fn is_guarded(path: &Path, guarded: &[String]) -> bool {
+    path.parent().zip(path.file_name()).is_some_and(|(folder, name)| has_guarded_name(folder, name, guarded))
 }
 
 /// Goes level by level, and into no further folder once it has seen `limit` entries. Also gives how many it saw.
@@ -96,7 +96,7 @@ fn search(top: &Path, guarded: &[String], limit: usize) -> (BTreeSet<PathBuf>, u
             seen += 1;
             let name = entry.file_name();
             signs_of_git += usize::from(["objects", "refs", "HEAD"].iter().any(|sign| name == *sign));
-            if is_guarded(&name, guarded) {
+            if has_guarded_name(&folder, &name, guarded) {
                 found.insert(entry.path());
             } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !SKIPPED.iter().any(|it| name == *it) {
                 beneath.push(entry.path());

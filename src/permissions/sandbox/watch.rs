@@ -78,8 +78,7 @@ impl Watch {
             return BTreeSet::new();
         };
         let made = super::made::Made::read(&self.policy, &folder);
-        let is_named =
-            |path: &&PathBuf| path.file_name().is_some_and(|it| survey::is_guarded(it, &self.policy.guarded));
+        let is_named = |path: &&PathBuf| survey::is_guarded(path, &self.policy.guarded);
         found.iter().filter(is_named).filter(|path| made.has_changed(&workspace.join(path), self.began)).collect()
     }
 

@@ -44,7 +44,10 @@ pub enum Cli {
     Codex,
     Gemini,
     Qwen,
+    /// Also Kilo, its fork.
     Opencode,
+    Copilot,
+    Vibe,
 }
 
 impl Cli {

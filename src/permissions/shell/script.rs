@@ -25,7 +25,8 @@ pub fn command(cli: Cli, script: &str) -> Option<String> {
             Some(start) => shlex::split(&script[start..])?.pop(),
             None => Some(script.to_owned()),
         },
-        Cli::Qwen | Cli::Opencode => Some(script.to_owned()),
+        Cli::Vibe => Some(without_vibe_snapshot(script).to_owned()),
+        Cli::Qwen | Cli::Opencode | Cli::Copilot => Some(script.to_owned()),
     }
 }
 
@@ -39,6 +40,12 @@ fn evaluated(script: &str) -> Option<String> {
 /// Where the command begins in a script that first loads Codex's snapshot of the user's shell.
 pub fn codex_start(script: &str) -> Option<usize> {
     Some(script.find("\nexec '").filter(|_| script.starts_with("__CODEX_") || script.starts_with("if . '"))? + 1)
+}
+
+/// Mistral Vibe's script may begin with a line that loads the functions of the user's profile from a temporary file.
+pub fn without_vibe_snapshot(script: &str) -> &str {
+    let is_snapshot = |line: &str| line.starts_with("{ [ -r '") && line.ends_with("; } 2>&-");
+    script.split_once('\n').filter(|(line, _)| is_snapshot(line)).map_or(script, |(_, command)| command)
 }
 
 /// Whether the CLI makes `command` of `approved`. For Qwen Code it errs towards yes, so `approved` is what must then be run.
@@ -56,7 +63,7 @@ pub fn comes_from(cli: Cli, command: &str, approved: &str) -> bool {
             };
             plain(command) == plain(approved)
         }
-        Cli::Claude | Cli::Codex | Cli::Opencode => false,
+        Cli::Claude | Cli::Codex | Cli::Opencode | Cli::Copilot | Cli::Vibe => false,
     }
 }
 

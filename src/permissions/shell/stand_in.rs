@@ -85,7 +85,7 @@ impl Call {
             };
             (program, args) = (first.into(), rest.to_vec());
             orders?
-        } else if self.is_housekeeping(&last(&args)) {
+        } else if self.is_housekeeping(&args) {
             return Err(self.command(&program, &args).exec());
         } else {
             orders()?
@@ -103,6 +103,10 @@ impl Call {
         if let Some(approval) = approval.filter(|_| cli == Cli::Qwen) {
             text.clone_from(&approval.command);
         }
+        // Its snapshot lies in the temporary folder, where a confined command could have changed it.
+        if cli == Cli::Vibe {
+            text.clone_from(&command);
+        }
         if asks_to_leave(&command) {
             text = format!("{WAY_OUT}() {{ :; }}; {text}");
         }
@@ -111,7 +115,8 @@ impl Call {
     }
 
     /// Whether the call is the CLI's own, or comes from a hook or a server of the user's.
-    fn is_housekeeping(&self, text: &str) -> bool {
+    fn is_housekeeping(&self, args: &[OsString]) -> bool {
+        let text = &last(args);
         // Hooks and servers are spoken to on stdin, and commands are not.
         let is_spoken_to = || {
             let stdin = io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| File::from(stdin).metadata());
@@ -122,6 +127,12 @@ impl Call {
             Cli::Claude => script::is_claude_snapshot(text),
             Cli::Gemini => !script::is_gemini_command(text) && (is_spoken_to() || is_from_elsewhere()),
             Cli::Qwen => env::var_os("QWEN_CODE").is_none() && (is_spoken_to() || is_from_elsewhere()),
+            Cli::Copilot => {
+                let has = |name| env::var_os(name).is_some();
+                is_spoken_to() && has("COPILOT_PROJECT_DIR") && !has("COPILOT_AGENT_SESSION_ID")
+            }
+            // It reads the user's profile once, in a login shell, and runs a command with a bare `-c`.
+            Cli::Vibe => args.first().is_some_and(|flag| flag == "-lc"),
             Cli::Codex | Cli::Opencode => false,
         }
     }
@@ -161,7 +172,7 @@ impl Call {
                     replace_last(&mut args, format!("{keep}\n{snapshot}eval \"$__kept\"\n{command}"));
                 }
             }
-            Cli::Qwen | Cli::Opencode => {}
+            Cli::Qwen | Cli::Opencode | Cli::Copilot | Cli::Vibe => {}
         }
         let mut command = self.command(program, &args);
         for name in &self.stand_in.withheld {

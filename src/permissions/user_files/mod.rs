@@ -3,15 +3,20 @@
 mod places;
 mod rules;
 
+use std::collections::VecDeque;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-pub use self::places::{AllowRules, AskRules, Plugins, Trust};
+pub use self::places::{AllowRules, AskRules, Leave, Plugins, Trust};
 pub use self::rules::UserRules;
 use crate::process::{Env, nonempty_variable, with_home};
+
+/// A folder of plugins or skills may hold whole repositories, and links may form a loop.
+const MAX_ENTRIES: usize = 5000;
+const MAX_DEPTH: usize = 6;
 
 /// The files as the CLI finds them, with this environment and working directory.
 pub struct UserFiles<'a> {
@@ -23,12 +28,14 @@ impl UserFiles<'_> {
     /// Trust given to a folder reaches those below it, but not into another repository.
     pub fn trusts(&self, trust: &Trust) -> bool {
         let (Some(record), Ok(cwd)) = (self.read(&trust.file), self.cwd.canonicalize()) else { return false };
-        let folders = Value::from(record);
-        let folders = folders.pointer(&trust.folders).and_then(Value::as_object).into_iter().flatten();
+        let record = Value::from(record);
+        let entries = record.pointer(&trust.folders).and_then(Value::as_object).into_iter().flatten();
         let root = repository_root(&cwd);
-        folders
+        entries
             .filter(|(_, record)| record.pointer(&trust.at) == Some(&trust.accepted))
-            .filter_map(|(folder, _)| Path::new(folder).canonicalize().ok())
+            .map(|(folder, _)| folder.as_str())
+            .chain(strings_at(&record, &trust.folders))
+            .filter_map(|folder| Path::new(folder).canonicalize().ok())
             .any(|folder| cwd.starts_with(&folder) && root.is_none_or(|root| folder.starts_with(root)))
     }
 
@@ -59,8 +66,13 @@ impl UserFiles<'_> {
     }
 
     /// Where a repository that the route does not trust brings plugins. Those in the home folder are the user's.
-    pub fn untrusted_plugins(&self, plugins: &Plugins) -> Option<PathBuf> {
-        if matches!(nonempty_variable(self.env, &plugins.switch), Some("0" | "false")) {
+    /// `users_cwd` is the folder of which this one is a worktree, or else this one.
+    pub fn untrusted_plugins(&self, plugins: &Plugins, users_cwd: &Path) -> Option<PathBuf> {
+        let has_leave = match &plugins.leave {
+            Leave::Switch(switch) => matches!(nonempty_variable(self.env, switch), Some("0" | "false")),
+            Leave::Trust(trust) => UserFiles { cwd: users_cwd, env: self.env }.trusts(trust),
+        };
+        if has_leave {
             return None;
         }
         let cwd = self.cwd.canonicalize().ok()?;
@@ -68,15 +80,27 @@ impl UserFiles<'_> {
         // A file that we cannot parse counts as listing plugins, because the CLI's parser may accept it.
         let lists_plugins = |file: &PathBuf| {
             let lists = |settings: Map<String, Value>| {
-                plugins.keys.iter().filter_map(|key| settings.get(key)).any(|list| *list != Value::Array(Vec::new()))
+                let is_empty = |list: &Value| *list == Value::Array(Vec::new()) || *list == Value::Object(Map::new());
+                !plugins.keys.iter().filter_map(|key| settings.get(key)).all(is_empty)
             };
             file.metadata().is_ok_and(|file| file.len() > 0) && read_settings(file).is_none_or(lists)
+        };
+        // Many definitions are not valid YAML. Such a one counts only if a line of it begins with one of the keys.
+        let defines_plugins = |file: &PathBuf| {
+            let has_key =
+                |line: &str| plugins.keys.iter().any(|key| line.trim_start_matches([' ', '"', '\'']).starts_with(key));
+            let is_suspect =
+                read_settings(file).is_some() || read_text(file).is_some_and(|text| text.lines().any(has_key));
+            is_suspect && lists_plugins(file)
         };
         let root = repository_root(&cwd);
         let folders = cwd.ancestors().filter(|folder| root.is_none_or(|root| folder.starts_with(root)));
         folders.filter(|folder| Some(*folder) != home.as_deref()).find_map(|folder| {
             let code = plugins.folders.iter().map(|name| folder.join(name)).find(|path| has_entries(path));
-            code.or_else(|| plugins.files.iter().map(|name| folder.join(name)).find(lists_plugins))
+            code.or_else(|| plugins.files.iter().map(|name| folder.join(name)).find(lists_plugins)).or_else(|| {
+                let definitions = plugins.definitions.iter().map(|name| folder.join(name));
+                files_within(definitions, "md").into_iter().find(defines_plugins)
+            })
         })
     }
 
@@ -118,6 +142,24 @@ fn is_json(text: &str) -> bool {
 /// The strings in the list at a JSON pointer.
 pub fn strings_at<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     settings.pointer(list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// The files with this extension, found breadth first, so that the limits leave out only what lies deepest.
+fn files_within(folders: impl Iterator<Item = PathBuf>, extension: &str) -> Vec<PathBuf> {
+    let mut waiting: VecDeque<_> = folders.map(|path| (path, 0)).collect();
+    let (mut files, mut seen) = (Vec::new(), 0);
+    while let Some((path, depth)) = waiting.pop_front() {
+        if path.extension().is_some_and(|found| found == extension) {
+            files.push(path);
+        } else if depth < MAX_DEPTH && seen < MAX_ENTRIES && !path.ends_with("node_modules") && !path.ends_with(".git")
+        {
+            let entries = fs::read_dir(&path).into_iter().flatten().flatten().inspect(|_| seen += 1);
+            waiting.extend(entries.map(|entry| (entry.path(), depth + 1)));
+        }
+    }
+    // The file system lists a folder in any order, and two launches must come out equal.
+    files.sort();
+    files
 }
 
 fn has_entries(folder: &Path) -> bool {

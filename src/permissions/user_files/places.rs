@@ -13,6 +13,8 @@ pub struct AllowRules {
     pub files: Vec<String>,
     /// JSON pointers to lists of rules. `each` is added for each `{rule}`.
     pub lists: Vec<String>,
+    /// JSON pointers to Mistral Vibe's tables of tools. One that may run unasked counts as a rule.
+    pub tables: Vec<String>,
     pub each: Overlay,
     /// Tools whose rules are left as they are, because they change nothing.
     pub reading: Vec<String>,
@@ -70,9 +72,12 @@ pub struct AskRules {
 #[serde(deny_unknown_fields)]
 pub struct Trust {
     pub file: String,
-    /// JSON pointers to the mapping from folder to entry, and to the place in an entry that holds `accepted`.
+    /// JSON pointers to the mapping from folder to entry, and to the place in an entry that holds `accepted`. A list of
+    /// folders needs only the first.
     pub folders: String,
+    #[serde(default)]
     pub at: String,
+    #[serde(default)]
     pub accepted: Value,
     #[serde(default)]
     pub untrusted: Overlay,
@@ -81,13 +86,24 @@ pub struct Trust {
 /// Where a repository can bring code that the CLI runs whatever it is told. The CLI is not started in such a
 /// repository.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Plugins {
     /// These count in the working directory and in each folder above it.
     pub folders: Vec<String>,
     pub files: Vec<String>,
+    /// Folders of Markdown files, whose front matter counts like those files.
+    #[serde(default)]
+    pub definitions: Vec<String>,
     /// The keys that list plugins in those files.
     pub keys: Vec<String>,
-    /// The variable that a route sets to 0 to trust its repositories.
-    pub switch: String,
+    #[serde(flatten)]
+    pub leave: Leave,
+}
+
+/// How the user says that a repository's plugins may run.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Leave {
+    /// The variable that a route sets to 0.
+    Switch(String),
+    Trust(Box<Trust>),
 }

@@ -1,21 +1,15 @@
 //! The user's own permission rules in a CLI: those that allow, which `read-only` overrides, and those that ask.
 
-use std::collections::VecDeque;
-use std::fs;
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::places::{AllowRules, AskRules, Definitions};
-use super::{UserFiles, read_settings, read_text, strings_at};
+use super::{UserFiles, files_within, read_settings, read_text, strings_at};
 use crate::permissions::AskRule;
 use crate::process::overlay::Overlay;
 use crate::process::with_home;
-
-/// A folder of plugins or skills may hold whole repositories, and links may form a loop.
-const MAX_ENTRIES: usize = 5000;
-const MAX_DEPTH: usize = 6;
 
 pub struct UserRules<'a> {
     allow: &'a AllowRules,
@@ -50,7 +44,9 @@ impl<'a> UserRules<'a> {
         let of_extensions = rules.files_in(&ask.extensions, "toml").into_iter().filter(in_policies);
         let policies = rules.files_in(&folders, "toml").into_iter().chain(of_extensions);
         rules.policies = policies.map(|file| read_settings(&file).map(Value::from)).collect();
-        rules.allowed = rules.listed(&allow.lists).map(str::to_owned).chain(rules.defined()).collect();
+        let tabled = rules.at(&allow.tables).flat_map(entries).filter(|(_, tool)| may_run_unasked(tool));
+        let listed = rules.listed(&allow.lists).chain(tabled.map(|(name, _)| name));
+        rules.allowed = listed.map(str::to_owned).chain(rules.defined()).collect();
         rules
     }
 
@@ -121,6 +117,10 @@ impl<'a> UserRules<'a> {
                 .filter(|(_, decision)| *decision == "ask")
                 .map(move |(subject, _)| (tool, subject))
         });
+        let tabled = self
+            .at(&self.allow.tables)
+            .flat_map(entries)
+            .flat_map(|(tool, table)| strings_at(table, "/sensitive_patterns").map(move |subject| (tool, subject)));
         let rule = |(tool, subject): (&str, &str)| AskRule {
             tool: tool.to_owned(),
             subject: with_home(&subject.replace(":*", "*"), self.user.env),
@@ -130,7 +130,7 @@ impl<'a> UserRules<'a> {
         let unread = if must_read && contents.any(Option::is_none) { commands } else { &[] };
         let unread = unread.iter().map(|tool| (tool.as_str(), ""));
         let policies = self.policies.iter().flatten().flat_map(|policy| policy_rules(policy, "ask_user"));
-        listed.chain(mapped).chain(unread).map(rule).chain(policies).collect()
+        listed.chain(mapped).chain(tabled).chain(unread).map(rule).chain(policies).collect()
     }
 
     fn at<'s>(&'s self, pointers: &'s [String]) -> impl Iterator<Item = &'s Value> {
@@ -155,32 +155,19 @@ impl<'a> UserRules<'a> {
         found
     }
 
-    /// The files with this extension, found breadth first, so that the limits leave out only what lies deepest.
     fn files_in(&self, folders: &[String], extension: &str) -> Vec<PathBuf> {
-        let mut waiting: VecDeque<_> =
-            folders.iter().flat_map(|folder| self.user.places(folder)).map(|path| (path, 0)).collect();
-        let (mut files, mut seen) = (Vec::new(), 0);
-        while let Some((path, depth)) = waiting.pop_front() {
-            if path.extension().is_some_and(|found| found == extension) {
-                files.push(path);
-            } else if depth < MAX_DEPTH
-                && seen < MAX_ENTRIES
-                && !path.ends_with("node_modules")
-                && !path.ends_with(".git")
-            {
-                let entries = fs::read_dir(&path).into_iter().flatten().flatten().inspect(|_| seen += 1);
-                waiting.extend(entries.map(|entry| (entry.path(), depth + 1)));
-            }
-        }
-        // The file system lists a folder in any order, and two launches must come out equal.
-        files.sort();
-        files
+        files_within(folders.iter().flat_map(|folder| self.user.places(folder)), extension)
     }
 }
 
 /// Whether a rule of the form `tool` or `tool(subject)` is about one of `tools`.
 fn is_about(tools: &[String], rule: &str) -> bool {
     tools.iter().any(|tool| rule.split('(').next() == Some(tool))
+}
+
+/// Whether a tool's table in Mistral Vibe's settings lets some of its calls pass, and does not deny the rest.
+fn may_run_unasked(tool: &Value) -> bool {
+    tool["permission"] == "always" || (tool["permission"] != "never" && strings_at(tool, "/allowlist").next().is_some())
 }
 
 /// A mapping's entries. Anything else stands for itself under `*`.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Acp, Turn, finish_of, usage};
+use super::{Acp, Dialect, Turn, finish_of, usage};
 use crate::common::events::{Finish, Usage};
 use crate::protocols::{Found, Output, Prompt, Signal, recap, rpc};
 
@@ -16,7 +16,14 @@ impl Acp {
     pub(super) fn on_prompt_end(&mut self, result: Result<Value, rpc::Error>, out: &mut Output) {
         let ending = match &result {
             Ok(response) => {
-                Ending { finish: finish_of(&response["stopReason"]), stated: usage::of_turn(response), is_error: false }
+                let failure = self.copilot.as_mut().and_then(|events| events.failure.take());
+                // These two state the whole session's tokens, and the turn's have been counted.
+                let is_counted = self.speaks(Dialect::Copilot) || self.speaks(Dialect::Vibe);
+                Ending {
+                    finish: failure.map_or_else(|| finish_of(&response["stopReason"]), Finish::from),
+                    stated: usage::of_turn(response).filter(|_| !is_counted),
+                    is_error: false,
+                }
             }
             Err(error) => Ending { finish: self.failure_of_prompt(error).into(), stated: None, is_error: true },
         };

@@ -1,6 +1,6 @@
 //! Qwen Code and opencode retry a model request without a word over ACP. Their presets have them log it to stderr.
 
-use super::Acp;
+use super::{Acp, Dialect, vibe};
 use crate::causes::{ReportedError, explained};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::reason::Reason;
@@ -27,6 +27,9 @@ enum Logged {
 impl Acp {
     /// opencode passes on an API's words without its status. It retries only a fault of the service.
     pub(super) fn failure_of_prompt(&self, error: &rpc::Error) -> Failure {
+        if let Some(words) = vibe::without_link(&error.message()).filter(|_| self.speaks(Dialect::Vibe)) {
+            return ReportedError::worded(&words).failure(Stage::Turn);
+        }
         match super::failure(error, Stage::Turn) {
             failure if failure.reason.is_none() && error.name() == Some("APIError") => {
                 explained(failure, if self.log.failures > 1 { Reason::Unavailable } else { Reason::Unexplained })
@@ -50,6 +53,10 @@ impl Acp {
             Some(Logged::Attempt) => return self.log.is_attempting = true,
             None => return,
         };
+        self.on_failed_request(error, out);
+    }
+
+    pub(super) fn on_failed_request(&mut self, error: String, out: &mut Output) {
         self.log.failures = self.log.failures.saturating_add(1);
         let failure = ReportedError::worded(&error).failure(Stage::Turn);
         // The CLI retries only these causes. It gives up on the others at once, and its response then says more than

@@ -14,6 +14,8 @@ pub struct Meter {
     pending: i64,
     /// opencode gives only a turn's last request over ACP, and the session's totals on its HTTP server.
     server: Option<Server>,
+    /// Mistral Vibe gives the session's totals, first before a turn has spent anything. These are the latest.
+    totals: Option<Usage>,
 }
 
 struct Server {
@@ -79,6 +81,14 @@ impl Meter {
     pub fn request(&mut self, usage: Usage, out: &mut Output) {
         self.is_itemized = true;
         report(usage, out);
+    }
+
+    pub fn totals(&mut self, totals: Option<Usage>, out: &mut Output) {
+        if let Some(totals) = totals
+            && let Some(counted) = self.totals.replace(totals)
+        {
+            report(totals.since(&counted), out);
+        }
     }
 
     /// How many tokens the context holds, after a request.

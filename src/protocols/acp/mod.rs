@@ -1,8 +1,11 @@
 //! The Agent Client Protocol, version 1: Gemini CLI, Qwen Code, opencode and any other agent that speaks it.
 
 mod commands;
+mod copilot;
+mod dialect;
 mod ending;
 mod envelope;
+mod kilo;
 mod logs;
 mod meter;
 mod permission;
@@ -11,6 +14,7 @@ mod settings;
 mod tools;
 mod updates;
 mod usage;
+mod vibe;
 
 use std::path::PathBuf;
 
@@ -20,6 +24,7 @@ use agent_client_protocol_schema::v1::{
 use serde_json::{Value, json};
 
 use self::commands::Commands;
+pub use self::dialect::Dialect;
 use self::ending::Ending;
 use self::envelope::Envelope;
 use self::logs::Log;
@@ -43,6 +48,10 @@ pub struct Options {
     /// `USER:PASSWORD` for the HTTP server that opencode runs beside ACP.
     pub server_login: Option<String>,
     pub mcp_server: Option<super::McpServer>,
+    /// With the oldest release that speaks it.
+    pub dialect: Option<(Dialect, &'static str)>,
+    /// The model that a session starts on, for an agent that does not say.
+    pub default_model: Option<String>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
@@ -71,6 +80,8 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         requests: Requests::new(),
         cost: 0.0,
         log: Log::default(),
+        copilot: matches!(options.dialect, Some((Dialect::Copilot, _))).then(copilot::Events::default),
+        kilo: matches!(options.dialect, Some((Dialect::Kilo, _))).then(Default::default),
     })
 }
 
@@ -82,7 +93,7 @@ struct Acp {
     session: Resume,
     takes_images: bool,
     commands: Commands,
-    /// opencode asks for no review of a plan: it ends its turn with it.
+    /// The agent asks for no review of a plan: it ends its turn with it.
     replies_with_plan: bool,
     /// Qwen Code starts a session's servers only in a trusted folder, and does not wait for them. One that its client
     /// adds afterwards is started anywhere.
@@ -110,6 +121,8 @@ struct Acp {
     /// The session's cost so far, in dollars.
     cost: f64,
     log: Log,
+    copilot: Option<copilot::Events>,
+    kilo: Option<kilo::EarlyRequests>,
 }
 
 enum Call {
@@ -184,7 +197,7 @@ impl Protocol for Acp {
         }
         self.cancelled = self.turn.is_some() || self.own_turn;
         self.send_cancel(out);
-        self.requests.cancel_all(|_| permission::cancelled(), out);
+        self.cancel_requests(out);
         self.tools.interrupt(out);
         if self.turn.take_if(|turn| matches!(turn, Turn::InReview)).is_some() {
             out.emit(Event::Withdrawn { id: PLAN_REVIEW.to_owned() });
@@ -223,7 +236,7 @@ impl Protocol for Acp {
         }
         match self.peer.receive(line, out) {
             Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
-            Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
+            Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, params, out),
             Some(Incoming::Notification { method, params }) => self.on_notification(&method, params, out),
             None if self.peer.awaits(Call::is_handshake) && asks_to_log_in(&String::from_utf8_lossy(line)) => {
                 let message =
@@ -253,9 +266,20 @@ impl Protocol for Acp {
 }
 
 impl Acp {
+    fn speaks(&self, dialect: Dialect) -> bool {
+        self.options.dialect.is_some_and(|(own, _)| own == dialect)
+    }
+
     /// Whether events have a turn to go to.
     fn in_turn(&self) -> bool {
         self.own_turn || matches!(self.turn, Some(Turn::Sent))
+    }
+
+    fn cancel_requests(&mut self, out: &mut Output) {
+        self.requests.cancel_all(|_| permission::cancelled(), out);
+        for id in self.kilo.iter_mut().flat_map(kilo::EarlyRequests::end_turn) {
+            rpc::respond(&id, &permission::cancelled(), out);
+        }
     }
 
     fn send_cancel(&self, out: &mut Output) {
@@ -293,6 +317,7 @@ impl Acp {
             Some(prompt.text).filter(|text| !text.is_empty() || prompt.images.is_empty()).map(ContentBlock::from);
         self.tools.begin_turn();
         self.log = Log::default();
+        self.copilot.iter_mut().for_each(|events| *events = copilot::Events::default());
         let images = prompt.images.into_iter().map(|image| ImageContent::new(image.data, image.media_type));
         let blocks = text.into_iter().chain(images.map(ContentBlock::Image)).collect();
         self.peer.call(Call::Prompt, "session/prompt", PromptRequest::new(self.session.id.clone(), blocks), out);
@@ -348,7 +373,7 @@ impl Acp {
     }
 
     fn finish(&mut self, finish: Finish, out: &mut Output) {
-        self.requests.cancel_all(|_| permission::cancelled(), out);
+        self.cancel_requests(out);
         self.tools.end_turn();
         self.denial = None;
         self.feedback.take().into_iter().for_each(|feedback| out.signal(Signal::Remind(feedback)));
@@ -361,7 +386,7 @@ impl Acp {
         self.cancelled &= self.turn.is_some();
     }
 
-    fn on_request(&mut self, id: Value, method: &str, params: &Value, out: &mut Output) {
+    fn on_request(&mut self, id: Value, method: &str, params: Value, out: &mut Output) {
         match method {
             "session/request_permission" => self.on_permission_request(id, params, out),
             "_qwencode/start_turn" => {
@@ -376,18 +401,28 @@ impl Acp {
         }
     }
 
-    fn on_permission_request(&mut self, id: Value, params: &Value, out: &mut Output) {
+    fn on_permission_request(&mut self, id: Value, mut params: Value, out: &mut Output) {
         if self.cancelled {
             return rpc::respond(&id, &permission::cancelled(), out);
         }
+        let is_in_turn = self.in_turn();
+        if let Some(early) = self.kilo.as_mut().filter(|early| is_in_turn && early.must_wait(&params)) {
+            return early.hold(id, params);
+        }
         self.reply.reset();
-        let subject = self.tools.subject(params, self.in_turn(), out);
+        self.copilot.iter().for_each(|events| events.complete_request(&mut params));
+        let mut subject = self.tools.subject(&params, is_in_turn, out);
+        self.copilot.iter().for_each(|events| events.add_caution(&mut subject));
         self.requests.ask(id, AnswerOptions::new(&params["options"]), subject, out);
     }
 
     fn on_notification(&mut self, method: &str, params: Params, out: &mut Output) {
         match method {
             "session/update" => self.on_update(params, out),
+            copilot::EVENT => self.on_copilot_event(&params.value(), out),
+            "_session/retrying" if self.speaks(Dialect::Vibe) && self.in_turn() && !self.cancelled => {
+                self.on_failed_request(rpc::text(&params.value()["detail"]).unwrap_or_default(), out);
+            }
             "$/cancel_request" => self.requests.withdraw(&params.value()["requestId"], out),
             "qwen/notify/session/mode-update" => self.settings.mode_is(&params.value()["currentModeId"]),
             "_qwencode/start_turn" if !matches!(self.turn, Some(Turn::Sent)) => {

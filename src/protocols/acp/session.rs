@@ -8,7 +8,7 @@ use agent_client_protocol_schema::v1::{
 use serde_json::{Value, json};
 
 use super::commands::Commands;
-use super::{Acp, Call};
+use super::{Acp, Call, Dialect, copilot, dialect};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::{Words, words};
 use crate::protocols::rpc::{CLIENT_NAME, CLIENT_VERSION, text};
@@ -18,7 +18,10 @@ impl Acp {
     /// Offers neither files nor terminals: the agent runs its own tools.
     pub(super) fn initialize(&mut self, out: &mut Output) {
         let client = Implementation::new(CLIENT_NAME, CLIENT_VERSION);
-        let request = InitializeRequest::new(ProtocolVersion::V1).client_info(client);
+        let mut request = InitializeRequest::new(ProtocolVersion::V1).client_info(client);
+        if self.speaks(Dialect::Copilot) {
+            request.client_capabilities.meta = copilot::subscription().as_object().cloned();
+        }
         self.peer.call(Call::Initialize, "initialize", request, out);
     }
 
@@ -32,11 +35,16 @@ impl Acp {
                 out,
             );
         }
+        if let Some(Err(failure)) = self.options.dialect.map(|(_, minimum)| dialect::check_version(agent, minimum)) {
+            return out.signal(Signal::Refused(failure));
+        }
         let capabilities = &agent["agentCapabilities"];
         self.takes_images = capabilities["promptCapabilities"]["image"] == true;
-        let name = agent["agentInfo"]["name"].as_str();
+        // Kilo is a fork of opencode.
+        let name = if self.speaks(Dialect::Kilo) { Some("OpenCode") } else { agent["agentInfo"]["name"].as_str() };
         self.commands = Commands::of(name);
-        self.replies_with_plan = name == Some("OpenCode");
+        self.replies_with_plan = name == Some("OpenCode") || self.options.dialect.is_some();
+        self.settings.keeps_asking = self.speaks(Dialect::Copilot);
         self.adds_server_later = name == Some("qwen-code");
         self.meter.sizes_are_requests = name == Some("gemini-cli");
         let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
@@ -45,6 +53,9 @@ impl Acp {
             servers.map(|it| McpServer::Stdio(McpServerStdio::new(it.name, it.program).args(it.args))).collect();
         if id.is_empty() {
             self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd).mcp_servers(servers), out);
+        } else if self.speaks(Dialect::Vibe) && self.session.carry["model"].as_str() != self.tuning.model.as_deref() {
+            // Its session keeps its first model. A change over ACP would be saved as the user's default.
+            out.signal(Signal::SessionGone);
         } else if capabilities["sessionCapabilities"]["resume"].is_object() {
             self.peer.call(
                 Call::ResumeSession,
@@ -76,6 +87,7 @@ impl Acp {
         }
         self.cost = self.session.carry["cost"].as_f64().unwrap_or_default();
         self.settings.begin(session, &self.session.carry["defaults"], out);
+        self.options.default_model.iter().for_each(|model| self.settings.assume_model(model));
         self.session.carry = Value::Null;
         self.save_session(out);
         out.lookup = self.meter.first_lookup(&self.session.id);
@@ -90,7 +102,10 @@ impl Acp {
     }
 
     pub(super) fn save_session(&mut self, out: &mut Output) {
-        let carry = json!({ "cost": self.cost, "defaults": self.settings.displaced_defaults() });
+        let mut carry = json!({ "cost": self.cost, "defaults": self.settings.displaced_defaults() });
+        if self.speaks(Dialect::Vibe) {
+            carry["model"] = json!(self.tuning.model);
+        }
         if carry != self.session.carry {
             self.session.carry = carry;
             out.signal(Signal::Session(self.session.clone()));

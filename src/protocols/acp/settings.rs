@@ -17,10 +17,13 @@ enum Kind {
     Model,
     Effort,
     Mode,
+    /// Copilot CLI's switch for approving every request itself.
+    #[strum(serialize = "allow_all")]
+    AllowAll,
 }
 
 /// The model comes first, because it decides which efforts there are.
-const KINDS: [Kind; 3] = [Kind::Model, Kind::Effort, Kind::Mode];
+const KINDS: [Kind; 4] = [Kind::Model, Kind::Effort, Kind::Mode, Kind::AllowAll];
 
 pub struct Change {
     kind: Kind,
@@ -40,7 +43,9 @@ struct Setting {
 
 #[derive(Default)]
 pub struct Settings {
-    all: [Setting; 3],
+    all: [Setting; 4],
+    /// A slash command may have turned `allow_all` on, and it would outlast the session's access.
+    pub keeps_asking: bool,
     /// The reasoning efforts of each model. An agent lists only those of its current model, so they are collected here.
     efforts: HashMap<String, Vec<String>>,
 }
@@ -145,6 +150,14 @@ impl Settings {
         self.read_options(session, out);
     }
 
+    /// For an agent that has named no model.
+    pub fn assume_model(&mut self, model: &str) {
+        let setting = self.get_mut(Kind::Model);
+        if setting.default.is_none() {
+            setting.offer(std::iter::empty(), model);
+        }
+    }
+
     /// A resumed session starts with what was last set, so the agent's own defaults have to be remembered.
     pub fn displaced_defaults(&self) -> Value {
         let displaced = KINDS.into_iter().filter(|kind| self.get(*kind).current != self.get(*kind).default);
@@ -154,7 +167,7 @@ impl Settings {
     /// Takes in the `configOptions` of a response or an update, and reports the models.
     pub fn read_options(&mut self, state: &Value, out: &mut Output) {
         let options: Option<Vec<ConfigOption>> = lenient::read(&state["configOptions"]);
-        for (kind, category) in KINDS.into_iter().zip(["model", "thought_level", "mode"]) {
+        for (kind, category) in KINDS.into_iter().zip(["model", "thought_level", "mode", "allow_all"]) {
             let setting = self.get_mut(kind);
             if let Some(option) =
                 options.iter().flatten().find(|option| option.category == category || option.id == category)
@@ -166,7 +179,7 @@ impl Settings {
                 *setting = Setting::default();
             }
         }
-        let [model, effort, _] = &mut self.all;
+        let [model, effort, ..] = &mut self.all;
         if effort.default.as_deref().is_some_and(|default| effort.find(default).is_none()) {
             effort.default = effort.find("default").map(str::to_owned).or_else(|| effort.current.clone());
         }
@@ -216,6 +229,8 @@ impl Settings {
             Kind::Model => tuning.model.as_deref(),
             Kind::Effort => tuning.effort.as_deref(),
             Kind::Mode => tuning.mode.as_deref().or_else(|| setting.find("plan").filter(|_| tuning.plan)),
+            Kind::AllowAll if self.keeps_asking && setting.config_id.is_some() => Some("off"),
+            Kind::AllowAll => return None,
         };
         let value = wanted.map(|wanted| setting.find(wanted).unwrap_or(wanted)).or(setting.default.as_deref())?;
         (setting.current.as_deref() != Some(value)).then(|| Change {
@@ -254,7 +269,7 @@ impl Settings {
         }
         let cause = match (error.cause, kind) {
             (Cause::Agent, Kind::Model) => Cause::Missing,
-            (Cause::Agent, Kind::Effort | Kind::Mode) => Cause::Invalid,
+            (Cause::Agent, _) => Cause::Invalid,
             (known, _) => known,
         };
         let failure = Failure::new(Stage::Turn, cause, format!("it refused the {kind} \"{value}\": {error}"));

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::envelope::Envelope;
 use super::usage::Counts;
-use super::{Acp, Turn};
+use super::{Acp, Dialect, Turn, vibe};
 use crate::causes::{ReportedError, readable};
 use crate::common::events::{Event, NoticeKind, Usage};
 use crate::common::failure::Stage;
@@ -107,6 +107,9 @@ impl Acp {
         if !self.in_turn() {
             return out.noise(&text);
         }
+        if self.copilot.as_mut().is_some_and(|events| events.takes_aside(&text)) {
+            return;
+        }
         if meta.as_ref().is_some_and(|meta| self.on_meta(meta, kind, &text, out)) || *session_id != self.session.id {
             return;
         }
@@ -173,7 +176,15 @@ impl Acp {
                     // A tool call shows that the model request before it is over, so its tokens can be looked up.
                     out.lookup = self.meter.lookup(&self.session.id);
                 }
-                let left_plan_mode = self.tools.update(&update(), kind == "tool_call", out);
+                let mut update = update();
+                self.copilot.iter().for_each(|events| events.complete(&mut update));
+                if self.speaks(Dialect::Vibe) {
+                    vibe::complete(&mut update);
+                }
+                let left_plan_mode = self.tools.update(&update, kind == "tool_call", out);
+                for (id, params) in self.kilo.as_mut().map(|early| early.released_by(&update)).unwrap_or_default() {
+                    self.on_permission_request(id, params, out);
+                }
                 if left_plan_mode && let Some(change) = self.settings.mode_change(&self.tuning) {
                     self.set(change, out);
                 }
@@ -188,6 +199,9 @@ impl Acp {
                 let update = update();
                 self.meter.context_size(u32::deserialize(&update["used"]).unwrap_or_default(), out);
                 self.on_cost(&update["cost"], out);
+                if self.speaks(Dialect::Vibe) {
+                    self.meter.totals(vibe::totals(&update["_meta"]), out);
+                }
             }
             "current_mode_update" if ours => self.settings.mode_is(&update()["currentModeId"]),
             "config_option_update" if ours => {

@@ -19,6 +19,18 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// For an `input` that includes the tokens read from the cache and written to it.
+    pub fn with_cached_input(input: u64, output: u64, (read, written): (u64, u64)) -> Self {
+        Self {
+            input_tokens: input,
+            output_tokens: output,
+            total_tokens: Some(input.saturating_add(output)),
+            thought_tokens: None,
+            cached_read_tokens: Some(read),
+            cached_write_tokens: Some(written),
+        }
+    }
+
     pub fn usage(&self) -> Usage {
         let mut usage = Usage {
             input_tokens: self.input_tokens,

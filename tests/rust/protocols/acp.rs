@@ -1,6 +1,8 @@
 //! What the real ACP agents cannot be made to do on demand. `tests/agents/rpc-agents.test.ts` has the rest.
 
-use dsh_supervisor::common::events::{Answer, Event, Finish, ReportedModel, Subject, ToolKind, ToolStatus};
+use dsh_supervisor::common::events::{
+    Answer, Caution, Event, Finish, ReportedModel, Subject, Tool, ToolKind, ToolStatus,
+};
 use dsh_supervisor::common::failure::Cause;
 use dsh_supervisor::protocols::{Resume, Signal, Tuning, Wire, acp};
 use serde_json::{Value, json};
@@ -209,4 +211,78 @@ fn a_turn_of_the_agents_own_never_overlaps_a_prompted_one() {
     talk.sent_one("session/prompt");
     talk.hear([start]);
     assert_eq!(talk.sent()[0]["result"]["accepted"], false);
+}
+
+/// The handshake with an agent of this version, whose preset needs 1.2.3.
+fn greeted(dialect: acp::Dialect, version: &str) -> Talk {
+    let options = acp::Options { dialect: Some((dialect, "1.2.3")), ..Default::default() };
+    let mut talk = Talk::open(Wire::Acp(options), None);
+    talk.respond("initialize", json!({"protocolVersion": 1, "agentInfo": {"version": version}}));
+    talk
+}
+
+fn in_turn_of(dialect: acp::Dialect) -> Talk {
+    let mut talk = greeted(dialect, "1.10.0");
+    talk.respond("session/new", json!({"sessionId": "main"}));
+    talk.ask("hello");
+    talk.heard();
+    talk
+}
+
+fn asked_about(talk: &mut Talk) -> Vec<Tool> {
+    let tool = |signal| match signal {
+        Signal::Event(Event::Request(request)) => match request.subject {
+            Subject::Permission { tool } => Some(*tool),
+            _ => None,
+        },
+        _ => None,
+    };
+    talk.heard().others.into_iter().filter_map(tool).collect()
+}
+
+#[test]
+fn a_release_older_than_its_dialect_gets_no_session() {
+    for version in ["1.2.2", "0.9.9-beta", ""] {
+        let mut talk = greeted(acp::Dialect::Vibe, version);
+        assert!(matches!(&talk.heard().others[..], [Signal::Refused(_)]) && talk.sent().is_empty(), "{version}");
+    }
+}
+
+#[test]
+fn copilots_request_has_the_source_of_a_move_and_an_administrators_rule() {
+    let event =
+        |kind, data| json!({"method": "github.com/copilot/sessionEvent", "params": {"type": kind, "data": data}});
+    let diff = "\ndiff --git a/work/.envrc b/work/new\n--- a/work/.envrc\n+++ b/work/new\n";
+    let step = json!({"toolCallId": "c", "title": "Move and update file", "rawInput": {"diff": diff}, "locations": [{"path": "/work/new"}]});
+    let mut talk = in_turn_of(acp::Dialect::Copilot);
+    talk.hear([
+        event("tool.execution_start", json!({"toolCallId": "c", "toolName": "apply_patch"})),
+        update(json!({"sessionUpdate": "tool_call", "toolCallId": "c", "kind": "edit", "rawInput": "*** Begin Patch"})),
+        event(
+            "permission.requested",
+            json!({"permissionRequest": {"toolCallId": "c", "managedApprovalRequired": true}}),
+        ),
+        permission(step, &["allow_once"]),
+    ]);
+    let [tool] = &asked_about(&mut talk)[..] else { panic!("not one request") };
+    assert_eq!((tool.name.as_str(), tool.caution), ("apply_patch", Caution::AskRule));
+    assert_eq!(tool.paths, ["/work/new", "/work/.envrc"]);
+}
+
+#[test]
+fn kilos_request_waits_for_its_call_or_for_a_cancel() {
+    let request = |call| permission(json!({"toolCallId": call, "kind": "other", "title": "read"}), &["allow_once"]);
+    let mut talk = in_turn_of(acp::Dialect::Kilo);
+    talk.hear([
+        request("c"),
+        update(json!({"sessionUpdate": "tool_call", "toolCallId": "c", "title": "bash", "status": "pending"})),
+    ]);
+    assert_eq!(asked_about(&mut talk), []);
+    talk.hear([update(json!({"sessionUpdate": "tool_call_update", "toolCallId": "c", "status": "in_progress"}))]);
+    assert_eq!(asked_about(&mut talk)[0].name, "bash");
+
+    let mut talk = in_turn_of(acp::Dialect::Kilo);
+    talk.hear([request("never")]);
+    talk.protocol.interrupt(&mut talk.out);
+    assert_eq!(talk.sent().last().unwrap()["result"]["outcome"]["outcome"], "cancelled");
 }

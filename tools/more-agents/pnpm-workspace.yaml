@@ -1,0 +1,2 @@
+allowBuilds:
+  '@kilocode/cli': false
