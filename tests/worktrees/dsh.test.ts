@@ -146,6 +146,17 @@ test("a child that was waited for can resolve its conflict, where dsh can contin
   assert.deepEqual([repo.changed(), repo.branches()], [["one: both"], []]);
 });
 
+test("a merge asks the user about a guarded file while the parent waits, and a refusal keeps the work", async () => {
+  const { repo, session } = await open();
+  const child = await startChild(session, { provider, prompt: "[[write .mcp.json {}]] [[say written]]" });
+  // dsh 0.1.0 shows a subagent's request as a question. The first is about the edit, and the second about the merge.
+  const isQuestion = dsh.host === "0.1.0-rc.8";
+  await (isQuestion ? session.answerQuestion({ selected: ["Allow once"] }) : session.answerApproval("allowed-once"));
+  await (isQuestion ? session.answerQuestion({ selected: ["Reject"] }) : session.answerApproval("rejected"));
+  assert.match(await settled(session, child), /Kept: .*no person approved the change to .mcp.json/);
+  assert.deepEqual([repo.git("status", "--porcelain"), repo.branches().length], ["", 1]);
+});
+
 test("dsh's own tools give a CLI a worktree, and a workflow's next child finds it merged", async () => {
   const { repo, session } = await open();
   const script = `
