@@ -89,9 +89,10 @@ impl Policy {
         }
         let mut paths = tool.paths.iter().chain(tool.diffs.iter().map(|diff| &diff.path));
         let (given, own) = paths.find_map(|it| Some((it, worktree.own_path(&paths::target(it, &self.workspace))?)))?;
+        // It becomes a prompt, which some CLIs take for a command if it begins with a slash.
         Some(format!(
-            "{given} is in your caller's checkout, so that call was not made. You work in a copy of it, where that \
-             file is {}. Make the call there, and go on with your task.",
+            "The path {given} is in your caller's checkout, so that call was not made. You work in a copy of it, where \
+             that file is {}. Make the call there, and go on with your task.",
             own.display()
         ))
     }

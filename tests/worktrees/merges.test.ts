@@ -1,6 +1,6 @@
 // Who works where and what becomes of the work, through MCP, with an agent that needs no model.
 import assert from "node:assert/strict";
-import { rmSync, symlinkSync } from "node:fs";
+import { realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { binary, offlineAgents, scratch, startMock, until, writeFile } from "../support/index.ts";
@@ -79,6 +79,20 @@ describe("placement", { concurrency: 3 }, () => {
     assert.equal(result.output.trim(), `committed\n${repo.path}/lib\nrefused`);
     assert.deepEqual([summary(result), repo.has("lib/c.txt")], [["merged", "lib/b.txt"], false]);
     assert.equal(repo.git("log", "--format=%s"), "Start\n");
+  });
+
+  test("a worktree that was slow to make is taken over from an idle subagent, which can still be continued", async () => {
+    const { repo, connect, bin, home } = machine();
+    const git = realpathSync(join(bin, "git"));
+    rmSync(join(bin, "git"));
+    const slow = `#!/bin/sh\ncase "$*" in *read-tree*) sleep 1 ;; esac\nexec ${git} "$@"\n`;
+    writeFileSync(join(bin, "git"), slow, { mode: 0o755 });
+    const server = await connect();
+    const { subagent_id } = await server.apart(set(0, "one"));
+    await server.apart(set(1, "two"));
+    assert.equal(worktreesIn(home).length, 1);
+    await server.send(subagent_id, set(2, "three"));
+    assert.deepEqual([repo.values(), repo.branches()], ["one two three old old users", []]);
   });
 
   test("without git, writers take turns and an explicit worktree is refused", async () => {

@@ -6,6 +6,8 @@
 mod finishing;
 mod merge;
 mod placing;
+#[cfg(all(test, unix))]
+mod tests;
 mod tickets;
 
 use std::path::PathBuf;

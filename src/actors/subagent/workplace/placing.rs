@@ -136,7 +136,6 @@ impl Site {
 impl Worker {
     pub(super) async fn place(&mut self, placing: Placing) -> Result<Place, Refusal> {
         self.seat = None;
-        self.who.send(WorkplaceMessage::Withdraw(self.who.id.clone()));
         let Wanted { access, can_move, is_waited_for, .. } = placing.wanted;
         let writes = access > Access::ReadOnly && placing.has_means;
         let is_explicit = placing.isolation == Isolation::Worktree;
@@ -167,6 +166,8 @@ impl Worker {
             }
             wish = Wish::Copy;
         };
+        // Work that is still pending becomes part of this task's.
+        self.who.send(WorkplaceMessage::Withdraw(self.who.id.clone()));
         let from = site.start(&ticket).await;
         drop(ticket);
         match self.enter_worktree(&site, from, &placing).await {
