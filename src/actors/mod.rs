@@ -2,6 +2,7 @@
 
 mod agent;
 mod calls;
+pub mod check;
 pub mod doctor;
 mod edits;
 mod handle;

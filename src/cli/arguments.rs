@@ -9,6 +9,7 @@ use clap_complete::Shell;
 use dsh_supervisor::common::access::Access;
 use jiff::SignedDuration;
 
+pub const ACCESSES: &[&str] = &["read-only", "workspace-write", "danger-full-access"];
 const EXIT_CODES: &str =
     "Exit codes: 0 done, 1 the agent failed, 2 bad usage or config, 3 denied, 124 timeout, 130 interrupted.";
 
@@ -33,6 +34,8 @@ pub enum Arguments {
     },
     /// Show what has run, what it changed and what it cost
     History(super::history::HistoryOptions),
+    /// Run one task on several agents, each in a worktree, and show the results side by side
+    Compare(super::compare::CompareOptions),
     /// List, read, take or discard the changes of subagents that have not been merged
     #[command(subcommand)]
     Work(super::work::WorkCommand),
@@ -46,7 +49,7 @@ pub enum Arguments {
         #[command(flatten)]
         config: ConfigOption,
         /// What the client's subagents may do
-        #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser())]
+        #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser(ACCESSES))]
         access: Access,
     },
     /// Print the script that completes commands and options in a shell
@@ -88,7 +91,7 @@ pub struct TurnOptions {
     #[arg(long, value_name = "LEVEL")]
     pub effort: Option<String>,
     /// What the agent may do, as in a dsh session
-    #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser())]
+    #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser(ACCESSES))]
     pub access: Access,
     /// Have the agent plan, and change nothing until the plan is approved
     #[arg(long)]
@@ -126,7 +129,6 @@ pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
     time.map(SignedDuration::unsigned_abs)
 }
 
-fn access_parser() -> impl TypedValueParser<Value = Access> {
-    PossibleValuesParser::new(["read-only", "workspace-write", "danger-full-access"])
-        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
+pub fn access_parser(names: &'static [&'static str]) -> impl TypedValueParser<Value = Access> {
+    PossibleValuesParser::new(names.iter().copied()).try_map(|name| serde_json::from_value(name.to_lowercase().into()))
 }

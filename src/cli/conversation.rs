@@ -23,7 +23,7 @@ use super::print::{self, Format, Printer};
 use super::prompt::{self, Attachments};
 use super::start::{SessionName, Start};
 use super::summary::Summary;
-use super::{Code, bad_usage, fault, signals};
+use super::{Code, fault, signals};
 
 type RecordedTurn = (Turn, ReplyRecorder);
 
@@ -91,17 +91,10 @@ impl Conversation {
 
     async fn answer_once(&mut self, prompt: Option<String>, waits: bool) -> Result<Code, Failure> {
         let piped = self.attend(prompt::piped(prompt.is_some(), waits), None).await??;
-        let prompt = match (prompt, piped) {
-            (None, piped) => piped.unwrap_or_default(),
-            (Some(prompt), None) => self.tell(prompt::silence_notice()).map(|()| prompt)?,
-            (Some(prompt), Some(piped)) => {
-                self.attachments.add_stdin(&piped);
-                prompt
-            }
-        };
-        if prompt.trim().is_empty() {
-            return Err(bad_usage("the prompt is empty; give it as an argument or on stdin"));
+        if piped.is_none() {
+            self.tell(prompt::silence_notice())?;
         }
+        let prompt = self.attachments.prompt_from(prompt, piped)?;
         self.open_session().await?;
         let turn = self.ask(prompt).await;
         let code = match self.follow(turn).await? {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod ask;
+mod compare;
 mod conversation;
 mod demo;
 mod doctor;
@@ -66,6 +67,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Chat { turn } => block_on(Conversation::chat(turn)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
+        Arguments::Compare(options) => block_on(compare::run(options)),
         Arguments::Work(command) => block_on(work::run(command)),
         Arguments::History(options) => history::show(&options),
         Arguments::Relay { socket } => block_on(mcp::relay(&socket)),

@@ -66,7 +66,18 @@ impl Attachments {
         self.text += &format!("\n\n<{tag}{attributes}>\n{}\n</{tag}>", text.strip_suffix('\n').unwrap_or(text));
     }
 
-    pub fn add_stdin(&mut self, text: &str) {
+    /// What was piped in is the prompt if none is given, and is attached otherwise.
+    pub fn prompt_from(&mut self, given: Option<String>, piped: Option<String>) -> Result<String, Failure> {
+        given.iter().zip(&piped).for_each(|(_, piped)| self.add_stdin(piped));
+        let prompt = given.or(piped).filter(|prompt| !prompt.trim().is_empty());
+        prompt.ok_or_else(|| bad_usage("the prompt is empty; give it as an argument or on stdin"))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn add_stdin(&mut self, text: &str) {
         if !text.trim().is_empty() {
             self.add_text("stdin", "", text);
         }

@@ -1,9 +1,9 @@
 //! What the config file, the PATH and the user's agent files give.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_supervisor::actors::Supervisor;
+use dsh_supervisor::actors::{Options, Supervisor};
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::config::{ConfigFile, HostEnv, Limits, Problem, Routes};
 use dsh_supervisor::delegation::TreeLimits;
@@ -11,6 +11,7 @@ use dsh_supervisor::mcp;
 use dsh_supervisor::process::{Keeper, variable};
 use dsh_supervisor::roles::import::Places;
 use dsh_supervisor::roles::{RoleSet, Settings};
+use dsh_supervisor::runs::FrontEnd;
 use serde_json::Value;
 
 use super::{bad_usage, fault, print};
@@ -45,13 +46,45 @@ impl Setup {
         Ok(Self { keeper: Arc::new(Keeper::new(host.binary.clone())), host, routes, limits, problems, roles })
     }
 
+    /// Reads the config file, which is named from the current folder, and then moves to `cwd`. Gives that folder too.
+    pub fn read_and_enter(config: Option<&Path>, cwd: Option<&Path>) -> Result<(Self, PathBuf), Failure> {
+        let config = config.map(std::path::absolute).transpose().map_err(fault)?;
+        let setup = Self::read(config.as_deref())?.checked()?;
+        if let Some(folder) = cwd {
+            let refusal = |error| bad_usage(format!("--cwd {}: {error}", folder.display()));
+            std::env::set_current_dir(folder).map_err(refusal)?;
+        }
+        Ok((setup, std::env::current_dir().map_err(fault)?))
+    }
+
+    /// The supervisor of a command that runs agents in `cwd`.
+    pub fn start(
+        &self,
+        options: Options,
+        routes: Routes,
+        cwd: &Path,
+        needs_roles: bool,
+    ) -> Result<Supervisor, Failure> {
+        let supervisor = Supervisor::start(options);
+        supervisor.use_worktrees(&self.host);
+        supervisor.recorder().keep(&self.host, FrontEnd::CommandLine);
+        if self.has_roles() {
+            self.offer_roles(&supervisor, cwd)?;
+        } else if needs_roles {
+            self.set_roles(&supervisor, cwd);
+        }
+        supervisor.set_limits(self.limits);
+        supervisor.set_routes(routes);
+        Ok(supervisor)
+    }
+
     pub fn checked(self) -> Result<Self, Failure> {
         let problems: Vec<_> = self.problems.iter().map(ToString::to_string).collect();
         if problems.is_empty() { Ok(self) } else { Err(bad_usage(problems.join("\n"))) }
     }
 
     /// Whether the config file has a role or a default.
-    pub fn has_roles(&self) -> bool {
+    fn has_roles(&self) -> bool {
         self.roles.as_object().is_some_and(|section| !section.is_empty())
     }
 
@@ -62,7 +95,7 @@ impl Setup {
     }
 
     /// Warns of each thing that is left out.
-    pub fn set_roles(&self, supervisor: &Supervisor, cwd: &Path) {
+    fn set_roles(&self, supervisor: &Supervisor, cwd: &Path) {
         let (role_set, remarks) = self.role_set(cwd);
         let problems = role_set.findings().problems.iter().map(ToString::to_string);
         problems.chain(remarks).for_each(|line| print::aside(print::WARNING, &format!("{line}\n")));

@@ -7,13 +7,12 @@ use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::status::Happening;
 use dsh_supervisor::common::turn::TurnRequest;
 use dsh_supervisor::delegation::Budget;
-use dsh_supervisor::runs::FrontEnd;
 use tokio::sync::mpsc;
 
 use super::arguments::TurnOptions;
 use super::prompt::{Attachments, read_schema};
 use super::target::Target;
-use super::{Setup, bad_usage, fault, print};
+use super::{Setup, print};
 
 pub struct Start {
     pub supervisor: Supervisor,
@@ -42,13 +41,7 @@ impl Start {
         // The files are named from the folder in which the command was typed.
         let attachments = Attachments::read(&options.attach)?;
         let schema = options.schema.as_deref().map(read_schema).transpose()?;
-        let config = options.config.file.as_deref().map(std::path::absolute).transpose().map_err(fault)?;
-        let setup = Setup::read(config.as_deref())?.checked()?;
-        if let Some(folder) = &options.cwd {
-            let refusal = |error| bad_usage(format!("--cwd {}: {error}", folder.display()));
-            std::env::set_current_dir(folder).map_err(refusal)?;
-        }
-        let folder = std::env::current_dir().map_err(fault)?;
+        let (setup, folder) = Setup::read_and_enter(options.config.file.as_deref(), options.cwd.as_deref())?;
 
         let agent = options.agent.as_deref().unwrap_or_default();
         let routes = setup.routes.clone().with_preset(agent, &setup.host);
@@ -73,16 +66,8 @@ impl Start {
             }
         });
         let state_dir = session.is_stored.then(|| setup.host.state_dir());
-        let supervisor = Supervisor::start(Options { spawner: setup.keeper.clone(), state_dir, on_happening });
-        supervisor.use_worktrees(&setup.host);
-        supervisor.recorder().keep(&setup.host, FrontEnd::CommandLine);
-        if setup.has_roles() {
-            setup.offer_roles(&supervisor, &session.folder)?;
-        } else if options.role.is_some() {
-            setup.set_roles(&supervisor, &session.folder);
-        }
-        supervisor.set_limits(setup.limits);
-        supervisor.set_routes(routes);
+        let started = Options { spawner: setup.keeper.clone(), state_dir, on_happening };
+        let supervisor = setup.start(started, routes, &session.folder, options.role.is_some())?;
 
         let Target { route, mut settings, fallback, budget, notes } =
             Target::choose(options, &supervisor, &session.folder).await?;

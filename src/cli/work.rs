@@ -141,6 +141,11 @@ impl Shelf {
         Ok(Self { worktrees, folder })
     }
 
+    /// Fails for a folder that is too large for worktrees.
+    pub fn fit_for_worktrees(self) -> Result<Self, Failure> {
+        self.folder.snapshot().map_err(failed).map(|_| self)
+    }
+
     fn top(&self) -> std::path::Display<'_> {
         self.folder.top().display()
     }
@@ -149,7 +154,7 @@ impl Shelf {
         self.folder.unmerged().map_err(failed)
     }
 
-    fn diff(&self, unmerged: &Unmerged) -> Result<(), Failure> {
+    pub fn diff(&self, unmerged: &Unmerged) -> Result<(), Failure> {
         ignored_files(unmerged).iter().for_each(|line| tell(line));
         let Some(work) = &unmerged.work else { return Ok(()) };
         let patch = self.folder.changes(work).and_then(|it| self.worktrees.patch(&it.range, &[])).map_err(failed)?;

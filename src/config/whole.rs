@@ -2,17 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::invalid;
 use super::launch::Launch;
 use super::preset::GUARDED;
 use super::route::Route;
+use crate::common::access::Access;
 use crate::common::failure::{Cause, Failure};
+use crate::common::isolation::Worktree;
 use crate::common::reason::Reason;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::permissions::sandbox::{Policy, looks_refused};
 use crate::permissions::{Level, RUN_LATER};
-use crate::process::{Command, find, nonempty_variable, with_home};
+use crate::process::{Command, Env, find, nonempty_variable, with_home};
+use crate::worktrees::ignored::Ignored;
 
 /// Programs that only start the agent, and others whose folders hold what the user's own commands run or trust.
 const SHARED_PROGRAMS: &str = "aws bash bun bunx cache cargo conda config dash deno docker dsh-supervisor env fish gh git gnupg go \
@@ -59,6 +64,24 @@ impl Route {
         launch.command.sandbox = Some(serde_json::to_string(&policy).map_err(|error| invalid(error.to_string()))?);
         launch.sandbox = Some(policy);
         Ok(launch)
+    }
+
+    /// A line of shell in a worktree, with the variables and the sandbox that this route's own commands have there.
+    pub fn shell_command(&self, line: &str, cwd: &Path, worktree: &Worktree, access: Access) -> Command {
+        let mut env = self.environment.with(Env::from([("PWD".into(), cwd.to_string_lossy().into())]));
+        let origins: Vec<_> = worktree.origins.iter().map(PathBuf::as_path).collect();
+        env.extend(Ignored { worktree: &worktree.top, state: &worktree.state }.environment(&origins, &env));
+        let policy = Policy { writes: access > Access::ReadOnly, ..self.sandbox_policy_in(cwd, Some(worktree)) };
+        let sandbox = (access < Access::DangerFullAccess).then(|| json!(policy).to_string());
+        // The line goes in a variable on Windows, where cmd does not undo the quoting of an argument.
+        let (program, args) = if cfg!(windows) {
+            env.insert("SUPERVISOR_COMMAND".into(), line.into());
+            ("cmd", vec!["/d", "/c", "%SUPERVISOR_COMMAND%"])
+        } else {
+            ("/bin/sh", vec!["-c", line])
+        };
+        let (program, args) = (program.into(), args.into_iter().map(Into::into).collect());
+        Command { program, args, env, cwd: cwd.into(), sandbox, grace: self.grace, ..Command::default() }
     }
 
     /// Whether it is a custom command that has a sandbox.

@@ -84,6 +84,20 @@ impl Folder {
         })
     }
 
+    /// Undoes what has been saved of a subagent since `earlier` was listed. It must have no worktree any more.
+    pub fn put_back(&self, subagent: &str, earlier: &[Unmerged]) -> Result<()> {
+        let had_kept = earlier.iter().any(|it| it.subagent == subagent && it.ignored_files.is_some());
+        for mut now in self.unmerged()?.into_iter().filter(|it| it.subagent == subagent) {
+            now.ignored_files.take_if(|_| had_kept);
+            let was = earlier.iter().find(|it| it.name == now.name).and_then(|it| it.commit.as_ref());
+            if let Some((was, Work { branch, commit, .. })) = was.zip(now.work.take_if(|_| was.is_some())) {
+                self.home.update_refs(&[format!("update refs/heads/{branch} {was} {commit}")])?;
+            }
+            self.discard_all(&now)?;
+        }
+        Ok(())
+    }
+
     /// Deletes its branch and its ignored files.
     pub fn discard_all(&self, unmerged: &Unmerged) -> Result<()> {
         unmerged.work.iter().try_for_each(|work| self.discard(work))?;

@@ -5,10 +5,10 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { stripVTControlCharacters } from "node:util";
 import { configFile, fake, isReady, pidsIn, textIn } from "../process/trees.ts";
 import { alive, binary, defer, launch, offlineAgents, run, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
+import { jsonLines as events, quoted, terminal as onTerminal } from "../support/terminal.ts";
 
 const mock = await startMock();
 const { env, workspace } = offlineAgents(mock, ["claude-code"]);
@@ -26,12 +26,6 @@ const config = [
 const start = (args: string[], input: string | null = "", cwd = scratch()) =>
   Object.assign(launch([binary, ...args], { env, cwd, input }), { cwd });
 const cli = (args: string[], input = "") => start(args, input).done;
-const events = (stdout) =>
-  stdout
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-const quoted = (words) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 
 describe("run", { concurrency: 4 }, () => {
   test("prints the reply on stdout and the rest on stderr", async () => {
@@ -211,35 +205,7 @@ describe("chat", { concurrency: 4 }, () => {
 });
 
 describe("on a terminal", { concurrency: 4 }, () => {
-  function terminal(line: string) {
-    const cwd = scratch();
-    const args = process.platform === "linux" ? ["-qefc", line, "/dev/null"] : ["-qF", "/dev/null", "sh", "-c", line];
-    // `script` takes a pipe, but on macOS not the socket that Node would give it.
-    const host = launch(["sh", "-c", 'cat | { /usr/bin/script "$@"; echo "[$?]" >&2; }', "sh", ...args], {
-      env,
-      cwd,
-      input: null,
-    });
-    let read = 0;
-    return {
-      cwd,
-      raw: () => host.stdout,
-      type: (text: string) => host.child.stdin.write(text),
-      async shows(text: string) {
-        const screen = () => stripVTControlCharacters(host.stdout);
-        await until(
-          () => screen().includes(text, read),
-          () => `${text} in ${screen()}`,
-        );
-        read = screen().indexOf(text, read) + text.length;
-      },
-      async exitCode() {
-        const code = await until(() => /\[(\d+)]/.exec(host.stderr)?.[1]);
-        host.child.stdin.end();
-        return Number(code);
-      },
-    };
-  }
+  const terminal = (line: string) => onTerminal(line, { env, cwd: scratch() });
 
   test("a subagent asks by name, also while the agent that leads it is idle", async () => {
     const lead = (command: string) => [binary, command, "--config", configFile({ demo: null }, { defaultProvider: "demo" })];
