@@ -8,6 +8,7 @@ use super::environment::SERVER_PASSWORD;
 use super::lead;
 use super::preset::{GUARDED, is_dsh_tool};
 use super::route::{DEFAULT_MODEL, Route};
+use super::worktree::point_at;
 use super::{arguments, invalid, listed};
 use crate::common::failure::Failure;
 use crate::common::turn::TurnSettings;
@@ -196,6 +197,7 @@ impl Route {
         let mut command = self.command(args, stack, &user);
         // The route's own `env` may name the user's file, which knows nothing of the worktree.
         command.env.extend(carried.env);
+        worktree.iter().for_each(|worktree| point_at(worktree, &mut command.env));
         stand_in.iter().for_each(|stand_in| self.install(stand_in, &mut command));
         if let Wire::Acp(options) = &mut wire {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));

@@ -8,6 +8,7 @@ use super::invalid;
 use super::launch::Launch;
 use super::preset::GUARDED;
 use super::route::Route;
+use super::worktree::point_at;
 use crate::common::access::Access;
 use crate::common::failure::{Cause, Failure};
 use crate::common::isolation::Worktree;
@@ -17,7 +18,6 @@ use crate::common::words::{Words, words};
 use crate::permissions::sandbox::{Policy, looks_refused};
 use crate::permissions::{Level, RUN_LATER};
 use crate::process::{Command, Env, find, nonempty_variable, with_home};
-use crate::worktrees::ignored::Ignored;
 
 /// Programs that only start the agent, and others whose folders hold what the user's own commands run or trust.
 const SHARED_PROGRAMS: &str = "aws bash bun bunx cache cargo conda config dash deno docker dsh-supervisor env fish gh git gnupg go \
@@ -69,8 +69,7 @@ impl Route {
     /// A line of shell in a worktree, with the variables and the sandbox that this route's own commands have there.
     pub fn shell_command(&self, line: &str, cwd: &Path, worktree: &Worktree, access: Access) -> Command {
         let mut env = self.environment.with(Env::from([("PWD".into(), cwd.to_string_lossy().into())]));
-        let origins: Vec<_> = worktree.origins.iter().map(PathBuf::as_path).collect();
-        env.extend(Ignored { worktree: &worktree.top, state: &worktree.state }.environment(&origins, &env));
+        point_at(worktree, &mut env);
         let policy = Policy { writes: access > Access::ReadOnly, ..self.sandbox_policy_in(cwd, Some(worktree)) };
         let sandbox = (access < Access::DangerFullAccess).then(|| json!(policy).to_string());
         // The line goes in a variable on Windows, where cmd does not undo the quoting of an argument.

@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 use crate::common::isolation::Worktree;
 use crate::permissions::user_files::{UserFiles, UserRules, repository_root, strings_at};
 use crate::process::overlay::Overlay;
-use crate::process::{FILES_DIR, with_home};
+use crate::process::{Env, FILES_DIR, with_home};
+use crate::worktrees::ignored::Ignored;
 
 /// Where a CLI keeps what it ties to a folder's path.
 #[derive(Default, Deserialize)]
@@ -59,6 +60,12 @@ impl ByFolder {
         overlay.settings.extend((!denials.is_empty()).then(|| ("rule".to_owned(), denials.into())));
         overlay
     }
+}
+
+/// Changes the variables that would lead a command in the worktree back to the caller's code.
+pub(super) fn point_at(Worktree { top, origins, state }: &Worktree, env: &mut Env) {
+    let origins: Vec<_> = origins.iter().map(PathBuf::as_path).collect();
+    env.extend(Ignored { worktree: top, state }.environment(&origins, env));
 }
 
 const TRUST_FILE: &str = "trustedFolders.json";
