@@ -18,7 +18,7 @@ const SCRIPTED = {
   idle: doing("echo nothing to do"),
   slow: doing(`${set(0, "slow")}; ${shell.hold("slow")}`),
   stuck: doing(`${set(0, "stuck")}; ${shell.hold("stuck")}`),
-  demo: null,
+  careful: { preset: "claude-code", permissionMode: "default" },
 };
 
 function machine(presets = []) {
@@ -59,7 +59,7 @@ describe("compare", { concurrency: 3 }, () => {
     assert.equal(code, 0, stderr);
     for (const expected of [
       /^# +AGENT +OUTCOME +CHECK +TIME +TOKENS +COST +FILES +LINES +WORK$/m,
-      /^1 +good +done +passed +\d+\.\ds +1 +\+1 -1 +dsh\/good-a-task-\w+$/m,
+      /^1 +good +done +passed +\d+\.\ds +\d+ +1 +\+1 -1 +dsh\/good-a-task-\w+$/m,
       /^2 +bad +done +failed .* dsh\/bad/m,
       /^3 +broken +failed +\d.* dsh\/broken/m,
       /^4 +idle +done +failed .* 0 +\+0 -0$/m,
@@ -87,12 +87,12 @@ describe("compare", { concurrency: 3 }, () => {
   });
 
   test("a terminal shows progress and requests, and takes the work that is chosen", async () => {
-    const { repo, onTerminal } = machine();
-    const screen = onTerminal("bad,good,demo", "permission");
+    const { repo, onTerminal } = machine(["claude-code"]);
+    const screen = onTerminal("bad,good,careful", "[[shell touch /dev/null && echo was allowed]]");
     const steps = [
-      ["2 good  working"],
+      ["2 good     working"],
       ["Allow?", "y\n"],
-      ["That was allowed"],
+      ["done: was allowed"],
       ["decide later: ", "3\n"],
       ["No work has that number."],
       ["decide later: ", "d 1\n"],
