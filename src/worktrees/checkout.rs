@@ -15,7 +15,6 @@ use super::mirror::Mirror;
 use super::repository::{Commit, Repository};
 use super::slot::{Lease, Slot, spares};
 use super::{Error, Folder, Lock, Owner, Result, Saved, Snapshot};
-use crate::process::Env;
 
 /// For this long a spare is taken to be as it was left. That saves looking at each of its files again.
 const CHECK_HOLDS: Duration = Duration::from_secs(600);
@@ -129,13 +128,6 @@ impl Checkout {
     /// The `state` of [`Ignored`].
     pub fn ignored_state(&self) -> PathBuf {
         self.slot.ignored_state()
-    }
-
-    /// The variables to set on top of `env` for the subagent's processes.
-    pub fn environment(&self, env: &Env) -> Env {
-        let mut origins = vec![self.lease.caller.as_path(), &self.lease.home.top];
-        origins.dedup();
-        Ignored { worktree: self.top(), state: &self.ignored_state() }.environment(&origins, env)
     }
 
     /// Saves, and then merges in what the caller has changed. Work that was merged or discarded meanwhile is no longer
