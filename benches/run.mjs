@@ -23,6 +23,7 @@ const PARTS = [
   "delegation",
   "close",
   "mcp",
+  "worktrees",
   "pages",
   "cards",
 ];
