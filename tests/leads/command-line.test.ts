@@ -75,11 +75,9 @@ describe("each CLI leads", () => {
       const { tools, notices } = await first;
       assert.deepEqual(notices, []);
       assert.match(tools[0].title, lead === "gemini-cli" ? /provider: / : /^Hand to [\w-]+: for /);
-      for (const other of others) {
-        const times = tools.filter(({ output }) => output.includes(`from ${other}`)).length;
-        // Mistral Vibe's cards hold a result's structured part, which may repeat an answer.
-        assert.ok(times === 1 || (lead === "mistral-vibe" && times > 1), `${other}: ${times}`);
-      }
+      // A wait also shows what a subagent that is still running has said so far.
+      const answers = tools.map(({ output }) => output.replaceAll(/so far:\n.*/g, ""));
+      for (const other of others) assert.equal(answers.filter((answer) => answer.includes(`from ${other}`)).length, 1, other);
       assert.match(mock.lastBody(lead), /Writes verse about herons/);
 
       const { output } = tools.find(({ output }) => new RegExp(`(on |"provider":")${others[0]}`).test(output));
