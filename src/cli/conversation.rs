@@ -13,10 +13,12 @@ use dsh_supervisor::common::turn::{Message, TurnRequest};
 use dsh_supervisor::common::words::Words;
 use dsh_supervisor::delegation::{Report, Reports, Status};
 use dsh_supervisor::runtime::unblock;
+use dsh_supervisor::worktrees::Worktrees;
 use tokio::sync::{mpsc, watch};
 
 use super::arguments::TurnOptions;
 use super::ask::Prompts;
+use super::changes::Baseline;
 use super::input::Input;
 use super::limits::Limits;
 use super::print::{self, Format, Printer};
@@ -37,6 +39,7 @@ pub struct Conversation {
     /// They go with the first message.
     attachments: Attachments,
     summary: Summary,
+    worktrees: Option<Worktrees>,
     limits: Limits,
     printer: Printer,
     input: Input,
@@ -51,7 +54,7 @@ pub struct Conversation {
 
 impl Conversation {
     fn new(options: &TurnOptions, start: Start, is_chat: bool) -> Result<Self, Failure> {
-        let Start { supervisor, request, session, attachments, budget, notes, own_turns } = start;
+        let Start { supervisor, request, session, attachments, budget, notes, worktrees, own_turns } = start;
         let input = Input::open(!options.json);
         let survives_ctrl_c = Arc::default();
         let interrupted = signals::end_conversation(&supervisor, &request.session, &survives_ctrl_c).map_err(fault)?;
@@ -69,6 +72,7 @@ impl Conversation {
             transcript: Transcript::default(),
             attachments,
             summary: Summary::default(),
+            worktrees,
             limits: Limits::new(options.timeout, budget),
             printer: Printer::new(format),
             input,
@@ -133,6 +137,11 @@ impl Conversation {
     /// Begins the work on a message of the user.
     async fn ask(&mut self, prompt: String) -> RecordedTurn {
         self.summary = Summary::default();
+        if let Some(worktrees) = &self.worktrees {
+            // The agent starts meanwhile.
+            self.supervisor.warm(self.request.clone());
+            self.summary.baseline = Some(Baseline::take(worktrees, &self.session.folder).await);
+        }
         self.supervisor.subagents().start_tally(&self.request.session).await;
         let message = std::mem::take(&mut self.attachments).after(prompt);
         self.prompt(message)
@@ -159,7 +168,7 @@ impl Conversation {
         let (subagents, session) = (self.supervisor.subagents(), self.request.session.clone());
         while subagents.expects_results(&session) {
             let results = match self.attend(subagents.next_results(&session), None).await {
-                Err(_) if self.limits.passed.is_some() => return self.finish(Finish::Cancelled),
+                Err(_) if self.limits.passed.is_some() => return self.finish(Finish::Cancelled).await,
                 results => results?,
             };
             if results.is_empty() || *self.interrupted.borrow() {
@@ -293,7 +302,7 @@ impl Conversation {
                     Event::Finish(finish) => {
                         self.prompts.withdraw(None);
                         self.stored.iter().for_each(StoredSession::save);
-                        return self.finish(finish);
+                        return self.finish(finish).await;
                     }
                     _ => {}
                 }
@@ -301,13 +310,13 @@ impl Conversation {
         }
     }
 
-    fn finish(&mut self, finish: Finish) -> Result<Code, Failure> {
+    async fn finish(&mut self, finish: Finish) -> Result<Code, Failure> {
         let finish = match (finish, &self.limits.passed) {
             (Finish::Cancelled, Some(limit)) => limit.clone().into(),
             (finish, _) => finish,
         };
         let subagents = self.supervisor.subagents().tally(&self.request.session);
-        let printed = self.printer.finish(&self.summary.last_event(&finish, &self.session.name, &subagents));
+        let printed = self.printer.finish(&self.summary.last_event(&finish, &self.session.name, &subagents).await);
         self.check_stdout(printed).map(|()| code_of(&finish))
     }
 

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod ask;
+mod changes;
 mod compare;
 mod conversation;
 mod demo;

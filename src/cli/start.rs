@@ -7,6 +7,7 @@ use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::status::Happening;
 use dsh_supervisor::common::turn::TurnRequest;
 use dsh_supervisor::delegation::Budget;
+use dsh_supervisor::worktrees::Worktrees;
 use tokio::sync::mpsc;
 
 use super::arguments::TurnOptions;
@@ -23,6 +24,8 @@ pub struct Start {
     pub budget: Budget,
     /// How the role's route was chosen.
     pub notes: Vec<String>,
+    /// Set if the changed files are to be reported.
+    pub worktrees: Option<Worktrees>,
     pub own_turns: mpsc::UnboundedReceiver<u32>,
 }
 
@@ -72,6 +75,7 @@ impl Start {
         let Target { route, mut settings, fallback, budget, notes } =
             Target::choose(options, &supervisor, &session.folder).await?;
         settings.schema = schema;
+        let worktrees = options.json.then(|| Worktrees::new(setup.host.worktrees_dir(), &setup.host.env));
         let id = format!("{}@{}", session.name, session.folder.display());
         let request = TurnRequest {
             session: id,
@@ -82,6 +86,6 @@ impl Start {
             fallback,
             ..TurnRequest::default()
         };
-        Ok(Self { supervisor, request, session, attachments, budget, notes, own_turns })
+        Ok(Self { supervisor, request, session, attachments, budget, notes, worktrees, own_turns })
     }
 }

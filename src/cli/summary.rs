@@ -5,6 +5,8 @@ use dsh_supervisor::common::events::{Event, Finish, Notice, NoticeKind, Usage};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::changes::{Baseline, Changes};
+
 #[derive(Default)]
 pub struct Summary {
     /// The latest turn's text, from its last tool on.
@@ -16,6 +18,7 @@ pub struct Summary {
     route: String,
     /// The conversation's own agent's.
     pub own: Tally,
+    pub baseline: Option<Baseline>,
 }
 
 /// A `finish` event as `--json` prints it.
@@ -31,6 +34,8 @@ pub struct LastEvent<'a> {
     session: &'a str,
     usage: Usage,
     denied: Vec<&'a String>,
+    #[serde(flatten)]
+    changes: Option<Changes>,
 }
 
 impl Summary {
@@ -61,11 +66,16 @@ impl Summary {
         self.answer.trim_start_matches('\n')
     }
 
-    pub fn last_event<'a>(&'a self, finish: &'a Finish, session: &'a str, subagents: &'a Tally) -> LastEvent<'a> {
+    pub async fn last_event<'a>(&'a self, finish: &'a Finish, session: &'a str, subagents: &'a Tally) -> LastEvent<'a> {
         let mut usage = self.own.usage;
         usage += subagents.usage;
         let denied = self.own.denied.iter().chain(&subagents.denied).collect();
+        let changes = match self.baseline.clone() {
+            Some(baseline) => Some(baseline.changes().await),
+            None => None,
+        };
         LastEvent {
+            changes,
             finish,
             answer: self.answer(),
             value: self.value.as_ref(),

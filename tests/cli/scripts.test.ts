@@ -186,6 +186,22 @@ describe("output", { concurrency: 2 }, () => {
     assert.equal((await cli(["--fail-on-denial", "demo", "a tool"])).code, 0);
   });
 
+  test("the last event lists the files that changed, also by a command", async () => {
+    const cwd = scratch();
+    writeFile(join(cwd, "old.txt"), "one\n");
+    writeFile(join(cwd, "same.txt"), "one\n");
+    const { changes } = lastEvent(await cli(["--json", "codex", "[[shell echo two >> old.txt; echo > new.txt]]"], { cwd }));
+    assert.deepEqual(
+      changes.map(({ path, kind, added }) => [path, kind, added]),
+      [
+        ["new.txt", "added", 1],
+        ["old.txt", "modified", 1],
+      ],
+    );
+    const withoutGit = await run([binary, "run", "--json", "demo", "hello"], { env: { ...env, PATH: scratch() }, cwd });
+    assert.match(lastEvent(withoutGit).changesUnknown, /git/);
+  });
+
   test("each shell gets its completions", async () => {
     for (const shell of ["bash", "zsh", "fish", "powershell"]) {
       assert.match((await run([binary, "completions", shell], { env })).stdout, /fail-on-denial/);
