@@ -6,7 +6,8 @@
 mod finishing;
 mod merge;
 mod placing;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod tickets;
 
