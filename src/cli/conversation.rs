@@ -25,7 +25,7 @@ use super::print::{self, Format, Printer};
 use super::prompt::{self, Attachments};
 use super::start::{SessionName, Start};
 use super::summary::Summary;
-use super::{Code, fault, signals};
+use super::{Code, fault, signals, work};
 
 type RecordedTurn = (Turn, ReplyRecorder);
 
@@ -50,6 +50,7 @@ pub struct Conversation {
     survives_ctrl_c: Arc<AtomicBool>,
     is_chat: bool,
     fails_on_denial: bool,
+    began: jiff::Timestamp,
 }
 
 impl Conversation {
@@ -81,6 +82,7 @@ impl Conversation {
             survives_ctrl_c,
             is_chat,
             fails_on_denial: options.fail_on_denial,
+            began: jiff::Timestamp::now(),
         };
         notes.into_iter().try_for_each(|note| conversation.tell(note))?;
         Ok(conversation)
@@ -262,7 +264,9 @@ impl Conversation {
     }
 
     async fn end(self, outcome: Result<Code, Failure>) -> Result<Code, Failure> {
+        let worktrees = self.supervisor.subagents().worktrees();
         self.supervisor.shutdown().await;
+        worktrees.iter().for_each(|worktrees| work::warn_of_unmerged(worktrees, &self.session.folder, self.began));
         if let Some(error) = self.stored.and_then(|stored| stored.error()) {
             print::aside(print::WARNING, &format!("The session was not saved, so it cannot be continued: {error}\n"));
         }

@@ -1,6 +1,7 @@
 //! `work`: the subagents' changes that have not been merged.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use clap::Subcommand;
 use dsh_supervisor::common::describe::{harmless, permission};
@@ -50,11 +51,12 @@ pub enum WorkCommand {
 }
 
 pub async fn run(command: WorkCommand) -> Result<Code, Failure> {
-    let shelf = Shelf::open(&setup::host_env(None)?)?;
+    let mut shelf = Shelf::open(&setup::host_env(None)?)?;
     for (folder, error) in shelf.worktrees.recover().stuck {
         let folder = folder.display();
         print::aside(print::WARNING, &format!("The work in {folder} could not be put on a branch: {error}\n"));
     }
+    shelf.folder = shelf.folder.nearest_with_work().map_err(failed)?;
     let all = shelf.list()?;
     match command {
         WorkCommand::List { json: true } => to_stdout(|out| json_lines(&all, out))?,
@@ -71,6 +73,17 @@ pub async fn run(command: WorkCommand) -> Result<Code, Failure> {
         }
     }
     Ok(Code::Done)
+}
+
+/// Names the branches that have been saved since then, which an agent that led may not have mentioned.
+pub fn warn_of_unmerged(worktrees: &Worktrees, folder: &Path, since: jiff::Timestamp) {
+    let all = worktrees.was_used().then(|| worktrees.folder(folder)?.work()).and_then(Result::ok).unwrap_or_default();
+    let new: Vec<_> = all.iter().filter(|work| work.saved_at >= since.as_second()).map(|work| &*work.branch).collect();
+    if !new.is_empty() {
+        let branches = new.join(", ");
+        let warning = format!("Work of subagents is not in your folder: {branches}. See `dsh-supervisor work list`.\n");
+        print::aside(print::WARNING, &warning);
+    }
 }
 
 fn find<'a>(all: &'a [Unmerged], name: &str) -> Result<&'a Unmerged, Failure> {

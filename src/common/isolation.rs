@@ -75,8 +75,8 @@ impl Worktree {
     pub fn introduction(&self) -> String {
         format!(
             "You work in the git worktree {}, a copy of the user's checkout with its uncommitted changes. Paths in your \
-             task have been changed to match. Change files only there, and do not write that path into them. You need \
-             not commit: your changes are brought back when you finish.",
+             task have been changed to match. Change files only there. You need not commit: your \
+             changes are brought back when you finish.",
             self.top.display()
         )
     }

@@ -114,7 +114,8 @@ fn line(file: &FileChange) -> String {
         (_, None) => String::new(),
     };
     let size = file.added.zip(file.removed).map_or("binary".into(), |(added, removed)| format!("+{added} -{removed}"));
-    format!("- {} ({kind}{size})", name(&file.path))
+    let mode = file.executable.map_or("", |is| if is { "executable, " } else { "no longer executable, " });
+    format!("- {} ({kind}{mode}{size})", name(&file.path))
 }
 
 /// A subagent chooses the names, and a line break in one must not pass for a line of ours.

@@ -74,6 +74,11 @@ impl Version {
         [format!("{} {}\t", self.mode, self.id).as_bytes(), &self.path].concat()
     }
 
+    /// The version whose record takes the file out.
+    pub fn removal(&self) -> Self {
+        Self { mode: "0".into(), ..self.clone() }
+    }
+
     pub fn is_executable(&self) -> bool {
         self.mode == "100755"
     }
@@ -93,6 +98,11 @@ pub fn vacated(edits: &[Edit]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Edit {
+    /// For a rename, the new path.
+    pub fn path(&self) -> &[u8] {
+        self.new.as_ref().or(self.old.as_ref()).map_or(&[], |version| &version.path)
+    }
+
     /// The old version, if the new one takes its place.
     pub fn replaced(&self) -> Option<&Version> {
         self.old.as_ref().filter(|old| self.new.as_ref().is_some_and(|new| new.path == old.path))
@@ -118,7 +128,16 @@ impl Repository {
 
     /// Quicker than [`Self::compare`], since it reads no file. A rename is a deletion and an addition.
     pub fn edits(&self, before: &str, after: &str) -> Result<Vec<Edit>> {
-        let output = self.git(&["diff-tree", "-r", "-z", "--raw", "--no-abbrev", before, after]).bytes()?;
+        self.raw_diff(&[before, after])
+    }
+
+    /// Those edits of text files and links whose changed lines hold `word`, which is letters and digits.
+    pub fn edits_that_name(&self, word: &str, before: &str, after: &str) -> Result<Vec<Edit>> {
+        self.raw_diff(&[&format!("-G{word}"), before, after])
+    }
+
+    fn raw_diff(&self, args: &[&str]) -> Result<Vec<Edit>> {
+        let output = self.git(&["diff-tree", "-r", "-z", "--raw", "--no-abbrev"]).args(args).bytes()?;
         parse_edits(&mut records(&output).peekable()).ok_or_else(unexpected)
     }
 

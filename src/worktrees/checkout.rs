@@ -13,7 +13,7 @@ use super::ignored::{Ignored, LeftOut, Start};
 use super::listing::{Entry, LIST_INDEX, Lister, Listing, entries};
 use super::mirror::Mirror;
 use super::repository::{Commit, Repository};
-use super::slot::{Lease, Slot, spares};
+use super::slot::{Given, Lease, Slot, spares};
 use super::{Error, Folder, Lock, Owner, Result, Saved, Snapshot};
 
 /// For this long a spare is taken to be as it was left. That saves looking at each of its files again.
@@ -83,6 +83,7 @@ impl Folder {
             head: None,
             carried: Vec::new(),
             nested: Vec::new(),
+            given: Given::default(),
         };
         let mut checkout = Checkout::new(self.home.clone(), slot, lease, lock);
         checkout.is_checked = is_spare && age(&checkout.slot.state()) < CHECK_HOLDS;
@@ -219,7 +220,9 @@ impl Checkout {
                 fs::create_dir_all(self.top().join(to_path(&path)))?;
             }
         }
-        self.lease = Lease { base, last, caller: caller.top.clone(), is_ready: true, ..self.lease.clone() };
+        let (branch, moves) = (self.folder.home.at.branch(), self.mirror("").moves().len());
+        let given = Given { tree: base.tree.clone(), branch, moves };
+        self.lease = Lease { base, last, given, caller: caller.top.clone(), is_ready: true, ..self.lease.clone() };
         self.slot.record(&self.lease)
     }
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::changes::{Changes, vacated};
-use super::files::{Disk, real};
+use super::files::{Disk, key, real};
 use super::listing::Listing;
 use super::repository::Repository;
-use super::root::Root;
+use super::root::{REPOSITORIES, Root};
 use super::scan::Purpose;
 use super::slot::Slot;
 use super::{Error, Lock, Result};
@@ -59,6 +59,23 @@ impl Folder {
             None => Repository::private(root, &path)?,
         };
         Ok(Self { top: home.at.top.clone(), home: home.into(), path, slot: None })
+    }
+
+    /// This folder, unless it has no unmerged work and a private repository at or above it has. That is so in a
+    /// subfolder of a plain folder, and after `git init`.
+    pub fn nearest_with_work(&self) -> Result<Self> {
+        let root = &self.home.root;
+        let mut tops = self.path.ancestors().filter(|top| root.join(REPOSITORIES, key(top)).exists()).peekable();
+        if tops.peek().is_some() && self.unmerged()?.is_empty() {
+            for top in tops {
+                let home = Repository::private(root, top)?.into();
+                let above = Self { home, top: top.to_owned(), path: self.path.clone(), slot: None };
+                if !above.unmerged()?.is_empty() {
+                    return Ok(above);
+                }
+            }
+        }
+        Ok(self.clone())
     }
 
     /// The real path of the checkout's top folder.

@@ -19,6 +19,15 @@ const FILES: [&str; 5] =
 /// Names and objects. `HEAD` is among them, and each stash is `stash@{N}`.
 pub type Refs = HashMap<String, String>;
 
+/// An entry in the reflog of the agent's HEAD.
+pub struct Move {
+    pub from: String,
+    pub to: String,
+    pub is_checkout: bool,
+    /// `git stash` resets too.
+    pub is_reset: bool,
+}
+
 pub struct Mirror {
     /// The agent's `.git`.
     pub path: PathBuf,
@@ -115,6 +124,17 @@ impl Mirror {
         let is_own = |name: &str| ["HEAD", "stash@", "refs/heads/", "refs/tags/"].iter().any(|it| name.starts_with(it));
         refs.retain(|name, id| is_own(name) && is_object_id(id) && !known.contains(id));
         Ok(refs)
+    }
+
+    /// Oldest first.
+    pub fn moves(&self) -> Vec<Move> {
+        let parse = |line: &str| {
+            let (ids, message) = line.split_once('\t')?;
+            let mut ids = ids.split(' ').take_while(|id| is_object_id(id)).map(str::to_owned);
+            let (is_checkout, is_reset) = (message.starts_with("checkout:"), message.starts_with("reset:"));
+            Some(Move { from: ids.next()?, to: ids.next()?, is_checkout, is_reset })
+        };
+        self.read("logs/HEAD").unwrap_or_default().lines().filter_map(parse).collect()
     }
 
     fn read_loose(&self, folder: &str, refs: &mut Refs) -> io::Result<()> {

@@ -20,6 +20,7 @@ mod repository;
 mod root;
 mod save;
 mod scan;
+mod side_effects;
 mod slot;
 #[cfg(test)]
 #[cfg(unix)]
@@ -42,6 +43,7 @@ pub use self::merge::{Applied, Plan};
 pub use self::recovery::Recovered;
 use self::root::{KEPT, MERGED, Root};
 pub use self::save::Saved;
+pub use self::side_effects::SideEffects;
 pub use self::unmerged::Unmerged;
 pub use self::work::{Owner, Work};
 use crate::common::events::Diff;
@@ -68,6 +70,11 @@ impl Worktrees {
         }
         let root = Root::open(&self.path, &self.env)?;
         Ok(self.root.get_or_init(|| root.into()))
+    }
+
+    /// Whether this host has looked at any folder.
+    pub fn was_used(&self) -> bool {
+        self.root.get().is_some()
     }
 
     pub fn folder(&self, path: &Path) -> Result<Folder> {

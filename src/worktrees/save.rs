@@ -9,8 +9,9 @@ use super::ignored::{Ignored, Produced};
 use super::listing::Listing;
 use super::root::KEPT;
 use super::scan::Purpose;
+use super::undone::{Overlap, States};
 use super::work::UNDONE;
-use super::{Checkout, Result, Work};
+use super::{Checkout, Result, SideEffects, Work};
 
 #[derive(Debug, Clone, Default)]
 pub struct Saved {
@@ -18,11 +19,16 @@ pub struct Saved {
     pub work: Option<Work>,
     /// All that the branch holds.
     pub changes: Changes,
-    /// How many commits the agent has made on its HEAD. A merge brings their content, and makes no commit.
+    /// How many commits the agent has made on its HEAD, if some are new. A merge brings their content, and makes no commit.
     pub commits: usize,
     /// The agent's other branches and stashes, and the caller's uncommitted edits that it undid. Each is on a branch of
     /// its own, and is told of once.
     pub side_work: Vec<Work>,
+    pub side_effects: SideEffects,
+    /// The unmerged work of its own subagents.
+    pub beneath: Vec<Work>,
+    /// The user's branch when the task began and now, if they differ.
+    pub switched: Option<(String, String)>,
     pub ignored: Produced,
     /// Where the ignored files are kept.
     pub kept_in: PathBuf,
@@ -54,12 +60,15 @@ impl Checkout {
                 Carried::default()
             });
             saved.commits = carried.commits;
-            (saved.work, saved.side_work) = self.update_branches(Some(&scan.tree), carried)?;
+            let tree;
+            (tree, saved.side_effects) = self.without_side_effects(scan.tree)?;
+            self.update_branches(Some(&tree), carried, &mut saved)?;
+            saved.switched = self.lease.given.branch.clone().zip(home.at.branch()).filter(|(then, now)| then != now);
             let ignored = Ignored { worktree: self.top(), state: &self.ignored_state() };
             saved.ignored = ignored.collect(&self.lease.caller, &[extra()?, repositories].concat(), &saved.kept_in)?;
             self.folder.tag_kept(&self.lease.owner)?;
         } else {
-            saved.work = self.update_branches(None, Carried::default())?.0;
+            self.update_branches(None, Carried::default(), &mut saved)?;
         }
         if let Some(work) = &saved.work {
             saved.changes = home.compare(&work.base, &work.commit)?.0;
@@ -83,7 +92,8 @@ impl Checkout {
         }
         home.fetch(&mirror, &refs.values().map(String::as_str).collect::<Vec<_>>())?;
         let head = refs.remove("HEAD");
-        let commits = head.as_ref().map_or(Ok(0), |head| home.count_commits(head, self.lease.head.as_deref()))?;
+        let new_head = head.clone().filter(|head| !self.lease.carried.contains(head));
+        let commits = new_head.as_ref().map_or(Ok(0), |head| home.count_commits(head, self.lease.head.as_deref()))?;
         let mut refs: Vec<_> = refs.into_iter().filter(|(_, id)| !self.lease.carried.contains(id)).collect();
         refs.sort_by(|a, b| (&a.1, &a.0).cmp(&(&b.1, &b.0)));
         refs.dedup_by(|a, b| a.1 == b.1);
@@ -97,11 +107,11 @@ impl Checkout {
             let name = name.splitn(3, '/').last().unwrap_or_default().to_owned();
             sides.extend(side.map(|side| (name, format!("{id}^{{commit}}"), side)));
         }
-        Ok(Carried { head: head.filter(|head| !self.lease.carried.contains(head)), commits, sides })
+        Ok(Carried { head: new_head, commits, sides })
     }
 
-    /// `tree` is what the folder holds, if it holds anything. Gives the subagent's work and its new side work.
-    fn update_branches(&mut self, tree: Option<&str>, mut carried: Carried) -> Result<(Option<Work>, Vec<Work>)> {
+    /// `tree` is what the folder holds, if it holds anything. It enters the branches in `saved`.
+    fn update_branches(&mut self, tree: Option<&str>, mut carried: Carried, saved: &mut Saved) -> Result<()> {
         let (home, mut lease) = (&self.folder.home, self.lease.clone());
         let _lock = home.lock()?;
         let mut branches = home.branches()?;
@@ -111,8 +121,8 @@ impl Checkout {
         }
         lease.has_branch = old.is_some();
         let Some(tree) = tree else {
-            self.lease = lease;
-            return Ok((old, Vec::new()));
+            (self.lease, saved.work) = (lease, old);
+            return Ok(());
         };
 
         let is_changed = tree != lease.base.tree;
@@ -125,19 +135,26 @@ impl Checkout {
             }
             lease.carried.push(head);
         }
-        // A stash holds what it undid.
-        if !carried.sides.iter().any(|(name, ..)| name.starts_with("stash@")) {
-            carried.sides.extend(home.undone(&lease, tree)?.map(|side| (UNDONE.into(), lease.base.id.clone(), side)));
+        let states =
+            States { head: lease.head.as_deref(), callers: &lease.base.tree, earlier: &lease.last.tree, now: tree };
+        let overlap = if saved.side_effects.has_moved { Overlap::TakeCallers } else { Overlap::TakeCallersIfLarge };
+        if let Some(undone) = home.undone(self.top(), &states, overlap)? {
+            let side = Side { before: tree.to_owned(), after: undone.tree };
+            carried.sides.push((UNDONE.into(), lease.base.id.clone(), side));
         }
         let folder = lease.caller.iter().chain(&lease.subfolder).collect::<PathBuf>();
         let (mut updates, mut side_names) = (Vec::new(), Vec::new());
         for (name, tip, Side { before, after }) in carried.sides {
+            lease.carried.extend(tip.strip_suffix("^{commit}").map(str::to_owned));
             let base = home.commit(&before, &[&tip], "What the side work began from")?;
+            // A stash of the caller's edits, or one that was applied, has nothing that the work lacks.
+            if name.starts_with("stash@") && home.merge(self.top(), &base.id, &after, tree)?.is_just(tree) {
+                continue;
+            }
             let commit = home.commit_work(&after, &base.id, &lease.owner, &folder, Some(&name))?;
             let branch = branches.new_name(&lease.owner, Some(&name));
             updates.push(format!("create refs/heads/{branch} {}", commit.id));
             side_names.push(branch);
-            lease.carried.extend(tip.strip_suffix("^{commit}").map(str::to_owned));
         }
 
         let movable = old.as_ref().filter(|old| !old.is_checked_out);
@@ -163,7 +180,9 @@ impl Checkout {
         }
         self.lease = lease;
         self.slot.record(&self.lease)?;
-        let sides = side_names.iter().map(|name| branches.named(name).cloned()).collect::<Result<_>>()?;
-        Ok((branches.of(&self.lease.owner).filter(|_| is_changed).cloned(), sides))
+        saved.side_work = side_names.iter().map(|name| branches.named(name).cloned()).collect::<Result<_>>()?;
+        saved.work = branches.of(&self.lease.owner).filter(|_| is_changed).cloned();
+        saved.beneath = branches.work.into_iter().filter(|work| work.folder.starts_with(self.top())).collect();
+        Ok(())
     }
 }

@@ -40,6 +40,19 @@ pub struct Lease {
     pub carried: Vec<String>,
     /// The nested repositories that we made.
     pub nested: Vec<String>,
+    #[serde(default)]
+    pub given: Given,
+}
+
+/// How things stood when the folder was last filled.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Given {
+    /// The caller's files.
+    pub tree: String,
+    /// The user's branch.
+    pub branch: Option<String>,
+    /// How often the agent's HEAD had moved.
+    pub moves: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -71,9 +84,13 @@ impl Slot {
         self.state().join("ignored")
     }
 
+    pub fn name(&self) -> String {
+        self.0.file_name().unwrap_or_default().display().to_string()
+    }
+
     /// The ref in the home repository that keeps `git gc` from pruning what the worktree was made of.
     pub fn pin(&self) -> String {
-        format!("refs/dsh-{}", self.0.file_name().unwrap_or_default().display())
+        format!("refs/dsh-{}", self.name())
     }
 
     /// `None` while a live host has the slot.

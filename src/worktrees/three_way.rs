@@ -20,6 +20,12 @@ pub struct Merged {
     stages: Vec<(u8, Version)>,
 }
 
+impl Merged {
+    pub fn is_just(&self, tree: &str) -> bool {
+        self.conflicts.is_empty() && self.tree == tree
+    }
+}
+
 impl Repository {
     /// `base` is a commit and the others are trees. The `.gitattributes` files under `top` apply.
     pub fn merge(&self, top: &Path, base: &str, subagent: &str, caller: &str) -> Result<Merged> {
@@ -55,8 +61,11 @@ impl Repository {
         let mut updates = Vec::new();
         for (stage, version) in merged.stages.iter().filter(|(stage, _)| *stage > 1) {
             let (path, side) = displaced(&version.path);
+            let has = |wanted| merged.stages.iter().any(|(stage, it)| *stage == wanted && it.path == version.path);
+            let is_deleted_by_other = has(1) && !(has(2) && has(3));
+            let side = side.or(is_deleted_by_other.then(|| SIDES[usize::from(*stage - 2)]));
             if side.is_some() {
-                updates.push(Version { mode: "0".into(), ..version.clone() }.info());
+                updates.push(version.removal().info());
             }
             if let Some(side) = side.or((*stage == 3 && unmarked.contains(&version.path)).then_some(SIDES[1])) {
                 updates.push(Version { path: [path, b"~", side.as_bytes()].concat(), ..version.clone() }.info());

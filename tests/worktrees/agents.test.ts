@@ -155,6 +155,13 @@ test("under run, the subagents of a lead in a worktree merge into that, and all 
   assert.match(mock.requests.at(-1)!.userTexts.at(-1)!, /Merged into your folder:\n- list\.txt \(\+3 -3\)/);
 });
 
+test("run names the work that it leaves unmerged", async () => {
+  const repo = editedProject();
+  const call = callAs("claude-code", "subagent_role", { prompt: `RUN: ${set(0, "apart")}`, isolation: "worktree" });
+  const { stderr } = await run([binary, "run", ...config, "claude-code", `${call} [[say done]]`], { env, cwd: repo.path });
+  assert.ok(stderr.includes(`Work of subagents is not in your folder: ${repo.branches()[0]}.`), stderr);
+});
+
 test("a lead in chat is told of a merge that another host held up", async () => {
   const repo = editedProject();
   const rival = await connect(repo.path);

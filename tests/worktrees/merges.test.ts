@@ -134,6 +134,18 @@ describe("the way back", { concurrency: 3 }, () => {
     assert.match((await writer.call("merge_subagent", { subagent_id })).text, /has no unmerged work/);
   });
 
+  test("work on another branch is kept, and a result knows when the user has discarded it", async () => {
+    const { repo, connect } = machine();
+    repo.git("branch", "release", repo.git("commit-tree", "-p", "HEAD", "-m", "Release", "HEAD^{tree}").trim());
+    const server = await connect();
+    const { subagent_id, changes } = await server.apart(`git switch -q release; chmod +x test.js`);
+    assert.deepEqual([changes.state, changes.files.length], ["kept", 1]);
+    const again = () => server.call("wait_subagents", { subagent_ids: [subagent_id] });
+    assert.match((await again()).text, /on another branch or commit than yours[^]*- test\.js \(executable, /);
+    repo.git("branch", "-D", changes.branch);
+    assert.match((await again()).text, /Its work is no longer on dsh\//);
+  });
+
   test("a continued subagent has the caller's changes, also after a close", async () => {
     const { repo, connect } = machine();
     const server = await connect();

@@ -11,8 +11,8 @@ use super::actor::{Body, Message, Order};
 use super::tree::{Reader, SubagentState, SubagentTree};
 use super::{Record, Runner, Subagents, TreeMessage};
 use crate::delegation::{
-    Caller, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status, SubagentChanges,
-    Survey, Tool, ToolCall, ToolResult, WaitArguments,
+    Caller, ChangeState, Closed, Listing, MessageArguments, Refusal, Report, Reports, StartArguments, Status,
+    SubagentChanges, Survey, Tool, ToolCall, ToolResult, WaitArguments,
 };
 use crate::runtime::{sleep_unpaused, within};
 
@@ -360,8 +360,15 @@ impl Subagents {
             }
             report => Ok(report.clone()),
         });
-        if let Some(known) = known {
-            return known.map(Some);
+        if let Some(report) = known.transpose()? {
+            // The user may have taken or discarded work that was left on a branch.
+            let is_left =
+                report.changes.as_ref().is_some_and(|it| it.branch.is_some() && it.state != ChangeState::Pending);
+            let worktree = self.tree.borrow().get(id).and_then(|node| node.snapshot.place.worktree.clone());
+            return Ok(Some(match worktree.as_ref().and_then(|it| it.origins.last()).filter(|_| is_left) {
+                Some(folder) => self.with_present_changes(report, folder).await,
+                None => report,
+            }));
         }
         let Record { cwd: Some(folder), report, .. } = self.restore_own(id, parent).await? else { return Ok(None) };
         Ok(Some(self.with_present_changes(report, &folder).await))

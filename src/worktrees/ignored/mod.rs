@@ -31,6 +31,13 @@ pub struct Ignored<'a> {
     pub state: &'a Path,
 }
 
+impl Ignored<'_> {
+    /// The content of a file with the worktree's paths pointed at the caller's checkout. `None` if it names none.
+    pub fn for_caller(&self, caller: &Path, content: &[u8]) -> Option<Vec<u8>> {
+        relocation::Relocation::new(self.worktree, caller, &[]).text(content)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Start {
     /// Nothing of the last task remains.

@@ -28,6 +28,14 @@ pub struct Location {
     pub is_private: bool,
 }
 
+impl Location {
+    /// The branch that is checked out. It is read from the file, which spares a run of git.
+    pub fn branch(&self) -> Option<String> {
+        let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        head.trim_end().strip_prefix("ref: refs/heads/").map(str::to_owned)
+    }
+}
+
 pub struct Repository {
     pub root: Arc<Root>,
     pub at: Location,

@@ -66,25 +66,6 @@ fn an_edit_while_the_merge_is_written_is_never_overwritten() {
 }
 
 #[test]
-fn uncommitted_edits_that_a_subagent_undoes_are_kept() {
-    for (undo, branches) in [("git reset -q --hard; rm a", 1), ("git clean -qf", 1), ("git stash -qu", 1), ("rm a", 0)]
-    {
-        let world = World::new(FIVE_PLACES);
-        world.sh("put file 1 user; echo a > a; echo b > b");
-        let before = world.files(&world.top);
-        let (checkout, saved) = world.task("a", undo);
-        world.merge(&saved);
-        assert!(checkout.release().unwrap().side_work.is_empty());
-        assert_eq!(saved.side_work.len(), branches, "{undo}");
-        for work in &saved.side_work {
-            assert_eq!([work.is_undone, work.branch.ends_with("-undone")], [!undo.contains("stash"); 2]);
-            world.folder().take(work).unwrap();
-            assert_eq!(world.files(&world.top), before, "{undo}");
-        }
-    }
-}
-
-#[test]
 fn a_file_that_the_caller_ignores_is_not_overwritten() {
     let world = World::new("echo '*.local' > .gitignore");
     let (mut checkout, saved) = world.task("a", "echo agent | tee a.local > b.local; git add -f a.local b.local");
@@ -131,9 +112,15 @@ fn a_conflict_without_markers_is_not_won_by_doing_nothing() {
     world.sh(r"printf '\0user' > image; mkdir swap; echo user > swap/inner; rm doomed");
     assert_eq!(world.take(&saved), conflict(&["doomed", "image", "swap"]));
     world.refresh(&mut checkout);
-    assert_eq!(world.sh_in(checkout.path(), "ls | xargs; touch other"), "doomed image image~caller swap swap~subagent");
-    assert_eq!(world.take(&checkout.save().unwrap()), conflict(&["image", "swap"]));
-    world.sh_in(checkout.path(), "mv image~caller image; mv swap~subagent swap/mine; rm other");
+    assert_eq!(
+        world.sh_in(checkout.path(), "ls | xargs; touch other"),
+        "doomed~subagent image image~caller swap swap~subagent"
+    );
+    assert_eq!(world.take(&checkout.save().unwrap()), conflict(&["doomed", "image", "swap"]));
+    world.sh_in(
+        checkout.path(),
+        "mv image~caller image; mv swap~subagent swap/mine; mv doomed~subagent doomed; rm other",
+    );
     assert_eq!(world.merge(&checkout.save().unwrap()), ["Added doomed", "Added swap/mine"]);
 }
 

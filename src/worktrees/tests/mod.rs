@@ -5,6 +5,7 @@ mod failures;
 mod merges;
 mod parallel;
 mod repositories;
+mod side_effects;
 
 use std::fs;
 use std::path::{Path, PathBuf};

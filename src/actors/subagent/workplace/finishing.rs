@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::merge::Merge;
+use super::merge::{Merge, named};
 use super::placing::{Lease, Seat, Site};
 use super::{Approval, Finished, Placing, Worker, WorkplaceMessage, step};
 use crate::actors::policy::placement::Wish;
+use crate::common::words::listed;
 use crate::delegation::{ChangeState, Changes};
 use crate::runtime::within;
 use crate::worktrees::ignored::LeftOut;
@@ -13,6 +14,7 @@ use crate::worktrees::{Saved, Snapshot};
 
 /// How long a result waits for the merges ahead of it, and for subagents that are being cancelled.
 const MERGES_LIMIT: Duration = Duration::from_secs(120);
+const ELSEWHERE: &str = "it made them on another branch or commit than yours, which it checked out in its worktree";
 
 impl Worker {
     pub(super) async fn finish(&mut self, fate: Result<Approval, String>) -> Finished {
@@ -46,6 +48,7 @@ impl Worker {
             Err(error) => return not_saved(&top, &error).into(),
         };
         let (files, work) = (saved.changes.clone(), saved.work.clone());
+        let fate = fate.and_then(|it| if saved.side_effects.is_elsewhere { Err(ELSEWHERE.into()) } else { Ok(it) });
         let mut changes = described(saved);
         changes.notes.extend(site.note_on_paths(&changes).into_iter().chain(left_out.map(|note| note.en)));
         match (work.zip(site.folder.ok()), fate) {
@@ -142,13 +145,31 @@ fn described(saved: Saved) -> Changes {
     if saved.commits > 0 && changes.is_unmerged() {
         changes.notes.push("It made commits in its worktree. A merge brings their changes, uncommitted.".into());
     }
+    if let Some((then, now)) = saved.switched.filter(|_| changes.is_unmerged()) {
+        changes.notes.push(format!("It began on the branch {then}, and your folder is now on {now}."));
+    }
+    if !saved.side_effects.put_back.is_empty() {
+        changes.notes.push(format!(
+            "Its git reset or git stash also undid uncommitted edits of yours in {}. That is not merged, so you still have them.",
+            named(&saved.side_effects.put_back)
+        ));
+    }
+    if !saved.beneath.is_empty() {
+        let branches = listed(saved.beneath.iter().map(|work| &work.branch));
+        changes
+            .notes
+            .push(format!("Work of its own subagents is not part of its changes. It is unmerged on {branches}."));
+    }
     for side in saved.side_work {
-        let what = if side.is_undone {
-            "It undid uncommitted edits of the caller's. They are"
+        let branch = side.branch;
+        changes.notes.push(if side.is_undone {
+            format!(
+                "Its changes remove uncommitted edits of yours. If that was not meant, `dsh-supervisor work take {branch}` \
+                 puts them back after the merge."
+            )
         } else {
-            "A branch or stash that it made is"
-        };
-        changes.notes.push(format!("{what} kept, unmerged, on the branch {}.", side.branch));
+            format!("A branch or stash that it made is kept, unmerged, on the branch {branch}.")
+        });
     }
     changes.notes.extend(saved.ignored.notes(&saved.kept_in).into_iter().map(|note| note.en));
     changes

@@ -234,7 +234,7 @@ fn unapproved(changes: Changes, guarded: Vec<String>) -> Changes {
     Changes { guarded, ..changes.kept(reason) }
 }
 
-fn named(files: &[String]) -> String {
+pub(super) fn named(files: &[String]) -> String {
     match files.split_at_checked(MAX_NAMED).filter(|(_, more)| !more.is_empty()) {
         Some((first, more)) => format!("{} and {} more files", listed(first), more.len()),
         None => listed(files),

@@ -22,8 +22,8 @@ use crate::worktrees::ignored::LeftOut;
 use crate::worktrees::{Checkout, Error, Folder, Owner, Snapshot};
 
 /// Subagents that start within this time of a sibling in place begin from the state at which it began. A call that
-/// has lasted longer may have returned, and its caller gone on to edit.
-const TOGETHER: Duration = Duration::from_secs(60);
+/// has lasted longer may have returned, as one over MCP can after 50 s, and its caller gone on to edit.
+const TOGETHER: Duration = Duration::from_secs(45);
 /// A worktree that took this long to make costs more than an idle subagent's process.
 const COSTLY: Duration = Duration::from_secs(1);
 /// How long an earlier worker or a recovery gets to let go of the subagent's worktree.
@@ -290,7 +290,8 @@ fn news(checkout: &Checkout, is_refreshed: bool) -> Option<String> {
             "Your changes conflict with your caller's in {}, so none of your work is merged until that is resolved. \
              Both versions are in your worktree now. Edit each file so that it keeps what both sides meant, and remove \
              the markers <<<<<<<, ======= and >>>>>>>. Where a file has a copy whose name ends in ~caller or ~subagent, \
-             choose between the two and delete the copy. You need no git command for this.",
+             choose between the two and delete the copy. If only the copy is there, the other side deleted the file: \
+             delete the copy to agree, or rename it back. You need no git command for this.",
             listed(files)
         )
     });
