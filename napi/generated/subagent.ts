@@ -174,7 +174,11 @@ value?: unknown, notices: Array<string>, changes?: Changes,
 /**
  * What the model is told of those, and of merges that had been pending.
  */
-accountOfChanges: string, overBudget: boolean, 
+accountOfChanges: string, 
+/**
+ * The same, for a parent that will not get this result.
+ */
+noticeOfChanges: SettledNotice | null, overBudget: boolean, 
 /**
  * Set unless it is done or a budget stopped it: the cause, with the output so far.
  */

@@ -6,7 +6,7 @@ import { settledChild, settledMessage } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { dropMessages, holdTurns, wakeWith } from "../host/inbox.ts";
-import { type Agent, agentOf, type HostMessage } from "../host/session.ts";
+import { type Agent, agentOf, type HostMessage, lastRoute } from "../host/session.ts";
 import { granted, requestFor } from "./child.ts";
 import type { Director } from "./state.ts";
 
@@ -45,9 +45,11 @@ export async function announce(director: Director, session: string): Promise<voi
 export function followLeads(director: Director): void {
   const { ctx, runner } = director;
   dropMessages(ctx, (message) => granted.has(settledChild(message) ?? ""));
+  // A message is delivered only once its subagent has a worktree, which may be after the turn that sent it.
+  const mayLead = (agent: Agent): boolean => leads.has(agent) || director.isExternal(lastRoute(agent.session)?.provider);
   // The end of this turn would be the end of a subagent's task, or of headless dsh.
   holdTurns(ctx, {
-    isHeld: (agent) => leads.has(agent) && !isAttended(agent) && runner.actors.expectsResults(agent.id),
+    isHeld: (agent) => !isAttended(agent) && runner.actors.expectsResults(agent.id) && mayLead(agent),
     ready: (agent) => runner.actors.hasResults(agent.id),
     take: (agent) => takeResults(director, agent),
   });

@@ -2,10 +2,10 @@
 
 import type { Finished, Start } from "../addon.ts";
 import { writeFactsSoon } from "../facts.ts";
-import { depthOf } from "../host/children.ts";
+import { depthOf, settledMessage } from "../host/children.ts";
 import { messageOf } from "../host/context.ts";
 import { line } from "../host/line.ts";
-import type { Agent } from "../host/session.ts";
+import { addToNextStep, type Agent } from "../host/session.ts";
 import type { StartRequest } from "../host/subagents.ts";
 import { accessWithin } from "./child.ts";
 import { folderOf } from "./placement.ts";
@@ -13,13 +13,10 @@ import { endingOf, type Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 import { taskOf } from "./steps.ts";
 
+export type Outcome = Omit<Finished, "noticeOfChanges" | "error" | "isStuck"> & { runId: string };
+
 /** Throws, with the cause and the output so far, unless the child completed or a budget stopped it. */
-export async function runOnce(
-  director: Director,
-  start: Start,
-  request: StartRequest,
-  signal: AbortSignal,
-): Promise<Finished & { runId: string }> {
+export async function runOnce(director: Director, start: Start, request: StartRequest, signal: AbortSignal): Promise<Outcome> {
   const { ctx, runner } = director;
   // Until the child has started, the caller's signal stops it. After that its actor does.
   const stop = new AbortController();
@@ -49,8 +46,13 @@ export async function runOnce(
       if (finished && !finished.isStuck) await disposed;
       else disposed.catch(() => {}); // The result says already what went wrong.
     }
-    if (finished.error !== null) throw new Error(finished.error);
-    return { ...finished, runId: run.id };
+    const { noticeOfChanges, error, isStuck: _isStuck, ...result } = finished;
+    // dsh passes on nothing of a job that was killed.
+    if (noticeOfChanges && signal.aborted && start.mode === "background") {
+      addToNextStep(request.parent, settledMessage(noticeOfChanges));
+    }
+    if (error !== null) throw new Error(error);
+    return { ...result, runId: run.id };
   } finally {
     signal.removeEventListener("abort", onAbort);
   }

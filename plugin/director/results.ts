@@ -2,7 +2,7 @@
 // so the parent is held until they are.
 
 import { queuedMessages, type Agent, type HostMessage, isHeadless, isSubagent } from "../host/session.ts";
-import { settledChild, settledMessage } from "../host/children.ts";
+import { isTask, settledChild, settledMessage } from "../host/children.ts";
 import { unlessAborted } from "../host/context.ts";
 import { holdTurns } from "../host/inbox.ts";
 import { line } from "../host/line.ts";
@@ -59,8 +59,9 @@ export async function withResults(
     const notices = await actors.noticesOfChanges(child, parent.id, line.subagents(director.ctx).continuesRuns);
     told.push(...notices.map(settledMessage));
   }
-  // An agent CLI takes these with `wait_subagents`, or once its turn is over.
-  const later = !isLead(parent) && actors.expectsResults(parent.id) && (await takeResults(director, parent));
+  // Within its turn, an agent CLI takes these with `wait_subagents`.
+  const takesThem = !isLead(parent) || mail.some(isTask);
+  const later = takesThem && actors.expectsResults(parent.id) && (await takeResults(director, parent));
   return later ? [...told, later] : told;
 }
 

@@ -1,6 +1,6 @@
 // The tools `subagent_role`, `merge_subagent` and `close_subagent`.
 
-import { addon, type Choice, type Finished, type Start } from "../addon.ts";
+import { addon, type Choice, type Start } from "../addon.ts";
 import { type Context, messageOf, unlessAborted } from "../host/context.ts";
 import { line } from "../host/line.ts";
 import { effortIds } from "../host/models.ts";
@@ -9,12 +9,12 @@ import { guardMessages, type JobOutcome, type StartRequest } from "../host/subag
 import { offerTool } from "../host/tools.ts";
 import { callerOf, checkFrom } from "./check.ts";
 import { inheritedRoute, requestFor } from "./child.ts";
-import { runOnce } from "./one-shot.ts";
+import { type Outcome, runOnce } from "./one-shot.ts";
 import type { Director } from "./state.ts";
 
 /** In code mode, a program gets this. */
 type Value = { notices: string[] } & (
-  | ({ kind: "foreground"; runId: string; output: Block[] } & Omit<Finished, "output" | "error" | "isStuck">)
+  | ({ kind: "foreground"; output: Block[] } & Omit<Outcome, "output">)
   | { kind: "background"; jobId: string }
   | { kind: "continuable"; subagentId: string }
 );
@@ -46,7 +46,7 @@ async function delegate(director: Director, args: object, parent: Agent, signal:
     const jobId = line.subagents(ctx).startJob(parent, start.label, (stop) => runAsJob(director, start, request, stop));
     return { kind: start.mode, jobId, notices };
   }
-  const { error: _error, isStuck: _isStuck, output, ...finished } = await runOnce(director, start, request, signal);
+  const { output, ...finished } = await runOnce(director, start, request, signal);
   return { kind: start.mode, ...finished, output: [{ type: "text", text: output }] };
 }
 

@@ -15,7 +15,7 @@ export interface Execution {
 interface Result {
   isError: boolean;
   value?: CardResult;
-  error?: { message: string };
+  error?: { message: string; info?: { name: string } };
   content: Block[];
   meta?: unknown;
 }
@@ -47,18 +47,28 @@ interface Offered<Value> extends DshTool {
 /** Offers a tool, whose calls run in parallel, until the result is called or the row is unloaded. */
 export function offerTool<Value extends object>(ctx: Context, tool: Offered<Value>): () => void {
   const { name, description, properties, required } = tool;
+  const render = (value: Value): Block[] => [{ type: "text", text: tool.render(value) }];
+  const values = new WeakMap<Execution, Value>();
   return (ctx.get("tools") as Tools).register({
     name,
     description,
     parameters: { type: "object", properties, required },
     output: {
       schema: { type: "object" },
-      render: (_args: unknown, value: Value): Block[] => [{ type: "text", text: tool.render(value) }],
+      render: (_args: unknown, value: Value): Block[] => render(value),
     },
     isConcurrencySafe: () => true,
-    async execute(args: object | null, { agent, signal }: Execution): Promise<Value> {
+    async execute(args: object | null, execution: Execution): Promise<Value> {
+      const { agent, signal } = execution;
       if (!agent) throw new Error(`${name} can only be called by an agent.`);
-      return tool.execute(args ?? {}, agent, signal);
+      const value = await tool.execute(args ?? {}, agent, signal);
+      values.set(execution, value);
+      return value;
+    },
+    // When a turn is stopped, dsh also says "aborted" of calls that had ended, whose work the model would then do again.
+    finalizeContent(execution: Execution, { error }: Result): Block[] | undefined {
+      const value = values.get(execution);
+      return value && error?.info?.name === "AbortError" ? render(value) : undefined;
     },
   });
 }

@@ -178,10 +178,15 @@ impl Planner<'_> {
         let runs_elsewhere = self.survey.transport.as_ref().is_some_and(|transport| !transport.continuable);
         let (mut usable, mut passed_over) = (Vec::new(), Vec::new());
         for (at, choice) in terms.choices.iter().enumerate() {
-            let refusal = if terms.isolation == Isolation::Worktree && (!choice.external || runs_elsewhere) {
+            let refusal = if terms.isolation == Isolation::Worktree && runs_elsewhere {
                 Some(words!(
-                    "dsh cannot give this subagent a folder of its own, so it cannot have `isolation: worktree`. That takes an agent CLI, started by the transport spawn or fork.",
-                    "dsh 无法给这个子智能体单独的文件夹，因此它不能使用 `isolation: worktree`。这需要由传输方式 spawn 或 fork 启动的智能体 CLI。"
+                    "This transport cannot give a subagent a worktree. Use spawn or fork, or remove `isolation: worktree`.",
+                    "该传输方式无法给子代理提供工作树。请改用 spawn 或 fork，或去掉 `isolation: worktree`。"
+                ))
+            } else if terms.isolation == Isolation::Worktree && !choice.external {
+                Some(words!(
+                    "dsh's own models cannot work in a worktree. Choose an agent CLI as the provider, or remove `isolation: worktree`.",
+                    "dsh 自带的模型无法在工作树中工作。请选择一个智能体 CLI 作为提供方，或去掉 `isolation: worktree`。"
                 ))
             } else if choice.external {
                 (self.check)(

@@ -234,9 +234,14 @@ pub struct Reports {
 impl Reports {
     /// A message for a lead that ended its turn while these were at work.
     pub fn announcement(&self) -> String {
+        let news = if self.subagents.iter().all(|report| report.is_later_merge) {
+            "There is news of work that had not been merged."
+        } else {
+            "Subagents that you left at work have settled."
+        };
         format!(
-            "Subagents that you left at work have settled. If you work for another agent, only your next reply is \
-             passed on to it, so give your whole answer there.\n\n{self}"
+            "{news} If you work for another agent, only your next reply is passed on to it, so give your whole answer \
+             there.\n\n{self}"
         )
     }
 }

@@ -20,7 +20,8 @@ import { set, shellAgent } from "./support.ts";
 const mock = await startMock();
 const agents = offlineAgents(mock);
 const loggedOut = { preset: "claude-code", env: { ...agents.routes["claude-code"].env, ANTHROPIC_API_KEY: "" } };
-const routes = { id: "dsh-host", config: { agents: { ...agents.routes, shell: shellAgent().route, "logged-out": loggedOut } } };
+const shell = shellAgent();
+const routes = { id: "dsh-host", config: { agents: { ...agents.routes, shell: shell.route, "logged-out": loggedOut } } };
 const roles = { up: { fallback: ["shell"] }, down: { provider: "logged-out", fallback: ["scripted"] } };
 const rows = [routes, directorRow({ backgroundMode: "continuable" })];
 const dsh = await createDsh({ mock, agents, rows, settings: section({ roles }) });
@@ -64,6 +65,63 @@ test("five CLIs change one file at once and run the tests, and the user's own ed
   assert.deepEqual([repo.branches(), repo.git("status", "--porcelain")], [[], " M list.txt\n"]);
 });
 
+test("calls that are waited for together say what became of their work, also if the turn is stopped", async () => {
+  for (const isStopped of [false, true]) {
+    const { repo, session } = await open();
+    // Any of them may be the one that works in place.
+    const hold = `pwd | grep -q /checkouts/ || { ${shell.hold(`together-${isStopped}`)}; }`;
+    const sent = await session.send(
+      atOnce([0, 1, 2].map((at) => ({ provider: "shell", prompt: `RUN: ${set(at, "new")}; ${hold}` }))),
+    );
+    await shell.held(`together-${isStopped}`);
+    await web.until(async () => {
+      const shown = await Promise.all((await session.children()).map(({ id }) => web.callPlugin("changes", { session: id })));
+      return shown.filter((changes) => changes?.state === "pending").length === 2;
+    });
+    if (isStopped) await session.cancel();
+    else shell.release(`together-${isStopped}`);
+    const states = (await sent.turn()).toolResults.map(({ text }) => text.match(/^(Pending|Merged|Changed|The work)/gm)?.join());
+    assert.deepEqual(states.toSorted(), ["Changed", "Merged", "Merged"]);
+    assert.deepEqual([repo.changed().length, await told(session)], [3, ""]);
+  }
+});
+
+test("the lead hears of the work of a job that it killed", async () => {
+  const repo = project();
+  const jobs = await (await createDsh({ mock, agents, rows: [routes] })).web();
+  const session = await jobs.session({ cwd: repo.path });
+  const prompt = `RUN: ${set(0, "new")}; ${shell.hold("killed")}`;
+  const { text } = await invoke(session, "subagent_role", { provider: "shell", prompt, run_in_background: true });
+  await shell.held("killed");
+  await invoke(session, "job_kill", { job_id: text.split(" ").at(-1) });
+  await jobs.until(async () => (await session.prompt("[[say next]]")) && told(session));
+  assert.match(await told(session), new RegExp(`Kept: .* ${repo.branches()[0]}`));
+  await jobs.stop();
+});
+
+for (const lead of ["scripted", provider] as const) {
+  test(`${lead} as the lead hears with the next message what the user merged or discarded`, async () => {
+    const { session } = await open({ provider: lead });
+    for (const [at, decision] of ["merge", "discard"].entries()) {
+      const args = { provider: "shell", isolation: "worktree", prompt: `RUN: ${set(at, "new")}`, description: decision };
+      await session.prompt(lead === "scripted" ? atOnce([args]) : callAs(lead, "subagent_role", args));
+    }
+    for (const { id, label: decision } of await session.children()) {
+      const { range: seen } = await web.callPlugin("changes", { session: id });
+      assert.equal(await web.callPlugin("decideOnChanges", { session: id, decision, seen }), null);
+    }
+    const next = `After the decisions, ${lead} [[say heard]]`;
+    assert.equal((await session.prompt(next)).text, "heard");
+    const heard = mock
+      .requestsWith(next)
+      .findLast(({ tools }) => tools.length > 0)!
+      .userTexts.join("\n");
+    for (const news of [/Merged into your folder/g, /Its changes were discarded/g])
+      assert.equal(heard.match(news)?.length, 1, heard);
+    assert.equal((await session.turns()).length, 3);
+  });
+}
+
 test("two that change one line conflict, and a message has the second resolve it", async () => {
   const { repo, session } = await open();
   const first = await startChild(session, { provider, prompt: `${change("one", "first")} [[hold first]] [[say changed]]` });
@@ -99,7 +157,7 @@ test("isolation: worktree waits for merge_subagent, and is refused on one of dsh
 
   const native = await waitFor(session, { isolation: "worktree", prompt: "x" });
   assert.ok(native.isError);
-  assert.match(native.text, /worktree/);
+  assert.match(native.text, /cannot work in a worktree. Choose an agent CLI/);
 });
 
 test("one of dsh's own models writes in place, and the merges that wait for it are announced", async () => {
@@ -212,3 +270,18 @@ for (const backgroundMode of ["one-shot", "continuable"]) {
     assert.equal(heard.match(/Merged into/g)?.length, 2, heard);
   });
 }
+
+test("a headless CLI lead that ends its turn while a worktree is being made still gets the result", async () => {
+  const repo = project();
+  for (let file = 0; file < 3000; file++) repo.write(`untracked/${file}`, `${file}`);
+  const headless = await createDsh({ mock, agents, rows: [routes], settings: section({ roles }) });
+  const start = callAs(provider, "subagent_role", {
+    provider: "shell",
+    prompt: `RUN: ${set(0, "new")}`,
+    run_in_background: true,
+  });
+  const { code, stderr } = await headless.headless(`hasty lead ${start} [[say started]]`, { provider, cwd: repo.path });
+  assert.equal(code, 0, stderr);
+  assert.deepEqual([repo.changed(), repo.branches()], [["one: new"], []]);
+  assert.match(mock.requestsWith("hasty lead").at(-1)!.userTexts.join("\n"), /Merged into/);
+});

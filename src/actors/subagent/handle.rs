@@ -243,8 +243,11 @@ impl Subagents {
     pub async fn result_of(&self, id: &str, parent: &str) -> Result<Report, Refusal> {
         self.probe(id).await;
         let reader = Reader::Runner(parent.into());
-        let is_over =
-            |tree: &SubagentTree| tree.get(id).is_none() || tree.kept_for(&reader).any(|it| it.subagent_id == id);
+        let is_over = |tree: &SubagentTree| {
+            let has_ended = tree.get(id).is_none() || tree.kept_for(&reader).any(|it| it.subagent_id == id);
+            // The parent reads the results of one message together, and by then `pending` would be false.
+            has_ended && !(tree.is_merge_pending(id) && tree.waits_for_writer(parent))
+        };
         drop(self.tree.clone().wait_for(is_over).await);
         self.take_own(id, parent).await?.pop().ok_or(Refusal::Stopped)
     }

@@ -193,7 +193,8 @@ impl State {
 
     fn placed(&mut self, place: Result<Place, Refusal>) {
         let folder = place.map(|place| {
-            self.whereabouts.place = place;
+            let is_waited_for = self.whereabouts.request.as_ref().is_some_and(|(wanted, _)| wanted.is_waited_for);
+            self.whereabouts.place = Place { is_waited_for, ..place };
             self.whereabouts.place.folder.clone()
         });
         if folder.is_err() {

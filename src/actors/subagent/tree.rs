@@ -136,6 +136,13 @@ impl SubagentTree {
         self.children_of(parent).any(|(_, node)| node.state != SubagentState::Idle)
     }
 
+    /// Whether `parent` waits for a subagent that writes in its folder.
+    pub(super) fn waits_for_writer(&self, parent: &str) -> bool {
+        self.children_of(parent).any(|(_, Node { state, snapshot: Snapshot { place, .. }, .. })| {
+            *state != SubagentState::Idle && place.is_waited_for && !place.is_own && !place.is_reading
+        })
+    }
+
     /// Whether a result for `parent` is yet to come: of a task, or of a pending merge.
     pub(super) fn has_more_for(&self, parent: &str) -> bool {
         self.has_unsettled(parent) || self.awaited_merges(parent).next().is_some()

@@ -57,25 +57,34 @@ impl Subagents {
     /// For the user. `folder` is that of the subagent's parent.
     pub async fn merge(&self, id: &str, folder: PathBuf, approves_guarded: bool) -> Result<SubagentChanges, Refusal> {
         let access = if approves_guarded { Access::DangerFullAccess } else { Access::WorkspaceWrite };
-        let body = Body::Settle(Some(Approval { access, asks: false }));
-        self.settle(id, &self.parent_of(id).await?, folder, body).await
+        self.settle_for_user(id, folder, Some(Approval { access, asks: false })).await
     }
 
     pub async fn discard(&self, id: &str, folder: PathBuf) -> Result<SubagentChanges, Refusal> {
+        self.settle_for_user(id, folder, None).await
+    }
+
+    /// The lead last heard that the work is on a branch, so it is told. That wakes it only if it was promised news.
+    async fn settle_for_user(
+        &self,
+        id: &str,
+        folder: PathBuf,
+        approval: Option<Approval>,
+    ) -> Result<SubagentChanges, Refusal> {
         let (parent, was_pending) = (self.parent_of(id).await?, self.is_merge_pending(id));
-        let discarded = self.settle(id, &parent, folder, Body::Settle(None)).await?;
-        // Its lead has been promised news of the merge.
+        let settled = self.settle(id, &parent, folder, Body::Settle(approval)).await?;
+        let mut told = settled.changes.clone();
+        match told.state {
+            ChangeState::Merged | ChangeState::Discarded => told.notes.push("The user did that.".into()),
+            ChangeState::Conflict | ChangeState::Kept if was_pending => {}
+            _ => return Ok(settled),
+        }
+        let (id, number, changes) = (id.into(), self.shared()?.next_id(), Some(Box::new(told)));
+        self.send(TreeMessage::Workplace(WorkplaceMessage::Ended { id, number, parent: parent.clone(), changes }));
         if was_pending {
-            let (number, changes) = (self.shared()?.next_id(), Some(Box::new(discarded.changes.clone())));
-            self.send(TreeMessage::Workplace(WorkplaceMessage::Ended {
-                id: id.into(),
-                number,
-                parent: parent.clone(),
-                changes,
-            }));
             self.runner().announce(&parent);
         }
-        Ok(discarded)
+        Ok(settled)
     }
 
     async fn parent_of(&self, id: &str) -> Result<String, Refusal> {

@@ -24,6 +24,8 @@ pub struct Finished {
     pub changes: Option<Changes>,
     /// What the model is told of those, and of merges that had been pending.
     pub account_of_changes: String,
+    /// The same, for a parent that will not get this result.
+    pub notice_of_changes: Option<SettledNotice>,
     pub over_budget: bool,
     /// Set unless it is done or a budget stopped it: the cause, with the output so far.
     pub error: Option<String>,
@@ -46,6 +48,7 @@ impl Finished {
         let error =
             has_failed.then(|| result_text(&report.account("The subagent"), &account_of_changes, &report.notes));
         Self {
+            notice_of_changes: SettledNotice::of_changes(&report, is_continuable),
             output: report.output,
             value: report.value,
             route: report.route,

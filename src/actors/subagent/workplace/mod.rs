@@ -62,6 +62,8 @@ pub struct Place {
     pub(super) folder: Option<PathBuf>,
     /// It works in place, and nobody keeps out of its way.
     pub(super) is_reading: bool,
+    /// Its caller does nothing else until the task has ended.
+    pub(super) is_waited_for: bool,
     /// It is reading because it was read-only, and stays so until it has been placed as a writer.
     pub is_held: bool,
     /// What the agent is told of its worktree for this task.
