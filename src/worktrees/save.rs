@@ -148,7 +148,9 @@ impl Checkout {
             lease.carried.extend(tip.strip_suffix("^{commit}").map(str::to_owned));
             let base = home.commit(&before, &[&tip], "What the side work began from")?;
             // A stash of the caller's edits, or one that was applied, has nothing that the work lacks.
-            if name.starts_with("stash@") && home.merge(self.top(), &base.id, &after, tree)?.is_just(tree) {
+            if name.starts_with("stash@")
+                && home.merge(self.top(), &base.id, &after, tree).is_ok_and(|it| it.is_just(tree))
+            {
                 continue;
             }
             let commit = home.commit_work(&after, &base.id, &lease.owner, &folder, Some(&name))?;
