@@ -117,8 +117,7 @@ for (const preset of PRESETS) {
       });
       ALLOW_TOUCH[preset](home, repository.path);
       const { makes, close } = converse("resident", repository.path);
-      // In Codex, a rule means that the command leaves the sandbox.
-      assert.equal(await makes(WRITE, "shell", outside), preset === "codex");
+      assert.equal(await makes(WRITE, "shell", outside), false);
       assert.equal(await makes(WRITE, "shell", repository.path), true);
       await until(() => repository.ran().length > 0);
       assert.equal(await makes(READ_ONLY, "write", repository.path), false);
