@@ -16,7 +16,8 @@ const [FILES, DEPENDENCY_FILES, DEPENDENCY_BYTES] = [28_000 * scale, 60_000 * sc
 const EDITED = "package-0/folder-0/file-0.js";
 const USERS = "package-0/folder-0/file-1.js";
 /** It fails where the user's latest edit, or a dependency that the caller has, is missing. */
-const AGENT = `read -r round < ${USERS}; read -r task; [ "$round" = "\${task%% *}" ] &&
+const AGENT = `read -r round < ${USERS}; while read -r line || [ -n "$line" ]; do task=$line; done
+  [ "$round" = "\${task%% *}" ] &&
   { [ ! -e has-dependencies ] || [ -e node_modules/${EDITED} ]; } && echo "$round" >> ${EDITED} && echo edited`;
 
 /** Ten files to a folder, and ten folders to a package. */

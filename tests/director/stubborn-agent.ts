@@ -17,8 +17,7 @@ function work() {
 createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line);
   const prompt = method === "session/prompt" ? params.prompt.map((part) => part.text).join("\n") : undefined;
-  // Words on its worktree may follow the task, and a question comes after the history.
-  if (/work$/m.test(prompt ?? "") && !prompt.includes("?")) return work();
+  if (prompt?.endsWith("work")) return work();
   if (prompt) say(`I was sent: ${prompt}`);
   if (id !== undefined) send({ id, result: { protocolVersion: 1, sessionId: "main", stopReason: "end_turn" } });
 });

@@ -252,12 +252,9 @@ impl Call {
             "The session is read-only, so it has no network and can write only to $TMPDIR"
         };
         let step = self.way_out();
-        let elsewhere = policy.worktree.as_ref().zip(policy.origins.first()).map(|(own, callers)| {
-            format!(
-                " {} is your caller's checkout: change your own copy of it, in {}.",
-                callers.display(),
-                own.display()
-            )
+        // The worktree is not named, since its path turns into the caller's if the agent quotes this in its answer.
+        let elsewhere = policy.origins.first().filter(|_| policy.worktree.is_some()).map(|callers| {
+            format!(" {} is your caller's checkout: change the same files in your own worktree.", callers.display())
         });
         let elsewhere = elsewhere.unwrap_or_default();
         format!(

@@ -175,8 +175,8 @@ impl ResumeRecord {
             self.news_of_roles(prepared, continues).iter().for_each(|news| handover.put_first(news));
             launch.reminder.iter().for_each(|reminder| handover.put_first(reminder));
             let worktree = prepared.settings.worktree.iter().filter(|_| !continues && !prepared.settings.throwaway);
-            worktree.for_each(|worktree| handover.put_last(&worktree.introduction()));
-            request.news.iter().for_each(|news| handover.put_last(news));
+            request.news.iter().for_each(|news| handover.put_first(news));
+            worktree.for_each(|worktree| handover.put_first(&worktree.introduction()));
             request.schema().iter().for_each(|schema| handover.put_last(&schema.instruction()));
         }
         Some(handover)
