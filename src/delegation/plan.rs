@@ -181,7 +181,7 @@ impl Planner<'_> {
             let refusal = if terms.isolation == Isolation::Worktree && runs_elsewhere {
                 Some(words!(
                     "This transport cannot give a subagent a worktree. Use spawn or fork, or remove `isolation: worktree`.",
-                    "该传输方式无法给子代理提供工作树。请改用 spawn 或 fork，或去掉 `isolation: worktree`。"
+                    "该传输方式无法给子智能体提供工作树。请改用 spawn 或 fork，或去掉 `isolation: worktree`。"
                 ))
             } else if terms.isolation == Isolation::Worktree && !choice.external {
                 Some(words!(

@@ -92,8 +92,11 @@ impl Dialog {
     /// `locale` is dsh's, such as `zh`.
     pub fn new(subject: &Subject, asker: &Asker, locale: &str) -> Self {
         let name = &asker.name;
-        let who =
-            if asker.is_subagent { words!("Subagent {name}", "子代理 {name}").pick(locale) } else { name.clone() };
+        let who = if asker.is_subagent {
+            words!("Subagent {name}", "子智能体 {name}").pick(locale)
+        } else {
+            name.clone()
+        };
         let first = || PanelQuestion { id: "0".into(), ..PanelQuestion::default() };
         match subject {
             Subject::Permission { tool } => {
@@ -247,7 +250,7 @@ mod tests {
         let subject = Subject::Permission { tool: Box::new(Tool { title: command, ..Tool::default() }) };
         let asker = Asker { name: "deep (codex/default)".into(), is_subagent: true, remembers: false };
         let dialog = json!(Dialog::new(&subject, &asker, "zh"));
-        assert_eq!(dialog["reason"], "子代理 deep (codex/default): echo ```\n# ok\\u{202e}");
+        assert_eq!(dialog["reason"], "子智能体 deep (codex/default): echo ```\n# ok\\u{202e}");
         assert_eq!(dialog["questions"][0]["detail"], "````\necho ```\n# ok\\u{202e}\n````");
         assert_eq!(dialog["questions"][0]["options"], json!([{ "label": "允许一次" }, { "label": "拒绝" }]));
         assert_eq!(dialog["questions"][0]["intent"], Value::Null);

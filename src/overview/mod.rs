@@ -226,7 +226,7 @@ impl Overview {
     fn rows_text(&self, chinese: bool) -> String {
         let say = |english, other| if chinese { other } else { english };
         if self.rows.is_empty() {
-            return say("No agent or subagent is running.", "没有正在运行的智能体或子代理。").to_owned();
+            return say("No agent or subagent is running.", "没有正在运行的智能体或子智能体。").to_owned();
         }
         let sessions = self.rows.iter().filter(|row| row.kind != RowKind::Process).count();
         let (processes, memory) = (self.processes, mebibytes(self.memory_bytes));

@@ -29,7 +29,7 @@ impl Bounds {
             let cap = name_of(self.role);
             return words!(
                 "A role holds this subagent to `access: {cap}` for life. Give that work to an agent that may have {access}.",
-                "角色将此子代理永久限定为 `access: {cap}`。请把这项工作交给可以拥有 {access} 权限的智能体。"
+                "角色将此子智能体永久限定为 `access: {cap}`。请把这项工作交给可以拥有 {access} 权限的智能体。"
             );
         }
         let session = if is_delegated {
@@ -57,7 +57,7 @@ impl Bounds {
         }
         words!(
             "{advice} A subagent is also read-only while an agent above it plans, or has a `permissionMode` that cannot edit.",
-            "{advice}上级智能体处于计划模式，或其 `permissionMode` 不能编辑时，子代理同样只读。",
+            "{advice}上级智能体处于计划模式，或其 `permissionMode` 不能编辑时，子智能体同样只读。",
             advice
         )
     }

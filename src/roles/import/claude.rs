@@ -86,7 +86,7 @@ fn read_filter(fields: &mut Fields, file: &mut RoleFile) -> Result<Option<ToolFi
         Some(mode) if ["default", "acceptedits", "auto", "dontask", "bypasspermissions"].contains(&&*folded(&mode)) => {
             file.notes.push(words!(
                 "in place of permissionMode {mode}, it has the permissions of any subagent",
-                "它不使用 permissionMode {mode}，权限与其他子代理相同"
+                "它不使用 permissionMode {mode}，权限与其他子智能体相同"
             ));
         }
         Some(mode) => file.lost_restrictions.push(format!("permissionMode {mode}")),

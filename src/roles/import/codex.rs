@@ -51,7 +51,7 @@ fn is_read_only(fields: &mut Fields, file: &mut RoleFile) -> Result<bool, Words>
         "workspacewrite" | "dangerfullaccess" => {
             file.notes.push(words!(
                 "in place of sandbox_mode {mode}, it has the permissions of any subagent",
-                "它不使用 sandbox_mode {mode}，权限与其他子代理相同"
+                "它不使用 sandbox_mode {mode}，权限与其他子智能体相同"
             ));
         }
         _ => file.lost_restrictions.push(format!("sandbox_mode {mode}")),

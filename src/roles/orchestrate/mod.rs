@@ -114,7 +114,7 @@ impl Obstacle {
             ),
             Self::Subagent => words!(
                 "Orchestrate mode is for a main session, and this is a subagent's.",
-                "编排模式只用于主会话，而这是子代理的会话。"
+                "编排模式只用于主会话，而这是子智能体的会话。"
             ),
             Self::CannotLead(route) => words!(
                 "Orchestrate mode cannot apply: {route} cannot be given the delegation tools.\n\
