@@ -52,6 +52,7 @@ const packages = {
   agents: { folder: "tools/agents", ...fromPnpm },
   olderAgents: { folder: "tools/older-agents", ...fromPnpm },
   moreAgents: { folder: "tools/more-agents", ...fromPnpm },
+  cline: { folder: "tools/cline", ...fromPnpm, command: [...fromPnpm.command, "--ignore-scripts"] },
   // Its wheel pins each of its dependencies.
   vibe: { folder: "tools/vibe", lock: "requirements.txt", command: [node, join(root, "scripts", "wheel", "venv.mjs")] },
 };

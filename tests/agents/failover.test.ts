@@ -192,7 +192,7 @@ test("after a restart the conversation stays on its fallback until a turn shows 
   assert.deepEqual([await askAnew("old"), await askAnew("new"), await askAnew("old")], [["personal"], [], ["work"]]);
 });
 
-test("the recipe for two accounts: run moves on and names the route, and doctor shows what is left", async () => {
+test("run moves on and names the route, and doctor shows what is left", async () => {
   const config = join(scratch(), "config.yaml");
   const others = { codex: { enabled: false }, "qwen-code": { enabled: false } };
   writeFile(config, {

@@ -60,8 +60,6 @@ function readRequest(client: Client, body: any): ModelRequest {
   };
 }
 
-const stepFor = ({ messages, tools }: ModelRequest) => nextStep(messages, tools);
-
 /** Codex takes an MCP server's tool, and its own for subagents, as a name within a namespace, which aimock cannot say. */
 function splitNamespaces(_, reply) {
   const write = reply.write.bind(reply);
@@ -76,6 +74,16 @@ export async function startMock() {
   const lastBodies = new Map<Client, Buffer[]>();
   const gates = new Map<string, PromiseWithResolvers<void>>();
   const gate = (name: string) => gates.get(name) ?? gates.set(name, Promise.withResolvers()).get(name)!;
+  const scripts: { prompt: string; directives: string; client?: Client }[] = [];
+
+  function stepFor({ client, messages, tools }: ModelRequest) {
+    const own = scripts.filter((script) => (script.client ?? client) === client);
+    const scripted = (text: string) => own.reduceRight((all, { prompt, directives }) => all.split(prompt).join(directives), text);
+    return nextStep(
+      messages.map((message) => ({ ...message, text: scripted(message.text) })),
+      tools,
+    );
+  }
 
   async function respond(request: ModelRequest) {
     requests.push(request);
@@ -125,6 +133,8 @@ export async function startMock() {
       requests.filter((request) => !request.dsh?.purpose && request.userTexts.some((user) => user.includes(text))),
     /** A client's latest request as it was sent, with what aimock leaves out, such as Codex's MCP tools. */
     lastBody: (client: Client) => Buffer.concat(lastBodies.get(client) ?? []).toString(),
+    /** Answers a prompt in plain words as if it were these directives, for one client or for all. The latest call counts. */
+    script: (prompt: string, directives: string, client?: Client) => void scripts.push({ prompt, directives, client }),
     /** Lets the replies behind `[[hold NAME]]` go, now and from now on. */
     release: (name: string) => gate(name).resolve(),
   };
