@@ -85,8 +85,8 @@ pub fn crash(stage: Stage, exit: Exit, stderr: &str) -> Failure {
         None if exit == Exit::Signal(SIGKILL) => {
             Failure::new(stage, Cause::Crashed, words!("its process was killed", "其进程被终止")).hint(words!(
                 "Unless somebody killed it, the system ran out of memory: lower maxProcesses or maxMemoryMb. \
-                 Send a message to go on.",
-                "如果不是有人终止了它，那就是系统内存不足：请调低 maxProcesses 或 maxMemoryMb。发送消息即可继续。"
+                 Then try again.",
+                "如果不是有人终止了它，那就是系统内存不足：请调低 maxProcesses 或 maxMemoryMb，然后重试。"
             ))
         }
         None => Failure::new(stage, Cause::Crashed, ended),

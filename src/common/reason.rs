@@ -86,12 +86,12 @@ impl Reason {
                 "请检查代理和 API 地址，或改用其他智能体。"
             ),
             Self::RateLimit | Self::Unavailable => words!(
-                "Send a message again in a little while, or pick another model or agent.",
-                "请稍后再发送消息，或改用其他模型或智能体。"
+                "Try again in a little while, or pick another model or agent.",
+                "请稍后重试，或改用其他模型或智能体。"
             ),
             Self::Connection => words!(
-                "Check the network, the proxy and the API's address, then send a message to go on.",
-                "请检查网络、代理和 API 地址，然后发送消息以继续。"
+                "Check the network, the proxy and the API's address, then try again.",
+                "请检查网络、代理和 API 地址，然后重试。"
             ),
             Self::NoModel => {
                 words!("Pick another model, or check the API's address.", "请改用其他模型，或检查 API 地址。")
@@ -105,22 +105,22 @@ impl Reason {
                 "请换一种说法，或去掉图片后再发送。对话会继续，但不包含被拒绝的消息。"
             ),
             Self::Session => words!(
-                "Send a message to go on: the agent then starts a new session with this conversation's history.",
-                "请发送消息以继续：智能体会带着本对话的历史记录开始新会话。"
+                "Try again: the agent then starts a new session with this conversation's history.",
+                "请重试：智能体会带着本对话的历史记录开始新会话。"
             ),
             Self::Rejected => words!(
-                "Check the model, the reasoning effort and the API's address, then send a message to go on.",
-                "请检查模型、推理强度和 API 地址，然后发送消息以继续。"
+                "Check the model, the reasoning effort and the API's address, then try again.",
+                "请检查模型、推理强度和 API 地址，然后重试。"
             ),
             Self::Unexplained => words!(
-                "Check the login, the account's credit and the model, then send a message to go on.",
-                "请检查登录状态、账户余额和模型，然后发送消息以继续。"
+                "Check the login, the account's credit and the model, then try again.",
+                "请检查登录状态、账户余额和模型，然后重试。"
             ),
             Self::Resources => words!(
-                "Check the free memory and disk space, TMPDIR, and the limits of `ulimit -a`, then send a message to go on.",
-                "请检查可用内存和磁盘空间、TMPDIR 以及 `ulimit -a` 中的限制，然后发送消息以继续。"
+                "Check the free memory and disk space, TMPDIR, and the limits of `ulimit -a`, then try again.",
+                "请检查可用内存和磁盘空间、TMPDIR 以及 `ulimit -a` 中的限制，然后重试。"
             ),
-            Self::Contention => words!("Send the message again.", "请重新发送消息。"),
+            Self::Contention => words!("Try again.", "请重试。"),
         })
     }
 }

@@ -33,8 +33,8 @@ impl Route {
                 words!("{path}.timeoutMs sets how long a turn may take.", "{path}.timeoutMs 决定一轮最长可用多久。")
             }
             (Cause::Crashed | Cause::Agent, _) => words!(
-                "Send a message to go on. If it fails again, run the agent's own command by hand to see more.",
-                "发送消息即可继续。如果再次失败，请手动运行智能体自己的命令以查看详情。"
+                "Try again. If it keeps failing, run the agent's own command by hand to see more.",
+                "请重试。如果仍然失败，请手动运行智能体自己的命令以查看详情。"
             ),
             _ => return None,
         })
