@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { configFile } from "../process/trees.ts";
+import { startAccount } from "../support/accounts.ts";
 import { binary, launch, offlineAgents, run, scratch, startMock, until } from "../support/index.ts";
 import { jsonLines, quoted, terminal } from "../support/terminal.ts";
 import { change } from "./project.ts";
@@ -18,12 +19,14 @@ const SCRIPTED = {
   idle: doing("echo nothing to do"),
   slow: doing(`${set(0, "slow")}; ${shell.hold("slow")}`),
   stuck: doing(`${set(0, "stuck")}; ${shell.hold("stuck")}`),
+  "team/good": doing("echo I am good too"),
+  gone: { preset: "codex", command: "no-such-codex" },
   careful: { preset: "claude-code", permissionMode: "default" },
 };
 
-function machine(presets = []) {
+function machine(presets = [], agents = {}, limits = {}) {
   const [{ env, home, routes, processes }, repo] = [offlineAgents(mock, presets), editedProject()];
-  const command = [binary, "compare", "--config", configFile({ ...routes, ...SCRIPTED })];
+  const command = [binary, "compare", "--config", configFile({ ...routes, ...SCRIPTED, ...agents }, limits)];
   const place = { env, cwd: repo.path };
   const compare = (...args: string[]) => launch([...command, ...args], place);
   const onTerminal = (...args: string[]) =>
@@ -64,7 +67,7 @@ describe("compare", { concurrency: 3 }, () => {
       /^3 +broken +failed +\d.* dsh\/broken/m,
       /^4 +idle +done +failed .* 0 +\+0 -0$/m,
       /^2 bad\n {4}I \\u\{1b\}\[2J am bad\n {4}The end of the check's output:\n {4}not good$/m,
-      /Error: .*exit code 7/,
+      /Error: .*exit code 7.*\n {4}Try again\./,
     ]) {
       assert.match(stdout, expected);
     }
@@ -84,6 +87,26 @@ describe("compare", { concurrency: 3 }, () => {
     assert.equal((await host.done).code, 130);
     assert.match(host.stdout, /^1 +stuck +cancelled .* \+1 -1 +dsh\/stuck/m);
     assert.deepEqual([repo.branches().length, processes()], [4, []]);
+  });
+
+  test("an agent that waits for a process loses none of its time, and a signal cancels it", async () => {
+    const { compare } = machine([], { holder: doing(shell.hold("holder")) }, { maxProcesses: 1 });
+    const statuses = async ({ done }) => jsonLines((await done).stdout).map(({ status }) => status);
+    assert.deepEqual(await statuses(compare("--json", "--timeout", "10", "slow,team/good", "a task")), ["cancelled", "done"]);
+
+    const host = compare("--json", "holder,holder", "a task");
+    await shell.held("holder");
+    host.child.kill("SIGINT");
+    assert.deepEqual(await statuses(host), ["cancelled", "cancelled"]);
+  });
+
+  test("work that a fallback did is shown under its name", async () => {
+    const account = await startAccount(mock, "claude-code");
+    account.spend();
+    const { compare } = machine(["claude-code", "codex"], {
+      spent: { preset: "claude-code", env: account.env, fallback: "codex" },
+    });
+    assert.match((await compare("spent,Codex", "a task").done).stdout, /^1 +codex \(for spent\) +done.*\n2 +codex +done/im);
   });
 
   test("a terminal shows progress and requests, and takes the work that is chosen", async () => {
@@ -112,6 +135,7 @@ describe("compare", { concurrency: 3 }, () => {
     for (const [args, message] of [
       [["good", "a task"], /give 2 to 32 agents/],
       [["good,godo", "a task"], /godo/],
+      [["good,gone", "a task"], /^dsh-supervisor: gone failed .*not found.*\nInstall it/],
       [["good,bad"], /the prompt is empty/],
       [["--check", " ", "good,bad", "a task"], /the command is empty/],
       [["--role", "nobody", "good,bad", "a task"], /nobody/],

@@ -9,6 +9,7 @@ use dsh_supervisor::actors::check::{self, Check, Verdict};
 use dsh_supervisor::actors::subagent::CallEvent;
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::isolation::Isolation;
+use dsh_supervisor::config::Routes;
 use dsh_supervisor::delegation::{Caller, ChangeState, Report, Status, Tool};
 use dsh_supervisor::history::title;
 use dsh_supervisor::process::Keeper;
@@ -16,7 +17,7 @@ use dsh_supervisor::runtime::{sleep_unpaused, unblock};
 use dsh_supervisor::worktrees::Folder;
 use serde::Serialize;
 use serde_json::json;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, Semaphore, watch};
 
 use super::progress::Step;
 use crate::cli::bad_usage;
@@ -31,10 +32,10 @@ pub struct Contender {
 }
 
 impl Contender {
-    pub fn list(typed: &str, most: usize) -> Result<Vec<Self>, Failure> {
+    pub fn list(typed: &str, most: usize, routes: &Routes) -> Result<Vec<Self>, Failure> {
         let read = |name: &str| {
-            let (agent, model) =
-                name.split_once('/').map_or((name, None), |(agent, model)| (agent, Some(model.into())));
+            let split = name.split_once('/').filter(|_| !routes.all.contains_key(name));
+            let (agent, model) = split.map_or((name, None), |(agent, model)| (agent, Some(model.into())));
             Self { name: name.into(), agent: agent.into(), model }
         };
         let all: Vec<_> = typed.split([',', '，']).map(str::trim).filter(|name| !name.is_empty()).map(read).collect();
@@ -57,6 +58,8 @@ pub struct Terms {
     pub role: Option<String>,
     pub check: Option<String>,
     pub timeout: Option<Duration>,
+    /// One permit for each process that may run. An agent that waited in the supervisor's queue would lose that time.
+    pub working: Semaphore,
     /// Checks take turns, since tests tend to assume that they have the machine's ports and databases to themselves.
     pub checking: Mutex<()>,
     pub interrupted: watch::Receiver<bool>,
@@ -66,6 +69,9 @@ pub struct Terms {
 #[serde(rename_all = "camelCase")]
 pub struct Attempt {
     pub agent: String,
+    /// The route that took over from it, whose work this then is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<String>,
     pub duration_ms: u64,
     /// `--timeout` is why it was cancelled.
     pub timed_out: bool,
@@ -77,6 +83,10 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    pub fn who(&self) -> String {
+        self.fallback.as_ref().map_or_else(|| self.agent.clone(), |route| format!("{route} (for {})", self.agent))
+    }
+
     pub fn has_succeeded(&self) -> bool {
         self.report.status == Status::Done && self.check.as_ref().is_none_or(|check| check.verdict == Verdict::Passed)
     }
@@ -95,10 +105,15 @@ impl Attempt {
 }
 
 pub async fn run(terms: Arc<Terms>, contender: Contender, tell: impl Fn(Step)) -> Attempt {
+    tell(Step::Doing("waits for its turn".into()));
+    let turn = terms.working.acquire().await;
+    tell(Step::Doing("working".into()));
     let began = Instant::now();
     let (report, timed_out) = terms.delegate(&contender, &tell).await;
+    drop(turn);
+    let fallback = Some(report.route.provider.clone()).filter(|route| !route.is_empty() && *route != contender.agent);
     let duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-    let mut attempt = Attempt { agent: contender.name, duration_ms, timed_out, check: None, report };
+    let mut attempt = Attempt { agent: contender.name, fallback, duration_ms, timed_out, check: None, report };
     let id = attempt.report.subagent_id.clone();
     match terms.check.as_deref().filter(|_| attempt.report.status == Status::Done) {
         Some(line) => terms.check_and_close(line, &mut attempt, &tell).await,
@@ -145,8 +160,11 @@ impl Terms {
                 }
             }
         };
-        let refused = |_| Report { status: Status::Failed, error: Some(result.text), ..Report::default() };
-        let report: Report = serde_json::from_value(result.structured).unwrap_or_else(refused);
+        let not_begun = |_| match stopped {
+            Some(_) => Report { status: Status::Cancelled, ..Report::default() },
+            None => Report { status: Status::Failed, error: Some(result.text), ..Report::default() },
+        };
+        let report: Report = serde_json::from_value(result.structured).unwrap_or_else(not_begun);
         let timed_out = stopped == Some(Verdict::TimedOut) && report.status == Status::Cancelled;
         (report, timed_out)
     }

@@ -12,9 +12,10 @@ use clap::{Args, ValueHint};
 use dsh_supervisor::actors::Options;
 use dsh_supervisor::common::access::Access;
 use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::turn::TurnSettings;
 use dsh_supervisor::delegation::{Caller, StartArguments, TreeLimits};
 use dsh_supervisor::permissions::sandbox;
-use tokio::sync::{Mutex, mpsc, watch};
+use tokio::sync::{Mutex, Semaphore, mpsc, watch};
 
 use self::attempt::{Attempt, Contender, Terms};
 use self::progress::Progress;
@@ -60,9 +61,12 @@ pub struct CompareOptions {
 
 pub async fn run(options: CompareOptions) -> Result<Code, Failure> {
     let (setup, cwd) = Setup::read_and_enter(options.config.file.as_deref(), options.cwd.as_deref())?;
-    let contenders = Contender::list(&options.agents, TreeLimits::default().max_working)?;
+    let contenders = Contender::list(&options.agents, TreeLimits::default().max_working, &setup.routes)?;
     let routes = contenders.iter().fold(setup.routes.clone(), |routes, it| routes.with_preset(&it.agent, &setup.host));
-    contenders.iter().try_for_each(|it| routes.get(&it.agent).map(drop))?;
+    let settings = TurnSettings { access: options.access, ..TurnSettings::default() };
+    if let Some(why) = contenders.iter().find_map(|it| routes.refusal(&it.agent, &cwd, &settings)) {
+        return Err(bad_usage(why.en));
+    }
     check_the_check(&options, &setup)?;
     let shelf =
         Shelf::open(&setup.host).and_then(Shelf::fit_for_worktrees).map_err(|why| bad_usage(why.to_string()))?;
@@ -88,7 +92,9 @@ pub async fn run(options: CompareOptions) -> Result<Code, Failure> {
     .map_err(fault)?;
     let CompareOptions { json, check, timeout, role, .. } = options;
     let (keeper, folder, checking) = (setup.keeper.clone(), shelf.folder.clone(), Mutex::new(()));
-    let terms = Terms { supervisor, keeper, folder, caller, prompt, role, check, timeout, checking, interrupted };
+    let working = Semaphore::new(setup.limits.max_processes.min(contenders.len()));
+    let terms =
+        Terms { supervisor, keeper, folder, caller, prompt, role, check, timeout, working, checking, interrupted };
     let (terms, mut input) = (Arc::new(terms), Input::open(!json));
     let attempts = follow(&terms, &contenders, &mut input, json).await;
     terms.supervisor.shutdown().await;

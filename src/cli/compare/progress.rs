@@ -29,7 +29,7 @@ impl Progress {
     pub fn new(contenders: &[Contender], is_silent: bool) -> Self {
         let can_draw = io::stderr().is_terminal() && anstream::stderr().current_choice() != ColorChoice::Never;
         let lines =
-            contenders.iter().enumerate().map(|(index, it)| (format!("{} {}", index + 1, it.name), "working".into()));
+            contenders.iter().enumerate().map(|(index, it)| (format!("{} {}", index + 1, it.name), String::new()));
         let (is_drawn, began) = (can_draw && !is_silent, Instant::now());
         Self { lines: lines.collect(), untold: Vec::new(), is_drawn, is_silent, is_shown: false, began }
     }

@@ -13,13 +13,15 @@ use crate::cli::table::{blank_if_zero, cost, time, write_table};
 use crate::cli::work::{Shelf, lines_changed};
 
 pub fn write(attempts: &[Attempt], out: &mut impl Write) -> io::Result<()> {
-    for (number, Attempt { agent, check, report, .. }) in (1..).zip(attempts) {
+    for (number, attempt @ Attempt { check, report, .. }) in (1..).zip(attempts) {
         let notes = report.notes.iter().chain(report.changes.iter().flat_map(|changes| &changes.notes));
         let failed = check.iter().filter(|check| check.verdict != Verdict::Passed && !check.output.is_empty());
         let parts =
             [report.output.clone()].into_iter().chain(report.error.iter().map(|error| format!("Error: {error}")));
-        let parts = parts.chain(report.denied.iter().cloned()).chain(notes.map(|note| format!("Note: {note}")));
-        writeln!(out, "{number} {}", harmless(agent))?;
+        let advice = report.denied.first().map(|_| "Here, --access sets the session's permissions.".into());
+        let parts =
+            parts.chain(report.denied.iter().cloned()).chain(advice).chain(notes.map(|note| format!("Note: {note}")));
+        writeln!(out, "{number} {}", harmless(&attempt.who()))?;
         // The indent keeps an agent's text from passing for a row of the table.
         for part in parts.chain(failed.map(|check| format!("The end of the check's output:\n{}", check.output))) {
             harmless(&part).lines().try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))?;
@@ -30,7 +32,7 @@ pub fn write(attempts: &[Attempt], out: &mut impl Write) -> io::Result<()> {
         let changes = attempt.report.changes.clone().unwrap_or_default();
         vec![
             number.to_string(),
-            attempt.agent.clone(),
+            attempt.who(),
             attempt.outcome(),
             attempt.verdict(),
             time(attempt.duration_ms),
@@ -78,10 +80,8 @@ pub async fn offer(attempts: &[Attempt], shelf: &Shelf, input: &mut Input) -> Re
         }
     }
     if !left.is_empty() {
-        print::aside(
-            print::PLAIN,
-            "\nThe work is kept. Use `dsh-supervisor work diff`, `take` or `discard` with its name.\n",
-        );
+        let how = "run `dsh-supervisor work diff`, `take` or `discard` with its name";
+        print::aside(print::PLAIN, &format!("\nThe work is kept. In {}, {how}.\n", shelf.folder.top().display()));
     }
     Ok(())
 }
