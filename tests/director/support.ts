@@ -6,11 +6,12 @@ export const call = (tool: string, args: object) => `[[tool ${tool} ${JSON.strin
 export const directorRow = (config: object) => ({ id: "subagent-director", config });
 export const section = (settings: object) => ({ "subagent-director": settings });
 
+const PREAMBLE = /^(You work in the git worktree .*\s*)?(Agent \S+ sent a message:\s*)?/;
+
 /** The requests of the children that were asked something that starts with `text`. */
 export const requestsAsking = (mock: Mock, text: string) =>
   mock.requests.filter(
-    ({ dsh, userTexts }) =>
-      !dsh?.purpose && userTexts.some((user) => user.replace(/^Agent \S+ sent a message:\s*/, "").startsWith(text)),
+    ({ dsh, userTexts }) => !dsh?.purpose && userTexts.some((user) => user.replace(PREAMBLE, "").startsWith(text)),
   );
 
 /** Has the main model make one call, and returns its result. */

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { createDsh, offlineAgents, startMock } from "../support/index.ts";
+import { createDsh, offlineAgents, startMock, until } from "../support/index.ts";
 import { cards, keepers, noticeKinds, notices, times } from "./support.ts";
 
 const mock = await startMock();
@@ -255,6 +255,7 @@ test("a message sent during an agent's own turn gets its own reply, after that t
   await web.until(() =>
     mock.requests.some((request) => times(request, "<task-notification>") > 0 && times(request, "hold raced") > 1),
   );
+  await until(async () => (await session.events()).filter(({ type }) => type === "turn/start").length === 2, "its dsh turn");
   const sent = await session.send("racing-prompt [[say mine]]");
   mock.release("raced");
   assert.equal((await sent.turn()).text, "mine");

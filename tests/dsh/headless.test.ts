@@ -50,7 +50,7 @@ test("unused, the plugin changes nothing that a model sees; without its addon, d
       request: {
         system,
         context: userTexts.slice(1),
-        tools: tools.filter((tool) => !["subagent_role", "close_subagent"].includes(tool)),
+        tools: tools.filter((tool) => !["subagent_role", "close_subagent", "merge_subagent"].includes(tool)),
       },
     };
   };
