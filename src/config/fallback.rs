@@ -141,12 +141,14 @@ impl Route {
     ) -> Result<Grant, Failure> {
         let Some((picked, pick)) = self.picked.as_ref().zip(settings.picked.as_ref()) else { return Ok(own) };
         let most = Grant::new(settings, picked.mode_of(pick.model.as_deref()), workspace, cwd);
-        let mut grant = match own.level.cmp(&most.level) {
-            std::cmp::Ordering::Less => own,
+        let bounds = own.bounds.held_to(&picked.name, &most.bounds);
+        let native = match own.level.cmp(&most.level) {
+            std::cmp::Ordering::Less => own.native,
             // A CLI's own mode may do more unasked than its level says.
-            std::cmp::Ordering::Equal => Grant { native: own.native.filter(|_| own.native == most.native), ..own },
-            std::cmp::Ordering::Greater => Grant { native: None, ..most },
+            std::cmp::Ordering::Equal => own.native.filter(|_| own.native == most.native),
+            std::cmp::Ordering::Greater => None,
         };
+        let mut grant = Grant { level: own.level.min(most.level), bounds, native };
         if self.has_preset() || grant.level == Level::Full {
             return Ok(grant);
         }

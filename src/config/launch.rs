@@ -185,7 +185,9 @@ impl Route {
         match (&mut wire, unproved) {
             (Wire::Codex(options), _) => {
                 let (config, guarded) = (std::mem::take(&mut stack.settings), self.guarded_in(&cwd));
-                *options = codex::Options { config, guarded, ..codex_options() };
+                let api_key = nonempty_variable(&env, codex::ApiKey::VARIABLE).map(|key| codex::ApiKey(key.into()));
+                stack.args.extend(api_key.iter().flat_map(|_| codex::ApiKey::ARGUMENTS.map(String::from)));
+                *options = codex::Options { config, api_key, guarded, ..codex_options() };
             }
             (_, Some(unproved)) => {
                 let confined = std::mem::replace(&mut stack, unproved);
@@ -215,7 +217,7 @@ impl Route {
             policy: Policy {
                 route: self.name.clone(),
                 level: grant.level,
-                bounds: grant.bounds,
+                bounds: grant.bounds.clone(),
                 workspace: cwd.clone(),
                 worktree: settings.worktree.clone(),
                 guarded: &GUARDED,

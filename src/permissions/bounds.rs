@@ -3,7 +3,7 @@
 use super::Level;
 use crate::common::words::{Words, words};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Bounds {
     /// It is `Ask` for an agent that is held to the session's workspace and runs outside it.
     pub session: Level,
@@ -13,6 +13,8 @@ pub struct Bounds {
     pub route: Option<Level>,
     /// The route's `permissionMode` gives no more than the session has.
     pub caps_route: bool,
+    /// For a fallback, the route that it runs in place of, whose `permissionMode` counts too.
+    pub picked: Option<String>,
 }
 
 fn name_of(level: Level) -> &'static str {
@@ -21,8 +23,14 @@ fn name_of(level: Level) -> &'static str {
 }
 
 impl Bounds {
+    /// Those of a fallback that is also held to the bounds of the route `picked`.
+    pub fn held_to(self, picked: &str, most: &Self) -> Self {
+        let lower = self.route.unwrap_or(self.session).min(most.route.unwrap_or(self.session));
+        Self { route: self.route.or(most.route).and(Some(lower)), picked: Some(picked.into()), ..self }
+    }
+
     /// Names every change that it takes for an agent on `route` to reach `needed`.
-    pub(super) fn advice(self, needed: Level, route: &str, is_delegated: bool) -> Words {
+    pub(super) fn advice(&self, needed: Level, route: &str, is_delegated: bool) -> Words {
         let of_session = if self.session == Level::Ask { Level::Full } else { needed };
         let (access, mode) = (name_of(of_session), name_of(needed));
         if self.role < of_session {
@@ -37,10 +45,16 @@ impl Bounds {
         } else {
             words!("set the session's permissions to {access}", "将会话的权限设为 {access}")
         };
-        let route = words!(
-            "set `permissionMode: {mode}` on the route {route}",
-            "在路由 {route} 上设置 `permissionMode: {mode}`"
-        );
+        let route = match &self.picked {
+            Some(picked) => words!(
+                "set `permissionMode: {mode}` on both the route {picked} and its fallback {route}",
+                "在路由 {picked} 及其备用智能体 {route} 上都设置 `permissionMode: {mode}`"
+            ),
+            None => words!(
+                "set `permissionMode: {mode}` on the route {route}",
+                "在路由 {route} 上设置 `permissionMode: {mode}`"
+            ),
+        };
         let steps = if self.caps_route || self.route.is_some() {
             let steps = [
                 (self.session == Level::Plan).then(|| words!("leave plan mode", "退出计划模式")),

@@ -74,7 +74,7 @@ impl Grant {
             session = Level::Ask;
         }
         let caps_route = is_capped || session <= Level::ReadOnly;
-        let bounds = Bounds { session, role, route: mode.map(|(_, mode)| mode.level), caps_route };
+        let bounds = Bounds { session, role, route: mode.map(|(_, mode)| mode.level), caps_route, picked: None };
         match mode {
             _ if settings.throwaway => Self { level: Level::ReadOnly, bounds, native: None },
             Some((name, Mode { level, native })) if !caps_route || level < session => {

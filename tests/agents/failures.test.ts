@@ -188,6 +188,16 @@ test("Codex uses a login that was made after it had been refused", async () => {
   assertReply(await chat.ask("[[say welcome]]"), "welcome");
 });
 
+test("Codex uses CODEX_API_KEY as `codex exec` does, and the stored login stays", async () => {
+  const variables = { OPENAI_API_KEY: undefined, CODEX_API_KEY: "key-of-the-job" };
+  const { home, conversation: open } = codexWith("requires_openai_auth = true", variables);
+  const stored = join(home, ".codex/auth.json");
+  writeFile(stored, { auth_mode: "apikey", OPENAI_API_KEY: "stored-key" });
+  gateways.codex.refuses = ({ headers }) => headers.authorization !== "Bearer key-of-the-job" && OPENAI.login;
+  assertReply(await open("codex").ask("[[say welcome]]"), "welcome");
+  assert.equal(JSON.parse(readFileSync(stored, "utf8")).OPENAI_API_KEY, "stored-key");
+});
+
 test("Codex goes on over HTTPS when a proxy refuses its WebSocket", async () => {
   const { conversation: open } = codexWith("supports_websockets = true\nstream_max_retries = 2");
   assertReply(await open("codex").ask("[[say through]]", { replaceable: true }), "through");
@@ -265,7 +275,8 @@ for (const preset of ["opencode", "qwen-code"] as const) {
     const chat = startSupervisor({ noisy: { preset, command } }, own, cwd).conversation("noisy");
     assertReply(await chat.ask("[[say up]]"), "up");
     const { pid, stderr } = await chat.status();
-    assert.equal(stderr, "a warning");
+    // On a busy machine, Qwen Code warns of its own stalls.
+    assert.equal(stderr?.replaceAll(/\n\[perf\].*/g, ""), "a warning");
     // Qwen Code's launcher is not the process that answers.
     if (preset === "qwen-code") return chat.close();
     const turn = chat.ask(`[[hold ${preset}-log]]`);

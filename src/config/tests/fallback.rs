@@ -1,5 +1,5 @@
 use super::*;
-use crate::common::events::ReportedModel;
+use crate::common::events::{ReportedModel, Tool, ToolKind};
 use crate::common::turn::Pick;
 use crate::permissions::Level;
 
@@ -58,6 +58,18 @@ fn a_fallback_has_the_lower_of_the_two_levels() {
             let level = in_place(route(a), route(b), session).unwrap().policy.level;
             assert_eq!(level, alone(a).min(alone(b)), "{a:?} {b:?} {session}");
         }
+    }
+}
+
+#[test]
+fn a_denial_on_a_fallback_names_both_routes() {
+    let route = |mode: Option<&str>| json!({ "preset": "claude-code", "permissionMode": mode });
+    for (a, b) in [(Some("default"), None), (None, Some("default")), (Some("default"), Some("bypassPermissions"))] {
+        let policy = in_place(route(a), route(b), Access::WorkspaceWrite).unwrap().policy;
+        assert_eq!(
+            policy.how_to_allow(&Tool { kind: ToolKind::Execute, ..Tool::default() }, false).en,
+            "To allow it, set `permissionMode: danger-full-access` on both the route a and its fallback b."
+        );
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod items;
+mod login;
 mod notifications;
 mod rollout;
 mod sandbox;
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 
 use self::approvals::ResponseKind;
 use self::items::Items;
+pub use self::login::ApiKey;
 use self::rollout::Rollout;
 pub use self::sandbox::one_shot_arguments;
 use self::thread::Thread;
@@ -31,6 +33,7 @@ pub const GUARDED_BY_SANDBOX: [&str; 3] = [".git", ".codex", ".agents"];
 pub struct Options {
     /// Overrides of Codex's own configuration for this thread, by dotted key.
     pub config: serde_json::Map<String, Value>,
+    pub api_key: Option<ApiKey>,
     /// The guarded files and folders that the workspace has, which a sandbox that writes must leave alone.
     pub guarded: Vec<String>,
     /// The user has rules that let commands leave the sandbox, and this session must override them. That is fixed for
@@ -47,6 +50,7 @@ pub struct Options {
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
     Box::new(Codex {
         peer: Peer::new(),
+        api_key: options.api_key.clone(),
         thread: Thread::new(setup, options, resume),
         tuning: tuning.clone(),
         turn: None,
@@ -68,6 +72,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
 
 struct Codex {
     peer: Peer<Call>,
+    api_key: Option<ApiKey>,
     thread: Thread,
     tuning: Tuning,
     /// The turn that was asked for. It waits while `own_turn` is set.
@@ -94,6 +99,8 @@ struct Codex {
 enum Call {
     Initialize,
     ReadConfig,
+    /// With the response to `ReadConfig`.
+    LogIn(Value),
     OpenThread,
     ListModels,
     /// With the sandbox mode that it sets.
@@ -259,26 +266,35 @@ impl Codex {
         self.cancelled &= self.turn.is_some();
     }
 
+    fn open_thread(&mut self, config: Value, out: &mut Output) {
+        let Some((method, params)) = self.thread.open(config, &self.tuning) else {
+            return out.signal(Signal::SessionGone);
+        };
+        self.peer.call(Call::OpenThread, method, params, out);
+        self.peer.call(Call::ListModels, "model/list", json!({}), out);
+    }
+
     fn on_response(&mut self, call: Call, result: Result<Value, rpc::Error>, out: &mut Output) {
         match (call, result) {
             (Call::Initialize, Ok(_)) => {
                 rpc::notify("initialized", json!({}), out);
                 self.peer.call(Call::ReadConfig, "config/read", self.thread.config_query(), out);
             }
-            (Call::ReadConfig, config) => match self.thread.open(config.unwrap_or_default(), &self.tuning) {
-                Some((method, params)) => {
-                    self.peer.call(Call::OpenThread, method, params, out);
-                    self.peer.call(Call::ListModels, "model/list", json!({}), out);
+            (Call::ReadConfig, config) => {
+                let config = config.unwrap_or_default();
+                match self.api_key.as_ref().and_then(|key| key.login(&config)) {
+                    Some(params) => self.peer.call(Call::LogIn(config), "account/login/start", params, out),
+                    None => self.open_thread(config, out),
                 }
-                None => out.signal(Signal::SessionGone),
-            },
+            }
+            (Call::LogIn(config), Ok(_)) => self.open_thread(config, out),
             (Call::OpenThread, Ok(opened)) => {
                 out.lookup =
                     self.rollout.open(text(&opened["thread"]["path"]).map(Into::into), !self.thread.id.is_empty());
                 self.thread.opened(&opened, out);
             }
             (Call::OpenThread, Err(_)) if !self.thread.id.is_empty() => out.signal(Signal::SessionGone),
-            (Call::Initialize | Call::OpenThread, Err(error)) => {
+            (Call::Initialize | Call::LogIn(_) | Call::OpenThread, Err(error)) => {
                 out.signal(Signal::Refused(error.failure(Stage::Handshake)));
             }
             (Call::ListModels, Ok(models)) => self.thread.listed(&models, out),
