@@ -97,7 +97,9 @@ function LaneRow({ lane: { depth, runs }, scale, now, picked, pick }: LaneProps)
           {last.role && <span className="sv-tag">{last.role}</span>}
         </div>
         <div className="sv-line sv-hint">
-          <RouteName route={last.agent} />
+          {[...new Set(runs.map((run) => run.agent))].map((route) => (
+            <RouteName key={route} route={route} />
+          ))}
           {last.doing && <span className="sv-clip sv-grow sv-doing">· {activityOf(t, last.doing)}</span>}
         </div>
       </div>
@@ -107,7 +109,7 @@ function LaneRow({ lane: { depth, runs }, scale, now, picked, pick }: LaneProps)
         ))}
         {runs.map((run) => {
           const [from, to] = [scale.place(run.startedAt), scale.place(endOf(run, now))];
-          const label = `${titleOf(t, run)} · ${t(`outcome.${run.outcome}`)} · ${duration(endOf(run, now) - run.startedAt)}`;
+          const label = `${titleOf(t, run)} · ${run.agent} · ${t(`outcome.${run.outcome}`)} · ${duration(endOf(run, now) - run.startedAt)}`;
           return (
             <button
               key={run.id}

@@ -168,7 +168,7 @@ impl Overview {
         let Node { facts, mut agents } = node;
         agents.sort_by(|a, b| a.route.cmp(&b.route));
         let current = agents.iter().position(|agent| facts.route.as_ref().is_none_or(|route| *route == agent.route));
-        let own = match current {
+        let mut own = match current {
             Some(index) => OverviewRow::from(agents.remove(index)),
             None => OverviewRow {
                 route: facts.route,
@@ -184,6 +184,12 @@ impl Overview {
                 ..OverviewRow::default()
             },
         };
+        // An earlier route without a process has no row, so what it used counts here. dsh's own figure includes it.
+        let is_folded = |agent: &&AgentStatus| agent.state == AgentState::Parked && current.is_some();
+        for AgentStatus { usage, .. } in agents.iter().filter(is_folded) {
+            own.tokens += usage.total();
+            own.cost_usd = own.cost_usd.into_iter().chain(usage.cost_usd).reduce(|sum, cost| sum + cost);
+        }
         let index = self.rows.len();
         self.rows.push(OverviewRow {
             kind: if facts.parent.is_some() { RowKind::Subagent } else { RowKind::Session },
@@ -401,11 +407,14 @@ mod tests {
         let agents = vec![
             agent("root", "claude", AgentState::Idle),
             agent("root", "codex", AgentState::InTurn),
-            agent("root", "gemini", AgentState::Parked),
+            AgentStatus {
+                usage: Usage { input_tokens: 7, ..Usage::default() },
+                ..agent("root", "gemini", AgentState::Parked)
+            },
         ];
         let overview = Overview::build(vec![session("root", None, "codex")], agents);
         assert_eq!(outline(&overview), [(0, "root", RowKind::Session), (1, "root", RowKind::Process)]);
-        assert_eq!(overview.rows[0].route.as_deref(), Some("codex"));
+        assert_eq!((overview.rows[0].route.as_deref(), overview.rows[0].tokens), (Some("codex"), 7));
         assert_eq!(overview.rows[1].route.as_deref(), Some("claude"));
     }
 

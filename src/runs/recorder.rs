@@ -153,6 +153,13 @@ impl Recorder {
         self.queue().into_iter().for_each(|queue| queue.put(recording.key, Arc::clone(&recording.draft)));
     }
 
+    /// Stores `run` under a new id.
+    pub(super) fn add_ended(&self, run: Run) {
+        let (key, mut draft) = (Uuid::new_v4(), Draft::default());
+        draft.run = Run { id: short(key), ..run };
+        self.write(&Recording { key, draft: Arc::new(Mutex::new(draft)), recorder: self.clone() });
+    }
+
     pub(super) fn forget(&self, recording: &Recording) {
         let session = recording.draft.lock().run.session.clone();
         let mut open = self.0.open.lock();

@@ -165,6 +165,22 @@ impl Recording {
         self.change(|draft| draft.deny(what_was_denied(denial)));
     }
 
+    /// A task that goes on at `route` after another has failed leaves what it did there behind, as a run of its own.
+    fn leave_failed_route(&self, route: &str) {
+        let past = {
+            let draft = &mut *self.draft.lock();
+            if draft.run.error.is_none() || draft.run.agent == route {
+                return;
+            }
+            let (past, run) = (Run { outcome: Status::Failed, ..draft.run.clone() }, &mut draft.run);
+            (run.commands, run.denied, run.files, run.omitted, run.usage, run.error) = Default::default();
+            run.started_at = now().max(past.started_at + 1);
+            draft.edited.clear();
+            past
+        };
+        self.recorder.add_ended(past);
+    }
+
     pub(super) fn end(&self, outcome: Status, error: Option<&str>) {
         self.change(|draft| (draft.run.outcome, draft.run.error) = (outcome, error.map(|error| draft.clean(error))));
         self.recorder.forget(self);
@@ -195,6 +211,7 @@ impl TurnRecording {
 
     /// The turn has come to the agent of `request.route`, which has these secrets.
     pub fn describe(&self, request: &TurnRequest, secrets: Secrets) {
+        self.recording.leave_failed_route(&request.route);
         self.recording.change(|draft| {
             (draft.has_turn, draft.secrets[1]) = (true, secrets);
             let is_asked = draft.run.prompt.is_none() && draft.run.kind != RunKind::Compaction;
