@@ -148,6 +148,11 @@ impl Supervisor {
         known.filter(|quota| !quota.is_empty()).collect()
     }
 
+    /// For a supervisor that has no state folder: what it learns of the accounts is stored in `dir` all the same.
+    pub fn keep_quotas(&self, dir: PathBuf) {
+        self.shared.quotas.keep_in(Store::new(Some(dir)));
+    }
+
     /// Every failure arrives as the turn's `Finish`.
     pub fn prompt(&self, request: TurnRequest) -> Turn {
         Turn::start(&self.shared, request)
@@ -212,7 +217,7 @@ impl Supervisor {
         if let Some(workplaces) = self.subagents().workplaces() {
             workplaces.shut_down().await;
         }
-        tokio::join!(self.shared.store.flush(), self.shared.recorder.flush());
+        tokio::join!(self.shared.store.flush(), self.shared.quotas.flush(), self.shared.recorder.flush());
         let _ = self.root.0.stop_and_wait(None, None).await;
     }
 }

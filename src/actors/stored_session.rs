@@ -21,9 +21,11 @@ pub struct StoredSession {
 }
 
 /// Users have these stored, so a field keeps its name and a new one has a default.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Record {
     messages: Vec<Message>,
+    #[serde(default)]
+    is_in_turn: bool,
 }
 
 impl StoredSession {
@@ -31,19 +33,20 @@ impl StoredSession {
     pub fn open(supervisor: &Supervisor, id: &str) -> Option<Self> {
         let (store, key) = (supervisor.store(), store::key(&["transcript", id]));
         let lock = store.lock(store::key(&["transcripts"]), key).ok()?;
-        let messages = store.load(key).map(|Record { messages }| messages);
-        Some(Self {
-            is_new: messages.is_none(),
-            transcript: messages.unwrap_or_default().into(),
-            key,
-            store,
-            _lock: lock,
-        })
+        let record = store.load(key);
+        let is_new = record.is_none();
+        let Record { messages, is_in_turn } = record.unwrap_or_default();
+        let transcript = Transcript::from(messages);
+        if is_in_turn {
+            transcript.mark_unfinished();
+        }
+        Some(Self { transcript, is_new, key, store, _lock: lock })
     }
 
     /// Returns at once. No agent could be given more than a prompt holds, so no more is kept.
-    pub fn save(&self) {
-        self.store.save(self.key, &Record { messages: self.transcript.first_and_latest(MAX_PROMPT_BYTES) });
+    pub fn save(&self, is_in_turn: bool) {
+        let messages = self.transcript.first_and_latest(MAX_PROMPT_BYTES);
+        self.store.save(self.key, &Record { messages, is_in_turn });
     }
 
     /// Why what was saved is not on disk, if it is not.

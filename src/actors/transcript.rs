@@ -1,12 +1,15 @@
-//! A conversation's texts, for a caller that keeps no history of its own. They rebuild a session that an agent has lost.
+//! A conversation's texts and calls, for a caller that keeps no history of its own. They rebuild a session that an agent has lost.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::{Supervisor, Turn};
-use crate::common::events::Event;
+use crate::common::events::{Event, Finish, ToolStatus};
 use crate::common::turn::{Message, Part, TurnRequest};
+use crate::history::call_in_brief;
+
+const UNFINISHED: &str = "[This turn did not finish. Its work may be partly done, and not all of it is recorded here.]";
 
 #[derive(Clone, Default)]
 pub struct Transcript(Arc<Mutex<Vec<Message>>>);
@@ -41,7 +44,7 @@ impl Transcript {
 
     /// Adds an empty reply, as for a turn that the agent began by itself.
     pub fn reply(&self, route: &str) -> ReplyRecorder {
-        let index = self.add(Message { source: "model".into(), route: Some(route.into()), ..Message::user("") });
+        let index = self.add(Message { source: "model".into(), route: Some(route.into()), ..Message::default() });
         ReplyRecorder { transcript: self.clone(), index, latest: Mutex::new(index) }
     }
 
@@ -55,6 +58,11 @@ impl Transcript {
         messages.iter().take(1).chain(messages.iter().skip(start.unwrap_or(0).max(1))).cloned().collect()
     }
 
+    /// For a conversation whose process ended during its last turn.
+    pub(super) fn mark_unfinished(&self) {
+        self.0.lock().last_mut().into_iter().for_each(mark_unfinished);
+    }
+
     /// Its id is unlike those of any earlier process, which the resume state may name.
     fn add(&self, message: Message) -> usize {
         let mut messages = self.0.lock();
@@ -63,15 +71,27 @@ impl Transcript {
     }
 }
 
+fn mark_unfinished(reply: &mut Message) {
+    reply.parts.push(Part::Text { text: UNFINISHED.into() });
+}
+
 impl ReplyRecorder {
-    /// Keeps the turn's text, under the route that wrote it.
+    /// Keeps the turn's text and its calls, under the route that made them.
     pub fn hear(&self, event: &Event) {
         let mut latest = self.latest.lock();
         match event {
             Event::Text { text: more } => {
-                if let [Part::Text { text }] = &mut self.transcript.0.lock()[*latest].parts[..] {
-                    text.push_str(more);
+                let parts = &mut self.transcript.0.lock()[*latest].parts;
+                match parts.last_mut() {
+                    Some(Part::Text { text }) => text.push_str(more),
+                    _ => parts.push(Part::Text { text: more.clone() }),
                 }
+            }
+            Event::Tool(tool) if tool.status != ToolStatus::Running => {
+                self.transcript.0.lock()[*latest].parts.extend(call_in_brief(tool));
+            }
+            Event::Finish(Finish::Cancelled | Finish::Failed { .. }) => {
+                mark_unfinished(&mut self.transcript.0.lock()[*latest]);
             }
             Event::Route(on) if self.transcript.0.lock()[*latest].bytes() > 0 => {
                 *latest = self.transcript.reply(&on.route).index;

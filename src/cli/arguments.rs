@@ -125,7 +125,10 @@ fn parse_name(text: &str) -> Result<String, &'static str> {
 pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
     let text = text.trim().to_lowercase();
     let time = text.parse().or_else(|_| format!("{text}s").parse::<SignedDuration>());
-    let time = time.ok().filter(SignedDuration::is_positive).ok_or("give a time above zero, such as 90s, 10m or 1h30m");
+    let time = time
+        .ok()
+        .filter(SignedDuration::is_positive)
+        .ok_or("give a time above zero in h, m or s, such as 90s, 10m or 1h30m");
     time.map(SignedDuration::unsigned_abs)
 }
 

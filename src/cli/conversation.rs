@@ -96,18 +96,30 @@ impl Conversation {
     }
 
     async fn answer_once(&mut self, prompt: Option<String>, waits: bool) -> Result<Code, Failure> {
-        let piped = self.attend(prompt::piped(prompt.is_some(), waits), None).await??;
-        if piped.is_none() {
-            self.tell(prompt::silence_notice())?;
-        }
-        let prompt = self.attachments.prompt_from(prompt, piped)?;
-        self.open_session().await?;
+        let prompt = match self.get_ready(prompt, waits).await {
+            Err(_) if self.limits.passed.is_some() => return self.finish(Finish::Cancelled).await,
+            prompt => prompt?,
+        };
         let turn = self.ask(prompt).await;
         let code = match self.follow(turn).await? {
             Code::Done => self.settle().await?,
             code => code,
         };
         self.conclude(code)
+    }
+
+    /// Reads stdin and opens the session. Gives the prompt.
+    async fn get_ready(&mut self, prompt: Option<String>, waits: bool) -> Result<String, Failure> {
+        let stdin = prompt::piped(prompt.is_some(), waits).await;
+        self.limits.restart();
+        let piped = match stdin {
+            Some(stdin) => Some(self.attend(stdin, None).await??),
+            None => None,
+        };
+        prompt::notice_on(piped.as_ref()).into_iter().try_for_each(|notice| self.tell(notice))?;
+        let prompt = self.attachments.prompt_from(prompt, piped.map(|piped| piped.text))?;
+        self.open_session().await?;
+        Ok(prompt)
     }
 
     /// Takes up the stored conversation, once no other command has it.
@@ -270,12 +282,15 @@ impl Conversation {
         if let Some(error) = self.stored.and_then(|stored| stored.error()) {
             print::aside(print::WARNING, &format!("The session was not saved, so it cannot be continued: {error}\n"));
         }
+        if let Some(error) = self.supervisor.recorder().error() {
+            print::aside(print::WARNING, &format!("This run is not in the history: {error}\n"));
+        }
         if *self.interrupted.borrow() { Ok(Code::Interrupted) } else { outcome }
     }
 
     fn prompt(&self, message: Message) -> RecordedTurn {
         let turn = self.transcript.ask(&self.supervisor, self.request.clone(), message);
-        self.stored.iter().for_each(StoredSession::save);
+        self.stored.iter().for_each(|stored| stored.save(true));
         turn
     }
 
@@ -299,13 +314,15 @@ impl Conversation {
             self.show(&batch.events)?;
             for event in batch.events {
                 self.summary.hear(&event, self.printer.format != Format::Stream);
+                if self.is_chat || self.stored.is_some() {
+                    reply.hear(&event);
+                }
                 match event {
-                    Event::Text { .. } | Event::Route(_) if self.is_chat || self.stored.is_some() => reply.hear(&event),
                     Event::Request(request) => self.prompts.add(*request),
                     Event::Withdrawn { id } => self.prompts.withdraw(Some(&id)),
                     Event::Finish(finish) => {
                         self.prompts.withdraw(None);
-                        self.stored.iter().for_each(StoredSession::save);
+                        self.stored.iter().for_each(|stored| stored.save(false));
                         return self.finish(finish).await;
                     }
                     _ => {}
@@ -316,7 +333,7 @@ impl Conversation {
 
     async fn finish(&mut self, finish: Finish) -> Result<Code, Failure> {
         let finish = match (finish, &self.limits.passed) {
-            (Finish::Cancelled, Some(limit)) => limit.clone().into(),
+            (Finish::Cancelled, Some(limit)) => Failure { had_effects: self.summary.ran_tools, ..limit.clone() }.into(),
             (finish, _) => finish,
         };
         let subagents = self.supervisor.subagents().tally(&self.request.session);

@@ -87,7 +87,7 @@ fn describe(route: &Route, diagnosis: &Diagnosis, quota: &Quota) -> String {
         None => diagnosis.problem.is_none().then(|| "one process per turn, so no handshake to try".to_owned()),
     });
     let mut lines = vec![format!("{}: {}", route.name, facts.join(", "))];
-    lines.extend((!quota.is_empty()).then(|| format!("Account: {}", quota.describe().en)));
+    lines.extend((!quota.is_empty()).then(|| format!("Account, as last seen outside dsh: {}", quota.describe().en)));
     lines.extend(diagnosis.problem.iter().map(|problem| problem.en.clone()));
     lines.extend(diagnosis.fix.iter().map(|fix| format!("Fix: {}", fix.en)));
     lines.extend(diagnosis.unconfined.iter().map(|why| why.en.clone()));

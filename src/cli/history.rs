@@ -25,7 +25,7 @@ pub struct HistoryOptions {
     /// Only so many of the latest [default: 20 runs; all with --json, --by or ID]
     #[arg(long, short = 'n', value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
-    /// A run or a tree, by the start of its id, or a subagent
+    /// A run or a tree, by the start of its id; a subagent; or a session of this folder
     id: Option<String>,
 }
 
@@ -41,7 +41,13 @@ fn write(history: &RunHistory, options: &HistoryOptions, out: &mut impl Write) -
         return if json { json_lines(&totals, out) } else { write_totals(by, &totals, out) };
     }
     let limit = limit.or((!json && id.is_none()).then_some(USUAL_RUNS));
-    let runs = history.runs(&RunQuery { id: id.clone(), limit })?;
+    let mut runs = Vec::new();
+    if let Some((name, folder)) = id.as_ref().zip(std::env::current_dir().ok()) {
+        runs = history.runs(&RunQuery { id: Some(super::start::session_id(name, &folder)), limit })?;
+    }
+    if runs.is_empty() {
+        runs = history.runs(&RunQuery { id: id.clone(), limit })?;
+    }
     let is_named = |whole: &str| id.as_ref().is_some_and(|id| whole.starts_with(&id.trim().to_lowercase()));
     match (id, &runs[..]) {
         (Some(id), []) => {

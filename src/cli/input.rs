@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::str::Utf8Error;
 
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::turn::MAX_PROMPT_BYTES;
@@ -16,25 +17,41 @@ pub const READ_LIMIT: u64 = MAX_PROMPT_BYTES as u64 + 1;
 
 type Line = Result<String, Failure>;
 
+#[derive(Default)]
+pub struct Text {
+    pub text: String,
+    /// Why it is not UTF-8, if it is not. Such bytes have become U+FFFD.
+    pub flaw: Option<Utf8Error>,
+}
+
+impl Text {
+    fn of(read: io::Result<usize>, bytes: &[u8]) -> Result<Self, Failure> {
+        if read.map_err(|error| bad_usage(format!("stdin cannot be read: {error}")))? > MAX_PROMPT_BYTES {
+            return Err(bad_usage(format!("the prompt is longer than the limit of {} MiB", MAX_PROMPT_BYTES >> 20)));
+        }
+        let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into();
+        Ok(Self { text, flaw: str::from_utf8(bytes).err() })
+    }
+
+    pub fn strictly(self) -> Result<Self, Failure> {
+        match self.flaw {
+            Some(error) => Err(bad_usage(format!("stdin is not UTF-8 text: {error}"))),
+            None => Ok(self),
+        }
+    }
+}
+
 /// Reads it on a thread. The first future is ready with its first bytes, or at its end.
-pub fn all_of_stdin() -> (impl Future, impl Future<Output = Line>) {
+pub fn all_of_stdin() -> (impl Future, impl Future<Output = Result<Text, Failure>>) {
     let ((begin, first_bytes), (end, all)) = (oneshot::channel::<()>(), oneshot::channel());
     std::thread::spawn(move || {
         let (mut stdin, mut bytes) = (io::stdin().lock().take(READ_LIMIT), Vec::new());
         let first = stdin.fill_buf().map(drop);
         drop(begin);
         let read = first.and_then(|()| stdin.read_to_end(&mut bytes));
-        _ = end.send(text(read, bytes));
+        _ = end.send(Text::of(read, &bytes));
     });
     (first_bytes, async { all.await.expect("the thread sends before it ends") })
-}
-
-fn text(read: io::Result<usize>, bytes: Vec<u8>) -> Line {
-    if read.map_err(|error| bad_usage(format!("stdin cannot be read: {error}")))? > MAX_PROMPT_BYTES {
-        return Err(bad_usage(format!("the prompt is longer than the limit of {} MiB", MAX_PROMPT_BYTES >> 20)));
-    }
-    let text = String::from_utf8(bytes).map_err(|error| bad_usage(format!("stdin is not UTF-8 text: {error}")))?;
-    Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
 /// Lines from a source that is left alone until the first is wanted.
@@ -51,7 +68,8 @@ impl Lines {
             loop {
                 let mut bytes = Vec::new();
                 let read = source.by_ref().take(READ_LIMIT).read_until(b'\n', &mut bytes);
-                if matches!(read, Ok(0)) || sender.blocking_send(text(read, bytes)).is_err() {
+                let line = |read| Ok(Text::of(read, &bytes)?.strictly()?.text);
+                if matches!(read, Ok(0)) || sender.blocking_send(line(read)).is_err() {
                     return;
                 }
             }

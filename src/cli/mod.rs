@@ -74,7 +74,12 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Relay { socket } => block_on(mcp::relay(&socket)),
         Arguments::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "dsh-supervisor", &mut script);
+            // The generators would offer the hidden commands too.
+            let all = Arguments::command();
+            let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+            let mut command =
+                clap::Command::new("dsh-supervisor").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+            clap_complete::generate(shell, &mut command, "dsh-supervisor", &mut script);
             std::io::Write::write_all(&mut std::io::stdout(), &script).map(|()| Code::Done).map_err(fault)
         }
         Arguments::DemoAgent => {

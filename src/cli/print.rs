@@ -124,13 +124,13 @@ impl Printer {
             }
             Event::Tool(tool) => self.describe_tool(tool)?,
             Event::Usage(usage) => self.usage += *usage,
+            Event::Route(on) => self.tell(FAINT, &format!("[{} answers]", on.route))?,
             Event::Notice(Notice { kind: NoticeKind::Denied, text, .. }) => {
                 self.tell(WARNING, &format!("{}\nHere, --access and --plan set the session's permissions.", text.en))?;
             }
             Event::Notice(notice) => self.tell(WARNING, &notice.text.en)?,
             Event::Reasoning { .. }
             | Event::Structured { .. }
-            | Event::Route(_)
             | Event::Request(_)
             | Event::Withdrawn { .. }
             | Event::Finish(_) => {}

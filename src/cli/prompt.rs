@@ -11,7 +11,7 @@ use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::schema::Schema;
 use dsh_supervisor::common::turn::{MAX_PROMPT_BYTES, Message, Part};
 
-use super::input::{READ_LIMIT, all_of_stdin};
+use super::input::{READ_LIMIT, Text, all_of_stdin};
 use super::{bad_usage, print};
 
 /// Many programs that start a command leave its stdin open and never write to it.
@@ -105,28 +105,39 @@ fn read(option: &str, path: &Path) -> Result<Vec<u8>, Failure> {
     .map_err(|why| bad_usage(format!("{option} {}: {why}", path.display())))
 }
 
-/// What stdin holds for `run`, or `None` if it was passed over for its silence.
-pub async fn piped(has_prompt: bool, waits: bool) -> Result<Option<String>, Failure> {
-    if io::stdin().is_terminal() {
-        if has_prompt {
-            return Ok(Some(String::new()));
-        }
+/// The reading of stdin for `run`, or `None` if it was passed over for its silence.
+pub async fn piped(has_prompt: bool, waits: bool) -> Option<impl Future<Output = Result<Text, Failure>>> {
+    let is_typed = io::stdin().is_terminal();
+    if is_typed && !has_prompt {
         let end = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
         print::aside(print::FAINT, &format!("Type the prompt, and end it with {end}.\n"));
     }
-    let (first_bytes, all) = all_of_stdin();
-    if has_prompt && !waits && tokio::time::timeout(STDIN_PATIENCE, first_bytes).await.is_err() {
-        return Ok(None);
+    let (first_bytes, all) = (!is_typed || !has_prompt).then(all_of_stdin).unzip();
+    if let Some(first_bytes) = first_bytes.filter(|_| has_prompt && !waits) {
+        tokio::time::timeout(STDIN_PATIENCE, first_bytes).await.ok()?;
     }
-    all.await.map(Some)
+    Some(async move {
+        let Some(all) = all else { return Ok(Text::default()) };
+        match all.await? {
+            all if !has_prompt => all.strictly(),
+            all if all.text.contains('\0') => Err(bad_usage("stdin has NUL bytes, so it is not UTF-8 text")),
+            // One file in another encoding must not keep a whole diff from being reviewed.
+            all => Ok(all),
+        }
+    })
 }
 
-pub fn silence_notice() -> String {
-    format!(
-        "Nothing came on stdin for {} s, so it was left out. Use --wait-for-stdin to wait for a slow command, or \
-         `< /dev/null` to skip the wait.",
-        STDIN_PATIENCE.as_secs()
-    )
+/// What the user is to know of what [`piped`] gave.
+pub fn notice_on(piped: Option<&Text>) -> Option<String> {
+    let Some(piped) = piped else {
+        return Some(format!(
+            "Nothing came on stdin for {} s, so it was left out. Use --wait-for-stdin to wait for a slow command, or \
+             `< /dev/null` to skip the wait.",
+            STDIN_PATIENCE.as_secs()
+        ));
+    };
+    let first = piped.flaw?.valid_up_to();
+    Some(format!("Some bytes on stdin are not UTF-8, the first at offset {first}. They were sent as \u{fffd}."))
 }
 
 #[cfg(test)]

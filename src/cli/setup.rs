@@ -65,7 +65,11 @@ impl Setup {
         cwd: &Path,
         needs_roles: bool,
     ) -> Result<Supervisor, Failure> {
+        let is_stored = options.state_dir.is_some();
         let supervisor = Supervisor::start(options);
+        if !is_stored {
+            supervisor.keep_quotas(self.host.state_dir());
+        }
         supervisor.use_worktrees(&self.host);
         supervisor.recorder().keep(&self.host, FrontEnd::CommandLine);
         if self.has_roles() {

@@ -1,6 +1,6 @@
 //! From the options of `run` and `chat` to a supervisor that is ready for their first turn.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use dsh_supervisor::actors::{Options, Supervisor};
 use dsh_supervisor::common::failure::Failure;
@@ -38,6 +38,11 @@ pub struct SessionName {
     pub is_stored: bool,
 }
 
+/// Each folder has sessions of its own.
+pub fn session_id(name: &str, folder: &Path) -> String {
+    format!("{name}@{}", folder.display())
+}
+
 impl Start {
     /// With `--role`, the only word after `run`'s options is its `prompt` unless it names an agent.
     pub async fn new(options: &mut TurnOptions, prompt: Option<&mut Option<String>>) -> Result<Self, Failure> {
@@ -46,8 +51,9 @@ impl Start {
         let schema = options.schema.as_deref().map(read_schema).transpose()?;
         let (setup, folder) = Setup::read_and_enter(options.config.file.as_deref(), options.cwd.as_deref())?;
 
+        let mut routes = setup.routes.clone();
+        options.agent.iter_mut().for_each(|agent| routes.admit(agent, &setup.host));
         let agent = options.agent.as_deref().unwrap_or_default();
-        let routes = setup.routes.clone().with_preset(agent, &setup.host);
         match prompt {
             Some(prompt @ None) if options.role.is_some() && !routes.all.contains_key(agent) => {
                 *prompt = options.agent.take();
@@ -76,7 +82,7 @@ impl Start {
             Target::choose(options, &supervisor, &session.folder).await?;
         settings.schema = schema;
         let worktrees = options.json.then(|| Worktrees::new(setup.host.worktrees_dir(), &setup.host.env));
-        let id = format!("{}@{}", session.name, session.folder.display());
+        let id = session_id(&session.name, &session.folder);
         let request = TurnRequest {
             session: id,
             settings,

@@ -18,6 +18,7 @@ pub struct Summary {
     route: String,
     /// The conversation's own agent's.
     pub own: Tally,
+    pub ran_tools: bool,
     pub baseline: Option<Baseline>,
 }
 
@@ -55,6 +56,7 @@ impl Summary {
                 self.answer += text;
             }
             Event::Structured { value } => (self.answer, self.value) = (value.to_string(), Some(value.clone())),
+            Event::Tool(_) => self.ran_tools = true,
             Event::Route(on) => self.route.clone_from(&on.route),
             Event::Usage(usage) => self.own.usage += *usage,
             Event::Notice(Notice { kind: NoticeKind::Denied, text }) => _ = self.own.denied.insert(text.en.clone()),

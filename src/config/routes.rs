@@ -57,15 +57,18 @@ impl Routes {
         routes
     }
 
-    /// Lets `name` be a preset, even one that is not installed.
-    #[must_use]
-    pub fn with_preset(mut self, name: &str, host: &HostEnv) -> Self {
-        if let Some(preset) = Preset::named(name).filter(|_| !self.all.contains_key(name)) {
-            let configured = self.all.get(&preset.id).map(|route| Route::clone(route));
-            let route = configured.unwrap_or_else(|| Route::parse(&preset.id, &Value::Null, host));
-            self.all.insert(name.to_owned(), Arc::new(Route { name: name.to_owned(), ..route }));
+    /// Turns what a person has typed into the name of its route. A preset gets a route, even if it is not installed.
+    pub fn admit(&mut self, typed: &mut String, host: &HostEnv) {
+        let names: Vec<_> = self.all.keys().cloned().collect();
+        let preset = Preset::named(typed);
+        match (route_meant(typed, &names).or_else(|| route_meant(&preset?.id, &names)), preset) {
+            (Some(name), _) => name.clone_into(typed),
+            (None, Some(preset)) => {
+                typed.clone_from(&preset.id);
+                self.all.insert(preset.id.clone(), Arc::new(Route::parse(&preset.id, &Value::Null, host)));
+            }
+            (None, None) => {}
         }
-        self
     }
 
     /// The enabled route, or why there is none: its problems, or the valid names.

@@ -8,7 +8,7 @@ mod tests;
 mod title;
 
 pub use render::{digest, reminder};
-pub use takeover::TurnLog;
+pub use takeover::{TurnLog, call_in_brief};
 pub use title::title;
 
 use std::sync::LazyLock;

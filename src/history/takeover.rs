@@ -27,6 +27,27 @@ pub struct TurnLog {
     steered: Option<String>,
 }
 
+/// A call that has ended and its outcome, small enough to keep for all of a long conversation.
+pub fn call_in_brief(tool: &Tool) -> [Part; 2] {
+    [call_of(tool, 2 * MAX_TITLE_BYTES), Part::ToolResult { text: outcome_of(tool) }]
+}
+
+fn call_of(tool: &Tool, max_bytes: usize) -> Part {
+    let input = || tool.input.as_ref().map(ToString::to_string);
+    let arguments = tool.command.clone().or_else(input).unwrap_or_else(|| tool.paths.join(" "));
+    let arguments = if arguments.is_empty() { &tool.title } else { &arguments };
+    Part::ToolCall { name: tool.name.clone(), arguments: clip(arguments, max_bytes).into() }
+}
+
+fn outcome_of(tool: &Tool) -> String {
+    match (tool.refused, tool.status, tool.exit_code) {
+        (Some(_), ..) => "Not allowed, so it was not done.".to_owned(),
+        (_, _, Some(code)) => format!("Exit code {code}."),
+        (_, ToolStatus::Failed, _) => "Failed.".to_owned(),
+        _ => "Done.".to_owned(),
+    }
+}
+
 impl TurnLog {
     pub fn hear(&mut self, event: &Event) {
         match event {
@@ -43,13 +64,7 @@ impl TurnLog {
             }
             Event::Tool(tool) => {
                 self.running.shift_remove(&tool.id);
-                let outcome = match (tool.refused, tool.status, tool.exit_code) {
-                    (Some(_), ..) => "Not allowed, so it was not done.".to_owned(),
-                    (_, _, Some(code)) => format!("Exit code {code}."),
-                    (_, ToolStatus::Failed, _) => "Failed.".to_owned(),
-                    _ => "Done.".to_owned(),
-                };
-                self.add_call(tool, &outcome);
+                self.add_call(tool, &outcome_of(tool));
             }
             _ => {}
         }
@@ -97,13 +112,7 @@ impl TurnLog {
     }
 
     fn add_call(&mut self, tool: &Tool, outcome: &str) {
-        let input = tool.input.as_ref().map(ToString::to_string);
-        let arguments = tool.command.clone().or(input).unwrap_or_else(|| tool.paths.join(" "));
-        let arguments = if arguments.is_empty() { &tool.title } else { &arguments };
-        self.add(
-            "model",
-            Part::ToolCall { name: tool.name.clone(), arguments: clip(arguments, MAX_TOOL_BYTES).into() },
-        );
+        self.add("model", call_of(tool, MAX_TOOL_BYTES));
         let output = clip(tool.output.text().unwrap_or_default(), MAX_TOOL_BYTES / 2);
         self.add("tool", Part::ToolResult { text: format!("{outcome}\n{output}").trim_end().to_owned() });
     }

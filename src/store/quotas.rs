@@ -13,13 +13,26 @@ use crate::runtime::aside;
 
 /// Each route's is read from the disk once.
 pub struct Quotas {
-    store: Arc<Store>,
+    store: Mutex<Arc<Store>>,
     by_route: Mutex<HashMap<String, Quota>>,
 }
 
 impl Quotas {
     pub fn new(store: Arc<Store>) -> Self {
-        Self { store, by_route: Mutex::default() }
+        Self { store: Mutex::new(store), by_route: Mutex::default() }
+    }
+
+    /// To be called before the first turn.
+    pub fn keep_in(&self, store: Arc<Store>) {
+        *self.store.lock() = store;
+    }
+
+    pub async fn flush(&self) {
+        self.store().flush().await;
+    }
+
+    fn store(&self) -> Arc<Store> {
+        Arc::clone(&self.store.lock())
     }
 
     pub fn get(&self, route: &str) -> Quota {
@@ -47,7 +60,7 @@ impl Quotas {
             let before = quota.clone();
             change(quota);
             if *quota != before {
-                self.store.save(key(&["quota", route]), quota);
+                self.store().save(key(&["quota", route]), quota);
             }
         });
     }
@@ -56,7 +69,7 @@ impl Quotas {
         if let Some(known) = self.by_route.lock().get_mut(route) {
             return apply(known);
         }
-        let stored = aside(|| self.store.load(key(&["quota", route]))).unwrap_or_default();
+        let stored = aside(|| self.store().load(key(&["quota", route]))).unwrap_or_default();
         apply(self.by_route.lock().entry(route.to_owned()).or_insert(Quota { route: route.to_owned(), ..stored }))
     }
 }

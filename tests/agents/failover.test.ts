@@ -200,12 +200,25 @@ test("run moves on and names the route, and doctor shows what is left", async ()
   });
   const command = (verb: string, ...args: string[]) => run([binary, verb, "--config", config, ...args], { env, cwd: workspace });
   claude.spend();
+  assert.equal((await command("run", "claude-code", "[[say plain]]")).stdout, "plain\n");
+  assert.match(
+    (await command("doctor")).stdout,
+    /^claude-code: ok.*\n {2}Account, .*: is limited until .* UTC[^]*^personal: ok.*\n {2}Account, .*: 5-hour usage limit: 75% left/m,
+  );
   const { code, stdout } = await command("run", "--json", "--session", "daily", "claude-code", "[[say hello]]");
   const { answer, route } = JSON.parse(stdout.trim().split("\n").at(-1)!);
   assert.deepEqual([code, answer, route], [0, "hello", "personal"]);
-  assert.match(
-    (await command("doctor")).stdout,
-    /^claude-code: ok.*\n {2}Account: is limited until .* UTC[^]*^personal: ok.*\n {2}Account: 5-hour usage limit: 75% left/m,
+  const history = await run([binary, "history", "--json", "-n", "2"], { env });
+  const runs = history.stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  assert.deepEqual(
+    runs.map(({ agent, outcome, usage }) => [agent, outcome, usage.outputTokens > 0]),
+    [
+      ["claude-code", "failed", false],
+      ["personal", "done", true],
+    ],
   );
 });
 
@@ -218,10 +231,13 @@ test("a role's fallback comes after its route's, for a subagent and for run --ro
   claude.spend();
   const first = await delegate();
   assert.deepEqual([first.output, first.route.provider], ["built", "personal"]);
+  const runs = async () => (await run([binary, "history", "--json"], options)).stdout.split("\n").filter(Boolean);
+  const outcomes = async () => (await runs()).map((line) => JSON.parse(line)).map(({ agent, outcome }) => `${agent} ${outcome}`);
+  await until(async () => (await outcomes()).join() === "work failed,personal done", "a run for each account");
   second.spend();
   const next = await delegate();
   assert.deepEqual([next.output, next.route.provider], ["built", "codex"]);
   const { stdout, stderr } = await run([binary, "run", "--config", config, "--role", "coder", "[[say built]]"], options);
   assert.equal(stdout, "built\n");
-  assert.match(stderr, /so personal continues[^]*so codex continues/);
+  assert.match(stderr, /work is limited until .*, so codex continues/);
 });

@@ -92,7 +92,18 @@ describe("--session", { concurrency: 2 }, () => {
     await until(() => mock.requestsWith("before the kill").length);
     killed.child.kill("SIGKILL");
     await killed.done;
-    assert.match((await cli(["--session", "s", "echo", "next"], { cwd })).stdout, /before the kill/);
+    assert.match((await cli(["--session", "s", "echo", "next"], { cwd })).stdout, /before the kill.*did not finish/s);
+  });
+
+  test("the next agent hears of the tools of a turn that was stopped, and `history` finds the session by its name", async () => {
+    const cwd = scratch();
+    const first = start(["--session", "s", "claude-code", "[[shell touch egg]] [[hold stopped]]"], { cwd });
+    await until(() => mock.requestsWith("hold stopped").length === 2);
+    first.child.kill("SIGINT");
+    await first.done;
+    const { stdout } = await cli(["--session", "s", "echo", "next"], { cwd });
+    assert.match(stdout, /\[called Bash: touch egg\].*did not finish/s);
+    assert.match((await run([binary, "history", "s"], { env, cwd })).stdout, /claude-code.*cancelled.*echo.*done/s);
   });
 });
 
@@ -104,9 +115,23 @@ describe("input", { concurrency: 4 }, () => {
     assert.match(sent("review the pelican"), /\+a piped line/);
   });
 
+  test("bytes that are not UTF-8 are replaced with a notice, and binary input is refused", async () => {
+    const { stdout, stderr } = await cli(["echo", "review"], { input: Buffer.from("+caf\xe9\n", "latin1") });
+    assert.deepEqual(
+      [stdout, /not UTF-8, the first at offset 4/.test(stderr)],
+      ["review\n\n<stdin>\n+caf\uFFFD\n</stdin>\n", true],
+    );
+    assert.match((await cli(["echo", "review"], { input: "a\0b" })).stderr, /NUL bytes/);
+  });
+
+  test("a timeout that passes while stdin is waited for still ends with a `finish`", async () => {
+    const result = await cli(["--json", "--wait-for-stdin", "--timeout", "0.1s", "echo", "review"], { input: null });
+    assert.deepEqual([result.code, lastEvent(result).failure.cause], [124, "timeout"]);
+  });
+
   test("a silent stdin is passed over with a notice, unless it is waited for", async () => {
     const waiting = start(["--wait-for-stdin", "echo", "review"], { input: null });
-    const { stdout, stderr } = await cli(["echo", "review"], { input: null });
+    const { stdout, stderr } = await cli(["--timeout", "2.9s", "echo", "review"], { input: null });
     assert.equal(stdout, "review\n");
     assert.match(stderr, /Nothing came on stdin for 3 s.*--wait-for-stdin/);
     waiting.child.stdin.end("late\n");

@@ -61,8 +61,9 @@ pub struct CompareOptions {
 
 pub async fn run(options: CompareOptions) -> Result<Code, Failure> {
     let (setup, cwd) = Setup::read_and_enter(options.config.file.as_deref(), options.cwd.as_deref())?;
-    let contenders = Contender::list(&options.agents, TreeLimits::default().max_working, &setup.routes)?;
-    let routes = contenders.iter().fold(setup.routes.clone(), |routes, it| routes.with_preset(&it.agent, &setup.host));
+    let mut contenders = Contender::list(&options.agents, TreeLimits::default().max_working, &setup.routes)?;
+    let mut routes = setup.routes.clone();
+    contenders.iter_mut().for_each(|it| routes.admit(&mut it.agent, &setup.host));
     let settings = TurnSettings { access: options.access, ..TurnSettings::default() };
     if let Some(why) = contenders.iter().find_map(|it| routes.refusal(&it.agent, &cwd, &settings)) {
         return Err(bad_usage(why.en));
@@ -127,12 +128,13 @@ fn check_the_check(options: &CompareOptions, setup: &Setup) -> Result<(), Failur
 }
 
 async fn task(given: Option<String>, waits: bool) -> Result<String, Failure> {
-    let piped = prompt::piped(given.is_some(), waits).await?;
-    if piped.is_none() {
-        print::aside(print::WARNING, &format!("{}\n", prompt::silence_notice()));
-    }
+    let piped = match prompt::piped(given.is_some(), waits).await {
+        Some(stdin) => Some(stdin.await?),
+        None => None,
+    };
+    prompt::notice_on(piped.as_ref()).iter().for_each(|notice| print::aside(print::WARNING, &format!("{notice}\n")));
     let mut attachments = Attachments::default();
-    let prompt = attachments.prompt_from(given, piped)?;
+    let prompt = attachments.prompt_from(given, piped.map(|piped| piped.text))?;
     Ok(prompt + attachments.text())
 }
 

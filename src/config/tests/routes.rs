@@ -118,9 +118,11 @@ fn a_custom_route_named_like_a_later_preset_stays_custom() {
 fn a_preset_can_be_named_directly() {
     let machine = Machine::new();
     let routes = machine.routes(json!({"codex": {"extraArgs": ["--oss"]}}), Value::Null);
-    let line = |name| {
-        let routes = routes.clone().with_preset(name, &machine.host);
-        command_line(&routes.get(name).unwrap().launch(&machine.workspace, &TurnSettings::default()).unwrap())
+    let line = |typed: &str| {
+        let (mut routes, mut name) = (routes.clone(), typed.to_owned());
+        routes.admit(&mut name, &machine.host);
+        assert!(["demo", "gemini-cli", "codex"].contains(&&*name), "{name}");
+        command_line(&routes.get(&name).unwrap().launch(&machine.workspace, &TurnSettings::default()).unwrap())
     };
     assert_eq!(line("demo"), "our-binary demo-agent");
     assert!(line("gemini").starts_with("gemini --acp"));
