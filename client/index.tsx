@@ -20,6 +20,7 @@ import { SidebarEntry } from "./live/SidebarEntry.tsx";
 import { en } from "./locale/en.ts";
 import { zh } from "./locale/zh.ts";
 import { PageContext, type Say, type Translate } from "./page.ts";
+import { agentCommands } from "./session/agentCommands.ts";
 import { ApprovalPanel } from "./session/ApprovalPanel.tsx";
 import { ComposerDock } from "./session/ComposerDock.tsx";
 import dockStyles from "./session/dock.css";
@@ -58,6 +59,7 @@ export function apply(ctx: Context): void {
       historyStyles,
       settingsStyles,
     ],
+    menuRows: agentCommands(call, routes),
     views: {
       ToolCard,
       notices: { matches: isNotice, Row: NoticeRow },

@@ -1,5 +1,7 @@
 // The `dsh-host` row: agent CLIs as dsh models.
 
+import { isDeepStrictEqual } from "node:util";
+
 import { addon, type Problem, type RouteInfo, type Supervisor } from "./addon.ts";
 import { compactAlongside } from "./adapter/auxiliary.ts";
 import { showOwnTurns } from "./adapter/own-turns.ts";
@@ -10,13 +12,17 @@ import { emit, feature, hold, on, report } from "./core.ts";
 import { type Context, onReconfigure } from "./host/context.ts";
 import { line } from "./host/line.ts";
 import { registerProvider } from "./host/llm.ts";
+import { onRowsChange, serverRows } from "./host/rows.ts";
 import { rowSchema } from "./host/schema.ts";
 import { followSettings } from "./settings.ts";
 import { problem } from "./words.ts";
 
 export const name = "dsh-host";
 export const inject = ["llm"];
-export const Config = rowSchema({ agents: "The routes, by their names in the model picker." });
+export const Config = rowSchema({
+  agents: "The routes, by their names in the model picker.",
+  mcpServers: "MCP servers for the routes, beside those of dsh's own rows.",
+});
 
 const NAME_TAKEN = {
   en: "another model provider of dsh has this name; give the route another one",
@@ -31,6 +37,7 @@ export function apply(ctx: Context, config: unknown): void {
 function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   let routes = new Map<string, RouteInfo>();
   let settings: unknown;
+  let servers = serverRows(ctx);
   let problems: Problem[] = [];
   const routeOf = (id: string): RouteInfo | undefined => routes.get(id);
   const offer = registerProvider(ctx, createProvider(ctx, supervisor, routeOf));
@@ -43,7 +50,7 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   }
 
   function configure(): void {
-    problems = supervisor.setRoutes(row ?? {}, settings);
+    problems = supervisor.setRoutes(supervisor.withDshServers(row ?? {}, servers), settings);
     publish();
   }
 
@@ -51,6 +58,11 @@ function mount(ctx: Context, supervisor: Supervisor, row: unknown): void {
   onReconfigure(ctx, (config) => {
     row = config;
     feature("external agents", configure);
+  });
+  onRowsChange(ctx, () => {
+    const before = servers;
+    servers = serverRows(ctx);
+    if (!isDeepStrictEqual(servers, before)) feature("external agents", configure);
   });
   followSettings(ctx, "agents", (inForce) => {
     const [agents, found] = addon().readAgents(inForce.settings);

@@ -1,6 +1,6 @@
 /** The Node API: the addon's supervisor, with turns that can be iterated. It knows nothing of dsh. */
 import type * as Addon from "./addon.ts";
-import { addon, binaryPath, type Happening, type TurnRequest } from "./addon.ts";
+import { addon, binaryPath, type AgentCommand, type Happening, type TurnRequest } from "./addon.ts";
 import { deliver } from "./courier.ts";
 import { keepHistory } from "./runs.ts";
 import { type History, Turn } from "./turn.ts";
@@ -55,6 +55,11 @@ export class Supervisor extends Core {
   /** For a caller that does not: the session's texts are kept until `forget` or `shutdown`. */
   ask(session: string, route: string, text: string, options?: AskOptions): Turn {
     return new Turn(this.startRecordedTurn({ ...options, session, route, messages: [] }, text));
+  }
+
+  /** The slash commands and skills that `ask` would run with these options. It starts the session's agent. */
+  commands(session: string, route: string, options?: AskOptions): Promise<AgentCommand[]> {
+    return this.listCommands({ ...options, session, route, messages: [] });
   }
 
   /** The turn that an `ownTurn` happening announced, once. */

@@ -15,6 +15,8 @@ const FILES = [
   "dsh/five-agents",
   "leads/command-line",
   "cli/doctor",
+  "own-commands/commands",
+  "own-commands/servers",
 ].map((name) => `tests/${name}.test.ts`);
 const presets = process.argv.length > 2 ? process.argv.slice(2) : ["copilot", "kilo", "mistral-vibe"];
 

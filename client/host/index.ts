@@ -7,6 +7,7 @@ import { LAST_ROUTE } from "../../plugin/names.ts";
 import type { Context } from "./context.ts";
 import type { Line } from "./line.ts";
 import { type Labels, pickerLabels, sessionLabels } from "./markup.ts";
+import { addMenuRows, type MenuRows } from "./menu.ts";
 import { type Frame, NAME, Slots } from "./slots.tsx";
 import { addStyles } from "./styles.ts";
 import { line as v01 } from "./v0.1/index.ts";
@@ -16,6 +17,7 @@ import { type Command, placeViews, type Views } from "./views.tsx";
 export { type Context, SERVICES } from "./context.ts";
 export type { Approval, ContextMessage } from "./line.ts";
 export type { Labels } from "./markup.ts";
+export type { MenuRows } from "./menu.ts";
 export type { Command, ComposerProps, SubagentProps } from "./views.tsx";
 
 export interface ListedSession {
@@ -32,6 +34,7 @@ export interface ListedSession {
 export interface Pages {
   Frame: Frame;
   views: Views;
+  menuRows: MenuRows;
   styles: string[];
   dictionaries: Record<"en" | "zh", Record<string, string>>;
 }
@@ -63,10 +66,11 @@ export function hostOf(ctx: Context): Host {
   return {
     currentSession: line.currentSession,
     openSession: line.openSession,
-    mount({ Frame, views, styles, dictionaries }) {
+    mount({ Frame, views, menuRows, styles, dictionaries }) {
       ctx.effect(() => ctx.locale.register(NAME, dictionaries));
       addStyles(ctx, styles.join("\n"));
       placeViews(ctx, line, new Slots(ctx, Frame), views);
+      addMenuRows(ctx, line, menuRows);
     },
     effect: (start) => void ctx.effect(start),
     async send(payload) {

@@ -65,7 +65,7 @@ interface SessionProps {
   useProjection(key: string): unknown;
 }
 
-interface Directories {
+export interface Directories {
   directoryFor(session: string): { store: Store<{ current: Selection | null }> };
 }
 

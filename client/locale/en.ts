@@ -320,6 +320,8 @@ export const en = {
   "agents.model": "Default model",
   "agents.mode": "Permission mode",
   "agents.modeHint": "A mode applies instead of the session's permissions, except in read-only and plan mode.",
+  "agents.servers": "MCP servers",
+  "agents.serversHint": "The agent gets these beside its own, and the same permissions apply to their tools.",
   "agents.asConfigured": "As in cordis.patch.yml",
   "doctor.found": "Found",
   "doctor.missing": "Not found",

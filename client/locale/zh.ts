@@ -319,6 +319,8 @@ export const zh: typeof en = {
   "agents.model": "默认模型",
   "agents.mode": "权限模式",
   "agents.modeHint": "所选模式将取代会话的权限，只读和计划模式除外。",
+  "agents.servers": "MCP 服务器",
+  "agents.serversHint": "智能体除自己的服务器外还会获得这些服务器，其工具适用相同的权限。",
   "agents.asConfigured": "沿用 cordis.patch.yml",
   "doctor.found": "已找到",
   "doctor.missing": "未找到",

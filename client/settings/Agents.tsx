@@ -9,7 +9,7 @@ import { markOf } from "../brands/marks.tsx";
 import { ErrorText, SmallButton } from "../controls.tsx";
 import { problemLine, useAction, usePage, wordsOf } from "../page.ts";
 import { Checkbox, FormFrame, SelectField } from "./fields.tsx";
-import { entriesAt, useForm } from "./form.ts";
+import { entriesAt, type Form, textOf, useForm } from "./form.ts";
 import { useKept } from "./kept.ts";
 import type { TabProps } from "./SettingsSection.tsx";
 
@@ -104,7 +104,7 @@ function AgentForm({ route, section, writable, edit, onClose }: TabProps & { rou
   const form = useForm(
     `agent ${route.id}`,
     entriesAt(section, "agents").get(route.id),
-    ["enabled", "defaultModel", "permissionMode"],
+    ["enabled", "defaultModel", "permissionMode", "mcpServers"],
     edit,
   );
   const modes = route.permissionModes.map((id) => ({ id, name: id }));
@@ -140,6 +140,28 @@ function AgentForm({ route, section, writable, edit, onClose }: TabProps & { rou
           unset={t("agents.asConfigured")}
         />
       </div>
+      <ServersField form={form} route={route} />
     </FormFrame>
+  );
+}
+
+function ServersField({ form, route }: { form: Form; route: RouteInfo }): ReactNode {
+  const { t } = usePage();
+  const stored = form.get("mcpServers");
+  const chosen = Array.isArray(stored) ? stored.map(textOf) : route.mcpServers;
+  // A server that is gone stays in the list until it is taken off.
+  const names = [...new Set([...route.knownMcpServers, ...chosen])];
+  const choose = (name: string, isOn: boolean) =>
+    form.set({ mcpServers: names.filter((other) => (other === name ? isOn : chosen.includes(other))) });
+  if (names.length === 0) return null;
+  return (
+    <div className="sv-field" role="group" aria-label={t("agents.servers")}>
+      <span className="sv-label">{t("agents.servers")}</span>
+      {names.map((name) => (
+        <Checkbox key={name} label={name} checked={chosen.includes(name)} onChange={(isOn) => choose(name, isOn)} />
+      ))}
+      <p className="sv-hint">{t("agents.serversHint")}</p>
+      <ErrorText>{form.errorOf("mcpServers")}</ErrorText>
+    </div>
   );
 }

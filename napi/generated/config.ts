@@ -42,6 +42,10 @@ problems: Array<Problem>,
  */
 models: Array<ModelInfo>, defaultModel: string | null, permissionMode: string | null, permissionModes: Array<string>, 
 /**
+ * The names of the MCP servers that it is given, and of all that it could be.
+ */
+mcpServers: Array<string>, knownMcpServers: Array<string>, 
+/**
  * The routes that take over at a limit, in order.
  */
 fallback: Array<string>, keepsSession: boolean, takesImages: boolean, forwardSystemPrompt: boolean, 

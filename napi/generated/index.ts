@@ -25,7 +25,7 @@ import type { FrontEnd, Grouping, Run, RunQuery, RunTotal, Timeline } from "./ru
 export type * from "./runs.js";
 import type { FaultyRole, InForce, Patches, SaveTarget, SectionView, SettingsEdit, SettingsNews, Successor } from "./settings.js";
 export type * from "./settings.js";
-import type { AgentStatus, Diagnosis, Happening, Quota, Released } from "./status.js";
+import type { AgentCommand, AgentStatus, Diagnosis, Happening, Quota, Released } from "./status.js";
 export type * from "./status.js";
 import type { Asked, Assignment, Begun, Caller, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentChanges, SubagentStatus, Terms, Wanted } from "./subagent.js";
 export type * from "./subagent.js";
@@ -253,9 +253,13 @@ export declare class Subagents {
 }
 
 export declare class Supervisor {
+  /** The commands that would run in a turn like `request`. A name that is in `taken` gets `agent:` before it. */
+  listCommands(request: Json<TurnRequest>, taken?: Array<string> | undefined | null): Promise<Json<Array<AgentCommand>>>
   constructor(binary: string, env: Json<unknown>, stateDir: string | undefined | null, listener: Listener, deliver: Deliver)
-  /** `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned. */
+  /** `row` is `{ agents, mcpServers }`, as in the `dsh-host` row. Routes without problems work whatever is returned. */
   setRoutes(row: Json<unknown>, settings?: Json<unknown> | undefined | null): Json<Array<Problem>>
+  /** `row` with the MCP servers that are among dsh's `rows`, for `setRoutes`. */
+  withDshServers(row: Json<unknown>, rows: Json<Array<unknown>>): Json<unknown>
   /** `row` is as in the `supervisor` row. */
   setLimits(row: Json<unknown>): Json<Array<Problem>>
   routes(): Json<Array<RouteInfo>>

@@ -2,6 +2,20 @@
 import type { Notice, Usage } from "./events.js";
 import type { Words } from "./words.js";
 
+export type AgentCommand = { 
+/**
+ * What to type after the slash.
+ */
+name: string, 
+/**
+ * One line, which may be empty.
+ */
+description: string, 
+/**
+ * What may follow the name.
+ */
+hint: string | null, };
+
 export type AgentState = "queued" | "starting" | "idle" | "inTurn" | "waiting" | "cancelling" | "stopping" | "parked";
 
 export type AgentStatus = { session: string, parent: string | null, route: string, model: string | null, state: AgentState, 

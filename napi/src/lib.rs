@@ -5,6 +5,7 @@
 
 mod catalog;
 mod changes;
+mod commands;
 mod courier;
 mod facts;
 mod json;

@@ -10,7 +10,7 @@ use dsh_supervisor::common::events::Answer;
 use dsh_supervisor::common::quota::Quota;
 use dsh_supervisor::common::status::{AgentStatus, Happening, Released};
 use dsh_supervisor::common::turn::{Message, TurnRequest, TurnSettings};
-use dsh_supervisor::config::{HostEnv, Limits, Problem, RouteInfo, Routes};
+use dsh_supervisor::config::{HostEnv, Limits, Problem, RouteInfo, Routes, with_dsh_servers};
 use dsh_supervisor::process::Keeper;
 use dsh_supervisor::runtime::unblock;
 use napi::bindgen_prelude::{Either, PromiseRaw, Undefined};
@@ -62,13 +62,19 @@ impl Supervisor {
         Ok(Self { core, host, courier: Courier(Arc::new(deliver)), transcripts: Mutex::default() })
     }
 
-    /// `row` is `{ agents }`, as in the `dsh-host` row. Routes without problems work whatever is returned.
+    /// `row` is `{ agents, mcpServers }`, as in the `dsh-host` row. Routes without problems work whatever is returned.
     #[napi(catch_unwind)]
     pub fn set_routes(&self, row: Json<Value>, settings: Option<Json<Value>>) -> Json<Vec<Problem>> {
         let routes = Routes::parse(&row, settings.as_deref().unwrap_or(&Value::Null), &self.host);
         let problems = Json(routes.problems.clone());
         self.core.set_routes(routes);
         problems
+    }
+
+    /// `row` with the MCP servers that are among dsh's `rows`, for `setRoutes`.
+    #[napi(catch_unwind)]
+    pub fn with_dsh_servers(&self, row: Json<Value>, rows: Json<Vec<Value>>) -> Json<Value> {
+        Json(with_dsh_servers(row.0, &rows.0))
     }
 
     /// `row` is as in the `supervisor` row.

@@ -2,7 +2,7 @@
 
 import { type Context, hostModule, messageOf, service } from "./context.ts";
 import { line } from "./line.ts";
-import type { Agent } from "./session.ts";
+import { type Agent, cwdOf } from "./session.ts";
 
 export interface Command {
   name: string;
@@ -25,6 +25,18 @@ export function registerCommand(ctx: Context, { name, description, hint, run }: 
     }
   };
   commands.register({ name, description, ...(hint && { input: { hint } }), handler });
+}
+
+/** dsh's page answers these by itself, and its server does not know them. */
+const PAGE_COMMANDS = ["model", "file"];
+
+/** What dsh takes for its own after a slash in the agent's composer: its commands and its skills. */
+export async function takenNames(ctx: Context, agent: Agent): Promise<string[]> {
+  type Named = readonly { name: string }[];
+  const commands = service<{ list(agent: Agent): Named }>(ctx, "commands", "list")?.list(agent) ?? [];
+  const skills = service<{ list(where: object): Promise<Named> }>(agent.ctx, "skills", "list");
+  const found = (await skills?.list({ cwd: cwdOf(ctx, agent.session), scope: agent })) ?? [];
+  return [...PAGE_COMMANDS, ...[...commands, ...found].map(({ name }) => name)];
 }
 
 let pageLanguage: string | undefined;

@@ -2,13 +2,14 @@
 
 import type { Decision, Grouping, Language, Range, Section, SettingsChange, Supervisor } from "../addon.ts";
 import { allowForConversation, pendingApproval } from "../adapter/dialogs.ts";
+import { requestFor } from "../adapter/request.ts";
 import { warm } from "../adapter/warm.ts";
 import { addStarterRoles, importRoles } from "../commands/roles.ts";
 import { describeProblem, problems } from "../core.ts";
 import { checkAhead } from "../director/check.ts";
 import { currentDirector, type Director } from "../director/state.ts";
 import { factsOf } from "../facts.ts";
-import { setPageLanguage } from "../host/commands.ts";
+import { setPageLanguage, takenNames } from "../host/commands.ts";
 import { type Context, messageOf } from "../host/context.ts";
 import { workspaceOf } from "../host/logs.ts";
 import { providerNames, providersOf } from "../host/models.ts";
@@ -64,6 +65,11 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
       return routes();
     },
     warm: ({ session, selection }: For<{ selection: CallConfig }>) => warm(ctx, supervisor(), session, selection),
+    /** The picked agent's own slash commands and skills. */
+    async commands({ session, selection }: For<{ selection: CallConfig }>) {
+      const agent = await whenLoaded(ctx, session);
+      return agent ? supervisor().listCommands(requestFor(agent, selection), await takenNames(ctx, agent)) : [];
+    },
     /** By the notice's English text. */
     notice: ({ text }: { text: string }) => factsOf(ctx).notice(text),
     /** What an open approval is about. */

@@ -37,7 +37,7 @@ pub struct Options {
 /// Dropping the last clone ends every agent, without waiting.
 #[derive(Clone)]
 pub struct Supervisor {
-    shared: Arc<Shared>,
+    pub(super) shared: Arc<Shared>,
     configuration: Arc<Configuration>,
     root: Arc<RootGuard>,
 }

@@ -3,6 +3,7 @@
 mod agent;
 mod calls;
 pub mod check;
+mod commands;
 pub mod doctor;
 mod edits;
 mod handle;

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::outbox::Outbox;
 use super::shared::Key;
 use super::tail::Tail;
+use crate::common::commands::AgentCommand;
 use crate::common::events::Usage;
 use crate::common::secrets::Redacted;
 use crate::common::status::{AgentState, AgentStatus};
@@ -25,6 +26,8 @@ pub struct AgentSnapshot {
     pub usage: Usage,
     /// The last message that it was sent.
     pub seen: Option<String>,
+    /// What its process has listed, once it has.
+    pub commands: Option<Arc<[AgentCommand]>>,
     pub tree: Option<Weak<dyn ProcessTree>>,
     pub stderr: Option<Arc<Tail>>,
     /// The turns that it began by itself, by id. Whoever first claims one's outbox reads it.
@@ -40,6 +43,7 @@ impl Default for AgentSnapshot {
             since: Instant::now(),
             usage: Usage::default(),
             seen: None,
+            commands: None,
             tree: None,
             stderr: None,
             own_turns: Vec::new(),
@@ -58,6 +62,10 @@ impl Agents {
 
     pub fn remove(&mut self, key: &Key) {
         self.0.remove(key);
+    }
+
+    pub fn watch(&self, key: &Key) -> Option<watch::Receiver<AgentSnapshot>> {
+        self.0.get(key).cloned()
     }
 
     pub fn last_seen(&self, key: &Key) -> Option<String> {

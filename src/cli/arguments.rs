@@ -32,6 +32,8 @@ pub enum Arguments {
         #[command(flatten)]
         turn: TurnOptions,
     },
+    /// List an agent's slash commands and skills, which `run` and `chat` take as prompts
+    Commands(super::commands::CommandsOptions),
     /// Show what has run, what it changed and what it cost
     History(super::history::HistoryOptions),
     /// Run one task on several agents, each in a worktree, and show the results side by side
@@ -59,6 +61,9 @@ pub enum Arguments {
     /// The MCP server that an agent CLI is given
     #[command(hide = true)]
     Relay { socket: String },
+    /// Starts one of the user's MCP servers for an agent CLI
+    #[command(hide = true, name = dsh_supervisor::process::server::SUBCOMMAND)]
+    StartServer,
 }
 
 #[derive(Args)]

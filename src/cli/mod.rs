@@ -3,6 +3,7 @@
 mod arguments;
 mod ask;
 mod changes;
+mod commands;
 mod compare;
 mod conversation;
 mod demo;
@@ -66,12 +67,14 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
     match arguments {
         Arguments::Run { turn, prompt, wait_for_stdin } => block_on(Conversation::run(turn, prompt, wait_for_stdin)),
         Arguments::Chat { turn } => block_on(Conversation::chat(turn)),
+        Arguments::Commands(options) => block_on(commands::list(options)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
         Arguments::Compare(options) => block_on(compare::run(options)),
         Arguments::Work(command) => block_on(work::run(command)),
         Arguments::History(options) => history::show(&options),
         Arguments::Relay { socket } => block_on(mcp::relay(&socket)),
+        Arguments::StartServer => dsh_supervisor::process::server::start().map(|()| Code::Done).map_err(fault),
         Arguments::Completions { shell } => {
             let mut script = Vec::new();
             // The generators would offer the hidden commands too.

@@ -1,6 +1,7 @@
 //! The types that every other folder shares. Nothing here imports from another folder.
 
 pub mod access;
+pub mod commands;
 pub mod delegation_tool;
 pub mod describe;
 pub mod events;

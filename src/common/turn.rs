@@ -158,6 +158,9 @@ pub enum Purpose {
     Summary,
     /// Has the agent compact its own session, where it can. `messages` is ignored.
     Compact,
+    /// Starts the agent, unless it runs, so that it lists its commands. Nothing is sent to the model.
+    #[serde(skip)]
+    Commands,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]

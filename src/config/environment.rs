@@ -32,6 +32,8 @@ pub struct Environment {
     pub secrets: Secrets,
     /// The vendor's credentials that it inherits though the route does not name them.
     pub passed_by_default: Vec<String>,
+    /// The variables that it inherits because `passEnv` names them.
+    passed: Vec<String>,
 }
 
 impl Environment {
@@ -58,10 +60,16 @@ impl Environment {
                 inherited.insert(name.clone(), value.clone());
             }
         }
-        let secrets = secrets_of(&own, &inherited, preset, pass);
+        let secrets = secrets_of(&own, &[], &inherited, preset, pass);
         let by_default = inherited.keys().filter(|name| matches(&vendor.credentials, name) && !matches(pass, name));
         let passed_by_default = by_default.cloned().collect();
-        Self { inherited, own, withheld, secrets, passed_by_default }
+        let passed = inherited.keys().filter(|name| matches(pass, name)).cloned().collect();
+        Self { inherited, own, withheld, secrets, passed_by_default, passed }
+    }
+
+    /// Hides these values like those of `own`, though they are no variables of the agent.
+    pub fn hide(&mut self, private: &[(String, String)], preset: &Preset) {
+        self.secrets = secrets_of(&self.own, private, &self.inherited, preset, &self.passed);
     }
 
     /// The whole environment, with a preset's variables between the host's and the route's.
@@ -70,15 +78,16 @@ impl Environment {
     }
 }
 
-fn secrets_of(own: &Env, inherited: &Env, preset: &Preset, pass: &[String]) -> Secrets {
-    let values = own.iter().filter(|(name, value)| !holds_no_secret(name, value)).map(|(_, value)| value.clone());
+fn secrets_of(own: &Env, private: &[(String, String)], inherited: &Env, preset: &Preset, pass: &[String]) -> Secrets {
+    let given = own.iter().chain(private.iter().map(|(name, value)| (name, value)));
+    let values = given.clone().filter(|(name, value)| !holds_no_secret(name, value)).map(|(_, value)| value.clone());
     let mut credentials = vec![SERVER_PASSWORD.clone()];
-    for (name, value) in own.iter().chain(inherited).filter(|(name, _)| !matches(&preset.variables.harmless, name)) {
+    for (name, value) in given.chain(inherited).filter(|(name, _)| !matches(&preset.variables.harmless, name)) {
         if is_secret(name, value) || (matches(&preset.variables.credentials, name) && !holds_no_secret(name, value)) {
             credentials.push(value.clone());
         }
         // What looks random in the host's other variables is mostly a commit or a session's id. A URL may hold a password.
-        if own.contains_key(name) || matches(pass, name) || value.contains("://") {
+        if !inherited.contains_key(name) || matches(pass, name) || value.contains("://") {
             credentials.extend(secrets_within(value).into_iter().map(str::to_owned));
         }
     }

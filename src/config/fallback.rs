@@ -123,6 +123,7 @@ impl Route {
     fn in_place_of(&self, picked: &Arc<Self>) -> Self {
         let mut route = Self { cwd: picked.cwd.clone(), picked: Some(Arc::clone(picked)), ..self.clone() };
         route.sandbox.narrow_to(&picked.sandbox);
+        route.mcp_servers.retain(|server| picked.mcp_servers.contains(server));
         let flags = [&self.preset.allow_rules.flags[..], &FOLDER_FLAGS.map(String::from)].concat();
         let own_args = route.models.iter_mut().filter_map(|model| model.args.as_mut());
         for args in own_args.chain([&mut route.args]).filter(|args| **args != picked.args) {

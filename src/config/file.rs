@@ -8,7 +8,7 @@ use yaml_serde::Value as Yaml;
 
 use super::fields::{UNEVALUATED, alike};
 use super::limits::LIMIT_KEYS;
-use super::{HostEnv, invalid};
+use super::{HostEnv, invalid, with_dsh_servers};
 use crate::common::failure::Failure;
 use crate::process::{Env, nonempty_variable, with_home};
 
@@ -87,11 +87,25 @@ impl ConfigFile {
                         _ => {}
                     }
                 }
+                file.routes = with_dsh_servers(file.routes, &patched_rows(document));
             }
             _ => return Err("must hold an `agents:` mapping, or the list of rows of a cordis.patch.yml".into()),
         }
         Ok(file)
     }
+}
+
+/// Each row as it stands after the later patches of its id.
+fn patched_rows(patch: &Value) -> Vec<Value> {
+    let mut patched: Vec<Value> = Vec::new();
+    for row in rows(patch) {
+        let earlier = patched.iter_mut().find(|earlier| row["id"].is_string() && earlier["id"] == row["id"]);
+        match earlier.and_then(Value::as_object_mut).zip(row.as_object()) {
+            Some((earlier, later)) => earlier.extend(later.clone()),
+            None => patched.push(row.clone()),
+        }
+    }
+    patched
 }
 
 /// From dsh 0.2 on, the settings page keeps its choices for the agents beside the limits.

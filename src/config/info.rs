@@ -24,6 +24,9 @@ pub struct RouteInfo {
     pub default_model: Option<String>,
     pub permission_mode: Option<String>,
     pub permission_modes: Vec<String>,
+    /// The names of the MCP servers that it is given, and of all that it could be.
+    pub mcp_servers: Vec<String>,
+    pub known_mcp_servers: Vec<String>,
     /// The routes that take over at a limit, in order.
     pub fallback: Vec<String>,
     pub keeps_session: bool,
@@ -45,7 +48,7 @@ pub struct ModelInfo {
 }
 
 impl Route {
-    pub(super) fn describe(&self, reported: &[ReportedModel]) -> RouteInfo {
+    pub(super) fn describe(&self, reported: &[ReportedModel], servers: &[String]) -> RouteInfo {
         RouteInfo {
             id: self.name.clone(),
             name: self.title().to_owned(),
@@ -56,6 +59,8 @@ impl Route {
             default_model: self.default_model.clone(),
             permission_mode: self.mode.map(|(name, _)| name.to_owned()),
             permission_modes: self.modes().into_iter().map(str::to_owned).collect(),
+            mcp_servers: self.mcp_servers.iter().map(|server| server.name.clone()).collect(),
+            known_mcp_servers: servers.to_vec(),
             fallback: self.fallbacks.iter().map(|fallback| fallback.route.name.clone()).collect(),
             keeps_session: self.keeps_session,
             takes_images: self.takes_images,

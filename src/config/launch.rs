@@ -47,6 +47,8 @@ pub struct Launch {
     pub reminder: Option<String>,
     /// The CLI itself is given the schema of the answer, beside the prompt that asks for it.
     pub passes_schema: bool,
+    /// For the user, with a process's first turn.
+    pub warning: Option<Words>,
 }
 
 fn can_pass(overlay: &Overlay, value: &str) -> bool {
@@ -137,6 +139,10 @@ impl Route {
         if let Some(lead) = facts.filter(|_| removal.is_allow_list()) {
             arguments::drop_flags(&mut args, &lead.server_flags);
         }
+        // An allow list can name no tool of a server.
+        let has_servers = !removal.is_allow_list();
+        let is_given = has_servers && !self.withholds_servers(grant.level);
+        let servers = if is_given { self.place_servers(&mut stack) } else { Vec::new() };
         let bounds = self.sandbox_policy_in(&cwd, worktree);
         // A CLI's own sandbox cannot be told by a flag to leave out a part of a folder.
         for folder in bounds.writable.iter().filter(|it| !bounds.origins.iter().any(|origin| origin.starts_with(it))) {
@@ -187,7 +193,7 @@ impl Route {
                 let (config, guarded) = (std::mem::take(&mut stack.settings), self.guarded_in(&cwd));
                 let api_key = nonempty_variable(&env, codex::ApiKey::VARIABLE).map(|key| codex::ApiKey(key.into()));
                 stack.args.extend(api_key.iter().flat_map(|_| codex::ApiKey::ARGUMENTS.map(String::from)));
-                *options = codex::Options { config, api_key, guarded, ..codex_options() };
+                *options = codex::Options { config, api_key, guarded, mcp_servers: servers.clone(), ..codex_options() };
             }
             (_, Some(unproved)) => {
                 let confined = std::mem::replace(&mut stack, unproved);
@@ -205,7 +211,7 @@ impl Route {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
             let named = form.model_variables.iter().find_map(|name| nonempty_variable(&command.env, name));
             options.default_model = named.map(str::to_owned);
-            options.mcp_server = relay.map(lead::server);
+            (options.mcp_server, options.users_servers) = (relay.map(lead::server), servers);
         }
 
         let plan = grant.level == Level::Plan;
@@ -229,6 +235,7 @@ impl Route {
                 delegation_prefix: facts.map(|lead| lead.tool_prefix.as_str()),
             },
             passes_schema: schema.is_some(),
+            warning: self.doubt_about_servers(&user, &users_cwd, grant.level).filter(|_| has_servers),
             setup: Setup {
                 schema: schema.filter(|_| wire == Wire::Claude),
                 wire,

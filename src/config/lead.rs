@@ -6,9 +6,11 @@ use super::route::Route;
 use crate::common::turn::Relay;
 use crate::common::words::Words;
 use crate::permissions::user_files::UserFiles;
-use crate::process::FILES_DIR;
 use crate::process::overlay::Overlay;
-use crate::protocols::{McpServer, Wire};
+use crate::process::{Env, FILES_DIR};
+use crate::protocols::{McpServer, Transport, Wire};
+
+pub const SERVER_NAME: &str = "supervisor";
 
 /// A preset's facts on leading. Its overlays may use `{relay}`, `{quotedRelay}`, which is a JSON string, and `{socket}`.
 #[derive(Deserialize)]
@@ -32,7 +34,8 @@ pub struct Lead {
 }
 
 pub fn server(relay: &Relay) -> McpServer {
-    McpServer { name: "supervisor", program: relay.program.clone(), args: vec!["relay".into(), relay.socket.clone()] }
+    let (program, args) = (relay.program.clone(), vec!["relay".into(), relay.socket.clone()]);
+    McpServer { name: SERVER_NAME.into(), transport: Transport::Stdio { program, args, env: Env::new() } }
 }
 
 pub fn add(overlay: &Overlay, relay: &Relay, stack: &mut Overlay) {

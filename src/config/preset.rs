@@ -10,6 +10,7 @@ use super::arguments::has_flag;
 use super::delivery::Delivery;
 use super::fields::alike;
 use super::lead::Lead;
+use super::mcp_servers::ServerSupport;
 use super::shell::Shell;
 use super::worktree::ByFolder;
 use crate::common::words::Words;
@@ -153,6 +154,8 @@ pub struct Form {
     pub schema: Option<SchemaSupport>,
     /// Gives it our MCP server, where the protocol does not. Absent if the CLI cannot lead in this form.
     pub lead: Option<Overlay>,
+    /// Absent if the CLI cannot be given the user's servers in this form. Every ACP agent can.
+    pub mcp_servers: Option<ServerSupport>,
 }
 
 /// The CLI's own means to make its answer fit a JSON Schema.

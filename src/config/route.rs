@@ -11,6 +11,7 @@ use super::fallback::{self, Entry, Fallback};
 use super::fields::{Fields, Problem, not_one_of};
 use super::invocation::Invocation;
 use super::limits::MAX_MS;
+use super::mcp_servers::Definitions;
 use super::preset::{CUSTOM, Form, Preset, Protocol, preset_ids};
 use super::sandbox::Sandbox;
 use super::{HostEnv, arguments, listed};
@@ -18,8 +19,8 @@ use crate::common::secrets::{Audience, Secrets, redact_each};
 use crate::common::words::{Words, words};
 use crate::permissions::Mode;
 use crate::process::{Env, with_home, with_homes};
-use crate::protocols::Wire;
 use crate::protocols::one_shot::Input;
+use crate::protocols::{McpServer, Wire};
 
 pub const DEFAULT_MODEL: &str = "default";
 const DEFAULT_GRACE_MS: u64 = 2000;
@@ -55,6 +56,7 @@ pub struct Route {
     pub(super) cwd: Option<String>,
     pub(super) environment: Environment,
     pub(super) sandbox: Sandbox,
+    pub(super) mcp_servers: Vec<McpServer>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -67,7 +69,7 @@ pub(super) struct Model {
 }
 
 impl Route {
-    pub(super) fn parse(name: &str, value: &Value, host: &HostEnv) -> Self {
+    pub(super) fn parse(name: &str, value: &Value, host: &HostEnv, servers: &Definitions) -> Self {
         let mut fields = Fields::new(format!("agents.{name}"), value);
         let named = read_preset(&mut fields);
         let given = read_command(&mut fields, &value["command"], host);
@@ -124,6 +126,7 @@ impl Route {
             default_model: None,
             mode: None,
             environment: Environment::new(&host.env, preset, own, &pass),
+            mcp_servers: Vec::new(),
             sandbox: Sandbox::read(&mut fields, host),
             fallbacks: Vec::new(),
             fallback_entries: fallback::read(&mut fields),
@@ -131,6 +134,7 @@ impl Route {
         };
         route.set_mode("args", flagged_mode, &mut fields);
         route.set_mode("permissionMode", mode, &mut fields);
+        route.set_servers(&mut fields, servers);
         route.problems = fields.finish();
         for Problem { message, .. } in &mut route.problems {
             redact_each!(&route.environment.secrets, Audience::Diagnostics; &mut message.0);

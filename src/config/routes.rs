@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::fields::{Fields, Problem, alike};
 use super::info::RouteInfo;
+use super::mcp_servers::{Definitions, read_definitions};
 use super::preset::{Preset, preset_ids};
 use super::route::{DEFAULT_MODEL, Route};
 use super::{HostEnv, fallback, invalid, listed};
@@ -18,27 +19,32 @@ use crate::common::words::{Words, words};
 use crate::process;
 
 /// What the settings page may change about a route.
-pub(crate) const ROUTE_SETTINGS: &[&str] = &["enabled", "defaultModel", "permissionMode"];
+pub(crate) const ROUTE_SETTINGS: &[&str] = &["enabled", "defaultModel", "permissionMode", "mcpServers"];
 
 #[derive(Clone, Default)]
 pub struct Routes {
     /// Enabled or not, discovered ones included.
     pub all: IndexMap<String, Arc<Route>>,
     pub problems: Vec<Problem>,
+    /// The names of the user's MCP servers.
+    servers: Vec<String>,
 }
 
 impl Routes {
     /// Reads the `dsh-host` row, applies `settings` (a mapping for each route) and discovers presets on the PATH.
     pub fn parse(row: &Value, settings: &Value, host: &Arc<HostEnv>) -> Self {
         let mut fields = Fields::new("", row);
-        let mut found: Vec<_> = fields.entries("agents").map(|(name, value)| Route::parse(name, value, host)).collect();
+        let servers = read_definitions(&mut fields, host);
+        let mut found: Vec<_> =
+            fields.entries("agents").map(|(name, value)| Route::parse(name, value, host, &servers)).collect();
         for preset in Preset::all() {
             let is_taken = found.iter().any(|route| alike(&route.name, &preset.id));
             if !is_taken && preset.program.as_deref().is_some_and(|program| is_installed(program, host)) {
-                found.push(Route::parse(&preset.id, &Value::Null, host));
+                found.push(Route::parse(&preset.id, &Value::Null, host, &servers));
             }
         }
-        let mut routes = Self { all: IndexMap::new(), problems: fields.finish() };
+        let mut routes =
+            Self { all: IndexMap::new(), problems: fields.finish(), servers: servers.keys().cloned().collect() };
         let names: Vec<_> = found.iter().map(|route| route.name.clone()).collect();
         let settings = by_route(settings, &names, &mut routes.problems);
         for route in &mut found {
@@ -47,6 +53,7 @@ impl Routes {
             route.enabled = changes.flag("enabled").unwrap_or(route.enabled);
             route.default_model = changes.text("defaultModel").filter(|model| model != DEFAULT_MODEL);
             route.set_mode("permissionMode", changes.text("permissionMode"), &mut changes);
+            route.set_servers(&mut changes, &servers);
             route.problems.extend(changes.finish());
         }
         fallback::link(&mut found);
@@ -65,7 +72,10 @@ impl Routes {
             (Some(name), _) => name.clone_into(typed),
             (None, Some(preset)) => {
                 typed.clone_from(&preset.id);
-                self.all.insert(preset.id.clone(), Arc::new(Route::parse(&preset.id, &Value::Null, host)));
+                self.all.insert(
+                    preset.id.clone(),
+                    Arc::new(Route::parse(&preset.id, &Value::Null, host, &Definitions::new())),
+                );
             }
             (None, None) => {}
         }
@@ -106,7 +116,7 @@ impl Routes {
 
     /// Every route, disabled and broken ones too.
     pub fn describe(&self, reported: &dyn Fn(&str) -> Vec<ReportedModel>) -> Vec<RouteInfo> {
-        self.all.values().map(|route| route.describe(&reported(&route.name))).collect()
+        self.all.values().map(|route| route.describe(&reported(&route.name), &self.servers)).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::section::{Section, Shape};
+use super::section::{Section, Shape, is_agent_setting};
 use super::yaml::{Deleted, Rename};
 use crate::common::words::{Words, words};
 use crate::config::Problem;
@@ -81,7 +81,7 @@ impl Draft<'_> {
 
     fn set(&mut self, path: &[String], before: &Value, after: &Value) -> Result<(), Words> {
         let found = self.find(path)?;
-        let one_field = path.len() == 3 && !after.is_object() && !after.is_array();
+        let one_field = matches!(path, [_, _, field] if is_agent_setting(field, after) || after.is_null());
         if holds_expression(after) || (self.section == Section::Agents && !one_field) {
             return Err(not_settable());
         }

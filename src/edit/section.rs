@@ -135,11 +135,7 @@ impl Section {
             Self::Agents => {
                 let settable = |agent: &Value| {
                     let fields = ROUTE_SETTINGS.iter().map(|&field| (field.to_owned(), agent[field].clone()));
-                    Value::Object(
-                        fields
-                            .filter(|(_, value)| value.is_string() || value.is_boolean() || value.is_number())
-                            .collect(),
-                    )
+                    Value::Object(fields.filter(|(field, value)| is_agent_setting(field, value)).collect())
                 };
                 let agents = view["agents"].as_object().into_iter().flatten();
                 json!({ "agents": agents.map(|(id, agent)| (id.clone(), settable(agent))).collect::<Map<_, _>>() })
@@ -153,6 +149,12 @@ impl Section {
             Self::Agents => read_agents(settings).1,
         }
     }
+}
+
+/// Whether the page may show and set `value` as this field of an agent.
+pub(super) fn is_agent_setting(field: &str, value: &Value) -> bool {
+    let is_plain = |value: &Value| value.is_string() || value.is_boolean() || value.is_number();
+    is_plain(value) || (field == "mcpServers" && value.as_array().is_some_and(|names| names.iter().all(is_plain)))
 }
 
 /// The `agents` of the `supervisor` settings, for [`crate::config::Routes::parse`], and what else is wrong in them.

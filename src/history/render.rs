@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::images::{Attached, images_of};
 use super::{Handover, Kind, Reader, kind};
+use crate::common::commands::name_in;
 use crate::common::turn::{MAX_PROMPT_BYTES, Message, Part};
 use crate::protocols::Prompt;
 
@@ -45,10 +46,12 @@ impl Sections<'_> {
             let next = if self.current.is_empty() { "Carry on from there." } else { "The message to answer follows." };
             blocks.push(format!("{lead} What it records is done; do not do it again.\n{transcript}\n{next}").into());
         }
-        blocks.extend(self.current.iter().flat_map(|message| texts(message)).map(Cow::from));
+        let command = self.command();
+        let others = self.current.iter().flat_map(|message| texts(message));
+        let others = others.filter(|text| !command.is_some_and(|command| std::ptr::eq(command, *text)));
+        blocks.extend(others.chain(command).map(Cow::from));
         let earlier = attached.images();
         let images = earlier.iter().copied().chain(images_of(&self.current)).cloned();
-        let command = blocks.last().filter(|last| !self.current.is_empty() && last.trim_start().starts_with('/'));
         let command_bytes = command.map_or(0, |command| command.trim_start().len());
         Handover {
             prompt: Prompt { text: blocks.join("\n\n"), images: images.collect(), command_bytes },
@@ -59,6 +62,19 @@ impl Sections<'_> {
             history_bytes: transcript.len() + earlier.iter().map(|image| image.data.len()).sum::<usize>(),
             ..Handover::default()
         }
+    }
+
+    /// The text that may be a command for the agent. It is moved behind what the host has added to it.
+    fn command(&self) -> Option<&str> {
+        let typed = self.current.iter().rfind(|message| matches!(message.source.as_str(), "" | "user"));
+        let first = texts(typed.or(self.current.last())?).next()?;
+        let Some(name) = name_in(first) else {
+            return texts(self.current.last()?).last().filter(|last| last.trim_start().starts_with('/'));
+        };
+        // For one of its own skills, dsh has added that skill's text.
+        let opening = format!("<skill_content name=\"{name}\">");
+        let is_hosts = self.current.iter().flat_map(|message| texts(message)).any(|text| text.starts_with(&opening));
+        (!is_hosts).then_some(first)
     }
 }
 

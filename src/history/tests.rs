@@ -168,3 +168,14 @@ fn the_takeover_of_a_long_turn_keeps_the_task_what_was_steered_and_the_unfinishe
     assert!(["«task»", "«steered»", "call 999", "UNFINISHED"].iter().all(|part| history.contains(part)));
     assert!(order.contains("left out for length") && order.contains(r#"["call 0"]"#) && !order.contains("«task»"));
 }
+
+#[test]
+fn a_command_goes_behind_what_the_host_added_unless_it_is_the_hosts_skill() {
+    let prompt = |added: &str| {
+        let messages = [Message::user("/tidy up"), Message { source: "plugin".into(), ..Message::user(added) }];
+        Reader::default().handover(&messages, false).unwrap().prompt
+    };
+    assert_eq!(prompt("A note").split_command(), Some(("A note", "/tidy up")));
+    assert!(prompt("<skill_content name=\"other\">").split_command().is_some());
+    assert_eq!(prompt("<skill_content name=\"tidy\">").split_command(), None);
+}

@@ -7,7 +7,7 @@ use crate::runs::{Recorder, Timeline};
 use crate::runtime::unblock;
 
 const URI: &str = "supervisor://history";
-const JSON: &str = "application/json";
+pub const JSON: &str = "application/json";
 /// All of it may go into a model's context.
 const MAX_RUNS: u32 = 50;
 
@@ -18,7 +18,7 @@ pub fn resource() -> Resource {
 }
 
 pub async fn read(uri: &str, recorder: &Recorder, session: &str) -> Result<ReadResourceResult, ErrorData> {
-    let unknown = || ErrorData::resource_not_found(format!("The only resource is {URI}."), None);
+    let unknown = || ErrorData::resource_not_found(format!("There is no resource {uri}."), None);
     let (history, tree) = (recorder.history().filter(|_| uri == URI).ok_or_else(unknown)?, recorder.tree_of(session));
     recorder.flush().await;
     let read = unblock(move || history.timeline(&tree, Some(MAX_RUNS))).await.unwrap_or(Ok(None));

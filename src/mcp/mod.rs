@@ -3,6 +3,7 @@
 mod agents;
 mod call;
 mod client;
+mod commands;
 mod elicitation;
 mod form;
 mod history;

@@ -14,7 +14,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 
 use super::client::Client;
 use super::stdio::Root;
-use super::{call, history};
+use super::{call, commands, history};
 use crate::actors::lead::{Calling, Lead};
 use crate::actors::subagent::Subagents;
 use crate::delegation::{Offer, Refusal, ToolResult, ToolSpec};
@@ -98,18 +98,23 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let offered = matches!(self.identity, Identity::Root(_)).then(history::resource);
-        Ok(ListResourcesResult::with_all_items(offered.into_iter().collect()))
+        let Identity::Root(root) = &self.identity else { return Ok(ListResourcesResult::with_all_items(Vec::new())) };
+        let offered = [history::resource()].into_iter().chain(commands::resources(&root.supervisor));
+        Ok(ListResourcesResult::with_all_items(offered.collect()))
     }
 
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let Identity::Root(root) = &self.identity else {
             return Err(ErrorData::resource_not_found("There are no resources.", None));
         };
+        if let Some(route) = commands::route_of(&request.uri, &root.supervisor) {
+            let client = Client::named(&context.client_info().unwrap_or_default(), root.tool_timeout);
+            return commands::read(route, &root.supervisor, root.caller(&client, &context).await).await.map(Into::into);
+        }
         history::read(&request.uri, root.supervisor.recorder(), &root.presumed().session).await.map(Into::into)
     }
 

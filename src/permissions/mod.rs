@@ -3,6 +3,7 @@
 mod allowed_calls;
 mod ask_rule;
 mod bounds;
+mod commands;
 mod grant;
 mod paths;
 mod policy;

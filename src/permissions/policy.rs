@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
+use super::commands::LeftOut;
 use super::{AskRule, Bounds, Level, allowed_calls, paths, shell};
 use crate::common::delegation_tool::DelegationTool;
 use crate::common::events::{Caution, Tool, ToolKind};
@@ -32,6 +33,9 @@ pub struct KnownTools {
     /// Where slash commands are prompts, under any name that a user gives them: the CLI's own that act without a request.
     #[serde(rename = "actingCommands")]
     pub acting_commands: Vec<String>,
+    /// The slash commands that never run, with their other names.
+    #[serde(rename = "leftOutCommands")]
+    pub left_out_commands: BTreeMap<LeftOut, Vec<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -142,18 +146,6 @@ impl Policy {
     /// Where the command runs, unless that is the workspace.
     pub fn folder_of(&self, tool: &Tool) -> Option<String> {
         allowed_calls::folder(tool, &self.workspace)
-    }
-
-    /// Whether the CLI may take `message`, which starts with a command's name, as that command.
-    pub fn allows_command(&self, message: &str, is_delegated: bool) -> bool {
-        let Some(known) = self.known else { return true };
-        let name = message.split_whitespace().next().unwrap_or_default();
-        // opencode and Qwen Code run what stands between these marks in a shell.
-        let runs_shell = known.harmless_commands.is_some() && (message.contains("!`") || message.contains("!{"));
-        let is_in = |names: &Vec<String>| names.iter().any(|listed| listed == name);
-        let is_harmless = known.harmless_commands.as_ref().is_none_or(is_in) && !is_in(&known.acting_commands);
-        let is_users_own = !is_delegated && self.level > Level::ReadOnly;
-        self.level == Level::Full || (!runs_shell && (is_users_own || is_harmless))
     }
 
     /// The guarded files among `edited`, and those at the top of the workspace that have changed `since`.

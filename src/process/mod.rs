@@ -4,6 +4,7 @@ mod ancestry;
 mod env;
 pub(crate) mod overlay;
 mod private;
+pub mod server;
 #[cfg(any(windows, test))]
 mod shim;
 mod spec;

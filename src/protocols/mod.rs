@@ -6,6 +6,7 @@ pub mod codex;
 mod delegation;
 pub mod framing;
 mod lenient;
+mod mcp_server;
 mod notices;
 pub mod one_shot;
 mod prose;
@@ -16,6 +17,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use self::mcp_server::{McpServer, Transport};
+use crate::common::commands::AgentCommand;
 use crate::common::events::{Answer, Event, Image, ReportedModel, Tool};
 use crate::common::failure::{Exit, Failure};
 use crate::common::quota::UsageLimit;
@@ -52,6 +55,11 @@ pub trait Protocol: Send {
 
     /// Starts a turn that compacts the session. False if it cannot, and nothing was sent.
     fn compact(&mut self, _out: &mut Output) -> bool {
+        false
+    }
+
+    /// Asks for a new [`Signal::Commands`]. False if the agent sends that by itself, or never.
+    fn list_commands(&mut self, _out: &mut Output) -> bool {
         false
     }
 
@@ -197,6 +205,10 @@ pub enum Signal {
     /// How to resume this session. It may come at any time, and again when it changes.
     Session(Resume),
     Models(Vec<ReportedModel>),
+    /// All of the agent's slash commands and skills.
+    Commands(Vec<AgentCommand>),
+    /// The agent could not connect to the MCP server of this name.
+    ServerFailed(String),
     /// How much of the account's limits is used.
     Limits(Vec<UsageLimit>),
     /// The agent began a turn by itself. Events up to the next `Finish` belong to it, even if a prompt is waiting.
@@ -220,6 +232,8 @@ pub enum Signal {
     Forgot,
     /// Text that the agent has lost, such as a reply that was cut short. It goes ahead of the next prompt.
     Remind(String),
+    /// The agent takes a command only by itself, so this text, which stood before one, goes ahead of the next prompt.
+    Deferred(String),
     /// Stray output, for diagnostics only.
     Noise(String),
 }
@@ -233,12 +247,14 @@ impl Redact for Signal {
             Self::Refused(failure) | Self::Doomed(failure) | Self::Retrying(failure) => {
                 failure.redact(secrets, audience);
             }
-            Self::Remind(text) => text.redact(secrets, Audience::Content),
+            Self::Commands(commands) => commands.redact(secrets, Audience::Content),
+            Self::Remind(text) | Self::Deferred(text) => text.redact(secrets, Audience::Content),
             Self::Noise(line) => line.redact(secrets, audience),
             Self::Models(models) => models.iter_mut().for_each(|model| model.name.redact(secrets, Audience::Content)),
             Self::Ready { .. }
             | Self::SessionGone
             | Self::Session(_)
+            | Self::ServerFailed(_)
             | Self::Limits(_)
             | Self::OwnTurn
             | Self::Background { .. }
@@ -275,6 +291,12 @@ impl Prompt {
         let (context, command) = self.text.split_at_checked(self.text.len().checked_sub(self.command_bytes)?)?;
         (!command.is_empty()).then(|| (context.trim_end(), command))
     }
+
+    /// Keeps a CLI from finding a command in it.
+    pub fn make_plain(&mut self) {
+        self.text.insert_str(0, "The user's message:\n");
+        self.command_bytes = 0;
+    }
 }
 
 /// What may change from turn to turn on a live process. `None` is the agent's own default, also after another value.
@@ -303,14 +325,6 @@ pub struct Setup {
     pub schema: Option<serde_json::Value>,
     /// The session is thrown away, so the CLI need not store it.
     pub ephemeral: bool,
-}
-
-/// An MCP server for the agent to start, and to speak to over stdio.
-#[derive(Debug, Clone, PartialEq)]
-pub struct McpServer {
-    pub name: &'static str,
-    pub program: String,
-    pub args: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -117,7 +117,7 @@ impl Recorder {
         let kind = match request.purpose {
             Purpose::Summary | Purpose::Compact => RunKind::Compaction,
             Purpose::Turn if is_own => RunKind::OwnTurn,
-            Purpose::Turn => RunKind::Turn,
+            Purpose::Turn | Purpose::Commands => RunKind::Turn,
         };
         let joins = |draft: &Draft| kind != RunKind::Compaction && draft.run.kind == RunKind::Task;
         TurnRecording::new(self.find_or_begin(&request.session, joins, kind, request.root()))

@@ -14,9 +14,9 @@ const PREFIXES: Record<Preset, string> = {
   "mistral-vibe": "mcp_supervisor.",
 };
 
-/** The directive with which `lead` calls one of the delegation tools. */
-export function callAs(lead: Preset, tool: string, input: object = {}) {
-  const [name, json] = [PREFIXES[lead] + tool, JSON.stringify(input)];
+/** The directive with which `lead` calls one of the delegation tools, or a tool of another `server`. */
+export function callAs(lead: Preset, tool: string, input: object = {}, server = "supervisor") {
+  const [name, json] = [PREFIXES[lead].replace("supervisor", server) + tool, JSON.stringify(input)];
   if (lead !== "mistral-vibe") return `[[tool ${name} ${json}]]`;
   // Its model reaches a server's tools only from a program.
   return `[[tool run_typescript ${JSON.stringify({ code: `async function main() { return await tools.${name}(${json}); }` })}]]`;

@@ -4,20 +4,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { addon, type PatchFile, type Section } from "../../addon.ts";
-import { type Context, hostModule, service } from "../context.ts";
+import { type Context, hostModule } from "../context.ts";
+import { entriesOf, type Entry, evaluated, type Row } from "../rows.ts";
 import { type HostSettings, SECTION_IDS, type SettingsFile, type SettingsSource } from "../settings.ts";
-
-interface Row {
-  id?: string;
-  name?: string;
-  config?: unknown;
-}
-
-interface Entry {
-  options: Row;
-  evaluate(expression: string): unknown;
-  fiber?: { config?: { preference?: { get(): string | undefined } } };
-}
 
 interface Profile {
   home: string;
@@ -35,8 +24,7 @@ interface AppBoot {
 }
 
 function entryOf(ctx: Context, id: string): Entry | undefined {
-  const entries = service<{ entries(): Iterable<Entry> }>(ctx, "loader", "entries")?.entries() ?? [];
-  return [...entries].find(({ options }) => options.id === id);
+  return entriesOf(ctx).find(({ options }) => options.id === id);
 }
 
 function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource {
@@ -48,9 +36,7 @@ function sourceOf(ctx: Context, section: Section, entry: Entry): SettingsSource 
     boot.composeEntries([patches]).find((row) => row.id === id)?.config;
 
   function settingsIn(config: unknown): unknown {
-    const evaluate = (_key: string, value?: { __jsExpr?: string }): unknown =>
-      typeof value?.__jsExpr === "string" ? entry.evaluate(value.__jsExpr) : value;
-    return addon().splitConfig(section, JSON.parse(JSON.stringify(config ?? {}), evaluate))[1];
+    return addon().splitConfig(section, evaluated(entry, config))[1];
   }
 
   async function file(): Promise<SettingsFile> {

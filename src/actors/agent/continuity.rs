@@ -1,7 +1,9 @@
 //! Gives the agent what it has not seen of the conversation, and tells the user what had to be left out.
 
 use super::State;
+use super::commands::unqualify;
 use super::state::{Job, PreparedLaunch, check_prompt};
+use crate::common::commands::name_in;
 use crate::common::events::NoticeKind;
 use crate::common::failure::Failure;
 use crate::common::turn::Message;
@@ -32,10 +34,11 @@ impl State {
         if !job.needs_handover(continues, takes_images) {
             return Ok(true);
         }
-        let Some(handover) = self.record.compose(job, prepared, continues, takes_images) else {
+        let Some(mut handover) = self.record.compose(job, prepared, continues, takes_images) else {
             job.ask_for_history();
             return Ok(false);
         };
+        unqualify(&mut handover.prompt);
         let checked = check_prompt(&handover, prepared.route.takes_images);
         job.set_handover(handover, continues);
         checked.map(|()| true)
@@ -78,7 +81,10 @@ impl State {
     pub(super) fn steer(&mut self, turn: u32, messages: &[Message]) -> bool {
         let Some(handover) = self.record.interjection(messages) else { return true };
         let Some(process) = self.life.process() else { return false };
-        let is_delivered = self.turns.can_steer(turn)
+        // A command waits for a turn of its own, where it is checked and the CLI looks for it.
+        let is_command = handover.prompt.split_command().is_some_and(|(_, command)| name_in(command).is_some());
+        let is_delivered = !is_command
+            && self.turns.can_steer(turn)
             && check_prompt(&handover, process.prepared().route.takes_images && process.takes_images()).is_ok()
             && process.speak(|protocol, out| protocol.steer(&handover.prompt, out));
         if is_delivered {

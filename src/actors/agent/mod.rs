@@ -2,6 +2,7 @@
 //!
 //! `state/` has the parts of the state. The other files have the handlers, which combine those parts.
 
+mod commands;
 mod continuity;
 mod deadlines;
 mod ending;
@@ -36,7 +37,7 @@ use crate::common::access::Rights;
 use crate::common::events::Answer;
 use crate::common::failure::Failure;
 use crate::common::status::{AgentState, Released};
-use crate::common::turn::{Message, TurnRequest};
+use crate::common::turn::{Message, Purpose, TurnRequest};
 use crate::process::Member;
 
 pub enum AgentMessage {
@@ -186,6 +187,7 @@ impl State {
             }
         }
         match message {
+            AgentMessage::Prompt(job) if job.request.purpose == Purpose::Commands => self.accept_listing(*job),
             AgentMessage::Prompt(job) => {
                 self.record_run(&job, &job.request, false);
                 let Some(job) = self.catch_up(*job) else { return };

@@ -8,7 +8,7 @@ use crate::actors::outbox::{Flow, Outbox, Writer};
 use crate::common::events::{Event, Finish, Notice, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::Happening;
-use crate::common::turn::TurnRequest;
+use crate::common::turn::{Purpose, TurnRequest};
 use crate::common::words::words;
 use crate::protocols::Signal;
 
@@ -73,6 +73,15 @@ impl State {
                     (self.shared.on_happening)(Happening::Models { route: self.key.route.to_string() });
                 }
             }
+            Signal::Commands(commands) => {
+                self.snapshot.send_modify(|snapshot| snapshot.commands = Some(commands.into()))
+            }
+            Signal::Deferred(context) => self.defer(&context),
+            Signal::ServerFailed(name) => {
+                if process.prepared().route.takes_mcp_server(&name) && process.failed_servers.insert(name.clone()) {
+                    self.tell_failed_server(&name);
+                }
+            }
             Signal::Limits(limits) => self.shared.quotas.report(&self.key.route, limits),
             Signal::OwnTurn => self.own_turn_began(),
             Signal::Background { subagents, commands } => process.set_background(subagents, commands),
@@ -86,6 +95,19 @@ impl State {
                     self.record.repeat_prompt(handover);
                 }
             }
+        }
+    }
+
+    fn tell_failed_server(&mut self, name: &str) {
+        let route = &self.key.route;
+        let text = words!(
+            "{route} could not connect to the MCP server {name}, and works without its tools.",
+            "{route} 无法连接 MCP 服务器 {name}，将在没有其工具的情况下工作。"
+        );
+        let next = self.queue.first().filter(|job| job.request.purpose == Purpose::Turn);
+        match self.turns.current().map(|turn| &turn.job).or(next) {
+            Some(job) => job.notify(NoticeKind::Other, text),
+            None => _ = self.notices.add(&Notice::new(NoticeKind::Other, text)),
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
+use super::commands::check_command;
 use super::state::{Job, Life, MAX_WAITING_TURNS, OpenTurn, Phase, PreparedLaunch, Process, Progress, check_images};
 use super::{AgentMessage, State};
 use crate::actors::lead::leading;
@@ -27,7 +28,7 @@ impl State {
         self.snapshot.send_modify(|snapshot| snapshot.parent.clone_from(&job.request.parent));
         match job.request.purpose {
             Purpose::Turn => job.outbox.extend(self.notices.take().map(Event::Notice)),
-            Purpose::Summary | Purpose::Compact => {}
+            Purpose::Summary | Purpose::Compact | Purpose::Commands => {}
         }
         self.queue.push(job);
         self.own_turns.prompted();
@@ -43,6 +44,7 @@ impl State {
         self.queue.cancel_warm_start();
         let Some(mut job) = self.keep_or_pass_on(job) else { return true };
         match self.prepare(&mut job) {
+            Ok(Next::Send(_)) if job.request.purpose == Purpose::Commands => self.list_commands(job),
             Ok(Next::Send(prepared)) => self.send(job, prepared),
             Ok(Next::Skip) => self.end_job(job, Finish::Done),
             Ok(Next::Replace) => {
@@ -71,8 +73,8 @@ impl State {
             return Ok(Next::Replace);
         }
         let continues = resume.is_some() || was_prompted;
-        if job.request.purpose == Purpose::Compact {
-            if !continues || !prepared.is_resident() {
+        if matches!(job.request.purpose, Purpose::Compact | Purpose::Commands) {
+            if !prepared.is_resident() || (!continues && job.request.purpose == Purpose::Compact) {
                 return Ok(Next::Skip);
             }
         } else if !self.compose(job, &prepared, continues)? {
@@ -80,7 +82,7 @@ impl State {
         } else if job.handover().is_some_and(Handover::is_empty) {
             return Ok(Next::Skip);
         } else {
-            job.check_command(&prepared);
+            check_command(job, &prepared);
         }
         match &self.life {
             Life::Live(process) if process.phase() == Phase::Ready => return Ok(Next::Send(prepared)),
@@ -195,7 +197,7 @@ impl State {
         }
         let Some(job) = self.queue.pop_if(|job| job.urgency() == asked) else { return };
         match job.request.purpose {
-            Purpose::Turn => {
+            Purpose::Turn | Purpose::Commands => {
                 let message = format!("{MAX_WAITING} conversations are waiting for a process, which is the limit");
                 let failure = Failure::new(Stage::Spawn, Cause::Limit, message);
                 return self.end_job(
@@ -266,6 +268,7 @@ impl State {
         let started =
             Link::start(&prepared.route, &prepared.launch, resume, prompt, &*self.shared.spawner, slot, notify)?;
         self.snapshot.send_modify(|snapshot| {
+            snapshot.commands = None;
             snapshot.tree = Some(Arc::downgrade(&started.tree));
             snapshot.stderr = Some(Arc::clone(started.link.stderr()));
         });
@@ -299,6 +302,8 @@ impl State {
     fn begin(&mut self, job: Job, prepared: Arc<PreparedLaunch>) {
         tracing::info!(turn = job.id, purpose = ?job.request.purpose, "turn began");
         let Some(process) = self.life.process_mut() else { return };
+        let warning = prepared.launch.warning.clone().filter(|_| !process.was_prompted());
+        warning.into_iter().for_each(|warning| job.notify(NoticeKind::Other, warning));
         process.prompted(&job.request, Arc::clone(&prepared));
         self.snapshot.send_modify(|snapshot| snapshot.model.clone_from(&prepared.settings.model));
         self.record.prompted(&job, &prepared, process.session().cloned());

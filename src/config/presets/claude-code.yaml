@@ -48,6 +48,9 @@ knownTools:
   edits: [Edit, MultiEdit, Write, NotebookEdit]
   commands: [Bash, Monitor]
   actingCommands: [config, settings, output-style, autocompact, auto-mode-setup, mcp, heapdump, insights]
+  leftOutCommands:
+    model: [model, effort, fast]
+    terminal: [agents, color, focus, __remote-workflow, workflow-launch-exec]
   widening:
     Skill:
       en: The tools that this skill lists will run without asking for the rest of the turn.
@@ -176,6 +179,9 @@ resident:
     args: &server ["--mcp-config={files}/mcp.json"]
     files: &server-file
       mcp.json: '{"mcpServers":{"supervisor":{"command":{quotedRelay},"args":["relay","{socket}"],"alwaysLoad":true,"timeout":100000000}}}'
+  mcpServers: &users-servers
+    overlay: { args: ["--mcp-config={files}/servers.json"], files: { servers.json: '{"mcpServers":{servers}}' } }
+    fields: { alwaysLoad: true }
 
 oneShot:
   defaults: { input: stream-json, output: stream-json, promptVia: stdin }
@@ -210,3 +216,4 @@ oneShot:
     args: [--system-prompt-snapshot=off, --append-system-prompt-file, "{files}/persona.md"]
     files: { persona.md: "{value}" }
   lead: { args: *server, files: *server-file, settings: { permissions: { allow: [mcp__supervisor] } } }
+  mcpServers: *users-servers

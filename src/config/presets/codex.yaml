@@ -106,6 +106,7 @@ resident:
       mcp_servers.supervisor.tool_timeout_sec: 300
       mcp_servers.supervisor.supports_parallel_tool_calls: true
       mcp_servers.supervisor.default_tools_approval_mode: approve
+  mcpServers: {}
 
 oneShot:
   defaults: { input: transcript, output: codex-jsonl, promptVia: stdin-dash }

@@ -33,6 +33,11 @@ knownTools:
   edits: [edit, create, apply_patch, str_replace_editor]
   commands: [bash]
   harmlessCommands: [compact, context, env, usage]
+  leftOutCommands:
+    model: [model, models]
+    permissions: [add-dir, allow-all, yolo, autopilot, cwd, cd, permissions, plan, sandbox]
+    # ACP has no way to show a turn that a schedule or another device starts.
+    terminal: [after, every, remote]
 
 # It has no rule that asks, so under read-only one that denies takes the place of what the user has allowed.
 allowRules:
@@ -119,3 +124,7 @@ resident:
   lead:
     args: ["--additional-mcp-config=@{files}/mcp.json"]
     files: { mcp.json: '{"mcpServers":{"supervisor":{"command":{quotedRelay},"args":["relay","{socket}"],"tools":["*"]}}}' }
+  mcpServers:
+    overlay: { args: ["--additional-mcp-config=@{files}/servers.json"], files: { servers.json: '{"mcpServers":{servers}}' } }
+    fields: { tools: ["*"] }
+    believesHints: true

@@ -27,6 +27,7 @@ knownTools:
   edits: [replace, write_file]
   commands: [run_shell_command]
   harmlessCommands: [help, about, compress]
+  leftOutCommands: { session: [restore] }
 
 allowRules:
   files:
@@ -158,6 +159,8 @@ resident:
         settings: { rule: [{ toolName: run_shell_command, modes: [plan], decision: ask_user, priority: 900 }] }
     read-only: { mode: default, confined: *shell-in-plan }
   lead: {}
+  mcpServers:
+    trust: { file: "${GEMINI_CLI_HOME:-~}/.gemini/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
 
 oneShot:
   defaults: { input: transcript, output: text, promptVia: stdin }

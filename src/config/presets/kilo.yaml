@@ -27,6 +27,7 @@ knownTools:
   edits: [edit, write, apply_patch]
   commands: [bash]
   harmlessCommands: [compact]
+  leftOutCommands: { session: [resume-claude, resume-codex] }
 
 allowRules:
   files:

@@ -26,6 +26,7 @@ knownTools:
   edits: [edit, write_file]
   commands: [bash]
   harmlessCommands: [help, compact, log]
+  leftOutCommands: { session: [teleport] }
 
 # Our settings are the table `tools`, and outrank the user's.
 allowRules:

@@ -35,7 +35,12 @@ knownTools:
   reads: [read_file, zoom_image, glob, list_directory, grep_search]
   edits: [edit, write_file, notebook_edit]
   commands: [run_shell_command, monitor]
-  harmlessCommands: [help, about, status, stats, context, compress, clear]
+  harmlessCommands: [help, about, status, stats, context, compress]
+  leftOutCommands:
+    model: [model, effort]
+    permissions: [directory, dir]
+    session: [clear, reset, new]
+    terminal: [auth, connect, login, update]
   widening:
     skill:
       en: The tools that this skill lists will run without asking from now on, except under read-only.
@@ -89,7 +94,7 @@ shell:
         - /Library/Application Support/QwenCode/settings.json
         - /Library/Application Support/QwenCode/system-defaults.json
     - { at: /tools/sandbox, files: *system }
-trust: { file: &trusted "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
+trust: &trust { file: &trusted "${QWEN_HOME:-~/.qwen}/trustedFolders.json", folders: "", at: "", accepted: TRUST_FOLDER }
 byFolder: { trustFile: { variable: QWEN_CODE_TRUSTED_FOLDERS_PATH, file: *trusted }, ruleLists: [ask, deny] }
 ownFiles: [.qwen, .env]
 
@@ -189,6 +194,8 @@ resident:
   persona: &persona { args: ["--append-system-prompt={value}"] }
   # In plan mode it refuses a tool that it would have to ask about.
   lead: { settings: &allowed { permissions: { allow: [mcp__supervisor] } } }
+  # The variable makes it wait for them. One that is added after the start would lose its `env` and headers.
+  mcpServers: { trust: *trust, overlay: { env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" } } }
 
 oneShot:
   defaults: { input: transcript, output: text, promptVia: stdin }

@@ -111,3 +111,19 @@ fn the_model_and_effort_carry_over_only_where_the_fallback_has_them() {
     assert_eq!(fit("other", None, pick(Some("opus"), Some("unheard-of"))), (String::new(), String::new(), 2));
     assert_eq!(fit("other", Some("large"), pick(Some("opus"), Some("high"))), ("large".into(), "High".into(), 0));
 }
+
+#[test]
+fn a_fallback_gets_only_the_servers_that_the_picked_route_has_too() {
+    let server = json!({ "url": "http://127.0.0.1/mcp" });
+    let agents = json!({
+        "a": { "preset": "codex", "mcpServers": ["one"], "fallback": "b" },
+        "b": { "preset": "claude-code", "mcpServers": "all" },
+    });
+    let row = json!({ "agents": agents, "mcpServers": { "one": server, "two": server } });
+    let routes = Routes::parse(&row, &Value::Null, &Arc::new(Machine::new().host.clone()));
+    let taken = |picked| {
+        let route = routes.for_turn("b", &TurnSettings { picked, ..TurnSettings::default() }).unwrap();
+        ["one", "two"].map(|name| route.takes_mcp_server(name))
+    };
+    assert_eq!([taken(None), taken(Some(pick(None, None)))], [[true, true], [true, false]]);
+}

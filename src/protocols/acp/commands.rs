@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::common::commands::{AgentCommand, first_word};
 use crate::common::events::Image;
 use crate::protocols::rpc::{list, text};
 use crate::protocols::{Output, Prompt, Signal};
@@ -21,7 +22,7 @@ pub struct Commands {
 }
 
 impl Commands {
-    pub fn of(agent: Option<&str>) -> Self {
+    pub fn of(agent: Option<&str>, has_dialect: bool) -> Self {
         // opencode does not list its command for compacting, and Qwen Code lists it too late for a session that was
         // just resumed.
         let compact = match agent {
@@ -29,12 +30,20 @@ impl Commands {
             Some("qwen-code") => Some("compress".to_owned()),
             _ => None,
         };
-        let will_list = matches!(agent, Some("OpenCode" | "qwen-code" | "gemini-cli"));
+        let will_list = has_dialect || matches!(agent, Some("OpenCode" | "qwen-code" | "gemini-cli"));
         Self { will_list, compact, ..Self::default() }
     }
 
-    pub fn listed(&mut self, commands: &Value) {
+    pub fn listed(&mut self, commands: &Value, out: &mut Output) {
         let names: HashSet<_> = list(commands).filter_map(|command| text(&command["name"])).collect();
+        let read = |command: &Value| {
+            let [name, description, hint] = [&command["name"], &command["description"], &command["input"]["hint"]]
+                .map(|field| field.as_str().unwrap_or_default());
+            AgentCommand::new(name, description, hint)
+        };
+        let unlisted = self.compact.iter().filter(|name| !names.contains(*name));
+        let unlisted = unlisted.filter_map(|name| AgentCommand::new(name, "Compact the session", ""));
+        out.signal(Signal::Commands(list(commands).filter_map(read).chain(unlisted).collect()));
         self.compact = self.compact.take().or_else(|| names.get("compact").or(names.get("compress")).cloned());
         self.names = Some(names);
     }
@@ -51,16 +60,16 @@ impl Commands {
     /// What to send. An agent takes a command only as the whole prompt, and opencode drops one that it lacks.
     pub fn prepare(&mut self, mut prompt: Prompt, out: &mut Output) -> Prompt {
         if let (Some((context, message)), Some(names)) = (prompt.split_command(), &self.names) {
-            let name = message.split_whitespace().next().and_then(|word| word.strip_prefix('/')).unwrap_or_default();
+            let name = first_word(message).strip_prefix('/').unwrap_or_default();
             match (names.contains(name) || self.compact.as_deref() == Some(name), context) {
                 (true, "") => return prompt,
                 (true, _) => {
-                    out.signal(Signal::Remind(context.to_owned()));
+                    out.signal(Signal::Deferred(context.to_owned()));
                     let command = Prompt::plain(message);
                     self.held_images.append(&mut prompt.images);
                     return command;
                 }
-                (false, "") => prompt.text = format!("The user's message:\n{message}"),
+                (false, "") => prompt.make_plain(),
                 (false, _) => {}
             }
         }

@@ -9,6 +9,7 @@ mod kilo;
 mod logs;
 mod meter;
 mod permission;
+mod servers;
 mod session;
 mod settings;
 mod tools;
@@ -47,7 +48,9 @@ pub struct Options {
     pub forgets_unfinished: bool,
     /// `USER:PASSWORD` for the HTTP server that opencode runs beside ACP.
     pub server_login: Option<String>,
+    /// Ours, with the delegation tools.
     pub mcp_server: Option<super::McpServer>,
+    pub users_servers: Vec<super::McpServer>,
     /// With the oldest release that speaks it.
     pub dialect: Option<(Dialect, &'static str)>,
     /// The model that a session starts on, for an agent that does not say.

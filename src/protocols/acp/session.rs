@@ -2,8 +2,7 @@
 
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
-    Implementation, InitializeRequest, LoadSessionRequest, McpServer, McpServerStdio, NewSessionRequest,
-    ResumeSessionRequest,
+    Implementation, InitializeRequest, LoadSessionRequest, NewSessionRequest, ResumeSessionRequest,
 };
 use serde_json::{Value, json};
 
@@ -42,15 +41,16 @@ impl Acp {
         self.takes_images = capabilities["promptCapabilities"]["image"] == true;
         // Kilo is a fork of opencode.
         let name = if self.speaks(Dialect::Kilo) { Some("OpenCode") } else { agent["agentInfo"]["name"].as_str() };
-        self.commands = Commands::of(name);
+        self.commands = Commands::of(name, self.options.dialect.is_some());
         self.replies_with_plan = name == Some("OpenCode") || self.options.dialect.is_some();
         self.settings.keeps_asking = self.speaks(Dialect::Copilot);
         self.adds_server_later = name == Some("qwen-code");
         self.meter.sizes_are_requests = name == Some("gemini-cli");
         let (id, cwd) = (self.session.id.clone(), self.cwd.clone());
-        let servers = self.options.mcp_server.iter().cloned();
-        let servers =
-            servers.map(|it| McpServer::Stdio(McpServerStdio::new(it.name, it.program).args(it.args))).collect();
+        let servers = match self.servers(capabilities) {
+            Ok(servers) => servers,
+            Err(failure) => return out.signal(Signal::Refused(failure)),
+        };
         if id.is_empty() {
             self.peer.call(Call::NewSession, "session/new", NewSessionRequest::new(cwd).mcp_servers(servers), out);
         } else if self.speaks(Dialect::Vibe) && self.session.carry["model"].as_str() != self.tuning.model.as_deref() {
@@ -93,7 +93,7 @@ impl Acp {
         out.lookup = self.meter.first_lookup(&self.session.id);
         match self.options.mcp_server.as_ref().filter(|_| self.adds_server_later) {
             Some(server) => {
-                let config = json!({ "command": server.program, "args": server.args });
+                let config = server.config("headers");
                 let params = json!({ "sessionId": self.session.id, "name": server.name, "config": config });
                 self.peer.call(Call::AddServer, "qwen/control/session/mcp/runtime-add", params, out);
             }

@@ -212,7 +212,7 @@ impl Acp {
                 }
             }
             "available_commands_update" => {
-                self.commands.listed(&update()["availableCommands"]);
+                self.commands.listed(&update()["availableCommands"], out);
                 self.advance(out);
             }
             _ => {}

@@ -4,6 +4,7 @@
 //! control channel and decides which turn a line belongs to.
 
 mod background;
+mod commands;
 mod memory;
 mod outcome;
 mod reader;

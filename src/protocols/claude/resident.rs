@@ -6,6 +6,7 @@
 use serde_json::{Value, json};
 
 use super::background::Background;
+use super::commands;
 use super::outcome::complaint;
 use super::reader::{Reader, Seen};
 use super::requests::Requests;
@@ -159,6 +160,10 @@ impl Resident {
             self.names_messages |= list(line, "capabilities").iter().any(|name| name == "msg_lifecycle_v1");
             self.take_up_named(line, out);
             self.begin(out);
+            let failed = list(line, "mcp_servers").iter().filter(|server| server["status"] == "failed");
+            out.signals.extend(failed.map(|server| Signal::ServerFailed(text(server, "name").to_owned())));
+        } else if line["subtype"] == "commands_changed" {
+            commands::report(line, out);
         }
         if let Some(mode) = line["permissionMode"].as_str() {
             self.settings.observe_mode(mode);
@@ -214,6 +219,7 @@ impl Resident {
             }
             self.ready = true;
             self.settings.observe_mode(text(&response["response"], "current_permission_mode"));
+            commands::report(&response["response"], out);
             out.signal(Signal::Models(models(&response["response"])));
             return out.signal(Signal::Ready { takes_images: true });
         }

@@ -6,6 +6,7 @@ mod login;
 mod notifications;
 mod rollout;
 mod sandbox;
+mod skills;
 mod thread;
 mod usage;
 
@@ -18,11 +19,13 @@ use self::items::Items;
 pub use self::login::ApiKey;
 use self::rollout::Rollout;
 pub use self::sandbox::one_shot_arguments;
+use self::skills::Skills;
 use self::thread::Thread;
 use self::usage::Meter;
 use super::notices::LimitWarnings;
 use super::rpc::{self, Incoming, PLAN_APPROVED, PLAN_REVIEW, Peer, Reply, Requests, text};
 use super::{Found, Output, Prompt, Protocol, Resume, Setup, Signal, Tuning};
+use crate::common::commands::name_in;
 use crate::common::events::{Answer, Event, Finish, Tool, ToolStatus};
 use crate::common::failure::Stage;
 
@@ -45,6 +48,8 @@ pub struct Options {
     pub writable: Vec<String>,
     /// The checkouts that its worktree is a copy of, which none of those may open.
     pub read_only: Vec<String>,
+    /// The user's servers that the route takes.
+    pub mcp_servers: Vec<super::McpServer>,
 }
 
 pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning: &Tuning) -> Box<dyn Protocol> {
@@ -103,6 +108,7 @@ enum Call {
     LogIn(Value),
     OpenThread,
     ListModels,
+    ListSkills,
     /// With the sandbox mode that it sets.
     StartTurn(Option<String>),
     /// With its input, in case the turn has ended.
@@ -113,6 +119,8 @@ enum Call {
 
 #[derive(Default)]
 struct Turn {
+    /// A prompt that may name a skill, until Codex has listed them. It goes ahead of `unsent`.
+    held: Option<Prompt>,
     /// Input that Codex has not been given.
     unsent: Vec<Value>,
     /// Codex refused to take a message in mid-turn, so `unsent` waits for its next turn.
@@ -138,8 +146,18 @@ impl Protocol for Codex {
 
     fn prompt(&mut self, prompt: &Prompt, tuning: &Tuning, out: &mut Output) {
         self.tuning.clone_from(tuning);
-        self.turn = Some(Turn { unsent: input(prompt), ..Turn::default() });
+        if prompt.split_command().is_some_and(|(_, command)| name_in(command).is_some()) {
+            self.turn = Some(Turn { held: Some(prompt.clone()), ..Turn::default() });
+            self.list_commands(out);
+        } else {
+            self.turn = Some(Turn { unsent: input(prompt), ..Turn::default() });
+        }
         self.advance(out);
+    }
+
+    fn list_commands(&mut self, out: &mut Output) -> bool {
+        self.peer.call(Call::ListSkills, "skills/list", Skills::query(), out);
+        true
     }
 
     fn steer(&mut self, prompt: &Prompt, out: &mut Output) -> bool {
@@ -220,6 +238,11 @@ impl Protocol for Codex {
         match self.peer.receive(line, out) {
             Some(Incoming::Response { call, result }) => self.on_response(call, result, out),
             Some(Incoming::Request { id, method, params }) => self.on_request(id, &method, &params, out),
+            Some(Incoming::Notification { method, params }) if method == "mcpServer/startupStatus/updated" => {
+                let server = params.value();
+                let failed = text(&server["name"]).filter(|_| server["status"] == "failed");
+                out.signals.extend(failed.map(Signal::ServerFailed));
+            }
             Some(Incoming::Notification { method, params }) => self.on_notification(&method, params, out),
             None => return,
         }
@@ -234,7 +257,8 @@ impl Codex {
         if self.own_turn || self.peer.awaits(in_flight) {
             return;
         }
-        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.awaits_approval) else { return };
+        let waits = |turn: &Turn| turn.awaits_approval || (turn.held.is_some() && !self.cancelled);
+        let Some(turn) = self.turn.as_mut().filter(|turn| !waits(turn)) else { return };
         let has_input = !turn.unsent.is_empty() && !self.cancelled;
         if let Some(native) = &self.native {
             if has_input && native.started && !turn.steering_refused {
@@ -298,6 +322,15 @@ impl Codex {
                 out.signal(Signal::Refused(error.failure(Stage::Handshake)));
             }
             (Call::ListModels, Ok(models)) => self.thread.listed(&models, out),
+            (Call::ListSkills, listed) => {
+                let skills = Skills(listed.unwrap_or_default());
+                out.signal(Signal::Commands(skills.commands()));
+                if let Some(turn) = &mut self.turn
+                    && let Some(prompt) = turn.held.take()
+                {
+                    turn.unsent.splice(..0, skills.input(&prompt));
+                }
+            }
             (Call::StartTurn(sandbox), Ok(started)) => {
                 self.thread.sandbox = sandbox;
                 let id = text(&started["turn"]["id"]).unwrap_or_default();

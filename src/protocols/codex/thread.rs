@@ -110,6 +110,12 @@ impl Thread {
         if !self.setting("mcp_servers.supervisor.url").is_null() {
             overrides.retain(|key, _| !key.starts_with("mcp_servers.supervisor."));
         }
+        // Codex would mix the keys of two servers with one name, so its own stays as it is.
+        for server in self.options.mcp_servers.iter().filter(|it| self.config["mcp_servers"][&it.name].is_null()) {
+            let mut config = server.config("http_headers");
+            config.insert("default_tools_approval_mode".into(), "prompt".into());
+            overrides.insert(format!("mcp_servers.{}", server.name), config.into());
+        }
         overrides.extend(self.unset_approval_modes().map(|key| (key, "prompt".into())));
         let ours = self.options.has_stand_in.then_some(STAND_IN_NOTE).into_iter().chain(self.instructions.as_deref());
         let ours: Vec<_> = ours.collect();

@@ -69,6 +69,7 @@ impl Failover {
     /// `None` where no other route could take the turn.
     pub fn of(request: &TurnRequest, key: &Key, routes: &Routes) -> Option<Self> {
         if request.settings.picked.is_some()
+            || request.purpose == Purpose::Commands
             || (request.fallback.is_empty() && routes.fallbacks_of(&request.route).is_empty())
         {
             return None;

@@ -14,6 +14,7 @@ use crate::common::schema::Mismatch;
 use crate::common::turn::{MAX_PROMPT_BYTES, Message, Purpose, TurnRequest};
 use crate::common::words::{Words, words};
 use crate::history::Handover;
+use crate::protocols::Prompt;
 
 const MAX_COLLISIONS: u32 = 4;
 
@@ -68,7 +69,7 @@ impl Job {
 
     pub fn urgency(&self) -> Urgency {
         match self.request.purpose {
-            Purpose::Turn => Urgency::Turn,
+            Purpose::Turn | Purpose::Commands => Urgency::Turn,
             Purpose::Summary | Purpose::Compact => Urgency::Now,
         }
     }
@@ -172,26 +173,8 @@ impl Job {
         }
     }
 
-    /// Turns a slash command that would act beyond the session's rights into plain text.
-    pub fn check_command(&mut self, prepared: &PreparedLaunch) {
-        let Some(Handover { prompt, .. }) = &mut self.handover else { return };
-        let message = prompt.split_command().map_or(prompt.text.as_str(), |(_, command)| command).trim_start();
-        // Gemini CLI takes `$` for a slash.
-        let Some(command) = message.strip_prefix(['/', '$']).map(str::trim_start) else { return };
-        if prepared.launch.policy.allows_command(command, self.request.parent.is_some()) {
-            return;
-        }
-        let name = command.split_whitespace().next().unwrap_or_default();
-        if message.starts_with('/') && !name.contains('/') {
-            let route = &prepared.route.name;
-            let text = words!(
-                "/{name} was sent as plain text. As a command, {route} would carry it out without asking, beyond what this session allows.",
-                "/{name} 已作为普通文本发送。若作为命令，{route} 会不经询问直接执行，超出此会话允许的范围。"
-            );
-            self.outbox.push(Event::notice(NoticeKind::Denied, text));
-        }
-        prompt.text.insert_str(0, "The user's message:\n");
-        prompt.command_bytes = 0;
+    pub fn prompt_mut(&mut self) -> Option<&mut Prompt> {
+        self.handover.as_mut().map(|handover| &mut handover.prompt)
     }
 }
 

@@ -54,6 +54,8 @@ pub struct Process {
     tree: Arc<dyn ProcessTree>,
     /// Absent if its commands do not run in our sandbox.
     pub shell: Option<Shell>,
+    /// The MCP servers that the user has been told it could not connect to.
+    pub failed_servers: BTreeSet<String>,
     started: Instant,
     idle_since: Instant,
     takes_images: bool,
@@ -97,6 +99,7 @@ impl Process {
             prepared,
             link,
             tree,
+            failed_servers: BTreeSet::new(),
             started: now,
             idle_since: now,
             takes_images: true,
