@@ -30,8 +30,9 @@ const hand = (role: string, prompt: string) => callAs("claude-code", "subagent_r
 
 recipe("A review in CI", ["codex"], async ({ commands: [step], attempt, succeed, repo, home, place }, mock) => {
   // Codex's own provider, which unlike the mock's wants a login.
+  place.env.CODEX_API_KEY = "the-key-of-the-job";
   const api = await startGateway(mock.urls.codex);
-  api.refuses = ({ headers }) => headers.authorization !== `Bearer ${place.env.OPENAI_API_KEY}` && { status: 401, body: {} };
+  api.refuses = ({ headers }) => headers.authorization !== `Bearer ${place.env.CODEX_API_KEY}` && { status: 401, body: {} };
   const settings = join(home, ".codex", "config.toml");
   writeFile(settings, readFileSync(settings, "utf8").replace('model_provider = "mock"', `openai_base_url = "${api.url}/v1"`));
   repo.git("update-ref", "refs/remotes/origin/main", "HEAD");
@@ -125,7 +126,7 @@ recipe("Two accounts", ["claude-code", "codex"], async (user, mock) => {
   assert.ok(stderr.includes(notice.replace(/\d.* UTC/, RESET_TEXT)), stderr);
   assert.match(
     (await succeed(doctor)).stdout,
-    /^claude-code: ok.*\n {2}Account: is limited until[^]*^personal: ok.*\n.*75% left/m,
+    /^claude-code: ok.*\n {2}Account.*: is limited until[^]*^personal: ok.*\n.*75% left/m,
   );
 
   second.spend();
