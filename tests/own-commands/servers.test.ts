@@ -138,7 +138,8 @@ describe("whatever the CLI", () => {
     assert.match(turn.text, /peeked/);
     assert.doesNotMatch(JSON.stringify(turn), /hush/);
 
-    const changed = { ...servers.notes, env: { NOTES_TOKEN: "another-hush" } };
+    // This is how dsh reads `!!js`.
+    const changed = { ...servers.notes, env: { NOTES_TOKEN: { __jsExpr: "'another' + '-hush'" } } };
     await web.setRows([host, ...rows, { id: "mcp-notes", config: changed }]);
     await session.prompt(peek("claude-code", "notes", `${file}-again`));
     assert.equal(written(`${file}-again`).secret, "another-hush");
