@@ -1,7 +1,7 @@
 // A window over the page, with a title and a button that closes it.
 
 import { Modal } from "@deepseek-ai/dsh-client-ui-primitives";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, type RefObject, useEffect, useRef, useState } from "react";
 
 import { IconButton } from "./controls.tsx";
 import { usePage } from "./page.ts";
@@ -19,6 +19,17 @@ function keepFocusIn(dialog: HTMLElement | null): () => void {
   dialog?.querySelector("button")?.focus();
   document.addEventListener("keydown", wrap);
   return () => document.removeEventListener("keydown", wrap);
+}
+
+/** For a button that opens a dialog, and gets the focus back when that closes. */
+export function useOpener(): { button: RefObject<HTMLButtonElement>; open: boolean; show(): void; close(): void } {
+  const button = useRef<HTMLButtonElement>(null);
+  const [open, setOpen] = useState(false);
+  function close(): void {
+    setOpen(false);
+    button.current?.focus();
+  }
+  return { button, open, show: () => setOpen(true), close };
 }
 
 interface Props {

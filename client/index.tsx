@@ -29,6 +29,8 @@ import sessionStyles from "./session/session.css";
 import { SubagentLine } from "./session/SubagentLine.tsx";
 import settingsStyles from "./settings/settings.css";
 import { SettingsSection } from "./settings/SettingsSection.tsx";
+import { TerminalButton } from "./terminal/TerminalButton.tsx";
+import terminalStyles from "./terminal/terminal.css";
 
 export const inject = SERVICES;
 
@@ -58,6 +60,7 @@ export function apply(ctx: Context): void {
       liveStyles,
       historyStyles,
       settingsStyles,
+      terminalStyles,
     ],
     menuRows: agentCommands(call, routes),
     views: {
@@ -66,6 +69,7 @@ export function apply(ctx: Context): void {
       ApprovalPanel,
       commands: { names: COMMANDS, Row: CommandReply },
       BesidePicker: PickerCompanion,
+      TerminalButton,
       AboveComposer: ComposerDock,
       SubagentLine,
       SidebarEntry,

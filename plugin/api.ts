@@ -9,6 +9,7 @@ export type * from "../napi/generated/config.ts";
 export type * from "../napi/generated/events.ts";
 export type * from "../napi/generated/runs.ts";
 export type * from "../napi/generated/status.ts";
+export type * from "../napi/generated/terminal.ts";
 export type * from "../napi/generated/turn.ts";
 export type { History, Turn };
 

@@ -17,6 +17,7 @@ const FILES = [
   "cli/doctor",
   "own-commands/commands",
   "own-commands/servers",
+  "terminal/command-line",
 ].map((name) => `tests/${name}.test.ts`);
 const presets = process.argv.length > 2 ? process.argv.slice(2) : ["copilot", "kilo", "mistral-vibe"];
 

@@ -6,7 +6,7 @@ import { type ReactNode, useState } from "react";
 import { Icon } from "../host/Icon.tsx";
 import type { Command } from "../host/index.ts";
 
-export const COMMANDS = ["agents", "roles", "orchestrate"];
+export const COMMANDS = ["agents", "roles", "orchestrate", "terminal", "resume"];
 
 export function CommandReply({ command: { name, args, outcome } }: { command: Command }): ReactNode {
   const [open, setOpen] = useState(true);

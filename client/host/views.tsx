@@ -43,7 +43,8 @@ export interface Views {
   ApprovalPanel: ComponentType<{ approval: Approval }>;
   commands: { names: string[]; Row: ComponentType<{ command: Command }> };
   BesidePicker: ComponentType<ComposerProps>;
-  /** Only in a main session. */
+  /** These two only in a main session. */
+  TerminalButton: ComponentType<ComposerProps>;
   AboveComposer: ComponentType<ComposerProps>;
   SubagentLine: ComponentType<SubagentProps>;
   SidebarEntry: ComponentType<{ wide: boolean }>;
@@ -118,6 +119,8 @@ export function placeViews(ctx: Context, line: Line, slots: Slots, views: Views)
   ctx.inject(line.pickerServices, (scope) => {
     const directories = scope.get("modelDirectories") as Directories;
     slots.fill({ name: "conversation.input.right", ...last }, inComposer(directories, views.BesidePicker), scope);
+    const terminal = inMainSession(inComposer(directories, views.TerminalButton));
+    slots.fill({ name: "conversation.input.right", ...last, id: `${NAME}-terminal` }, terminal, scope);
     slots.fill({ name: "conversation.input.dock", ...last }, inMainSession(inComposer(directories, views.AboveComposer)), scope);
   });
   slots.fill({ name: "conversation.input.dock", ...last, id: `${NAME}-subagent` }, subagentLine("dock", views.SubagentLine));

@@ -48,7 +48,11 @@ mcpServers: Array<string>, knownMcpServers: Array<string>,
 /**
  * The routes that take over at a limit, in order.
  */
-fallback: Array<string>, keepsSession: boolean, takesImages: boolean, forwardSystemPrompt: boolean, 
+fallback: Array<string>, keepsSession: boolean, 
+/**
+ * Its sessions can be resumed in its CLI's own interface.
+ */
+hasTerminal: boolean, takesImages: boolean, forwardSystemPrompt: boolean, 
 /**
  * What its CLI puts before the name of each delegation tool. Absent if it cannot be given them.
  */

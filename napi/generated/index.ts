@@ -29,6 +29,8 @@ import type { AgentCommand, AgentStatus, Diagnosis, Happening, Quota, Released }
 export type * from "./status.js";
 import type { Asked, Assignment, Begun, Caller, Closed, DshCaller, DshQuestion, DshTool, Ending, Finished, LoadedChild, Origin, RequestFailure, SessionMode, SettledNotice, Start, SubagentChanges, SubagentStatus, Terms, Wanted } from "./subagent.js";
 export type * from "./subagent.js";
+import type { CliSession, Conversation, InTerminal } from "./terminal.js";
+export type * from "./terminal.js";
 import type { Message, TurnRequest } from "./turn.js";
 export type * from "./turn.js";
 import type { Words } from "./words.js";
@@ -305,6 +307,12 @@ export declare class Supervisor {
   historyError(): string | null
   /** One of dsh's own tools has begun or ended in a subagent. */
   recordToolCall(session: string, call: Json<ToolCall>): void
+  /** Releases the conversation's process, and gives the command that resumes it in the CLI's own interface. */
+  toTerminal(conversation: Json<Conversation>, locale?: string | undefined | null): Promise<Json<InTerminal>>
+  /** The latest sessions that the route's CLI has for `cwd`, newest first. `null` if its protocol lists none. */
+  listSessions(route: string, cwd?: string | undefined | null, locale?: string | undefined | null): Promise<Json<Array<CliSession> | undefined | null>>
+  /** Has the conversation continue the CLI's session `id`. Gives what to tell the user. */
+  importSession(conversation: Json<Conversation>, id: string, locale?: string | undefined | null): Promise<Json<Words>>
 }
 
 export declare class Turn {

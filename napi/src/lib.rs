@@ -20,6 +20,7 @@ mod supervisor;
 mod doctor;
 mod player;
 mod runs;
+mod terminal;
 
 use napi::bindgen_prelude::within_runtime_if_available as in_runtime;
 use napi_derive::napi;

@@ -17,6 +17,7 @@ import { agentOf, type CallConfig } from "../host/session.ts";
 import { whenLoaded } from "../host/work.ts";
 import { isHeld, liveView, picks, release, stop } from "./live.ts";
 import { edit, readSettings } from "./settings.ts";
+import { terminalCalls } from "./terminal.ts";
 
 export interface RouteLabel {
   id: string;
@@ -24,6 +25,7 @@ export interface RouteLabel {
   preset?: string | null;
   /** One of our agents, not a provider of dsh's. */
   external: boolean;
+  hasTerminal?: boolean;
 }
 
 /** A failure travels as a value, because dsh's page rejects error codes that it does not know. */
@@ -51,7 +53,13 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
   }
 
   function routes(): { labels: RouteLabel[]; picks: Record<string, string> } {
-    const ours = (loaded?.routes() ?? []).map(({ id, name, preset }) => ({ id, name, preset, external: true }));
+    const ours = (loaded?.routes() ?? []).map(({ id, name, preset, hasTerminal }) => ({
+      id,
+      name,
+      preset,
+      hasTerminal,
+      external: true,
+    }));
     const others = providerNames(ctx).filter(({ id }) => !ours.some((route) => route.id === id));
     const labels = [...ours, ...others.map(({ id, name }) => ({ id, name, external: false }))];
     return { labels, picks: Object.fromEntries(picks) };
@@ -59,6 +67,7 @@ function callsOf(ctx: Context, loaded: Supervisor | undefined) {
 
   return {
     routes,
+    ...terminalCalls(ctx, supervisor),
     /** Tells which route a session will run on next. */
     picked({ session, provider }: For<{ provider: string }>) {
       if (agentOf(ctx, session)) picks.set(session, provider);

@@ -1,4 +1,4 @@
-// The plugin's side of the web pages, and `/agents`.
+// The plugin's side of the web pages, and the commands that do the same jobs.
 
 import type { Supervisor } from "../addon.ts";
 import { feature } from "../core.ts";
@@ -8,6 +8,7 @@ import type { Context } from "../host/context.ts";
 import { projectLastRoute } from "../host/projections.ts";
 import { answerCalls } from "./calls.ts";
 import { forgetUsedPicks, liveView } from "./live.ts";
+import { terminalCommands } from "./terminal.ts";
 
 export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void {
   // Headless dsh has neither service, so nothing of the pages starts there.
@@ -17,6 +18,9 @@ export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void
     web.inject(["sessionProjections"], (scope) => feature("a session's last model", () => projectLastRoute(scope)));
   });
   if (!supervisor) return;
+  ctx.inject(["commands"], (scope) => {
+    for (const command of terminalCommands(scope, supervisor)) feature(`/${command.name}`, () => registerCommand(scope, command));
+  });
   ctx.inject(["commands"], (scope) =>
     feature("/agents", () =>
       registerCommand(scope, {

@@ -1,25 +1,20 @@
 //! Checks a route: is its command there, which version, and does it answer? No prompt is ever sent.
 
 use std::path::Path;
-use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
-use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::link::{Link, LinkEvent, Started};
-use crate::causes;
-use crate::common::failure::{Cause, Exit, Failure, Stage};
+use super::probe::{PATIENCE, probe};
+use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::reason::Reason;
-use crate::common::secrets::Redacted;
 use crate::common::status::Diagnosis;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::config::{Launch, Route};
 use crate::process::{self, Command, Spawned, Spawner};
-use crate::protocols::Signal;
+use crate::protocols::{Opening, Signal};
 
-const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_VERSION_BYTES: u64 = 4096;
 
 /// Returns only when every process that it started is gone.
@@ -109,49 +104,11 @@ fn numbers(version: &str) -> Vec<u64> {
 
 /// False if the CLI answers, but has not taken up the stand-in shell that it was given.
 async fn handshake(route: &Route, spawner: &dyn Spawner, launch: &Launch) -> Result<bool, Failure> {
-    let (sender, mut events) = mpsc::unbounded_channel();
-    let Started { link, tree } =
-        Link::start(route, launch, None, None, spawner, (), move |event| drop(sender.send(event)))?;
-    let patience = route.timeout.map_or(PATIENCE, |limit| limit.min(PATIENCE));
-    let outcome = timeout(patience, until_ready(&link, &mut events)).await.unwrap_or_else(|_| {
-        let message = words!("it did not answer within {patience:?}", "它在 {patience:?} 内没有响应");
-        let hint = link.speak(|protocol, _| protocol.holdup()).unwrap_or_else(|| {
-            words!(
-                "Run the command by hand: it may wait for a login, or not speak the route's protocol.",
-                "请手动运行该命令：它可能在等待登录，或不支持此路由的协议。"
-            )
-        });
-        Err(Failure::new(Stage::Handshake, Cause::Timeout, message).hint(hint))
-    });
-    let place = launch.stand_in.as_ref().ok().zip(tree.files_dir());
-    let has_shell = place.is_none_or(|(stand_in, folder)| stand_in.is_in_place(&folder));
-    link.close_stdin();
-    tree.terminate();
-    while events.recv().await.is_some_and(|event| !matches!(event, LinkEvent::Gone)) {}
-    outcome
-        .map(|()| has_shell)
-        .map_err(|failure| Failure { stderr: link.stderr().shown().map(Redacted::into_inner), ..failure })
-}
-
-async fn until_ready(link: &Link, events: &mut mpsc::UnboundedReceiver<LinkEvent>) -> Result<(), Failure> {
-    let mut exit = Ok(Exit::Unknown);
-    while let Some(event) = events.recv().await {
-        while let Some(signal) = link.next_signal(None) {
-            match signal {
-                Signal::Ready { .. } => return Ok(()),
-                Signal::Refused(failure) | Signal::Doomed(failure) => return Err(failure),
-                _ => {}
-            }
-        }
-        match event {
-            LinkEvent::Signals(done) => drop(done.send(())),
-            LinkEvent::Broken(failure) => return Err(failure),
-            LinkEvent::Exited(ended) => {
-                exit = ended;
-                break;
-            }
-            LinkEvent::Gone => break,
-        }
-    }
-    Err(causes::crash(Stage::Handshake, exit?, &link.stderr().text()))
+    probe(route, spawner, launch, Opening::Session(None), |signal, tree| {
+        matches!(signal, Signal::Ready { .. }).then(|| {
+            let place = launch.stand_in.as_ref().ok().zip(tree.files_dir());
+            place.is_none_or(|(stand_in, folder)| stand_in.is_in_place(&folder))
+        })
+    })
+    .await
 }

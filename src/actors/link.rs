@@ -20,7 +20,8 @@ use crate::common::secrets::Redacted;
 use crate::config::{Launch, Route};
 use crate::process::{BoxFuture, ProcessTree, Spawned, Spawner};
 use crate::protocols::framing::{LineTooLong, Lines};
-use crate::protocols::{Output, Prompt, Protocol, Resume, Signal};
+use crate::protocols::listing::Listing;
+use crate::protocols::{Opening, Output, Prompt, Protocol, Signal};
 use crate::runtime::{aside, aside_if_large};
 
 const READ_BYTES: usize = 64 << 10;
@@ -32,7 +33,7 @@ const MUTE_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_LOG_LINE_BYTES: usize = 16 << 10;
 const MAX_UNWRITTEN_BYTES: usize = 128 << 20;
 
-/// What a link tells its owner, which is an agent actor or the doctor.
+/// What a link tells its owner, which is an agent actor or a probe.
 pub enum LinkEvent {
     /// The link has signals, and reads on once they are handled.
     Signals(oneshot::Sender<()>),
@@ -85,16 +86,19 @@ impl Link {
     pub fn start(
         route: &Route,
         launch: &Launch,
-        resume: Option<Resume>,
+        opening: Opening,
         prompt: Option<&Prompt>,
         spawner: &dyn Spawner,
         slot: impl Send + 'static,
         owner: impl Fn(LinkEvent) + Send + Sync + 'static,
     ) -> Result<Started, Failure> {
-        let (secrets, resumes) = (route.secrets(), resume.is_some());
+        let (secrets, resumes) = (route.secrets(), matches!(opening, Opening::Session(Some(_))));
         let (stdin, queued) = mpsc::unbounded_channel();
         let wiring = Wiring {
-            protocol: launch.setup.protocol(resume, &launch.tuning),
+            protocol: match opening {
+                Opening::Session(resume) => launch.setup.protocol(resume, &launch.tuning),
+                Opening::Listing(wanted) => Box::new(Listing::new(&launch.setup, wanted)),
+            },
             out: Output::new(secrets.clone()),
             pending: VecDeque::new(),
             is_held: true,

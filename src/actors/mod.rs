@@ -12,6 +12,7 @@ mod link;
 mod lookup;
 mod outbox;
 mod policy;
+mod probe;
 mod registry;
 mod root;
 mod shared;
@@ -19,6 +20,7 @@ mod snapshot;
 pub mod stored_session;
 pub mod subagent;
 mod tail;
+pub mod terminal;
 pub mod transcript;
 
 pub use handle::{Options, Supervisor, Turn};

@@ -48,6 +48,11 @@ impl Transcript {
         ReplyRecorder { transcript: self.clone(), index, latest: Mutex::new(index) }
     }
 
+    /// The route that wrote the last reply.
+    pub fn last_route(&self) -> Option<String> {
+        self.0.lock().iter().rev().find_map(|message| message.route.clone())
+    }
+
     /// The first message, which sets the task, and the latest ones, up to the one that passes `bytes`.
     pub(super) fn first_and_latest(&self, bytes: usize) -> Vec<Message> {
         let (messages, mut kept) = (self.0.lock(), 0);

@@ -34,6 +34,10 @@ pub enum Arguments {
     },
     /// List an agent's slash commands and skills, which `run` and `chat` take as prompts
     Commands(super::commands::CommandsOptions),
+    /// Continue a conversation in the agent CLI's own interface
+    Terminal(super::terminal::TerminalOptions),
+    /// List the sessions that an agent CLI has for this folder, for --resume
+    Sessions(super::terminal::SessionsOptions),
     /// Show what has run, what it changed and what it cost
     History(super::history::HistoryOptions),
     /// Run one task on several agents, each in a worktree, and show the results side by side
@@ -86,6 +90,9 @@ pub struct TurnOptions {
     /// Continue this folder's conversation of that name, or begin it
     #[arg(long, value_name = "NAME", value_parser = parse_name)]
     pub session: Option<String>,
+    /// Continue the session that has this id in the agent CLI, such as one begun in its own interface
+    #[arg(long, value_name = "ID", value_parser = parse_name)]
+    pub resume: Option<String>,
     /// Answer as this role, with its instructions, tools, access and route
     #[arg(long, value_parser = parse_name)]
     pub role: Option<String>,
@@ -122,7 +129,7 @@ pub struct TurnOptions {
 }
 
 /// An empty name is most likely a variable that a script has not set.
-fn parse_name(text: &str) -> Result<String, &'static str> {
+pub fn parse_name(text: &str) -> Result<String, &'static str> {
     Some(text.trim()).filter(|name| !name.is_empty()).map(Into::into).ok_or("the name is empty")
 }
 

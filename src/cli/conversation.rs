@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use dsh_supervisor::actors::stored_session::StoredSession;
 use dsh_supervisor::actors::transcript::{ReplyRecorder, Transcript};
-use dsh_supervisor::actors::{Supervisor, Turn};
+use dsh_supervisor::actors::{Supervisor, Turn, terminal};
 use dsh_supervisor::common::events::{Answer, Event, Finish, NoticeKind, Subject};
 use dsh_supervisor::common::failure::Failure;
 use dsh_supervisor::common::turn::{Message, TurnRequest};
@@ -35,6 +35,8 @@ pub struct Conversation {
     request: TurnRequest,
     session: SessionName,
     stored: Option<StoredSession>,
+    /// The id of `--resume`.
+    resume: Option<String>,
     transcript: Transcript,
     /// They go with the first message.
     attachments: Attachments,
@@ -70,6 +72,7 @@ impl Conversation {
             request: TurnRequest { attended: input.is_attended, ..request },
             session,
             stored: None,
+            resume: options.resume.clone(),
             transcript: Transcript::default(),
             attachments,
             summary: Summary::default(),
@@ -119,6 +122,7 @@ impl Conversation {
         prompt::notice_on(piped.as_ref()).into_iter().try_for_each(|notice| self.tell(notice))?;
         let prompt = self.attachments.prompt_from(prompt, piped.map(|piped| piped.text))?;
         self.open_session().await?;
+        self.bring_in().await?;
         Ok(prompt)
     }
 
@@ -146,6 +150,24 @@ impl Conversation {
             })?;
         }
         Ok(())
+    }
+
+    fn agent(&self) -> terminal::Conversation {
+        let TurnRequest { session, route, cwd, settings, .. } = self.request.clone();
+        terminal::Conversation { session, route, cwd, settings }
+    }
+
+    async fn bring_in(&mut self) -> Result<(), Failure> {
+        let Some(id) = self.resume.take() else { return Ok(()) };
+        let (supervisor, agent) = (self.supervisor.clone(), self.agent());
+        let told = self.attend(supervisor.import_session(&agent, &id), None).await??;
+        self.tell(told)
+    }
+
+    /// `/terminal` in a chat. A refusal does not end the chat.
+    async fn leave_for_terminal(&mut self) -> Result<(), Failure> {
+        let left = self.supervisor.to_terminal(&self.agent()).await;
+        self.tell(left.map_or_else(|failure| failure.message, |left| left.text))
     }
 
     /// Begins the work on a message of the user.
@@ -220,6 +242,7 @@ impl Conversation {
     /// Gives the code of the last turn that failed, if any did.
     async fn converse(&mut self) -> Result<Code, Failure> {
         self.open_session().await?;
+        self.bring_in().await?;
         let is_typed = io::stdin().is_terminal();
         if is_typed {
             self.supervisor.warm(self.request.clone());
@@ -247,6 +270,7 @@ impl Conversation {
                 }
                 line = self.input.message() => match line.transpose()? {
                     Some(line) if line.trim().is_empty() => None,
+                    Some(line) if line.trim() == "/terminal" => self.leave_for_terminal().await.map(|()| None)?,
                     Some(line) => Some(self.ask(line).await),
                     None => break,
                 },

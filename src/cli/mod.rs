@@ -22,6 +22,7 @@ mod start;
 mod summary;
 mod table;
 mod target;
+mod terminal;
 mod work;
 
 use clap::{CommandFactory, Parser};
@@ -68,6 +69,8 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Run { turn, prompt, wait_for_stdin } => block_on(Conversation::run(turn, prompt, wait_for_stdin)),
         Arguments::Chat { turn } => block_on(Conversation::chat(turn)),
         Arguments::Commands(options) => block_on(commands::list(options)),
+        Arguments::Terminal(options) => block_on(terminal::open(options)),
+        Arguments::Sessions(options) => block_on(terminal::list(options)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
         Arguments::Compare(options) => block_on(compare::run(options)),

@@ -34,6 +34,8 @@ pub struct Environment {
     pub passed_by_default: Vec<String>,
     /// The variables that it inherits because `passEnv` names them.
     passed: Vec<String>,
+    /// The route names another endpoint than the host does.
+    pub is_redirected: bool,
 }
 
 impl Environment {
@@ -64,7 +66,7 @@ impl Environment {
         let by_default = inherited.keys().filter(|name| matches(&vendor.credentials, name) && !matches(pass, name));
         let passed_by_default = by_default.cloned().collect();
         let passed = inherited.keys().filter(|name| matches(pass, name)).cloned().collect();
-        Self { inherited, own, withheld, secrets, passed_by_default, passed }
+        Self { inherited, own, withheld, secrets, passed_by_default, passed, is_redirected: redirected }
     }
 
     /// Hides these values like those of `own`, though they are no variables of the agent.
@@ -94,7 +96,7 @@ fn secrets_of(own: &Env, private: &[(String, String)], inherited: &Env, preset: 
     Secrets::new(&values.collect::<Vec<_>>(), &credentials)
 }
 
-fn holds_no_secret(name: &str, value: &str) -> bool {
+pub(super) fn holds_no_secret(name: &str, value: &str) -> bool {
     value.trim().is_empty() || truth(value).is_some() || is_count(name, value)
 }
 

@@ -30,6 +30,8 @@ pub struct RouteInfo {
     /// The routes that take over at a limit, in order.
     pub fallback: Vec<String>,
     pub keeps_session: bool,
+    /// Its sessions can be resumed in its CLI's own interface.
+    pub has_terminal: bool,
     pub takes_images: bool,
     pub forward_system_prompt: bool,
     /// What its CLI puts before the name of each delegation tool. Absent if it cannot be given them.
@@ -63,6 +65,7 @@ impl Route {
             known_mcp_servers: servers.to_vec(),
             fallback: self.fallbacks.iter().map(|fallback| fallback.route.name.clone()).collect(),
             keeps_session: self.keeps_session,
+            has_terminal: self.has_terminal(),
             takes_images: self.takes_images,
             forward_system_prompt: self.forward_system_prompt,
             tool_prefix: self.tool_prefix().map(str::to_owned),

@@ -23,6 +23,7 @@ mod route;
 mod routes;
 mod sandbox;
 mod shell;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod whole;
@@ -42,6 +43,7 @@ pub use preset::{GUARDED, dsh_tool_names, is_dsh_tool, preset_ids};
 pub use route::{DEFAULT_MODEL, Route};
 pub use routes::Routes;
 pub(crate) use routes::{ROUTE_SETTINGS, route_meant};
+pub use terminal::{TerminalCommand, check_session_id};
 
 use crate::common::failure::invalid;
 use crate::common::words::listed;

@@ -12,6 +12,7 @@ use super::fields::alike;
 use super::lead::Lead;
 use super::mcp_servers::ServerSupport;
 use super::shell::Shell;
+use super::terminal::Terminal;
 use super::worktree::ByFolder;
 use crate::common::words::Words;
 use crate::permissions::tool_filter::{Tools, is_dsh_only};
@@ -78,6 +79,7 @@ pub struct Preset {
     pub plugins: Option<Plugins>,
     pub tools: Tools,
     pub lead: Option<Lead>,
+    pub terminal: Option<Terminal>,
     /// What the CLI reads from a workspace to decide what it may do or start.
     pub own_files: Vec<String>,
     /// Flags with which the user has taken the CLI's one place for added instructions.

@@ -6,6 +6,7 @@ pub mod codex;
 mod delegation;
 pub mod framing;
 mod lenient;
+pub mod listing;
 mod mcp_server;
 mod notices;
 pub mod one_shot;
@@ -202,6 +203,10 @@ pub enum Signal {
     /// The session to resume is gone or cannot be resumed, and no prompt has had any effect. The process is stopped, and
     /// a new one is given the history.
     SessionGone,
+    /// As [`Self::SessionGone`], because another process has the session open.
+    SessionInUse,
+    /// The answer to an [`Opening::Listing`]. `None` if the agent lists no sessions.
+    Sessions(Option<Vec<listing::CliSession>>),
     /// How to resume this session. It may come at any time, and again when it changes.
     Session(Resume),
     Models(Vec<ReportedModel>),
@@ -251,8 +256,12 @@ impl Redact for Signal {
             Self::Remind(text) | Self::Deferred(text) => text.redact(secrets, Audience::Content),
             Self::Noise(line) => line.redact(secrets, audience),
             Self::Models(models) => models.iter_mut().for_each(|model| model.name.redact(secrets, Audience::Content)),
+            Self::Sessions(sessions) => {
+                sessions.iter_mut().flatten().for_each(|session| session.title.redact(secrets, Audience::Content));
+            }
             Self::Ready { .. }
             | Self::SessionGone
+            | Self::SessionInUse
             | Self::Session(_)
             | Self::ServerFailed(_)
             | Self::Limits(_)
@@ -271,6 +280,14 @@ pub struct Resume {
     /// What the protocol needs to know after a restart, such as running totals.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub carry: serde_json::Value,
+}
+
+/// What a process is started for.
+pub enum Opening {
+    /// A new session, or this one.
+    Session(Option<Resume>),
+    /// The list of its sessions, or of the one with this id. Codex and ACP only.
+    Listing(Option<String>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -17,7 +17,7 @@ pub use facts::{FactKind, Facts};
 pub use locks::Lock;
 pub use models::ModelLists;
 pub use quotas::Quotas;
-pub use record::Record;
+pub use record::{Outside, Record};
 
 use std::collections::HashMap;
 use std::fs::File;

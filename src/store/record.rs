@@ -53,6 +53,21 @@ pub struct Record {
     /// The last prompt told the agent what others had done in the same turn.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub took_over: bool,
+    /// Set if the agent's session may have turns that the conversation's history lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outside: Option<Outside>,
+}
+
+/// How a session came by turns outside its conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outside {
+    /// The user has taken it to a terminal, and has sent no message since.
+    Terminal,
+    /// It was brought in, and has been sent no message since.
+    Imported,
+    /// The conversation has gone on since.
+    Earlier,
 }
 
 impl Record {
@@ -78,6 +93,7 @@ impl Record {
             seen,
             refused: self.refused.clone(),
             usage: self.usage,
+            outside: self.outside,
             ..Self::new(&self.session, &self.route)
         }
     }

@@ -23,7 +23,7 @@ const OWN_TOOLS: Partial<Record<Preset, string>> = { copilot: "more-agents", kil
 // Linked one by one, because a whole system folder may hold another copy of an agent CLI.
 const SYSTEM_TOOLS =
   `awk basename bash bwrap cat chmod cp cut date dd dirname echo env false find getconf git grep head id kill ln ls mkdir
-  mkfifo mktemp mv nohup perl pgrep printenv printf ps pwd readlink realpath rm sandbox-exec sed seq setsid sh sleep sort stat tail tee test
+  mkfifo mktemp mv nohup perl pgrep printenv printf ps pwd readlink realpath rm sandbox-exec sed seq setsid sh sleep sort stat stty tail tee test
   timeout touch tr true uname wc which xargs yes`.split(/\s+/);
 
 function linkPrograms(bin: string, presets: readonly Preset[], tools: string) {

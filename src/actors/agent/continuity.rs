@@ -6,7 +6,7 @@ use super::state::{Job, PreparedLaunch, check_prompt};
 use crate::common::commands::name_in;
 use crate::common::events::NoticeKind;
 use crate::common::failure::Failure;
-use crate::common::turn::Message;
+use crate::common::turn::{Message, Purpose};
 use crate::common::words::{Words, words};
 use crate::protocols::Resume;
 
@@ -23,7 +23,9 @@ impl State {
     }
 
     pub(super) fn resumable(&self, job: &Job, prepared: &PreparedLaunch) -> Option<Resume> {
-        self.record.resumable(prepared).filter(|_| !job.starts_afresh())
+        // Listing commands needs no session, and must not open one that the user has in a terminal.
+        let leaves_it_alone = job.request.purpose == Purpose::Commands && self.record.is_away();
+        self.record.resumable(prepared).filter(|_| !job.starts_afresh() && !leaves_it_alone)
     }
 
     /// Makes the job's prompt, unless it has one that fits. False while the whole history is being fetched.

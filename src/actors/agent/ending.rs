@@ -146,7 +146,7 @@ impl State {
         let is_starting = process.phase() == Phase::Starting;
         let has_crashed = matches!(failure.cause, Cause::Crashed | Cause::Internal);
         let has_collided = failure.reason == Some(Reason::Contention);
-        let may_be_the_session = has_crashed && !has_collided && process.was_told_to_resume();
+        let may_be_the_session = has_crashed && !has_collided && process.was_told_to_resume() && !self.record.is_away();
         if is_starting {
             let failure = Failure {
                 stage: if failure.stage == Stage::Turn { Stage::Handshake } else { failure.stage },

@@ -44,7 +44,7 @@ impl State {
     }
 
     /// The route that the conversation has moved to, for as long as it should stay there.
-    fn staying_on(&self, purpose: Purpose) -> Option<&str> {
+    pub(super) fn staying_on(&self, purpose: Purpose) -> Option<&str> {
         self.record.fallback().filter(|_| purpose == Purpose::Compact || self.shared.quotas.is_limited(&self.key.route))
     }
 

@@ -15,9 +15,11 @@ mod signals;
 mod starting;
 mod state;
 mod structured;
+mod terminal;
 mod whereabouts;
 
 pub use state::{Failover, Job, Orders, Transit};
+pub use terminal::{Departed, Departure, Leaving, in_use};
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -76,6 +78,9 @@ pub enum AgentMessage {
         reply: mpsc::UnboundedSender<Released>,
         is_final: bool,
     },
+    ToTerminal(Departure<Leaving>),
+    /// The conversation is to continue the CLI's session with this id.
+    Import(String, Departure<Option<String>>),
     RoutesChanged,
     RightsChanged(Rights),
     /// Its CLI has connected to our MCP server, or calls a tool there.
@@ -179,7 +184,14 @@ impl Actor for Agent {
 impl State {
     fn handle(&mut self, mut message: AgentMessage) {
         self.relocate(&mut message);
-        if matches!(message, AgentMessage::Prompt(_) | AgentMessage::Warm(_) | AgentMessage::Summarized { .. }) {
+        if matches!(
+            message,
+            AgentMessage::Prompt(_)
+                | AgentMessage::Warm(_)
+                | AgentMessage::Summarized { .. }
+                | AgentMessage::ToTerminal(_)
+                | AgentMessage::Import(..)
+        ) {
             self.registration.count_delivery();
             if matches!(self.life, Life::Parked) && self.queue.is_empty() {
                 // Another host on the same home may have gone on with the conversation while this agent was parked.
@@ -207,6 +219,8 @@ impl State {
             AgentMessage::Cancel(turn) => self.cancel(|id| id == turn),
             AgentMessage::Stop => self.cancel(|_| true),
             AgentMessage::Close { reply, is_final } => self.close(reply, is_final),
+            AgentMessage::ToTerminal(departure) => self.leave_for_terminal(departure),
+            AgentMessage::Import(id, departure) => self.import(id, departure),
             AgentMessage::RoutesChanged => self.routes_changed(),
             AgentMessage::RightsChanged(rights) => self.set_rights(rights),
             AgentMessage::Calling(reply) => self.identify(reply),

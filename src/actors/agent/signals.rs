@@ -55,6 +55,7 @@ impl State {
                 | Event::Route(_)
                 | Event::Structured { .. },
             )
+            | Signal::Sessions(_)
             | Signal::Noise(_) => {}
             Signal::Ready { takes_images } => {
                 if process.ready(takes_images) {
@@ -62,7 +63,8 @@ impl State {
                 }
             }
             Signal::Refused(failure) => self.abort(failure),
-            Signal::SessionGone => self.session_gone(),
+            Signal::SessionGone => self.session_gone(false),
+            Signal::SessionInUse => self.session_gone(true),
             Signal::Session(session) => {
                 if process.set_session(session.clone()) {
                     self.record.set_session(session);
@@ -180,9 +182,14 @@ impl State {
     }
 
     /// The agent cannot find the session to resume. No tool has run yet, so the turn starts over from the history.
-    fn session_gone(&mut self) {
+    fn session_gone(&mut self, is_in_use: bool) {
         if self.life.process().is_none_or(|process| !process.was_told_to_resume()) {
             return self.abort(Failure::new(Stage::Handshake, Cause::Agent, "it could not open a session"));
+        }
+        // Claude Code says so twice, and by the second time the process is being stopped.
+        if self.life.usable_process().is_none() && self.record.outside().is_some() || self.keep_outside_turns(is_in_use)
+        {
+            return;
         }
         tracing::info!("the session to resume is gone");
         let sent = self.turns.take_for_resending();

@@ -17,7 +17,7 @@ use crate::common::turn::{Purpose, TurnRequest, TurnSettings};
 use crate::common::words::{Words, words};
 use crate::config::Route;
 use crate::history::{self, Handover};
-use crate::protocols::{Prompt, Resume};
+use crate::protocols::{Opening, Prompt, Resume};
 
 impl State {
     pub(super) fn accept(&mut self, job: Job) {
@@ -118,7 +118,7 @@ impl State {
     /// With no turn to run: begins a warm start, gives up its place in the queue for a slot, or stops a process that
     /// cannot be used again.
     fn rest(&mut self) -> bool {
-        if let Some(request) = self.queue.take_warm_start() {
+        if let Some(request) = self.queue.take_warm_start().filter(|_| !self.record.is_away()) {
             // Preparing a launch reads the CLI's settings, so it is not done where there is a process already.
             let is_resident = || self.launch_for(&request, None).is_ok_and(|prepared| prepared.is_resident());
             let may_start = self.backoff.until(Instant::now()).is_none();
@@ -135,6 +135,8 @@ impl State {
                 self.life = Life::Parked;
                 self.registration.stop_asking();
             }
+            // The turn that it was started for has not begun, and the user may go on in the terminal.
+            Life::Live(process) if self.record.is_away() && process.was_told_to_resume() => self.stop_process(),
             Life::Live(process) if self.key.throwaway.is_some() || !process.prepared().is_resident() => {
                 self.stop_process()
             }
@@ -265,8 +267,9 @@ impl State {
     ) -> Result<(), Failure> {
         let (resumed, myself) = (resume.as_ref().map(|resume| resume.id.clone()), self.myself.clone());
         let notify = move |event| drop(myself.cast(AgentMessage::Link(event)));
+        let opening = Opening::Session(resume);
         let started =
-            Link::start(&prepared.route, &prepared.launch, resume, prompt, &*self.shared.spawner, slot, notify)?;
+            Link::start(&prepared.route, &prepared.launch, opening, prompt, &*self.shared.spawner, slot, notify)?;
         self.snapshot.send_modify(|snapshot| {
             snapshot.commands = None;
             snapshot.tree = Some(Arc::downgrade(&started.tree));
@@ -308,6 +311,7 @@ impl State {
         self.snapshot.send_modify(|snapshot| snapshot.model.clone_from(&prepared.settings.model));
         self.record.prompted(&job, &prepared, process.session().cloned());
         self.tell_handover(&job, &prepared);
+        self.come_back(&job);
         self.turns.open_prompted(OpenTurn::new(job, prepared, Progress::Working));
     }
 }

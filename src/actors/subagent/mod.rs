@@ -11,6 +11,7 @@ mod record;
 mod requests;
 mod runner;
 mod tally;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod tree;

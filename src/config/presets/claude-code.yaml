@@ -10,6 +10,12 @@ takesImages: true
 models: { fable: Fable, opus: Opus, sonnet: Sonnet, haiku: Haiku }
 efforts: [low, medium, high, xhigh, max]
 
+terminal:
+  resume: [--resume, "{id}"]
+  keeps: [--model, --settings, --add-dir, --mcp-config, --plugin-dir]
+  homes: [CLAUDE_CONFIG_DIR]
+  projects: "${CLAUDE_CONFIG_DIR:-~/.claude}/projects"
+
 variables:
   endpoints: [ANTHROPIC_BASE_URL, ANTHROPIC_BEDROCK_BASE_URL, ANTHROPIC_VERTEX_BASE_URL, ANTHROPIC_FOUNDRY_BASE_URL]
   credentials:

@@ -10,6 +10,13 @@ readsAgentsMd: true
 takesImages: true
 efforts: [low, medium, high, xhigh]
 
+terminal:
+  # Its background server would keep the thread open after the user has quit. With this override it runs without that
+  # server, as with `--no-daemon`, and no release refuses it as an unknown flag.
+  resume: [-c, check_for_update_on_startup=false, resume, "{id}"]
+  keeps: [-c, --config, --enable, --disable]
+  homes: [CODEX_HOME]
+
 variables:
   endpoints: [OPENAI_BASE_URL]
   credentials: [OPENAI_API_KEY, CODEX_API_KEY, CODEX_ACCESS_TOKEN]

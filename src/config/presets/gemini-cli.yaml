@@ -9,6 +9,11 @@ login:
 takesImages: true
 models: { auto: Auto, pro: Pro, flash: Flash, flash-lite: Flash-Lite }
 
+terminal:
+  resume: [--resume, "{id}"]
+  keeps: [--model, -m, --include-directories]
+  homes: [GEMINI_CLI_HOME]
+
 variables:
   endpoints: [GOOGLE_GEMINI_BASE_URL, GOOGLE_VERTEX_BASE_URL]
   credentials: [GEMINI_API_KEY, GOOGLE_API_KEY, GOOGLE_CLOUD_ACCESS_TOKEN]

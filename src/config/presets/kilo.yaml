@@ -10,6 +10,10 @@ login:
   zh: 请运行 `kilo auth login`。
 takesImages: true
 
+terminal:
+  resume: [--session, "{id}"]
+  homes: [XDG_DATA_HOME]
+
 variables:
   anyVendor: true
   credentials: [KILO_API_KEY]

@@ -10,6 +10,11 @@ login:
 readsAgentsMd: true
 takesImages: true
 
+terminal:
+  program: vibe
+  resume: [--resume, "{id}"]
+  homes: [VIBE_HOME]
+
 variables:
   anyVendor: true
   credentials: [MISTRAL_API_KEY]

@@ -9,6 +9,10 @@ login:
 readsAgentsMd: true
 takesImages: true
 
+terminal:
+  resume: [--session, "{id}"]
+  homes: [XDG_DATA_HOME]
+
 variables:
   anyVendor: true
   credentials: [OPENCODE_API_KEY]

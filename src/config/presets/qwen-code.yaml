@@ -9,6 +9,11 @@ login:
 readsAgentsMd: true
 takesImages: true
 
+terminal:
+  resume: [--resume, "{id}"]
+  keeps: [--model, -m, --include-directories]
+  homes: [QWEN_HOME]
+
 variables:
   endpoints: [OPENAI_BASE_URL, QWEN_BASE_URL]
   anyVendor: true

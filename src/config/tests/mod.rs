@@ -4,6 +4,7 @@ mod files;
 mod launches;
 mod permissions;
 mod routes;
+mod terminal;
 
 use std::fs;
 use std::path::{Path, PathBuf};

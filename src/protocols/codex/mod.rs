@@ -317,6 +317,9 @@ impl Codex {
                     self.rollout.open(text(&opened["thread"]["path"]).map(Into::into), !self.thread.id.is_empty());
                 self.thread.opened(&opened, out);
             }
+            (Call::OpenThread, Err(error)) if error.message().contains("active writer") => {
+                out.signal(Signal::SessionInUse);
+            }
             (Call::OpenThread, Err(_)) if !self.thread.id.is_empty() => out.signal(Signal::SessionGone),
             (Call::Initialize | Call::LogIn(_) | Call::OpenThread, Err(error)) => {
                 out.signal(Signal::Refused(error.failure(Stage::Handshake)));

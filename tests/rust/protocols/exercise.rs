@@ -295,7 +295,7 @@ impl Caller {
         match signal {
             _ if self.stopped => {}
             Signal::Ready { .. } => assert!(raise(&mut self.ready), "ready twice"),
-            Signal::Refused(_) | Signal::SessionGone => self.stopped = true,
+            Signal::Refused(_) | Signal::SessionGone | Signal::SessionInUse => self.stopped = true,
             Signal::OwnTurn => assert!(raise(&mut self.own_turn), "an own turn within an own turn"),
             Signal::Forgot => assert!(self.prompted, "forgot a prompt with none open"),
             Signal::Event(Event::Finish(_)) if self.own_turn => self.own_turn = false,

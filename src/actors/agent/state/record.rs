@@ -1,5 +1,6 @@
 //! One conversation's resume record: what the agent has seen, and how a new process continues its session.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -15,7 +16,7 @@ use crate::common::turn::{Leading, Message, Takeover};
 use crate::history::{self, Handover, Reader};
 use crate::protocols::Resume;
 use crate::runtime::aside;
-use crate::store::{Record, Store};
+use crate::store::{Outside, Record, Store};
 
 /// A shorter message is not what made a request too long.
 const LONG_MESSAGE_BYTES: usize = 4000;
@@ -258,6 +259,40 @@ impl ResumeRecord {
             self.record.native = Some(session);
             self.save();
         }
+    }
+
+    /// The id of the agent's own session, and the folder in which that began.
+    pub fn session(&self) -> Option<(&str, &Path)> {
+        Some((&self.record.native.as_ref()?.id, &self.record.cwd))
+    }
+
+    pub fn outside(&self) -> Option<Outside> {
+        self.record.outside
+    }
+
+    /// Whether the user may be taking turns in the CLI's own interface.
+    pub fn is_away(&self) -> bool {
+        self.record.native.is_some() && matches!(self.record.outside, Some(Outside::Terminal | Outside::Imported))
+    }
+
+    pub fn set_outside(&mut self, outside: Option<Outside>) {
+        if self.record.outside != outside {
+            self.record.outside = outside;
+            self.save();
+        }
+    }
+
+    /// The conversation goes on in the session `id`. Gives the id of the one that it replaces.
+    pub fn import(&mut self, id: String, cwd: PathBuf) -> Option<String> {
+        let record = &mut self.record;
+        let replaced = record.native.take_if(|native| native.id != id).map(|native| native.id);
+        if record.native.is_none() {
+            record.native = Some(Resume { id, ..Resume::default() });
+            (record.forgotten, record.reminder, record.known_summary, record.roles) = (None, None, None, None);
+        }
+        (record.cwd, record.fallback, record.outside) = (cwd, None, Some(Outside::Imported));
+        self.save();
+        replaced
     }
 
     pub fn fallback(&self) -> Option<&str> {
