@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { cleanUp, scratch } from "../tests/support/cleanup.ts";
 import { connectMcp } from "../tests/support/mcp.ts";
 import { binary } from "../tests/support/paths.ts";
@@ -21,27 +21,36 @@ const AGENT = `read -r round < ${USERS}; while read -r line || [ -n "$line" ]; d
   { [ ! -e has-dependencies ] || [ -e node_modules/${EDITED} ]; } && echo "$round" >> ${EDITED} && echo edited`;
 
 /** Ten files to a folder, and ten folders to a package. */
-function fill(top, files, content) {
-  for (let index = 0; index < files; index++) {
-    const folder = join(top, `package-${Math.floor(index / 100)}`, `folder-${Math.floor(index / 10) % 10}`);
-    if (index % 10 === 0) mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `file-${index % 10}.js`), content(index));
-  }
+const pathOf = (index) => `package-${Math.floor(index / 100)}/folder-${Math.floor(index / 10) % 10}/file-${index % 10}.js`;
+
+/** One commit, for `git fast-import`. That is many times quicker than `git add` and `git gc`, and gives a pack as a clone has. */
+function commitOf(files) {
+  const file = (path, text) => `M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
+  const sources = Array.from({ length: files }, (_, index) =>
+    file(pathOf(index), `export const value${index} = ${index};\n`.repeat(40)),
+  );
+  const head = "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 5\nStart\n";
+  return Buffer.concat([head, file(".gitignore", "node_modules\n"), ...sources].map((part) => Buffer.from(part)));
 }
 
 function repository(files, { hasDependencies = false } = {}) {
   const [cwd, env] = [scratch(), { ...bareEnv(), PATH: process.env.PATH }];
-  const git = (...args) => execFileSync("git", args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 28 });
-  fill(cwd, files, (index) => `export const value${index} = ${index};\n`.repeat(40));
-  writeFileSync(join(cwd, ".gitignore"), "node_modules\n");
+  const git = (...args) => execFileSync("git", args, { cwd, env, encoding: "utf8" });
+  git("init", "--quiet", "--initial-branch=main");
+  execFileSync("git", ["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--depth=0"], {
+    cwd,
+    env,
+    input: commitOf(files),
+  });
+  git("-c", "checkout.workers=0", "reset", "--quiet", "--hard");
   if (hasDependencies) {
-    fill(join(cwd, "node_modules"), DEPENDENCY_FILES, () => "x".repeat(DEPENDENCY_BYTES));
+    for (let index = 0; index < DEPENDENCY_FILES; index++) {
+      const file = join(cwd, "node_modules", pathOf(index));
+      if (index % 10 === 0) mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, "x".repeat(DEPENDENCY_BYTES));
+    }
     writeFileSync(join(cwd, "has-dependencies"), "");
   }
-  git("init", "--quiet");
-  git("add", "--all");
-  git("-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "--quiet", "-m", "Start");
-  git("gc", "--quiet");
   execFileSync("sync");
   return { cwd, env, git };
 }
@@ -81,10 +90,12 @@ async function byHand({ git }) {
 }
 
 /** Our time beyond the bare task's, for the first worktree and for those after it. */
-async function measure(place, rounds) {
+async function measure(place, rounds, gitRounds = rounds) {
   const [ours, bare] = [await delegating(place, "worktree", "kept"), await withoutGit(place)];
   const first = await ours();
-  const samples = await interleave({ ours, bare, git: () => byHand(place) }, { rounds, warmUp: 0, pauseMs: 1100 });
+  const git = (round) => round < gitRounds && byHand(place);
+  const samples = await interleave({ ours, bare, git }, { rounds, warmUp: 0, pauseMs: 1100 });
+  samples.git = samples.git.filter(Boolean);
   const [times, closes] = [field(samples, "ms"), field(samples, "close")];
   const added = (ms) => ms - median(times.bare);
   cleanUp();
@@ -93,12 +104,13 @@ async function measure(place, rounds) {
 
 const results = [];
 heading("Repository", "Our first worktree", "A reused one", "`git worktree add` and `git status`", "Against it", "Our close");
-for (const [files, options, rounds] of [
+for (const [files, options, ...rounds] of [
   [FILES, {}, 7],
-  [FILES * 10, {}, 3],
-  [FILES, { hasDependencies: true }, 7],
+  // No target depends on git's time for these two, and it is most of the wait.
+  [FILES * 10, {}, 3, 1],
+  [FILES, { hasDependencies: true }, 5, 3],
 ]) {
-  const { first, reused, git, closes } = await measure(repository(files, options), rounds);
+  const { first, reused, git, closes } = await measure(repository(files, options), ...rounds);
   const dependencies = options.hasDependencies
     ? `, ${number((DEPENDENCY_FILES * DEPENDENCY_BYTES) / 1e6)} MB of node_modules`
     : "";
