@@ -1,7 +1,7 @@
 //! Brings the commits that an agent made in its worktree to the home repository.
 
 use super::Result;
-use super::git::text;
+use super::git::{Run, text};
 use super::mirror::Mirror;
 use super::repository::Repository;
 
@@ -12,11 +12,16 @@ pub struct Side {
 }
 
 impl Repository {
+    /// A ref that another process deletes while git lists them looks broken, and by default git would give up.
+    fn git_on_all_refs(&self, args: &[&str]) -> Run {
+        self.git(args).env("GIT_REF_PARANOIA", "0")
+    }
+
     /// Copies the objects that `tips` need and no ref of ours reaches.
     pub fn fetch(&self, mirror: &Mirror, tips: &[&str]) -> Result<()> {
         // Quoted, since the variable is a list and a path may hold its separator.
         let objects = serde_json::Value::from(mirror.path.join("objects").to_string_lossy()).to_string();
-        let git = |args: &[&str]| self.git(args).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &objects);
+        let git = |args: &[&str]| self.git_on_all_refs(args).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &objects);
         let missing =
             git(&["rev-list", "--objects", "--stdin", "--not", "--all"]).input(tips.join("\n") + "\n").bytes()?;
         if missing.is_empty() {
@@ -32,7 +37,7 @@ impl Repository {
 
     /// What a branch adds to our refs and to `known`. `None` if it has no commit of its own.
     pub fn branch_side(&self, tip: &str, known: Option<&str>) -> Result<Option<Side>> {
-        let listed = self.git(&["rev-list", "--boundary", tip, "--not", "--all"]).args(known).line()?;
+        let listed = self.git_on_all_refs(&["rev-list", "--boundary", tip, "--not", "--all"]).args(known).line()?;
         if listed.is_empty() {
             return Ok(None);
         }

@@ -31,13 +31,15 @@ const VARIABLES: [(&str, &str); 9] = [
     ("GIT_COMMITTER_EMAIL", "dsh-supervisor@localhost"),
 ];
 
-const SETTINGS: [(&str, &str); 10] = [
+const SETTINGS: [(&str, &str); 11] = [
     ("core.fsmonitor", "false"),
     ("i18n.commitEncoding", "UTF-8"),
     ("core.longpaths", "true"),
     ("core.quotePath", "false"),
     ("core.safecrlf", "false"),
     ("checkout.workers", "0"),
+    // Every deletion of a ref takes this one lock, and on a busy machine the default of a second is too short.
+    ("core.packedRefsTimeout", "10000"),
     // Our indexes are plain, whatever the one that they were copied from is.
     ("core.untrackedCache", "false"),
     ("core.splitIndex", "false"),

@@ -106,3 +106,17 @@ fn a_git_that_hangs_is_ended() {
     let run = world.folder().home.git(&["status"]).within(std::time::Duration::from_millis(50));
     assert!(matches!(run.done(), Err(Error::Timeout { .. })));
 }
+
+#[test]
+fn commits_come_home_while_a_ref_is_being_deleted() {
+    let world = World::new(FIVE_PLACES);
+    let mut checkout = world.checkout("a");
+    world.sh_in(
+        checkout.path(),
+        "echo x > x; git stash -qu; git switch -qc idea; put file 1 idea; git commit -qam idea; git switch -q main",
+    );
+    // This is how git sees a ref that went between the listing of its folder and the reading of its file.
+    world.sh(": > .git/refs/dsh-gone");
+    let saved = checkout.save().unwrap();
+    assert!(saved.side_work.len() == 2 && saved.ignored.is_empty(), "{saved:?}");
+}

@@ -73,7 +73,7 @@ impl Agent<'_> {
                 self.host.recover();
                 return Ok(());
             }
-            Step::Doom(runs) => fs::write(self.fuse(), runs.to_string())?,
+            Step::Doom(runs) => fs::write(self.fuse(), format!("{runs}\n"))?,
         }
         self.checkout = Some(checkout);
         Ok(())
@@ -110,7 +110,9 @@ proptest! {
     ) {
         let mut world = World::new("seq 1 50 | tee 0 > 1");
         world.sh("echo user >> 0");
-        world.before_git("*", r#"if [ -e "$FUSE" ]; then read left < "$FUSE" || :; [ "${left:-0}" -gt 0 ] || exit 137; echo $((left - 1)) > "$FUSE"; fi"#);
+        // Each run appends a line, so that gits which run side by side never see the fuse half written.
+        world.before_git("*", r#"if [ -e "$FUSE" ]; then echo >> "$FUSE"
+            { read left; while read _; do left=$((left - 1)); done; } < "$FUSE"; [ $left -ge 0 ] || exit 137; fi"#);
         let state = world.git_state();
         let edits: Vec<_> = std::thread::scope(|scope| {
             let world = &world;
