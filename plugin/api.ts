@@ -11,6 +11,7 @@ export type * from "../napi/generated/runs.ts";
 export type * from "../napi/generated/status.ts";
 export type * from "../napi/generated/terminal.ts";
 export type * from "../napi/generated/turn.ts";
+export type * from "../napi/generated/worktrees.ts";
 export type { History, Turn };
 
 export interface SupervisorOptions {

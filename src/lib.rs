@@ -19,4 +19,5 @@ pub mod runs;
 pub mod runtime;
 pub mod session_logs;
 pub mod store;
+pub mod work;
 pub mod worktrees;

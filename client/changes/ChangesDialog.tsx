@@ -57,8 +57,9 @@ function Files({ session, shown }: { session: string; shown: ShownChanges }): Re
 }
 
 function Standing({ shown }: { shown: ShownChanges }): ReactNode {
-  const { t } = usePage();
-  const { state, branch, conflicts = [], guarded = [], reason, notes = [], isUnmerged, isGone } = shown;
+  const { say, t } = usePage();
+  const { state, branch, conflicts = [], guarded = [], remarks, isUnmerged, isGone } = shown;
+  const reason = remarks.reason && guarded.length === 0 ? [t("changes.reason", { reason: say(remarks.reason) })] : [];
   const account =
     guarded.length > 0
       ? t("changes.guardedHint", { files: guarded.join(", ") })
@@ -67,7 +68,7 @@ function Standing({ shown }: { shown: ShownChanges }): ReactNode {
     <div className="sv-standing" role="status">
       <Outcome shown={shown} />
       <p>{account}</p>
-      {[...(reason && guarded.length === 0 ? [t("changes.reason", { reason })] : []), ...notes].map((note) => (
+      {[...reason, ...remarks.notes.map((note) => say(note))].map((note) => (
         <p key={note} className="sv-hint">
           {note}
         </p>

@@ -35,7 +35,7 @@ import type { Message, TurnRequest } from "./turn.js";
 export type * from "./turn.js";
 import type { Words } from "./words.js";
 export type * from "./words.js";
-import type { Range } from "./worktrees.js";
+import type { Range, TakeOptions, Taken, Unmerged } from "./worktrees.js";
 export type * from "./worktrees.js";
 
 type Json<T> = T;
@@ -209,6 +209,8 @@ export declare class Subagents {
   /** Resolves to the reason if nothing was tried. */
   decide(id: string, decision: Json<Decision>, seen?: Json<Range> | undefined | null): Promise<Json<Words> | undefined | null>
   unmergedWork(): Promise<Json<UnmergedWork>>
+  /** The same as text, for the end of `/agents`. */
+  unmergedText(locale: string): Promise<string>
   constructor(supervisor: Supervisor, facts: Facts, handler: Handler)
   /** Returns whether there are facts to write. */
   begin(child: Child, begun: Json<Begun>): boolean
@@ -221,6 +223,8 @@ export declare class Subagents {
   cutOff(parent: string, reported: Array<string>): Json<Array<SettledNotice>> | null
   /** Whether the session has subagents at work, or results that no call has taken. */
   expectsResults(parent: string): boolean
+  /** As `expectsResults`, or the user may have taken or discarded work that its subagents left. */
+  mayHaveResults(parent: string): boolean
   /** Resolves once it has such results, or expects none. */
   hasResults(parent: string): Promise<boolean>
   takeResults(parent: string): Promise<Json<SettledNotice> | undefined | null>
@@ -313,6 +317,14 @@ export declare class Supervisor {
   listSessions(route: string, cwd?: string | undefined | null, locale?: string | undefined | null): Promise<Json<Array<CliSession> | undefined | null>>
   /** Has the conversation continue the CLI's session `id`. Gives what to tell the user. */
   importSession(conversation: Json<Conversation>, id: string, locale?: string | undefined | null): Promise<Json<Words>>
+  /** What subagents have left in the repository of `cwd`, newest first. */
+  listWork(cwd: string): Promise<Json<Array<Unmerged>>>
+  /** Its changes as a patch. `name` is a name from the list, a part that only one has, or a subagent's id. */
+  diffWork(cwd: string, name: string): Promise<string>
+  /** Merges it into the files at `cwd`, and deletes its branch. */
+  takeWork(cwd: string, name: string, options?: Json<TakeOptions> | undefined | null): Promise<Json<Taken>>
+  /** Deletes its branch and its ignored files. */
+  discardWork(cwd: string, name: string): Promise<void>
 }
 
 export declare class Turn {

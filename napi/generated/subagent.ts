@@ -2,6 +2,7 @@
 import type { Access, ToolFilter } from "./config.js";
 import type { Asker, Cause, Subject, Usage } from "./events.js";
 import type { Catalog, Choice, Isolation, ParentRoute, ToolOptions, Transport } from "./roles.js";
+import type { Words } from "./words.js";
 import type { FileChange, Range } from "./worktrees.js";
 
 /**
@@ -255,6 +256,11 @@ is_stuck: boolean,
  * The routes whose processes were stopped.
  */
 routes: Array<string>, };
+
+/**
+ * The `reason` and the `notes` of [`Changes`], in both languages.
+ */
+export type Remarks = { reason: Words | null, notes: Array<Words>, };
 
 /**
  * A failed model request.

@@ -29,6 +29,45 @@ executable?: boolean, };
  */
 export type Range = { repository: string, before: string, after: string, };
 
+export type TakeOptions = { 
+/**
+ * Also merges changes to files that can make a tool run code, such as hooks and an agent's settings.
+ */
+allowGuarded?: boolean, };
+
+/**
+ * How a merge ended. Only `merged` has written anything.
+ */
+export type Taken = { "state": "merged", files: Array<FileChange>, } | { "state": "conflict", conflicts: Array<string>, } | { "state": "guarded", guarded: Array<string>, };
+
+export type Unmerged = { 
+/**
+ * The branch, or else a name for the ignored files or the worktree.
+ */
+name: string, subagent: string, label: string, 
+/**
+ * In seconds since 1970.
+ */
+savedAt: number, commit?: string, files: Array<FileChange>, 
+/**
+ * The folder that holds the ignored files that the subagent wrote.
+ */
+ignoredFiles?: string, 
+/**
+ * Present for a worktree whose work could not be put on a branch.
+ */
+unsaved?: Unsaved, };
+
+export type Unsaved = { 
+/**
+ * The folder that has the subagent's files.
+ */
+worktree: string, reason: string, 
+/**
+ * It belongs to the repository that was asked about. If not, its own repository cannot be found.
+ */
+isOfThisRepository: boolean, };
+
 export type Work = { branch: string, commit: string, subagent: string, label: string, 
 /**
  * The caller's folder.

@@ -64,4 +64,11 @@ impl Subagents {
         let review = self.review.clone();
         env.spawn_future(async move { review.unmerged().await.map(Json).map_err(refused) })
     }
+
+    /// The same as text, for the end of `/agents`.
+    #[napi(catch_unwind)]
+    pub fn unmerged_text<'env>(&self, env: &'env Env, locale: String) -> Result<PromiseRaw<'env, String>> {
+        let review = self.review.clone();
+        env.spawn_future(async move { Ok(review.unmerged().await.map_err(refused)?.text(&locale)) })
+    }
 }

@@ -21,6 +21,7 @@ mod doctor;
 mod player;
 mod runs;
 mod terminal;
+mod work;
 
 use napi::bindgen_prelude::within_runtime_if_available as in_runtime;
 use napi_derive::napi;

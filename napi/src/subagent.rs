@@ -230,6 +230,12 @@ impl Subagents {
         self.core.expects_results(&parent)
     }
 
+    /// As `expectsResults`, or the user may have taken or discarded work that its subagents left.
+    #[napi(catch_unwind)]
+    pub fn may_have_results(&self, parent: String) -> bool {
+        self.core.expects_results(&parent) || self.core.has_left_work(&parent)
+    }
+
     /// Resolves once it has such results, or expects none.
     #[napi(catch_unwind)]
     pub fn has_results<'env>(&self, env: &'env Env, parent: String) -> Result<PromiseRaw<'env, bool>> {

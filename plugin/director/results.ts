@@ -61,7 +61,7 @@ export async function withResults(
   }
   // Within its turn, an agent CLI takes these with `wait_subagents`.
   const takesThem = !isLead(parent) || mail.some(isTask);
-  const later = takesThem && actors.expectsResults(parent.id) && (await takeResults(director, parent));
+  const later = takesThem && actors.mayHaveResults(parent.id) && (await takeResults(director, parent));
   return later ? [...told, later] : told;
 }
 

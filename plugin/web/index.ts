@@ -2,6 +2,7 @@
 
 import type { Supervisor } from "../addon.ts";
 import { feature } from "../core.ts";
+import { currentDirector } from "../director/state.ts";
 import { serveCalls } from "../host/channel.ts";
 import { localeOf, registerCommand } from "../host/commands.ts";
 import type { Context } from "../host/context.ts";
@@ -26,7 +27,11 @@ export function mountWeb(ctx: Context, supervisor: Supervisor | undefined): void
       registerCommand(scope, {
         name: "agents",
         description: "Show the running agents, subagents and processes",
-        run: async () => (await liveView(scope, supervisor)).text(localeOf(scope)),
+        async run() {
+          const locale = localeOf(scope);
+          const unmerged = await currentDirector()?.runner.actors.unmergedText(locale);
+          return (await liveView(scope, supervisor)).text(locale) + (unmerged ?? "");
+        },
       }),
     ),
   );

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use dsh_supervisor::actors::Supervisor;
 use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::common::isolation::Isolation;
 use dsh_supervisor::common::turn::TurnSettings;
 use dsh_supervisor::delegation::{Budget, Caller, StartArguments};
 
@@ -33,11 +34,20 @@ impl Target {
         let (role, provider) = (role.clone(), agent.clone());
         let call = StartArguments { role, provider, model, reasoning_effort: effort, ..StartArguments::default() };
         let assignment = supervisor.subagents().assign(&caller, &call).await.map_err(|why| {
-            let how =
-                format!("To name the role's agent yourself, use `--role {} AGENT`.", call.role.unwrap_or_default());
+            let how = format!(
+                "To name the role's agent yourself, use `--role {} AGENT`.",
+                call.role.as_deref().unwrap_or_default()
+            );
             let failure = bad_usage(why.to_string());
             if agent.is_none() { failure.hint(how) } else { failure }
         })?;
+        if assignment.terms.isolation == Isolation::Worktree {
+            let role = call.role.unwrap_or_default();
+            let why = format!("the role `{role}` has `isolation: worktree`, and `run` and `chat` work in your folder");
+            return Err(bad_usage(why).hint(format!(
+                "Have an agent start it as a subagent, or use `dsh-supervisor compare --role {role}`. Both give it a worktree."
+            )));
+        }
         let (choice, others) = (assignment.route(), assignment.terms.choices.iter().skip(1));
         Ok(Self {
             route: choice.provider.clone(),

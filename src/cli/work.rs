@@ -6,17 +6,14 @@ use std::path::Path;
 use clap::Subcommand;
 use dsh_supervisor::common::describe::{harmless, permission};
 use dsh_supervisor::common::events::Tool;
-use dsh_supervisor::common::failure::{Cause, Failure, Stage};
-use dsh_supervisor::config::{GUARDED, HostEnv};
-use dsh_supervisor::permissions::may_edit;
-use dsh_supervisor::worktrees::{self, Applied, Changes, FileChange, Folder, Unmerged, Work, Worktrees};
+use dsh_supervisor::common::failure::Failure;
+use dsh_supervisor::config::HostEnv;
+use dsh_supervisor::work::{self, failed, find, refused};
+use dsh_supervisor::worktrees::{Applied, Changes, FileChange, Folder, Range, Unmerged, Worktrees};
 
 use super::input::Input;
 use super::table::{json_lines, one_line, shortened, to_stdout, write_table};
-use super::{Code, bad_usage, fault, print, setup};
-
-/// How often a merge is planned again because the folder has changed meanwhile.
-const ATTEMPTS: usize = 5;
+use super::{Code, fault, print, setup};
 
 #[derive(Subcommand)]
 pub enum WorkCommand {
@@ -41,7 +38,7 @@ pub enum WorkCommand {
     },
     /// Delete its branch and its ignored files
     Discard {
-        /// Everything that `work list` shows
+        /// All the work of this repository
         #[arg(long, conflicts_with = "names")]
         all: bool,
         /// Names from `work list`, parts of them, or subagents' ids
@@ -52,12 +49,7 @@ pub enum WorkCommand {
 
 pub async fn run(command: WorkCommand) -> Result<Code, Failure> {
     let mut shelf = Shelf::open(&setup::host_env(None)?)?;
-    for (folder, error) in shelf.worktrees.recover().stuck {
-        let folder = folder.display();
-        print::aside(print::WARNING, &format!("The work in {folder} could not be put on a branch: {error}\n"));
-    }
-    shelf.folder = shelf.folder.nearest_with_work().map_err(failed)?;
-    let all = shelf.list()?;
+    let all = work::list(&shelf.worktrees, &mut shelf.folder)?;
     match command {
         WorkCommand::List { json: true } => to_stdout(|out| json_lines(&all, out))?,
         WorkCommand::List { .. } if all.is_empty() => tell(&format!("There is no unmerged work in {}.", shelf.top())),
@@ -69,7 +61,10 @@ pub async fn run(command: WorkCommand) -> Result<Code, Failure> {
         WorkCommand::Discard { names, all: is_all } => {
             // A wrong name discards nothing.
             let named: Vec<_> = names.iter().map(|name| Ok(&find(&all, name)?.name)).collect::<Result<_, Failure>>()?;
-            all.iter().filter(|it| is_all || named.contains(&&it.name)).try_for_each(|it| shelf.discard(it))?;
+            let is_here = |it: &Unmerged| it.unsaved.as_ref().is_none_or(|it| it.is_of_this_repository);
+            all.iter()
+                .filter(|it| (is_all && is_here(it)) || named.contains(&&it.name))
+                .try_for_each(|it| shelf.discard(it))?;
         }
     }
     Ok(Code::Done)
@@ -86,26 +81,6 @@ pub fn warn_of_unmerged(worktrees: &Worktrees, folder: &Path, since: jiff::Times
     }
 }
 
-fn find<'a>(all: &'a [Unmerged], name: &str) -> Result<&'a Unmerged, Failure> {
-    let wanted = name.trim().to_lowercase();
-    let is_main = |it: &Unmerged| !it.work.as_ref().is_some_and(|work| work.is_side);
-    let is_exact = |it: &&Unmerged| {
-        it.name == wanted || it.name.rsplit('/').next() == Some(&wanted) || (it.subagent == wanted && is_main(it))
-    };
-    let is_part =
-        |it: &&Unmerged| !wanted.is_empty() && (it.name.contains(&wanted) || it.subagent.starts_with(&wanted));
-    let found: Vec<_> = all.iter().find(is_exact).map_or_else(|| all.iter().filter(is_part).collect(), |it| vec![it]);
-    match found[..] {
-        [one] => Ok(one),
-        [] => Err(bad_usage(format!("this repository has no unmerged work named `{name}`"))
-            .hint("`dsh-supervisor work list` shows what there is.")),
-        _ => {
-            let names: Vec<_> = found.iter().map(|it| it.name.as_str()).collect();
-            Err(bad_usage(format!("`{name}` could mean any of: {}", names.join(", "))))
-        }
-    }
-}
-
 fn write_list(all: &[Unmerged], out: &mut impl Write) -> io::Result<()> {
     let now = jiff::Timestamp::now().as_second();
     let rows = all.iter().map(|it| {
@@ -117,7 +92,7 @@ fn write_list(all: &[Unmerged], out: &mut impl Write) -> io::Result<()> {
         vec![it.name.clone(), age, it.files.len().to_string(), lines_changed(&it.files), shortened(&it.label)]
     });
     write_table(&["NAME", "AGE", "FILES", "LINES", "TASK"], 1..4, rows, out)?;
-    all.iter().filter_map(ignored_files).try_for_each(|line| writeln!(out, "{}", one_line(&line)))
+    all.iter().filter_map(other_files).try_for_each(|line| writeln!(out, "{}", one_line(&line)))
 }
 
 pub fn lines_changed(files: &[FileChange]) -> String {
@@ -125,20 +100,19 @@ pub fn lines_changed(files: &[FileChange]) -> String {
     format!("+{} -{}", sum(|file| file.added), sum(|file| file.removed))
 }
 
-fn ignored_files(unmerged: &Unmerged) -> Option<String> {
+/// Says where those of its files are that no branch holds.
+fn other_files(unmerged: &Unmerged) -> Option<String> {
+    if let Some(unsaved) = &unmerged.unsaved {
+        let (name, worktree, reason) = (&unmerged.name, unsaved.worktree.display(), &unsaved.reason);
+        return Some(format!(
+            "{name} is in {worktree}, and could not be put on a branch: {reason}. `dsh-supervisor work discard {name}` deletes it."
+        ));
+    }
     Some(format!("{} has ignored files in {}", unmerged.name, unmerged.ignored_files.as_ref()?.display()))
 }
 
 fn tell(line: &str) {
     print::aside(print::PLAIN, &format!("{}\n", one_line(line)));
-}
-
-fn refused(message: String) -> Failure {
-    Failure::new(Stage::Turn, Cause::Internal, message)
-}
-
-fn failed(error: worktrees::Error) -> Failure {
-    refused(error.to_string())
 }
 
 /// The unmerged work of the current folder's repository.
@@ -168,9 +142,8 @@ impl Shelf {
     }
 
     pub fn diff(&self, unmerged: &Unmerged) -> Result<(), Failure> {
-        ignored_files(unmerged).iter().for_each(|line| tell(line));
-        let Some(work) = &unmerged.work else { return Ok(()) };
-        let patch = self.folder.changes(work).and_then(|it| self.worktrees.patch(&it.range, &[])).map_err(failed)?;
+        other_files(unmerged).iter().for_each(|line| tell(line));
+        let patch = work::patch(&self.worktrees, &self.folder, unmerged)?;
         to_stdout(|out| match io::stdout().is_terminal() {
             true => out.write_all(harmless(&String::from_utf8_lossy(&patch)).as_bytes()),
             false => out.write_all(&patch),
@@ -182,35 +155,22 @@ impl Shelf {
         let kept = unmerged.ignored_files.as_ref().map(|folder| {
             format!("Its ignored files stay in {}. Copy those that you want from there.", folder.display())
         });
-        let Some(work) = &unmerged.work else {
-            return Err(bad_usage(format!("{name} has no changes to merge")).hint(kept.unwrap_or_default()));
-        };
-        let merged = self.merge(work, allows_guarded, input).await?;
+        let merged = self.merge(unmerged, allows_guarded, input).await?;
         tell(&format!("Merged {name} into {} ({}).", self.top(), lines_changed(&merged.files)));
         merged.files.iter().for_each(|file| tell(&format!("  {}", file.path)));
         kept.iter().for_each(|line| tell(line));
         Ok(())
     }
 
-    async fn merge(&self, work: &Work, allows_guarded: bool, input: &mut Input) -> Result<Changes, Failure> {
-        let (branch, mut approved) = (&work.branch, Vec::new());
-        for _ in 0..ATTEMPTS {
-            let plan = self.folder.plan(work).map_err(failed)?;
-            let paths = plan.changes.files.iter().flat_map(|file| file.from.iter().chain([&file.path]));
-            let is_free =
-                |path: &str| may_edit(&self.folder.top().join(path).to_string_lossy(), self.folder.top(), &GUARDED);
-            let guarded: Vec<_> = paths.filter(|path| !is_free(path) && !approved.contains(*path)).cloned().collect();
-            if !allows_guarded && !guarded.is_empty() && plan.conflicts.is_empty() {
-                self.ask(&plan.changes, &guarded, input).await?;
-                approved.extend(guarded);
-            }
-            let Some(_writing) = self.folder.try_write().map_err(failed)? else {
-                let message = format!("a subagent is writing in {}, so nothing was merged", self.top());
-                return Err(refused(message).hint("Try again when it has finished."));
-            };
-            match self.folder.apply(&plan).map_err(failed)? {
+    async fn merge(&self, unmerged: &Unmerged, allows_guarded: bool, input: &mut Input) -> Result<Changes, Failure> {
+        let (branch, mut approved) = (&unmerged.name, Vec::new());
+        loop {
+            match work::take(&self.folder, unmerged, |file| allows_guarded || approved.contains(file))? {
                 Applied::Merged(changes) => return Ok(changes),
-                Applied::Stale => {}
+                Applied::Guarded(guarded, range) => {
+                    self.ask(&range, &guarded, input).await?;
+                    approved.extend(guarded);
+                }
                 Applied::Conflict(files) => {
                     let files = one_line(&files.join(", "));
                     return Err(refused(format!("{branch} conflicts with your files, so nothing was merged: {files}")).hint(
@@ -222,16 +182,15 @@ impl Shelf {
                 }
             }
         }
-        Err(refused("the folder kept changing, so nothing was merged".into()))
     }
 
-    async fn ask(&self, changes: &Changes, guarded: &[String], input: &mut Input) -> Result<(), Failure> {
+    async fn ask(&self, range: &Range, guarded: &[String], input: &mut Input) -> Result<(), Failure> {
         let files = one_line(&guarded.join(", "));
         let refusal = refused(format!("nothing was merged, because the work changes guarded files: {files}"));
         if !input.is_attended {
             return Err(refusal.hint("Read them with `dsh-supervisor work diff`, and then add --allow-guarded."));
         }
-        let diffs = self.worktrees.diffs(&changes.range, |path| guarded.iter().any(|it| it == path)).map_err(failed)?;
+        let diffs = self.worktrees.diffs(range, |path| guarded.iter().any(|it| it == path)).map_err(failed)?;
         let title = "a change to files that can make a tool run code".into();
         let request = permission(&Tool { title, paths: guarded.to_vec(), diffs, ..Tool::default() });
         print::aside(print::PLAIN, &format!("{request}\n"));

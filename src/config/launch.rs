@@ -206,6 +206,7 @@ impl Route {
         // The route's own `env` may name the user's file, which knows nothing of the worktree.
         command.env.extend(carried.env);
         worktree.iter().for_each(|worktree| point_at(worktree, &mut command.env));
+        command.lock = worktree.map(|worktree| worktree.state.clone());
         stand_in.iter().for_each(|stand_in| self.install(stand_in, &mut command));
         if let Wire::Acp(options) = &mut wire {
             options.server_login = form.server.as_ref().and_then(|server| server.login(&command));
@@ -390,6 +391,7 @@ impl Route {
             files: stack.files.into_iter().collect(),
             links: Vec::new(),
             sandbox: None,
+            lock: None,
             grace: self.grace,
         }
     }

@@ -80,7 +80,8 @@ impl Route {
             ("/bin/sh", vec!["-c", line])
         };
         let (program, args) = (program.into(), args.into_iter().map(Into::into).collect());
-        Command { program, args, env, cwd: cwd.into(), sandbox, grace: self.grace, ..Command::default() }
+        let lock = Some(worktree.state.clone());
+        Command { program, args, env, cwd: cwd.into(), sandbox, lock, grace: self.grace, ..Command::default() }
     }
 
     /// Whether it is a custom command that has a sandbox.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::ToolResult;
-use crate::common::words::listed;
+use crate::common::words::{Words, listed};
 use crate::worktrees::{self, ChangeKind, FileChange, Range};
 
 const MAX_FILES: usize = 1000;
@@ -28,6 +28,31 @@ pub enum ChangeState {
     Discarded,
 }
 
+/// A sentence about changes. A model gets it in English, so only that is serialised; the page gets [`Remarks`].
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(from = "String")]
+pub struct Remark(pub Words);
+
+impl<T: Into<Words>> From<T> for Remark {
+    fn from(words: T) -> Self {
+        Self(words.into())
+    }
+}
+
+impl Serialize for Remark {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0.en)
+    }
+}
+
+/// The `reason` and the `notes` of [`Changes`], in both languages.
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[ts(export, export_to = "subagent.ts")]
+pub struct Remarks {
+    pub reason: Option<Words>,
+    pub notes: Vec<Words>,
+}
+
 // Users have these stored, so a field keeps its name and a new one has a default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(default)]
@@ -46,9 +71,13 @@ pub struct Changes {
     pub guarded: Vec<String>,
     /// Why the work is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    #[schemars(with = "Option<String>")]
+    #[ts(as = "Option<String>")]
+    pub reason: Option<Remark>,
     /// Such as new ignored files, and where they are kept.
-    pub notes: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    #[ts(as = "Vec<String>")]
+    pub notes: Vec<Remark>,
     /// Where git has the diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
@@ -64,8 +93,32 @@ impl Changes {
 
     /// `reason` follows the word "because".
     #[must_use]
-    pub fn kept(self, reason: impl ToString) -> Self {
-        Self { state: ChangeState::Kept, reason: Some(reason.to_string()), ..self }
+    pub fn kept(self, reason: impl Into<Remark>) -> Self {
+        Self { state: ChangeState::Kept, reason: Some(reason.into()), ..self }
+    }
+
+    pub fn note(&mut self, notes: impl IntoIterator<Item = Words>) {
+        self.notes.extend(notes.into_iter().map(Remark));
+    }
+
+    pub fn remarks(&self) -> Remarks {
+        let words = |remark: &Remark| remark.0.clone();
+        Remarks { reason: self.reason.as_ref().map(words), notes: self.notes.iter().map(words).collect() }
+    }
+
+    /// As they are stored for the page, which needs their remarks in both languages.
+    pub fn to_fact(&self) -> serde_json::Value {
+        let mut fact = serde_json::json!(self);
+        fact["remarks"] = serde_json::json!(self.remarks());
+        fact
+    }
+
+    pub fn from_fact(fact: &serde_json::Value) -> Option<Self> {
+        let mut changes = Self::deserialize(fact).ok()?;
+        if let Ok(Remarks { reason, notes }) = Remarks::deserialize(&fact["remarks"]) {
+            (changes.reason, changes.notes) = (reason.map(Remark), notes.into_iter().map(Remark).collect());
+        }
+        Some(changes)
     }
 
     pub fn is_unmerged(&self) -> bool {
@@ -88,7 +141,7 @@ impl Changes {
             ChangeState::Discarded => "Its changes were discarded.".into(),
             ChangeState::Pending => format!(
                 "Pending: its changes are not in your folder yet, because another subagent is writing there. They are \
-                 on the branch {branch}, and are merged when that one has finished. You will be told."
+                 on the branch {branch}, and are merged when that one has finished. You will be told, and that news replaces this."
             ),
             ChangeState::Conflict => format!(
                 "Conflict in {}: none of its changes were merged. They are on the branch {branch}. Ask it with \
@@ -96,7 +149,7 @@ impl Changes {
                 listed(&self.conflicts)
             ),
             ChangeState::Kept => {
-                let because = self.reason.as_ref().map(|reason| format!(", because {reason}")).unwrap_or_default();
+                let because = self.reason.as_ref().map(|it| format!(", because {}", it.0.en)).unwrap_or_default();
                 let way = self.branch.as_ref().map(|branch| {
                     format!(" They are on the branch {branch}, for merge_subagent or the user's `dsh-supervisor work`.")
                 });
@@ -129,7 +182,8 @@ impl fmt::Display for Changes {
         let files = self.files.iter().take(MAX_FILES_IN_TEXT).map(line);
         let more = self.files.len().saturating_sub(MAX_FILES_IN_TEXT) + self.more_files;
         let more = (more > 0).then(|| format!("- and {more} more"));
-        let lines: Vec<_> = self.heading().into_iter().chain(files).chain(more).chain(self.notes.clone()).collect();
+        let notes = self.notes.iter().map(|note| note.0.en.clone());
+        let lines: Vec<_> = self.heading().into_iter().chain(files).chain(more).chain(notes).collect();
         f.write_str(&lines.join("\n"))
     }
 }

@@ -17,7 +17,7 @@ mod tests;
 mod tools;
 
 pub use budget::Budget;
-pub use changes::{ChangeState, Changes, SubagentChanges};
+pub use changes::{ChangeState, Changes, Remark, Remarks, SubagentChanges};
 pub use closed::{Closed, ReleasedChild};
 pub use fallback::RequestFailure;
 pub use offer::{Listing, Offer};

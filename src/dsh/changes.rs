@@ -14,7 +14,8 @@ use ts_rs::TS;
 use crate::actors::subagent::{SubagentState, Subagents, Wanted};
 use crate::common::events::Diff;
 use crate::common::words::{Words, words};
-use crate::delegation::{ChangeState, Changes, Refusal};
+use crate::delegation::{ChangeState, Changes, Refusal, Remarks};
+use crate::overview::one_line;
 use crate::runtime::unblock_within;
 use crate::store::{FactKind, Facts};
 use crate::worktrees::{self, Range, Work, Worktrees};
@@ -27,6 +28,7 @@ const GIT_LIMIT: Duration = Duration::from_secs(60);
 pub struct ShownChanges {
     #[serde(flatten)]
     changes: Changes,
+    remarks: Remarks,
     /// They wait on a branch, or in a worktree that could not be saved.
     is_unmerged: bool,
     /// Their branch has gone without a merge of ours.
@@ -59,6 +61,23 @@ pub struct UnmergedWork {
     work: Vec<ListedWork>,
     /// For each folder that could not be looked at.
     problems: Vec<Words>,
+}
+
+impl UnmergedWork {
+    /// The last paragraph of `/agents`. Empty if there is nothing to list.
+    pub fn text(self, locale: &str) -> String {
+        let work = self
+            .work
+            .iter()
+            .map(|it| [&*it.work.label, &it.work.branch, &it.work.folder.to_string_lossy()].join(" · "));
+        let lines = work.chain(self.problems.into_iter().map(|problem| problem.pick(locale)));
+        let lines: String = lines.map(|line| format!("\n- {}", one_line(&line))).collect();
+        if lines.is_empty() {
+            lines
+        } else {
+            words!("\nUnmerged work{lines}", "\n未合并的工作{lines}").pick(locale)
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -174,7 +193,8 @@ impl Review {
             }
         }
         let is_shown = is_at_work || changes.state != ChangeState::Unchanged;
-        Ok(is_shown.then(|| ShownChanges { is_unmerged: changes.is_unmerged(), changes, is_gone, is_at_work }))
+        let (is_unmerged, remarks) = (changes.is_unmerged(), changes.remarks());
+        Ok(is_shown.then_some(ShownChanges { changes, remarks, is_unmerged, is_gone, is_at_work }))
     }
 
     fn work_in(&self, folder: &Path) -> worktrees::Result<Vec<Work>> {
@@ -187,7 +207,7 @@ impl Review {
     }
 
     fn stored(&self, id: &str) -> Option<Changes> {
-        let changes: Changes = self.load(FactKind::Changes, id)?;
+        let changes = Changes::from_fact(&self.facts.load(FactKind::Changes, id)?)?;
         // A pending merge ends with its host.
         let is_cut_off = changes.state == ChangeState::Pending && !self.subagents.is_merge_pending(id);
         Some(if is_cut_off { Changes { state: ChangeState::Kept, ..changes } } else { changes })

@@ -321,7 +321,7 @@ fn clock(ms: u64) -> String {
 }
 
 /// Keeps a title or a line of stderr from passing for a row of its own.
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 

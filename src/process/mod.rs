@@ -58,6 +58,9 @@ pub struct Command {
     pub links: Vec<(String, PathBuf)>,
     /// The policy, as JSON, of the sandbox that the whole tree runs in.
     pub sandbox: Option<String>,
+    /// A folder on which a shared lock is held until the tree is gone, even if the host dies first. Not on Windows, where
+    /// the tree ends with the host.
+    pub lock: Option<PathBuf>,
     /// From SIGTERM to SIGKILL.
     pub grace: Duration,
 }

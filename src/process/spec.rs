@@ -25,6 +25,7 @@ pub struct SpawnSpec {
     /// Made only if there are files or a sandbox.
     pub files_dir: PathBuf,
     pub sandbox: Option<String>,
+    pub lock: Option<PathBuf>,
     pub grace: Duration,
     /// A variable of `env` whose name no other tree has. Descendants inherit it.
     pub marker: String,
@@ -86,8 +87,8 @@ impl SpawnSpec {
             env.insert(name.clone(), filled(value).ok_or_else(|| holds_nul(format!("the variable {name}")))?);
         }
         let files = command.files.iter().map(|(name, text)| (name.clone(), text.replace(FILES_DIR, &folder))).collect();
-        let (links, sandbox) = (command.links.clone(), command.sandbox.clone());
-        Ok(Self { program, args, env, cwd, files, links, files_dir, sandbox, grace: command.grace, marker })
+        let (links, sandbox, lock) = (command.links.clone(), command.sandbox.clone(), command.lock.clone());
+        Ok(Self { program, args, env, cwd, files, links, files_dir, sandbox, lock, grace: command.grace, marker })
     }
 }
 

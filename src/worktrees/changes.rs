@@ -24,6 +24,13 @@ pub struct Changes {
     pub range: Range,
 }
 
+impl Changes {
+    /// Every path that they touch. A rename has two.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().flat_map(|file| file.from.iter().chain([&file.path]))
+    }
+}
+
 /// Two states of a folder. They can be compared until `git gc` prunes them, which by default is after two weeks.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[ts(export, export_to = "worktrees.ts")]

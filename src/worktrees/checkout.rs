@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::changes::paths;
-use super::files::{Disk, age, is_real_dir, parents, remove_all, side_by_side, to_path};
+use super::files::{Disk, age, is_real_dir, parents, remove_all, side_by_side, to_path, to_paths};
 use super::git::{LIMIT, records, terminated, text};
 use super::ignored::{Ignored, LeftOut, Start};
-use super::listing::{Entry, LIST_INDEX, Lister, Listing, entries};
+use super::listing::{Entry, LIST_INDEX, Lister, Listing, Scope, entries};
 use super::mirror::Mirror;
 use super::repository::{Commit, Repository};
 use super::slot::{Given, Lease, Slot, spares};
@@ -56,6 +56,7 @@ impl Folder {
         let slot = Slot::of(root, &owner.subagent);
         let mut lock = slot.try_lock(root)?.ok_or(Error::Busy)?;
         if let Some(lease) = slot.lease()? {
+            slot.wait_for_agents(root)?;
             // A slot that is not ready may be a spare that still has its last owner's lease.
             let can_go_on = lease.is_ready && lease.home == *at && lease.subfolder == self.subfolder();
             let mut orphan =
@@ -165,6 +166,11 @@ impl Checkout {
         Mirror::at(self.top(), &self.slot.state(), folder)
     }
 
+    /// Whether the agent ran `git init` for a caller whose folder is no repository. No merge brings that.
+    pub(super) fn has_made_repository(&self) -> bool {
+        self.lease.home.is_private && self.mirror("").was_initialised()
+    }
+
     /// Gives the folder the caller's files and the unmerged work. All that it holds must have been saved.
     fn fill(&mut self, from: &Snapshot, start: Start) -> Result<()> {
         fs::create_dir_all(self.ignored_state())?;
@@ -201,7 +207,9 @@ impl Checkout {
         let (left_out, nested) = side_by_side(
             || {
                 let ignored = Ignored { worktree: self.top(), state: &self.ignored_state() };
-                Ok::<_, Error>(ignored.bring(&caller.top, &in_caller, &self.folder.list_extra()?()?, start)?)
+                let scope = if is_checked { self.extra_in_spare(&ours) } else { None };
+                let extra = to_paths(&self.folder.list_extra(&scope)?()?);
+                Ok::<_, Error>(ignored.bring(&caller.top, &in_caller, &extra, start)?)
             },
             || self.reflect(from, &base, &ours, start),
         );
@@ -249,11 +257,21 @@ impl Checkout {
         Ok((base, last))
     }
 
+    /// Where [`Self::tidy`] found files that the index lacks. A folder that `ours` no longer has stands for those in it.
+    fn extra_in_spare(&self, ours: &[u8]) -> Scope {
+        let listed = fs::read(self.slot.extra()).ok()?;
+        let folders: HashSet<_> =
+            entries(ours).take_while(|_| !listed.is_empty()).flat_map(|it| parents(it.path)).collect();
+        let outermost = |path| parents(path).find(|folder| !folders.contains(folder)).unwrap_or(path).to_vec();
+        Some(records(&listed).map(outermost).collect())
+    }
+
     fn reset(&self, tree: &str) -> Result<()> {
         self.folder.git(&["read-tree", "--reset", "-u", tree]).done()
     }
 
     /// Removes from the tracked folders what git neither lists nor resets: repositories, sockets and unusual modes.
+    /// It notes what else is there, which spares the next task a walk.
     fn tidy(&self) -> Result<()> {
         let listed = self.folder.git(&["ls-files", "-z"]).bytes()?;
         let (usual, mut disk) = (self.slot.state().metadata()?.permissions(), Disk::new(self.top()));
@@ -272,7 +290,10 @@ impl Checkout {
                 }
             }
         }
-        if has_gaps { self.reset(&self.lease.last.tree) } else { Ok(()) }
+        if has_gaps {
+            self.reset(&self.lease.last.tree)?;
+        }
+        Ok(fs::write(self.slot.extra(), self.folder.list_extra(&None)?()?)?)
     }
 
     /// A plain folder has no commit, so its worktree starts from the snapshot.
@@ -284,7 +305,8 @@ impl Checkout {
     fn reflect(&self, from: &Snapshot, base: &Commit, ours: &[u8], start: Start) -> Result<Option<Vec<String>>> {
         let (home, head) = (&self.folder.home, self.head(from, base));
         let has_unmerged_commits = self.lease.has_branch && !self.lease.carried.is_empty();
-        if start == Start::Continued && (head == self.lease.head || has_unmerged_commits) {
+        if start == Start::Continued && (head == self.lease.head || has_unmerged_commits || self.has_made_repository())
+        {
             return Ok(None);
         }
         // A caller in a worktree has commits that are gone once it is released, so the user's repositories stand in.

@@ -1,5 +1,7 @@
 //! Brings the commits that an agent made in its worktree to the home repository.
 
+use std::path::Path;
+
 use super::Result;
 use super::git::{Run, text};
 use super::mirror::Mirror;
@@ -15,6 +17,13 @@ impl Repository {
     /// A ref that another process deletes while git lists them looks broken, and by default git would give up.
     fn git_on_all_refs(&self, args: &[&str]) -> Run {
         self.git(args).env("GIT_REF_PARANOIA", "0")
+    }
+
+    /// Gives the repository at `git_dir` its own copy of all that `tips` reach.
+    pub fn pack_into(&self, git_dir: &Path, tips: &[String]) -> Result<()> {
+        let folder = git_dir.join("objects/pack");
+        std::fs::create_dir_all(&folder)?;
+        self.git(&["pack-objects", "-q", "--revs"]).args([folder.join("pack")]).input(tips.join("\n") + "\n").done()
     }
 
     /// Copies the objects that `tips` need and no ref of ours reaches.

@@ -20,6 +20,8 @@ pub enum Error {
     Unusable(PathBuf, String),
     /// Another process holds the worktree or the repository.
     Busy,
+    /// Each plan of a merge was out of date before it could be written.
+    KeptChanging,
     /// The branch was merged or discarded meanwhile.
     Gone(String),
     /// The user has the branch checked out, so it cannot be deleted.
@@ -57,6 +59,7 @@ impl Error {
             Self::Busy => {
                 words!("another process is using the worktree or its repository", "另一个进程正在使用该工作树或其仓库")
             }
+            Self::KeptChanging => words!("the folder kept changing during the merge", "合并期间文件夹一直在变化"),
             Self::Gone(branch) => {
                 words!("the work on `{branch}` has been merged or discarded", "`{branch}` 上的工作已被合并或丢弃")
             }

@@ -15,6 +15,11 @@ pub fn to_path(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).replace('/', "\\").into()
 }
 
+/// The paths in output that git was asked for with `-z`.
+pub fn to_paths(listed: &[u8]) -> Vec<PathBuf> {
+    super::git::records(listed).map(to_path).collect()
+}
+
 /// The folders above `path`, outermost first.
 pub fn parents(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     memchr::memchr_iter(b'/', path).map(|at| &path[..at])
@@ -54,6 +59,12 @@ pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 pub fn age(path: &Path) -> Duration {
     path.symlink_metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok()).unwrap_or_default()
+}
+
+/// In seconds since 1970.
+pub fn written_at(path: &Path) -> i64 {
+    let modified = path.metadata().and_then(|it| it.modified()).ok();
+    modified.and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok()).map_or(0, |it| it.as_secs().cast_signed())
 }
 
 /// Removes a file, a link or a folder, if it is there.

@@ -33,7 +33,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The folder's ignored paths, as they are now.
+    /// The folder's ignored paths.
     pub(super) fn ignored(&self) -> Result<Vec<PathBuf>> {
         self.folder.lister(self.folder.lease()?.as_ref()).ignored(&self.listings)
     }
@@ -110,7 +110,7 @@ impl Folder {
         Ok(Snapshot { folder: self.clone(), tree: scan.tree, head: head()?, listings: scan.listings.into() })
     }
 
-    /// What work in place has changed.
+    /// What has changed in the folder, as by work in place.
     pub fn changes_since(&self, before: &Snapshot) -> Result<Changes> {
         let (changes, edits) = self.home.compare(&before.tree, &self.scan(Purpose::Whole)?.tree)?;
         // A file that has only become ignored is not deleted.

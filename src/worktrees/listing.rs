@@ -5,12 +5,31 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::files::{Disk, children, is_real_file, to_path};
-use super::git::{Run, records, split_at_byte};
+use super::git::{Run, Running, records, split_at_byte};
 use super::repository::Repository;
 use super::{Error, Result};
 
 /// Lists an index in the form that [`entries`] reads.
 pub const LIST_INDEX: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
+
+/// From this size of the user's index, about 2,500 files, a walk of the checkout costs more than another run of git.
+const LARGE_INDEX_BYTES: u64 = if cfg!(test) { 1 } else { 256 << 10 };
+/// git compares each file with each path that it is given, and a command line has a limit.
+const MAX_SCOPE: usize = 100;
+
+/// The paths at or beneath which a checkout can have files that an index lacks. `None` stands for anywhere.
+pub type Scope = Option<Vec<Vec<u8>>>;
+
+/// Starts an `ls-files --others` that walks no more of the checkout than `scope`.
+pub fn start_within(mut run: Run, scope: &Scope) -> Result<impl FnOnce() -> Result<Vec<u8>> + use<>> {
+    if let Some(paths) = scope.as_ref().filter(|paths| paths.len() <= MAX_SCOPE) {
+        let paths = paths.iter().map(|path| to_path(path.strip_suffix(b"/").unwrap_or(path)));
+        // `.git` matches nothing. It keeps the paths from sharing a folder, at which `--directory` can fail.
+        run = run.env("GIT_LITERAL_PATHSPECS", "1").args(["--", ".git"]).args(paths);
+    }
+    let running = scope.as_ref().is_none_or(|paths| !paths.is_empty()).then(|| run.start()).transpose()?;
+    Ok(|| running.map_or(Ok(Vec::new()), Running::bytes))
+}
 
 /// A line of `git ls-files -v --stage`.
 #[derive(Clone, Copy)]
@@ -32,11 +51,6 @@ impl Entry<'_> {
 
     pub fn is_repository(&self) -> bool {
         self.is_submodule() || self.path.ends_with(b"/")
-    }
-
-    /// It is merged, and git compares it with the disk.
-    pub fn is_plain(&self) -> bool {
-        self.tag == b'H' && !self.is_submodule()
     }
 
     pub fn skips_worktree(&self) -> bool {
@@ -63,6 +77,19 @@ pub struct Listing {
     /// Its own index could be read. If not, all its files count as untracked.
     pub has_index: bool,
     bytes: Vec<u8>,
+    /// Where its untracked and ignored files are.
+    others: Scope,
+}
+
+/// Where the checkout has files that none of its repositories tracks, or a submodule.
+pub fn scope_of(listings: &[Listing]) -> Scope {
+    let mut paths = Vec::new();
+    for listing in listings {
+        let submodules = listing.entries().filter(Entry::is_submodule).map(|entry| entry.path);
+        let others = listing.others.as_ref()?.iter().map(Vec::as_slice);
+        paths.extend(others.chain(submodules).map(|path| listing.whole(path).into_owned()));
+    }
+    Some(paths)
 }
 
 impl Listing {
@@ -110,7 +137,7 @@ impl Lister<'_> {
         let mut paths = Vec::new();
         for listing in listings.iter().filter(|listing| self.top.join(to_path(&listing.prefix)).is_dir()) {
             let asked = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-            let found = self.git(&listing.prefix, listing.has_index, &asked).bytes()?;
+            let found = start_within(self.git(&listing.prefix, listing.has_index, &asked), &listing.others)?()?;
             paths.extend(records(&found).map(|path| to_path(&listing.whole(path))));
         }
         let ours = self.home.root.path.strip_prefix(self.top).ok();
@@ -133,15 +160,28 @@ impl Lister<'_> {
     }
 
     fn list_one(&self, prefix: Vec<u8>, limit: Duration) -> Result<Listing> {
-        let list = |with_index| {
-            let run = self.git(&prefix, with_index, &LIST_INDEX);
-            run.args(["--cached", "--others", "--exclude-standard"]).within(limit).bytes()
-        };
         let is_home = prefix.is_empty() && self.made.is_none();
-        match list(true) {
-            Err(Error::Git { .. }) if !is_home => Ok(Listing { bytes: list(false)?, has_index: false, prefix }),
-            bytes => Ok(Listing { bytes: bytes?, has_index: true, prefix }),
+        match self.read(&prefix, true, limit) {
+            Err(Error::Git { .. }) if !is_home => self.read(&prefix, false, limit),
+            listing => listing,
         }
+    }
+
+    fn read(&self, prefix: &[u8], has_index: bool, limit: Duration) -> Result<Listing> {
+        let git = |args: &[&str]| self.git(prefix, has_index, args).within(limit);
+        let (all, prefix) = (git(&LIST_INDEX).args(["--cached", "--others"]), prefix.to_vec());
+        if !self.home.at.git_dir.join("index").metadata().is_ok_and(|index| index.len() >= LARGE_INDEX_BYTES) {
+            return Ok(Listing { prefix, has_index, bytes: all.args(["--exclude-standard"]).bytes()?, others: None });
+        }
+        // One walk finds what the index lacks, ignored or not, and later questions look only there. A folder in the place
+        // of a tracked file is listed only as killed.
+        let found = all.args(["--killed", "--directory"]).bytes()?;
+        let others = records(&found).map_while(|record| record.strip_prefix(b"? ").or(record.strip_prefix(b"K ")));
+        let others: Vec<_> = others.map(<[u8]>::to_vec).collect();
+        let tracked = &found[others.iter().map(|path| "? \0".len() + path.len()).sum()..];
+        let others = Some(others);
+        let untracked = start_within(git(&["ls-files", "-z", "-v", "--others", "--exclude-standard"]), &others)?()?;
+        Ok(Listing { prefix, has_index, bytes: [&untracked, tracked].concat(), others })
     }
 
     fn git(&self, prefix: &[u8], with_index: bool, args: &[&str]) -> Run {

@@ -41,8 +41,12 @@ impl Lock {
     }
 
     pub(super) fn wait(attempt: impl Fn() -> Result<Option<Self>>) -> Result<Self> {
+        Self::wait_within(LIMIT, attempt)
+    }
+
+    pub(super) fn wait_within(limit: Duration, attempt: impl Fn() -> Result<Option<Self>>) -> Result<Self> {
         let began = Instant::now();
-        while began.elapsed() < LIMIT {
+        while began.elapsed() < limit {
             if let Some(lock) = attempt()? {
                 return Ok(lock);
             }

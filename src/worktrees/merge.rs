@@ -1,18 +1,18 @@
 //! The way back: work is merged into the caller's files. Its HEAD, index and stash are never touched.
 
-use super::changes::{Changes, Edit, paths};
+use super::changes::{Changes, Edit, Range, paths};
 use super::files::remove_all;
 use super::root::MERGED;
 use super::scan::Purpose;
 use super::write::{Stamps, obstacles};
 use super::{Error, Folder, Result, Work};
 
-/// How often [`Folder::take`] plans again for a folder that keeps changing.
+/// How often [`Folder::take_unless`] plans again for a folder that keeps changing.
 const ATTEMPTS: usize = 10;
 
 /// What a merge would do.
 #[derive(Debug, Clone)]
-pub struct Plan {
+pub(super) struct Plan {
     /// What would be written. If there are conflicts nothing would, and this is the work as it is.
     pub changes: Changes,
     pub conflicts: Vec<String>,
@@ -30,13 +30,13 @@ pub enum Applied {
     Merged(Changes),
     /// Nothing was written.
     Conflict(Vec<String>),
-    /// The work or the folder has changed so that the plan no longer holds. Plan again.
-    Stale,
+    /// Nothing was written, because these files need approval. The range shows what the merge would do.
+    Guarded(Vec<String>, Range),
 }
 
 impl Folder {
     /// Writes nothing.
-    pub fn plan(&self, work: &Work) -> Result<Plan> {
+    pub(super) fn plan(&self, work: &Work) -> Result<Plan> {
         let work = self.home.branches()?.named(&work.branch)?.clone();
         let (changes, edits) = self.home.compare(&work.base, &work.commit)?;
         let touched = paths(&edits);
@@ -55,15 +55,16 @@ impl Folder {
         Ok(Plan { conflicts: obstacles(&self.top, &edits), changes, edits, ..plan })
     }
 
-    /// Writes no file that the plan does not name. One that has been edited since is merged afresh.
-    pub fn apply(&self, plan: &Plan) -> Result<Applied> {
+    /// Writes no file that the plan does not name. One that has been edited since is merged afresh. `None` if the work or
+    /// the folder has changed so that the plan no longer holds.
+    pub(super) fn apply(&self, plan: &Plan) -> Result<Option<Applied>> {
         if !plan.conflicts.is_empty() {
-            return Ok(Applied::Conflict(plan.conflicts.clone()));
+            return Ok(Some(Applied::Conflict(plan.conflicts.clone())));
         }
         let _lock = self.home.lock()?;
         let work = self.home.branches()?.named(&plan.work.branch)?.clone();
         if work.commit != plan.work.commit {
-            return Ok(Applied::Stale);
+            return Ok(None);
         }
         // Stamps come before the scan, so that an edit is either in the scan or changes a stamp.
         let stamps = Stamps::take(&self.top, paths(&plan.edits));
@@ -77,10 +78,10 @@ impl Folder {
             self.merged(Plan { caller: scan.tree, ..plan.clone() })?
         };
         if !plan.conflicts.is_empty() {
-            return Ok(Applied::Conflict(plan.conflicts));
+            return Ok(Some(Applied::Conflict(plan.conflicts)));
         }
         if !stamps.cover(&paths(&plan.edits)) || !self.write(plan.changes.range.after(), &plan.edits, &stamps)? {
-            return Ok(Applied::Stale);
+            return Ok(None);
         }
         // The files are in place, so the merge has happened. A branch that stays merges as no change the next time.
         let _ = std::fs::write(self.home.root.join(MERGED, &work.commit), "");
@@ -89,17 +90,27 @@ impl Folder {
         {
             tracing::warn!(%error, work.branch, "a merged branch could not be deleted");
         }
-        Ok(Applied::Merged(plan.changes))
+        Ok(Some(Applied::Merged(plan.changes)))
     }
 
-    /// Plans and applies, and asks nobody. It never gives [`Applied::Stale`].
-    pub fn take(&self, work: &Work) -> Result<Applied> {
+    /// Merges the work, unless `guarded` names any of the files that this would write. A merge follows the caller's
+    /// renames, so those may be other files than the work has.
+    pub fn take_unless(&self, work: &Work, guarded: impl Fn(&Changes) -> Vec<String>) -> Result<Applied> {
         for _ in 0..ATTEMPTS {
-            match self.apply(&self.plan(work)?)? {
-                Applied::Stale => {}
-                applied => return Ok(applied),
+            let plan = self.plan(work)?;
+            let guarded = guarded(&plan.changes);
+            if plan.conflicts.is_empty() && !guarded.is_empty() {
+                return Ok(Applied::Guarded(guarded, plan.changes.range));
+            }
+            if let Some(applied) = self.apply(&plan)? {
+                return Ok(applied);
             }
         }
-        Err(Error::Busy)
+        Err(Error::KeptChanging)
+    }
+
+    /// Merges the work, whatever files it changes.
+    pub fn take(&self, work: &Work) -> Result<Applied> {
+        self.take_unless(work, |_| Vec::new())
     }
 }

@@ -126,6 +126,11 @@ impl Mirror {
         Ok(refs)
     }
 
+    /// Whether `git init` has run here. It adds a description, and a setting that a private repository lacks.
+    pub fn was_initialised(&self) -> bool {
+        self.path.join("description").exists() || self.read("config").is_ok_and(|it| it.contains("logallrefupdates"))
+    }
+
     /// Oldest first.
     pub fn moves(&self) -> Vec<Move> {
         let parse = |line: &str| {

@@ -11,6 +11,7 @@ mod files;
 mod folder;
 mod git;
 pub mod ignored;
+mod index;
 mod listing;
 mod lock;
 mod merge;
@@ -28,6 +29,7 @@ mod tests;
 mod three_way;
 mod undone;
 mod unmerged;
+mod unsaved;
 mod work;
 mod write;
 
@@ -39,9 +41,9 @@ pub use self::checkout::Checkout;
 pub use self::error::{Error, Result};
 pub use self::folder::{Folder, Snapshot};
 pub use self::lock::Lock;
-pub use self::merge::{Applied, Plan};
+pub use self::merge::Applied;
 pub use self::recovery::Recovered;
-use self::root::{KEPT, MERGED, Root};
+use self::root::{DISCARDED, KEPT, MERGED, Root};
 pub use self::save::Saved;
 pub use self::side_effects::SideEffects;
 pub use self::unmerged::Unmerged;
@@ -94,6 +96,10 @@ impl Worktrees {
     /// For work whose branch is gone, whether its commit was merged rather than discarded.
     pub fn was_merged(&self, commit: &str) -> bool {
         git::is_object_id(commit) && self.path.join(MERGED).join(commit).exists()
+    }
+
+    pub fn was_discarded(&self, commit: &str) -> bool {
+        git::is_object_id(commit) && self.path.join(MERGED).join(commit).with_extension(DISCARDED).exists()
     }
 
     /// The folder of the subagent's new ignored files. It exists only if there were some.

@@ -39,6 +39,7 @@ fn release_orphan(root: &Arc<Root>, slot: &Slot) -> Result<Saved> {
     let Some(lock) = slot.try_lock(root)? else { return Ok(Saved::default()) };
     match slot.lease()? {
         Some(lease) => {
+            slot.wait_for_agents(root)?;
             Checkout::new(Repository::open(root, lease.home.clone())?.into(), slot.clone(), lease, lock).release()
         }
         // The lease is written before the first file, so no agent has been here.

@@ -21,8 +21,9 @@ pub const SPARES: &str = "spares";
 pub const INDEXES: &str = "indexes";
 /// The private repositories of plain folders.
 pub const REPOSITORIES: &str = "repositories";
-/// An empty file for each commit of work that was merged.
+/// An empty file for each commit of work that was merged, and one with [`DISCARDED`] added for each that was discarded.
 pub const MERGED: &str = "merged";
+pub const DISCARDED: &str = "discarded";
 /// The settings that our commands use in the place of a repository's.
 pub const SETTINGS: &str = "settings";
 pub const SCRATCH: &str = "scratch";

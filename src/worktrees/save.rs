@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::changes::Changes;
 use super::commits::Side;
-use super::files::{key, to_path};
+use super::files::{key, remove_all, to_path, to_paths};
 use super::ignored::{Ignored, Produced};
-use super::listing::Listing;
+use super::listing::{Listing, scope_of};
 use super::root::KEPT;
 use super::scan::Purpose;
 use super::undone::{Overlap, States};
@@ -30,6 +30,8 @@ pub struct Saved {
     /// The user's branch when the task began and now, if they differ.
     pub switched: Option<(String, String)>,
     pub ignored: Produced,
+    /// The agent ran `git init` in the copy of a folder that is no repository. Its `.git` is among the kept files.
+    pub has_made_repository: bool,
     /// Where the ignored files are kept.
     pub kept_in: PathBuf,
 }
@@ -51,7 +53,7 @@ impl Checkout {
         let mut saved = Saved { kept_in, ..Saved::default() };
         let scan = self.has_files().then(|| self.folder.scan(Purpose::Whole)).transpose()?;
         if let Some(scan) = scan {
-            let extra = self.folder.list_extra()?;
+            let extra = self.folder.list_extra(&scope_of(&scan.listings))?;
             // A repository whose commits cannot be brought home is kept whole, as ignored files are.
             let mut repositories = self.nested_with_commits(&scan.listings);
             let carried = self.carry().unwrap_or_else(|error| {
@@ -60,12 +62,20 @@ impl Checkout {
                 Carried::default()
             });
             saved.commits = carried.commits;
+            let has_made_repository = self.has_made_repository();
+            repositories.extend(has_made_repository.then(|| ".git".into()));
             let tree;
             (tree, saved.side_effects) = self.without_side_effects(scan.tree)?;
             self.update_branches(Some(&tree), carried, &mut saved)?;
             saved.switched = self.lease.given.branch.clone().zip(home.at.branch()).filter(|(then, now)| then != now);
             let ignored = Ignored { worktree: self.top(), state: &self.ignored_state() };
-            saved.ignored = ignored.collect(&self.lease.caller, &[extra()?, repositories].concat(), &saved.kept_in)?;
+            let extra = [to_paths(&extra()?), repositories].concat();
+            saved.ignored = ignored.collect(&self.lease.caller, &extra, &saved.kept_in)?;
+            let is_kept = saved.ignored.kept.iter().any(|kept| kept.path.starts_with(".git/"));
+            saved.has_made_repository = has_made_repository && is_kept;
+            if saved.has_made_repository {
+                self.detach(&saved.kept_in.join(".git"))?;
+            }
             self.folder.tag_kept(&self.lease.owner)?;
         } else {
             self.update_branches(None, Carried::default(), &mut saved)?;
@@ -74,6 +84,15 @@ impl Checkout {
             saved.changes = home.compare(&work.base, &work.commit)?.0;
         }
         Ok(saved)
+    }
+
+    /// Has a kept copy of the worktree's repository stop borrowing from the private one, which does not last.
+    fn detach(&self, git_dir: &Path) -> Result<()> {
+        let tips: Vec<_> = self.lease.head.iter().chain(&self.lease.carried).cloned().collect();
+        self.folder.home.pack_into(git_dir, &tips)?;
+        // Empty folders are not kept, and git knows a repository by this one.
+        std::fs::create_dir_all(git_dir.join("refs"))?;
+        Ok(remove_all(&git_dir.join("objects/info/alternates"))?)
     }
 
     /// The `.git` of each nested repository that the agent made or committed in. Its files are part of the work.

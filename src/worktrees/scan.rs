@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use super::files::{Disk, copy_index, key, remove_all, to_path};
 use super::git::{LIMIT, Run, records, terminated, text};
 use super::ignored::Brought;
-use super::listing::{Entry, LIST_INDEX, Lister, Listing, entries};
+use super::index::{self, Known};
+use super::listing::{Lister, Listing, Scope, start_within};
 use super::root::INDEXES;
 use super::slot::Lease;
 use super::write::DRAFT;
@@ -70,9 +71,8 @@ impl Folder {
     }
 
     /// Starts listing all that is in the folder and not in our index, with folders as a whole.
-    pub(super) fn list_extra(&self) -> Result<impl FnOnce() -> Result<Vec<PathBuf>> + use<>> {
-        let running = self.git(&["ls-files", "-z", "--others", "--directory"]).start()?;
-        Ok(|| Ok(records(&running.bytes()?).map(to_path).collect()))
+    pub(super) fn list_extra(&self, scope: &Scope) -> Result<impl FnOnce() -> Result<Vec<u8>> + use<>> {
+        start_within(self.git(&["ls-files", "-z", "--others", "--directory"]), scope)
     }
 
     pub(super) fn scan(&self, purpose: Purpose) -> Result<Scan> {
@@ -107,34 +107,37 @@ impl Folder {
         if !index.exists() {
             if let Some(lease) = lease {
                 self.git(&["read-tree", &lease.last.tree]).done()?;
-            } else if may_copy
-                && !self.home.settings.has_other_filters(&self.home.root.git)
-                && copy_index(&users, &index).is_err()
-            {
-                // The copy only saves reading every file.
-                remove_all(&index)?;
+            } else if may_copy && !self.home.settings.has_other_filters(&self.home.root.git) {
+                // The copy only saves reading every file. git writes it anew, in the form that we read.
+                let rewrite = self.git(&["update-index", "--index-version", "2", "--force-write-index"]);
+                if copy_index(&users, &index).is_err() || rewrite.done().is_err() {
+                    remove_all(&index)?;
+                }
             }
             if lease.is_none() && matches!(purpose, Purpose::Whole) {
                 limit = FIRST_LOOK
                     + Duration::from_secs(users.metadata().map_or(0, |it| it.len()) / INDEX_BYTES_PER_SECOND);
             }
         }
-        let known = self.git(&LIST_INDEX).start()?;
         let touched = self.git(&["diff-files", "-z", "--name-only", "--ignore-submodules"]).start()?;
         let listings = match self.lister(lease).list(limit) {
             Err(Error::Timeout { .. }) if limit < LIMIT => return Err(Error::TooLarge(self.top.clone())),
             listings => listings?,
         };
-        let (known, touched) = (known.bytes()?, touched.bytes()?);
+        let (stored, touched) = (index.exists().then(|| std::fs::read(&index)).transpose()?, touched.bytes()?);
+        let known =
+            stored.as_ref().map_or(Some(Vec::new()), |stored| index::parse(stored, self.home.settings.id_bytes()));
+        let known = known
+            .ok_or_else(|| Error::Git { command: "update-index".into(), message: "its index is damaged".into() })?;
         let mut disk = Disk::new(&self.top);
         let (mut wanted, mut untracked) = self.sort(&listings);
         let drafts =
             untracked.extract_if(.., |path| path.ends_with(DRAFT.as_bytes())).map(|path| to_path(&path)).collect();
 
         let touched: Vec<_> = records(&touched).collect();
-        let is_current = |entry: &Entry| entry.is_plain() && touched.binary_search(&entry.path).is_err();
+        let is_current = |entry: &&Known| entry.is_plain && touched.binary_search(&entry.path).is_err();
         if self.slot.is_none() {
-            let current = entries(&known).filter(is_current).map(|entry| entry.path);
+            let current = known.iter().filter(is_current).map(|entry| entry.path);
             if is_too_much(&untracked, current, &mut disk) {
                 let Purpose::Including(_) = purpose else { return Err(Error::TooLarge(self.top.clone())) };
                 untracked.clear();
@@ -150,12 +153,12 @@ impl Folder {
         wanted.dedup();
         let mut wanted = wanted.into_iter().peekable();
         let (mut removed, mut added, mut new) = (Vec::new(), Vec::new(), Vec::new());
-        for entry in entries(&known) {
+        for entry in &known {
             new.extend(std::iter::from_fn(|| wanted.next_if(|path| **path < *entry.path)));
             // In a worktree a file stays part of the work even if the agent ignores it now.
             match wanted.next_if(|path| *path == entry.path).or_else(|| self.slot.as_ref().map(|_| entry.path.into())) {
                 Some(_) if is_current(&entry) => {}
-                Some(path) if entry.is_plain() && self.can_store(&path, &mut disk) => added.push(path),
+                Some(path) if entry.is_plain && self.can_store(&path, &mut disk) => added.push(path),
                 // Removing an entry also clears its flags and stages.
                 path => {
                     removed.push(entry.path);

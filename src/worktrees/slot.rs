@@ -4,6 +4,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,7 @@ use super::{Lock, Owner, Result};
 /// The most spares of one of the user's checkouts, and of all together.
 pub const MAX_SPARES: usize = 5;
 const MAX_SPARES_IN_ALL: usize = 10;
+const AGENTS_LIMIT: Duration = Duration::from_secs(30);
 pub const STATE: &str = ".slot";
 
 /// All that another host needs to save the work if this one dies.
@@ -82,6 +84,18 @@ impl Slot {
 
     pub fn ignored_state(&self) -> PathBuf {
         self.state().join("ignored")
+    }
+
+    /// In a spare, lists all that its index lacks.
+    pub fn extra(&self) -> PathBuf {
+        self.state().join("extra")
+    }
+
+    /// The agents of a host that was killed take a moment to end, and may write until then. Their keepers hold a shared
+    /// lock on this folder.
+    pub fn wait_for_agents(&self, root: &Root) -> Result<()> {
+        let folder = self.ignored_state();
+        Lock::wait_within(AGENTS_LIMIT, || Lock::try_folder(&folder, &root.lock_file(&folder))).map(drop)
     }
 
     pub fn name(&self) -> String {

@@ -44,7 +44,11 @@ impl Repository {
             return Ok(None);
         }
         let head = states.head.map_or_else(|| self.git(&["mktree"]).line(), |head| Ok(head.to_owned()))?;
-        let (uncommitted, edits) = (self.edits(&head, states.callers)?, self.edits(states.earlier, states.now)?);
+        let uncommitted = self.edits(&head, states.callers)?;
+        if uncommitted.is_empty() {
+            return Ok(None);
+        }
+        let edits = self.edits(states.earlier, states.now)?;
         let now: HashMap<_, _> = edits.iter().map(|edit| (edit.path(), edit.new.as_ref())).collect();
         let written: HashSet<_> = edits.iter().filter_map(|edit| Some(&edit.new.as_ref()?.id)).collect();
         let is_new = |edit: &Edit| edit.old.is_none();

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use super::files::{children, key, remove_all};
+use super::files::{children, key, remove_all, written_at};
 use super::root::KEPT;
+use super::unsaved::Unsaved;
 use super::{FileChange, Folder, Owner, Result, Work};
 
 /// Lies beside a folder of kept files, and says whose they are.
@@ -18,19 +19,23 @@ struct Tag {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(export, export_to = "worktrees.ts", optional_fields)]
 pub struct Unmerged {
-    /// The branch, or else a name for the ignored files.
+    /// The branch, or else a name for the ignored files or the worktree.
     pub name: String,
     pub subagent: String,
     pub label: String,
     /// In seconds since 1970.
+    #[ts(type = "number")]
     pub saved_at: i64,
     pub commit: Option<String>,
     pub files: Vec<FileChange>,
     /// The folder that holds the ignored files that the subagent wrote.
     pub ignored_files: Option<PathBuf>,
+    /// Present for a worktree whose work could not be put on a branch.
+    pub unsaved: Option<Unsaved>,
     #[serde(skip)]
     pub work: Option<Work>,
 }
@@ -60,6 +65,7 @@ impl Folder {
                 commit: Some(work.commit.clone()),
                 files: self.home.compare(&work.base, &work.commit)?.0.files,
                 ignored_files: own.and_then(|index| kept.remove(index).ignored_files),
+                unsaved: None,
                 work: Some(work),
             });
         }
@@ -71,16 +77,13 @@ impl Folder {
     fn kept(&self, folder: PathBuf) -> Option<Unmerged> {
         let file = folder.is_dir().then(|| folder.with_extension("json"))?;
         let Tag { repository, owner } = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
-        let saved_at = file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs();
         (repository == self.home.at.common_dir).then(|| Unmerged {
             name: format!("ignored-{}", &key(&owner.subagent)[..8]),
             subagent: owner.subagent,
             label: owner.label,
-            saved_at: saved_at.cast_signed(),
-            commit: None,
-            files: Vec::new(),
+            saved_at: written_at(&file),
             ignored_files: Some(folder),
-            work: None,
+            ..Unmerged::default()
         })
     }
 
@@ -98,8 +101,9 @@ impl Folder {
         Ok(())
     }
 
-    /// Deletes its branch and its ignored files.
+    /// Deletes its branch, its ignored files and its worktree.
     pub fn discard_all(&self, unmerged: &Unmerged) -> Result<()> {
+        unmerged.unsaved.iter().try_for_each(|unsaved| self.discard_unsaved(unsaved))?;
         unmerged.work.iter().try_for_each(|work| self.discard(work))?;
         let kept = unmerged.ignored_files.iter().flat_map(|folder| [folder.clone(), folder.with_extension("json")]);
         Ok(kept.into_iter().try_for_each(|path| remove_all(&path))?)

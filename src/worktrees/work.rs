@@ -10,6 +10,7 @@ use super::changes::Changes;
 use super::files::key;
 use super::git::{records, text};
 use super::repository::{Commit, Repository};
+use super::root::{DISCARDED, MERGED};
 use super::{Error, Folder, Result};
 
 /// The second is used where the user has a branch named `dsh`, beside which git allows no `dsh/…`.
@@ -158,7 +159,12 @@ impl Folder {
         let _lock = self.home.lock()?;
         match self.home.branches()?.named(&work.branch)? {
             work if work.is_checked_out => Err(Error::CheckedOut(work.branch.clone())),
-            work => self.home.update_refs(&[work.deletion()]),
+            work => {
+                self.home.update_refs(&[work.deletion()])?;
+                // The mark only lets a running host tell its lead.
+                let _ = std::fs::write(self.home.root.join(MERGED, &work.commit).with_extension(DISCARDED), "");
+                Ok(())
+            }
         }
     }
 }

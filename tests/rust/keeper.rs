@@ -29,6 +29,7 @@ fn shell(script: &str, cwd: &Path) -> Command {
         files: Vec::new(),
         links: Vec::new(),
         sandbox: None,
+        lock: None,
         grace: Duration::from_millis(100),
     }
 }

@@ -12,7 +12,7 @@ import {
   startChild,
   waitFor,
 } from "../director/support.ts";
-import { createDsh, offlineAgents, PRESETS, startMock } from "../support/index.ts";
+import { binary, createDsh, offlineAgents, PRESETS, run, startMock } from "../support/index.ts";
 import { callAs, subagentIdsIn } from "../support/leads.ts";
 import { change, PLACES, project } from "./project.ts";
 import { set, shellAgent } from "./support.ts";
@@ -158,6 +158,15 @@ test("isolation: worktree waits for merge_subagent, and is refused on one of dsh
   const native = await waitFor(session, { isolation: "worktree", prompt: "x" });
   assert.ok(native.isError);
   assert.match(native.text, /cannot work in a worktree. Choose an agent CLI/);
+});
+
+test("/agents lists unmerged work, and a lead hears at its next step that the user has taken it", async () => {
+  const { repo, session } = await open();
+  await waitFor(session, { provider: "shell", isolation: "worktree", description: "By hand", prompt: `RUN: ${set(0, "new")}` });
+  assert.match((await session.command("/agents")).text!, /\nUnmerged work\n(.*\n)*- By hand · dsh\/by-hand-\w+ · \//);
+  await run([binary, "work", "take", "by-hand"], { cwd: repo.path, env: dsh.env });
+  await session.prompt("[[say again]]");
+  assert.match(await told(session), /Merged into your folder:\n- list.txt.*\nThe user did that/);
 });
 
 test("one of dsh's own models writes in place, and the merges that wait for it are announced", async () => {

@@ -1,6 +1,7 @@
 // Who works where and what becomes of the work, through MCP, with an agent that needs no model.
 import assert from "node:assert/strict";
-import { realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { binary, offlineAgents, scratch, startMock, until, writeFile } from "../support/index.ts";
@@ -50,8 +51,9 @@ describe("placement", { concurrency: 3 }, () => {
     const server = await connect();
     const first = server.run(`${set(0, "first")}; ${hold("first")}`);
     await held("first");
-    const second = await server.run(`${set(1, "second")}; node test.js`);
+    const second = await server.apart(`${set(1, "second")}; node test.js`);
     assert.equal(second.output.trim(), "passed with two: second,user: users");
+    assert.match(second.changes.notes[0], /did not see the later changes to list\.txt\./);
     assert.deepEqual([second.changes.state, [second.changes.branch]], ["pending", repo.branches()]);
     const closed = await server.call("close_subagent", { subagent_id: second.subagent_id });
     assert.match(closed.text, /Pending: /);
@@ -64,6 +66,45 @@ describe("placement", { concurrency: 3 }, () => {
     assert.equal(repo.values(), "first second old old old users");
     assert.equal((await server.wait(second.subagent_id)).changes.state, "merged");
     assert.deepEqual([repo.branches(), worktreesIn(home)], [[], []]);
+  });
+
+  test("a subagent that lacks the caller's newer edits is told so, and a call made beside its rival says no pending", async () => {
+    const prompts = scratch();
+    const { route, hold, held, release } = shellAgent();
+    const [shell, flag, script] = route.command;
+    const { repo, connect } = machine({
+      command: [shell, flag, `tee -a ${prompts}/all | { ${script}; }`],
+      writable: [prompts, ...route.writable],
+    });
+    const server = await connect();
+    const first = server.run(hold("first"));
+    await held("first");
+    repo.write("plan.md", "Use tabs.");
+    const second = server.run(`${set(1, "second")}; test ! -e plan.md`);
+    await until(
+      async () =>
+        (await server.call("list_subagents")).subagents.every((it, at) => at === 0 || it.status === "done") &&
+        repo.branches().length === 1,
+    );
+    release("first");
+    const { changes, text } = await second;
+    assert.deepEqual([changes.state, (await first).later_merges], ["merged", undefined]);
+    assert.match(text, /did not see the later changes to plan\.md\./);
+    assert.match(
+      readFileSync(join(prompts, "all"), "utf8"),
+      /It lacks what that one or your caller has since changed in plan\.md/,
+    );
+  });
+
+  test("in a folder that is no repository, a subagent's git init is told of and kept", async () => {
+    const [{ connect }, cwd] = [machine(), scratch()];
+    writeFile(join(cwd, "a.txt"), "a");
+    const commit = "git -c user.name=a -c user.email=a@example.com commit -qm mine";
+    const { output, changes } = await (await connect({ cwd })).apart(`git init -q; echo b > b.txt; git add -A; ${commit}`);
+    const text = changes.notes.join("\n");
+    assert.equal(changes.state, "merged", output);
+    const [, kept] = /your folder is still no git repository.* kept in (\S+)\. /.exec(text) ?? assert.fail(text);
+    assert.equal(execFileSync("git", ["--git-dir", kept!, "log", "-1", "--format=%s"], { encoding: "utf8" }), "mine\n");
   });
 
   test("the caller's paths lead to the worktree and back, and its checkout cannot be written", async () => {
@@ -209,6 +250,19 @@ describe("the way back", { concurrency: 3 }, () => {
     assert.deepEqual([found.status, ...summary(found)], ["interrupted", "kept", "list.txt"]);
     await server.call("merge_subagent", { subagent_id });
     assert.equal(repo.values(), "saved old old old old users");
+  });
+
+  test("what an agent writes while it ends after SIGKILL of the host is saved too", async () => {
+    const { repo, connect, hold, held } = machine({ command: ["sh", "-c", `eval "$(sed -n 's/.*RUN: //p')"`], graceMs: 60_000 });
+    const [killed, server] = [await connect(), await connect()];
+    // A write to the dead host's pipes would end the shell at once.
+    const subagent_id = await killed.start(
+      `exec >/dev/null 2>&1; trap 'sleep 2; ${set(0, "late").replaceAll("'", '"')}; exit' TERM; ${hold("killed")}`,
+    );
+    await held("killed");
+    process.kill(killed.pid, "SIGKILL");
+    await until(async () => !(await server.call("merge_subagent", { subagent_id })).text.includes("in use by another"));
+    assert.equal(repo.values(), "late old old old old users");
   });
 
   test("another host's writer in place is a rival", async () => {

@@ -64,9 +64,12 @@ test("a subagent's session shows each kind of change as text, and Merge writes t
 });
 
 test("a conflict is named and writes nothing, and Discard asks first", async () => {
-  await kept("Clash", `${change("two", "theirs")} [[write other.txt x]] [[say changed]]`);
+  const session = await kept("Clash", `${change("two", "theirs")} [[write other.txt x]] [[say changed]]`);
   repo.write("list.txt", repo.read().replace("two: old", "two: mine"));
+  const { remarks } = await web.callPlugin("changes", { session });
+  assert.equal(remarks.reason.zh, "它设置了 `isolation: worktree`");
   await review("Clash");
+  await dialog().getByText("Reason: it has `isolation: worktree`").waitFor();
   await button(dialog(), "Merge").click();
   await shows("conflict");
   await row("list.txt").getByText("conflict", { exact: true }).waitFor();

@@ -1,18 +1,19 @@
 // `dsh-supervisor work`, on what subagents of the MCP server have left.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { binary, offlineAgents, run, scratch, startMock, until, writeFile } from "../support/index.ts";
+import { binary, offlineAgents, root, run, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { connectMcp } from "../support/mcp.ts";
 import { jsonLines, terminal } from "../support/terminal.ts";
 import { editedProject, set, shellAgent } from "./support.ts";
 
 const mock = await startMock();
+const roles = { apart: { provider: "sh", isolation: "worktree" } };
 
 async function machine() {
   const [{ env, home }, repo, agent] = [offlineAgents(mock, []), editedProject(), shellAgent()];
-  writeFile(join(home, ".config/dsh-supervisor/config.yaml"), { agents: { sh: agent.route }, defaultProvider: "sh" });
+  writeFile(join(home, ".config/dsh-supervisor/config.yaml"), { agents: { sh: agent.route }, defaultProvider: "sh", roles });
   const server = await connectMcp([binary, "mcp"], { env, cwd: repo.path });
   const start = (description: string, script: string, input = {}) =>
     server.call("subagent_role", { description, prompt: `RUN: ${script}`, isolation: "worktree", ...input });
@@ -103,5 +104,66 @@ describe("work", { concurrency: 3 }, () => {
     await until(async () => (await listed()).length === 2);
     for (const name of ["ready", "cut"]) assert.equal((await work("take", name)).code, 0);
     assert.equal(repo.values(), "ready cut old old old users");
+  });
+
+  test("a running lead hears once of what the user takes and discards", async () => {
+    const { start, work } = await machine();
+    const ids = [(await start("good", set(0, "good"))).subagent_id, (await start("bad", set(1, "bad"))).subagent_id];
+    await work("take", "good");
+    await work("discard", "bad");
+    const { later_merges, text } = await start("next", "true");
+    const states = ids.map((id) => later_merges.find((it) => it.subagent_id === id).changes.state);
+    assert.deepEqual(states, ["merged", "discarded"]);
+    assert.match(text, /Merged into your folder:\n- list.txt \(\+1 -1\)\nThe user did that/);
+    assert.equal((await start("last", "true")).later_merges, undefined);
+  });
+
+  for (const fate of ["moved", "deleted"]) {
+    test(`deals with a killed host's worktree of a repository that was ${fate}`, async () => {
+      const { env, repo, server, start, hold, held } = await machine();
+      await start("cut", `${set(0, "cut")}; ${hold("cut")}`, { run_in_background: true });
+      await held("cut");
+      process.kill(server.pid, "SIGKILL");
+      const [moved, other] = [join(scratch(), "renamed"), editedProject().path];
+      const work = (cwd: string, ...args: string[]) => run([binary, "work", ...args], { env, cwd });
+      renameSync(repo.path, moved);
+      const { name, unsaved } = await until(async () => jsonLines((await work(other, "list", "--json")).stdout)[0]);
+      assert.deepEqual([(await work(other, "discard", "--all")).stderr, existsSync(unsaved.worktree)], ["", true]);
+      if (fate === "moved") {
+        assert.match((await work(moved, "take", "cut")).stderr, /^Merged dsh\/cut-.*\n {2}list.txt/);
+      } else {
+        rmSync(moved, { recursive: true });
+        assert.ok((await work(other, "list")).stdout.includes(`moved or deleted. \`dsh-supervisor work discard ${name}\``));
+        await work(other, "discard", name);
+      }
+      assert.deepEqual([(await work(other, "list", "--json")).stdout, existsSync(unsaved.worktree)], ["", false]);
+    });
+  }
+
+  test("the Node API lists, shows, takes and discards work", async () => {
+    const { env, repo, start } = await machine();
+    await start("good", set(0, "good"));
+    await start("clash", set(0, "clash"));
+    await start("guarded", "echo x > .envrc");
+    const { Supervisor } = await import(join(root, "dist/api.js"));
+    const [host, cwd] = [new Supervisor({ env }), repo.path];
+    assert.deepEqual((await host.listWork(cwd)).map(({ label }) => label).toSorted(), ["clash", "good", "guarded"]);
+    assert.match(await host.diffWork(cwd, "good"), /^-one: old\n\+one: good$/m);
+    const { state, files } = await host.takeWork(cwd, "good");
+    assert.deepEqual([state, files[0].path, repo.values().slice(0, 4)], ["merged", "list.txt", "good"]);
+    assert.deepEqual(await host.takeWork(cwd, "clash"), { state: "conflict", conflicts: ["list.txt"] });
+    assert.deepEqual(await host.takeWork(cwd, "guarded"), { state: "guarded", guarded: [".envrc"] });
+    assert.equal((await host.takeWork(cwd, "guarded", { allowGuarded: true })).state, "merged");
+    await assert.rejects(host.discardWork(cwd, "good"), /no unmerged work named `good`/);
+    await host.discardWork(cwd, "clash");
+    assert.deepEqual([await host.listWork(cwd), repo.has(".envrc")], [[], true]);
+    await host.shutdown();
+  });
+
+  test("run refuses a role that must have a worktree", async () => {
+    const { env, repo } = await machine();
+    const { code, stderr } = await run([binary, "run", "--role", "apart", `RUN: ${set(0, "here")}`], { env, cwd: repo.path });
+    assert.deepEqual([code, repo.values().slice(0, 3)], [2, "old"]);
+    assert.match(stderr, /has `isolation: worktree`[^]*compare --role apart/);
   });
 });

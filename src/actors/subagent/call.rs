@@ -87,6 +87,7 @@ async fn stop_of(stopped: &mut watch::Receiver<Option<Stop>>) -> Stop {
 impl Driver {
     async fn carry_out(mut self, call: ToolCall) -> Result<ToolResult, Refusal> {
         let runner = self.subagents.runner();
+        self.subagents.hear_of_decisions(&self.caller.session).await;
         if let ToolCall::Start(StartArguments { run_in_background: Some(true), .. })
         | ToolCall::Message(MessageArguments { run_in_background: Some(true), .. }) = call
             && !self.subagents.limits().allows_background
@@ -172,11 +173,27 @@ impl Driver {
     }
 
     async fn answer_to(&mut self, sent: Sent, is_waited_for: bool) -> Result<Report, Refusal> {
+        let number = sent.number;
         let mut report = self.result_of(sent, is_waited_for).await?;
+        if is_waited_for && self.subagents.tree.borrow().is_about_to_merge(&report.subagent_id, &self.caller.session) {
+            report = self.once_merged(report, Reader::Call(number)).await?;
+        }
         // Nobody may see the result of a cancelled call.
         let is_seen = *self.stopped.borrow() != Some(Stop::Cancel);
         self.subagents.add_later_merges(is_seen.then_some(&mut report), &self.caller.session).await;
         Ok(report)
+    }
+
+    /// A lead reads the results of one message together and in the order of its calls, so `pending` could follow the news of
+    /// the merge. The result waits in the tree instead, where the end of the merge corrects it.
+    async fn once_merged(&mut self, report: Report, reader: Reader) -> Result<Report, Refusal> {
+        let (id, mut tree) = (report.subagent_id.clone(), self.subagents.tree.clone());
+        self.subagents.send(TreeMessage::Unread { reader: reader.clone(), report: Box::new(report) });
+        tokio::select! {
+            _ = tree.wait_for(|tree| !tree.is_about_to_merge(&id, &self.caller.session)) => {}
+            _ = stop_of(&mut self.stopped) => {}
+        }
+        self.subagents.take_unread(reader, |_| true).await?.pop().ok_or(Refusal::Stopped)
     }
 
     async fn send(&self, id: &str, record: Option<Record>, body: Body, notes: Vec<String>) -> Result<Sent, Refusal> {

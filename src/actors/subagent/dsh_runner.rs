@@ -219,7 +219,7 @@ impl Runner for DshRunner {
             record.save(&self.store);
         }
         let changes = record.report.changes.as_ref().filter(|changes| changes.has_work());
-        changes.iter().for_each(|changes| self.facts.put(FactKind::Changes, record.id(), json!(changes)));
+        changes.iter().for_each(|changes| self.facts.put(FactKind::Changes, record.id(), changes.to_fact()));
         if record.report.notes.is_empty() && changes.is_none() {
             return;
         }

@@ -229,6 +229,7 @@ impl Subagents {
 
     /// Ready once the session has such a result, or expects none any more. It takes nothing.
     pub async fn has_results(&self, parent: &str) -> bool {
+        self.hear_of_decisions(parent).await;
         let has_unread = |tree: &SubagentTree| tree.unread_by(parent).next().is_some();
         let is_over = |tree: &SubagentTree| has_unread(tree) || !tree.has_more_for(parent);
         self.tree.clone().wait_for(is_over).await.is_ok_and(|tree| has_unread(&tree))
@@ -236,6 +237,7 @@ impl Subagents {
 
     /// Takes the results that the session has now.
     pub async fn take_results(&self, parent: &str) -> Vec<Report> {
+        self.hear_of_decisions(parent).await;
         self.take_unread(Reader::Lead(parent.into()), |_| true).await.unwrap_or_default()
     }
 
@@ -246,7 +248,7 @@ impl Subagents {
         let is_over = |tree: &SubagentTree| {
             let has_ended = tree.get(id).is_none() || tree.kept_for(&reader).any(|it| it.subagent_id == id);
             // The parent reads the results of one message together, and by then `pending` would be false.
-            has_ended && !(tree.is_merge_pending(id) && tree.waits_for_writer(parent))
+            has_ended && !tree.is_about_to_merge(id, parent)
         };
         drop(self.tree.clone().wait_for(is_over).await);
         self.take_own(id, parent).await?.pop().ok_or(Refusal::Stopped)

@@ -11,6 +11,7 @@ use super::{Ending, TreeMessage, Update};
 use crate::actors::registry::RegistryMessage;
 use crate::common::access::{Access, Rights};
 use crate::common::isolation::Isolation;
+use crate::common::words::words;
 use crate::delegation::{ChangeState, Changes, Refusal, Report, RouteName, Status};
 use crate::worktrees::Owner;
 
@@ -280,25 +281,27 @@ impl State {
                 (report.status, report.error) = (Status::OverBudget, None);
             }
         }
+        let (was_cancelled, cancels_beneath) = (status == Status::Cancelled, task.message.is_some() && !is_done);
         task.phase = Phase::Finishing(std::mem::take(&mut report.status));
-        if task.message.is_some() && !is_done {
+        if cancels_beneath {
             // The task is over, so its subagents are cancelled: nobody would read their results, and no budget would
             // bind them.
             self.subagents.send(TreeMessage::CancelBeneath(self.id()));
         }
-        self.bring_back(is_done);
+        self.bring_back(is_done, cancels_beneath || was_cancelled);
     }
 
-    fn bring_back(&mut self, is_done: bool) {
+    fn bring_back(&mut self, is_done: bool, has_cancelled_beneath: bool) {
         let access = self.whereabouts.access().unwrap_or_default().within(self.record.terms.access);
         let fate = match self.record.terms.isolation {
-            _ if !is_done => Err("its task did not run to its end".to_owned()),
-            Isolation::Worktree => Err("it has `isolation: worktree`".to_owned()),
+            _ if !is_done => Err(words!("its task did not run to its end", "它的任务没有完成")),
+            Isolation::Worktree => Err(words!("it has `isolation: worktree`", "它设置了 `isolation: worktree`")),
             _ => Ok(Approval { access, asks: true }),
         };
         let Whereabouts { workplace, request, requests, waiting, rights, .. } = &mut self.whereabouts;
         (*requests, *waiting, *rights) = (*requests + 1, None, None);
-        match request.take().and(workplace.as_ref()).map(|it| it.ask(|reply| Command::Finish(fate, reply))) {
+        let finish = |reply| Command::Finish { fate, has_cancelled_beneath, reply };
+        match request.take().and(workplace.as_ref()).map(|it| it.ask(finish)) {
             Some(reply) => self.on_reply(reply, |finished| Some(Event::Finished(finished))),
             None => self.finished(None),
         }

@@ -76,12 +76,14 @@ pub struct Node {
     pub(super) finished: u64,
 }
 
-/// Who is to take a result that no call was waiting for. Each holds the id of the subagent's parent.
+/// Who is to take a result that waits in the tree. A text is the id of the subagent's parent.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Reader {
     Lead(String),
     /// For work that the runner began by itself, and of which it tells the parent.
     Runner(String),
+    /// The call that sent this message, while it waits for the merge of the result.
+    Call(u32),
 }
 
 #[derive(Default)]

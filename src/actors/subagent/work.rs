@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use super::actor::{Body, Message, Order};
 use super::phases::Event;
 use super::tree::{Reader, SubagentState};
-use super::workplace::{Approval, Place, Wanted, WorkplaceMessage, Workplaces, step};
+use super::workplace::{Approval, Place, Wanted, WorkplaceMessage, Workplaces, host_stopped, step};
 use super::{Record, Subagents, TreeMessage};
 use crate::common::access::{Access, Rights};
 use crate::delegation::{Caller, Ceiling, ChangeState, Changes, Refusal, Report, Status, SubagentChanges};
@@ -73,12 +73,11 @@ impl Subagents {
     ) -> Result<SubagentChanges, Refusal> {
         let (parent, was_pending) = (self.parent_of(id).await?, self.is_merge_pending(id));
         let settled = self.settle(id, &parent, folder, Body::Settle(approval)).await?;
-        let mut told = settled.changes.clone();
-        match told.state {
-            ChangeState::Merged | ChangeState::Discarded => told.notes.push("The user did that.".into()),
-            ChangeState::Conflict | ChangeState::Kept if was_pending => {}
+        let told = match settled.changes.state {
+            ChangeState::Merged | ChangeState::Discarded => settled.changes.clone().by_user(),
+            ChangeState::Conflict | ChangeState::Kept if was_pending => settled.changes.clone(),
             _ => return Ok(settled),
-        }
+        };
         let (id, number, changes) = (id.into(), self.shared()?.next_id(), Some(Box::new(told)));
         self.send(TreeMessage::Workplace(WorkplaceMessage::Ended { id, number, parent: parent.clone(), changes }));
         if was_pending {
@@ -136,8 +135,9 @@ impl Subagents {
         let Some(worktrees) = self.worktrees().filter(|_| !is_settled) else { return report };
         let (id, folder) = (&report.subagent_id, folder.to_owned());
         let Some(work) = self.unmerged_in(&folder).await.into_iter().find(|work| work.subagent == *id) else {
-            let gone =
-                |branch| vec![format!("Its work is no longer on {branch}: it has been merged or discarded since.")];
+            let gone = |branch| {
+                vec![format!("Its work is no longer on {branch}: it has been merged or discarded since.").into()]
+            };
             let notes = told.and_then(|told| told.branch).map(gone);
             report.changes = notes.map(|notes| Changes { notes, ..Changes::default() }).or(report.changes);
             return report;
@@ -147,7 +147,7 @@ impl Subagents {
         if told.is_none_or(|told| told.branch.is_none() || is_cut_off(&told)) {
             let branch = Some(work.branch.clone());
             let files = step(move || worktrees.folder(&folder)?.changes(&work)).await.unwrap_or_default();
-            let changes = Changes::new(ChangeState::Kept, files).kept("its host stopped before they could be merged");
+            let changes = Changes::new(ChangeState::Kept, files).kept(host_stopped());
             report.changes = Some(Changes { branch, ..changes });
         }
         report
@@ -155,6 +155,7 @@ impl Subagents {
 
     /// Adds the merges that have ended since the parent's last result.
     pub(super) async fn add_later_merges(&self, report: Option<&mut Report>, parent: &str) {
+        self.hear_of_decisions(parent).await;
         let has_any = self.tree.borrow().unread_by(parent).any(|unread| unread.is_later_merge);
         let Some(report) = report.filter(|_| has_any) else { return };
         let taken = self.take_unread(Reader::Lead(parent.into()), |unread| unread.is_later_merge).await;

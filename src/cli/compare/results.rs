@@ -14,7 +14,8 @@ use crate::cli::work::{Shelf, lines_changed};
 
 pub fn write(attempts: &[Attempt], out: &mut impl Write) -> io::Result<()> {
     for (number, attempt @ Attempt { check, report, .. }) in (1..).zip(attempts) {
-        let notes = report.notes.iter().chain(report.changes.iter().flat_map(|changes| &changes.notes));
+        let notes =
+            report.notes.iter().chain(report.changes.iter().flat_map(|changes| &changes.notes).map(|it| &it.0.en));
         let failed = check.iter().filter(|check| check.verdict != Verdict::Passed && !check.output.is_empty());
         let parts =
             [report.output.clone()].into_iter().chain(report.error.iter().map(|error| format!("Error: {error}")));

@@ -67,6 +67,7 @@ fn keep<Held>(lifeline: &UnixStream, confine: Confine<Held>, recover: fn(&Path))
 
     let (grace, files_dir) = (spec.grace, spec.files_dir.clone());
     let null = File::options().read(true).write(true).open("/dev/null")?;
+    let _lock = spec.lock.as_ref().map(|folder| File::open(folder).inspect(|folder| _ = folder.try_lock_shared()));
     let mut held = None;
     match start(spec, confine, &mut held) {
         Ok(pid) => {

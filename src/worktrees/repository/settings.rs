@@ -78,6 +78,11 @@ impl Settings {
         self.0.iter().rev().find(|setting| setting.key == key).map(|setting| setting.value.as_str())
     }
 
+    /// The length of an object's id.
+    pub fn id_bytes(&self) -> usize {
+        if self.get("extensions.objectformat") == Some("sha256") { 32 } else { 20 }
+    }
+
     /// Newer versions of git take hooks from the settings too.
     pub fn hooks(&self) -> impl Iterator<Item = &str> {
         self.names("hook.")

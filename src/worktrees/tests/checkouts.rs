@@ -254,3 +254,24 @@ fn one_writer_in_place_shuts_out_the_hosts() {
     drop(writing);
     assert!(other.try_write().unwrap().is_some());
 }
+
+#[test]
+fn a_spare_keeps_no_folder_that_the_caller_has_removed() {
+    let world = World::new("mkdir old emptied; echo a | tee old/a emptied/a b; echo '*.log' > .gitignore");
+    world.task("a", "echo z > old/z.log; rm emptied/a").0.release().unwrap();
+    world.sh("git rm -qr old emptied; mkdir logs; echo y > logs/y.log; rm b; mkdir b; echo new | tee b/new b/new.log");
+    let view = "find . -name .git -prune -o -print | sort";
+    assert_eq!(world.sh_in(world.checkout("b").top(), view), world.sh(view));
+}
+
+#[test]
+fn a_reused_worktree_costs_few_runs_of_git_and_two_walks() {
+    let mut world = World::new("seq 1 50 > file; echo '*.log' > .gitignore");
+    world.sh("echo user > new; echo x > env.log");
+    world.checkout("a").release().unwrap();
+    world.before_git("*", r#"[ -z "$GIT_OPTIONAL_LOCKS" ] || echo "$*" >> "$HOME/runs""#);
+    world.task("b", "put file 1 agent");
+    let runs = world.sh(r#"cat "$HOME/runs""#);
+    let walks = runs.lines().filter(|run| run.contains("--others") && !run.contains(" -- "));
+    assert!(walks.count() == 2 && runs.lines().count() <= 32, "{runs}");
+}

@@ -46,13 +46,13 @@ fn an_edit_between_plan_and_apply_is_never_overwritten() {
     let folder = world.folder();
     let plan = folder.plan(saved.work.as_ref().unwrap()).unwrap();
     world.sh("put file 1 user");
-    assert_eq!(folder.apply(&plan).unwrap(), conflict(&["file"]));
+    assert_eq!(folder.apply(&plan).unwrap(), Some(conflict(&["file"])));
     world.sh("put file 1 1; echo user > new");
-    assert_eq!(folder.apply(&plan).unwrap(), conflict(&["new"]));
+    assert_eq!(folder.apply(&plan).unwrap(), Some(conflict(&["new"])));
     world.sh("rm new; mv file unplanned");
-    assert_eq!(folder.apply(&plan).unwrap(), Applied::Stale);
+    assert_eq!(folder.apply(&plan).unwrap(), None);
     world.sh("mv unplanned file; put file 20 user");
-    assert!(matches!(folder.apply(&plan).unwrap(), Applied::Merged(_)));
+    assert!(matches!(folder.apply(&plan).unwrap(), Some(Applied::Merged(_))));
     assert_eq!(world.sh("grep '[a-z]' file | xargs"), "agent user");
 }
 

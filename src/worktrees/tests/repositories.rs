@@ -170,3 +170,37 @@ fn the_hosts_git_variables_and_a_root_inside_the_folder_do_no_harm() {
     assert_eq!(world.sh_in(second.path(), "ls | xargs"), "b file");
     assert_eq!(world.merge(&saved), ["Added b"]);
 }
+
+#[test]
+fn our_copy_of_any_index_is_read_as_git_reads_it() {
+    for (init, form) in [
+        ("", "git update-index --index-version 4"),
+        ("", "git update-index --split-index"),
+        ("", "git sparse-checkout set --sparse-index kept"),
+        (
+            "",
+            "git update-index --assume-unchanged a; git update-index --skip-worktree ab; echo x > new; git add -N new",
+        ),
+        ("--object-format=sha256", ""),
+    ] {
+        let files = "mkdir kept out; echo 1 | tee a ab abc abcd abcde abcdef abcdefg abcdefgh kept/名 out/x";
+        let world = World::plain(&format!("git init -q {init}; {files}; git add -A; git commit -qm first; {form}"));
+        let folder = world.folder();
+        let before = folder.snapshot().unwrap();
+        world.sh("echo 2 | tee a ab abcdefgh");
+        assert_eq!(
+            listed(&folder.changes_since(&before).unwrap()),
+            ["Modified a", "Modified ab", "Modified abcdefgh"],
+            "{form}"
+        );
+        let (stored, id_bytes) = (fs::read(folder.index()).unwrap(), folder.home.settings.id_bytes());
+        let paths = git::terminated(index::parse(&stored, id_bytes).unwrap().iter().map(|known| known.path));
+        assert_eq!(paths, folder.git(&["ls-files", "-z"]).bytes().unwrap(), "{form}");
+        let whole = index::parse(&stored, id_bytes);
+        assert!(
+            (0..stored.len())
+                .map(|end| index::parse(&stored[..end], id_bytes))
+                .all(|cut| cut.is_none() || cut == whole)
+        );
+    }
+}

@@ -112,3 +112,22 @@ fn a_plain_folders_work_is_found_from_a_subfolder_and_after_git_init() {
     folder.take(&folder.work().unwrap()[0]).unwrap();
     assert_eq!((&*world.sh("cat b"), nearest("").is_private()), ("b", false));
 }
+
+#[test]
+fn a_repository_that_the_agent_makes_in_a_plain_folder_is_kept_whole() {
+    for (script, last) in [
+        ("git init -q", "The caller's files"),
+        ("git init -q; echo b > b; git add -A; git commit -qm mine", "mine"),
+        ("rm -rf .git; git init -q; git add -A; git commit -qm mine", "mine"),
+    ] {
+        let world = World::plain("echo a > a");
+        let (checkout, saved) = world.task("a", script);
+        assert!(saved.has_made_repository && !checkout.release().unwrap().has_made_repository, "{script}");
+        saved.work.iter().for_each(|_| drop(world.merge(&saved)));
+        fs::remove_dir_all(world.root("repositories")).unwrap();
+        fs::rename(saved.kept_in.join(".git"), world.top.join(".git")).unwrap();
+        assert_eq!(world.sh("git fsck --no-dangling; git status -s; git log -1 --format=%s"), last, "{script}");
+    }
+    let world = World::plain("echo a > a");
+    assert!(!world.task("a", "git config user.name a; echo b > a; git commit -qam b").1.has_made_repository);
+}

@@ -1,38 +1,73 @@
 //! The end of a task: what it changed, and what becomes of that.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::merge::{Merge, named};
+use tokio::sync::oneshot;
+
+use super::merge::Merge;
+use super::notes::{described, elsewhere, not_saved, note_on_missed};
 use super::placing::{Lease, Seat, Site};
-use super::{Approval, Finished, Placing, Worker, WorkplaceMessage, step};
+use super::{Approval, Finished, Placing, Who, Worker, WorkplaceMessage, step};
 use crate::actors::policy::placement::Wish;
-use crate::common::words::listed;
+use crate::actors::subagent::actor::CANCEL_LIMIT;
+use crate::common::words::{Words, listed, words};
 use crate::delegation::{ChangeState, Changes};
 use crate::runtime::within;
 use crate::worktrees::ignored::LeftOut;
-use crate::worktrees::{Saved, Snapshot};
+use crate::worktrees::{Snapshot, Work};
 
 /// How long a result waits for the merges ahead of it, and for subagents that are being cancelled.
 const MERGES_LIMIT: Duration = Duration::from_secs(120);
-const ELSEWHERE: &str = "it made them on another branch or commit than yours, which it checked out in its worktree";
+
+impl Who {
+    /// Its cancelled subagents get time to put their work on branches, so that its result can name those.
+    pub(super) async fn wait_for_beneath(&self) {
+        let mut tree = self.subagents.tree.clone();
+        within(2 * CANCEL_LIMIT, async { tree.wait_for(|tree| !tree.has_unsettled(&self.id)).await.is_ok() }).await;
+    }
+
+    pub(super) fn report(&self, finished: Finished, reply: oneshot::Sender<Finished>) {
+        if finished.changes.branch.is_some() {
+            let changes = Box::new(finished.changes.clone());
+            self.send(WorkplaceMessage::Left { id: self.id.clone(), parent: self.parent.clone(), changes });
+        }
+        // The actor may have stopped waiting.
+        _ = reply.send(finished);
+    }
+
+    /// `found` is the work that git has for the subagent's own worktree, which includes that of earlier hosts.
+    async fn note_on_beneath(&self, found: &[Work]) -> Option<Words> {
+        let known = self.subagents.branches_beneath(&self.id).await;
+        let branches = listed(BTreeSet::from_iter(known.iter().chain(found.iter().map(|work| &work.branch))));
+        (!branches.is_empty()).then(|| {
+            words!(
+                "Work of its own subagents is not part of its changes. It is unmerged on {branches}.",
+                "它的改动不包含其下级子智能体的工作。那些工作尚未合并，位于 {branches}。"
+            )
+        })
+    }
+}
 
 impl Worker {
-    pub(super) async fn finish(&mut self, fate: Result<Approval, String>) -> Finished {
-        match self.seat.take() {
-            None | Some(Seat::Reading(_)) => Changes::default().into(),
+    pub(super) async fn finish(&mut self, fate: Result<Approval, Words>) -> Finished {
+        let mut changes = match self.seat.take() {
+            None | Some(Seat::Reading(_)) => Changes::default(),
             Some(Seat::InPlace { site, ticket, before, note }) => {
                 let mut changes = changed_in_place(&site, *before, note.is_some()).await;
-                changes.notes.extend(note);
+                changes.note(note);
                 drop(ticket);
                 // Its result tells of the merges that were waiting for it.
                 within(MERGES_LIMIT, self.who.ticket(&site.top, Wish::Read).next()).await;
-                changes.into()
+                changes
             }
-            Some(Seat::Apart(site)) => self.bring_back(site, fate).await,
-        }
+            Some(Seat::Apart(site, missed)) => return self.bring_back(site, &missed, fate).await,
+        };
+        changes.note(self.who.note_on_beneath(&[]).await);
+        changes.into()
     }
 
-    async fn bring_back(&mut self, site: Site, fate: Result<Approval, String>) -> Finished {
+    async fn bring_back(&mut self, site: Site, missed: &[String], fate: Result<Approval, Words>) -> Finished {
         let Some(mut lease) = self.lease.take() else { return Changes::default().into() };
         let (top, left_out) = (lease.checkout.top().to_owned(), LeftOut::note(lease.checkout.left_out()));
         // The work of its own subagents is part of its own.
@@ -48,9 +83,10 @@ impl Worker {
             Err(error) => return not_saved(&top, &error).into(),
         };
         let (files, work) = (saved.changes.clone(), saved.work.clone());
-        let fate = fate.and_then(|it| if saved.side_effects.is_elsewhere { Err(ELSEWHERE.into()) } else { Ok(it) });
+        let fate = fate.and_then(|it| if saved.side_effects.is_elsewhere { Err(elsewhere()) } else { Ok(it) });
+        let beneath = self.who.note_on_beneath(&saved.beneath).await;
         let mut changes = described(saved);
-        changes.notes.extend(site.note_on_paths(&changes).into_iter().chain(left_out.map(|note| note.en)));
+        changes.note([beneath, note_on_missed(missed), site.note_on_paths(&changes), left_out].into_iter().flatten());
         match (work.zip(site.folder.ok()), fate) {
             (None, _) => changes.into(),
             (Some(_), Err(reason)) => changes.kept(reason).into(),
@@ -64,7 +100,7 @@ impl Worker {
         self.who.workplaces.recover().await;
         let site = match self.who.site(&placing).await {
             Ok(site) => site,
-            Err(why) => return Changes::default().kept(why).into(),
+            Err(why) => return Changes::default().kept(why.to_string()).into(),
         };
         // Without git it never had a worktree.
         let Ok(folder) = site.folder else { return Changes::default().into() };
@@ -87,7 +123,7 @@ impl Worker {
         let (files, work) = match found {
             Ok(Some(found)) => found,
             Ok(None) => return Changes::default().into(),
-            Err(error) => return Changes::default().kept(error).into(),
+            Err(error) => return Changes::default().kept(error.words()).into(),
         };
         let changes = Changes { branch: Some(work.branch.clone()), ..Changes::new(ChangeState::Kept, files.clone()) };
         match approval {
@@ -96,7 +132,12 @@ impl Worker {
             }
             None => match step(move || folder.discard(&work)).await {
                 Ok(()) => Changes { state: ChangeState::Discarded, branch: None, ..changes }.into(),
-                Err(error) => changes.kept(format!("they could not be discarded: {error}")).into(),
+                Err(error) => {
+                    let error = error.words();
+                    changes
+                        .kept(words!("they could not be discarded: {error}", "无法丢弃这些改动：{error}", error))
+                        .into()
+                }
             },
         }
     }
@@ -111,9 +152,10 @@ impl Worker {
 }
 
 impl Site {
-    fn note_on_paths(&self, changes: &Changes) -> Option<String> {
+    fn note_on_paths(&self, changes: &Changes) -> Option<Words> {
+        let top = self.top.display();
         let is_unclear = !changes.files.is_empty() && self.workspace != self.top;
-        is_unclear.then(|| format!("The paths count from {}.", self.top.display()))
+        is_unclear.then(|| words!("The paths count from {top}.", "路径均相对于 {top}。"))
     }
 }
 
@@ -126,55 +168,15 @@ async fn changed_in_place(site: &Site, before: Result<Snapshot, String>, is_expl
     match found.await {
         Ok(found) if found.files.is_empty() => Changes::default(),
         Ok(found) => {
-            let changes = Changes::new(ChangeState::InPlace, found);
-            Changes { notes: Vec::from_iter(site.note_on_paths(&changes)), ..changes }
+            let mut changes = Changes::new(ChangeState::InPlace, found);
+            changes.note(site.note_on_paths(&changes));
+            changes
         }
         Err(why) => {
-            let why = if is_explained { String::new() } else { format!(": {why}") };
-            let notes = vec![format!("The files that it may have changed are not listed{why}.")];
-            Changes { state: ChangeState::InPlace, notes, ..Changes::default() }
+            let why = if is_explained { Words::default() } else { words!(": {why}", "：{why}") };
+            let note =
+                words!("The files that it may have changed are not listed{why}.", "未列出它可能改动的文件{why}。", why);
+            Changes { state: ChangeState::InPlace, notes: vec![note.into()], ..Changes::default() }
         }
     }
-}
-
-fn described(saved: Saved) -> Changes {
-    let mut changes = match saved.work {
-        Some(work) => Changes { branch: Some(work.branch), ..Changes::new(ChangeState::Kept, saved.changes) },
-        None => Changes::default(),
-    };
-    if saved.commits > 0 && changes.is_unmerged() {
-        changes.notes.push("It made commits in its worktree. A merge brings their changes, uncommitted.".into());
-    }
-    if let Some((then, now)) = saved.switched.filter(|_| changes.is_unmerged()) {
-        changes.notes.push(format!("It began on the branch {then}, and your folder is now on {now}."));
-    }
-    if !saved.side_effects.put_back.is_empty() {
-        changes.notes.push(format!(
-            "Its git reset or git stash also undid uncommitted edits of yours in {}. That is not merged, so you still have them.",
-            named(&saved.side_effects.put_back)
-        ));
-    }
-    if !saved.beneath.is_empty() {
-        let branches = listed(saved.beneath.iter().map(|work| &work.branch));
-        changes
-            .notes
-            .push(format!("Work of its own subagents is not part of its changes. It is unmerged on {branches}."));
-    }
-    for side in saved.side_work {
-        let branch = side.branch;
-        changes.notes.push(if side.is_undone {
-            format!(
-                "Its changes remove uncommitted edits of yours. If that was not meant, `dsh-supervisor work take {branch}` \
-                 puts them back after the merge."
-            )
-        } else {
-            format!("A branch or stash that it made is kept, unmerged, on the branch {branch}.")
-        });
-    }
-    changes.notes.extend(saved.ignored.notes(&saved.kept_in).into_iter().map(|note| note.en));
-    changes
-}
-
-fn not_saved(top: &std::path::Path, error: &crate::worktrees::Error) -> Changes {
-    Changes::default().kept(format!("they could not be put on a branch ({error}). They are still in {}", top.display()))
 }

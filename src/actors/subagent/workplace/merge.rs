@@ -14,19 +14,17 @@ use crate::actors::policy::placement::{Decision, Wish};
 use crate::actors::subagent::{Asking, Update};
 use crate::common::access::Access;
 use crate::common::events::{Answer, Request, Subject, Tool, ToolKind};
-use crate::common::words::listed;
-use crate::config::GUARDED;
+use crate::common::words::{Words, listed, words};
 use crate::delegation::{ChangeState, Changes, Refusal, Tool as DelegationTool};
-use crate::permissions::{Policy, may_edit};
+use crate::permissions::Policy;
 use crate::runtime::within;
+use crate::work::guarded;
 use crate::worktrees::{self, Applied, Error, Folder, Work};
 
 /// How long a lead that has nothing else to wait for is held for a pending merge.
 const LEAD_LIMIT: Duration = Duration::from_secs(10 * 60);
 /// Another host's merge looks like its writer, but is soon over.
 const PATIENCE: Duration = Duration::from_secs(1);
-/// How often a merge is planned again because the folder has changed meanwhile.
-const ATTEMPTS: usize = 5;
 const MAX_NAMED: usize = 10;
 
 /// What a merge may write unasked is what an edit could at this access.
@@ -73,7 +71,7 @@ impl Merge {
         let found = step(move || Ok(needs_approval(&files, access.min(Access::WorkspaceWrite)))).await;
         let guarded = match found {
             Ok(guarded) => guarded,
-            Err(error) => return changes.kept(error).into(),
+            Err(error) => return changes.kept(error.words()).into(),
         };
         let needs = if guarded.is_empty() { access.min(Access::WorkspaceWrite) } else { access };
         if !guarded.is_empty() && access < Access::DangerFullAccess {
@@ -114,18 +112,19 @@ impl Merge {
             self.who.send(WorkplaceMessage::Overdue(self.who.id.clone()));
             within(RIVAL_LIMIT - LEAD_LIMIT, turn).await
         };
+        let minutes = RIVAL_LIMIT.as_secs() / 60;
         let turn = tokio::select! {
             biased;
-            forbidden = forbidden => Err(forbidden.ok().map(|()| "the session's permissions were lowered".to_owned())),
+            forbidden = forbidden => Err(forbidden.ok().map(|()| words!("the session's permissions were lowered", "会话的权限被降低了"))),
             turn = turn => match turn {
-                Some(turn) => turn.map_err(|_| Some("its host stopped before they could be merged".to_owned())),
-                None => Err(Some(format!("another subagent wrote there for {} minutes", RIVAL_LIMIT.as_secs() / 60))),
+                Some(turn) => turn.map_err(|_| Some(host_stopped())),
+                None => Err(Some(words!("another subagent wrote there for {minutes} minutes", "另一个子智能体在那里持续写入了 {minutes} 分钟"))),
             },
         };
         // The ticket is held until the news is out, so that the result of the writer in place can bring it.
         let changes = match &turn {
             Ok(_) => Some(self.apply(changes).await),
-            Err(reason) => reason.as_ref().map(|reason| changes.kept(reason)),
+            Err(reason) => reason.clone().map(|reason| changes.kept(reason)),
         };
         let Who { subagents, id, parent, .. } = &self.who;
         let told = changes.clone().map(Box::new);
@@ -158,14 +157,10 @@ impl Merge {
     /// Finds the files that an edit at some access could not have changed unasked. It blocks.
     fn guard(&self) -> impl Fn(&worktrees::Changes, Access) -> Vec<String> + Send + use<> {
         let (top, workspace) = (self.folder.top().to_owned(), self.workspace.clone());
-        move |changes, access| {
-            let is_free = |path: &String| match access {
-                Access::ReadOnly => false,
-                Access::WorkspaceWrite => may_edit(&top.join(path).to_string_lossy(), &workspace, &GUARDED),
-                Access::DangerFullAccess => true,
-            };
-            let paths = changes.files.iter().flat_map(|file| file.from.iter().chain([&file.path]));
-            paths.filter(|path| !is_free(path)).cloned().collect()
+        move |changes, access| match access {
+            Access::ReadOnly => changes.paths().cloned().collect(),
+            Access::WorkspaceWrite => guarded(changes, &top, &workspace),
+            Access::DangerFullAccess => Vec::new(),
         }
     }
 
@@ -175,7 +170,7 @@ impl Merge {
         let tool = Tool {
             name: DelegationTool::MergeSubagent.name().into(),
             kind: ToolKind::Edit,
-            title: format!("Merge its changes to {}", named(files)),
+            title: format!("Merge its changes to {}", named(files).en),
             paths: files.to_vec(),
             diffs: step(move || worktrees.diffs(&range, is_shown)).await.unwrap_or_default(),
             ..Tool::default()
@@ -198,45 +193,38 @@ impl Merge {
     async fn apply(&self, changes: Changes) -> Changes {
         let (folder, work, needs_approval) = (self.folder.clone(), self.work.clone(), self.guard());
         let (access, approved) = (self.approval.access, self.approved.clone());
-        let merge = move || {
-            for _ in 0..ATTEMPTS {
-                let plan = folder.plan(&work)?;
-                // A merge follows the caller's renames, so it may write other files than the work did.
-                let mut guarded = needs_approval(&plan.changes, access);
-                guarded.retain(|file| !approved.contains(file));
-                if plan.conflicts.is_empty() && !guarded.is_empty() {
-                    return Ok(Err(guarded));
-                }
-                match folder.apply(&plan)? {
-                    Applied::Stale => {}
-                    applied => return Ok(Ok(applied)),
-                }
-            }
-            Ok(Ok(Applied::Stale))
+        let guarded = move |planned: &worktrees::Changes| {
+            needs_approval(planned, access).into_iter().filter(|file| !approved.contains(file)).collect()
         };
-        match step(merge).await {
-            Ok(Ok(Applied::Merged(files))) => {
-                Changes { notes: changes.notes, ..Changes::new(ChangeState::Merged, files) }
-            }
-            Ok(Ok(Applied::Conflict(conflicts))) => Changes { state: ChangeState::Conflict, conflicts, ..changes },
-            Ok(Ok(Applied::Stale)) => changes.kept("your folder kept changing during the merge"),
-            Ok(Err(guarded)) => unapproved(changes, guarded),
+        match step(move || folder.take_unless(&work, guarded)).await {
+            Ok(Applied::Merged(files)) => Changes { notes: changes.notes, ..Changes::new(ChangeState::Merged, files) },
+            Ok(Applied::Conflict(conflicts)) => Changes { state: ChangeState::Conflict, conflicts, ..changes },
+            Ok(Applied::Guarded(guarded, _)) => unapproved(changes, guarded),
             Err(Error::Gone(branch)) => {
-                Changes { notes: vec![format!("The user has taken or discarded {branch}.")], ..Changes::default() }
+                let note = words!("The user has taken or discarded {branch}.", "用户已合并或丢弃 {branch}。");
+                Changes { notes: vec![note.into()], ..Changes::default() }
             }
-            Err(error) => changes.kept(format!("the merge failed ({error})")),
+            Err(error) => {
+                let error = error.words();
+                changes.kept(words!("the merge failed ({error})", "合并失败（{error}）", error))
+            }
         }
     }
 }
 
-fn unapproved(changes: Changes, guarded: Vec<String>) -> Changes {
-    let reason = format!("no person approved the change to {}", named(&guarded));
-    Changes { guarded, ..changes.kept(reason) }
+pub fn host_stopped() -> Words {
+    words!("its host stopped before they could be merged", "宿主进程在合并之前停止了")
 }
 
-pub(super) fn named(files: &[String]) -> String {
-    match files.split_at_checked(MAX_NAMED).filter(|(_, more)| !more.is_empty()) {
-        Some((first, more)) => format!("{} and {} more files", listed(first), more.len()),
-        None => listed(files),
+fn unapproved(changes: Changes, guarded: Vec<String>) -> Changes {
+    let files = named(&guarded);
+    Changes {
+        guarded,
+        ..changes.kept(words!("no person approved the change to {files}", "没有人批准对 {files} 的改动", files))
     }
+}
+
+pub(super) fn named(files: &[String]) -> Words {
+    let (first, more) = (listed(files.iter().take(MAX_NAMED)), files.len().saturating_sub(MAX_NAMED));
+    if more == 0 { first.into() } else { words!("{first} and {more} more files", "{first} 及另外 {more} 个文件") }
 }

@@ -5,11 +5,13 @@
 
 mod finishing;
 mod merge;
+mod notes;
 mod placing;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
 mod tickets;
+mod unmerged;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,13 +21,14 @@ use serde::Deserialize;
 use tokio::sync::{OnceCell, mpsc, oneshot, watch};
 use ts_rs::TS;
 
-pub(super) use self::merge::{Approval, Finished};
+pub(super) use self::merge::{Approval, Finished, host_stopped};
 pub(super) use self::placing::Placing;
 use self::placing::{Lease, Seat};
 pub(super) use self::tickets::{Checkouts, WorkplaceMessage};
 use super::Subagents;
 use crate::common::access::Access;
 use crate::common::isolation::Worktree;
+use crate::common::words::Words;
 use crate::delegation::{Changes, Refusal};
 use crate::runtime::{unblock_within, within};
 use crate::worktrees::{self, Owner, Worktrees};
@@ -116,7 +119,7 @@ pub(super) enum Command {
     /// Makes a writer of a task that is reading.
     Raise { at_once: bool, reply: oneshot::Sender<()> },
     /// Ends the task. Its work is merged with this approval, or kept for this reason.
-    Finish(Result<Approval, String>, oneshot::Sender<Finished>),
+    Finish { fate: Result<Approval, Words>, has_cancelled_beneath: bool, reply: oneshot::Sender<Finished> },
     /// Merges the work that earlier tasks left on a branch, or discards it if there is no approval.
     Settle(Box<Placing>, Option<Approval>, oneshot::Sender<Finished>),
     /// Gives the worktree back, and tells of any work that is not merged.
@@ -206,8 +209,17 @@ impl Worker {
                         _ = reply.send(());
                     }
                 }
-                Command::Finish(fate, reply) => _ = reply.send(self.finish(fate).await),
-                Command::Settle(placing, approval, reply) => _ = reply.send(self.settle(*placing, approval).await),
+                Command::Finish { fate, has_cancelled_beneath, reply } => {
+                    if has_cancelled_beneath {
+                        self.who.wait_for_beneath().await;
+                    }
+                    let finished = self.finish(fate).await;
+                    self.who.report(finished, reply);
+                }
+                Command::Settle(placing, approval, reply) => {
+                    let finished = self.settle(*placing, approval).await;
+                    self.who.report(finished, reply);
+                }
                 Command::Release { stops_processes, reply } => {
                     if stops_processes {
                         self.who.subagents.stop_processes(&self.who.id).await;

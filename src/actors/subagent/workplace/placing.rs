@@ -7,13 +7,14 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
+use super::merge::named;
 use super::tickets::Ticket;
 use super::{Place, RIVAL_LIMIT, RIVAL_POLL, Wanted, Who, Worker, WorkplaceMessage, step};
 use crate::actors::policy::placement::{Decision, Wish};
 use crate::actors::subagent::Update;
 use crate::common::access::Access;
 use crate::common::isolation::{Isolation, Worktree};
-use crate::common::words::listed;
+use crate::common::words::{Words, listed, words};
 use crate::config::Route;
 use crate::delegation::Refusal;
 use crate::runtime::within;
@@ -54,8 +55,14 @@ pub(super) struct Site {
 
 pub(super) enum Seat {
     Reading(Box<Placing>),
-    InPlace { site: Site, ticket: Ticket, before: Box<Result<Snapshot, String>>, note: Option<String> },
-    Apart(Site),
+    InPlace {
+        site: Site,
+        ticket: Ticket,
+        before: Box<Result<Snapshot, String>>,
+        note: Option<Words>,
+    },
+    /// With the files that changed in the caller's folder after the state that it began from.
+    Apart(Site, Vec<String>),
 }
 
 /// The subagent's own worktree.
@@ -120,6 +127,12 @@ impl Site {
         ticket.start(self.folder.as_ref().map_err(Clone::clone)?, TOGETHER).await
     }
 
+    /// The files that differ from `start` now. Nothing tells a sibling's half-done edits from the caller's.
+    async fn changed_since(&self, start: &Result<Snapshot, String>) -> Vec<String> {
+        let (Ok(folder), Ok(start)) = (self.folder.clone(), start.clone()) else { return Vec::new() };
+        step(move || folder.changes_since(&start)).await.unwrap_or_default().paths().cloned().collect()
+    }
+
     /// The tops of the checkouts that a worktree for this site is a copy of.
     fn origins(&self, folder: &Folder, callers: Option<&Worktree>) -> Vec<PathBuf> {
         let depth = folder.path().strip_prefix(folder.top()).ok().filter(|within| self.path.ends_with(within));
@@ -168,18 +181,27 @@ impl Worker {
         };
         // Work that is still pending becomes part of this task's.
         self.who.send(WorkplaceMessage::Withdraw(self.who.id.clone()));
+        let is_earlier = ticket.has_earlier_start();
         let from = site.start(&ticket).await;
+        let missed = if is_earlier { site.changed_since(&from).await } else { Vec::new() };
         drop(ticket);
         match self.enter_worktree(&site, from, &placing).await {
-            Ok(place) => {
-                self.seat = Some(Seat::Apart(site));
+            Ok(mut place) => {
+                if !missed.is_empty() {
+                    let news = place.news.iter().map(ToString::to_string).chain([news_of_missed(&missed)]);
+                    place.news = Some(news.collect::<Vec<_>>().join("\n\n").into());
+                }
+                self.seat = Some(Seat::Apart(site, missed));
                 Ok(place)
             }
             // Its earlier work is in that worktree, and would be missing anywhere else.
             Err(why) if is_explicit || self.lease.is_some() => Err(Refusal::NoWorktree(why)),
             Err(why) => {
                 let ticket = self.inbox.unless_interrupted(self.who.turn(&site)).await?;
-                let note = format!("It had no worktree, so it took turns with other writers in your folder: {why}.");
+                let note = words!(
+                    "It had no worktree, so it took turns with other writers in your folder: {why}.",
+                    "它没有工作树，因此与其他写入者轮流使用调用方的文件夹：{why}。"
+                );
                 self.sit_in_place(site, ticket, Some(note)).await;
                 Ok(placing.in_callers_folder())
             }
@@ -213,7 +235,7 @@ impl Worker {
         Ok(())
     }
 
-    async fn sit_in_place(&mut self, site: Site, ticket: Ticket, note: Option<String>) {
+    async fn sit_in_place(&mut self, site: Site, ticket: Ticket, note: Option<Words>) {
         self.seat = Some(Seat::InPlace { before: site.start(&ticket).await.into(), site, ticket, note });
     }
 
@@ -282,6 +304,14 @@ impl Placing {
         let folder = self.callers.as_ref().map(|callers| callers.own_folder(&self.wanted.folder));
         Place { worktree: self.callers.clone(), folder, ..Place::default() }
     }
+}
+
+fn news_of_missed(files: &[String]) -> String {
+    format!(
+        "Your worktree is your caller's folder as it was when another subagent began to write there. It lacks what that one or \
+         your caller has since changed in {}. If your task depends on those changes, say so in your answer.",
+        named(files).en
+    )
 }
 
 fn news(checkout: &Checkout, is_refreshed: bool) -> Option<String> {

@@ -31,7 +31,11 @@ impl Host {
 
     /// Each subagent has a root of its own, whose id ends in `-root`. Gives its folder.
     async fn begin(&self, id: &str, access: Access) -> PathBuf {
-        let (parent, report) = (format!("{id}-root"), Report { subagent_id: id.into(), ..Report::default() });
+        self.begin_beneath(format!("{id}-root"), id, access, true).await
+    }
+
+    async fn begin_beneath(&self, parent: String, id: &str, access: Access, is_waited_for: bool) -> PathBuf {
+        let report = Report { subagent_id: id.into(), ..Report::default() };
         self.subagents.begin(Record {
             parent,
             report,
@@ -39,7 +43,7 @@ impl Host {
             interest: Interest::All,
             ..Record::default()
         });
-        let wanted = Wanted { folder: self.folder.clone(), access, is_waited_for: true, can_move: true };
+        let wanted = Wanted { folder: self.folder.clone(), access, is_waited_for, can_move: true };
         self.subagents.place(id, wanted).await.unwrap().unwrap_or_else(|| self.folder.clone())
     }
 
@@ -90,4 +94,24 @@ async fn a_pending_merge_is_kept_when_its_session_becomes_read_only() {
     let discarded = host.subagents.discard("two", host.folder.clone()).await.unwrap();
     assert_eq!(discarded.changes.state, ChangeState::Discarded);
     assert!(host.subagents.unmerged_in(&host.folder).await.is_empty());
+}
+
+#[tokio::test]
+async fn unmerged_work_is_named_by_every_lead_above_it() {
+    let host = Host::new();
+    let chain = [("root", "top", true), ("top", "middle", false), ("middle", "leaf", false)];
+    let mut folders = Vec::new();
+    for (parent, id, is_waited_for) in chain {
+        folders.push(host.begin_beneath(parent.into(), id, Access::WorkspaceWrite, is_waited_for).await);
+    }
+    assert_eq!(folders[0], host.folder);
+    std::fs::write(folders[2].join("half done"), "x").unwrap();
+    let mut branch = None;
+    for (parent, id, _) in chain.into_iter().rev() {
+        let status = if id == "leaf" { Status::Failed } else { Status::Done };
+        host.subagents.update(id, Update::Ended(Ending { status, ..Ending::default() }));
+        let changes = host.subagents.result_of(id, parent).await.unwrap().changes.unwrap();
+        branch = branch.or(changes.branch.clone());
+        assert!(changes.to_string().contains(branch.as_ref().unwrap()), "{id}: {changes}");
+    }
 }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc, oneshot};
 use tokio::time::Instant;
 
+use super::unmerged::AllLeft;
 use super::{Who, step};
 use crate::actors::policy::placement::{Decision, Placement, Request, Wish};
 use crate::actors::subagent::actor::Order;
@@ -28,6 +29,18 @@ pub enum WorkplaceMessage {
     GiveBack {
         ticket: u32,
         checkout: PathBuf,
+    },
+    /// A task or a request to merge has ended, and left work on a branch.
+    Left {
+        id: String,
+        parent: String,
+        changes: Box<Changes>,
+    },
+    /// The user has merged or discarded this commit of such work. The reply is dropped once that is noted.
+    Decided {
+        commit: String,
+        state: ChangeState,
+        reply: oneshot::Sender<()>,
     },
     /// The merge of this subagent's work has to wait.
     Pending(String, PendingMerge),
@@ -106,6 +119,7 @@ pub struct Checkouts {
     all: HashMap<PathBuf, Checkout>,
     /// By subagent.
     pending: HashMap<String, PendingMerge>,
+    pub(super) left: AllLeft,
 }
 
 impl SubagentTree {
@@ -128,15 +142,23 @@ impl SubagentTree {
                     self.checkouts.all.remove(&top);
                 }
             }
+            WorkplaceMessage::Left { id, parent, changes } => self.note_work(&id, &parent, &changes),
+            WorkplaceMessage::Decided { commit, state, reply: _reply } => self.note_decision(&commit, state),
             WorkplaceMessage::Pending(id, merge) => _ = self.checkouts.pending.insert(id, merge),
             WorkplaceMessage::Overdue(id) => {
                 self.checkouts.pending.get_mut(&id).into_iter().for_each(|merge| merge.is_awaited = false);
             }
             WorkplaceMessage::Ended { id, number, parent, changes } => {
                 self.checkouts.pending.retain(|_, merge| merge.number != number);
-                changes.into_iter().for_each(|changes| self.announce_merge(&id, &parent, *changes));
+                if let Some(changes) = changes {
+                    self.note_work(&id, &parent, &changes);
+                    self.announce_merge(&id, &parent, *changes);
+                }
             }
-            WorkplaceMessage::Withdraw(id) => _ = self.checkouts.pending.remove(&id),
+            WorkplaceMessage::Withdraw(id) => {
+                self.checkouts.pending.remove(&id);
+                self.checkouts.left.remove(&id);
+            }
             WorkplaceMessage::Limit(session, access) => {
                 let is_beneath =
                     |parent: &str| parent == session || self.upwards(parent).any(|it| it.parent == session);
@@ -162,7 +184,10 @@ impl SubagentTree {
     }
 
     /// A result that still says `pending` and that nobody has read is corrected instead.
-    fn announce_merge(&mut self, id: &str, parent: &str, changes: Changes) {
+    pub(super) fn announce_merge(&mut self, id: &str, parent: &str, changes: Changes) {
+        // Its actor corrects the snapshot too, but a lead that has had the news may ask before then.
+        let shown = self.nodes.get_mut(id).and_then(|node| node.snapshot.report.changes.as_mut());
+        shown.filter(|it| it.state == ChangeState::Pending).into_iter().for_each(|it| it.clone_from(&changes));
         let node = self.get(id).inspect(|node| node.tell(Order::Workplace(Event::MergedLater(changes.clone()))));
         let route = node.map(|node| node.snapshot.report.route.clone()).unwrap_or_default();
         let unread = self.unread.values_mut().flatten().filter(|report| report.subagent_id == id);
@@ -178,6 +203,11 @@ impl SubagentTree {
 
     pub(in crate::actors::subagent) fn is_merge_pending(&self, id: &str) -> bool {
         self.checkouts.pending.contains_key(id)
+    }
+
+    /// Whether the subagent's merge waits for a sibling whose result `parent` will read together with its own.
+    pub(in crate::actors::subagent) fn is_about_to_merge(&self, id: &str, parent: &str) -> bool {
+        self.is_merge_pending(id) && self.waits_for_writer(parent)
     }
 
     /// The subagents whose pending merges their lead waits for. A lead that is a subagent waits for none: it may be
@@ -238,6 +268,11 @@ impl Ticket {
         };
         // Where nothing can be locked, no other host has locked it either.
         step(take).await.unwrap_or(true)
+    }
+
+    /// Whether [`Self::start`] may give a state that was read before now.
+    pub fn has_earlier_start(&self) -> bool {
+        self.grant.as_ref().is_some_and(|grant| grant.start.initialized())
     }
 
     /// The checkout as it is, or as it was when the sibling in place began, if that is less than `max_age` ago.

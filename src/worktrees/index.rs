@@ -1,0 +1,42 @@
+//! Reads the paths in an index of ours, which spares each scan a run of git. It takes versions 2 and 3 of git's format
+//! (`gitformat-index`), which are all that our commands write.
+
+/// Before an entry's object: its times, device, inode, mode, owner and size.
+const STAT_BYTES: usize = 40;
+const MODE_AT: usize = 24;
+const SUBMODULE: u32 = 0o160_000;
+/// In an entry's flags. Either of the first two means that git does not compare it with the disk.
+const ASSUMED_UNCHANGED: u16 = 0x8000;
+const STAGE: u16 = 0x3000;
+const HAS_MORE_FLAGS: u16 = 0x4000;
+/// In its further flags.
+const SKIPS_WORKTREE: u16 = 0x4000;
+
+#[derive(Debug, PartialEq)]
+pub struct Known<'a> {
+    pub path: &'a [u8],
+    /// It is a merged file, and git compares it with the disk.
+    pub is_plain: bool,
+}
+
+/// The entries, sorted by path. `id_bytes` is the length of an object's id. `None` for a damaged index.
+pub fn parse(index: &[u8], id_bytes: usize) -> Option<Vec<Known<'_>>> {
+    let long = |at: usize| Some(u32::from_be_bytes(*index.get(at..)?.first_chunk()?));
+    let short = |at: usize| Some(u16::from_be_bytes(*index.get(at..)?.first_chunk()?));
+    if !index.starts_with(b"DIRC") || !matches!(long(4)?, 2 | 3) {
+        return None;
+    }
+    let mut start = 12;
+    let entry = |_| {
+        let flags_at = start + STAT_BYTES + id_bytes;
+        let (mode, flags) = (long(start + MODE_AT)?, short(flags_at)?);
+        let (more, path_at) =
+            if flags & HAS_MORE_FLAGS == 0 { (0, flags_at + 2) } else { (short(flags_at + 2)?, flags_at + 4) };
+        let path = &index[path_at..path_at + memchr::memchr(0, index.get(path_at..)?)?];
+        // One to eight NULs fill an entry up to a multiple of eight bytes.
+        start += (path_at - start + path.len() + 1).next_multiple_of(8);
+        let is_plain = mode != SUBMODULE && flags & (ASSUMED_UNCHANGED | STAGE) == 0 && more & SKIPS_WORKTREE == 0;
+        Some(Known { path, is_plain })
+    };
+    (0..long(8)?).map(entry).collect()
+}
