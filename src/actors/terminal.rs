@@ -154,7 +154,7 @@ async fn import(shared: &Shared, conversation: &Conversation, id: &str) -> Resul
     let Conversation { session, route, cwd, settings } = conversation;
     check_session_id(id)?;
     // A UUID is the same in capitals, but names another file.
-    let id = if id.len() == uuid::fmt::Hyphenated::LENGTH && is_uuid(id) { id.to_lowercase() } else { id.to_owned() };
+    let id = if is_uuid(id) { id.to_lowercase() } else { id.to_owned() };
     let cli = Cli::new(shared, route, cwd.as_deref(), settings)?;
     let folder = cli.launch.command.cwd.clone();
     // Our own process may hold this very session, and Codex would not open it twice.
@@ -178,7 +178,7 @@ async fn import(shared: &Shared, conversation: &Conversation, id: &str) -> Resul
 }
 
 fn is_uuid(id: &str) -> bool {
-    uuid::Uuid::try_parse(id).is_ok()
+    id.len() == uuid::fmt::Hyphenated::LENGTH && uuid::Uuid::try_parse(id).is_ok()
 }
 
 /// A route's CLI in one folder, to be asked about its sessions.
@@ -265,8 +265,8 @@ impl<'a> Cli<'a> {
             Signal::Ready { .. } => Some(Ok(())),
             Signal::SessionInUse => Some(Err(in_use())),
             Signal::SessionGone if listed.is_some() => Some(Err(invalid(words!(
-                "it has the session {id}, but cannot resume it with this conversation's model or role",
-                "它有会话 {id}，但无法以本对话的模型或角色恢复它"
+                "it has the session {id}, but cannot resume it with this conversation's model, role or tools",
+                "它有会话 {id}，但无法以本对话的模型、角色或工具恢复它"
             )))),
             Signal::SessionGone => Some(Err(unknown())),
             _ => None,

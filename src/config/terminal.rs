@@ -31,6 +31,8 @@ pub struct Terminal {
     keeps: Vec<String>,
     /// The variables that say where its sessions are. The user's terminal may lack those of the host.
     homes: Vec<String>,
+    /// The variables without which the interface refuses a session of ours.
+    env: Env,
     /// Where it has a folder for each project with a file for each session, if it resumes another project's unasked.
     projects: Option<String>,
 }
@@ -89,7 +91,8 @@ impl Route {
         }
         let (own, inherited) = (&self.environment.own, &self.environment.inherited);
         let homes = inherited.iter().filter(|(name, _)| matches(&terminal.homes, name));
-        let env: Env = homes.chain(own).map(|(name, value)| (name.clone(), value.clone())).collect();
+        let env: Env =
+            homes.chain(own).chain(&terminal.env).map(|(name, value)| (name.clone(), value.clone())).collect();
         let is_foreign = |name: &&String| {
             self.environment.is_redirected && !own.contains_key(*name) && !inherited.contains_key(*name)
         };
@@ -121,6 +124,21 @@ impl Route {
         holds_no_secret(name, value) || (is_plain && !self.is_credential(name) && !self.holds_credential(value))
     }
 
+    /// Inline settings can hold an MCP server's variables, headers or arguments under any name. So an assignment is shown
+    /// only if it is a simple top-level setting, or if it would be shown as a variable.
+    fn may_show_argument(&self, word: &str) -> bool {
+        let is_plain = match word.split_once('=') {
+            _ if Path::new(word).is_absolute() => true,
+            _ if word.contains('{') || (word.contains(['=', ':']) && is_secret_name(word)) => false,
+            Some((name, value)) => {
+                let is_top_level = name.chars().all(|letter| letter.is_ascii_lowercase() || "_-".contains(letter));
+                (is_top_level && !value.starts_with('[') && !value.contains(['=', '?'])) || self.may_show(name, value)
+            }
+            None => true,
+        };
+        is_plain && !self.holds_credential(word)
+    }
+
     fn show(
         &self,
         cwd: &Path,
@@ -145,11 +163,13 @@ impl Route {
         }
         let mut command = Vec::new();
         for (at, word) in words.iter().enumerate() {
-            let follows_secret_flag = at > 0 && words[at - 1].starts_with('-') && is_secret_name(&words[at - 1]);
-            let names_secret = word.contains(['=', ':']) && is_secret_name(word) && !Path::new(word).is_absolute();
-            if at > 0 && (follows_secret_flag || names_secret || self.holds_credential(word)) {
+            let flag = words[..at].last().filter(|before| before.starts_with('-'));
+            if at > 0 && (flag.is_some_and(|flag| is_secret_name(flag)) || !self.may_show_argument(word)) {
                 let variable = format!("ROUTE_ARGUMENT_{at}");
-                shown.needs.push((variable.clone(), format!("agents.{route}: {} …", words[0])));
+                let lead = flag
+                    .filter(|flag| self.preset.terminal.as_ref().is_some_and(|it| it.keeps.contains(flag)))
+                    .unwrap_or(&words[0]);
+                shown.needs.push((variable.clone(), format!("agents.{route}: {lead} …")));
                 command.push(Word::Variable(variable));
             } else {
                 command.push(Word::Text(word.clone()));

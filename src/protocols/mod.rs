@@ -282,6 +282,15 @@ pub struct Resume {
     pub carry: serde_json::Value,
 }
 
+impl Resume {
+    /// Turns taken elsewhere add to an ACP session's running cost, so the total that we last saw says nothing after them.
+    pub fn forget_cost(&mut self) {
+        if let Some(carry) = self.carry.as_object_mut() {
+            carry.remove("cost");
+        }
+    }
+}
+
 /// What a process is started for.
 pub enum Opening {
     /// A new session, or this one.

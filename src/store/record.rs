@@ -84,6 +84,11 @@ impl Record {
         (stored.version, &stored.session, &stored.route) == (VERSION, &self.session, &self.route)
     }
 
+    /// Whether the user may be taking turns in the CLI's own interface.
+    pub fn is_away(&self) -> bool {
+        self.native.is_some() && matches!(self.outside, Some(Outside::Terminal | Outside::Imported))
+    }
+
     /// The part that goes into the session log with each reply.
     pub fn for_log(&self) -> Self {
         let (cwd, native, seen) = (self.cwd.clone(), self.native.clone(), self.seen.clone());

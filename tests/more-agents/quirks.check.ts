@@ -1,12 +1,14 @@
 // What is peculiar to Copilot CLI, Kilo and Mistral Vibe. `npm run more-agents` runs it.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { toolPath } from "../../scripts/tools.mjs";
 import { addVibeTool, ALLOW_TOUCH, TRUST } from "../config/repository.ts";
 import { allow, deny, FULL, machine, newFile, READ_ONLY, WRITE } from "../permissions/support.ts";
-import { assertReply, endedTools } from "../support/conversation.ts";
-import { scratch, startMock, USAGE, writeFile } from "../support/index.ts";
+import { assertReply, endedTools, startSupervisor } from "../support/conversation.ts";
+import { offlineAgents, run, scratch, startMock, USAGE, writeFile } from "../support/index.ts";
+import { assertTurns, openInterface } from "../terminal/support.ts";
 
 const mock = await startMock();
 const EDIT = "[[write FILE text]]";
@@ -97,6 +99,27 @@ test("kilo does not start where a repository brings servers in the file of its e
 });
 
 describe("mistral-vibe", () => {
+  test("goes to its own interface and back, and brings in only a session that began with our features", async () => {
+    const [agents, cwd] = [offlineAgents(mock, ["mistral-vibe"]), scratch()];
+    symlinkSync(toolPath("vibe", ".bin", "vibe"), join(agents.bin, "vibe"));
+    const { supervisor, conversation } = startSupervisor(agents.routes, agents.env, cwd);
+    const agent = conversation("mistral-vibe");
+    const named = { session: agent.session, route: "mistral-vibe", cwd };
+    const bringIn = async (text: string, env: object) => {
+      await run(["vibe", "-p", text], { env: { ...agents.env, ...env }, cwd });
+      const sessions = await supervisor.listSessions(named.route, cwd);
+      return supervisor.importSession(named, sessions!.find(({ title }) => title === text)!.id);
+    };
+    await assert.rejects(bringIn("with its defaults", {}), /cannot resume it/);
+    await bringIn("begun alone", { VIBE_ENABLE_SUBAGENTS: "false", VIBE_ENABLE_BACKGROUND_PROCESSES: "false" });
+    await agent.ask("before leaving [[say heron]]");
+    const tty = await openInterface(agents, (await supervisor.toTerminal(named)).command, "heron");
+    await tty.say(mock, "in its interface");
+    await tty.quit();
+    await agent.ask("back again");
+    assertTurns(mock, ["begun alone", "before leaving", "in its interface", "back again"]);
+  });
+
   test("read-only takes back what its settings allow, and a denial there holds under full access", async () => {
     const { converse, home, workspace } = machine(mock, "mistral-vibe");
     const config = join(home, ".vibe/config.toml");

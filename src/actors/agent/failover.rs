@@ -43,9 +43,14 @@ impl State {
         None
     }
 
-    /// The route that the conversation has moved to, for as long as it should stay there.
+    /// The route that the conversation has moved to, for as long as it should stay there. The first message after a visit
+    /// to its terminal is about the turns taken there, which no other route has.
     pub(super) fn staying_on(&self, purpose: Purpose) -> Option<&str> {
-        self.record.fallback().filter(|_| purpose == Purpose::Compact || self.shared.quotas.is_limited(&self.key.route))
+        self.record.fallback().filter(|fallback| {
+            purpose == Purpose::Compact
+                || self.shared.quotas.is_limited(&self.key.route)
+                || self.record.of_route(fallback).is_some_and(|record| record.is_away())
+        })
     }
 
     /// A conversation that has not moved always tries its own route, so that a limit which ended early is noticed.
@@ -63,6 +68,10 @@ impl State {
         let limitation = self.shared.quotas.get(route).limitation();
         failover.is_leaving = !failover.is_at_home();
         let notice = match limitation {
+            None if *next == last && job.request.purpose != Purpose::Compact => Some(words!(
+                "{route} is no longer limited, but {last} takes this turn, since only it has the turns taken outside this conversation.",
+                "{route} 已不再受限，但这一轮仍由 {last} 进行，因为只有它拥有在本对话之外进行的各轮。"
+            )),
             _ if *next == last => None,
             Some(why) if failover.is_leaving => Some(moved(route, &why, next)),
             Some(_) => Some(words!(
@@ -74,6 +83,9 @@ impl State {
                 "对话从 {last} 回到 {route}，并把它错过的内容交给它。"
             )),
         };
+        let has_outside_turns = || self.record.of_route(&last).is_some_and(|record| record.outside.is_some());
+        let lacks = (*next != last && has_outside_turns()).then(|| lacks_outside_turns(&last, next));
+        let notice = notice.map(|notice| Words::join([notice].into_iter().chain(lacks), " ", ""));
         self.switch(job, &first, notice, None);
     }
 
@@ -143,6 +155,7 @@ impl State {
                 )
             }),
             (!unfinished.is_empty()).then(|| words!("Stopped unfinished: {titles}.", "未完成即被停止：{titles}。")),
+            self.record.outside().map(|_| lacks_outside_turns(route, taker)),
         ];
         // The advice in a limit's own message, to wait or to pick another agent, no longer applies.
         let details = (failure.cause != Cause::RateLimit).then(|| failure.message.clone());
@@ -210,4 +223,11 @@ impl State {
 
 fn moved(from: &str, why: &Words, to: &str) -> Words {
     words!("{from} {why}, so {to} continues the conversation.", "{from} {why}，因此由 {to} 继续对话。", why)
+}
+
+fn lacks_outside_turns(from: &str, to: &str) -> Words {
+    words!(
+        "{to} is not given the turns that {from} took outside this conversation.",
+        "{to} 不会得到 {from} 在本对话之外进行的各轮。"
+    )
 }

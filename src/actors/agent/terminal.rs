@@ -40,7 +40,10 @@ pub enum Leaving {
 
 impl State {
     pub(super) fn leave_for_terminal(&mut self, Departure { folder, outcome, released }: Departure<Leaving>) {
-        if let Some(fallback) = self.staying_on(Purpose::Turn) {
+        // Even after the reset, it is the fallback that has the latest turns.
+        let fallbacks = self.shared.routes().fallbacks_of(&self.key.route);
+        let last = self.record.fallback().filter(|last| fallbacks.iter().any(|(route, _)| route == last));
+        if let Some(fallback) = last.or_else(|| self.staying_on(Purpose::Turn)) {
             return drop(outcome.send(Ok(Departed { value: Leaving::Ask(fallback.to_owned()), ended: None })));
         }
         let leaving = self.check_at_rest().and_then(|()| {
@@ -59,7 +62,7 @@ impl State {
             Ok(Leaving::Session { id: id.to_owned(), command: Box::new(command) })
         });
         drop(outcome.send(leaving.map(|value| {
-            self.record.set_outside(Some(Outside::Terminal));
+            self.record.leave();
             Departed { value, ended: self.release_for_terminal(released) }
         })));
     }

@@ -10,12 +10,12 @@ login:
 readsAgentsMd: true
 takesImages: true
 
-# GH_TOKEN and GITHUB_TOKEN are for other work too, so a route has to pass them by name.
 terminal:
   resume: ["--resume={id}"]
   keeps: [--model, --add-dir]
   homes: [COPILOT_HOME]
 
+# GH_TOKEN and GITHUB_TOKEN are for other work too, so a route has to pass them by name.
 variables:
   endpoints: [COPILOT_PROVIDER_BASE_URL, COPILOT_GH_HOST]
   credentials:

@@ -14,6 +14,8 @@ terminal:
   program: vibe
   resume: [--resume, "{id}"]
   homes: [VIBE_HOME]
+  # It resumes a session only with the features that the session began with.
+  env: { VIBE_ENABLE_BACKGROUND_PROCESSES: "false", VIBE_ENABLE_SUBAGENTS: "false" }
 
 variables:
   anyVendor: true

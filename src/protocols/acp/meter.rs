@@ -44,6 +44,11 @@ struct Cache {
     write: u64,
 }
 
+/// What a session has cost so far, by the answer to [`Meter::lookup`].
+pub fn cost(found: &Found) -> Option<f64> {
+    serde_json::from_slice::<serde_json::Value>(&found.bytes).ok()?["cost"].as_f64()
+}
+
 impl Meter {
     pub fn serve(&mut self, port: u16, login: String, is_resumed: bool) {
         self.server = Some(Server { port, login, counted: (!is_resumed).then(Usage::default) });

@@ -62,6 +62,7 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         peer: Peer::new(),
         options: options.clone(),
         cwd: setup.cwd.clone(),
+        cost: resume.as_ref().map_or(Some(0.0), |resume| resume.carry["cost"].as_f64()),
         session: resume.unwrap_or_default(),
         takes_images: false,
         commands: Commands::default(),
@@ -81,7 +82,6 @@ pub fn protocol(setup: &Setup, options: &Options, resume: Option<Resume>, tuning
         last_chunk: None,
         tools: Tools::default(),
         requests: Requests::new(),
-        cost: 0.0,
         log: Log::default(),
         copilot: matches!(options.dialect, Some((Dialect::Copilot, _))).then(copilot::Events::default),
         kilo: matches!(options.dialect, Some((Dialect::Kilo, _))).then(Default::default),
@@ -121,8 +121,8 @@ struct Acp {
     last_chunk: Option<(Envelope, Header)>,
     tools: Tools,
     requests: Requests<AnswerOptions>,
-    /// The session's cost so far, in dollars.
-    cost: f64,
+    /// The session's cost so far, in dollars. It is unknown at first if turns were taken elsewhere.
+    cost: Option<f64>,
     log: Log,
     copilot: Option<copilot::Events>,
     kilo: Option<kilo::EarlyRequests>,
@@ -169,6 +169,7 @@ impl Protocol for Acp {
     }
 
     fn looked_up(&mut self, found: Option<Found>, out: &mut Output) {
+        self.cost = self.cost.or_else(|| meter::cost(found.as_ref()?));
         self.on_totals(found, out);
     }
 

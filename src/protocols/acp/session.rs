@@ -85,7 +85,6 @@ impl Acp {
                 out,
             );
         }
-        self.cost = self.session.carry["cost"].as_f64().unwrap_or_default();
         self.settings.begin(session, &self.session.carry["defaults"], out);
         self.options.default_model.iter().for_each(|model| self.settings.assume_model(model));
         self.session.carry = Value::Null;

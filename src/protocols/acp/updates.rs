@@ -222,12 +222,13 @@ impl Acp {
     /// The cost is the session's running total. The rest of a `usage_update` is how full the context is.
     fn on_cost(&mut self, cost: &Value, out: &mut Output) {
         let Some(total) = cost["amount"].as_f64().filter(|_| cost["currency"] == "USD") else { return };
-        let spent = if total < self.cost { total } else { total - self.cost };
+        let before = *self.cost.get_or_insert(total);
+        let spent = if total < before { total } else { total - before };
         if spent > 0.0 {
             out.emit(Event::Usage(Usage { cost_usd: Some(spent), ..Usage::default() }));
-            self.cost = total;
-            self.save_session(out);
+            self.cost = Some(total);
         }
+        self.save_session(out);
     }
 }
 

@@ -270,9 +270,20 @@ impl ResumeRecord {
         self.record.outside
     }
 
-    /// Whether the user may be taking turns in the CLI's own interface.
     pub fn is_away(&self) -> bool {
-        self.record.native.is_some() && matches!(self.record.outside, Some(Outside::Terminal | Outside::Imported))
+        self.record.is_away()
+    }
+
+    /// The stored record that another route has for this conversation.
+    pub fn of_route(&self, route: &str) -> Option<Record> {
+        aside(|| self.store.load(Record::new(&self.key.session, route).key()))
+    }
+
+    /// The user takes the session to a terminal.
+    pub fn leave(&mut self) {
+        self.record.native.iter_mut().for_each(Resume::forget_cost);
+        self.record.outside = Some(Outside::Terminal);
+        self.save();
     }
 
     pub fn set_outside(&mut self, outside: Option<Outside>) {
@@ -290,6 +301,7 @@ impl ResumeRecord {
             record.native = Some(Resume { id, ..Resume::default() });
             (record.forgotten, record.reminder, record.known_summary, record.roles) = (None, None, None, None);
         }
+        record.native.iter_mut().for_each(Resume::forget_cost);
         (record.cwd, record.fallback, record.outside) = (cwd, None, Some(Outside::Imported));
         self.save();
         replaced
