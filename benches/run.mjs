@@ -24,6 +24,7 @@ const PARTS = [
   "close",
   "mcp",
   "worktrees",
+  "machines",
   "pages",
   "cards",
 ];

@@ -1,59 +1,24 @@
 // What a worktree and a list of changes add to a task, beside `git worktree add` and `git status`.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { cleanUp, scratch } from "../tests/support/cleanup.ts";
 import { connectMcp } from "../tests/support/mcp.ts";
 import { binary } from "../tests/support/paths.ts";
 import { configFor } from "./support/commands.mjs";
 import { field, figure, gain, heading, interleave, median, number, row, timed } from "./support/measure.mjs";
 import { bareEnv } from "./support/sides.mjs";
+import { DEPENDENCY_BYTES, repository } from "./support/repository.mjs";
 
 /** `node benches/worktrees.mjs 0.1` tries it all at a tenth of the size. */
 const scale = Number(process.argv[2] ?? 1);
-const [FILES, DEPENDENCY_FILES, DEPENDENCY_BYTES] = [28_000 * scale, 60_000 * scale, 8334];
+const [FILES, DEPENDENCY_FILES] = [28_000 * scale, 60_000 * scale];
 const EDITED = "package-0/folder-0/file-0.js";
 const USERS = "package-0/folder-0/file-1.js";
 /** It fails where the user's latest edit, or a dependency that the caller has, is missing. */
 const AGENT = `read -r round < ${USERS}; while read -r line || [ -n "$line" ]; do task=$line; done
   [ "$round" = "\${task%% *}" ] &&
   { [ ! -e has-dependencies ] || [ -e node_modules/${EDITED} ]; } && echo "$round" >> ${EDITED} && echo edited`;
-
-/** Ten files to a folder, and ten folders to a package. */
-const pathOf = (index) => `package-${Math.floor(index / 100)}/folder-${Math.floor(index / 10) % 10}/file-${index % 10}.js`;
-
-/** One commit, for `git fast-import`. That is many times quicker than `git add` and `git gc`, and gives a pack as a clone has. */
-function commitOf(files) {
-  const file = (path, text) => `M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
-  const sources = Array.from({ length: files }, (_, index) =>
-    file(pathOf(index), `export const value${index} = ${index};\n`.repeat(40)),
-  );
-  const head = "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 5\nStart\n";
-  return Buffer.concat([head, file(".gitignore", "node_modules\n"), ...sources].map((part) => Buffer.from(part)));
-}
-
-function repository(files, { hasDependencies = false } = {}) {
-  const [cwd, env] = [scratch(), { ...bareEnv(), PATH: process.env.PATH }];
-  const git = (...args) => execFileSync("git", args, { cwd, env, encoding: "utf8" });
-  git("init", "--quiet", "--initial-branch=main");
-  execFileSync("git", ["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--depth=0"], {
-    cwd,
-    env,
-    input: commitOf(files),
-  });
-  git("-c", "checkout.workers=0", "reset", "--quiet", "--hard");
-  if (hasDependencies) {
-    for (let index = 0; index < DEPENDENCY_FILES; index++) {
-      const file = join(cwd, "node_modules", pathOf(index));
-      if (index % 10 === 0) mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, "x".repeat(DEPENDENCY_BYTES));
-    }
-    writeFileSync(join(cwd, "has-dependencies"), "");
-  }
-  execFileSync("sync");
-  return { cwd, env, git };
-}
 
 /** Gives the function that times one task of a new subagent, up to its result, and then its close. */
 async function delegating({ cwd, env }, isolation, state) {
@@ -108,10 +73,10 @@ for (const [files, options, ...rounds] of [
   [FILES, {}, 7],
   // No target depends on git's time for these two, and it is most of the wait.
   [FILES * 10, {}, 3, 1],
-  [FILES, { hasDependencies: true }, 5, 3],
+  [FILES, { dependencyFiles: DEPENDENCY_FILES }, 5, 3],
 ]) {
   const { first, reused, git, closes } = await measure(repository(files, options), ...rounds);
-  const dependencies = options.hasDependencies
+  const dependencies = options.dependencyFiles
     ? `, ${number((DEPENDENCY_FILES * DEPENDENCY_BYTES) / 1e6)} MB of node_modules`
     : "";
   row(

@@ -21,6 +21,7 @@ export const name = "dsh-host";
 export const inject = ["llm"];
 export const Config = rowSchema({
   agents: "The routes, by their names in the model picker.",
+  machines: "The other machines that routes can run on, by name.",
   mcpServers: "MCP servers for the routes, beside those of dsh's own rows.",
 });
 

@@ -11,7 +11,19 @@ import { hostTool, install, node, oxfmt, oxlint, runtimeEnv, tsc } from "./tools
 
 const TEST_TIMEOUT_MS = 300_000;
 /** These folders of tests/ are left to `--slow`, which keeps the rest under 20 minutes. */
-const SLOW = ["install", "leads", "load", "own-commands", "recipes", "sandbox", "terminal", "upgrade", "user", "worktrees"];
+const SLOW = [
+  "install",
+  "leads",
+  "load",
+  "machines",
+  "own-commands",
+  "recipes",
+  "sandbox",
+  "terminal",
+  "upgrade",
+  "user",
+  "worktrees",
+];
 const testsIn = (folders) => folders.map((folder) => `tests/${folder}/**/*.test.ts`);
 
 function step(title, command, options) {

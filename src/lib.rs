@@ -9,6 +9,7 @@ mod diffs;
 pub mod dsh;
 pub mod edit;
 pub mod history;
+pub mod machines;
 pub mod mcp;
 pub mod overview;
 pub mod permissions;

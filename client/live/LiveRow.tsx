@@ -72,6 +72,7 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
         </th>
         <td className="sv-route">
           <div className="sv-line">{row.route && <RouteName route={row.route} model={row.model} />}</div>
+          {row.machine && <div className="sv-hint sv-clip">{t("live.machine", { machine: row.machine })}</div>}
           {pid !== null && (
             <div className="sv-hint">{t(row.processes > 1 ? "live.tree" : "live.pid", { pid, count: row.processes })}</div>
           )}

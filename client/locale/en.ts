@@ -168,6 +168,7 @@ export const en = {
   "live.other": "Other agent",
   "live.commands": "Background commands: {count}",
   "live.tokens": "tokens",
+  "live.machine": "on {machine}",
   "live.pid": "pid {pid}",
   "live.tree": "pid {pid} · {count} processes",
   "column.session": "Session",

@@ -165,6 +165,7 @@ export const zh: typeof en = {
   "live.other": "其他智能体",
   "live.commands": "后台命令：{count}",
   "live.tokens": "token",
+  "live.machine": "在 {machine} 上",
   "live.pid": "pid {pid}",
   "live.tree": "pid {pid} · {count} 个进程",
   "column.session": "会话",

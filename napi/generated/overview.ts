@@ -35,7 +35,7 @@ export type Overview = {
  */
 rows: Array<OverviewRow>, processes: number, memoryBytes: number, quotas: Array<Quota>, };
 
-export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, 
+export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, machine: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, 
 /**
  * How many commands dsh runs in the background for it.
  */

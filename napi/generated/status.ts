@@ -18,7 +18,11 @@ hint: string | null, };
 
 export type AgentState = "queued" | "starting" | "idle" | "inTurn" | "waiting" | "cancelling" | "stopping" | "parked";
 
-export type AgentStatus = { session: string, parent: string | null, route: string, model: string | null, state: AgentState, 
+export type AgentStatus = { session: string, parent: string | null, route: string, model: string | null, 
+/**
+ * Where it runs, unless that is here.
+ */
+machine?: string, state: AgentState, 
 /**
  * Time in this state.
  */

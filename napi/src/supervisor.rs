@@ -105,7 +105,7 @@ impl Supervisor {
         #[napi(ts_arg_type = "Wishes")] wishes: Json<TurnSettings>,
     ) -> Either<String, Undefined> {
         let routes = self.core.routes();
-        let launch = routes.get(&route).and_then(|found| found.launch(cwd.as_ref(), &wishes));
+        let launch = routes.get(&route).and_then(|found| found.launch_anywhere(cwd.as_ref(), &wishes));
         launch.err().map(|failure| routes.worded(&route, failure).en).into()
     }
 

@@ -29,9 +29,10 @@ impl Supervisor {
         let cwd = std::path::absolute(request.cwd.as_deref().unwrap_or(".".as_ref()))
             .map_err(|error| invalid(format!("no working directory: {error}")))?;
         let route = Arc::clone(self.routes().get(&request.route)?);
-        let launch = aside(|| route.launch(&cwd, &request.settings))
+        let launch = aside(|| route.launch_anywhere(&cwd, &request.settings))
             .map_err(|failure| route.secrets().redact(failure).into_inner())?;
-        if !launch.setup.wire.is_resident() {
+        // A list is not worth copying the folder to another machine for.
+        if !launch.setup.wire.is_resident() || route.machine().is_some() {
             return Ok(Vec::new());
         }
         self.start_for_list(TurnRequest { purpose: Purpose::Commands, cwd: Some(cwd), ..request }).await?;

@@ -1,6 +1,7 @@
 //! Checks a route: is its command there, which version, and does it answer? No prompt is ever sent.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
@@ -11,7 +12,8 @@ use crate::common::reason::Reason;
 use crate::common::status::Diagnosis;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
-use crate::config::{Launch, Route};
+use crate::config::{Launch, Machine, Route};
+use crate::machines::{Links, wire};
 use crate::process::{self, Command, Spawned, Spawner};
 use crate::protocols::{Opening, Signal};
 
@@ -19,14 +21,44 @@ const MAX_VERSION_BYTES: u64 = 4096;
 
 /// Returns only when every process that it started is gone.
 pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
+    let Some(machine) = route.machine().filter(|_| route.problems.is_empty()) else {
+        return examine_here(route, spawner, cwd).await;
+    };
+    let diagnosis = examine_there(route, machine, spawner).await;
+    diagnosis.map(|diagnosis| Diagnosis { route: route.name.clone(), ..diagnosis }).unwrap_or_else(|failure| {
+        let mut diagnosis = Diagnosis { route: route.name.clone(), ..Diagnosis::default() };
+        note_failure(route, &failure, &mut diagnosis);
+        diagnosis
+    })
+}
+
+async fn examine_there(route: &Route, machine: &Arc<Machine>, spawner: &dyn Spawner) -> Result<Diagnosis, Failure> {
+    let connection = Links::default().get(machine, spawner, &drop).await?;
+    let opening = wire::Opening::Examine {
+        route: route.to_send(&TurnSettings::default()),
+        has_copy: route.far_folder().is_none(),
+    };
+    let diagnosis = match async { connection.channel(&opening).await?.1.receive().await }.await {
+        Ok(diagnosis) => Ok(diagnosis),
+        Err(closed) => Err(Failure { hint: None, ..connection.failure(closed).await }),
+    };
+    connection.release().await;
+    diagnosis
+}
+
+fn note_failure(route: &Route, failure: &Failure, diagnosis: &mut Diagnosis) {
+    let problem = failure.with_evidence(failure.message.clone());
+    *diagnosis.problem = Some(route.secrets().redact(problem).into_inner());
+    *diagnosis.fix = failure.hint.as_deref().cloned().or_else(|| route.advice(failure));
+}
+
+pub(super) async fn examine_here(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
     let is_whole = crate::runtime::aside(|| route.is_confined_whole());
     let mut diagnosis =
         Diagnosis { route: route.name.clone(), confined: route.has_preset() || is_whole, ..Diagnosis::default() };
     if let Err(failure) = check(route, spawner, cwd, &mut diagnosis).await {
         let failure = if is_whole { route.blame_sandbox(failure, true) } else { failure };
-        let problem = failure.with_evidence(failure.message.clone());
-        *diagnosis.problem = Some(route.secrets().redact(problem).into_inner());
-        *diagnosis.fix = failure.hint.as_deref().cloned().or_else(|| route.advice(&failure));
+        note_failure(route, &failure, &mut diagnosis);
     }
     diagnosis
 }

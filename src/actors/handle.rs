@@ -310,7 +310,11 @@ impl Turn {
         serde_json::to_value(self.outbox.resume()?).ok()
     }
 
-    fn tell(&self, message: AgentMessage) {
+    pub(super) fn set_held_up(&self, is_held_up: bool) {
+        self.tell(AgentMessage::HeldUp { turn: self.id, is_held_up });
+    }
+
+    pub(super) fn tell(&self, message: AgentMessage) {
         if let Some(shared) = self.shared.upgrade() {
             let holder = self.transit.as_ref().map_or_else(|| self.key.clone(), |transit| transit.orders().holder);
             shared.send(RegistryMessage::Tell(holder, message));

@@ -1,11 +1,13 @@
 //! An agent CLI as the caller of the delegation tools.
 
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use tokio::sync::oneshot;
+use tokio::io::DuplexStream;
+use tokio::sync::{Mutex, mpsc, oneshot};
 
 use super::agent::AgentMessage;
+use super::guest::Guest;
 use super::registry::RegistryMessage;
 use super::shared::{Key, Shared};
 use super::subagent::Subagents;
@@ -13,6 +15,7 @@ use crate::common::turn::{Leading, TurnRequest};
 use crate::delegation::{Caller, Offer};
 use crate::runtime::unblock_within;
 
+const PIPE_BYTES: usize = 64 << 10;
 const CENSUS_LIMIT: Duration = Duration::from_secs(10);
 
 /// Finds the agent behind a connection. It does not keep the supervisor alive.
@@ -33,7 +36,36 @@ pub struct Calling {
     pub interrupted: oneshot::Receiver<()>,
 }
 
+/// The connections of agents on other machines, on their way to the server.
+pub struct RemoteLeads {
+    connected: mpsc::UnboundedSender<(Lead, DuplexStream)>,
+    waiting: Arc<Mutex<mpsc::UnboundedReceiver<(Lead, DuplexStream)>>>,
+}
+
+impl Default for RemoteLeads {
+    fn default() -> Self {
+        let (connected, waiting) = mpsc::unbounded_channel();
+        Self { connected, waiting: Arc::new(waiting.into()) }
+    }
+}
+
+impl RemoteLeads {
+    /// The agent's end of a new connection. `None` where no server runs.
+    pub(super) fn connect(&self, shared: &Arc<Shared>, key: &Key) -> Option<DuplexStream> {
+        shared.relay.borrow().as_ref()?;
+        let (agents, servers) = tokio::io::duplex(PIPE_BYTES);
+        let lead = Lead { subagents: Subagents::new(shared), key: key.clone(), shared: Arc::downgrade(shared) };
+        self.connected.send((lead, servers)).ok().map(|()| agents)
+    }
+}
+
 impl Leads {
+    /// The next agent on another machine that connects. `None` once the supervisor is gone.
+    pub async fn next_remote(&self) -> Option<(Lead, DuplexStream)> {
+        let waiting = Arc::clone(&self.0.upgrade()?.remote_leads.waiting);
+        waiting.lock().await.recv().await
+    }
+
     /// The agent whose process tree holds the process `pid`.
     pub async fn with_process(&self, pid: u32) -> Option<Lead> {
         let shared = self.0.upgrade()?;
@@ -50,6 +82,11 @@ impl Leads {
 }
 
 impl Lead {
+    /// Set if its conversation belongs to another machine.
+    pub fn guest(&self) -> Option<Arc<Guest>> {
+        self.shared.upgrade()?.guests.get(&self.key.session)
+    }
+
     /// Asked for each call, since rights can change in mid-turn. Absent if the agent may not delegate, or is stopping.
     pub async fn calling(&self) -> Option<Calling> {
         let (reply, calling) = oneshot::channel();

@@ -45,7 +45,7 @@ pub enum LinkEvent {
     Gone,
 }
 
-type Owner = Arc<dyn Fn(LinkEvent) + Send + Sync>;
+pub type Owner = Arc<dyn Fn(LinkEvent) + Send + Sync>;
 
 pub struct Started {
     pub link: Arc<Link>,
@@ -81,6 +81,21 @@ struct Intake {
 }
 
 impl Link {
+    /// A link with no pipes yet. One to another machine never has any, and is given its signals by [`Self::hear`].
+    pub fn new(route: &Route, protocol: Box<dyn Protocol>, stdin: Option<mpsc::UnboundedSender<Vec<u8>>>) -> Arc<Self> {
+        let wiring = Wiring {
+            protocol,
+            out: Output::new(route.secrets().clone()),
+            pending: VecDeque::new(),
+            is_held: true,
+            sink: None,
+            stdin,
+            last_output: Instant::now(),
+        };
+        let tail = Arc::new(Tail::new(route));
+        Arc::new(Self { at_work: Arc::default(), wiring: Mutex::new(wiring), unwritten: Arc::default(), tail })
+    }
+
     /// Spawns the CLI and begins its handshake. A one-shot process gets its `prompt` here, because that may go into its
     /// arguments. `slot` is held until the tree is gone, whatever becomes of the owner.
     pub fn start(
@@ -94,21 +109,11 @@ impl Link {
     ) -> Result<Started, Failure> {
         let (secrets, resumes) = (route.secrets(), matches!(opening, Opening::Session(Some(_))));
         let (stdin, queued) = mpsc::unbounded_channel();
-        let wiring = Wiring {
-            protocol: match opening {
-                Opening::Session(resume) => launch.setup.protocol(resume, &launch.tuning),
-                Opening::Listing(wanted) => Box::new(Listing::new(&launch.setup, wanted)),
-            },
-            out: Output::new(secrets.clone()),
-            pending: VecDeque::new(),
-            is_held: true,
-            sink: None,
-            stdin: Some(stdin),
-            last_output: Instant::now(),
+        let protocol = match opening {
+            Opening::Session(resume) => launch.setup.protocol(resume, &launch.tuning),
+            Opening::Listing(wanted) => Box::new(Listing::new(&launch.setup, wanted)),
         };
-        let tail = Arc::new(Tail::new(route));
-        let link =
-            Arc::new(Self { at_work: Arc::default(), wiring: Mutex::new(wiring), unwritten: Arc::default(), tail });
+        let link = Self::new(route, protocol, Some(stdin));
         let mut command = launch.command.clone();
         command.files.extend(launch.orders().map(|orders| orders.file()));
         command.args.extend(link.speak(|protocol, out| {
@@ -196,7 +201,7 @@ impl Link {
     }
 
     /// Passes on the end of a reply that its process will not finish.
-    fn flush(&self) {
+    pub fn flush(&self) {
         let wiring = &mut *self.wiring.lock();
         wiring.out.flush(|signal| self.take(signal, &mut wiring.pending));
         wiring.pass_on();
@@ -296,13 +301,24 @@ impl Link {
                 aside_if_large(size, || self.speak(|protocol, out| protocol.looked_up(found, out)));
             }
         }
+        self.excess().map_or(Ok(()), Err)
+    }
+
+    /// Which limit the agent has passed, if any.
+    pub fn excess(&self) -> Option<String> {
         if let Some(limit) = self.wiring.lock().sink.as_ref().and_then(|sink| sink.passed_limit()) {
-            return Err(format!("the turn's output passed the limit of {} MiB", limit >> 20));
+            return Some(format!("the turn's output passed the limit of {} MiB", limit >> 20));
         }
-        if self.unwritten.load(Ordering::Relaxed) > MAX_UNWRITTEN_BYTES {
-            return Err(format!("it has left more than {} MiB of its input unread", MAX_UNWRITTEN_BYTES >> 20));
-        }
-        Ok(())
+        let is_deaf = self.unwritten.load(Ordering::Relaxed) > MAX_UNWRITTEN_BYTES;
+        is_deaf.then(|| format!("it has left more than {} MiB of its input unread", MAX_UNWRITTEN_BYTES >> 20))
+    }
+
+    /// Takes a signal from another machine. No file is read for it, since its paths are not ours to follow.
+    pub async fn hear(&self, signal: Signal, owner: &Owner) {
+        let at_work = self.at_work.lock().await;
+        self.speak(|_, out| out.signal(signal));
+        drop(at_work);
+        self.hand_over(owner).await;
     }
 
     /// Waits for the actor to take its signals, so that its mailbox stays short.
@@ -317,7 +333,7 @@ impl Link {
     }
 
     /// Waits for the actor, and then for the turn's reader.
-    async fn catch_up(&self, owner: &Owner) {
+    pub async fn catch_up(&self, owner: &Owner) {
         self.hand_over(owner).await;
         let sink = self.wiring.lock().sink.clone();
         if let Some(sink) = sink {

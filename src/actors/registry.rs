@@ -1,7 +1,7 @@
 //! Maps conversations to their agents, keeps the tree of subagents, hands out process slots, and pauses
 //! routes that keep failing to start.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -11,15 +11,18 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 
 use super::agent::{Agent, AgentArgs, AgentMessage, Orders, Transit};
-use super::policy::admission::{Admission, Decision, Urgency, Use};
+use super::policy::admission::{Decision, Urgency, Use};
+use super::policy::pools::Pools;
 use super::policy::restart::Breaker;
 use super::root::UNNAMED;
 use super::shared::{Directory, Key, Shared};
 use super::snapshot::{AgentSnapshot, Agents, memory_of};
 use super::subagent::{SubagentState, Subagents, TreeMessage, TreeOwner};
 use crate::common::access::{Access, Rights};
-use crate::common::failure::Failure;
+use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::Released;
+use crate::common::words::words;
+use crate::config::Machine;
 use crate::runtime::unblock;
 
 /// How many parked agents keep their actor and their row in the status. An older one reads its record again when it is
@@ -47,6 +50,7 @@ pub enum RegistryMessage {
         key: Key,
         root: String,
         urgency: Urgency,
+        machine: Option<Arc<Machine>>,
     },
     Withdraw(Key),
     /// A process of this route failed before it could take a turn.
@@ -89,7 +93,9 @@ pub struct State {
     transits: Vec<Weak<Transit>>,
     /// By route.
     breakers: HashMap<Arc<str>, Breaker>,
-    admission: Admission<Key>,
+    admission: Pools<Key>,
+    /// The agents on other machines whose far ends have been told that they lend their slots.
+    remote_lenders: HashSet<Key>,
     subagents: TreeOwner,
     is_measuring: bool,
     is_shut_down: bool,
@@ -106,7 +112,7 @@ impl Actor for Registry {
         myself: ActorRef<Self::Msg>,
         (shared, directory): Self::Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        let admission = Admission::new(shared.limits());
+        let admission = Pools::new(shared.limits());
         // The agents of an earlier registry ended with it.
         directory.agents.send_replace(Agents::default());
         let subagents = TreeOwner::new(directory.subagents, Subagents::new(&shared), myself.get_cell());
@@ -120,6 +126,7 @@ impl Actor for Registry {
             transits: Vec::new(),
             breakers: HashMap::new(),
             admission,
+            remote_lenders: HashSet::new(),
             is_measuring: false,
             is_shut_down: false,
             awaiting_empty: Vec::new(),
@@ -135,11 +142,17 @@ impl Actor for Registry {
         state.handle(message);
         let tree = state.shared.subagents.borrow();
         let leads = |key: &Key| tree.beneath(&key.session).iter().any(|(_, node)| node.state != SubagentState::Idle);
-        state.admission.set_lenders(|key| leads(key) || tree.is_held_up(&key.session));
+        let lends = |key: &Key| leads(key) || tree.is_held_up(&key.session) || state.shared.guests.lends(&key.session);
+        state.admission.here.set_lenders(lends);
+        let lenders: HashSet<_> = state.admission.counted_elsewhere().filter(|key| lends(key)).cloned().collect();
         drop(tree);
+        for key in lenders.symmetric_difference(&state.remote_lenders) {
+            state.tell(key, AgentMessage::Lends(lenders.contains(key)));
+        }
+        state.remote_lenders = lenders;
         let decisions = state.admission.decide();
         state.carry_out(decisions);
-        if state.admission.holders().next().is_none() {
+        if state.admission.is_empty() {
             state.awaiting_empty.clear();
         }
         Ok(())
@@ -198,16 +211,19 @@ impl State {
                 self.tell_all(None, || AgentMessage::RoutesChanged);
             }
             RegistryMessage::LimitsChanged => {
-                self.admission.limits = self.shared.limits();
+                self.admission.here.limits = self.shared.limits();
                 self.tell_all(None, || AgentMessage::Tick(None));
                 self.measure_later();
             }
-            RegistryMessage::Want { key, root, urgency } => {
+            RegistryMessage::Want { key, root, urgency, machine } => {
                 if let Some(refusal) = self.breakers.get(&key.route).and_then(|breaker| breaker.refusal(Instant::now()))
                 {
                     return self.tell(&key, AgentMessage::Paused(refusal));
                 }
-                let decisions = self.admission.want(&key, &root, urgency);
+                if let Some(refusal) = machine.as_deref().and_then(|machine| self.held_by_ancestors(&key, machine)) {
+                    return self.tell(&key, AgentMessage::Paused(refusal));
+                }
+                let decisions = self.admission.want(&key, &root, urgency, machine.as_deref());
                 self.carry_out(decisions);
             }
             RegistryMessage::Withdraw(key) => self.admission.withdraw(&key),
@@ -224,14 +240,26 @@ impl State {
             RegistryMessage::Subagents(message) => self.subagents.handle(message),
             RegistryMessage::Measured(trees) => {
                 self.is_measuring = false;
-                trees.iter().for_each(|(key, bytes)| self.admission.measured(key, *bytes));
+                trees.iter().for_each(|(key, bytes)| self.admission.here.measured(key, *bytes));
                 // Idle agents hardly grow, so memory is not measured again while all are idle. That spares an idle host
                 // any wake-up.
-                if self.admission.holders().any(|(_, doing)| matches!(doing, Use::Busy | Use::Spared)) {
+                if self.admission.here.holders().any(|(_, doing)| matches!(doing, Use::Busy | Use::Spared)) {
                     self.measure_later();
                 }
             }
         }
+    }
+
+    /// A link of its own cannot be lent, so a subagent whose ancestors hold them all would wait for ever.
+    fn held_by_ancestors(&mut self, key: &Key, machine: &Machine) -> Option<Failure> {
+        let (most, name, tree) = (machine.max_links()?, &machine.name, self.shared.subagents.borrow());
+        let is_above = |holder: &Key| tree.beneath(&holder.session).iter().any(|(id, _)| **id == *key.session);
+        let above = self.admission.of(Some(machine)).holders().filter(|(holder, _)| is_above(holder)).count();
+        let message = words!(
+            "the agents above it hold all {most} places on {name}, which is its maxPods",
+            "其上级智能体已占用 {name} 上的全部 {most} 个名额（maxPods）"
+        );
+        (above >= most).then(|| Failure::new(Stage::Spawn, Cause::Limit, message))
     }
 
     fn deliver(&mut self, key: Key, message: AgentMessage) {
@@ -242,6 +270,7 @@ impl State {
             let is_passed_over =
                 |(other, doing): &(&Key, Use)| *doing == Use::Warm && other.session == key.session && **other != key;
             self.admission
+                .here
                 .holders()
                 .filter(is_passed_over)
                 .for_each(|(other, _)| self.tell(other, AgentMessage::PassedOver));

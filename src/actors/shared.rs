@@ -8,13 +8,16 @@ use ractor::ActorRef;
 use tokio::sync::{mpsc, watch};
 
 use super::agent::AgentMessage;
+use super::guest::Guests;
 use super::handle::{Options, gather};
+use super::lead::RemoteLeads;
 use super::registry::RegistryMessage;
 use super::snapshot::Agents;
 use super::subagent::{DelegationSettings, SubagentTree};
 use crate::common::status::{Happening, Released};
 use crate::common::turn::Relay;
 use crate::config::{Limits, RouteInfo, Routes};
+use crate::machines::Links;
 use crate::process::Spawner;
 use crate::runs::Recorder;
 use crate::store::{ModelLists, Quotas, Store, files};
@@ -57,6 +60,9 @@ pub struct Shared {
     pub models: ModelLists,
     pub quotas: Quotas,
     pub recorder: Recorder,
+    pub links: Links,
+    pub guests: Guests,
+    pub remote_leads: RemoteLeads,
     pub on_happening: Box<dyn Fn(Happening) + Send + Sync>,
     routes: watch::Receiver<Arc<Routes>>,
     limits: watch::Receiver<Limits>,
@@ -85,6 +91,9 @@ impl Shared {
             quotas: Quotas::new(Arc::clone(&store)),
             store,
             recorder: Recorder::default(),
+            links: Links::default(),
+            guests: Guests::default(),
+            remote_leads: RemoteLeads::default(),
             on_happening: options.on_happening,
             routes: configuration.routes.subscribe(),
             limits: configuration.limits.subscribe(),

@@ -20,6 +20,7 @@ use crate::process::{Member, ProcessTree, Spawner};
 pub struct AgentSnapshot {
     pub parent: Option<String>,
     pub model: Option<String>,
+    pub machine: Option<String>,
     pub state: AgentState,
     /// When it entered that state.
     pub since: Instant,
@@ -39,6 +40,7 @@ impl Default for AgentSnapshot {
         Self {
             parent: None,
             model: None,
+            machine: None,
             state: AgentState::Parked,
             since: Instant::now(),
             usage: Usage::default(),
@@ -100,6 +102,7 @@ impl Agents {
                 parent: agent.parent,
                 route: key.route.to_string(),
                 model: agent.model,
+                machine: agent.machine,
                 state: agent.state,
                 state_ms: agent.since.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
                 pid: agent.tree.and_then(|tree| tree.upgrade()?.pid()),

@@ -58,6 +58,8 @@ pub enum Arguments {
         #[arg(long, default_value = "workspace-write", ignore_case = true, value_parser = access_parser(ACCESSES))]
         access: Access,
     },
+    /// Run agents for a supervisor on another machine, which starts this over ssh or in a container
+    Serve,
     /// Print the script that completes commands and options in a shell
     Completions { shell: Shell },
     #[command(hide = true)]

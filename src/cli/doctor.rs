@@ -80,6 +80,7 @@ fn describe(route: &Route, diagnosis: &Diagnosis, quota: &Quota) -> String {
         (Some(_), true) => "FAILED, found".to_owned(),
         (Some(_), false) => "FAILED".to_owned(),
     }];
+    facts.extend(route.machine().map(|machine| format!("on {}", machine.name)));
     facts.extend(diagnosis.version.iter().map(|version| format!("version {version}")));
     facts.extend(match diagnosis.answers {
         Some(true) => Some("answers".to_owned()),

@@ -16,6 +16,7 @@ mod limits;
 mod mcp;
 mod print;
 mod prompt;
+mod serve;
 mod setup;
 mod signals;
 mod start;
@@ -73,6 +74,7 @@ fn dispatch(arguments: Arguments) -> Result<Code, Failure> {
         Arguments::Sessions(options) => block_on(terminal::list(options)),
         Arguments::Doctor { config } => block_on(doctor::examine_all(config.file.as_deref())),
         Arguments::Mcp { config, access } => block_on(mcp::serve(config.file.as_deref(), access)),
+        Arguments::Serve => block_on(serve::serve()),
         Arguments::Compare(options) => block_on(compare::run(options)),
         Arguments::Work(command) => block_on(work::run(command)),
         Arguments::History(options) => history::show(&options),

@@ -42,7 +42,7 @@ fn hint_in_english<S: Serializer>(hint: &Option<Box<Words>>, serializer: S) -> R
     hint.as_ref().map(|hint| &hint.en).serialize(serializer)
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "lowercase")]
 #[ts(export, export_to = "events.ts")]
@@ -82,7 +82,7 @@ pub enum Cause {
 }
 
 /// How a process ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "events.ts")]
 pub enum Exit {

@@ -39,6 +39,18 @@ impl Isolation {
     }
 }
 
+/// A copy of a folder on another machine, with the trust that its CLI has for that folder at home.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Copied {
+    pub top: PathBuf,
+    pub is_trusted: bool,
+    pub may_run_plugins: bool,
+    /// For a CLI that keeps a verdict on each folder.
+    pub verdict: Option<serde_json::Value>,
+    /// For a CLI that keeps an entry for each project: folders from the top, and their level of trust.
+    pub projects: Vec<(PathBuf, String)>,
+}
+
 /// A worktree as the agent in it sees it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Worktree {

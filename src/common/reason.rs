@@ -1,10 +1,12 @@
 //! The reasons that the classifier tells apart, and what a person is told about each.
 
+use serde::{Deserialize, Serialize};
+
 use crate::common::failure::Cause;
 use crate::common::words::{Words, words};
 
 /// Finer than a [`Cause`]: it decides the advice, and what is done so that the next message works.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reason {
     Login,
     /// Waiting a few minutes does not help.

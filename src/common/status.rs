@@ -36,6 +36,10 @@ pub struct AgentStatus {
     pub parent: Option<String>,
     pub route: String,
     pub model: Option<String>,
+    /// Where it runs, unless that is here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub machine: Option<String>,
     pub state: AgentState,
     /// Time in this state.
     pub state_ms: u64,
@@ -72,7 +76,7 @@ pub struct Released {
 }
 
 /// The doctor's result for one route.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "status.ts")]
 pub struct Diagnosis {

@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use crate::common::access::{Access, Rights, ToolFilter};
 use crate::common::events::Image;
-use crate::common::isolation::Worktree;
+use crate::common::isolation::{Copied, Worktree};
 use crate::common::schema::Schema;
 
 pub const MAX_PROMPT_BYTES: usize = 32 << 20;
@@ -74,7 +74,7 @@ pub struct Takeover {
 }
 
 /// The route, model and effort that a turn asked for.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pick {
     pub route: String,
     pub model: Option<String>,
@@ -118,6 +118,9 @@ pub struct TurnSettings {
     /// Set by the agent's actor for a subagent that works in one.
     #[serde(skip)]
     pub worktree: Option<Arc<Worktree>>,
+    /// Set at the far end of a link, for an agent that works in a copy.
+    #[serde(skip)]
+    pub copied: Option<Arc<Copied>>,
 }
 
 /// What an agent that may delegate is given.

@@ -120,8 +120,9 @@ impl<'a> Walk<'a> {
 
 impl Route {
     /// This route as it runs for `picked`: in that one's folder, and with nothing of its own that would allow more.
-    fn in_place_of(&self, picked: &Arc<Self>) -> Self {
+    pub(super) fn in_place_of(&self, picked: &Arc<Self>) -> Self {
         let mut route = Self { cwd: picked.cwd.clone(), picked: Some(Arc::clone(picked)), ..self.clone() };
+        route.follow_far_folder(picked);
         route.sandbox.narrow_to(&picked.sandbox);
         route.mcp_servers.retain(|server| picked.mcp_servers.contains(server));
         let flags = [&self.preset.allow_rules.flags[..], &FOLDER_FLAGS.map(String::from)].concat();

@@ -38,6 +38,11 @@ impl HostEnv {
         self.own_folder("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share").join("worktrees")
     }
 
+    /// Where agents from other machines work.
+    pub fn copies_dir(&self) -> PathBuf {
+        self.worktrees_dir().with_file_name("copies")
+    }
+
     /// Where package managers keep their caches in the sandbox.
     pub(super) fn cache_dir(&self) -> PathBuf {
         self.own_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")

@@ -11,6 +11,7 @@ use super::route::{DEFAULT_MODEL, Route};
 use super::worktree::point_at;
 use super::{arguments, invalid, listed};
 use crate::common::failure::Failure;
+use crate::common::isolation::Copied;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::permissions::shell::{Orders, StandIn};
@@ -68,6 +69,7 @@ impl Route {
     /// come out the same. Refuses what cannot be enforced.
     pub fn launch(&self, workspace: &Path, settings: &TurnSettings) -> Result<Launch, Failure> {
         self.check_fields()?;
+        self.check_is_here()?;
         let (preset, form) = (self.preset, self.form(self.preset));
         let worktree = settings.worktree.as_deref();
         let users_cwd = self.folder_for(&worktree.map_or_else(|| workspace.to_owned(), |it| it.users_path(workspace)));
@@ -114,9 +116,13 @@ impl Route {
 
         let env = self.environment.with(stack.env.clone());
         let user = UserFiles { env: &env, cwd: &cwd };
-        self.check_plugins(&user, &users_cwd)?;
+        let copied = settings.copied.as_deref();
+        self.check_plugins(&user, &users_cwd, copied)?;
         self.check_switch(&user, &args)?;
-        let distrust = preset.trust.as_ref().filter(|trust| !UserFiles { cwd: &users_cwd, ..user }.trusts(trust));
+        let distrust = preset
+            .trust
+            .as_ref()
+            .filter(|trust| !user.trusts_original(trust, &users_cwd, copied.map(|it| it.is_trusted)));
         if let Some(trust) = distrust {
             stack.add(&trust.untrusted, &values);
         }
@@ -129,7 +135,8 @@ impl Route {
         for rule in rules.listed_asks() {
             stack.add(&level_setup.asked, &[("rule", rule)]);
         }
-        let carried = worktree.map(|worktree| preset.by_folder.carried(worktree, &user, &rules)).unwrap_or_default();
+        let carried = worktree.map(|worktree| preset.by_folder.carried(worktree, &user, &rules));
+        let carried = carried.or_else(|| copied.map(|copied| preset.by_folder.copied(copied))).unwrap_or_default();
         stack.add(&carried, &[]);
         if grant.level <= Level::ReadOnly {
             arguments::drop_flags(&mut args, &preset.allow_rules.flags);
@@ -262,9 +269,11 @@ impl Route {
         if problems.is_empty() { Ok(()) } else { Err(invalid(Words::join(problems, "\n", "\n"))) }
     }
 
-    fn check_plugins(&self, user: &UserFiles, users_cwd: &Path) -> Result<(), Failure> {
+    fn check_plugins(&self, user: &UserFiles, users_cwd: &Path, copied: Option<&Copied>) -> Result<(), Failure> {
         let Some(plugins) = &self.preset.plugins else { return Ok(()) };
-        let Some(path) = user.untrusted_plugins(plugins, users_cwd) else { return Ok(()) };
+        let Some(path) = user.untrusted_plugins(plugins, users_cwd, copied.map(|it| it.may_run_plugins)) else {
+            return Ok(());
+        };
         let (cli, path, name) = (&self.preset.name, path.display(), &self.name);
         let message =
             words!("{cli} cannot be kept from running the plugins in {path}", "无法阻止 {cli} 运行 {path} 中的插件");

@@ -185,7 +185,14 @@ impl Route {
         let Some(chosen) = choose(fields, defined) else { return };
         self.environment.hide(&chosen.iter().flat_map(|it| it.private.clone()).collect::<Vec<_>>(), self.preset);
         self.mcp_servers = chosen.iter().map(|it| it.server.clone()).collect();
-        if !self.mcp_servers.is_empty() && self.server_support().is_none() && !matches!(self.wire, Wire::Acp(_)) {
+        if !self.mcp_servers.is_empty() && self.machine().is_some() {
+            let message = words!(
+                "cannot be given to an agent on another machine. Put the servers in its CLI's own settings there",
+                "无法传递给其他机器上的智能体。请在那台机器上该 CLI 自己的设置中配置这些服务器"
+            );
+            fields.report(KEY, message);
+        } else if !self.mcp_servers.is_empty() && self.server_support().is_none() && !matches!(self.wire, Wire::Acp(_))
+        {
             let message = words!(
                 "this one-shot command cannot be given MCP servers. Use the CLI's resident form, or its own settings",
                 "无法向此单次命令传递 MCP 服务器。请改用该 CLI 的常驻形式，或在它自己的设置中配置"

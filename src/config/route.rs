@@ -13,6 +13,7 @@ use super::invocation::Invocation;
 use super::limits::MAX_MS;
 use super::mcp_servers::Definitions;
 use super::preset::{CUSTOM, Form, Preset, Protocol, preset_ids};
+use super::remote::{Machines, Remote, named_variables};
 use super::sandbox::Sandbox;
 use super::{HostEnv, arguments, listed};
 use crate::common::secrets::{Audience, Secrets, redact_each};
@@ -57,6 +58,8 @@ pub struct Route {
     pub(super) environment: Environment,
     pub(super) sandbox: Sandbox,
     pub(super) mcp_servers: Vec<McpServer>,
+    /// Set if it runs on another machine.
+    pub(super) remote: Option<Remote>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -69,7 +72,7 @@ pub(super) struct Model {
 }
 
 impl Route {
-    pub(super) fn parse(name: &str, value: &Value, host: &HostEnv, servers: &Definitions) -> Self {
+    pub(super) fn parse(name: &str, value: &Value, host: &HostEnv, servers: &Definitions, machines: &Machines) -> Self {
         let mut fields = Fields::new(format!("agents.{name}"), value);
         let named = read_preset(&mut fields);
         let given = read_command(&mut fields, &value["command"], host);
@@ -131,7 +134,11 @@ impl Route {
             fallbacks: Vec::new(),
             fallback_entries: fallback::read(&mut fields),
             picked: None,
+            remote: None,
         };
+        if let Some(remote) = Remote::read(&mut fields, value, machines, || named_variables(host, &pass)) {
+            route.make_remote(remote);
+        }
         route.set_mode("args", flagged_mode, &mut fields);
         route.set_mode("permissionMode", mode, &mut fields);
         route.set_servers(&mut fields, servers);
@@ -261,7 +268,7 @@ fn read_env(fields: &mut Fields, host: &HostEnv) -> Env {
 }
 
 /// A secret that was typed into `passEnv` by mistake is not repeated in the problem.
-fn read_pass_env(fields: &mut Fields, value: &Value) -> Vec<String> {
+pub(super) fn read_pass_env(fields: &mut Fields, value: &Value) -> Vec<String> {
     if value.to_string().contains('=') {
         fields.get("passEnv");
         fields.report("passEnv", words!("takes names only; values go in env", "只能填写变量名；值请写在 env 中"));

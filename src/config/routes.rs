@@ -8,8 +8,10 @@ use serde_json::Value;
 
 use super::fields::{Fields, Problem, alike};
 use super::info::RouteInfo;
+use super::machine::Machine;
 use super::mcp_servers::{Definitions, read_definitions};
 use super::preset::{Preset, preset_ids};
+use super::remote::Machines;
 use super::route::{DEFAULT_MODEL, Route};
 use super::{HostEnv, fallback, invalid, listed};
 use crate::common::events::ReportedModel;
@@ -35,12 +37,16 @@ impl Routes {
     pub fn parse(row: &Value, settings: &Value, host: &Arc<HostEnv>) -> Self {
         let mut fields = Fields::new("", row);
         let servers = read_definitions(&mut fields, host);
-        let mut found: Vec<_> =
-            fields.entries("agents").map(|(name, value)| Route::parse(name, value, host, &servers)).collect();
+        let parse = |(name, value): (&String, _)| (name.clone(), Machine::parse(name, value, host).map(Arc::new));
+        let machines: Machines = fields.entries("machines").map(parse).collect();
+        let mut found: Vec<_> = fields
+            .entries("agents")
+            .map(|(name, value)| Route::parse(name, value, host, &servers, &machines))
+            .collect();
         for preset in Preset::all() {
             let is_taken = found.iter().any(|route| alike(&route.name, &preset.id));
             if !is_taken && preset.program.as_deref().is_some_and(|program| is_installed(program, host)) {
-                found.push(Route::parse(&preset.id, &Value::Null, host, &servers));
+                found.push(Route::parse(&preset.id, &Value::Null, host, &servers, &machines));
             }
         }
         let mut routes =
@@ -61,6 +67,10 @@ impl Routes {
             routes.problems.extend(route.problems.iter().filter(|_| route.enabled).cloned());
             routes.all.insert(route.name.clone(), Arc::new(route));
         }
+        // A machine's problems are those of its routes, if it has any.
+        let unused =
+            machines.into_values().filter_map(Result::err).flatten().filter(|it| !routes.problems.contains(it));
+        routes.problems.extend(unused.collect::<Vec<_>>());
         routes
     }
 
@@ -74,7 +84,7 @@ impl Routes {
                 typed.clone_from(&preset.id);
                 self.all.insert(
                     preset.id.clone(),
-                    Arc::new(Route::parse(&preset.id, &Value::Null, host, &Definitions::new())),
+                    Arc::new(Route::parse(&preset.id, &Value::Null, host, &Definitions::new(), &Machines::new())),
                 );
             }
             (None, None) => {}
@@ -101,8 +111,12 @@ impl Routes {
     /// Why the agent CLI would not start with these settings, if it would not.
     pub fn refusal(&self, route: &str, cwd: &Path, settings: &TurnSettings) -> Option<Words> {
         let located = self.get(route).and_then(|found| {
-            let launch = found.launch(cwd, settings)?;
+            let launch = found.launch_anywhere(cwd, settings)?;
+            if found.machine().is_some() {
+                return Ok(());
+            }
             process::locate(&launch.command)
+                .map(drop)
                 .map_err(|failure| found.advice(&failure).into_iter().fold(failure, Failure::hint))
         });
         Some(self.worded(route, located.err()?))

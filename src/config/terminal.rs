@@ -68,7 +68,7 @@ enum Word {
 
 impl Route {
     pub fn has_terminal(&self) -> bool {
-        self.keeps_session && self.preset.terminal.is_some()
+        self.keeps_session && self.preset.terminal.is_some() && self.machine().is_none()
     }
 
     /// `cwd` is the folder in which the session `id` began.

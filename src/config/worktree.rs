@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::common::isolation::Worktree;
-use crate::permissions::user_files::{UserFiles, UserRules, repository_root, strings_at};
+use super::route::Route;
+use crate::common::isolation::{Copied, Worktree};
+use crate::permissions::user_files::{Leave, UserFiles, UserRules, repository_root, strings_at};
 use crate::process::overlay::Overlay;
 use crate::process::{Env, FILES_DIR, with_home};
 use crate::worktrees::ignored::Ignored;
@@ -34,20 +35,9 @@ struct TrustFile {
 impl ByFolder {
     /// For the launch in `user.cwd`. None of the user's own files is changed.
     pub(super) fn carried(&self, worktree: &Worktree, user: &UserFiles, rules: &UserRules) -> Overlay {
-        let mut overlay = Overlay::default();
-        if let Some(trust) = &self.trust_file {
-            let verdicts: Map<_, _> = trust
-                .verdict(user, &worktree.users_path(user.cwd))
-                .map(|it| (text(&worktree.top), it))
-                .into_iter()
-                .collect();
-            overlay.files.insert(TRUST_FILE.into(), Value::from(verdicts).to_string());
-            overlay.env.insert(trust.variable.clone(), format!("{FILES_DIR}/{TRUST_FILE}"));
-        }
-        // As an argument, so that it also holds when Codex reads its configuration before it starts a thread.
-        if let Some(projects) = self.projects.as_ref().and_then(|file| own_projects(file, worktree, user)) {
-            overlay.args.extend(["-c".to_owned(), format!("projects={projects}")]);
-        }
+        let verdict = self.trust_file.as_ref().and_then(|trust| trust.verdict(user, &worktree.users_path(user.cwd)));
+        let projects = self.projects.as_ref().and_then(|file| own_projects(file, worktree, user));
+        let mut overlay = self.trusting(&worktree.top, verdict, projects.unwrap_or_default());
         let mut lists = Map::new();
         for name in &self.rule_lists {
             let at = format!("/permissions/{name}");
@@ -60,6 +50,52 @@ impl ByFolder {
         overlay.settings.extend((!denials.is_empty()).then(|| ("rule".to_owned(), denials.into())));
         overlay
     }
+
+    /// For a launch in a copy from another machine.
+    pub(super) fn copied(&self, Copied { top, verdict, projects, .. }: &Copied) -> Overlay {
+        let entry = |(within, level): &(PathBuf, String)| {
+            (text(&top.iter().chain(within).collect::<PathBuf>()), json!({ TRUST_LEVEL: level }))
+        };
+        self.trusting(top, verdict.clone(), projects.iter().map(entry).collect())
+    }
+
+    fn trusting(&self, top: &Path, verdict: Option<Value>, projects: Map<String, Value>) -> Overlay {
+        let mut overlay = Overlay::default();
+        if let Some(trust) = &self.trust_file {
+            let verdicts: Map<_, _> = verdict.map(|it| (text(top), it)).into_iter().collect();
+            overlay.files.insert(TRUST_FILE.into(), Value::from(verdicts).to_string());
+            overlay.env.insert(trust.variable.clone(), format!("{FILES_DIR}/{TRUST_FILE}"));
+        }
+        // As an argument, so that it also holds when Codex reads its configuration before it starts a thread.
+        if let Some(projects) = toml::Value::try_from(&projects).ok().filter(|_| !projects.is_empty()) {
+            overlay.args.extend(["-c".to_owned(), format!("projects={projects}")]);
+        }
+        overlay
+    }
+}
+
+impl Route {
+    /// For the copy at `top` of the user's `checkout`, whose agent works in the folder `within` it. The route's own
+    /// variables are for the other machine, so they do not count.
+    pub fn trust_for_copy(&self, checkout: &Path, within: &Path, top: PathBuf) -> Copied {
+        let (preset, cwd) = (self.preset, checkout.iter().chain(within).collect::<PathBuf>());
+        let user = UserFiles { env: &self.environment.inherited, cwd: &cwd };
+        let itself = Worktree { top: checkout.into(), origins: vec![checkout.into()], ..Worktree::default() };
+        let projects = preset.by_folder.projects.as_ref().and_then(|file| own_projects(file, &itself, &user));
+        let level_of = |(folder, entry): (String, Value)| {
+            Some((Path::new(&folder).strip_prefix(checkout).ok()?.into(), entry[TRUST_LEVEL].as_str()?.into()))
+        };
+        Copied {
+            top,
+            is_trusted: preset.trust.as_ref().is_some_and(|trust| user.trusts(trust)),
+            may_run_plugins: preset
+                .plugins
+                .iter()
+                .any(|it| matches!(&it.leave, Leave::Trust(trust) if user.trusts(trust))),
+            verdict: preset.by_folder.trust_file.as_ref().and_then(|trust| trust.verdict(&user, &cwd)),
+            projects: projects.into_iter().flatten().filter_map(level_of).collect(),
+        }
+    }
 }
 
 /// Changes the variables that would lead a command in the worktree back to the caller's code.
@@ -68,6 +104,7 @@ pub(super) fn point_at(Worktree { top, origins, state }: &Worktree, env: &mut En
     env.extend(Ignored { worktree: top, state }.environment(&origins, env));
 }
 
+const TRUST_LEVEL: &str = "trust_level";
 const TRUST_FILE: &str = "trustedFolders.json";
 
 impl TrustFile {
@@ -84,7 +121,7 @@ impl TrustFile {
 }
 
 /// The entries for the user's checkout and the folders in it, under the worktree's paths.
-fn own_projects(file: &str, worktree: &Worktree, user: &UserFiles) -> Option<toml::Value> {
+fn own_projects(file: &str, worktree: &Worktree, user: &UserFiles) -> Option<Map<String, Value>> {
     let Value::Object(projects) = user.read(file)?.remove("projects")? else { return None };
     let entry_of =
         |folder: &Path| projects.iter().find(|(path, _)| Path::new(path).canonicalize().is_ok_and(|it| it == folder));
@@ -94,7 +131,7 @@ fn own_projects(file: &str, worktree: &Worktree, user: &UserFiles) -> Option<tom
         let of_repository = || entry_of(&main_checkout(&users).filter(|_| folder == worktree.top)?);
         own.extend(entry_of(&users).or_else(of_repository).map(|(_, entry)| (text(folder), entry.clone())));
     }
-    toml::Value::try_from(&own).ok().filter(|_| !own.is_empty())
+    Some(own)
 }
 
 /// Codex keeps the trust of a linked worktree under the repository's main checkout.

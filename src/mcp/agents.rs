@@ -8,9 +8,10 @@ use std::time::Duration;
 use tokio::io::{copy, split};
 
 use super::server::{Identity, Server, until_end_of_input};
-use super::socket::{self, Listener, Stream};
+use super::socket::{self, Listener};
 use crate::actors::Supervisor;
-use crate::actors::lead::Leads;
+use crate::actors::guest::Stream;
+use crate::actors::lead::{Lead, Leads};
 use crate::common::turn::Relay;
 
 /// Accepting fails while the process is short of descriptors.
@@ -25,6 +26,7 @@ pub fn serve_agents(supervisor: &Supervisor, binary: &Path) -> io::Result<()> {
         tokio::select! {
             () = leads.supervisor_gone() => {}
             () = accept_all(listener, &leads) => {}
+            () = accept_remote(&leads) => {}
         }
     });
     Ok(())
@@ -39,9 +41,21 @@ async fn accept_all(mut listener: Listener, leads: &Leads) {
     }
 }
 
+async fn accept_remote(leads: &Leads) {
+    while let Some((lead, stream)) = leads.next_remote().await {
+        tokio::spawn(serve_lead(stream, lead));
+    }
+}
+
 /// A process that belongs to no agent is hung up on.
 async fn serve_agent(stream: impl Stream, pid: Option<u32>, leads: Leads) -> Option<()> {
     let lead = leads.with_process(pid?).await?;
+    let Some(guest) = lead.guest() else { return serve_lead(stream, lead).await };
+    guest.pass_home(stream);
+    Some(())
+}
+
+async fn serve_lead(stream: impl Stream, lead: Lead) -> Option<()> {
     let (subagents, (input, output)) = (lead.subagents.clone(), split(stream));
     let offer = subagents.offer(&lead.calling().await?.caller);
     let service =

@@ -2,11 +2,7 @@
 
 use std::io;
 
-use tokio::io::{AsyncRead, AsyncWrite};
-
-pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for T {}
+use crate::actors::guest::Stream;
 
 /// On Linux it is an abstract name, so that a killed host leaves no file. `TMPDIR` is not used, since a CLI may hide it
 /// from its servers, and on macOS it is too long for a socket.

@@ -299,7 +299,7 @@ pub enum Opening {
     Listing(Option<String>),
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, serde::Deserialize)]
 pub struct Prompt {
     pub text: String,
     pub images: Vec<Image>,

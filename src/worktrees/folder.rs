@@ -112,13 +112,15 @@ impl Folder {
 
     /// What has changed in the folder, as by work in place.
     pub fn changes_since(&self, before: &Snapshot) -> Result<Changes> {
-        let (changes, edits) = self.home.compare(&before.tree, &self.scan(Purpose::Whole)?.tree)?;
-        // A file that has only become ignored is not deleted.
+        Ok(self.home.compare(&before.tree, &self.tree_since(&before.tree)?)?.0)
+    }
+
+    /// The files as they are. One of the tree `before` that has only become ignored is still among them.
+    pub(super) fn tree_since(&self, before: &str) -> Result<String> {
+        let tree = self.scan(Purpose::Whole)?.tree;
+        let edits = if tree == before { Vec::new() } else { self.home.edits(before, &tree)? };
         let mut disk = Disk::new(&self.top);
         let hidden: Vec<_> = vacated(&edits).filter(|path| disk.file(path).is_some()).map(<[u8]>::to_vec).collect();
-        if !hidden.is_empty() {
-            return Ok(self.home.compare(&before.tree, &self.scan(Purpose::Including(&hidden))?.tree)?.0);
-        }
-        Ok(changes)
+        if hidden.is_empty() { Ok(tree) } else { Ok(self.scan(Purpose::Including(&hidden))?.tree) }
     }
 }

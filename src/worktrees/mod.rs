@@ -6,6 +6,7 @@
 mod changes;
 mod checkout;
 mod commits;
+mod copy;
 mod error;
 mod files;
 mod folder;
@@ -27,6 +28,7 @@ mod slot;
 #[cfg(unix)]
 mod tests;
 mod three_way;
+mod transfer;
 mod undone;
 mod unmerged;
 mod unsaved;
@@ -38,6 +40,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::changes::{ChangeKind, Changes, FileChange, Range};
 pub use self::checkout::Checkout;
+pub use self::copy::FarCopy;
 pub use self::error::{Error, Result};
 pub use self::folder::{Folder, Snapshot};
 pub use self::lock::Lock;
@@ -46,6 +49,7 @@ pub use self::recovery::Recovered;
 use self::root::{DISCARDED, KEPT, MERGED, Root};
 pub use self::save::Saved;
 pub use self::side_effects::SideEffects;
+pub use self::transfer::{CopyName, Delivery, Shipment};
 pub use self::unmerged::Unmerged;
 pub use self::work::{Owner, Work};
 use crate::common::events::Diff;

@@ -5,6 +5,7 @@ use super::state::{Job, Phase, PreparedLaunch, Process};
 use crate::common::commands::{QUALIFIER, first_word};
 use crate::common::events::{Finish, NoticeKind};
 use crate::common::words::words;
+use crate::machines::wire::Report;
 use crate::protocols::Prompt;
 
 impl State {
@@ -32,6 +33,7 @@ impl State {
     /// `context` stood before a command, and was not sent with it.
     pub(super) fn defer(&mut self, context: &str) {
         self.record.remind(context);
+        self.tell_home(|| Report::Remind(context.to_owned()));
         let has_history = |job: &&Job| job.handover().is_some_and(|handover| handover.history_bytes > 0);
         if let Some(job) = self.turns.prompted().map(|turn| &turn.job).filter(has_history) {
             let route = &self.key.route;
@@ -56,7 +58,8 @@ pub(super) fn unqualify(prompt: &mut Prompt) {
 /// Makes the job's prompt plain text if it has a command that must not run.
 pub(super) fn check_command(job: &mut Job, prepared: &PreparedLaunch) {
     let is_delegated = job.request.parent.is_some();
-    let Some(prompt) = job.prompt_mut() else { return };
+    // For an agent on another machine, the far end does this.
+    let Some(prompt) = job.prompt_mut().filter(|_| prepared.route.machine().is_none()) else { return };
     let (policy, route) = (&prepared.launch.policy, &prepared.route.name);
     let message = prompt.split_command().map_or(prompt.text.as_str(), |(_, command)| command).trim_start();
     // Gemini CLI takes `$` for a slash.

@@ -8,6 +8,7 @@ use crate::common::events::NoticeKind;
 use crate::common::failure::Failure;
 use crate::common::turn::{Message, Purpose};
 use crate::common::words::{Words, words};
+use crate::history::Handover;
 use crate::protocols::Resume;
 
 impl State {
@@ -36,11 +37,18 @@ impl State {
         if !job.needs_handover(continues, takes_images) {
             return Ok(true);
         }
-        let Some(mut handover) = self.record.compose(job, prepared, continues, takes_images) else {
+        let handover = match &self.guest {
+            Some(guest) => guest.handover(prepared, continues),
+            None => self.record.compose(job, prepared, continues, takes_images),
+        };
+        let Some(mut handover) = handover else {
             job.ask_for_history();
             return Ok(false);
         };
-        unqualify(&mut handover.prompt);
+        // A far end does this itself.
+        if prepared.route.machine().is_none() {
+            unqualify(&mut handover.prompt);
+        }
         let checked = check_prompt(&handover, prepared.route.takes_images);
         job.set_handover(handover, continues);
         checked.map(|()| true)
@@ -89,6 +97,11 @@ impl State {
             && self.turns.can_steer(turn)
             && check_prompt(&handover, process.prepared().route.takes_images && process.takes_images()).is_ok()
             && process.speak(|protocol, out| protocol.steer(&handover.prompt, out));
+        self.steered(is_delivered, handover, messages);
+        is_delivered
+    }
+
+    pub(super) fn steered(&mut self, is_delivered: bool, handover: Handover, messages: &[Message]) {
         if is_delivered {
             let typed = self.record.typed(messages);
             self.turns.current().inspect(|turn| _ = turn.job.outbox.with_log(|log| log.steered(typed)));
@@ -96,6 +109,5 @@ impl State {
         } else {
             self.turns.block_steering();
         }
-        is_delivered
     }
 }

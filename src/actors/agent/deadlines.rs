@@ -144,7 +144,7 @@ impl State {
     pub(super) fn became_idle(&mut self, ran_command: bool) {
         let Some(process) = self.life.process_mut() else { return };
         process.restart_idle_time();
-        if ran_command && process.prepared().is_resident() && !process.is_stopping() {
+        if ran_command && process.prepared().is_resident() && process.remote.is_none() && !process.is_stopping() {
             self.count_leftovers();
         }
     }

@@ -35,11 +35,9 @@ impl State {
         let finish = match finish {
             Finish::Failed { failure } => {
                 let failure = Failure { had_effects: failure.had_effects || tally.had_effects, ..*failure };
-                secrets
-                    .redact(failure)
-                    .map(|failure| self.explain(failure, &job))
-                    .worded(&self.key.route)
-                    .map(Finish::from)
+                let explained = secrets.redact(failure).map(|failure| self.explain(failure, &job));
+                // A guest's failure is worded at home.
+                if self.guest.is_some() { explained } else { explained.worded(&self.key.route) }.map(Finish::from)
             }
             other => secrets.redact(other),
         };
@@ -59,9 +57,9 @@ impl State {
         job.prepared().or(self.life.process().map(Process::prepared)).map(|prepared| &*prepared.route)
     }
 
-    /// Adds the end of stderr and the route's advice, where they help.
+    /// Adds the end of stderr and the route's advice, where they help. A far end has done so already.
     fn explain(&self, mut failure: Failure, job: &Job) -> Failure {
-        if let Some(route) = self.route_of(job) {
+        if let Some(route) = self.route_of(job).filter(|route| route.machine().is_none()) {
             let is_about_process = failure.exit.is_some() || matches!(failure.cause, Cause::Timeout | Cause::Crashed);
             if let Some(process) = self.life.process().filter(|_| is_about_process || failure.stage == Stage::Handshake)
             {
@@ -146,13 +144,17 @@ impl State {
         let is_starting = process.phase() == Phase::Starting;
         let has_crashed = matches!(failure.cause, Cause::Crashed | Cause::Internal);
         let has_collided = failure.reason == Some(Reason::Contention);
-        let may_be_the_session = has_crashed && !has_collided && process.was_told_to_resume() && !self.record.is_away();
+        let may_be_the_session = has_crashed
+            && !has_collided
+            && process.was_told_to_resume()
+            && !self.record.is_away()
+            && process.remote.is_none();
         if is_starting {
             let failure = Failure {
                 stage: if failure.stage == Stage::Turn { Stage::Handshake } else { failure.stage },
                 ..failure
             };
-            let stderr = process.link().stderr().shown().map(Redacted::into_inner);
+            let stderr = process.link().stderr().shown().map(Redacted::into_inner).or(failure.stderr.clone());
             if let Some(mut job) = self.queue.pop() {
                 if has_collided && job.retry_after_collision() {
                     // The other process of this CLI is setting up the files that both need.
@@ -181,6 +183,9 @@ impl State {
     }
 
     pub(super) fn exited(&mut self, exit: Result<Exit, Failure>) {
+        if exit.as_ref().is_err_and(|failure| self.go_on_elsewhere(failure)) {
+            return;
+        }
         let Some(process) = self.life.process() else { return };
         tracing::info!(exit = ?exit.as_ref().ok(), "exited");
         if !process.prepared().is_resident() && exit.is_ok() && self.turns.is_empty() {

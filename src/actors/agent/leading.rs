@@ -55,7 +55,8 @@ impl State {
 
     /// Only a root hears of it: a subagent's task seldom needs the tools, and the note would go to a model.
     pub(super) fn tell_missing_server(&mut self, turn: &OpenTurn) {
-        let was_to_lead = turn.prepared.settings.leading.is_some() && turn.job.request.parent.is_none();
+        let was_to_lead =
+            turn.prepared.settings.leading.is_some() && turn.job.request.parent.is_none() && self.guest.is_none();
         if let Some(hint) = turn.prepared.route.lead_hint().filter(|_| was_to_lead)
             && self.notices.account_for_server()
         {

@@ -9,6 +9,7 @@ mod ending;
 mod failover;
 mod leading;
 mod recovery;
+mod remote;
 mod requests;
 mod rights;
 mod signals;
@@ -18,7 +19,7 @@ mod structured;
 mod terminal;
 mod whereabouts;
 
-pub use state::{Failover, Job, Orders, Transit};
+pub use state::{Failover, Job, Orders, PreparedLaunch, Transit};
 pub use terminal::{Departed, Departure, Leaving, in_use};
 
 use std::sync::Arc;
@@ -28,11 +29,13 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use self::state::{Life, OpenTurns, OwnTurns, PendingNotices, Phase, Registration, ResumeRecord, Timer, TurnQueue};
+use super::guest::Guest;
 use super::lead::Calling;
 use super::link::LinkEvent;
 use super::policy::admission::{Pressure, Urgency};
 use super::policy::restart::Backoff;
 use super::registry::{RegistryMessage, Slot};
+use super::remote::News;
 use super::shared::{Key, Shared};
 use super::snapshot::AgentSnapshot;
 use crate::common::access::Rights;
@@ -40,6 +43,7 @@ use crate::common::events::Answer;
 use crate::common::failure::Failure;
 use crate::common::status::{AgentState, Released};
 use crate::common::turn::{Message, Purpose, TurnRequest};
+use crate::machines::wire::{Order, Report};
 use crate::process::Member;
 
 pub enum AgentMessage {
@@ -92,8 +96,12 @@ pub enum AgentMessage {
     /// No slot is given, because the route is paused after failed starts.
     Paused(Failure),
     Evict(Pressure),
+    /// For an agent on another machine, where its slot is.
+    Lends(bool),
 
     Link(LinkEvent),
+    /// From the bridge to its machine, which goes on once this is handled.
+    Remote(News, oneshot::Sender<()>),
     /// The live processes of the tree, as `count_leftovers` asked for.
     Counted {
         process: u32,
@@ -128,6 +136,8 @@ pub struct State {
     closers: Vec<(mpsc::UnboundedSender<Released>, Released)>,
     backoff: Backoff,
     timer: Timer,
+    /// Set if the conversation belongs to another machine.
+    guest: Option<Arc<Guest>>,
 }
 
 impl Actor for Agent {
@@ -140,6 +150,7 @@ impl Actor for Agent {
         Ok(State {
             record: ResumeRecord::new(key.clone(), Arc::clone(&shared.store), snapshot.clone()),
             registration: Registration::new(key.clone(), registry),
+            guest: shared.guests.get(&key.session),
             key,
             shared,
             myself,
@@ -211,10 +222,14 @@ impl State {
             AgentMessage::PassedOver => self.passed_over(),
             AgentMessage::Summarized { messages, summary } => self.record.summarized(&messages, summary),
             AgentMessage::History { turn, messages } => self.supply_history(turn, messages),
+            AgentMessage::Steer { turn, messages, reply } if self.is_remote() => {
+                self.steer_remote(turn, messages, reply)
+            }
             AgentMessage::Steer { turn, messages, reply } => drop(reply.send(self.steer(turn, &messages))),
             AgentMessage::Answer { request, answer } => self.answer(&request, answer),
             AgentMessage::HeldUp { turn, is_held_up } => {
                 self.turns.iter_mut().filter(|it| it.job.id == turn).for_each(|it| it.set_held_up(is_held_up));
+                self.order_remote(Order::HeldUp(is_held_up));
             }
             AgentMessage::Cancel(turn) => self.cancel(|id| id == turn),
             AgentMessage::Stop => self.cancel(|_| true),
@@ -229,6 +244,8 @@ impl State {
             AgentMessage::Refused(asked) => self.refused(asked),
             AgentMessage::Paused(failure) => self.paused(failure),
             AgentMessage::Evict(pressure) => self.evict(pressure),
+            AgentMessage::Lends(lends) => self.order_remote(Order::Lends(lends)),
+            AgentMessage::Remote(news, _handled) => self.hear(news),
             AgentMessage::Link(LinkEvent::Signals(done)) => drop(done.send(())),
             AgentMessage::Link(LinkEvent::Broken(failure)) => self.abort(failure),
             AgentMessage::Link(LinkEvent::Exited(exit)) => self.exited(exit),
@@ -243,6 +260,17 @@ impl State {
         job.outbox.record(request, secrets.unwrap_or_default(), || self.shared.recorder.begin_turn(request, is_own));
     }
 
+    fn is_remote(&self) -> bool {
+        self.life.process().is_some_and(|process| process.remote.is_some())
+    }
+
+    /// What a guest learns for its record is of use only at home.
+    fn tell_home(&self, report: impl FnOnce() -> Report) {
+        if let Some(guest) = &self.guest {
+            guest.report(report());
+        }
+    }
+
     fn has_work(&self) -> bool {
         !self.turns.is_empty() || !self.queue.is_empty()
     }
@@ -252,6 +280,7 @@ impl State {
             return if self.has_work() { AgentState::Queued } else { AgentState::Parked };
         };
         match process.phase() {
+            Phase::Starting if process.remote.as_ref().is_some_and(|remote| remote.is_queued) => AgentState::Queued,
             Phase::Starting => AgentState::Starting,
             Phase::Stopping { .. } => AgentState::Stopping,
             Phase::Ready if self.turns.is_interrupted() => AgentState::Cancelling,
@@ -269,6 +298,9 @@ impl State {
             self.snapshot
                 .send_modify(|snapshot| (snapshot.state, snapshot.since) = (state, tokio::time::Instant::now()));
         }
+        self.guest
+            .iter()
+            .for_each(|guest| guest.set_leftovers(self.life.process().is_some_and(|it| it.collateral().is_some())));
         self.registration.report_use(self.life.process().map(|process| process.doing(self.has_work())));
         if state == AgentState::Parked && matches!(self.life, Life::Parked) {
             self.registration.report_parked();

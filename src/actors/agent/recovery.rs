@@ -9,12 +9,14 @@ use crate::common::reason::Reason;
 use crate::common::turn::Purpose;
 use crate::common::words::{Words, words};
 use crate::history;
+use crate::machines::wire::Report;
 
 impl State {
     pub(super) fn retrying(&mut self, failure: Failure) {
         if failure.reason.is_some_and(Reason::is_about_account) {
             return self.interrupt(&failure.into());
         }
+        self.tell_home(|| Report::Retrying(Box::new(failure.clone())));
         let Some(turn) = self.turns.current_mut() else { return };
         // A CLI retries only what it takes for a passing fault of the service.
         turn.note_retry(if failure.cause == Cause::Agent { explained(failure, Reason::Unavailable) } else { failure });
@@ -48,7 +50,8 @@ impl State {
         if failure.reason.is_some_and(Reason::is_about_account) {
             self.retire(words!("it has to read its login again", "它需要重新读取登录信息"));
         }
-        let crashed_before_output = failure.cause == Cause::Crashed && turn.job.outbox.tally().progress == 0;
+        let crashed_before_output =
+            failure.cause == Cause::Crashed && !failure.had_effects && turn.job.outbox.tally().progress == 0;
         if let Some(handover) = turn.job.handover().filter(|_| crashed_before_output) {
             self.record.repeat_prompt_after_crash(handover, turn.prepared.route.keeps_session);
         }

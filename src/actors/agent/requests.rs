@@ -11,6 +11,7 @@ use crate::common::events::{Answer, Caution, Event, NoticeKind, Refusal, Request
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
 use crate::config::Launch;
+use crate::machines::wire::Report;
 use crate::permissions::{Level, Verdict};
 use crate::store;
 
@@ -21,15 +22,18 @@ impl State {
         if process.is_stopping() || self.turns.is_interrupted() {
             return self.reply(&id, &Answer::Deny { message: Some("The turn was cancelled.".into()) });
         }
+        // The far end has judged it already, and passes on only what a person has to decide.
+        let is_remote = process.remote.is_some();
         if let Subject::Permission { tool } = &subject
+            && !is_remote
             && let Some(text) = prepared.launch.policy.redirection(tool)
         {
             self.turns.current().inspect(|turn| record(turn, &subject, Some(Refusal::Denied)));
             return self.reply(&id, &Answer::Feedback { text });
         }
         let verdict = match &mut subject {
-            Subject::Permission { tool } => self.judge(tool, &prepared),
-            Subject::Questions { .. } | Subject::Plan { .. } => Verdict::Ask,
+            Subject::Permission { tool } if !is_remote => self.judge(tool, &prepared),
+            _ => Verdict::Ask,
         };
         tracing::debug!(request = %id, ?verdict, "request");
         if verdict == Verdict::Allow {
@@ -60,6 +64,8 @@ impl State {
             let reply = Box::new(move |answer| drop(agent.cast(AgentMessage::Answer { request, answer })));
             let asking = Asking { request: Request { id: id.clone(), subject: shown }, remembers: true, reply };
             turn.approvals.open(id, subject, Some(PassedUp::new(subagents, Arc::clone(&self.key.session), asking)));
+        } else if is_remote {
+            self.reply(&id, &Answer::Unavailable);
         } else {
             let denial = deny_unasked(turn, &subject, verdict, false);
             self.reply(&id, &denial);
@@ -111,6 +117,9 @@ impl State {
     }
 
     pub(super) fn answer(&mut self, id: &str, answer: Answer) {
+        if self.is_remote() {
+            return self.answer_remote(id, &answer);
+        }
         let Some((turn, subject)) =
             self.turns.iter_mut().find_map(|turn| turn.settle(id).map(|subject| (turn, subject)))
         else {
@@ -136,7 +145,9 @@ impl State {
                 Answer::Allow
             }
             (Answer::AllowAlways, Subject::Permission { tool }) => {
-                self.record.allow(fingerprint(tool, &prepared));
+                let digest = fingerprint(tool, &prepared);
+                self.tell_home(|| Report::Allowed(digest.clone()));
+                self.record.allow(digest);
                 Answer::Allow
             }
             (Answer::AllowAlways, Subject::Questions { .. }) => Answer::Allow,
@@ -185,7 +196,7 @@ impl State {
         }
     }
 
-    fn reply(&self, id: &str, answer: &Answer) {
+    pub(super) fn reply(&self, id: &str, answer: &Answer) {
         self.life.process().inspect(|process| process.speak(|protocol, out| protocol.answer(id, answer, out)));
     }
 }

@@ -48,6 +48,7 @@ impl State {
             Err(_) => return,
         };
         let old = Arc::clone(old);
+        self.remote().into_iter().for_each(|remote| remote.follow(&new, true));
         // Before the look at what runs, so that no command can start between the two with the old rights.
         self.order_shell(|shell| shell.follow(&new.launch));
         if self.life.usable_process().is_some_and(|process| self.could_exceed(process, &old, &new)) {

@@ -10,6 +10,7 @@ use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::Happening;
 use crate::common::turn::{Purpose, TurnRequest};
 use crate::common::words::words;
+use crate::machines::wire::Report;
 use crate::protocols::Signal;
 
 impl State {
@@ -63,13 +64,19 @@ impl State {
                 }
             }
             Signal::Refused(failure) => self.abort(failure),
+            Signal::SessionGone if process.remote.is_some() => self.remote_session_gone(),
             Signal::SessionGone => self.session_gone(false),
             Signal::SessionInUse => self.session_gone(true),
             Signal::Session(session) => {
                 if process.set_session(session.clone()) {
+                    self.tell_home(|| Report::Session(session.clone()));
                     self.record.set_session(session);
                 }
             }
+            Signal::Models(models) if self.guest.is_some() => self.tell_home(|| Report::Models(models)),
+            Signal::Limits(limits) if self.guest.is_some() => self.tell_home(|| Report::Limits(limits)),
+            Signal::Remind(text) if self.guest.is_some() => self.tell_home(|| Report::Remind(text)),
+            Signal::Forgot if self.guest.is_some() => self.tell_home(|| Report::Forgot),
             Signal::Models(models) => {
                 if self.shared.models.set(&self.key.route, models) {
                     (self.shared.on_happening)(Happening::Models { route: self.key.route.to_string() });
@@ -113,7 +120,7 @@ impl State {
         }
     }
 
-    fn finished(&mut self, finish: Finish) {
+    pub(super) fn finished(&mut self, finish: Finish) {
         if let Some(turn) = self.turns.finish(&finish, self.has_subagents()) {
             self.end_turn(turn, finish);
         }
@@ -177,6 +184,7 @@ impl State {
             );
             self.tell_between_turns(Notice::new(NoticeKind::Other, text));
         }
+        self.guest.iter().for_each(|guest| guest.began_own_turn(id));
         let (session, route) = (self.key.session.to_string(), self.key.route.to_string());
         (self.shared.on_happening)(Happening::OwnTurn { session, route, id });
     }

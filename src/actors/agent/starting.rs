@@ -11,12 +11,14 @@ use crate::actors::lead::leading;
 use crate::actors::link::Link;
 use crate::actors::policy::admission::{MAX_WAITING, Pressure, Urgency};
 use crate::actors::registry::Slot;
+use crate::actors::remote::{Remote, Start};
 use crate::common::events::{Event, Finish, NoticeKind};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::turn::{Purpose, TurnRequest, TurnSettings};
 use crate::common::words::{Words, words};
-use crate::config::Route;
+use crate::config::{Machine, Route};
 use crate::history::{self, Handover};
+use crate::machines::wire::Report;
 use crate::protocols::{Opening, Prompt, Resume};
 
 impl State {
@@ -72,9 +74,9 @@ impl State {
         if self.life.process().is_some_and(|process| !process.serves(&prepared, resume.as_ref())) {
             return Ok(Next::Replace);
         }
-        let continues = resume.is_some() || was_prompted;
+        let continues = resume.is_some() || (was_prompted && prepared.route.is_resident());
         if matches!(job.request.purpose, Purpose::Compact | Purpose::Commands) {
-            if !prepared.is_resident() || (!continues && job.request.purpose == Purpose::Compact) {
+            if !prepared.route.is_resident() || (!continues && job.request.purpose == Purpose::Compact) {
                 return Ok(Next::Skip);
             }
         } else if !self.compose(job, &prepared, continues)? {
@@ -102,17 +104,28 @@ impl State {
         earlier: Option<&Arc<PreparedLaunch>>,
     ) -> Result<Arc<PreparedLaunch>, Failure> {
         let last = earlier.or(self.life.process().map(Process::prepared));
-        PreparedLaunch::of(request, leading(&self.shared, request), &self.route_for(&request.settings)?, last)
+        let leading =
+            if self.guest.is_some() { request.settings.leading.clone() } else { leading(&self.shared, request) };
+        PreparedLaunch::of(request, leading, &self.route_for(&request.settings)?, last)
     }
 
     /// The agent's route as it is now, for a turn with these settings.
     pub(super) fn route_for(&self, settings: &TurnSettings) -> Result<Arc<Route>, Failure> {
-        self.shared.routes().for_turn(&self.key.route, settings).cloned()
+        match &self.guest {
+            Some(guest) => Ok(guest.route()),
+            None => self.shared.routes().for_turn(&self.key.route, settings).cloned(),
+        }
+    }
+
+    fn machine(&self) -> Option<Arc<Machine>> {
+        self.shared.routes().all.get(&*self.key.route)?.machine().cloned()
     }
 
     fn ask_for_slot(&mut self, request: &TurnRequest, urgency: Urgency) {
         self.life = Life::Queued;
-        self.registration.ask_for_slot(request.root(), urgency);
+        let machine = self.machine();
+        self.snapshot.send_modify(|snapshot| snapshot.machine = machine.as_ref().map(|it| it.name.clone()));
+        self.registration.ask_for_slot(request.root(), urgency, machine);
     }
 
     /// With no turn to run: begins a warm start, gives up its place in the queue for a slot, or stops a process that
@@ -120,7 +133,10 @@ impl State {
     fn rest(&mut self) -> bool {
         if let Some(request) = self.queue.take_warm_start().filter(|_| !self.record.is_away()) {
             // Preparing a launch reads the CLI's settings, so it is not done where there is a process already.
-            let is_resident = || self.launch_for(&request, None).is_ok_and(|prepared| prepared.is_resident());
+            // No code leaves for another machine before a message is sent.
+            let is_resident = || {
+                self.machine().is_none() && self.launch_for(&request, None).is_ok_and(|prepared| prepared.is_resident())
+            };
             let may_start = self.backoff.until(Instant::now()).is_none();
             match &self.life {
                 Life::Parked if may_start && is_resident() => self.ask_for_slot(&request, Urgency::Spare),
@@ -167,6 +183,7 @@ impl State {
     pub(super) fn describe(&self, pressure: Pressure) -> Words {
         let limits = self.shared.limits();
         let (name, limit) = match pressure {
+            _ if let Some(most) = self.machine().and_then(|machine| machine.max_links()) => ("maxPods", most as u64),
             Pressure::Processes => ("maxProcesses", limits.max_processes as u64),
             Pressure::Memory => ("maxMemoryMb", limits.max_memory_bytes >> 20),
         };
@@ -266,6 +283,15 @@ impl State {
         slot: Slot,
     ) -> Result<(), Failure> {
         let (resumed, myself) = (resume.as_ref().map(|resume| resume.id.clone()), self.myself.clone());
+        if prepared.route.machine().is_some() {
+            let (shared, key, allowed) = (Arc::clone(&self.shared), self.key.clone(), self.record.allowed());
+            let start = Start { shared, key, agent: myself, prepared: Arc::clone(prepared), resume, allowed };
+            let (remote, started) = Remote::start(start, slot);
+            let mut process = Process::new(self.shared.next_id(), Arc::clone(prepared), started, resumed);
+            process.remote = Some(remote);
+            self.life = Life::Live(Box::new(process));
+            return Ok(());
+        }
         let notify = move |event| drop(myself.cast(AgentMessage::Link(event)));
         let opening = Opening::Session(resume);
         let started =
@@ -281,6 +307,7 @@ impl State {
 
     fn send(&mut self, job: Job, prepared: Arc<PreparedLaunch>) {
         self.order_shell(|shell| shell.follow(&prepared.launch));
+        self.announce(&job, &prepared);
         let Some(process) = self.life.usable_process() else { return self.queue.put_back(job) };
         process.link().hold();
         match job.handover() {
@@ -310,6 +337,10 @@ impl State {
         process.prompted(&job.request, Arc::clone(&prepared));
         self.snapshot.send_modify(|snapshot| snapshot.model.clone_from(&prepared.settings.model));
         self.record.prompted(&job, &prepared, process.session().cloned());
+        if let Some(guest) = &self.guest {
+            guest.began();
+            process.session().into_iter().for_each(|session| guest.report(Report::Session(session.clone())));
+        }
         self.tell_handover(&job, &prepared);
         self.come_back(&job);
         self.turns.open_prompted(OpenTurn::new(job, prepared, Progress::Working));

@@ -12,7 +12,9 @@ use crate::runtime::aside;
 impl State {
     /// Ends the turn's job as `finish`, unless its schema asks for another end or for another prompt.
     pub(super) fn conclude(&mut self, OpenTurn { mut job, prepared, .. }: OpenTurn, finish: Finish) {
-        let Some(schema) = job.request.schema().cloned() else { return self.end_job(job, finish) };
+        let Some(schema) = job.request.schema().filter(|_| self.guest.is_none()).cloned() else {
+            return self.end_job(job, finish);
+        };
         let subagents = Subagents::new(&self.shared);
         let cli_gave_up = prepared.launch.passes_schema && blames_schema(&finish);
         // A lead that has left subagents at work gives its final answer in the turn that brings their results.

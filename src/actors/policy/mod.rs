@@ -2,4 +2,5 @@
 
 pub mod admission;
 pub mod placement;
+pub mod pools;
 pub mod restart;

@@ -30,5 +30,5 @@ pub use tally::Tally;
 pub(super) use tree::SubagentTree;
 pub use tree::{SubagentState, SubagentStatus};
 pub(super) use tree_owner::{TreeMessage, TreeOwner};
-pub(super) use workplace::Workplaces;
 pub use workplace::{Place, Wanted};
+pub(super) use workplace::{Workplaces, named};

@@ -39,6 +39,11 @@ impl UserFiles<'_> {
             .any(|folder| cwd.starts_with(&folder) && root.is_none_or(|root| folder.starts_with(root)))
     }
 
+    /// Whether the folder that this one stands for is trusted: `users_cwd`, or for a copy, its folder `at_home`.
+    pub fn trusts_original(&self, trust: &Trust, users_cwd: &Path, at_home: Option<bool>) -> bool {
+        at_home.unwrap_or_else(|| UserFiles { cwd: users_cwd, env: self.env }.trusts(trust))
+    }
+
     /// Where the CLI may look for `file`. A relative one counts in each folder from here up to the top of the repository.
     pub fn places(&self, file: &str) -> Vec<PathBuf> {
         let Some(file) = self.expand(file).filter(|file| !is_json(file)) else { return Vec::new() };
@@ -67,10 +72,10 @@ impl UserFiles<'_> {
 
     /// Where a repository that the route does not trust brings plugins. Those in the home folder are the user's.
     /// `users_cwd` is the folder of which this one is a worktree, or else this one.
-    pub fn untrusted_plugins(&self, plugins: &Plugins, users_cwd: &Path) -> Option<PathBuf> {
+    pub fn untrusted_plugins(&self, plugins: &Plugins, users_cwd: &Path, at_home: Option<bool>) -> Option<PathBuf> {
         let has_leave = match &plugins.leave {
             Leave::Switch(switch) => matches!(nonempty_variable(self.env, switch), Some("0" | "false")),
-            Leave::Trust(trust) => UserFiles { cwd: users_cwd, env: self.env }.trusts(trust),
+            Leave::Trust(trust) => self.trusts_original(trust, users_cwd, at_home),
         };
         if has_leave {
             return None;

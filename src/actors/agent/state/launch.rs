@@ -18,7 +18,12 @@ pub struct PreparedLaunch {
 
 impl PreparedLaunch {
     pub fn new(route: &Arc<Route>, cwd: PathBuf, settings: TurnSettings) -> Result<Arc<Self>, Failure> {
-        Ok(Arc::new(Self { launch: aside(|| route.launch(&cwd, &settings))?, route: Arc::clone(route), cwd, settings }))
+        Ok(Arc::new(Self {
+            launch: aside(|| route.launch_anywhere(&cwd, &settings))?,
+            route: Arc::clone(route),
+            cwd,
+            settings,
+        }))
     }
 
     /// Gives `last` again if nothing has changed, so that a follow-up reads no file.
@@ -41,10 +46,13 @@ impl PreparedLaunch {
     /// Whether one process can serve both.
     pub fn shares_process_with(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
-            || (self.launch.command == other.launch.command && self.launch.setup == other.launch.setup)
+            || (self.launch.command == other.launch.command
+                && self.launch.setup == other.launch.setup
+                && self.route.machine() == other.route.machine())
     }
 
+    /// A conversation on another machine stays open there between turns, whatever its CLI does.
     pub fn is_resident(&self) -> bool {
-        self.launch.setup.wire.is_resident()
+        self.launch.setup.wire.is_resident() || self.route.machine().is_some()
     }
 }

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::{PreparedLaunch, Shell};
 use crate::actors::link::{Link, Started};
 use crate::actors::policy::admission::Use;
+use crate::actors::remote::Remote;
 use crate::common::turn::TurnRequest;
 use crate::common::words::{Words, words};
 use crate::process::{Member, ProcessTree};
@@ -56,6 +57,8 @@ pub struct Process {
     pub shell: Option<Shell>,
     /// The MCP servers that the user has been told it could not connect to.
     pub failed_servers: BTreeSet<String>,
+    /// Set if it runs on another machine.
+    pub remote: Option<Remote>,
     started: Instant,
     idle_since: Instant,
     takes_images: bool,
@@ -96,6 +99,7 @@ impl Process {
             id,
             phase: if prepared.is_resident() { Phase::Starting } else { Phase::Ready },
             shell: Shell::new(&prepared.launch, tree.files_dir()),
+            remote: None,
             prepared,
             link,
             tree,
@@ -197,6 +201,11 @@ impl Process {
         self.first_prompt.get_or_insert_with(Instant::now);
     }
 
+    /// The far end has no session after all, so its next prompt is a first one.
+    pub fn forget_session(&mut self) {
+        (self.resumed, self.session, self.first_prompt) = (None, None, None);
+    }
+
     pub fn was_prompted(&self) -> bool {
         self.first_prompt.is_some()
     }
@@ -286,6 +295,8 @@ impl Process {
         let after = |start: Instant, time, due| Some((start.checked_add(time)?, due));
         match (self.phase, self.doing(has_work), &self.leftovers) {
             (Phase::Stopping { kill_at }, ..) => kill_at.map(|at| (at, ProcessDeadline::Kill)),
+            // A link has limits of its own, and may rightly wait for long.
+            (Phase::Starting, ..) if self.remote.is_some() => None,
             (Phase::Starting, ..) => {
                 let (limit, due) = match self.prepared.route.timeout.filter(|limit| *limit < HANDSHAKE_LIMIT) {
                     Some(limit) => (limit, ProcessDeadline::TurnLimit(limit)),

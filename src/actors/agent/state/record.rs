@@ -359,6 +359,10 @@ impl ResumeRecord {
         self.record.allowed.contains(digest)
     }
 
+    pub fn allowed(&self) -> Vec<String> {
+        self.record.allowed.clone()
+    }
+
     pub fn allow(&mut self, digest: String) {
         let allowed = &mut self.record.allowed;
         allowed.drain(..(allowed.len() + 1).saturating_sub(MAX_ALLOWED_CALLS));

@@ -1,11 +1,14 @@
 //! What an agent tells the registry, and what it has told it already.
 
+use std::sync::Arc;
+
 use ractor::ActorRef;
 
 use crate::actors::policy::admission::{Urgency, Use};
 use crate::actors::registry::RegistryMessage;
 use crate::actors::shared::Key;
 use crate::common::failure::Failure;
+use crate::config::Machine;
 
 pub struct Registration {
     key: Key,
@@ -32,8 +35,8 @@ impl Registration {
         self.deliveries += 1;
     }
 
-    pub fn ask_for_slot(&self, root: &str, urgency: Urgency) {
-        self.tell(RegistryMessage::Want { key: self.key.clone(), root: root.to_owned(), urgency });
+    pub fn ask_for_slot(&self, root: &str, urgency: Urgency, machine: Option<Arc<Machine>>) {
+        self.tell(RegistryMessage::Want { key: self.key.clone(), root: root.to_owned(), urgency, machine });
     }
 
     pub fn stop_asking(&self) {

@@ -19,6 +19,8 @@ use crate::protocols::{Wire, codex};
 
 /// How long the protocol's own interrupt gets before SIGTERM.
 const INTERRUPT_PATIENCE: Duration = Duration::from_secs(3);
+/// On another machine, the far end escalates by itself, and the work has to come home.
+const REMOTE_INTERRUPT_PATIENCE: Duration = Duration::from_secs(15);
 /// For a route with no `timeoutMs`.
 const SILENCE_LIMIT: Duration = Duration::from_secs(600);
 /// How long an outage may last before a fallback takes the task. One failed request is often no outage.
@@ -125,6 +127,10 @@ impl OpenTurn {
         }
     }
 
+    fn is_remote(&self) -> bool {
+        self.prepared.route.machine().is_some()
+    }
+
     pub fn is_interrupted(&self) -> bool {
         self.forced_finish.is_some()
     }
@@ -138,7 +144,8 @@ impl OpenTurn {
     /// As [`Self::force_finish`], and gives the agent a limited time to stop.
     pub fn interrupt(&mut self, finish: &Finish) {
         self.force_finish(finish);
-        self.interrupt_deadline.get_or_insert(Instant::now() + INTERRUPT_PATIENCE);
+        let patience = if self.is_remote() { REMOTE_INTERRUPT_PATIENCE } else { INTERRUPT_PATIENCE };
+        self.interrupt_deadline.get_or_insert(Instant::now() + patience);
         self.calls.drain(..).for_each(|call| _ = call.send(()));
     }
 
@@ -206,6 +213,8 @@ impl OpenTurn {
         let (start, time, due) = match (self.interrupt_deadline, self.prepared.route.timeout) {
             (Some(at), _) => return Some((at, TurnDeadline::IgnoredInterrupt)),
             _ if self.approvals.stops_clock() => return None,
+            // The far end keeps the turn to its limits.
+            _ if self.is_remote() => return self.fallback_at().map(|at| (at, TurnDeadline::Fallback)),
             (None, Some(limit)) => (self.started, limit, TurnDeadline::Limit(limit)),
             (None, None) => (last_output.max(self.quiet_since), SILENCE_LIMIT, TurnDeadline::Silence(SILENCE_LIMIT)),
         };

@@ -224,7 +224,7 @@ fn unapproved(changes: Changes, guarded: Vec<String>) -> Changes {
     }
 }
 
-pub(super) fn named(files: &[String]) -> Words {
+pub fn named(files: &[String]) -> Words {
     let (first, more) = (listed(files.iter().take(MAX_NAMED)), files.len().saturating_sub(MAX_NAMED));
     if more == 0 { first.into() } else { words!("{first} and {more} more files", "{first} 及另外 {more} 个文件") }
 }

@@ -13,6 +13,8 @@ mod tests;
 mod tickets;
 mod unmerged;
 
+pub(in crate::actors) use merge::named;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -77,7 +79,7 @@ pub struct Place {
 
 /// What all workers of one supervisor share.
 pub struct Workplaces {
-    pub(super) worktrees: Worktrees,
+    pub(in crate::actors) worktrees: Worktrees,
     recovered: OnceCell<()>,
     /// Every worker and merge holds a receiver.
     stopping: watch::Sender<bool>,

@@ -78,6 +78,10 @@ impl Who {
         let find = move || {
             let callers_own = |folder: PathBuf| callers.as_ref().map_or(folder.clone(), |it| it.own_folder(&folder));
             let workspace = callers_own(given);
+            if let Some(far) = route.as_ref().and_then(|route| route.far_folder()) {
+                let folder = Err(format!("its route works in {far}, on another machine"));
+                return Ok(Site { workspace, path: far.clone().into(), folder, top: far.into() });
+            }
             let path = route.map_or_else(|| workspace.clone(), |route| callers_own(route.folder_for(&workspace)));
             let folder = worktrees.folder(&path).map_err(|error| error.to_string());
             let top =

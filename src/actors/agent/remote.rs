@@ -1,0 +1,146 @@
+//! What an agent does differently when its CLI runs on another machine.
+
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use super::State;
+use super::state::{Job, PreparedLaunch, Process, check_prompt};
+use crate::actors::remote::{News, Remote, Steering};
+use crate::common::events::{Answer, Finish, NoticeKind, Subject};
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::turn::{Message, Purpose, TurnSettings};
+use crate::common::words::words;
+use crate::machines::wire::{Occasion, Order};
+
+const LOST_WORK: &str = "Its machine was lost, and you are on a new one. The files are as they were at the last checkpoint, so \
+                         its last changes may be missing: make those again.";
+
+impl State {
+    pub(super) fn remote(&mut self) -> Option<&mut Remote> {
+        self.life.process_mut()?.remote.as_mut()
+    }
+
+    pub(super) fn order_remote(&mut self, order: Order) {
+        if let Some(remote) = self.remote() {
+            remote.order(order);
+        }
+    }
+
+    /// Comes just before the job's prompt.
+    pub(super) fn announce(&mut self, job: &Job, prepared: &Arc<PreparedLaunch>) {
+        let Some(remote) = self.remote() else { return };
+        remote.follow(prepared, false);
+        remote.order(Order::Occasion(Occasion {
+            parent: job.request.parent.clone(),
+            root: job.request.root().to_owned(),
+            await_background: job.request.await_background,
+            continues: job.continues_session(),
+        }));
+        if prepared.route.machine().is_some_and(|machine| machine.max_links().is_some()) {
+            job.outbox.keep_log();
+        }
+    }
+
+    pub(super) fn hear(&mut self, news: News) {
+        match news {
+            News::Queued(why) => {
+                self.remote().into_iter().for_each(|remote| remote.is_queued = why.is_some());
+                self.queue.first().zip(why).into_iter().for_each(|(job, why)| job.notify(NoticeKind::Queued, why));
+            }
+            News::Unsent => {
+                let Some(job) = self.turns.prompted().map(|turn| &turn.job) else { return };
+                if job.handover().is_some() && !job.continues_session() {
+                    self.life.process_mut().into_iter().for_each(Process::forget_session);
+                }
+                self.record.take_back_prompt();
+            }
+            News::Steered(is_delivered) => {
+                let Some(Steering { handover, messages, reply }) = self.remote().and_then(|it| it.steering.take())
+                else {
+                    return;
+                };
+                self.steered(is_delivered, handover, &messages);
+                _ = reply.send(is_delivered);
+            }
+            News::Allowed(digest) => self.record.allow(digest),
+        }
+    }
+
+    /// The answer comes from the far end. Dropping `reply` says no.
+    pub(super) fn steer_remote(&mut self, turn: u32, messages: Vec<Message>, reply: oneshot::Sender<bool>) {
+        let Some(handover) = self.record.interjection(&messages) else {
+            _ = reply.send(true);
+            return;
+        };
+        let can_steer = self.turns.can_steer(turn) && check_prompt(&handover, true).is_ok();
+        let Some(remote) = self.remote().filter(|remote| can_steer && remote.steering.is_none()) else {
+            return self.turns.block_steering();
+        };
+        remote.order(Order::Steer(handover.prompt.clone()));
+        remote.steering = Some(Steering { handover, messages, reply });
+    }
+
+    /// The far end acts on the answer, and reports what became of the call. Only the end of plan mode matters here too.
+    pub(super) fn answer_remote(&mut self, id: &str, answer: &Answer) {
+        let Some((turn, subject)) = self.turns.iter_mut().find_map(|turn| turn.settle(id).map(|it| (turn, it))) else {
+            return;
+        };
+        let PreparedLaunch { route, cwd, settings, .. } = &*turn.prepared;
+        let acting = matches!((&subject, answer), (Subject::Plan { .. }, Answer::Allow | Answer::AllowAlways))
+            .then(|| PreparedLaunch::new(route, cwd.clone(), TurnSettings { plan: false, ..settings.clone() }));
+        if let Some(Ok(acting)) = acting {
+            turn.prepared = Arc::clone(&acting);
+            self.remote().into_iter().for_each(|remote| remote.follow(&acting, false));
+            if let Some(process) = self.life.process_mut() {
+                process.take_up(acting);
+            }
+        }
+        self.reply(id, answer);
+    }
+
+    /// The far end has refused the prompt unread, so it is made again from the history, for the same link.
+    pub(super) fn remote_session_gone(&mut self) {
+        if self.turns.prompted().is_none_or(|turn| !turn.job.continues_session()) {
+            return self.abort(Failure::new(Stage::Handshake, Cause::Agent, "it could not open a session"));
+        }
+        self.record.lose_session(true);
+        self.life.process_mut().into_iter().for_each(Process::forget_session);
+        match self.turns.take_for_resending() {
+            Some(turn) => self.queue.put_back(turn.job),
+            None => self.finished(Finish::Cancelled),
+        }
+    }
+
+    /// Where a lost link takes the machine's disk and processes with it, the turn goes on over a new link, as with a
+    /// fallback. False if it cannot.
+    pub(super) fn go_on_elsewhere(&mut self, failure: &Failure) -> bool {
+        let machine = self.life.usable_process().and_then(|process| process.prepared().route.machine());
+        let Some(machine) = machine.filter(|it| it.max_links().is_some() && failure.cause == Cause::Crashed) else {
+            return false;
+        };
+        let machine = machine.name.clone();
+        let may_go_on = self
+            .turns
+            .prompted()
+            .is_some_and(|turn| turn.job.request.purpose == Purpose::Turn && turn.job.may_lose_machine());
+        let Some(mut turn) = may_go_on.then(|| self.turns.take_for_resending()).flatten() else { return false };
+        self.abandon(&mut turn);
+        let mut job = turn.job;
+        job.request.settings.plan = turn.prepared.settings.plan;
+        self.record.add_usage(job.outbox.tally().usage);
+        self.record.drop_session();
+        job.outbox.change_agent(failure);
+        job.request.takeover = job.outbox.with_log(|log| log.takeover(true));
+        job.request.takeover.iter_mut().for_each(|takeover| takeover.messages.push(Message::user(LOST_WORK)));
+        job.lose_machine();
+        let text = words!(
+            "The agent's place on {machine} was lost. It goes on in a new one, from the last checkpoint of its files.",
+            "智能体在 {machine} 上的运行环境已丢失。它将在新的环境中，从文件的最近一个检查点继续。"
+        );
+        job.notify(NoticeKind::Rebuilt, text);
+        self.queue.put_back(job);
+        self.stop_process();
+        true
+    }
+}

@@ -1,0 +1,183 @@
+//! Keeps a conversation's folder here and its copy at the far end in step. The folder and the branch of unmerged work
+//! are the truth: the copy is made from them, and all that changes in it is put on that branch.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::bridge::Bridge;
+use crate::actors::subagent::Subagents;
+use crate::common::events::NoticeKind;
+use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::isolation::Copied;
+use crate::common::words::{Words, listed, words};
+use crate::machines::wire::{Filling, MAX_PACK_BYTES, Opening};
+use crate::machines::{Closed, Connection};
+use crate::runtime::unblock;
+use crate::worktrees::{self, Delivery, Folder, Owner, Worktrees};
+
+/// Why a bridge cannot go on.
+pub enum Trouble {
+    Link(Closed),
+    Failed(Box<Failure>),
+}
+
+impl From<Closed> for Trouble {
+    fn from(closed: Closed) -> Self {
+        Self::Link(closed)
+    }
+}
+
+impl From<Failure> for Trouble {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(Box::new(failure))
+    }
+}
+
+pub struct HomeCopy {
+    pub(super) bridge: Arc<Bridge>,
+    connection: Arc<Connection>,
+    pub(super) worktrees: Worktrees,
+    pub(super) folder: Folder,
+    pub(super) owner: Owner,
+    /// One transfer or merge at a time. It holds the changes that a person last refused to have merged.
+    pub(super) turn: tokio::sync::Mutex<Option<String>>,
+}
+
+pub struct Sent {
+    pub top: PathBuf,
+    pub cwd: PathBuf,
+    /// Goes ahead of the prompt.
+    pub news: String,
+}
+
+const SEND: fn() -> Words = || words!("the folder could not be sent", "无法发送文件夹");
+pub(super) const FETCH: fn() -> Words = || words!("its work could not be fetched", "无法取回其工作");
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> worktrees::Result<T> + Send + 'static,
+) -> Result<T, Words> {
+    unblock(work)
+        .await
+        .ok_or_else(|| words!("the supervisor panicked", "监管器发生了内部错误"))?
+        .map_err(|it| it.words())
+}
+
+pub(super) fn failed(what: fn() -> Words) -> impl Fn(Words) -> Trouble {
+    move |why| {
+        let what = what();
+        Failure::new(Stage::Spawn, Cause::Invalid, words!("{what}: {why}", "{what}：{why}", what, why)).into()
+    }
+}
+
+impl HomeCopy {
+    pub async fn new(bridge: &Arc<Bridge>, connection: &Arc<Connection>) -> Result<Self, Trouble> {
+        let (start, none) =
+            (&bridge.start, || failed(SEND)(words!("this host keeps no worktrees", "此宿主不使用工作树")));
+        let worktrees = Subagents::new(&start.shared).workplaces().ok_or_else(none)?.worktrees.clone();
+        let (finder, path) = (worktrees.clone(), start.prepared.launch.setup.cwd.clone());
+        let folder = blocking(move || finder.folder(&path)).await.map_err(failed(SEND))?;
+        let owner = Owner {
+            subagent: format!("{} on {}", start.key.session, start.key.route),
+            label: start.key.route.to_string(),
+        };
+        let (bridge, connection) = (Arc::clone(bridge), Arc::clone(connection));
+        Ok(Self { bridge, connection, worktrees, folder, owner, turn: tokio::sync::Mutex::default() })
+    }
+
+    pub(super) fn machine(&self) -> &str {
+        self.bridge.start.prepared.route.machine().map_or("", |machine| &machine.name)
+    }
+
+    /// The top of the checkout, first as the session names it.
+    pub fn spellings(&self) -> Vec<PathBuf> {
+        let (named, within) =
+            (&self.bridge.start.prepared.launch.setup.cwd, self.folder.path().strip_prefix(self.folder.top()));
+        let named =
+            within.ok().filter(|it| named.ends_with(it)).and_then(|it| named.ancestors().nth(it.iter().count()));
+        named.into_iter().chain([self.folder.top()]).map(Path::to_owned).collect()
+    }
+
+    /// How far the CLI trusts the user's folder here, for the copy at `top`.
+    pub async fn trust(&self, top: &Path) -> Result<Copied, Trouble> {
+        let (route, folder, top) = (Arc::clone(&self.bridge.start.prepared.route), self.folder.clone(), top.to_owned());
+        let trust = move || {
+            let within = folder.path().strip_prefix(folder.top()).unwrap_or("".as_ref());
+            Ok(route.trust_for_copy(folder.home(), within, top))
+        };
+        blocking(trust).await.map_err(failed(SEND))
+    }
+
+    /// Gives the copy what has changed here. Work that a lost link left there is fetched first.
+    pub async fn send(&self) -> Result<Sent, Trouble> {
+        let _turn = self.turn.lock().await;
+        self.fetch().await?;
+        self.fill().await
+    }
+
+    pub async fn checkpoint(&self) -> Result<(), Trouble> {
+        let _turn = self.turn.lock().await;
+        self.fetch().await
+    }
+
+    pub(super) async fn fill(&self) -> Result<Sent, Trouble> {
+        let (folder, owner, prepared) = (self.folder.clone(), self.owner.clone(), &self.bridge.start.prepared);
+        let shipment = blocking(move || folder.shipment(&owner)).await.map_err(failed(SEND))?;
+        let setup = prepared.route.machine().map(|machine| machine.setup.clone()).unwrap_or_default();
+        let (copy, route) = (self.folder.copy_name(&self.owner), prepared.route.to_send(&prepared.settings));
+        let opening = Opening::Send { copy, shipment: Box::new(shipment.clone()), setup: setup.clone(), route };
+        let (mut sender, mut receiver) = self.connection.channel(&opening).await?;
+        let top = loop {
+            match receiver.receive().await? {
+                Filling::Has(known) => {
+                    let (folder, shipment) = (self.folder.clone(), shipment.clone());
+                    let pack = blocking(move || folder.pack(&shipment, &known)).await.map_err(failed(SEND))?;
+                    if pack.len() > MAX_PACK_BYTES {
+                        let limit = MAX_PACK_BYTES >> 20;
+                        return Err(failed(SEND)(words!(
+                            "it passes the limit of {limit} MiB",
+                            "它超过了 {limit} MiB 的上限"
+                        )));
+                    }
+                    tracing::info!(bytes = pack.len(), "sending code");
+                    sender.send_bytes(&pack).await?;
+                }
+                Filling::SettingUp => {
+                    let (line, machine) = (setup.join(" "), self.machine());
+                    let text = words!("Running `{line}` on {machine}.", "正在 {machine} 上运行 `{line}`。");
+                    self.bridge.notify(NoticeKind::Queued, text).await;
+                }
+                Filling::Done(top) => break top,
+                Filling::Failed(why) => return Err(failed(SEND)(why)),
+            }
+        };
+        let news = match listed(&shipment.conflicts) {
+            files if files.is_empty() => files,
+            files => format!(
+                "Your earlier changes conflict with the user's in: {files}. Both versions are there now, between conflict \
+                 markers or as NAME~caller and NAME~subagent. Resolve that first, or none of your changes can be merged.\n\n"
+            ),
+        };
+        let cwd = [top.to_string_lossy().as_ref(), &shipment.subfolder].join("/").trim_end_matches('/').into();
+        Ok(Sent { top, cwd, news })
+    }
+
+    pub(super) async fn fetch(&self) -> Result<(), Trouble> {
+        let opening = Opening::Fetch(self.folder.copy_name(&self.owner));
+        let (mut sender, mut receiver) = self.connection.channel(&opening).await?;
+        let delivery: Result<Option<Delivery>, Words> = receiver.receive().await?;
+        let Some(delivery) = delivery.map_err(failed(FETCH))? else { return Ok(()) };
+        let pack = receiver.receive_bytes(MAX_PACK_BYTES).await?;
+        let (folder, owner) = (self.folder.clone(), self.owner.clone());
+        let undone = blocking(move || folder.receive(&owner, &delivery, pack)).await.map_err(failed(FETCH))?;
+        if let Some(branch) = undone {
+            let text = words!(
+                "The agent undid uncommitted edits of yours. `dsh-supervisor work take {branch}` puts them back.",
+                "智能体撤销了你未提交的修改。运行 `dsh-supervisor work take {branch}` 可将其恢复。"
+            );
+            self.bridge.notify(NoticeKind::Other, text).await;
+        }
+        sender.send(&()).await?;
+        // The next transfer must find the far end's record up to date.
+        Ok(receiver.receive().await?)
+    }
+}

@@ -1,0 +1,148 @@
+//! Merges a copy's work into the conversation's folder. It may write unasked only what an edit here could.
+
+use tokio::sync::oneshot;
+
+use super::Stop;
+use super::copy::{FETCH, HomeCopy, Trouble, blocking, failed};
+use crate::actors::subagent::named;
+use crate::common::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool, ToolKind, ToolStatus};
+use crate::common::words::{Words, words};
+use crate::config::GUARDED;
+use crate::permissions::{Level, Policy, may_edit};
+use crate::protocols::Signal;
+use crate::worktrees::{Applied, Changes, Folder, Range, Work, Worktrees};
+
+impl HomeCopy {
+    /// Work that cannot be merged stays on its branch. The user is told so.
+    pub async fn merge(&self) -> Result<(), Trouble> {
+        let mut refused = self.turn.lock().await;
+        self.fetch().await?;
+        let (folder, owner) = (self.folder.clone(), self.owner.clone());
+        let work = blocking(move || folder.work_of(&owner)).await.map_err(failed(FETCH))?;
+        let Some(work) = work else { return Ok(()) };
+        match self.take(&work, &mut refused).await {
+            // The copy's later work then counts from what has been merged. The next turn does this again if it fails.
+            Ok(()) => drop(self.fill().await),
+            Err(why) => self.tell_kept(&work, why).await,
+        }
+        Ok(())
+    }
+
+    /// Names the branch with the last checkpoint of a turn that could not end in order.
+    pub async fn tell_interrupted(&self) {
+        let (folder, owner) = (self.folder.clone(), self.owner.clone());
+        if let Ok(Some(work)) = blocking(move || folder.work_of(&owner)).await {
+            self.tell_kept(&work, words!("the turn was cut off", "这一轮被中断")).await;
+        }
+    }
+
+    async fn tell_kept(&self, Work { branch, .. }: &Work, why: Words) {
+        let machine = self.machine();
+        let text = words!(
+            "The changes made on {machine} are not in your folder: {why}. They are kept on the branch {branch}.",
+            "在 {machine} 上所做的更改未合并到你的文件夹：{why}。它们保存在分支 {branch} 上。",
+            why
+        );
+        self.bridge.notify(NoticeKind::Other, text).await;
+    }
+
+    async fn take(&self, work: &Work, refused: &mut Option<String>) -> Result<(), Words> {
+        let mut approved = Vec::new();
+        // The folder and the rights may change while a person thinks, so each approval is followed by a new plan.
+        loop {
+            let (folder, worktrees, taken) = (self.folder.clone(), self.worktrees.clone(), work.clone());
+            let (level, free) = (*self.bridge.controls.level.lock(), approved.clone());
+            let take = move || {
+                folder.take_unless(&taken, |changes| {
+                    let is_guarded =
+                        |path: &&String| !free.contains(*path) && !is_free(path, changes, level, &folder, &worktrees);
+                    changes.paths().filter(is_guarded).cloned().collect()
+                })
+            };
+            let (guarded, range) = match blocking(take).await? {
+                Applied::Merged(_) => return Ok(()),
+                Applied::Guarded(guarded, range) => (guarded, range),
+                Applied::Conflict(files) => {
+                    let files = named(&files);
+                    return Err(words!(
+                        "they conflict with yours in {files}, which the agent resolves at your next message",
+                        "它们与你在 {files} 中的更改冲突，智能体会在你发送下一条消息时解决",
+                        files
+                    ));
+                }
+            };
+            let may_ask = refused.as_deref() != Some(work.files());
+            let answer = if may_ask { self.ask(&guarded, range).await } else { None };
+            if !matches!(answer, Some(Answer::Allow | Answer::AllowAlways)) {
+                *refused = answer.map(|_| work.files().to_owned()).or(refused.take());
+                let files = named(&guarded);
+                return Err(words!("no person approved the change to {files}", "没有人批准对 {files} 的改动", files));
+            }
+            approved.extend(guarded);
+        }
+    }
+
+    /// `None` if the turn was stopped first.
+    async fn ask(&self, files: &[String], range: Range) -> Option<Answer> {
+        let (worktrees, shown) = (self.worktrees.clone(), files.to_vec());
+        let is_shown = move |path: &str| shown.iter().any(|it| it == path) && !Policy::holds_secrets(path);
+        // The far end cannot guess this id, so it cannot put a request of its own in this one's place.
+        let id = uuid::Uuid::new_v4().to_string();
+        let tool = Box::new(Tool {
+            id: id.clone(),
+            name: "merge".into(),
+            kind: ToolKind::Edit,
+            title: format!("Merge the changes from {} to {}", self.machine(), named(files).en),
+            paths: files.to_vec(),
+            diffs: blocking(move || worktrees.diffs(&range, is_shown)).await.unwrap_or_default(),
+            ..Tool::default()
+        });
+        let (bridge, (reply, answer)) = (&self.bridge, oneshot::channel());
+        *bridge.controls.asked.lock() = Some((id.clone(), reply));
+        let request = Request { id, subject: Subject::Permission { tool: tool.clone() } };
+        let what = request.subject.refused();
+        bridge.signal(Signal::Event(Event::Request(Box::new(request)))).await;
+        let answer = tokio::select! {
+            answer = answer => answer.ok()?,
+            () = bridge.stopped(Stop::Orderly) => return None,
+        };
+        let (status, refused) = match answer {
+            Answer::Allow | Answer::AllowAlways => (ToolStatus::Done, None),
+            Answer::Unavailable => {
+                let text = words!(
+                    "{what}\nNo person could be asked, or none answered.",
+                    "{what}\n无人可以询问，或无人回答。",
+                    what
+                );
+                bridge.notify(NoticeKind::Denied, text).await;
+                (ToolStatus::Failed, Some(Refusal::Denied))
+            }
+            _ => (ToolStatus::Failed, Some(Refusal::Rejected)),
+        };
+        bridge.signal(Signal::Event(Event::Tool(Box::new(Tool { status, refused, ..*tool })))).await;
+        Some(answer)
+    }
+}
+
+/// Whether a merge may change the file unasked at `level`.
+fn is_free(path: &str, changes: &Changes, level: Level, folder: &Folder, worktrees: &Worktrees) -> bool {
+    match level {
+        Level::Full => true,
+        Level::Write => {
+            may_edit(&folder.top().join(path).to_string_lossy(), folder.path(), &GUARDED)
+                && !may_uncover(path, changes, worktrees)
+        }
+        Level::Plan | Level::ReadOnly | Level::Ask => false,
+    }
+}
+
+/// A `.gitignore` that loses a line or gains an exception could have a file such as `.env` sent with the next turn.
+fn may_uncover(path: &str, changes: &Changes, worktrees: &Worktrees) -> bool {
+    if !path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case(".gitignore")) {
+        return false;
+    }
+    let patch = worktrees.patch(&changes.range, &[path]).unwrap_or_default();
+    let patch = String::from_utf8_lossy(&patch).replace('\u{feff}', "");
+    let uncovers = |line: &str| line.starts_with('-') || line.starts_with("+!");
+    patch.split_once("\n@@").is_none_or(|(_, hunks)| hunks.lines().any(uncovers))
+}

@@ -1,0 +1,80 @@
+//! An entry of `machines`: how to reach a supervisor elsewhere.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::HostEnv;
+use super::environment::matches;
+use super::fields::{Fields, Problem};
+use super::route::read_pass_env;
+use crate::common::words::words;
+use crate::process::{Env, with_homes};
+
+/// What a `command` gets of our environment. It may hand all that it has to the far end, as `unshare` does.
+const FOR_COMMANDS: [&str; 13] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LANG",
+    "TMPDIR",
+    "XDG_RUNTIME_DIR",
+    "DOCKER_HOST",
+    "DOCKER_CONTEXT",
+    "CONTAINER_HOST",
+    "KUBECONFIG",
+    "SystemRoot",
+    "USERPROFILE",
+    "PATHEXT",
+];
+
+#[derive(Clone, PartialEq)]
+pub struct Machine {
+    pub name: String,
+    pub kind: Kind,
+    /// Runs once in each new copy of a folder. It may be empty.
+    pub setup: Vec<String>,
+    /// The environment of the program that opens the link.
+    pub env: Env,
+    /// Our own binary, beside which the package keeps its other builds.
+    pub binary: PathBuf,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Kind {
+    /// Options, if any, and then the destination.
+    Ssh(Vec<String>),
+    Command(Vec<String>),
+}
+
+impl Machine {
+    pub(super) fn parse(name: &str, value: &Value, host: &HostEnv) -> Result<Self, Vec<Problem>> {
+        let mut fields = Fields::new(format!("machines.{name}"), value);
+        let mut words_of = |key| fields.list(key).filter(|it| !it.is_empty()).map(|it| with_homes(&it, &host.env));
+        let mut kinds = Vec::from_iter(words_of("ssh").map(Kind::Ssh));
+        kinds.extend(words_of("command").map(Kind::Command));
+        if fields.get("kubernetes").is_some() {
+            fields.report("kubernetes", words!("is not supported by this version", "此版本不支持"));
+        }
+        let setup = fields.list("setup").unwrap_or_default();
+        let pass = read_pass_env(&mut fields, &value["passEnv"]);
+        if kinds.len() != 1 && fields.problems.is_empty() {
+            fields.report("", words!("needs exactly one of: ssh, command", "必须恰好填写其中一项：ssh, command"));
+        }
+        let problems = fields.finish();
+        let Some(kind) = kinds.pop().filter(|_| problems.is_empty()) else { return Err(problems) };
+        let mut env = host.env.clone();
+        if matches!(kind, Kind::Command(_)) {
+            env.retain(|name, _| matches(&FOR_COMMANDS, name) || matches(&pass, name));
+        }
+        Ok(Self { name: name.to_owned(), kind, setup, env, binary: host.binary.clone() })
+    }
+
+    /// Set if each conversation gets a link of its own, whose disk ends with it. Otherwise all share one link, and
+    /// the far end applies its own limits.
+    pub fn max_links(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Ssh(_) | Kind::Command(_) => None,
+        }
+    }
+}
