@@ -31,7 +31,9 @@ function conversationOf(ctx: Context, supervisor: Supervisor, agent: Agent, loca
   const config = picked ?? nextRoute(ctx, agent);
   if (!config || !supervisor.routes().some(({ id }) => id === config.provider)) throw new Error(pick(locale, NO_AGENT));
   const { session, route, cwd, wishes } = requestFor(agent, config);
-  return { session, route, cwd, wishes };
+  // After a failover the request is for the first pick, but the user sees the fallback, and means its sessions.
+  const shown = route === config.provider ? undefined : { model: config.model, effort: config.reasoningEffort };
+  return { session, route: config.provider, cwd, wishes: { ...wishes, ...shown } };
 }
 
 export function terminalCommands(ctx: Context, supervisor: Supervisor): Command[] {

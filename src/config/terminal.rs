@@ -71,14 +71,22 @@ impl Route {
         self.keeps_session && self.preset.terminal.is_some() && self.machine().is_none()
     }
 
-    /// `cwd` is the folder in which the session `id` began.
-    pub fn terminal_command(&self, cwd: &Path, id: &str) -> Result<TerminalCommand, Failure> {
-        let Some(terminal) = self.preset.terminal.as_ref().filter(|_| self.keeps_session) else {
-            return Err(invalid(words!(
+    pub fn check_terminal(&self) -> Result<(), Failure> {
+        self.terminal().map(drop)
+    }
+
+    fn terminal(&self) -> Result<&Terminal, Failure> {
+        self.preset.terminal.as_ref().filter(|_| self.keeps_session).ok_or_else(|| {
+            invalid(words!(
                 "it has no session that a terminal can resume. That takes a preset's CLI which keeps its own session",
                 "它没有可在终端中恢复的会话。只有自行保存会话的预设 CLI 才支持此功能"
-            )));
-        };
+            ))
+        })
+    }
+
+    /// `cwd` is the folder in which the session `id` began.
+    pub fn terminal_command(&self, cwd: &Path, id: &str) -> Result<TerminalCommand, Failure> {
+        let terminal = self.terminal()?;
         check_session_id(id)?;
         let mut words = self.command.clone();
         if let Some((last, program)) = words.last_mut().zip(terminal.program.as_ref()) {

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { keepers, notices } from "../dsh/support.ts";
+import { startAccount } from "../support/accounts.ts";
 import { createDsh, launchBrowser, offlineAgents, scratch, startMock, until } from "../support/index.ts";
 import { button, NOTICE_READ, openPage, send } from "../web/page.ts";
 import { assertTurns, beginOwnSession, openInterface, skipOnboarding, UNKNOWN_ID } from "./support.ts";
@@ -12,7 +13,9 @@ const SECRET = "the-routes-own-key";
 const mock = await startMock();
 const machine = offlineAgents(mock, ["claude-code", "codex"]);
 const account = mkdirSync(join(machine.home, "work's $HOME"), { recursive: true })!;
+const limited = await startAccount(mock, "claude-code");
 const agents = {
+  limited: { preset: "claude-code", env: limited.env, fallback: "codex" },
   "claude-code": { env: { CLAUDE_CONFIG_DIR: account } },
   codex: { env: { OPENAI_API_KEY: SECRET, DB_PASS: "hunter2" } },
 };
@@ -67,6 +70,21 @@ test("/resume lists sessions, refuses a wrong id, and brings one in", async () =
   assert.equal((await session.command(`/resume ${id}`)).kind, "success");
   assert.match(notices(await session.prompt("continued in dsh")).join("\n"), /earlier turns are not shown here/);
   assertTurns(mock, ["begun alone", "continued in dsh"]);
+});
+
+test("on a fallback, its sessions are listed, and one that is brought in takes the next turn", async () => {
+  const cwd = scratch();
+  const id = await beginOwnSession(machine, "codex", cwd, "begun on the fallback");
+  const session = await web.session({ provider: "limited", cwd });
+  limited.spend();
+  await session.prompt("at the limit");
+  const asked = { session: session.id, selection: { provider: "codex", model: "default" }, language: "en" };
+  assert.match(JSON.stringify(await web.callPlugin("listSessions", asked)), new RegExp(id));
+  assert.match((await session.command(`/resume ${id}`)).text!, /^codex continues/);
+  limited.refill();
+  await (await web.session({ provider: "limited", cwd })).prompt("this shows that the limit is over");
+  await session.prompt("after the reset");
+  assertTurns(mock, ["begun on the fallback", "after the reset"]);
 });
 
 const PAGES = [

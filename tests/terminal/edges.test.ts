@@ -75,3 +75,8 @@ test("claude-code: an id without its hyphens is refused as unknown", async () =>
   const { supervisor, named } = start({ preset: "claude-code" });
   await assert.rejects(supervisor.importSession(named, UNKNOWN_ID.replaceAll("-", "")), /has no session/);
 });
+
+test("a one-shot command is refused for what it is, and not for want of a message", async () => {
+  const { supervisor, named } = start({ command: ["echo"] });
+  await assert.rejects(supervisor.toTerminal(named), /no session that a terminal can resume/);
+});

@@ -47,6 +47,7 @@ impl State {
             return drop(outcome.send(Ok(Departed { value: Leaving::Ask(fallback.to_owned()), ended: None })));
         }
         let leaving = self.check_at_rest().and_then(|()| {
+            self.shared.routes().get(&self.key.route)?.check_terminal()?;
             let Some((id, cwd)) = self.record.session() else {
                 return Err(invalid(words!("it has no session in this conversation yet", "它在此对话中还没有会话"))
                     .hint(words!("Send it a message first.", "请先给它发送一条消息。")));
