@@ -11,6 +11,9 @@ use crate::process::{self, Env};
 /// A password for a CLI's own server. One for the life of the host, so that equal launches stay equal.
 pub static SERVER_PASSWORD: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
 
+/// A shorter value may equal a credential by chance, as a user's name does a local database's password.
+const MIN_SOURCE_BYTES: usize = 12;
+
 /// git refuses to run unless it has all of these or none.
 const GIT_CONFIG: [&str; 3] = ["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*"];
 /// Other variables that work only together. They are withheld together, and `passEnv` passes them together.
@@ -72,6 +75,18 @@ impl Environment {
     /// Hides these values like those of `own`, though they are no variables of the agent.
     pub fn hide(&mut self, private: &[(String, String)], preset: &Preset) {
         self.secrets = secrets_of(&self.own, private, &self.inherited, preset, &self.passed);
+    }
+
+    /// Withholds the host's variables that a credential among `private` was made from, whatever their names.
+    pub fn withhold_sources(&mut self, private: &Env) {
+        let is_source = |value: &str| {
+            let mut starts =
+                private.iter().filter(|it| is_secret(it.0, it.1)).filter_map(|it| it.1.strip_suffix(value));
+            value.len() >= MIN_SOURCE_BYTES && starts.any(|start| start.is_empty() || start.ends_with([' ', '=', ':']))
+        };
+        let is_wanted = |name: &String| self.passed.contains(name) || self.passed_by_default.contains(name);
+        let sources = self.inherited.extract_if(.., |name, value| !is_wanted(name) && is_source(value));
+        self.withheld.extend(sources.map(|(name, _)| name));
     }
 
     /// The whole environment, with a preset's variables between the host's and the route's.

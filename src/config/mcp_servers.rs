@@ -182,6 +182,7 @@ impl Route {
 
     /// `fields` are the route's own, or its settings.
     pub(super) fn set_servers(&mut self, fields: &mut Fields, defined: &Definitions) {
+        defined.values().for_each(|it| self.environment.withhold_sources(&it.private));
         let Some(chosen) = choose(fields, defined) else { return };
         self.environment.hide(&chosen.iter().flat_map(|it| it.private.clone()).collect::<Vec<_>>(), self.preset);
         self.mcp_servers = chosen.iter().map(|it| it.server.clone()).collect();

@@ -92,8 +92,7 @@ pub struct Handover {
     pub rebuilt: bool,
     /// Old messages left out for length.
     pub omitted: usize,
-    /// How many images of earlier messages go with the prompt, and how many do not.
-    pub earlier_images: usize,
+    /// How many images of earlier messages do not go with the prompt.
     pub omitted_images: usize,
     /// The ids of the messages that it is to answer.
     pub asked: Vec<String>,

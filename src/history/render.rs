@@ -48,15 +48,19 @@ impl Sections<'_> {
         }
         let command = self.command();
         let others = self.current.iter().flat_map(|message| texts(message));
-        let others = others.filter(|text| !command.is_some_and(|command| std::ptr::eq(command, *text)));
-        blocks.extend(others.chain(command).map(Cow::from));
+        let others = others.filter(|text| !command.iter().any(|part| std::ptr::eq(*part, *text)));
+        blocks.extend(others.chain(command.iter().copied()).map(Cow::from));
         let earlier = attached.images();
         let images = earlier.iter().copied().chain(images_of(&self.current)).cloned();
-        let command_bytes = command.map_or(0, |command| command.trim_start().len());
+        let command_bytes = command.join("\n\n").trim_start().len();
         Handover {
-            prompt: Prompt { text: blocks.join("\n\n"), images: images.collect(), command_bytes },
+            prompt: Prompt {
+                text: blocks.join("\n\n"),
+                images: images.collect(),
+                command_bytes,
+                earlier_images: earlier.len(),
+            },
             omitted,
-            earlier_images: earlier.len(),
             omitted_images: images_of(&self.earlier).count() - earlier.len(),
             asked: self.current.iter().filter_map(|message| message.id.clone()).collect(),
             history_bytes: transcript.len() + earlier.iter().map(|image| image.data.len()).sum::<usize>(),
@@ -64,17 +68,23 @@ impl Sections<'_> {
         }
     }
 
-    /// The text that may be a command for the agent. It is moved behind what the host has added to it.
-    fn command(&self) -> Option<&str> {
+    /// The text that may be a command for the agent, and then the notes of the files that were attached to it. They are
+    /// moved behind what the host has added.
+    fn command(&self) -> Vec<&str> {
         let typed = self.current.iter().rfind(|message| matches!(message.source.as_str(), "" | "user"));
-        let first = texts(typed.or(self.current.last())?).next()?;
-        let Some(name) = name_in(first) else {
-            return texts(self.current.last()?).last().filter(|last| last.trim_start().starts_with('/'));
+        let mut parts: Vec<_> = typed.or(self.current.last()).into_iter().flat_map(|message| texts(message)).collect();
+        // dsh puts the files first.
+        if parts.first().is_some_and(|first| name_in(first).is_none()) {
+            parts.rotate_right(1);
+        }
+        let Some(name) = parts.first().and_then(|first| name_in(first)) else {
+            let last = self.current.last().and_then(|message| texts(message).last());
+            return last.into_iter().filter(|last| last.trim_start().starts_with('/')).collect();
         };
         // For one of its own skills, dsh has added that skill's text.
         let opening = format!("<skill_content name=\"{name}\">");
         let is_hosts = self.current.iter().flat_map(|message| texts(message)).any(|text| text.starts_with(&opening));
-        (!is_hosts).then_some(first)
+        if is_hosts { Vec::new() } else { parts }
     }
 }
 

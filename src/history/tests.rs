@@ -179,3 +179,13 @@ fn a_command_goes_behind_what_the_host_added_unless_it_is_the_hosts_skill() {
     assert!(prompt("<skill_content name=\"other\">").split_command().is_some());
     assert_eq!(prompt("<skill_content name=\"tidy\">").split_command(), None);
 }
+
+#[test]
+fn a_command_takes_the_files_of_its_message_as_arguments() {
+    for texts in [["[File a.txt]", "/tidy up"], ["/tidy up", "[File a.txt]"]] {
+        let parts = texts.map(|text| crate::common::turn::Part::Text { text: text.into() }).into();
+        let note = Message { source: "plugin".into(), ..Message::user("A note") };
+        let handover = Reader::default().handover(&[Message { parts, ..Message::user("") }, note], false).unwrap();
+        assert_eq!(handover.prompt.split_command(), Some(("A note", "/tidy up\n\n[File a.txt]")));
+    }
+}

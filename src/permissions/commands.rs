@@ -1,8 +1,11 @@
 //! Which of an agent's slash commands may reach it as commands.
 
+use std::path::Path;
+
 use serde::Deserialize;
 
-use super::{Level, Policy};
+use super::user_files::repository_root;
+use super::{Level, Policy, paths};
 use crate::common::commands::first_word;
 use crate::common::words::{Words, words};
 
@@ -16,6 +19,8 @@ pub enum LeftOut {
     /// It needs the CLI's own interface.
     Terminal,
 }
+
+const MAX_PATH_CHARS: usize = 4096;
 
 /// For an agent with no preset, which is taken to use the usual names.
 const USUAL: [(LeftOut, &[&str]); 4] = [
@@ -60,10 +65,30 @@ impl Policy {
         let Some(known) = self.known else { return true };
         let name = first_word(message);
         // opencode and Qwen Code run what stands between these marks in a shell.
-        let runs_shell = known.harmless_commands.is_some() && (message.contains("!`") || message.contains("!{"));
+        let runs_shell = message.contains("!`") || message.contains("!{");
+        let expands = || known.harmless_commands.is_some() && (runs_shell || self.mentions_private_file(message));
         let is_in = |names: &Vec<String>| names.iter().any(|listed| listed == name);
         let is_harmless = known.harmless_commands.as_ref().is_none_or(is_in) && !is_in(&known.acting_commands);
         let is_users_own = !is_delegated && self.level > Level::ReadOnly;
-        self.level == Level::Full || (!runs_shell && (is_users_own || is_harmless))
+        self.level == Level::Full || ((is_users_own || is_harmless) && !expands())
+    }
+
+    /// opencode reads each `@PATH` in a command's arguments unasked, and those may be a diff that was piped in.
+    fn mentions_private_file(&self, message: &str) -> bool {
+        // Outside a repository, its relative paths start at the root of the file system.
+        let base = repository_root(&self.workspace).unwrap_or(Path::new("/"));
+        let is_outside = |path: &str| {
+            let file = base.join(path);
+            file.exists() && !paths::may_edit(&file.to_string_lossy(), &self.workspace, &[])
+        };
+        message.match_indices('@').any(|(at, _)| {
+            let in_word = message[..at].ends_with(|letter: char| letter.is_ascii_alphanumeric());
+            let rest = message[at + 1..].chars().take(MAX_PATH_CHARS);
+            let path: String = rest.take_while(|letter| !letter.is_whitespace() && !"`,".contains(*letter)).collect();
+            // It ends a path at two dots, unless they begin it.
+            let end = path.match_indices("..").find(|(at, _)| *at > 0).map_or(path.len(), |(at, _)| at);
+            let path = path[..end].trim_end_matches('.');
+            !in_word && !path.is_empty() && (path.starts_with("~/") || paths::holds_secrets(path) || is_outside(path))
+        })
     }
 }

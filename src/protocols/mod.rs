@@ -305,6 +305,8 @@ pub struct Prompt {
     pub images: Vec<Image>,
     /// How many bytes at the end of `text` are a message that starts with a slash, and so may be a command.
     pub command_bytes: usize,
+    /// How many of the first `images` belong to earlier messages.
+    pub earlier_images: usize,
 }
 
 impl Prompt {

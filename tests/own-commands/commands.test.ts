@@ -136,6 +136,33 @@ describe("whatever the CLI", () => {
     await supervisor.close(session);
   });
 
+  test("a command's image goes with it, or with the next message where the agent would drop it", async () => {
+    const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+    const shown = said("/tidy this");
+    shown.parts.push({ type: "image", mediaType: "image/png", data });
+    const ask = (route: string, ...messages: Message[]) =>
+      readTurn(supervisor.prompt({ session: "images", route, cwd: workspace, messages }));
+    await ask("qwen-code", shown, said("A note from a plugin", "other-plugin"));
+    assert.match(mock.lastBody("qwen-code"), /image\/png/);
+    assert.match((await ask("opencode", shown)).notices[0].text, /takes no image with a command/);
+    await ask("opencode", shown, said("And now?"));
+    assert.ok(mock.lastBody("opencode").includes(data));
+    await supervisor.close("images");
+  });
+
+  test("a command's arguments make opencode read no file that it would have to ask about", async () => {
+    const [chat, outside] = [conversation("opencode"), join(scratch(), "note.txt")];
+    for (const file of [outside, join(workspace, ".env")]) writeFile(file, "A private line");
+    writeFile(join(workspace, "open.txt"), "An open line");
+    await chat.ask(`/tidy @${join(workspace, "open.txt")} for me@example.com, and import '@/components/list'`);
+    assert.match(mock.lastBody("opencode"), /An open line/);
+    for (const path of [outside, outside.slice(1), join(workspace, ".env")]) {
+      assert.match((await chat.ask(`/tidy this diff:\n+ see @${path}.`)).notices[0].text, /sent as plain text/);
+      assert.doesNotMatch(mock.lastBody("opencode"), /A private line/);
+    }
+    await chat.close();
+  });
+
   test("a one-shot route lists none, and a route that cannot start says why", async () => {
     assert.deepEqual(await namesOf("none", "once"), []);
     await assert.rejects(namesOf("none", "missing"), /no-such-codex. was not found/);

@@ -97,6 +97,22 @@ describe("whatever the CLI", () => {
     assert.match(problemsOf("codex", { input: "transcript" })[0], /one-shot command cannot be given MCP servers/);
   });
 
+  test("the variable that a server's credential comes from reaches only the routes that pass it", async () => {
+    const { routes, env, workspace, home } = offlineAgents(mock, ["claude-code"]);
+    const [config, route] = [join(home, "config.yaml"), routes["claude-code"]];
+    const agents = { plain: route, taking: { ...route, mcpServers: "all" }, passing: { ...route, passEnv: ["WEB_PAT"] } };
+    writeFile(config, { agents, mcpServers: { web: servers.web } });
+    const given = { ...env, WEB_AUTHORIZATION: `Bearer ${HTTP_SECRET}`, WEB_PAT: HTTP_SECRET, WEB_NAME: "an ordinary value" };
+    const script = "[[shell echo has ${WEB_AUTHORIZATION:+header} ${WEB_PAT:+token} ${WEB_NAME:+name}]]";
+    for (const [name, has] of Object.entries({ plain: "has name", taking: "has name", passing: "has token name" })) {
+      await run([binary, "run", "--config", config, "--access", "danger-full-access", name, script], {
+        env: given,
+        cwd: workspace,
+      });
+      assert.equal(mock.requests.at(-1)!.toolResults.at(-1)!.trim(), has);
+    }
+  });
+
   test("Gemini CLI's user is told that it needs a trusted folder", async () => {
     const chat = withServers("gemini-cli").converse();
     assert.match((await chat.ask("[[say hi]]")).notices[0].text, /\(notes, web\) only in a folder that it trusts/);

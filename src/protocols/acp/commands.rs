@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::common::commands::{AgentCommand, first_word};
-use crate::common::events::Image;
+use crate::common::events::{Event, Image, NoticeKind};
+use crate::common::words::words;
 use crate::protocols::rpc::{list, text};
 use crate::protocols::{Output, Prompt, Signal};
 
@@ -17,7 +18,9 @@ pub struct Commands {
     will_list: bool,
     /// The name of the one that compacts the session.
     compact: Option<String>,
-    /// The images of a history that had to wait behind a command.
+    /// The agent throws away the images that come with a command.
+    drops_images: bool,
+    /// The images that had to wait behind a command.
     held_images: Vec<Image>,
 }
 
@@ -31,7 +34,7 @@ impl Commands {
             _ => None,
         };
         let will_list = has_dialect || matches!(agent, Some("OpenCode" | "qwen-code" | "gemini-cli"));
-        Self { will_list, compact, ..Self::default() }
+        Self { will_list, compact, drops_images: agent == Some("OpenCode"), ..Self::default() }
     }
 
     pub fn listed(&mut self, commands: &Value, out: &mut Output) {
@@ -62,10 +65,20 @@ impl Commands {
         if let (Some((context, message)), Some(names)) = (prompt.split_command(), &self.names) {
             let name = first_word(message).strip_prefix('/').unwrap_or_default();
             match (names.contains(name) || self.compact.as_deref() == Some(name), context) {
-                (true, "") => return prompt,
                 (true, _) => {
-                    out.signal(Signal::Deferred(context.to_owned()));
-                    let command = Prompt::plain(message);
+                    if !context.is_empty() {
+                        out.signal(Signal::Deferred(context.to_owned()));
+                    }
+                    let mut command = Prompt::plain(message);
+                    if !self.drops_images {
+                        command.images = prompt.images.split_off(prompt.earlier_images);
+                    } else if prompt.images.len() > prompt.earlier_images {
+                        let text = words!(
+                            "This agent takes no image with a command, so it gets yours with your next message.",
+                            "此智能体不接受随命令发送的图片，因此图片会随你的下一条消息一起发送。"
+                        );
+                        out.emit(Event::notice(NoticeKind::Other, text));
+                    }
                     self.held_images.append(&mut prompt.images);
                     return command;
                 }

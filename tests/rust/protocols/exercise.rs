@@ -99,7 +99,12 @@ impl<'a> Tape<'a> {
     fn prompt(&mut self) -> Prompt {
         let image = self.one_in(8).then(|| Image { media_type: "image/png".into(), data: "AAAA".into() });
         let text = self.text();
-        Prompt { command_bytes: if self.one_in(8) { text.len() } else { 0 }, text, images: image.into_iter().collect() }
+        Prompt {
+            command_bytes: if self.one_in(8) { text.len() } else { 0 },
+            text,
+            images: image.into_iter().collect(),
+            earlier_images: 0,
+        }
     }
 
     fn tuning(&mut self) -> Tuning {

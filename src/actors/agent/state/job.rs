@@ -101,7 +101,7 @@ impl Job {
     /// Whether the prompt has yet to be made, or was made for another session or an agent that takes images.
     pub fn needs_handover(&self, continues_session: bool, takes_images: bool) -> bool {
         self.handover.as_ref().is_none_or(|handover| {
-            self.continues_session != continues_session || (handover.earlier_images > 0 && !takes_images)
+            self.continues_session != continues_session || (handover.prompt.earlier_images > 0 && !takes_images)
         })
     }
 
