@@ -99,6 +99,7 @@ impl Conversation {
     }
 
     async fn answer_once(&mut self, prompt: Option<String>, waits: bool) -> Result<Code, Failure> {
+        self.summary.begin_turn(&self.request.route);
         let prompt = match self.get_ready(prompt, waits).await {
             Err(_) if self.limits.passed.is_some() => return self.finish(Finish::Cancelled).await,
             prompt => prompt?,

@@ -126,7 +126,7 @@ describe("input", { concurrency: 4 }, () => {
 
   test("a timeout that passes while stdin is waited for still ends with a `finish`", async () => {
     const result = await cli(["--json", "--wait-for-stdin", "--timeout", "0.1s", "echo", "review"], { input: null });
-    assert.deepEqual([result.code, lastEvent(result).failure.cause], [124, "timeout"]);
+    assert.deepEqual([result.code, lastEvent(result).failure.cause, lastEvent(result).route], [124, "timeout", "echo"]);
   });
 
   test("a silent stdin is passed over with a notice, unless it is waited for", async () => {
