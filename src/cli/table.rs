@@ -6,6 +6,7 @@ use dsh_supervisor::common::describe::harmless;
 use dsh_supervisor::common::events::Usage;
 use dsh_supervisor::common::failure::Failure;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 use super::{bad_usage, fault};
 
@@ -42,11 +43,11 @@ pub fn write_table(
 ) -> io::Result<()> {
     let rows = [heads.iter().map(|head| (*head).to_owned()).collect()].into_iter().chain(rows);
     let rows: Vec<Vec<_>> = rows.map(|row: Vec<_>| row.iter().map(|cell| one_line(cell)).collect()).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     let widths: Vec<_> = (0..heads.len()).map(width).collect();
     rows.iter().try_for_each(|row| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
-            let gap = " ".repeat(width - cell.chars().count());
+            let gap = " ".repeat(width - cell.width());
             if figures.contains(&column) { gap + cell } else { cell.clone() + &gap }
         });
         writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())
