@@ -68,7 +68,7 @@ enum Word {
 
 impl Route {
     pub fn has_terminal(&self) -> bool {
-        self.keeps_session && self.preset.terminal.is_some() && self.machine().is_none()
+        self.terminal().is_ok()
     }
 
     pub fn check_terminal(&self) -> Result<(), Failure> {
@@ -76,6 +76,7 @@ impl Route {
     }
 
     fn terminal(&self) -> Result<&Terminal, Failure> {
+        self.check_is_here()?;
         self.preset.terminal.as_ref().filter(|_| self.keeps_session).ok_or_else(|| {
             invalid(words!(
                 "it has no session that a terminal can resume. That takes a preset's CLI which keeps its own session",
