@@ -17,6 +17,7 @@ const SLOW = [
   "load",
   "machines",
   "own-commands",
+  "permissions",
   "recipes",
   "sandbox",
   "terminal",

@@ -109,7 +109,7 @@ function LaneRow({ lane: { depth, runs }, scale, now, picked, pick }: LaneProps)
         ))}
         {runs.map((run) => {
           const [from, to] = [scale.place(run.startedAt), scale.place(endOf(run, now))];
-          const label = `${titleOf(t, run)} · ${run.agent} · ${t(`outcome.${run.outcome}`)} · ${duration(endOf(run, now) - run.startedAt)}`;
+          const label = `${titleOf(t, run)} · ${t(`outcome.${run.outcome}`)} · ${duration(endOf(run, now) - run.startedAt)} · ${run.agent}`;
           return (
             <button
               key={run.id}

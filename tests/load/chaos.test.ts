@@ -15,6 +15,8 @@ const [TURNS, CONVERSATIONS, HOST_KILLS] = isLongRun ? [10_000, 200, 1000] : [60
 const ACTS = [...Array(10).fill("say"), "slow", "slow", "late", "late", "garbage", "garbage", "spawn", "flood:2", "crash"];
 /** Acts that the agent refuses, and goes on refusing, with the cause of each. */
 const REFUSALS = { logout: "auth", huge: "limit" };
+/** The store and the history open when first used, and stay open: their files, logs and the host's lock. */
+const DATABASE_DESCRIPTORS = 12;
 const timeout = isLongRun ? 3_600_000 : 280_000;
 const agent = scriptedAgent("dev");
 
@@ -124,7 +126,7 @@ test(
       TURNS,
     );
     assert.ok(!endings.internal && endings.auth && endings.limit && done.length > TURNS / 10, JSON.stringify(endings));
-    await until(() => footprint().descriptors <= cold.descriptors, "the descriptors to close");
+    await until(() => footprint().descriptors <= cold.descriptors + DATABASE_DESCRIPTORS, "the descriptors to close");
     assert.ok(end.nativeMiB - warm.nativeMiB < 64, `memory grew from ${warm.nativeMiB} to ${end.nativeMiB} MiB`);
     await supervisor.shutdown();
   },

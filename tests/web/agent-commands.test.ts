@@ -28,7 +28,7 @@ test("the menu has the picked agent's commands beside dsh's, and a row runs its 
     await composer.pressSequentially(text);
   }
 
-  await type("/ti");
+  await type("/tid");
   await row("tidy").getByText("Does tidy <b>things</b>").waitFor();
   await composer.press("Enter");
   await until(async () => (await draftIn(page)) === "/tidy ");
