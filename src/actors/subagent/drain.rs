@@ -33,7 +33,7 @@ pub enum Stage {
         processes: Released,
     },
     /// Its last result is out, and its worktree is given back with these changes, if it had one.
-    WorkKept(Option<Changes>),
+    WorkKept(Box<Option<Changes>>),
 }
 
 impl Drain {
@@ -96,7 +96,7 @@ impl State {
                 self.release();
             }
             Stage::Released { partial, processes } => self.keep_work(partial, processes),
-            Stage::WorkKept(left) => self.finish(left),
+            Stage::WorkKept(left) => self.finish(*left),
         }
     }
 
@@ -136,7 +136,7 @@ impl State {
         self.task.iter_mut().zip([on_end]).for_each(|(task, on_end)| task.on_end = Some(on_end));
         self.stage(async move {
             let _ = ended.await;
-            Stage::WorkKept(async { released?.await.ok()? }.await)
+            Stage::WorkKept(Box::new(async { released?.await.ok()? }.await))
         });
     }
 

@@ -2,6 +2,7 @@ use super::*;
 
 const ID: &str = "0b0e6a52-6c1c-4c53-9d3b-2f1a6f0a7e11";
 
+#[cfg(unix)]
 fn shown(machine: &Machine, fields: Value) -> crate::config::terminal::Shown {
     machine.route(fields).terminal_command(Path::new("/w"), ID).unwrap().shown
 }
