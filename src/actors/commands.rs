@@ -10,9 +10,9 @@ use super::Supervisor;
 use super::shared::Key;
 use crate::common::commands::AgentCommand;
 use crate::common::events::{Event, Finish};
-use crate::common::failure::{Cause, Failure, Stage, invalid};
+use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::AgentState;
-use crate::common::turn::{Purpose, TurnRequest};
+use crate::common::turn::{Purpose, TurnRequest, workspace};
 use crate::common::words::words;
 use crate::runtime::aside;
 
@@ -26,8 +26,7 @@ impl Supervisor {
     /// such a turn would use. `taken` holds the names that the front end keeps for itself.
     pub async fn commands(&self, request: TurnRequest, taken: &[String]) -> Result<Vec<AgentCommand>, Failure> {
         let (key, is_delegated) = (Key::new(&request.session, &request.route), request.parent.is_some());
-        let cwd = std::path::absolute(request.cwd.as_deref().unwrap_or(".".as_ref()))
-            .map_err(|error| invalid(format!("no working directory: {error}")))?;
+        let cwd = workspace(request.cwd.as_deref())?;
         let route = Arc::clone(self.routes().get(&request.route)?);
         let launch = aside(|| route.launch_anywhere(&cwd, &request.settings))
             .map_err(|failure| route.secrets().redact(failure).into_inner())?;

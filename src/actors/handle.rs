@@ -124,10 +124,6 @@ impl Supervisor {
         Requests::new(self.subagents(), &self.configuration.delegation)
     }
 
-    pub(super) fn shared(&self) -> &Shared {
-        &self.shared
-    }
-
     pub(super) fn store(&self) -> Arc<Store> {
         Arc::clone(&self.shared.store)
     }

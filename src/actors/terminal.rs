@@ -14,7 +14,7 @@ use super::probe::probe;
 use super::registry::RegistryMessage;
 use super::shared::{Key, Shared};
 use crate::common::failure::{Cause, Failure, Stage, invalid};
-use crate::common::turn::TurnSettings;
+use crate::common::turn::{TurnSettings, workspace};
 use crate::common::words::{Words, listed, words};
 use crate::config::{Launch, Route, TerminalCommand, check_session_id};
 use crate::protocols::listing::{CliSession, MAX_LISTED};
@@ -59,7 +59,7 @@ pub struct InTerminal {
 impl Supervisor {
     /// Releases the conversation's process, and starts none until its next turn. A busy conversation is refused.
     pub async fn to_terminal(&self, conversation: &Conversation) -> Result<InTerminal, Failure> {
-        let (shared, mut route) = (self.shared(), conversation.route.clone());
+        let (shared, mut route) = (&self.shared, conversation.route.clone());
         // A route passes its conversation on to a fallback at most once.
         for _ in 0..2 {
             let left = async {
@@ -77,14 +77,14 @@ impl Supervisor {
 
     /// The latest sessions that the route's CLI has for `cwd`, newest first. `None` if its protocol lists none.
     pub async fn list_sessions(&self, route: &str, cwd: Option<&Path>) -> Result<Option<Vec<CliSession>>, Failure> {
-        let found = async { Cli::new(self.shared(), route, cwd, &TurnSettings::default())?.sessions().await };
-        found.await.map_err(|failure| worded(self.shared(), route, failure))
+        let found = async { Cli::new(&self.shared, route, cwd, &TurnSettings::default())?.sessions().await };
+        found.await.map_err(|failure| worded(&self.shared, route, failure))
     }
 
     /// Has the conversation continue the CLI's session `id`, once the CLI has shown that it can. Gives what to tell the user.
     pub async fn import_session(&self, conversation: &Conversation, id: &str) -> Result<Words, Failure> {
-        let imported = import(self.shared(), conversation, id.trim()).await;
-        imported.map_err(|failure| worded(self.shared(), &conversation.route, failure))
+        let imported = import(&self.shared, conversation, id.trim()).await;
+        imported.map_err(|failure| worded(&self.shared, &conversation.route, failure))
     }
 }
 
@@ -119,10 +119,6 @@ impl InTerminal {
 
 fn ended_too(what: Words) -> Words {
     words!("The agent's process has ended, and with it {what}.", "智能体的进程已结束，{what}也一并结束。", what)
-}
-
-fn workspace(cwd: Option<&Path>) -> Result<PathBuf, Failure> {
-    std::path::absolute(cwd.unwrap_or(".".as_ref())).map_err(|error| invalid(format!("no working directory: {error}")))
 }
 
 /// Works the route, the evidence and the hint into the message. No turn has failed, so it does not say that one has.

@@ -1,6 +1,6 @@
 //! What a caller asks of the supervisor.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use crate::common::access::{Access, Rights, ToolFilter};
 use crate::common::events::Image;
+use crate::common::failure::{Failure, invalid};
 use crate::common::isolation::{Copied, Worktree};
 use crate::common::schema::Schema;
 
@@ -193,6 +194,11 @@ pub enum Part {
     Image(Image),
     ToolCall { name: String, arguments: String },
     ToolResult { text: String },
+}
+
+/// The absolute folder that a request's `cwd` stands for.
+pub fn workspace(cwd: Option<&Path>) -> Result<PathBuf, Failure> {
+    std::path::absolute(cwd.unwrap_or(".".as_ref())).map_err(|error| invalid(format!("no working directory: {error}")))
 }
 
 impl TurnRequest {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::common::failure::{Cause, Failure, Stage};
+use crate::common::failure::{Cause, Failure, Stage, invalid};
 use crate::config::GUARDED;
 use crate::permissions::may_edit;
 use crate::worktrees::{self, Applied, Changes, FileChange, Folder, Unmerged, Work, Worktrees};
@@ -94,10 +94,6 @@ pub fn take(folder: &Folder, unmerged: &Unmerged, is_approved: impl Fn(&String) 
     };
     let unapproved = |changes: &Changes| guarded(changes, top, top).into_iter().filter(|it| !is_approved(it)).collect();
     folder.take_unless(work, unapproved).map_err(failed)
-}
-
-fn invalid(message: String) -> Failure {
-    Failure::new(Stage::Config, Cause::Invalid, message)
 }
 
 pub fn refused(message: String) -> Failure {

@@ -47,7 +47,9 @@ impl State {
             return drop(outcome.send(Ok(Departed { value: Leaving::Ask(fallback.to_owned()), ended: None })));
         }
         let leaving = self.check_at_rest().and_then(|()| {
-            self.shared.routes().get(&self.key.route)?.check_terminal()?;
+            let routes = self.shared.routes();
+            let route = routes.get(&self.key.route)?;
+            route.check_terminal()?;
             let Some((id, cwd)) = self.record.session() else {
                 return Err(invalid(words!("it has no session in this conversation yet", "它在此对话中还没有会话"))
                     .hint(words!("Send it a message first.", "请先给它发送一条消息。")));
@@ -59,7 +61,7 @@ impl State {
                     "它的会话始于另一个文件夹（{cwd}），本对话将无法得到在那里进行的各轮"
                 )));
             }
-            let command = self.shared.routes().get(&self.key.route)?.terminal_command(cwd, id)?;
+            let command = route.terminal_command(cwd, id)?;
             Ok(Leaving::Session { id: id.to_owned(), command: Box::new(command) })
         });
         drop(outcome.send(leaving.map(|value| {

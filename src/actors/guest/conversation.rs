@@ -25,7 +25,7 @@ impl FarEnd {
         (sender, mut receiver): Channel,
     ) -> Result<(), Closed> {
         let Conversation { id, terms, cwd, copied, resume, allowed } = conversation;
-        let (shared, route) = (self.supervisor.shared(), self.route(&terms.route));
+        let (shared, route) = (&self.supervisor.shared, self.route(&terms.route));
         let workspace = cwd.unwrap_or_else(|| self.nowhere.clone());
         let mut record = Record::new(&id, &route.name);
         (record.cwd, record.native, record.allowed) = (route.folder_for(&workspace), resume, allowed);
@@ -118,7 +118,7 @@ impl Orders<'_> {
     }
 
     fn settings(&self) -> TurnSettings {
-        let relay = self.far.supervisor.shared().relay.borrow().clone();
+        let relay = self.far.supervisor.shared.relay.borrow().clone();
         TurnSettings { copied: self.request.settings.copied.clone(), ..self.terms.clone().settings(relay) }
     }
 
@@ -127,7 +127,7 @@ impl Orders<'_> {
         if old.route != self.terms.route {
             *self.guest.route.lock() = self.far.route(&self.terms.route);
             // The change may be the cure for a route that is paused.
-            self.far.supervisor.shared().send(RegistryMessage::RouteWorks(self.request.route.as_str().into()));
+            self.far.supervisor.shared.send(RegistryMessage::RouteWorks(self.request.route.as_str().into()));
             self.tell(AgentMessage::RoutesChanged);
         }
         if at_once {

@@ -68,7 +68,7 @@ impl FarEnd {
         let Some(command) = route.setup_command(&setup, &copy.top()) else { return Ok(()) };
         let stop =
             async { within(SETUP_LIMIT, home.receive::<()>()).await.map_or(Verdict::TimedOut, |_| Verdict::Cancelled) };
-        let run = check::run(&route, &*self.supervisor.shared().spawner, &command, stop).await;
+        let run = check::run(&route, &*self.supervisor.shared.spawner, &command, stop).await;
         let (line, output, minutes) = (setup.join(" "), run.output, SETUP_LIMIT.as_secs() / 60);
         match run.verdict {
             Verdict::Passed => blocking(move || copy.note_setup(setup)).await,

@@ -145,7 +145,7 @@ impl FarEnd {
         match receiver.receive().await? {
             Opening::Converse(conversation) => self.converse(*conversation, (sender, receiver)).await,
             Opening::Tools(session) => {
-                let relay = self.supervisor.shared().guests.get(&session).and_then(|it| it.relays.lock().pop_front());
+                let relay = self.supervisor.shared.guests.get(&session).and_then(|it| it.relays.lock().pop_front());
                 carry(relay.ok_or(Closed::Ended)?, (sender, receiver), std::future::ready, std::future::ready).await;
                 Ok(())
             }
@@ -162,7 +162,7 @@ impl FarEnd {
     }
 
     async fn examine(&self, route: &SentRoute, has_copy: bool, mut sender: Sender) -> Result<(), Closed> {
-        let spawner = &*self.supervisor.shared().spawner;
+        let spawner = &*self.supervisor.shared.spawner;
         let mut diagnosis = doctor::examine_here(&self.route(route), spawner, &self.nowhere).await;
         if has_copy && diagnosis.problem.is_none() {
             let (worktrees, folder) = (self.worktrees.clone(), self.nowhere.clone());

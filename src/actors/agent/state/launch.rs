@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::common::failure::{Cause, Failure, Stage};
-use crate::common::turn::{Leading, Purpose, TurnRequest, TurnSettings};
+use crate::common::failure::Failure;
+use crate::common::turn::{Leading, Purpose, TurnRequest, TurnSettings, workspace};
 use crate::config::{Launch, Route};
 use crate::runtime::aside;
 
@@ -33,8 +33,7 @@ impl PreparedLaunch {
         route: &Arc<Route>,
         last: Option<&Arc<Self>>,
     ) -> Result<Arc<Self>, Failure> {
-        let cwd = std::path::absolute(request.cwd.as_deref().unwrap_or(".".as_ref()))
-            .map_err(|error| Failure::new(Stage::Config, Cause::Invalid, format!("no working directory: {error}")))?;
+        let cwd = workspace(request.cwd.as_deref())?;
         let throwaway = request.purpose == Purpose::Summary;
         let settings = TurnSettings { throwaway, leading: leading.filter(|_| !throwaway), ..request.settings.clone() };
         match last.filter(|last| Arc::ptr_eq(&last.route, route) && last.cwd == cwd && last.settings == settings) {
