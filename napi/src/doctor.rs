@@ -1,5 +1,7 @@
 //! The doctor's check of one route.
 
+use std::sync::Arc;
+
 use dsh_supervisor::actors::doctor::examine;
 use dsh_supervisor::common::flat_words::FlatProblem;
 use dsh_supervisor::common::status::Diagnosis;
@@ -16,7 +18,9 @@ impl Supervisor {
     pub async fn doctor(&self, route: String) -> napi::Result<Json<Diagnosis>> {
         let routes = self.core.routes();
         Ok(Json(match routes.all.get(&route).map_or_else(|| routes.get(&route), Ok) {
-            Ok(found) => examine(found, &Keeper::new(self.host.binary.clone()), &std::env::current_dir()?).await,
+            Ok(found) => {
+                examine(found, Arc::new(Keeper::new(self.host.binary.clone())), &std::env::current_dir()?).await
+            }
             Err(failure) => Diagnosis { route, problem: FlatProblem(Some(failure.message)), ..Diagnosis::default() },
         }))
     }

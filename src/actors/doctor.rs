@@ -2,7 +2,9 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
@@ -12,19 +14,22 @@ use crate::common::reason::Reason;
 use crate::common::status::Diagnosis;
 use crate::common::turn::TurnSettings;
 use crate::common::words::{Words, words};
-use crate::config::{Launch, Machine, Route};
-use crate::machines::{Links, wire};
+use crate::config::{Launch, Route};
+use crate::machines::{Links, Opener, wire};
 use crate::process::{self, Command, Spawned, Spawner};
 use crate::protocols::{Opening, Signal};
+use crate::runtime::sleep_unpaused;
 
 const MAX_VERSION_BYTES: u64 = 4096;
+/// A turn would wait longer for a pending pod, but whoever runs a check wants to hear why it is pending.
+const LINK_PATIENCE: Duration = Duration::from_secs(120);
 
 /// Returns only when every process that it started is gone.
-pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagnosis {
+pub async fn examine(route: &Route, spawner: Arc<dyn Spawner>, cwd: &Path) -> Diagnosis {
     let Some(machine) = route.machine().filter(|_| route.problems.is_empty()) else {
-        return examine_here(route, spawner, cwd).await;
+        return examine_here(route, &*spawner, cwd).await;
     };
-    let diagnosis = examine_there(route, machine, spawner).await;
+    let diagnosis = examine_there(route, &Opener { machine: Arc::clone(machine), spawner }).await;
     diagnosis.map(|diagnosis| Diagnosis { route: route.name.clone(), ..diagnosis }).unwrap_or_else(|failure| {
         let mut diagnosis = Diagnosis { route: route.name.clone(), ..Diagnosis::default() };
         note_failure(route, &failure, &mut diagnosis);
@@ -32,8 +37,16 @@ pub async fn examine(route: &Route, spawner: &dyn Spawner, cwd: &Path) -> Diagno
     })
 }
 
-async fn examine_there(route: &Route, machine: &Arc<Machine>, spawner: &dyn Spawner) -> Result<Diagnosis, Failure> {
-    let connection = Links::default().get(machine, spawner, &drop).await?;
+async fn examine_there(route: &Route, opener: &Opener) -> Result<Diagnosis, Failure> {
+    let awaited = Mutex::new(None);
+    let queued = |why| *awaited.lock() = Some(why);
+    let Some(opened) = Links::default().get(opener, &queued, sleep_unpaused(LINK_PATIENCE)).await else {
+        let (name, seconds) = (&opener.machine.name, LINK_PATIENCE.as_secs());
+        let late = words!("the machine {name} was not ready in {seconds} s", "机器 {name} 在 {seconds} 秒内未就绪");
+        let message = Words::join([late].into_iter().chain(awaited.into_inner()), ". ", "。");
+        return Err(Failure::new(Stage::Spawn, Cause::Timeout, message));
+    };
+    let connection = opened?;
     let opening = wire::Opening::Examine {
         route: route.to_send(&TurnSettings::default()),
         has_copy: route.far_folder().is_none(),

@@ -250,14 +250,14 @@ impl State {
         }
     }
 
-    /// A link of its own cannot be lent, so a subagent whose ancestors hold them all would wait for ever.
+    /// A pod cannot be lent, so a subagent whose ancestors hold them all would wait for ever.
     fn held_by_ancestors(&mut self, key: &Key, machine: &Machine) -> Option<Failure> {
-        let (most, name, tree) = (machine.max_links()?, &machine.name, self.shared.subagents.borrow());
+        let (most, name, tree) = (machine.max_pods()?, &machine.name, self.shared.subagents.borrow());
         let is_above = |holder: &Key| tree.beneath(&holder.session).iter().any(|(id, _)| **id == *key.session);
         let above = self.admission.of(Some(machine)).holders().filter(|(holder, _)| is_above(holder)).count();
         let message = words!(
-            "the agents above it hold all {most} places on {name}, which is its maxPods",
-            "其上级智能体已占用 {name} 上的全部 {most} 个名额（maxPods）"
+            "the agents above it hold all {most} pods on {name}, which is its maxPods",
+            "其上级智能体已占用 {name} 上的全部 {most} 个 Pod（maxPods）"
         );
         (above >= most).then(|| Failure::new(Stage::Spawn, Cause::Limit, message))
     }

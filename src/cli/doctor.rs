@@ -29,7 +29,7 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
         let (route, keeper, cwd, turns) = (route.clone(), setup.keeper.clone(), cwd.clone(), turns.clone());
         tokio::spawn(async move {
             let _turn = turns.acquire().await;
-            if route.enabled { Some(examine(&route, &*keeper, &cwd).await) } else { None }
+            if route.enabled { Some(examine(&route, keeper, &cwd).await) } else { None }
         })
     };
     let examinations: Vec<_> = setup.routes.all.values().map(|route| (route, begin(route))).collect();

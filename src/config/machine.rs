@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::HostEnv;
 use super::environment::matches;
 use super::fields::{Fields, Problem};
+use super::kubernetes::Cluster;
 use super::route::read_pass_env;
 use crate::common::words::words;
 use crate::process::{Env, with_homes};
@@ -45,6 +46,7 @@ pub enum Kind {
     /// Options, if any, and then the destination.
     Ssh(Vec<String>),
     Command(Vec<String>),
+    Kubernetes(Box<Cluster>),
 }
 
 impl Machine {
@@ -53,13 +55,16 @@ impl Machine {
         let mut words_of = |key| fields.list(key).filter(|it| !it.is_empty()).map(|it| with_homes(&it, &host.env));
         let mut kinds = Vec::from_iter(words_of("ssh").map(Kind::Ssh));
         kinds.extend(words_of("command").map(Kind::Command));
-        if fields.get("kubernetes").is_some() {
-            fields.report("kubernetes", words!("is not supported by this version", "此版本不支持"));
+        match fields.get("kubernetes").map(|value| Cluster::parse(fields.path_of("kubernetes"), value)) {
+            Some(Ok(cluster)) => kinds.push(Kind::Kubernetes(Box::new(cluster))),
+            Some(Err(problems)) => fields.problems.extend(problems),
+            None => {}
         }
         let setup = fields.list("setup").unwrap_or_default();
         let pass = read_pass_env(&mut fields, &value["passEnv"]);
         if kinds.len() != 1 && fields.problems.is_empty() {
-            fields.report("", words!("needs exactly one of: ssh, command", "必须恰好填写其中一项：ssh, command"));
+            let kinds = "ssh, command, kubernetes";
+            fields.report("", words!("needs exactly one of: {kinds}", "必须恰好填写其中一项：{kinds}"));
         }
         let problems = fields.finish();
         let Some(kind) = kinds.pop().filter(|_| problems.is_empty()) else { return Err(problems) };
@@ -70,11 +75,12 @@ impl Machine {
         Ok(Self { name: name.to_owned(), kind, setup, env, binary: host.binary.clone() })
     }
 
-    /// Set if each conversation gets a link of its own, whose disk ends with it. Otherwise all share one link, and
-    /// the far end applies its own limits.
-    pub fn max_links(&self) -> Option<usize> {
-        match self.kind {
+    /// Set if each conversation gets a pod and a link of its own. Otherwise all share one link, and the far end
+    /// applies its own limits.
+    pub fn max_pods(&self) -> Option<usize> {
+        match &self.kind {
             Kind::Ssh(_) | Kind::Command(_) => None,
+            Kind::Kubernetes(cluster) => Some(cluster.max_pods),
         }
     }
 }

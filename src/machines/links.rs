@@ -7,16 +7,18 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 use tokio::sync::{mpsc, oneshot, watch};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use super::greeting::{self, VERSION};
+use super::kubernetes::Job;
 use super::mux::{Channel, Closed, Ending, Mux};
-use super::open::{Opener, Remains, Transport};
+use super::open::{Opener, Queued, Remains};
+use super::ssh;
 use super::wire::Opening;
 use crate::common::failure::{Cause, Failure, Stage};
-use crate::common::words::{Words, words};
-use crate::config::Machine;
-use crate::process::Spawner;
+use crate::common::words::words;
+use crate::config::{Kind, Machine};
+use crate::process::Spawned;
 use crate::runtime::within;
 
 /// Home waits longer, so that the far end's agents have ended by the time it gives a link up.
@@ -26,6 +28,8 @@ const HOME_SILENCE: Duration = Duration::from_secs(40);
 const ANSWER_LIMIT: Duration = Duration::from_secs(600);
 const GREETING_LIMIT: Duration = Duration::from_secs(120);
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+
+type Opened = Result<Arc<Connection>, Failure>;
 
 /// By the machine's name.
 #[derive(Default)]
@@ -48,16 +52,33 @@ pub struct Connection {
 }
 
 impl Links {
-    pub async fn get(
-        &self,
-        machine: &Arc<Machine>,
-        spawner: &dyn Spawner,
-        queued: &(dyn Fn(Words) + Send + Sync),
-    ) -> Result<Arc<Connection>, Failure> {
-        let opener = Opener { machine, spawner, queued };
-        if machine.max_links().is_some() {
-            return Connection::open(machine, &opener).await;
+    /// `None` if `stop` comes first. Nothing of the attempt is left then.
+    pub async fn get(&self, opener: &Opener, queued: Queued<'_>, stop: impl Future<Output = ()>) -> Option<Opened> {
+        match &opener.machine.kind {
+            Kind::Ssh(destination) => unless(stop, self.shared(opener, ssh::open(destination, opener, queued))).await,
+            Kind::Command(command) => {
+                let command = [&command[..], &["dsh-supervisor".into(), "serve".into()]].concat();
+                unless(stop, self.shared(opener, async { opener.spawn(&command) })).await
+            }
+            Kind::Kubernetes(cluster) => {
+                let job = Arc::new(Job::new(opener.clone(), cluster));
+                // Not cut short, or the Job could appear after it has been removed.
+                if let Err(failure) = job.create().await {
+                    return Some(Err(failure));
+                }
+                let open = async { Connection::open(job.connect(queued).await?, opener, Some(Arc::clone(&job))).await };
+                let opened = unless(stop, open).await;
+                if !matches!(opened, Some(Ok(_))) {
+                    job.remove().await;
+                }
+                opened
+            }
         }
+    }
+
+    /// `start` is only run if the machine has no link yet.
+    async fn shared(&self, opener: &Opener, start: impl Future<Output = Result<Spawned, Failure>>) -> Opened {
+        let machine = &opener.machine;
         let (asked, attempt) = (Instant::now(), Arc::clone(self.0.lock().entry(machine.name.clone()).or_default()));
         let mut attempt = attempt.lock().await;
         if let Some(open) = attempt.connection.upgrade().filter(|it| it.machine == *machine && !it.mux.has_ended()) {
@@ -65,7 +86,7 @@ impl Links {
         } else if let Some((_, failure)) = attempt.failed.as_ref().filter(|(at, _)| *at > asked) {
             return Err(failure.clone());
         }
-        let opened = Connection::open(machine, &opener).await;
+        let opened = async { Connection::open(start.await?, opener, None).await }.await;
         match &opened {
             Ok(connection) => attempt.connection = Arc::downgrade(connection),
             Err(failure) => attempt.failed = Some((Instant::now(), failure.clone())),
@@ -74,17 +95,18 @@ impl Links {
     }
 }
 
+async fn unless<T>(stop: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        () = stop => None,
+        outcome = work => Some(outcome),
+    }
+}
+
 impl Connection {
-    async fn open(machine: &Arc<Machine>, opener: &Opener<'_>) -> Result<Arc<Self>, Failure> {
-        let Transport { process, release } = opener.open().await?;
-        let ((mut stdin, stdout), remains) = Remains::of(process);
-        let end = async |patience, failure| {
-            let failure = remains.end(patience, failure).await;
-            if let Some(release) = release {
-                release.await;
-            }
-            failure
-        };
+    /// The stdin and stdout of `process` are those of the far end. An open link removes its `job` when it ends.
+    async fn open(process: Spawned, opener: &Opener, job: Option<Arc<Job>>) -> Opened {
+        let (machine, ((mut stdin, stdout), remains)) = (&opener.machine, Remains::of(process));
         let mut stdout = BufReader::new(stdout);
         greeting::greet(&mut stdin).await;
         let version = within(ANSWER_LIMIT, greeting::hear(&mut stdout)).await.flatten();
@@ -101,17 +123,26 @@ impl Connection {
                 "The machine needs dsh-supervisor {VERSION} on its PATH, and its command must pass stdin and stdout on, with no terminal.",
                 "该机器的 PATH 中需要有 dsh-supervisor {VERSION}，且其命令必须转发 stdin 和 stdout，不能使用终端。"
             );
-            return Err(end(EXIT_PATIENCE, opener.unreachable(&why).hint(hint)).await);
+            let failure = remains.end(EXIT_PATIENCE, opener.unreachable(&why).hint(hint)).await;
+            return Err(if let Some(job) = job { job.explain(failure).await } else { failure });
         }
         let (mux, run) = Mux::new(stdout, stdin, HOME_SILENCE, None);
         let ((in_use, unused), (tell, ended), name) = (oneshot::channel(), watch::channel(None), machine.name.clone());
         tokio::spawn(async move {
-            let ending = tokio::select! {
-                ending = run => ending,
-                _ = unused => Ending::Closed,
-            };
+            let broke = unless(async { drop(unused.await) }, run).await;
+            let (ending, ended_at) = (broke.unwrap_or(Ending::Closed), Instant::now());
             let patience = if ending == Ending::Closed { EXIT_PATIENCE } else { Duration::ZERO };
-            tell.send_replace(Some(end(patience, lost(&name, ending)).await));
+            let mut failure = remains.end(patience, lost(&name, ending)).await;
+            if let Some(job) = job {
+                if broke.is_some() {
+                    failure = job.explain(failure).await;
+                }
+                // The turn will go on in a new pod, so the old one must have stopped. It may not have noticed the break.
+                if !job.remove().await && matches!(broke, Some(Ending::Closed | Ending::Garbled)) {
+                    sleep_until(ended_at + HOME_SILENCE).await;
+                }
+            }
+            tell.send_replace(Some(failure));
         });
         Ok(Arc::new(Self { machine: Arc::clone(machine), mux, ended, _in_use: in_use }))
     }

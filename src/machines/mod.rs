@@ -3,6 +3,7 @@
 //! *Home* is the host that has the conversation, and the *far end* is `dsh-supervisor serve`.
 
 mod greeting;
+mod kubernetes;
 mod links;
 mod mux;
 mod open;
@@ -13,3 +14,4 @@ pub mod wire;
 
 pub use self::links::{Connection, Links, accept};
 pub use self::mux::{Channel, Closed, Receiver, Sender};
+pub use self::open::Opener;

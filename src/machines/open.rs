@@ -1,4 +1,4 @@
-//! Starts `dsh-supervisor serve` on a machine, in the way of its kind.
+//! Runs the programs here that reach a machine, such as ssh.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,43 +6,27 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::task::JoinHandle;
 
-use super::ssh;
 use crate::common::failure::{Cause, Exit, Failure, Stage};
 use crate::common::words::{Words, words};
-use crate::config::{Kind, Machine};
+use crate::config::Machine;
 use crate::process::{BoxFuture, Command, ProcessTree, Spawned, Spawner};
 use crate::runtime::{aside, within};
 
 const GRACE: Duration = Duration::from_secs(2);
 const MAX_STDERR_BYTES: u64 = 2 << 10;
 
-pub struct Opener<'a> {
-    pub machine: &'a Machine,
-    pub spawner: &'a dyn Spawner,
-    /// Tells the user what the link waits for.
-    pub queued: &'a (dyn Fn(Words) + Send + Sync),
+/// Tells the user what a link waits for.
+pub type Queued<'a> = &'a (dyn Fn(Words) + Send + Sync);
+
+#[derive(Clone)]
+pub struct Opener {
+    pub machine: Arc<Machine>,
+    pub spawner: Arc<dyn Spawner>,
 }
 
-pub struct Transport {
-    /// Its stdin and stdout are those of the far end.
-    pub process: Spawned,
-    /// Frees what the link held there, once the process is gone.
-    pub release: Option<BoxFuture<()>>,
-}
-
-impl Opener<'_> {
-    pub async fn open(&self) -> Result<Transport, Failure> {
-        let process = match &self.machine.kind {
-            Kind::Ssh(destination) => ssh::open(destination, self).await?,
-            Kind::Command(command) => {
-                self.spawn(&[&command[..], &["dsh-supervisor".into(), "serve".into()]].concat())?
-            }
-        };
-        Ok(Transport { process, release: None })
-    }
-
+impl Opener {
     /// Runs a program here, under the keeper.
-    pub fn spawn(&self, command: &[String]) -> Result<Spawned, Failure> {
+    pub(super) fn spawn(&self, command: &[String]) -> Result<Spawned, Failure> {
         let (program, args) = command.split_first().map(|(first, rest)| (first.clone(), rest.to_vec())).unzip();
         let command = Command {
             program: program.unwrap_or_default(),
@@ -56,7 +40,7 @@ impl Opener<'_> {
         aside(|| self.spawner.spawn(&command)).map_err(|failure| self.unreachable(&failure.message))
     }
 
-    pub fn unreachable(&self, why: &Words) -> Failure {
+    pub(super) fn unreachable(&self, why: &Words) -> Failure {
         let name = &self.machine.name;
         let message = words!("the machine {name} cannot be reached: {why}", "无法连接机器 {name}：{why}", why);
         Failure::new(Stage::Spawn, Cause::Unavailable, message)
@@ -82,6 +66,11 @@ impl Remains {
             String::from_utf8_lossy(&start).trim().to_owned()
         });
         ((stdin, stdout), Self { stderr, exited, gone, tree })
+    }
+
+    pub async fn stop(self) {
+        self.tree.terminate();
+        self.gone.await;
     }
 
     /// Gives the process `patience` to exit by itself, ends it, and adds what it said to `failure`.

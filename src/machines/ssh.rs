@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::io::{AsyncWriteExt, BufReader};
 
 use super::greeting::{VERSION, line_after};
-use super::open::{Opener, Remains};
+use super::open::{Opener, Queued, Remains};
 use crate::common::failure::Failure;
 use crate::common::words::words;
 use crate::process::Spawned;
@@ -38,7 +38,7 @@ fn script() -> String {
     format!("sh -c '{}'", steps.join("; "))
 }
 
-pub async fn open(destination: &[String], opener: &Opener<'_>) -> Result<Spawned, Failure> {
+pub async fn open(destination: &[String], opener: &Opener, queued: Queued<'_>) -> Result<Spawned, Failure> {
     let options = ["ssh"].into_iter().chain(OPTIONS).map(str::to_owned);
     let command: Vec<_> = options.chain(destination.iter().cloned()).chain([script()]).collect();
     let mut ssh = opener.spawn(&command)?;
@@ -59,10 +59,7 @@ pub async fn open(destination: &[String], opener: &Opener<'_>) -> Result<Spawned
                 None => Some(words!("this package has no build for {system}", "此软件包没有适用于 {system} 的构建")),
                 Some(build) => {
                     let name = &opener.machine.name;
-                    (opener.queued)(words!(
-                        "Installing dsh-supervisor on {name}.",
-                        "正在 {name} 上安装 dsh-supervisor。"
-                    ));
+                    queued(words!("Installing dsh-supervisor on {name}.", "正在 {name} 上安装 dsh-supervisor。"));
                     let install = async {
                         ssh.stdin.write_all(format!("{}\n", build.len()).as_bytes()).await.ok()?;
                         ssh.stdin.write_all(&build).await.ok()?;

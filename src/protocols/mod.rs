@@ -380,4 +380,8 @@ impl Wire {
     pub fn is_resident(&self) -> bool {
         !matches!(self, Self::OneShot(_))
     }
+
+    pub fn shows_tools(&self) -> bool {
+        !matches!(self, Self::OneShot(options) if options.output == one_shot::Format::Text)
+    }
 }

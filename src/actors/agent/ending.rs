@@ -20,7 +20,6 @@ use crate::common::status::{Happening, Released};
 use crate::common::turn::Purpose;
 use crate::common::words::{Words, words};
 use crate::config::Route;
-use crate::protocols::{Wire, one_shot};
 use crate::runtime::{aside, log};
 
 impl State {
@@ -83,12 +82,10 @@ impl State {
                 self.backoff = Backoff::default();
                 self.registration.report_route_works();
             }
-            // Plain text does not show tools, so any may have run.
             Finish::Failed { failure } if failure.stage != Stage::Spawn => {
                 self.recover(&turn, failure);
-                let wire = &turn.prepared.launch.setup.wire;
-                failure.had_effects |=
-                    matches!(wire, Wire::OneShot(options) if options.output == one_shot::Format::Text);
+                // If it does not show its tools, any may have run.
+                failure.had_effects |= !turn.prepared.launch.setup.wire.shows_tools();
             }
             Finish::Failed { .. } | Finish::Cancelled => {}
         }
@@ -183,7 +180,7 @@ impl State {
     }
 
     pub(super) fn exited(&mut self, exit: Result<Exit, Failure>) {
-        if exit.as_ref().is_err_and(|failure| self.go_on_elsewhere(failure)) {
+        if exit.as_ref().is_err_and(|failure| self.go_on_in_new_pod(failure)) {
             return;
         }
         let Some(process) = self.life.process() else { return };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 use super::State;
-use super::state::{Job, PreparedLaunch, Process, check_prompt};
+use super::state::{Job, OpenTurn, Phase, PreparedLaunch, Process, check_prompt};
 use crate::actors::remote::{News, Remote, Steering};
 use crate::common::events::{Answer, Finish, NoticeKind, Subject};
 use crate::common::failure::{Cause, Failure, Stage};
@@ -13,7 +13,7 @@ use crate::common::turn::{Message, Purpose, TurnSettings};
 use crate::common::words::words;
 use crate::machines::wire::{Occasion, Order};
 
-const LOST_WORK: &str = "Its machine was lost, and you are on a new one. The files are as they were at the last checkpoint, so \
+const LOST_WORK: &str = "Its pod was lost, and you are in a new one. The files are as they were at the last checkpoint, so \
                          its last changes may be missing: make those again.";
 
 impl State {
@@ -37,7 +37,7 @@ impl State {
             await_background: job.request.await_background,
             continues: job.continues_session(),
         }));
-        if prepared.route.machine().is_some_and(|machine| machine.max_links().is_some()) {
+        if prepared.route.machine().is_some_and(|machine| machine.max_pods().is_some()) {
             job.outbox.keep_log();
         }
     }
@@ -112,18 +112,26 @@ impl State {
         }
     }
 
-    /// Where a lost link takes the machine's disk and processes with it, the turn goes on over a new link, as with a
-    /// fallback. False if it cannot.
-    pub(super) fn go_on_elsewhere(&mut self, failure: &Failure) -> bool {
-        let machine = self.life.usable_process().and_then(|process| process.prepared().route.machine());
-        let Some(machine) = machine.filter(|it| it.max_links().is_some() && failure.cause == Cause::Crashed) else {
+    /// A lost pod takes its disk and processes with it, so the turn goes on in a new one, as with a fallback. False
+    /// if it cannot.
+    pub(super) fn go_on_in_new_pod(&mut self, failure: &Failure) -> bool {
+        let Some(process) = self.life.usable_process() else { return false };
+        let machine = process.prepared().route.machine();
+        let Some(machine) = machine.filter(|it| it.max_pods().is_some() && failure.cause == Cause::Crashed) else {
             return false;
         };
         let machine = machine.name.clone();
-        let may_go_on = self
-            .turns
-            .prompted()
-            .is_some_and(|turn| turn.job.request.purpose == Purpose::Turn && turn.job.may_lose_machine());
+        if process.phase() == Phase::Starting {
+            let Some(mut job) = self.queue.pop_if(Job::may_lose_pod) else { return false };
+            job.lose_pod();
+            self.queue.put_back(job);
+            self.stop_process();
+            return true;
+        }
+        // A command that prints plain text does not show what it has done, and would start over.
+        let may_go_on = self.turns.prompted().is_some_and(|OpenTurn { job, prepared, .. }| {
+            job.request.purpose == Purpose::Turn && job.may_lose_pod() && prepared.launch.setup.wire.shows_tools()
+        });
         let Some(mut turn) = may_go_on.then(|| self.turns.take_for_resending()).flatten() else { return false };
         self.abandon(&mut turn);
         let mut job = turn.job;
@@ -133,10 +141,12 @@ impl State {
         job.outbox.change_agent(failure);
         job.request.takeover = job.outbox.with_log(|log| log.takeover(true));
         job.request.takeover.iter_mut().for_each(|takeover| takeover.messages.push(Message::user(LOST_WORK)));
-        job.lose_machine();
+        job.lose_pod();
+        let why = &failure.message;
         let text = words!(
-            "The agent's place on {machine} was lost. It goes on in a new one, from the last checkpoint of its files.",
-            "智能体在 {machine} 上的运行环境已丢失。它将在新的环境中，从文件的最近一个检查点继续。"
+            "The agent goes on in a new pod on {machine}, from the last checkpoint of its files, because {why}.",
+            "智能体将在 {machine} 上的新 Pod 中从文件的最近一个检查点继续，因为{why}。",
+            why
         );
         job.notify(NoticeKind::Rebuilt, text);
         self.queue.put_back(job);

@@ -183,7 +183,7 @@ impl State {
     pub(super) fn describe(&self, pressure: Pressure) -> Words {
         let limits = self.shared.limits();
         let (name, limit) = match pressure {
-            _ if let Some(most) = self.machine().and_then(|machine| machine.max_links()) => ("maxPods", most as u64),
+            _ if let Some(most) = self.machine().and_then(|machine| machine.max_pods()) => ("maxPods", most as u64),
             Pressure::Processes => ("maxProcesses", limits.max_processes as u64),
             Pressure::Memory => ("maxMemoryMb", limits.max_memory_bytes >> 20),
         };

@@ -26,7 +26,7 @@ impl<K: Clone + Eq + Hash> Pools<K> {
     /// The pool of `machine`, with its limit as it is now.
     pub fn of(&mut self, machine: Option<&Machine>) -> &mut Admission<K> {
         let Some(machine) = machine else { return &mut self.here };
-        let max_processes = machine.max_links().unwrap_or(UNLIMITED);
+        let max_processes = machine.max_pods().unwrap_or(UNLIMITED);
         let limits = Limits { max_processes, max_memory_bytes: u64::MAX, ..self.here.limits };
         let pool = self.elsewhere.entry(machine.name.clone()).or_insert_with(|| Admission::new(limits));
         pool.limits = limits;

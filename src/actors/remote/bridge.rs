@@ -8,7 +8,7 @@ use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::copy::{HomeCopy, Trouble};
+use super::copy::{HomeCopy, Trouble, unmerged_branch};
 use super::paths::Paths;
 use super::{Controls, News, Start, Stop, terms, tools};
 use crate::actors::agent::AgentMessage;
@@ -16,9 +16,9 @@ use crate::actors::link::{Link, LinkEvent, Owner};
 use crate::actors::registry::Slot;
 use crate::common::events::{Event, NoticeKind, Request, ToolKind, ToolStatus};
 use crate::common::failure::{Cause, Failure, Stage};
-use crate::common::words::Words;
+use crate::common::words::{Words, words};
 use crate::machines::wire::{Conversation, Opening, Order, Report};
-use crate::machines::{Closed, Connection, Receiver, Sender};
+use crate::machines::{Closed, Connection, Opener, Receiver, Sender};
 use crate::protocols::Signal;
 
 /// A checkpoint follows each tool that may have written, but not sooner than this after the last one.
@@ -65,22 +65,39 @@ impl Bridge {
         let Start { shared, prepared, agent, .. } = &self.start;
         let Some(machine) = prepared.route.machine() else { return };
         let queued = |why| drop(agent.cast(AgentMessage::Remote(News::Queued(Some(why)), oneshot::channel().0)));
-        let connection = tokio::select! {
-            opened = shared.links.get(machine, &*shared.spawner, &queued) => match opened {
-                Ok(connection) => connection,
-                Err(failure) => return self.owner()(LinkEvent::Exited(Err(failure))),
-            },
-            () = self.stopped(Stop::Orderly) => return,
+        let opener = Opener { machine: Arc::clone(machine), spawner: Arc::clone(&shared.spawner) };
+        let connection = match shared.links.get(&opener, &queued, self.stopped(Stop::Orderly)).await {
+            Some(Ok(connection)) => connection,
+            Some(Err(failure)) => return self.fail(failure).await,
+            None => return,
         };
         if let Err(trouble) = self.converse(&connection, orders).await {
             let failure = match trouble {
                 Trouble::Link(closed) => connection.failure(closed).await,
                 Trouble::Failed(failure) => *failure,
             };
-            self.link.flush();
-            self.owner()(LinkEvent::Exited(Err(failure)));
+            self.fail(failure).await;
         }
         connection.release().await;
+    }
+
+    fn has_copy(&self) -> bool {
+        self.start.prepared.route.far_folder().is_none() && !self.start.prepared.settings.throwaway
+    }
+
+    /// Names the branch with the last checkpoint, if that has not been merged.
+    async fn fail(&self, failure: Failure) {
+        let branch = if self.has_copy() { unmerged_branch(&self.start).await } else { None };
+        let kept = branch.map(|branch| {
+            words!(
+                "Its changes so far are not in your folder. They are kept on the branch {branch}.",
+                "它迄今的更改未合并到你的文件夹，而是保存在分支 {branch} 上。"
+            )
+        });
+        let hints = failure.hint.as_deref().cloned().into_iter().chain(kept).collect::<Vec<_>>();
+        let failure = if hints.is_empty() { failure } else { failure.hint(Words::join(hints, " ", "")) };
+        self.link.flush();
+        self.owner()(LinkEvent::Exited(Err(failure)));
     }
 
     async fn converse(
@@ -108,14 +125,6 @@ impl Bridge {
             never = self.take_checkpoints(&open) => match never {},
         };
         if *self.stopping.borrow() == Stop::No {
-            // On a machine that is rebuilt, the turn goes on with that work.
-            if let Some(copy) = open
-                .copy
-                .as_ref()
-                .filter(|_| self.start.prepared.route.machine().is_some_and(|it| it.max_links().is_none()))
-            {
-                copy.tell_interrupted().await;
-            }
             return Err(trouble);
         }
         // What its background work has written since the last turn.
@@ -127,8 +136,7 @@ impl Bridge {
 
     async fn open(self: &Arc<Self>, connection: &Arc<Connection>) -> Result<(Open, Sender, Receiver), Trouble> {
         let Start { prepared, resume, allowed, .. } = &self.start;
-        let has_copy = prepared.route.far_folder().is_none() && !prepared.settings.throwaway;
-        let copy = if has_copy { Some(Arc::new(HomeCopy::new(self, connection).await?)) } else { None };
+        let copy = if self.has_copy() { Some(Arc::new(HomeCopy::new(self, connection).await?)) } else { None };
         let (mut paths, mut cwd, mut copied) = (Paths::default(), None, None);
         if let Some(copy) = &copy {
             let sent = copy.send().await?;

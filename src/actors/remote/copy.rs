@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Start;
 use super::bridge::Bridge;
 use crate::actors::subagent::Subagents;
 use crate::common::events::NoticeKind;
@@ -69,17 +70,25 @@ pub(super) fn failed(what: fn() -> Words) -> impl Fn(Words) -> Trouble {
     }
 }
 
+/// The conversation's folder, and the name under which its work is kept there.
+async fn locate(start: &Start) -> Result<(Worktrees, Folder, Owner), Words> {
+    let none = || words!("this host keeps no worktrees", "此宿主不使用工作树");
+    let worktrees = Subagents::new(&start.shared).workplaces().ok_or_else(none)?.worktrees.clone();
+    let (finder, path) = (worktrees.clone(), start.prepared.launch.setup.cwd.clone());
+    let folder = blocking(move || finder.folder(&path)).await?;
+    let owner =
+        Owner { subagent: format!("{} on {}", start.key.session, start.key.route), label: start.key.route.to_string() };
+    Ok((worktrees, folder, owner))
+}
+
+pub async fn unmerged_branch(start: &Start) -> Option<String> {
+    let (_, folder, owner) = locate(start).await.ok()?;
+    Some(blocking(move || folder.work_of(&owner)).await.ok()??.branch)
+}
+
 impl HomeCopy {
     pub async fn new(bridge: &Arc<Bridge>, connection: &Arc<Connection>) -> Result<Self, Trouble> {
-        let (start, none) =
-            (&bridge.start, || failed(SEND)(words!("this host keeps no worktrees", "此宿主不使用工作树")));
-        let worktrees = Subagents::new(&start.shared).workplaces().ok_or_else(none)?.worktrees.clone();
-        let (finder, path) = (worktrees.clone(), start.prepared.launch.setup.cwd.clone());
-        let folder = blocking(move || finder.folder(&path)).await.map_err(failed(SEND))?;
-        let owner = Owner {
-            subagent: format!("{} on {}", start.key.session, start.key.route),
-            label: start.key.route.to_string(),
-        };
+        let (worktrees, folder, owner) = locate(&bridge.start).await.map_err(failed(SEND))?;
         let (bridge, connection) = (Arc::clone(bridge), Arc::clone(connection));
         Ok(Self { bridge, connection, worktrees, folder, owner, turn: tokio::sync::Mutex::default() })
     }

@@ -28,14 +28,6 @@ impl HomeCopy {
         Ok(())
     }
 
-    /// Names the branch with the last checkpoint of a turn that could not end in order.
-    pub async fn tell_interrupted(&self) {
-        let (folder, owner) = (self.folder.clone(), self.owner.clone());
-        if let Ok(Some(work)) = blocking(move || folder.work_of(&owner)).await {
-            self.tell_kept(&work, words!("the turn was cut off", "这一轮被中断")).await;
-        }
-    }
-
     async fn tell_kept(&self, Work { branch, .. }: &Work, why: Words) {
         let machine = self.machine();
         let text = words!(

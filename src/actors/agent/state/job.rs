@@ -17,8 +17,8 @@ use crate::history::Handover;
 use crate::protocols::Prompt;
 
 const MAX_COLLISIONS: u32 = 4;
-/// The turn itself may be what ends its machine, as by using up the memory.
-const MAX_LOST_MACHINES: u32 = 2;
+/// The turn itself may be what ends its pod, as by using up the memory.
+const MAX_LOST_PODS: u32 = 2;
 
 pub struct Job {
     pub id: u32,
@@ -39,7 +39,7 @@ pub struct Job {
     told_backoff: bool,
     /// How often its process has been started again because another was setting up the same files.
     collisions: u32,
-    lost_machines: u32,
+    lost_pods: u32,
     /// An answer that did not fit the turn's schema, and the message that asks for its repair.
     repair: Option<[Message; 2]>,
 }
@@ -66,7 +66,7 @@ impl Job {
             spawned_at: None,
             told_backoff: false,
             collisions: 0,
-            lost_machines: 0,
+            lost_pods: 0,
             repair: None,
         }
     }
@@ -165,12 +165,12 @@ impl Job {
         self.collisions <= MAX_COLLISIONS
     }
 
-    pub fn may_lose_machine(&self) -> bool {
-        self.lost_machines < MAX_LOST_MACHINES
+    pub fn may_lose_pod(&self) -> bool {
+        self.lost_pods < MAX_LOST_PODS
     }
 
-    pub fn lose_machine(&mut self) {
-        self.lost_machines += 1;
+    pub fn lose_pod(&mut self) {
+        self.lost_pods += 1;
         self.start_over();
     }
 

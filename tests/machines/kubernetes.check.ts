@@ -1,0 +1,185 @@
+// Agents in the pods of a real Kubernetes. `npm run kubernetes-tests` runs this.
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { binary, createDsh, offlineAgents, startMock, until } from "../support/index.ts";
+import { connectMcp } from "../support/mcp.ts";
+import { change, project } from "../worktrees/project.ts";
+import { command, namespace } from "./cluster.ts";
+import { home, SHELL } from "./support.ts";
+
+const mock = await startMock();
+const agents = { "claude-code": { machine: "pods" }, codex: { machine: "pods" }, shell: { ...SHELL, machine: "pods" } };
+
+/** The command line at home, with a namespace of its own. */
+async function setUp(name: string, { address, roles, ...fields }: Record<string, any> = {}) {
+  const there = await namespace(mock, name);
+  const here = home(mock, agents, { machines: { pods: there.machine(fields) }, roles });
+  there.logIn(here, address);
+  const sleeping = () => until(() => there.processes().some((it) => it.command === "sleep 600"));
+  return { there, here, sleeping, repo: project() };
+}
+const asked = (text: string) => until(() => mock.requestsWith(text).length > 0);
+const deletePod = (there) => there.kubectl("delete", "pods", "--all", "--wait=false");
+
+describe("in pods", { concurrency: true }, () => {
+  test("Claude Code and Codex edit and test a project that their pods cannot see", async () => {
+    const reader = `exports.list = () => require("fs").readFileSync("list.txt", "utf8")`;
+    const setup = ["sh", "-c", `mkdir -p node_modules/reader; echo '${reader}' > node_modules/reader/index.js`];
+    const { there, here } = await setUp("work", { setup });
+    for (const agent of ["claude-code", "codex"]) {
+      const repo = project();
+      const looks = `test -e /${repo.path} || echo unseen; touch ~/outside || echo confined; test -e /run/secrets || echo keyless`;
+      const turn = await here.run(
+        repo.path,
+        agent,
+        `${change("two")} [[shell node test.js; ${looks.replace("/supervisor-", "/super'v'isor-")}]]`,
+      );
+      assert.match(turn.text, /passed with two: new\s+unseen.*confined\s+keyless/s, turn.all);
+      assert.deepEqual([turn.code, repo.changed(), repo.branches(), await there.left()], [0, ["two: new"], [], []]);
+    }
+    const { stdout } = await here.start(project().path, ["doctor"]).done;
+    assert.match(stdout, /^codex: ok, found, on pods, version .*answers/m);
+    assert.deepEqual(await there.left(), []);
+  });
+
+  test("after SIGKILL of the host the cluster removes the pod, whose log holds nothing", async () => {
+    const { there, here, sleeping, repo } = await setUp("killed");
+    const host = here.start(repo.path, ["run", "shell", "RUN: setsid sleep 600"]);
+    await sleeping();
+    assert.equal(await there.kubectl("logs", (await there.pods())[0]), "");
+    host.child.kill("SIGKILL");
+    await there.emptied();
+    assert.deepEqual(here.processes(), []);
+  });
+
+  test("a pending pod is queued with the cluster's reason, and goes after a cancel and after SIGKILL", async () => {
+    const { there, here, repo } = await setUp("pending", { spec: { nodeSelector: { size: "huge" } } });
+    for (const signal of ["SIGINT", "SIGKILL"] as const) {
+      const host = here.start(repo.path, ["run", "shell", "RUN: true"]);
+      await until(() => /Waiting for a pod on pods\. Unschedulable: .*didn't match Pod's node affinity/.test(host.stderr));
+      host.child.kill(signal);
+      await host.done;
+      if (signal === "SIGINT") assert.deepEqual(await there.left(), []);
+    }
+    await there.emptied();
+  });
+
+  test("a pod that is pending for longer than its lease still starts, and then outlives the lease", async () => {
+    const { there, here, repo } = await setUp("late", { spec: { nodeSelector: { late: "yes" } } });
+    const running = here.run(repo.path, "shell", "RUN: sleep 65; echo lived");
+    await until(async () => (await there.pods()).length > 0);
+    const [pod] = await there.pods();
+    await there.kubectl("wait", "--for=delete", pod, "--timeout=65s").then(
+      () => assert.fail("the pending pod was removed"),
+      (error) => assert.match(error.stderr, /timed out/),
+    );
+    await there.kubectl("label", "node/node", "late=yes");
+    const turn = await running;
+    assert.deepEqual([turn.code, turn.text.trim()], [0, "lived"], turn.all);
+  });
+
+  test("after a partition the pod ends by itself, the turn does not run twice, and its checkpoint is kept", async () => {
+    const address = "192.0.2.2";
+    await command("ip", "address", "add", address, "dev", "lo");
+    const { there, here, sleeping, repo } = await setUp("cut", { address });
+    const running = here.run(
+      repo.path,
+      "--session",
+      "p",
+      "codex",
+      "[[shell echo ran >> runs.txt]] [[shell sleep 600]] [[hold cut]]",
+    );
+    await sleeping();
+    await until(() => repo.branches().length > 0);
+    // Without the address, the packets of open connections are dropped.
+    await command("ip", "address", "delete", `${address}/32`, "dev", "lo");
+    const failed = await running;
+    assert.equal(failed.code, 1);
+    assert.match(failed.all, /nothing came over it for 40 s.*kept on the branch dsh\//s);
+    await there.emptied();
+    await command("ip", "address", "add", address, "dev", "lo");
+    const turn = await here.run(repo.path, "--session", "p", "codex", "[[say back]]");
+    assert.deepEqual([turn.text, repo.read("runs.txt"), repo.branches()], ["back", "ran\n", []], turn.all);
+  });
+
+  test("a command that does not show its tools is not started again in a new pod", async () => {
+    const { there, here, sleeping, repo } = await setUp("once");
+    const running = here.run(repo.path, "shell", "RUN: sleep 600");
+    await sleeping();
+    await deletePod(there);
+    const turn = await running;
+    assert.match(turn.all, /its pod on pods was lost \(Deleted\).*The turn was not repeated/s);
+    assert.deepEqual([turn.code, await there.left()], [1, []]);
+  });
+
+  const faults: Record<string, [fields: object, message: RegExp, prepare?: string[]]> = {
+    // The cluster's network reaches no registry.
+    image: [
+      { image: "127.0.0.1:1/none", own: { imagePullPolicy: "Always" } },
+      /cannot start: (ErrImagePull|ImagePullBackOff).*127\.0\.0\.1:1\/none/,
+    ],
+    quota: [{}, /cannot start: FailedCreate.*exceeded quota.*maxPods/, ["create", "quota", "none", "--hard=pods=0"]],
+    right: [{}, /cannot create resource \\"jobs.*rbac\.yaml/, ["delete", "rolebinding", "user"]],
+    secret: [{}, /cannot start: CreateContainerConfigError: secret \\"logins\\" not found/, ["delete", "secret", "logins"]],
+    volume: [{}, /cannot start: FailedMount.*configmap \\"codex\\" not found/, ["delete", "configmap", "codex"]],
+    template: [{ spec: { nodeselector: {} } }, /unknown field \\"spec\.template\.spec\.nodeselector/],
+    shell: [{ own: { volumeMounts: [] } }, /cannot start: StartError.*\\"sh\\"/],
+    binary: [{ own: { env: [{ name: "PATH", value: "/usr/bin" }] } }, /dsh-supervisor: not found.*needs dsh-supervisor/],
+  };
+  test("what keeps a pod from starting is named, and nothing is left", { concurrency: 3 }, (t) =>
+    Promise.all(
+      Object.entries(faults).map(([name, [fields, message, prepare]]) =>
+        t.test(name, async () => {
+          const { there, here, repo } = await setUp(`bad-${name}`, fields);
+          if (prepare) await there.kubectl(...prepare);
+          const turn = await here.run(repo.path, "shell", "RUN: true");
+          assert.match(turn.all, message);
+          assert.deepEqual([turn.code, await there.left()], [1, []]);
+        }),
+      ),
+    ).then(() => {}),
+  );
+});
+
+test("24 subagents through 8 pods all merge, while one pod is deleted in mid-turn", async () => {
+  const { there, here, repo } = await setUp("team", { maxPods: 8, roles: { coder: { provider: "codex" } } });
+  const server = await connectMcp([binary, "mcp", "--config", here.config], { env: here.env, cwd: repo.path });
+  const all = Array.from({ length: 24 }, (_, at) => at);
+  const script = (at) => `task-${at}. [[shell echo ran >> ${at}.txt]] [[shell echo $HOSTNAME]] [[hold team]] [[say done]]`;
+  const calls = all.map((at) => server.call("subagent_role", { role: "coder", prompt: script(at) }, { timeout: 280_000 }));
+  await until(() => repo.branches().length >= 8);
+  const pods = await there.pods();
+  assert.equal(pods.length, 8);
+  await there.kubectl("delete", pods[0], "--wait=false");
+  await asked("Its pod was lost");
+  mock.release("team");
+  const results = await Promise.all(calls);
+  assert.deepEqual(new Set(results.map(({ status }) => status)), new Set(["done"]), JSON.stringify(results));
+  await until(() => repo.branches().length === 0);
+  assert.deepEqual(new Set(all.map((at) => repo.read(`${at}.txt`))), new Set(["ran\n"]));
+  await server.client.close();
+  await there.emptied();
+});
+
+test("in dsh a conversation keeps one pod, and goes on in a new one after a loss, with a notice", async () => {
+  const [there, here] = [await namespace(mock, "page"), offlineAgents(mock, [])];
+  there.logIn(here);
+  const config = { agents: { "claude-code": { machine: "pods" } }, machines: { pods: there.machine() } };
+  const dsh = await createDsh({ mock, agents: here, rows: [{ id: "dsh-host", config }] });
+  const repo = project(dsh.workspace);
+  const web = await dsh.web();
+  const session = await web.session({ provider: "claude-code" });
+  assert.equal((await session.prompt("remember the walrus [[say one]]")).text, "one");
+  const before = await there.pods();
+  const sent = await session.send(`${change("one")} [[hold page]] [[say two]]`);
+  await until(() => repo.branches().length > 0);
+  assert.deepEqual([before.length, await there.pods()], [1, before]);
+  await deletePod(there);
+  await until(() => mock.requestsWith("walrus").some((it) => JSON.stringify(it.messages).includes("Its pod was lost")));
+  mock.release("page");
+  await sent.turn();
+  assert.match(JSON.stringify(await session.events()), /goes on in a new pod on pods.*was lost \(Deleted\)/);
+  assert.deepEqual(repo.changed(), ["one: new"]);
+  await web.stop();
+  await there.emptied();
+});
