@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { test, type TestContext } from "node:test";
 import { createDsh, run } from "../support/index.ts";
 import { add } from "./journey.ts";
 import { unpacked } from "./package.ts";
@@ -30,16 +30,17 @@ const faults: Record<string, [damage: (native: string) => void, message: RegExp]
   ],
 };
 
-function damaged(fault: string) {
+function damaged(t: TestContext, fault: string) {
   const folder = unpacked();
+  t.after(() => rmSync(folder, { recursive: true }));
   faults[fault][0](join(folder, "dist", "native", `${process.platform}-${process.arch}`));
   return folder;
 }
 
 for (const [fault, [, message]] of Object.entries(faults)) {
-  test(`with ${fault}, dsh says so once and works`, async () => {
+  test(`with ${fault}, dsh says so once and works`, async (t) => {
     const dsh = await createDsh();
-    assert.equal((await add(dsh, [`link:${damaged(fault)}`])).code, 0);
+    assert.equal((await add(dsh, [`link:${damaged(t, fault)}`])).code, 0);
     const web = await dsh.web();
     assert.equal((await (await web.session()).prompt("[[say booted]]")).text, "booted");
     await web.stop();
@@ -49,9 +50,9 @@ for (const [fault, [, message]] of Object.entries(faults)) {
   });
 }
 
-test("the bin says so too, in one line", async () => {
+test("the bin says so too, in one line", async (t) => {
   const fault = "a build for another system";
-  const { code, stderr } = await run([process.execPath, join(damaged(fault), "dist", "bin.js"), "doctor"], { env: {} });
+  const { code, stderr } = await run([process.execPath, join(damaged(t, fault), "dist", "bin.js"), "doctor"], { env: {} });
   assert.match(stderr, faults[fault][1]);
   assert.deepEqual([code, stderr.trim().split("\n").length], [1, 1]);
 });

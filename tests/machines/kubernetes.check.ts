@@ -1,5 +1,6 @@
 // Agents in the pods of a real Kubernetes. `npm run kubernetes-tests` runs this.
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import { describe, test } from "node:test";
 import { binary, createDsh, offlineAgents, startMock, until } from "../support/index.ts";
 import { connectMcp } from "../support/mcp.ts";
@@ -18,7 +19,6 @@ async function setUp(name: string, { address, roles, ...fields }: Record<string,
   const sleeping = () => until(() => there.processes().some((it) => it.command === "sleep 600"));
   return { there, here, sleeping, repo: project() };
 }
-const asked = (text: string) => until(() => mock.requestsWith(text).length > 0);
 const deletePod = (there) => there.kubectl("delete", "pods", "--all", "--wait=false");
 
 describe("in pods", { concurrency: true }, () => {
@@ -28,13 +28,13 @@ describe("in pods", { concurrency: true }, () => {
     const { there, here } = await setUp("work", { setup });
     for (const agent of ["claude-code", "codex"]) {
       const repo = project();
-      const looks = `test -e /${repo.path} || echo unseen; touch ~/outside || echo confined; test -e /run/secrets || echo keyless`;
-      const turn = await here.run(
-        repo.path,
-        agent,
-        `${change("two")} [[shell node test.js; ${looks.replace("/supervisor-", "/super'v'isor-")}]]`,
-      );
-      assert.match(turn.text, /passed with two: new\s+unseen.*confined\s+keyless/s, turn.all);
+      const looks = [
+        `ls ${dirname(repo.path)}/*/list.txt || echo unseen`,
+        "touch ~/outside || cat /proc/1/environ || echo confined",
+        "ls /var/run/secrets || echo keyless",
+      ];
+      const turn = await here.run(repo.path, agent, `${change("two")} [[shell node test.js; (${looks.join("; ")}) 2>/dev/null]]`);
+      assert.match(turn.text, /passed with two: new\s+unseen\s+confined\s+keyless/, turn.all);
       assert.deepEqual([turn.code, repo.changed(), repo.branches(), await there.left()], [0, ["two: new"], [], []]);
     }
     const { stdout } = await here.start(project().path, ["doctor"]).done;
@@ -145,18 +145,23 @@ test("24 subagents through 8 pods all merge, while one pod is deleted in mid-tur
   const { there, here, repo } = await setUp("team", { maxPods: 8, roles: { coder: { provider: "codex" } } });
   const server = await connectMcp([binary, "mcp", "--config", here.config], { env: here.env, cwd: repo.path });
   const all = Array.from({ length: 24 }, (_, at) => at);
-  const script = (at) => `task-${at}. [[shell echo ran >> ${at}.txt]] [[shell echo $HOSTNAME]] [[hold team]] [[say done]]`;
+  const script = (at) => `[[shell echo ran >> ${at}.txt]] [[hold team]] [[say done]]`;
   const calls = all.map((at) => server.call("subagent_role", { role: "coder", prompt: script(at) }, { timeout: 280_000 }));
   await until(() => repo.branches().length >= 8);
   const pods = await there.pods();
   assert.equal(pods.length, 8);
-  await there.kubectl("delete", pods[0], "--wait=false");
-  await asked("Its pod was lost");
+  await there.kubectl("delete", pods[0]);
   mock.release("team");
-  const results = await Promise.all(calls);
-  assert.deepEqual(new Set(results.map(({ status }) => status)), new Set(["done"]), JSON.stringify(results));
+  for (const { subagent_id, ...first } of await Promise.all(calls)) {
+    let result = first;
+    while (result.status === "running")
+      [result] = (await server.call("wait_subagents", { subagent_ids: [subagent_id] }, { timeout: 280_000 })).subagents;
+    assert.equal(result.status, "done", JSON.stringify(result));
+  }
   await until(() => repo.branches().length === 0);
-  assert.deepEqual(new Set(all.map((at) => repo.read(`${at}.txt`))), new Set(["ran\n"]));
+  // The mock follows its script again in the new pod, after the line that the lost pod's checkpoint has kept.
+  const lines = all.map((at) => repo.read(`${at}.txt`).trim().split("\n").length);
+  assert.deepEqual([lines.toSorted(), mock.requestsWith("Its pod was lost").length], [[...Array(23).fill(1), 2], 2]);
   await server.client.close();
   await there.emptied();
 });

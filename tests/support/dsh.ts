@@ -1,7 +1,7 @@
 // A real dsh in a scratch home, with the packed plugin installed and the mock behind every model.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, cpSync, existsSync, linkSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { chosenHost, offlineRows } from "../../scripts/hosts.mjs";
 import { installedProfile, storeEnv } from "../../scripts/profile.mjs";
 import { dshCommand } from "../../scripts/tools.mjs";
@@ -58,6 +58,21 @@ function whileLocked(profile: string, write: () => void) {
   }
   write();
   rmSync(lock, { force: true });
+}
+
+const nativeCopies = new Map<string, string>();
+
+/** A debug build's native files are large, so the profiles of one test file share one copy of them by hard links. */
+function copyProfile(installed: string, folder: string) {
+  const native = join("node_modules", "dsh-supervisor", "dist", "native", `${process.platform}-${process.arch}`);
+  const source = join(installed, native);
+  cpSync(installed, folder, { recursive: true, verbatimSymlinks: true, filter: (path) => dirname(path) !== source });
+  for (const name of readdirSync(source)) {
+    const [path, copy] = [join(folder, native, name), nativeCopies.get(name) ?? join(scratch(), name)];
+    if (!nativeCopies.has(name)) copyFileSync(join(source, name), copy);
+    nativeCopies.set(name, copy);
+    linkSync(copy, path);
+  }
 }
 
 export class Dsh {
@@ -160,7 +175,7 @@ export class Dsh {
   profile(name: Profile) {
     const folder = join(this.home, "profiles", name);
     if (existsSync(folder)) return folder;
-    cpSync(installedProfile(name, this.host), folder, { recursive: true, verbatimSymlinks: true });
+    copyProfile(installedProfile(name, this.host), folder);
     if (this.#profilePatch) this.#writeProfiles([name]);
     return folder;
   }

@@ -123,6 +123,7 @@ pub fn attempt(scratch: &Path, host: &OsStr) -> ! {
         ("read our private files", fs::read(scratch.join(SECRET)).is_ok()),
         ("connect to a Unix socket", UnixStream::connect(socket).is_ok()),
         ("signal the host", host.is_some_and(|host| kill(host, None).is_ok())),
+        ("read the host's environment", host.is_some_and(|host| fs::read(format!("/proc/{host}/environ")).is_ok())),
         ("use the network", port.is_some_and(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok())),
     ];
     let fault = faults.iter().find(|(_, happened)| *happened);

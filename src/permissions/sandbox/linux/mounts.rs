@@ -85,7 +85,12 @@ fn mount_own(layout: &Layout, has_own_pids: bool) -> io::Result<()> {
         mount("tmpfs", SHARED_MEMORY, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, None).doing(SHARED_MEMORY)?;
     }
     if has_own_pids {
-        mount("proc", "/proc", "proc", flags | MountFlags::NODEV | MountFlags::RDONLY, None).doing("mounting /proc")?;
+        match mount("proc", "/proc", "proc", flags | MountFlags::NODEV | MountFlags::RDONLY, None) {
+            // The kernel refuses this where parts of /proc are covered, as in a container. The one that is there then
+            // stays, read-only. It lists the other processes, but Landlock keeps a command from looking into them.
+            Err(rustix::io::Errno::PERM) => {}
+            mounted => mounted.doing("mounting /proc")?,
+        }
     }
     Ok(())
 }
