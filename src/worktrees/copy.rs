@@ -10,17 +10,23 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{age, children, copy_index, real, remove_all};
+use super::files::{age, children, copy_index, key, real, remove_all};
 use super::git::{Run, records, text};
 use super::mirror::{Mirror, Move};
 use super::repository::Commit;
-use super::root::Root;
-use super::transfer::{CopyName, Delivery, INFO, Shipment, unpack};
+use super::root::{INDEXES, Root};
+use super::transfer::{CopyName, Delivery, Shipment, unpack};
 use super::{Error, Folder, Lock, Result, Worktrees};
 use crate::store::files::create_private_dir;
 
 const OBJECTS: &str = "objects";
 const RECORD: &str = "record.json";
+/// The copy's `core.excludesFile`. It lies beside the record, where the agent cannot put a link in its place.
+const EXCLUDE: &str = "exclude";
+/// Among the projects, what is being removed.
+const SWEPT: &str = "swept";
+/// A folder in which `setup` has made more files than this is ignored as a whole, and not file by file.
+const FEW_FILES: usize = 100;
 /// A copy that has been unused for this long is removed, unless it has work that home lacks.
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -34,14 +40,23 @@ pub struct FarCopy {
 #[derive(Serialize, Deserialize)]
 struct Record {
     name: CopyName,
-    head: String,
-    base: String,
+    /// The latest.
+    shipment: Shipment,
     /// The latest state of the files that home knows.
     known: Commit,
     /// How long the agent's reflog was when the copy was last filled.
     moves: usize,
-    /// The `setup` that has run in it.
-    setup: Vec<String>,
+    setup: Setup,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Setup {
+    /// The command that has run to its end.
+    passed: Vec<String>,
+    /// All that differs from the known files is a setup's doing, and no work.
+    is_under_way: bool,
+    /// The patterns that ignore what it has made.
+    made: String,
 }
 
 impl Worktrees {
@@ -74,14 +89,43 @@ impl FarCopy {
         Lock::wait(|| Lock::try_file(&self.root.lock_file(&self.place())))
     }
 
-    fn record(&self) -> Option<Record> {
-        read_record(&self.place()).filter(|_| self.top().is_dir())
+    /// Needs the lock.
+    fn record(&self) -> Result<Option<Record>> {
+        let Some(mut record) = read_record(&self.place()).filter(|_| self.top().is_dir()) else { return Ok(None) };
+        // Some tools that begin a project replace its repository.
+        if fs::read(self.alternates()).ok() != Some(self.borrowed()) {
+            let folder = self.make_repository(&record.shipment)?;
+            set_head(&folder, &record.shipment.head)?;
+        }
+        if record.setup.is_under_way {
+            self.set_aside_setup(&mut record)?;
+        }
+        Ok(Some(record))
     }
 
     fn write(&self, record: &Record) -> Result<()> {
+        let json = serde_json::to_vec(record).map_err(std::io::Error::other)?;
+        self.replace(EXCLUDE, [&*record.shipment.exclude, &record.setup.made].concat().as_bytes())?;
+        self.replace(RECORD, &json)
+    }
+
+    fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let draft = tempfile::NamedTempFile::new_in(self.place())?;
-        fs::write(&draft, serde_json::to_vec(record).map_err(std::io::Error::other)?)?;
-        Ok(draft.persist(self.place().join(RECORD)).map(drop).map_err(|failure| failure.error)?)
+        fs::write(&draft, bytes)?;
+        Ok(draft.persist(self.place().join(name)).map(drop).map_err(|failure| failure.error)?)
+    }
+
+    fn alternates(&self) -> PathBuf {
+        self.top().join(".git/objects/info/alternates")
+    }
+
+    fn borrowed(&self) -> Vec<u8> {
+        [self.project.join(OBJECTS).join("objects").as_os_str().as_encoded_bytes(), b"\n"].concat()
+    }
+
+    /// A command on the files and our index that knows what is ignored.
+    fn git(&self, folder: &Folder, args: &[&str]) -> Run {
+        folder.git(args).set("core.excludesFile", &self.place().join(EXCLUDE).to_string_lossy())
     }
 
     fn moves(&self) -> Vec<Move> {
@@ -111,71 +155,100 @@ impl FarCopy {
         fs::create_dir_all(&self.project)?;
         let objects = self.project.join(OBJECTS);
         self.root.make_once(&objects, |draft| self.init(draft, shipment).args(["--bare"]).done())?;
-        let old = self.record();
+        let old = self.record()?;
         let Shipment { head, base, files, .. } = shipment;
-        if old.as_ref().is_none_or(|old| old.known != *files || old.base != *base) {
+        if old.as_ref().is_none_or(|old| old.known != *files || old.shipment.base != *base) {
             pack.map(|pack| unpack(|args| self.git_in_objects(args), pack, &[])).transpose()?;
             self.git_in_objects(&["update-ref", &format!("refs/copies/{}", self.name.id), &files.id]).done()?;
             let folder = match &old {
                 Some(old) => {
                     let folder = Folder::find(&self.root, &self.top())?;
-                    folder.git(&["read-tree", "-m", "-u", &old.known.tree, &files.tree]).done()?;
+                    self.git(&folder, &["read-tree", "-m", "-u", &old.known.tree, &files.tree]).done()?;
                     folder
                 }
                 None => self.create(shipment)?,
             };
-            if old.as_ref().is_none_or(|old| old.head != *head) {
+            if old.as_ref().is_none_or(|old| old.shipment.head != *head) {
                 set_head(&folder, head)?;
             }
         }
         fs::create_dir_all(self.top().join(&shipment.subfolder))?;
         let (name, setup) = (self.name.clone(), old.map(|old| old.setup).unwrap_or_default());
-        let (head, base, known) = (head.clone(), base.clone(), files.clone());
-        self.write(&Record { name, head, base, known, moves: self.moves().len(), setup })
+        self.write(&Record { name, shipment: shipment.clone(), known: files.clone(), moves: self.moves().len(), setup })
     }
 
     fn create(&self, shipment: &Shipment) -> Result<Folder> {
-        let (top, git_dir) = (self.top(), self.top().join(".git"));
         remove_all(&self.place())?;
-        fs::create_dir_all(&top)?;
-        self.init(&top, shipment).args(["-b", shipment.branch.as_deref().unwrap_or("main")]).done()?;
-        ["info", "hooks"].iter().try_for_each(|folder| fs::create_dir_all(git_dir.join(folder)))?;
-        INFO.iter()
-            .zip(&shipment.info)
-            .try_for_each(|(name, text)| fs::write(git_dir.join("info").join(name), text))?;
-        let objects = self.project.join(OBJECTS).join("objects");
-        fs::write(git_dir.join("objects/info/alternates"), [objects.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
-        let folder = Folder::find(&self.root, &top)?;
+        fs::create_dir_all(self.top())?;
+        let folder = self.make_repository(shipment)?;
         remove_all(&folder.index())?;
         folder.git(&["read-tree", "--reset", "-u", &shipment.files.tree]).done()?;
         Ok(folder)
     }
 
-    pub fn has_run(&self, setup: &[String]) -> bool {
-        self.record().is_some_and(|record| record.setup == setup)
+    /// One that is there already is put beside the record.
+    fn make_repository(&self, shipment: &Shipment) -> Result<Folder> {
+        let (top, git_dir, replaced) = (self.top(), self.top().join(".git"), self.place().join("replaced.git"));
+        if git_dir.symlink_metadata().is_ok() {
+            remove_all(&replaced)?;
+            fs::rename(&git_dir, replaced)?;
+        }
+        self.init(&top, shipment).args(["-b", shipment.branch.as_deref().unwrap_or("main")]).done()?;
+        ["info", "hooks"].iter().try_for_each(|folder| fs::create_dir_all(git_dir.join(folder)))?;
+        fs::write(git_dir.join("info/attributes"), &shipment.attributes)?;
+        // The settings of this machine's user would leave out or convert files that home's do not.
+        let exclude = self.place().join(EXCLUDE).to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");
+        let own = format!("[core]\n\texcludesFile = \"{exclude}\"\n\tattributesFile =\n\tautocrlf = false\n");
+        fs::write(git_dir.join("config"), fs::read_to_string(git_dir.join("config"))? + &own)?;
+        fs::write(self.alternates(), self.borrowed())?;
+        Folder::find(&self.root, &top)
     }
 
-    /// The new files that `setup` has made are no work of the agent's, so they are ignored from now on.
-    pub fn note_setup(&self, setup: Vec<String>) -> Result<()> {
+    /// False if that `setup` has run already.
+    pub fn begin_setup(&self, setup: &[String]) -> Result<bool> {
         let _lock = self.lock()?;
-        let Some(record) = self.record() else { return Ok(()) };
-        let list = ["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
-        let exclude = self.top().join(".git/info/exclude");
-        let made =
-            Folder::find(&self.root, &self.top())?.git(&list).args([format!("-X{}", exclude.display())]).bytes()?;
-        let escaped = |path: &[u8]| {
-            text(path).chars().map(|it| if it == '/' { "/".into() } else { format!("\\{it}") }).collect::<String>()
-        };
-        let patterns: String = records(&made).map(|path| format!("\n/{}\n", escaped(path))).collect();
-        fs::write(&exclude, fs::read_to_string(&exclude)? + &patterns)?;
-        self.write(&Record { setup, ..record })
+        let Some(mut record) = self.record()?.filter(|record| record.setup.passed != setup) else { return Ok(false) };
+        record.setup.is_under_way = true;
+        self.write(&record).map(|()| true)
     }
 
-    /// What home does not know of the files, if anything. Pass the commit to [`Self::delivered`] once home has it.
+    pub fn end_setup(&self, passed: Vec<String>) -> Result<()> {
+        let _lock = self.lock()?;
+        let Some(mut record) = self.record()? else { return Ok(()) };
+        record.setup.passed = passed;
+        self.write(&record)
+    }
+
+    /// What a `setup` has done is no work of the agent's, however it ended. So its changes to the known files are undone,
+    /// and its new files are ignored from now on.
+    fn set_aside_setup(&self, record: &mut Record) -> Result<()> {
+        let folder = Folder::find(&self.root, &self.top())?;
+        folder.git(&["read-tree", "--reset", "-u", &record.known.tree]).done()?;
+        let list = || self.git(&folder, &["ls-files", "-z", "--others", "--exclude-standard"]);
+        let (files, tops) = (list().bytes()?, list().args(["--directory", "--no-empty-directory"]).bytes()?);
+        for top in records(&tops) {
+            let beneath = records(&files).filter(|file| file.starts_with(top)).take(FEW_FILES + 1);
+            let few = top.ends_with(b"/").then(|| beneath.collect::<Vec<_>>()).filter(|it| it.len() <= FEW_FILES);
+            record.setup.made.extend(few.unwrap_or_else(|| vec![top]).into_iter().map(pattern_of));
+        }
+        record.setup.is_under_way = false;
+        self.write(record)
+    }
+
+    /// What home does not know of the files, if anything. Pass the commit and the pack to [`Self::delivered`] once home
+    /// has them.
     pub fn delivery(&self) -> Result<Option<(Delivery, Commit, Vec<u8>)>> {
         let _lock = self.lock()?;
-        let Some(Record { head, base, known, moves, .. }) = self.record() else { return Ok(None) };
+        self.undelivered()
+    }
+
+    fn undelivered(&self) -> Result<Option<(Delivery, Commit, Vec<u8>)>> {
+        let Some(Record { shipment: Shipment { head, base, .. }, known, moves, .. }) = self.record()? else {
+            return Ok(None);
+        };
         let folder = Folder::find(&self.root, &self.top())?;
+        // The agent may have tidied up since.
+        self.root.too_large.lock().remove(folder.top());
         let tree = folder.tree_since(&known.tree)?;
         if tree == known.tree {
             return Ok(None);
@@ -186,29 +259,56 @@ impl FarCopy {
         Ok(Some((Delivery { head, base, files: id.clone(), has_moved }, Commit { id, tree }, pack)))
     }
 
-    pub fn delivered(&self, known: Commit) -> Result<()> {
+    pub fn delivered(&self, known: Commit, pack: Vec<u8>) -> Result<()> {
         let _lock = self.lock()?;
-        self.record().map_or(Ok(()), |record| self.write(&Record { known, ..record }))
+        // In the agent's own repository, its `git gc` could remove them.
+        unpack(|args| self.git_in_objects(args), pack, &[])?;
+        self.record()?.map_or(Ok(()), |record| self.write(&Record { known, ..record }))
     }
 
-    /// Removes the copies, of any project, that have long been unused.
+    /// Removes the copies, of any project, that have long been unused. Each is moved away first, since the link may end at
+    /// any time, and half a copy would look like work that deletes files.
     pub fn sweep(&self) {
-        for project in self.project.parent().into_iter().flat_map(children) {
-            let is_old = |place: &PathBuf| age(&place.join(RECORD)) > KEPT_FOR;
-            for Record { name, .. } in children(&project).filter(is_old).filter_map(|place| read_record(&place)) {
-                let old = Self { root: Arc::clone(&self.root), project: project.clone(), name };
-                if matches!(old.delivery(), Ok(None)) && remove_all(&old.place()).is_ok() {
-                    _ = old.git_in_objects(&["update-ref", "-d", &format!("refs/copies/{}", old.name.id)]).done();
-                }
+        let swept = self.project.with_file_name(SWEPT);
+        let put_away = |folder: &Path| {
+            fs::create_dir_all(&swept)?;
+            Ok::<_, Error>(fs::rename(folder, swept.join(uuid::Uuid::new_v4().to_string()))?)
+        };
+        for project in self.project.parent().into_iter().flat_map(children).filter(|project| *project != swept) {
+            let objects = project.join(OBJECTS);
+            let is_unused = project != self.project && age(&objects.join("refs/copies")) > KEPT_FOR;
+            for place in children(&project).filter(|place| *place != objects && age(place) > KEPT_FOR) {
+                _ = match read_record(&place) {
+                    Some(Record { name, .. }) => {
+                        Self { root: Arc::clone(&self.root), project: project.clone(), name }.retire(put_away)
+                    }
+                    None if place.join(RECORD).exists() => Ok(()),
+                    // It was never filled.
+                    None => put_away(&place),
+                };
             }
-            if project != self.project
-                && age(&project.join(OBJECTS).join("refs/copies")) > KEPT_FOR
-                && children(&project).count() == 1
-            {
-                _ = remove_all(&project);
+            if is_unused && children(&project).count() == 1 {
+                _ = put_away(&project);
             }
         }
+        children(&swept).for_each(|folder| drop(remove_all(&folder)));
     }
+
+    fn retire(&self, put_away: impl Fn(&Path) -> Result<()>) -> Result<()> {
+        let _lock = self.lock()?;
+        if age(&self.place().join(RECORD)) <= KEPT_FOR || self.undelivered()?.is_some() {
+            return Ok(());
+        }
+        put_away(&self.place())?;
+        remove_all(&self.root.join(INDEXES, key(self.top())))?;
+        self.git_in_objects(&["update-ref", "-d", &format!("refs/copies/{}", self.name.id)]).done()
+    }
+}
+
+/// The line of an ignore file that matches this path alone.
+fn pattern_of(path: &[u8]) -> String {
+    let escaped: String = text(path).chars().map(|it| if it == '/' { "/".into() } else { format!("\\{it}") }).collect();
+    format!("/{escaped}\n")
 }
 
 fn read_record(place: &Path) -> Option<Record> {

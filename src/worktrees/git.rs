@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use super::{Error, Result};
-use crate::process::{Env, find};
+use crate::process::{Env, find, nonempty_variable, with_home};
 
 /// The first with `merge-tree --write-tree`.
 pub const OLDEST: (u32, u32) = (2, 38);
@@ -67,6 +67,12 @@ impl Git {
         let version = git.run(cwd, &["version"]).line()?;
         let mut numbers = version.trim_start_matches("git version ").split('.').map_while(|part| part.parse().ok());
         if numbers.next().zip(numbers.next()) >= Some(OLDEST) { Ok(git) } else { Err(Error::OldGit(version)) }
+    }
+
+    /// The user's file of patterns for all repositories. `named` is their `core.excludesFile`.
+    pub fn ignore_file(&self, named: Option<&str>) -> PathBuf {
+        let usual = format!("{}/git/ignore", nonempty_variable(&self.env, "XDG_CONFIG_HOME").unwrap_or("~/.config"));
+        with_home(named.unwrap_or(&usual), &self.env).into()
     }
 
     pub fn run(&self, cwd: &Path, args: &[&str]) -> Run {

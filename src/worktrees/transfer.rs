@@ -14,8 +14,9 @@ use super::undone::{Overlap, States};
 use super::work::UNDONE;
 use super::{Error, Folder, Owner, Result, Work};
 
-/// The files of a repository's `info/` that decide what is ignored and converted.
-pub(super) const INFO: [&str; 2] = ["exclude", "attributes"];
+/// Files of credentials count as ignored unless they are committed, since a folder may have no rule for them.
+const SECRETS: [&str; 2] = [".env", ".env.*"];
+const NO_SECRETS: [&str; 4] = [".env*.example", ".env*.sample", ".env*.template", ".env*.dist"];
 const MAX_KNOWN: usize = 256;
 /// A smaller pack is stored as loose objects, so that packs do not pile up.
 const SMALL_PACK_BYTES: usize = 256 << 10;
@@ -29,6 +30,7 @@ pub struct CopyName {
     pub(super) folder: String,
 }
 
+/// A copy's record stores it, so a field keeps its name and a new one has a default.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Shipment {
     /// Has the files of the user's last commit.
@@ -38,7 +40,10 @@ pub struct Shipment {
     /// What the copy is to hold: `base`, with any work that is not merged.
     pub(super) files: Commit,
     pub(super) branch: Option<String>,
-    pub(super) info: [String; 2],
+    /// What is ignored here, beside what the `.gitignore` files say.
+    pub(super) exclude: String,
+    /// The text of `info/attributes`.
+    pub(super) attributes: String,
     /// The agent's folder, from the top, with `/`.
     pub subfolder: String,
     /// The files in which unmerged work conflicts with the caller's.
@@ -66,6 +71,36 @@ impl Repository {
     pub(super) fn fixed_commit(&self, tree: &str, parent: Option<&str>, message: &str) -> Result<String> {
         let run = self.git(&["commit-tree", tree, "-m", message]).args(parent.into_iter().flat_map(|id| ["-p", id]));
         ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].iter().fold(run, |run, name| run.env(name, "@946684800 +0000")).line()
+    }
+
+    /// `tree` without the files of credentials that the commit `head` lacks.
+    fn without_secrets(&self, tree: String, head: Option<&str>) -> Result<String> {
+        let empty = || self.git(&["hash-object", "-t", "tree", "--stdin"]).line();
+        let committed = head.map_or_else(empty, |head| Ok(head.to_owned()))?;
+        let added = self.git(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &committed, &tree, "--"]);
+        let added = added.args(SECRETS.map(|name| format!(":(glob)**/{name}")));
+        let secrets = added.args(NO_SECRETS.map(|name| format!(":(glob,exclude)**/{name}"))).bytes()?;
+        if secrets.is_empty() {
+            return Ok(tree);
+        }
+        let scratch = self.root.scratch()?;
+        let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
+        git(&["read-tree", &tree]).done()?;
+        git(&["update-index", "-z", "--force-remove", "--stdin"]).input(secrets).done()?;
+        git(&["write-tree"]).line()
+    }
+
+    /// The patterns that hold in all of the user's repositories, then this one's own, and then those for credentials.
+    fn ignore_rules(&self) -> String {
+        let users = fs::read(self.root.git.ignore_file(self.settings.users("core.excludesfile"))).unwrap_or_default();
+        let secrets = SECRETS.map(String::from).into_iter().chain(NO_SECRETS.map(|name| format!("!{name}")));
+        let rules = [text(&users), self.info("exclude")].into_iter().chain(secrets);
+        rules.map(|rules| rules + "\n").collect()
+    }
+
+    fn info(&self, name: &str) -> String {
+        let file = Some(self.at.common_dir.join("info").join(name)).filter(|file| is_real_file(file));
+        file.and_then(|file| fs::read(file).ok()).map(|bytes| text(&bytes)).unwrap_or_default()
     }
 
     /// The objects of `commit` that none of `known` has, as differences from those where that is shorter.
@@ -97,7 +132,8 @@ impl Folder {
     }
 
     pub fn shipment(&self, owner: &Owner) -> Result<Shipment> {
-        let (home, snapshot) = (&self.home, self.snapshot()?);
+        let (home, mut snapshot) = (&self.home, self.snapshot()?);
+        snapshot.tree = home.without_secrets(snapshot.tree, snapshot.head.as_deref())?;
         let committed = snapshot.head.as_ref().map_or_else(|| snapshot.tree.clone(), |head| format!("{head}^{{tree}}"));
         let head = home.fixed_commit(&committed, None, "The user's last commit, without its history")?;
         let base = home.fixed_commit(&snapshot.tree, Some(&head), "The caller's files")?;
@@ -110,11 +146,10 @@ impl Folder {
             conflicts.dedup();
             files = Commit { id: home.fixed_commit(&tree, Some(&base), "The work, with the caller's changes")?, tree };
         }
-        let info = INFO.map(|name| Some(home.at.common_dir.join("info").join(name)).filter(|file| is_real_file(file)));
-        let info = info.map(|file| file.and_then(|file| fs::read(file).ok()).map(|it| text(&it)).unwrap_or_default());
+        let (exclude, attributes) = (home.ignore_rules(), home.info("attributes"));
         let within = self.path.strip_prefix(&self.top).unwrap_or("".as_ref());
         let subfolder = within.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        Ok(Shipment { head, base, files, branch: home.at.branch(), info, subfolder, conflicts })
+        Ok(Shipment { head, base, files, branch: home.at.branch(), exclude, attributes, subfolder, conflicts })
     }
 
     /// What a far end that has the commits `known` lacks of `shipment`.

@@ -39,10 +39,11 @@ impl FarEnd {
             let (filling, wanted) = (copy.clone(), setup.clone());
             let fill = move || {
                 let is_new = !filling.top().exists();
-                filling.fill(&shipment, pack).map(|()| (is_new, filling.has_run(&wanted)))
+                filling.fill(&shipment, pack)?;
+                Ok((is_new, !wanted.is_empty() && filling.begin_setup(&wanted)?))
             };
-            let (is_new, is_set_up) = blocking(fill).await?;
-            if !is_set_up && !setup.is_empty() {
+            let (is_new, needs_setup) = blocking(fill).await?;
+            if needs_setup {
                 sender.send(&Filling::SettingUp).await.map_err(closed)?;
                 self.set_up(copy.clone(), setup, route, &mut receiver).await?;
             }
@@ -71,7 +72,7 @@ impl FarEnd {
         let run = check::run(&route, &*self.supervisor.shared.spawner, &command, stop).await;
         let (line, output, minutes) = (setup.join(" "), run.output, SETUP_LIMIT.as_secs() / 60);
         match run.verdict {
-            Verdict::Passed => blocking(move || copy.note_setup(setup)).await,
+            Verdict::Passed => blocking(move || copy.end_setup(setup)).await,
             Verdict::TimedOut => Err(words!(
                 "its setup `{line}` took more than {minutes} minutes:\n{output}",
                 "其 setup `{line}` 超过了 {minutes} 分钟：\n{output}"
@@ -100,7 +101,7 @@ impl FarEnd {
         sender.send_bytes(&pack).await?;
         receiver.receive::<()>().await?;
         // If this fails, the same work is delivered again.
-        _ = blocking(move || copy.delivered(commit)).await;
+        _ = blocking(move || copy.delivered(commit, pack)).await;
         sender.send(&()).await
     }
 }

@@ -78,6 +78,11 @@ impl Settings {
         self.0.iter().rev().find(|setting| setting.key == key).map(|setting| setting.value.as_str())
     }
 
+    /// As [`Self::get`], but never the repository's own, which an agent may have written.
+    pub fn users(&self, key: &str) -> Option<&str> {
+        self.0.iter().rev().find(|setting| setting.key == key && !setting.is_local).map(|it| it.value.as_str())
+    }
+
     /// The length of an object's id.
     pub fn id_bytes(&self) -> usize {
         if self.get("extensions.objectformat") == Some("sha256") { 32 } else { 20 }
