@@ -151,7 +151,8 @@ impl Route {
             std::cmp::Ordering::Greater => None,
         };
         let mut grant = Grant { level: own.level.min(most.level), bounds, native };
-        if self.has_preset() || grant.level == Level::Full {
+        // Whether a sandbox works on another machine is judged there.
+        if self.has_preset() || grant.level == Level::Full || self.machine().is_some() {
             return Ok(grant);
         }
         let is_picked_held = picked.has_preset() || picked.is_confined_whole();

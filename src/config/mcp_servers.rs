@@ -45,6 +45,8 @@ pub struct ServerSupport {
 /// A server as the user defined it. Its problems hold up only the routes that take it.
 pub(super) struct Definition {
     server: McpServer,
+    /// As it was typed, for another machine to read.
+    typed: Value,
     /// Its variables or headers, to be hidden like a route's own `env`.
     private: Env,
     problems: Vec<Problem>,
@@ -94,7 +96,7 @@ impl Definition {
             );
             problems.push(Problem::new(path, message));
         }
-        Self { server: McpServer { name: name.to_owned(), transport }, private, problems }
+        Self { server: McpServer { name: name.to_owned(), transport }, typed: value.clone(), private, problems }
     }
 }
 
@@ -186,14 +188,10 @@ impl Route {
         let Some(chosen) = choose(fields, defined) else { return };
         self.environment.hide(&chosen.iter().flat_map(|it| it.private.clone()).collect::<Vec<_>>(), self.preset);
         self.mcp_servers = chosen.iter().map(|it| it.server.clone()).collect();
-        if !self.mcp_servers.is_empty() && self.machine().is_some() {
-            let message = words!(
-                "cannot be given to an agent on another machine. Put the servers in its CLI's own settings there",
-                "无法传递给其他机器上的智能体。请在那台机器上该 CLI 自己的设置中配置这些服务器"
-            );
-            fields.report(KEY, message);
-        } else if !self.mcp_servers.is_empty() && self.server_support().is_none() && !matches!(self.wire, Wire::Acp(_))
-        {
+        if let Some(remote) = &mut self.remote {
+            remote.servers = chosen.iter().map(|it| (it.server.name.clone(), it.typed.clone())).collect();
+        }
+        if !self.mcp_servers.is_empty() && self.server_support().is_none() && !matches!(self.wire, Wire::Acp(_)) {
             let message = words!(
                 "this one-shot command cannot be given MCP servers. Use the CLI's resident form, or its own settings",
                 "无法向此单次命令传递 MCP 服务器。请改用该 CLI 的常驻形式，或在它自己的设置中配置"

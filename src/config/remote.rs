@@ -12,7 +12,7 @@ use super::environment::matches;
 use super::fields::{Fields, Problem, alike, not_one_of};
 use super::launch::Launch;
 use super::machine::Machine;
-use super::mcp_servers::Definitions;
+use super::mcp_servers::{self, read_definitions};
 use super::preset::GUARDED;
 use super::route::Route;
 use super::{HostEnv, invalid, listed};
@@ -35,6 +35,8 @@ pub struct Remote {
     pub cwd: Option<String>,
     /// The route as it was typed, so that `~` and the PATH are those of the far end.
     fields: Map<String, Value>,
+    /// The MCP servers that it names, as they were typed.
+    pub(super) servers: Map<String, Value>,
 }
 
 /// A route as it crosses a link.
@@ -42,6 +44,7 @@ pub struct Remote {
 pub struct SentRoute {
     name: String,
     fields: Value,
+    servers: Map<String, Value>,
     default_model: Option<String>,
     /// For a fallback, as much of the picked route as bounds its rights.
     picked: Option<Box<SentRoute>>,
@@ -82,11 +85,11 @@ impl Remote {
             fields.report("cwd", problem);
         }
         let mut sent = value.as_object()?.clone();
-        sent.retain(|key, _| !["machine", "fallback", "enabled", "mcpServers"].contains(&key.as_str()));
+        sent.retain(|key, _| !["machine", "fallback", "enabled"].contains(&key.as_str()));
         let mut env: Map<_, _> = named().into_iter().map(|(name, value)| (name, value.into())).collect();
         env.extend(value["env"].as_object().into_iter().flatten().map(|(name, value)| (name.clone(), value.clone())));
         sent.insert("env".into(), env.into());
-        Some(Self { machine, cwd, fields: sent })
+        Some(Self { machine, cwd, fields: sent, servers: Map::new() })
     }
 }
 
@@ -98,7 +101,10 @@ pub(super) fn named_variables(host: &HostEnv, pass: &[String]) -> Env {
 impl SentRoute {
     /// The route as the far end runs it.
     pub fn parse(&self, host: &HostEnv) -> Arc<Route> {
-        let mut route = Route::parse(&self.name, &self.fields, host, &Definitions::new(), &Machines::new());
+        let (mut fields, row) = (self.fields.clone(), json!({ mcp_servers::KEY: self.servers }));
+        fields[mcp_servers::KEY] = json!("all");
+        let servers = read_definitions(&mut Fields::new("", &row), host);
+        let mut route = Route::parse(&self.name, &fields, host, &servers, &Machines::new());
         route.default_model.clone_from(&self.default_model);
         Arc::new(self.picked.as_ref().map(|picked| route.in_place_of(&picked.parse(host))).unwrap_or(route))
     }
@@ -137,6 +143,8 @@ impl Route {
     pub fn to_send(&self, settings: &TurnSettings) -> SentRoute {
         let mut fields = Value::from(self.remote.as_ref().map(|remote| remote.fields.clone()).unwrap_or_default());
         fields["permissionMode"] = json!(self.mode.map(|(name, _)| name));
+        let named = self.remote.iter().flat_map(|remote| remote.servers.clone());
+        let servers: Map<_, _> = named.filter(|(name, _)| self.takes_mcp_server(name)).collect();
         let picked = self.picked.as_ref().zip(settings.picked.as_ref()).map(|(picked, pick)| {
             let mode = picked.mode_of(pick.model.as_deref()).map(|(name, _)| name);
             let mut fields = match picked.speaks_as() {
@@ -147,9 +155,15 @@ impl Route {
             let bounds =
                 beside.flat_map(|it| &it.fields).filter(|it| ["cwd", "writable", "sandbox"].contains(&&**it.0));
             bounds.for_each(|(key, value)| fields[key] = value.clone());
-            Box::new(SentRoute { name: picked.name.clone(), fields, default_model: None, picked: None })
+            Box::new(SentRoute {
+                name: picked.name.clone(),
+                fields,
+                servers: servers.clone(),
+                default_model: None,
+                picked: None,
+            })
         });
-        SentRoute { name: self.name.clone(), fields, default_model: self.default_model.clone(), picked }
+        SentRoute { name: self.name.clone(), fields, servers, default_model: self.default_model.clone(), picked }
     }
 
     /// As [`Self::launch`], also for a route with a machine. Its command is made there, so that launch has none.
@@ -158,7 +172,9 @@ impl Route {
         self.check_fields()?;
         let cwd = self.folder_for(workspace);
         let cwd = settings.worktree.as_ref().map_or_else(|| cwd.clone(), |worktree| worktree.own_folder(&cwd));
-        let grant = self.grant_here(settings, workspace, &cwd);
+        // Here it bounds what a merge may write unasked.
+        let own = Grant::new(settings, self.mode_of(settings.model.as_deref()), workspace, &cwd);
+        let grant = self.hold_to_picked(own, settings, workspace, &cwd)?;
         // A session is resumed only where it began.
         let place = self.far_folder().unwrap_or_else(|| format!("{}:copy of {}", machine.name, cwd.display()));
         Ok(Launch {
@@ -188,15 +204,6 @@ impl Route {
             reminder: None,
             passes_schema: settings.schema.is_some() && !settings.withholds_schema,
         })
-    }
-
-    /// The level that bounds what its work may change here.
-    fn grant_here(&self, settings: &TurnSettings, workspace: &Path, cwd: &Path) -> Grant {
-        let grant = |mode| Grant::new(settings, mode, workspace, cwd);
-        let own = grant(self.mode_of(settings.model.as_deref()));
-        let most = self.picked.as_ref().zip(settings.picked.as_ref());
-        let most = most.map(|(picked, pick)| grant(picked.mode_of(pick.model.as_deref())));
-        most.filter(|most| most.level < own.level).unwrap_or(own)
     }
 
     pub(super) fn check_is_here(&self) -> Result<(), Failure> {
