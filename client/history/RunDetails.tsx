@@ -38,6 +38,7 @@ export function RunDetails({ run, now }: { run: Run; now: number }): ReactNode {
     prompt: run.kind === "own-turn" || run.kind === "compaction" ? t(`run.${run.kind}`) : run.prompt,
     doing: run.doing && activityOf(t, run.doing),
     error: run.error,
+    machine: run.machine,
     folder: run.folder,
     commands: list(
       run.commands.map((it) => [it.command, remarkOn(it)]),

@@ -216,6 +216,7 @@ export const en = {
   "run.prompt": "Prompt",
   "run.doing": "Now",
   "run.error": "Error",
+  "run.machine": "Machine",
   "run.folder": "Folder",
   "run.commands": "Commands",
   "run.denied": "Denied",

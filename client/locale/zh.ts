@@ -213,6 +213,7 @@ export const zh: typeof en = {
   "run.prompt": "提示",
   "run.doing": "当前",
   "run.error": "错误",
+  "run.machine": "机器",
   "run.folder": "文件夹",
   "run.commands": "命令",
   "run.denied": "被拒绝",

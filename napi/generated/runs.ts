@@ -38,7 +38,11 @@ parent: string | null, role: string | null, label: string | null,
 /**
  * The route, or a provider of dsh.
  */
-agent: string, model: string | null, folder: string | null, 
+agent: string, model: string | null, 
+/**
+ * Absent if it ran here.
+ */
+machine: string | null, folder: string | null, 
 /**
  * The start of what it was asked.
  */

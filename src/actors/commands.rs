@@ -6,14 +6,15 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use tokio::time::timeout;
 
-use super::Supervisor;
 use super::shared::Key;
+use super::{Supervisor, remote};
 use crate::common::commands::AgentCommand;
 use crate::common::events::{Event, Finish};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::status::AgentState;
 use crate::common::turn::{Purpose, TurnRequest, workspace};
 use crate::common::words::words;
+use crate::config::Route;
 use crate::runtime::aside;
 
 /// How long after the handshake a preset's CLI may take to list its commands.
@@ -25,13 +26,21 @@ impl Supervisor {
     /// The commands that would run in a turn like `request`, whose messages are ignored. It starts the process that
     /// such a turn would use. `taken` holds the names that the front end keeps for itself.
     pub async fn commands(&self, request: TurnRequest, taken: &[String]) -> Result<Vec<AgentCommand>, Failure> {
+        let route = Arc::clone(self.routes().get(&request.route)?);
+        let listed = match route.machine().filter(|_| route.is_resident()) {
+            Some(machine) => remote::list_commands(&self.shared, (&route, machine), request).await?,
+            None => self.commands_of(&route, request).await?,
+        };
+        Ok(listed.into_iter().map(|command| command.beside(taken)).collect())
+    }
+
+    /// Under the names that the CLI has for them.
+    pub(super) async fn commands_of(&self, route: &Route, request: TurnRequest) -> Result<Vec<AgentCommand>, Failure> {
         let (key, is_delegated) = (Key::new(&request.session, &request.route), request.parent.is_some());
         let cwd = workspace(request.cwd.as_deref())?;
-        let route = Arc::clone(self.routes().get(&request.route)?);
         let launch = aside(|| route.launch_anywhere(&cwd, &request.settings))
             .map_err(|failure| route.secrets().redact(failure).into_inner())?;
-        // A list is not worth copying the folder to another machine for.
-        if !launch.setup.wire.is_resident() || route.machine().is_some() {
+        if !launch.setup.wire.is_resident() {
             return Ok(Vec::new());
         }
         self.start_for_list(TurnRequest { purpose: Purpose::Commands, cwd: Some(cwd), ..request }).await?;
@@ -47,7 +56,7 @@ impl Supervisor {
         // Of two with one name, the CLI runs the first.
         let mut by_name = IndexMap::new();
         for command in listed.iter().filter(runs) {
-            by_name.entry(&command.name).or_insert_with(|| command.clone().beside(taken));
+            by_name.entry(&command.name).or_insert_with(|| command.clone());
         }
         Ok(by_name.into_values().collect())
     }

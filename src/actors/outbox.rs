@@ -11,6 +11,7 @@ use crate::common::events::{Event, Finish, Refusal, Subject, Tool, ToolKind, Usa
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::secrets::{Redacted, Secrets};
 use crate::common::turn::TurnRequest;
+use crate::config::Route;
 use crate::history::TurnLog;
 use crate::runs::TurnRecording;
 use crate::store::Record;
@@ -113,8 +114,8 @@ impl Outbox {
     }
 
     /// From here on the history of runs hears the events. A turn that one agent only passes on stays one run.
-    pub fn record(&self, request: &TurnRequest, secrets: Secrets, begin: impl FnOnce() -> TurnRecording) {
-        self.state.lock().recording.get_or_insert_with(begin).describe(request, secrets);
+    pub fn record(&self, request: &TurnRequest, route: Option<&Route>, begin: impl FnOnce() -> TurnRecording) {
+        self.state.lock().recording.get_or_insert_with(begin).describe(request, route);
     }
 
     pub fn end_recording(&self, finish: &Redacted<Finish>) {

@@ -13,6 +13,7 @@ use crate::common::commands::AgentCommand;
 use crate::common::events::Usage;
 use crate::common::secrets::Redacted;
 use crate::common::status::{AgentState, AgentStatus};
+use crate::machines::Connection;
 use crate::process::{Member, ProcessTree, Spawner};
 
 /// Only the agent's own actor changes it.
@@ -21,6 +22,8 @@ pub struct AgentSnapshot {
     pub parent: Option<String>,
     pub model: Option<String>,
     pub machine: Option<String>,
+    /// The link on which its conversation was last opened, and its id at the far end.
+    pub guest: Option<(Weak<Connection>, String)>,
     pub state: AgentState,
     /// When it entered that state.
     pub since: Instant,
@@ -41,6 +44,7 @@ impl Default for AgentSnapshot {
             parent: None,
             model: None,
             machine: None,
+            guest: None,
             state: AgentState::Parked,
             since: Instant::now(),
             usage: Usage::default(),

@@ -154,6 +154,7 @@ fn write_run(run: &Run, out: &mut impl Write) -> io::Result<()> {
         ("Role", optional(&run.role)),
         ("Agent", one(&run.agent)),
         ("Model", optional(&run.model)),
+        ("Machine", optional(&run.machine)),
         ("Folder", optional(&run.folder)),
         ("Label", optional(&run.label)),
         ("Prompt", optional(&run.prompt)),
@@ -186,7 +187,8 @@ fn title(run: &Run) -> &str {
 
 fn who(run: &Run) -> String {
     let role = run.role.as_deref().or(run.parent.as_ref().map(|_| "subagent"));
-    role.map_or_else(|| run.agent.clone(), |role| format!("{} ({role})", run.agent))
+    let who = role.map_or_else(|| run.agent.clone(), |role| format!("{} ({role})", run.agent));
+    run.machine.iter().fold(who, |who, machine| format!("{who} on {machine}"))
 }
 
 fn duration(run: &Run) -> String {

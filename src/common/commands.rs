@@ -1,6 +1,6 @@
 //! An agent's own slash commands and skills.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::common::secrets::{Audience, Redact, Secrets, redact_each};
@@ -10,7 +10,7 @@ pub const QUALIFIER: &str = "agent:";
 /// A skill's description is written for a model, and can run to pages.
 const MAX_LINE_CHARS: usize = 300;
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(export, export_to = "status.ts")]
 pub struct AgentCommand {
     /// What to type after the slash.

@@ -1,6 +1,6 @@
 //! A route with `machine`: what of it is sent there, and the little of its launch that is decided here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::environment::matches;
 use super::fields::{Fields, Problem, alike, not_one_of};
+use super::file::dsh_home;
 use super::launch::Launch;
 use super::machine::Machine;
 use super::mcp_servers::{self, read_definitions};
@@ -33,6 +34,8 @@ pub struct Remote {
     pub machine: Arc<Machine>,
     /// The folder there. Without one, the session's folder is copied.
     pub cwd: Option<String>,
+    /// Where dsh keeps the files that were attached to messages.
+    attachment_store: PathBuf,
     /// The route as it was typed, so that `~` and the PATH are those of the far end.
     fields: Map<String, Value>,
     /// The MCP servers that it names, as they were typed.
@@ -56,7 +59,8 @@ impl Remote {
         fields: &mut Fields,
         value: &Value,
         machines: &Machines,
-        named: impl FnOnce() -> Env,
+        host: &HostEnv,
+        pass: &[String],
     ) -> Option<Self> {
         let typed = fields.text("machine")?;
         let found = machines.get_key_value(&typed).or_else(|| machines.iter().find(|(name, _)| alike(name, &typed)));
@@ -86,16 +90,13 @@ impl Remote {
         }
         let mut sent = value.as_object()?.clone();
         sent.retain(|key, _| !["machine", "fallback", "enabled"].contains(&key.as_str()));
-        let mut env: Map<_, _> = named().into_iter().map(|(name, value)| (name, value.into())).collect();
+        let named = host.env.iter().filter(|(name, _)| matches(pass, name));
+        let mut env: Map<_, _> = named.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
         env.extend(value["env"].as_object().into_iter().flatten().map(|(name, value)| (name.clone(), value.clone())));
         sent.insert("env".into(), env.into());
-        Some(Self { machine, cwd, fields: sent, servers: Map::new() })
+        let attachment_store = dsh_home(&host.env).join("attachments").join("v1").join("files");
+        Some(Self { machine, cwd, attachment_store, fields: sent, servers: Map::new() })
     }
-}
-
-/// The host's variables that `pass` names.
-pub(super) fn named_variables(host: &HostEnv, pass: &[String]) -> Env {
-    host.env.iter().filter(|(name, _)| matches(pass, name)).map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 impl SentRoute {
@@ -119,6 +120,15 @@ impl Route {
     pub fn far_folder(&self) -> Option<String> {
         let remote = self.remote.as_ref()?;
         Some(format!("{}:{}", remote.machine.name, remote.cwd.as_ref()?))
+    }
+
+    pub fn attachment_store(&self) -> Option<&Path> {
+        self.remote.as_ref().map(|remote| remote.attachment_store.as_path())
+    }
+
+    /// Its `cwd`, if that is on another machine.
+    pub fn far_cwd(&self) -> Option<&str> {
+        self.remote.as_ref()?.cwd.as_deref()
     }
 
     /// Whether one process of its CLI serves many turns.

@@ -13,7 +13,7 @@ use super::invocation::Invocation;
 use super::limits::MAX_MS;
 use super::mcp_servers::Definitions;
 use super::preset::{CUSTOM, Form, Preset, Protocol, preset_ids};
-use super::remote::{Machines, Remote, named_variables};
+use super::remote::{Machines, Remote};
 use super::sandbox::Sandbox;
 use super::{HostEnv, arguments, listed};
 use crate::common::secrets::{Audience, Secrets, redact_each};
@@ -136,7 +136,7 @@ impl Route {
             picked: None,
             remote: None,
         };
-        if let Some(remote) = Remote::read(&mut fields, value, machines, || named_variables(host, &pass)) {
+        if let Some(remote) = Remote::read(&mut fields, value, machines, host, &pass) {
             route.make_remote(remote);
         }
         route.set_mode("args", flagged_mode, &mut fields);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::common::access::{Access, ToolFilter};
+use crate::common::commands::AgentCommand;
 use crate::common::events::{Answer, Event, Finish, NoticeKind, ReportedModel, Request, Subject, Tool, Usage};
 use crate::common::failure::{Cause, Exit, Failure, Stage};
 use crate::common::isolation::Copied;
@@ -33,6 +34,12 @@ pub enum Opening {
     Send { copy: CopyName, shipment: Box<Shipment>, setup: Vec<String>, route: SentRoute },
     /// A delivery and its pack come back if there is new work. Home answers once it has stored them.
     Fetch(CopyName),
+    /// The top of the copy comes back, or why there is none. Its files stay as they are.
+    Locate(CopyName),
+    /// [`Attaching`]s come back, and the file goes there if one of them asks for it.
+    Attach { digest: String, name: String },
+    /// A [`Listing`] comes back: that of the guest if it is still open, or else of a CLI that is started for it.
+    Commands { guest: Option<String>, parent: Option<String>, terms: Box<Terms> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +62,19 @@ pub enum Filling {
     /// The top of the copy.
     Done(PathBuf),
     Failed(Words),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Attaching {
+    Lacks,
+    Done(PathBuf),
+    Failed(Words),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Listing {
+    Commands(Vec<AgentCommand>),
+    Failed(#[serde(with = "boxed")] Box<Failure>),
 }
 
 /// A route and its settings. Each field is named here, so that nothing new leaves this machine unnoticed.

@@ -38,6 +38,8 @@ pub struct Run {
     /// The route, or a provider of dsh.
     pub agent: String,
     pub model: Option<String>,
+    /// Absent if it ran here.
+    pub machine: Option<String>,
     pub folder: Option<String>,
     /// The start of what it was asked.
     pub prompt: Option<String>,

@@ -13,6 +13,7 @@ use crate::common::describe::denied;
 use crate::common::events::{Event, Finish, NoticeKind, Tool, ToolKind, ToolStatus, Usage};
 use crate::common::secrets::Secrets;
 use crate::common::turn::{Message, Part, TurnRequest};
+use crate::config::Route;
 use crate::delegation::{Changes, Status};
 
 /// Of commands, of denials and of files.
@@ -209,11 +210,11 @@ impl TurnRecording {
         Self { recording, streaming: None }
     }
 
-    /// The turn has come to the agent of `request.route`, which has these secrets.
-    pub fn describe(&self, request: &TurnRequest, secrets: Secrets) {
+    /// The turn has come to the agent of `request.route`, if there is such a route.
+    pub fn describe(&self, request: &TurnRequest, route: Option<&Route>) {
         self.recording.leave_failed_route(&request.route);
         self.recording.change(|draft| {
-            (draft.has_turn, draft.secrets[1]) = (true, secrets);
+            (draft.has_turn, draft.secrets[1]) = (true, route.map(Route::secrets).cloned().unwrap_or_default());
             let is_asked = draft.run.prompt.is_none() && draft.run.kind != RunKind::Compaction;
             if let Some(prompt) = prompt_of(&request.messages).filter(|_| is_asked) {
                 draft.run.prompt = Some(draft.clean(prompt));
@@ -222,7 +223,9 @@ impl TurnRecording {
             run.model = request.settings.model.clone().or(run.model.take().filter(|_| run.agent == request.route));
             run.agent.clone_from(&request.route);
             run.parent = request.parent.clone().or(run.parent.take());
-            run.folder = cwd().map(|cwd| cwd.to_string_lossy().into_owned());
+            run.machine = route.and_then(Route::machine).map(|machine| machine.name.clone());
+            let far_cwd = route.and_then(Route::far_cwd).map(str::to_owned);
+            run.folder = far_cwd.or_else(|| cwd().map(|cwd| cwd.to_string_lossy().into_owned()));
         });
     }
 

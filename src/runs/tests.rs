@@ -3,7 +3,6 @@ use std::path::Path;
 use super::database::{MAX_RUNS, Writer};
 use super::*;
 use crate::common::events::{Event, Finish, NoticeKind, Refusal, Tool, ToolKind};
-use crate::common::secrets::Secrets;
 use crate::common::turn::{Message, TurnRequest};
 use crate::config::HostEnv;
 use crate::delegation::{Report, RouteName};
@@ -27,7 +26,7 @@ fn turn(recorder: &Recorder, session: &str, route: &str, prompt: &str) -> TurnRe
     let (session, route, cwd) = (session.into(), route.into(), Some("/work".into()));
     let request = TurnRequest { session, route, cwd, messages: vec![Message::user(prompt)], ..TurnRequest::default() };
     let turn = recorder.begin_turn(&request, false);
-    turn.describe(&request, Secrets::default());
+    turn.describe(&request, None);
     turn
 }
 

@@ -37,7 +37,7 @@ impl Folder {
         Self { home, path: top.iter().chain(subfolder).collect(), top, slot: Some(slot) }
     }
 
-    fn subfolder(&self) -> &Path {
+    pub(super) fn subfolder(&self) -> &Path {
         self.path.strip_prefix(&self.top).unwrap_or("".as_ref())
     }
 

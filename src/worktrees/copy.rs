@@ -28,7 +28,7 @@ const SWEPT: &str = "swept";
 /// A folder in which `setup` has made more files than this is ignored as a whole, and not file by file.
 const FEW_FILES: usize = 100;
 /// A copy that has been unused for this long is removed, unless it has work that home lacks.
-const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+pub const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 #[derive(Clone)]
 pub struct FarCopy {
@@ -59,14 +59,18 @@ struct Setup {
     made: String,
 }
 
+/// Refuses a name from the other end that is more than one part of a path.
+pub fn plain_name(name: &str) -> Result<&str> {
+    match Path::new(name).components().collect::<Vec<_>>()[..] {
+        [Component::Normal(_)] => Ok(name),
+        _ => Err(Error::Unusable(name.into(), "it is no name of a file".into())),
+    }
+}
+
 impl Worktrees {
     /// `copies` is the folder that holds them all.
     pub fn far_copy(&self, copies: &Path, name: CopyName) -> Result<FarCopy> {
-        let is_plain =
-            |part: &String| matches!(Path::new(part).components().collect::<Vec<_>>()[..], [Component::Normal(_)]);
-        if ![&name.project, &name.id, &name.folder].into_iter().all(is_plain) {
-            return Err(Error::Unusable(name.folder.into(), "it is no name of a folder".into()));
-        }
+        [&name.project, &name.id, &name.folder].into_iter().try_for_each(|part| plain_name(part).map(drop))?;
         create_private_dir(copies)?;
         Ok(FarCopy { root: Arc::clone(self.root()?), project: real(copies)?.join(&name.project), name })
     }

@@ -40,7 +40,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::changes::{ChangeKind, Changes, FileChange, Range};
 pub use self::checkout::Checkout;
-pub use self::copy::FarCopy;
+pub use self::copy::{FarCopy, KEPT_FOR, plain_name};
 pub use self::error::{Error, Result};
 pub use self::folder::{Folder, Snapshot};
 pub use self::lock::Lock;

@@ -44,8 +44,7 @@ pub struct Shipment {
     pub(super) exclude: String,
     /// The text of `info/attributes`.
     pub(super) attributes: String,
-    /// The agent's folder, from the top, with `/`.
-    pub subfolder: String,
+    pub(super) subfolder: String,
     /// The files in which unmerged work conflicts with the caller's.
     pub conflicts: Vec<String>,
 }
@@ -147,9 +146,21 @@ impl Folder {
             files = Commit { id: home.fixed_commit(&tree, Some(&base), "The work, with the caller's changes")?, tree };
         }
         let (exclude, attributes) = (home.ignore_rules(), home.info("attributes"));
-        let within = self.path.strip_prefix(&self.top).unwrap_or("".as_ref());
-        let subfolder = within.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        Ok(Shipment { head, base, files, branch: home.at.branch(), exclude, attributes, subfolder, conflicts })
+        Ok(Shipment {
+            head,
+            base,
+            files,
+            branch: home.at.branch(),
+            exclude,
+            attributes,
+            subfolder: self.far_subfolder(),
+            conflicts,
+        })
+    }
+
+    /// The agent's folder, from the top, with `/`.
+    pub fn far_subfolder(&self) -> String {
+        self.subfolder().iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
     }
 
     /// What a far end that has the commits `known` lacks of `shipment`.

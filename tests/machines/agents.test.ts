@@ -1,10 +1,10 @@
 // What the real CLIs are given on another machine: trust, a schema, MCP servers and their own commands.
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, globSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { describe, test } from "node:test";
 import { clonedRepository, TRUST } from "../config/repository.ts";
-import { HTTP_SECRET, startServers, STDIO_SECRET } from "../own-commands/support.ts";
+import { addSkill, HTTP_SECRET, startServers, STDIO_SECRET } from "../own-commands/support.ts";
 import { scratch, startMock, until, writeFile } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
 import { farMachine, home } from "./support.ts";
@@ -43,6 +43,14 @@ for (const preset of PRESETS) {
       await until(() => repository.ran().includes("server"));
       mock.release(preset);
       assert.equal((await trusted).code, 0);
+    });
+
+    test("lists the skills that it has there, and is sent no file for that", async () => {
+      const folder = scratch();
+      addSkill(join(far.home, preset === "codex" ? ".codex" : ".claude"), "far-skill");
+      const { stdout, stderr } = await here.start(folder, ["commands", preset]).done;
+      assert.match(stdout, /^\/far-skill +Does far-skill/m, stderr);
+      assert.deepEqual(globSync(join(far.home, ".local/share/dsh-supervisor/copies/*/*/files", basename(folder))), []);
     });
 
     test("is asked again for an answer that fits the schema", async () => {

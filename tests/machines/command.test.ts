@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { binary, scratch, startMock, until, writeFile } from "../support/index.ts";
+import { binary, run, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
 import { connectMcp } from "../support/mcp.ts";
 import { change, project } from "../worktrees/project.ts";
@@ -169,6 +169,21 @@ describe("a command machine", { concurrency: 2 }, () => {
     const turn = await here.run(repo.path, "lead", `[[write lead.txt from the lead]] ${call} [[shell cat helper.txt]]`);
     assert.match(turn.text, /from the lead/, turn.all);
     assert.equal(repo.read("helper.txt"), "from the lead\n");
+  });
+
+  test("the history and a failure name the machine", async () => {
+    const missing = join(there, "missing");
+    const other = home(
+      mock,
+      { lost: { ...SHELL, machine: "box", cwd: missing } },
+      { machines: { box: { command: far.command } } },
+    );
+    assert.match((await other.run(scratch(), "lost", "RUN: true")).all, /does not exist.*This was on the machine box/);
+    const history = async (...args: string[]) => (await run([binary, "history", ...args], { env: other.env })).stdout;
+    const { id, machine, folder } = JSON.parse(await history("--json"));
+    assert.deepEqual([machine, folder], ["box", missing]);
+    assert.match(await history(), /lost on box +failed/);
+    assert.match(await history(id), /^Machine +box$/m);
   });
 
   test("doctor examines a route there, and names another version", async () => {

@@ -90,6 +90,21 @@ describe("a copy", { concurrency: 2 }, () => {
     });
   }
 
+  test("with too many new files to come home is left to its agent to put right", async () => {
+    const repo = project();
+    const failed = await here.run(
+      repo.path,
+      "--session",
+      "s",
+      "box",
+      "RUN: echo x > real.txt; mkdir out; dd of=out/big bs=1 seek=300000000 count=0 2>/dev/null",
+    );
+    assert.match(failed.all, /is too large.*The work is still in its copy on box/s);
+    const cured = await here.run(repo.path, "--session", "s", "box", "RUN: echo out >> .gitignore");
+    assert.match(cured.notices, /It has been asked to put that right/, cured.all);
+    assert.deepEqual(status(repo), [" M .gitignore", "?? real.txt"]);
+  });
+
   test("is removed after a week without use, unless it has work that home lacks", async () => {
     const [unused, unfetched, recent] = [project(), project(), project()];
     const copyOf = ({ path }) =>

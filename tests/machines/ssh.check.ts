@@ -1,15 +1,18 @@
-// Agents over a real sshd on loopback, whose mount namespace hides the projects. `npm run ssh-tests` runs this.
+// Agents over a real sshd on loopback, whose mount namespace hides the projects, and behind a `command` in such
+// a namespace. Both need root, so `npm run ssh-tests` runs this.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
-import { defer, launch, scratch, startMock, until, writeFile } from "../support/index.ts";
+import { binary, defer, launch, scratch, startMock, until, writeFile } from "../support/index.ts";
 import { change, project } from "../worktrees/project.ts";
+import { set } from "../worktrees/support.ts";
 import { farMachine, home, SHELL } from "./support.ts";
 
+const NOBODY = 65_534;
 const mock = await startMock();
 const far = farMachine(mock, ["claude-code", "codex"]);
 const [keys, hidden] = [scratch(), scratch()];
@@ -102,6 +105,27 @@ for (const agent of ["claude-code", "codex"]) {
     await allGone();
   });
 }
+
+test("a system for which the package has no build is named, with what to install", async () => {
+  const [uname, builds] = [join(far.bin, "uname"), join(far.home, ".cache/dsh-supervisor-builds")];
+  for (const path of [uname, builds]) renameSync(path, `${path}.aside`);
+  writeFileSync(uname, "#!/bin/sh\necho FreeBSD amd64\n", { mode: 0o755 });
+  const turn = await here.run(newProject().path, "shell", "RUN: true");
+  for (const path of [uname, builds]) renameSync(`${path}.aside`, path);
+  assert.match(turn.all, /no build for FreeBSD amd64.*Install dsh-supervisor [\d.]+ there/);
+});
+
+test("a command machine works as an ordinary user, in a mount namespace that hides the project", async () => {
+  const [guest, repo] = [scratch(), newProject()];
+  copyFileSync(binary, join(guest, "dsh-supervisor"));
+  execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, guest]);
+  const asGuest = `setpriv --reuid=${NOBODY} --regid=${NOBODY} --clear-groups env HOME=${guest} TMPDIR=${guest}`;
+  const script = `mount -t tmpfs none ${hidden} && cd / && exec ${asGuest} "$@"`;
+  const command = ["env", `PATH=${guest}:/usr/bin:/bin`, "unshare", "--mount", "sh", "-c", script, "sh"];
+  const boxed = home(mock, { shell: { ...SHELL, machine: "box" } }, { machines: { box: { command } } });
+  const turn = await boxed.run(repo.path, "shell", `RUN: echo $(id -u) $(ls ${hidden} | wc -l); ${set(0, "new")}`);
+  assert.deepEqual([turn.text.trim(), repo.changed(), repo.branches()], [`${NOBODY} 0`, ["one: new"], []], turn.all);
+});
 
 test("the agents of one host share one connection", async () => {
   const [repo, before] = [newProject(), pairs.length];

@@ -256,8 +256,8 @@ impl State {
     }
 
     fn record_run(&self, job: &Job, request: &TurnRequest, is_own: bool) {
-        let secrets = self.shared.routes().all.get(&*self.key.route).map(|route| route.secrets().clone());
-        job.outbox.record(request, secrets.unwrap_or_default(), || self.shared.recorder.begin_turn(request, is_own));
+        let route = self.shared.routes().all.get(&*self.key.route).cloned();
+        job.outbox.record(request, route.as_deref(), || self.shared.recorder.begin_turn(request, is_own));
     }
 
     fn is_remote(&self) -> bool {

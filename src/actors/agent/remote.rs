@@ -45,8 +45,12 @@ impl State {
     pub(super) fn hear(&mut self, news: News) {
         match news {
             News::Queued(why) => {
-                self.remote().into_iter().for_each(|remote| remote.is_queued = why.is_some());
-                self.queue.first().zip(why).into_iter().for_each(|(job, why)| job.notify(NoticeKind::Queued, why));
+                self.remote().into_iter().for_each(|remote| remote.is_queued = true);
+                self.queue.first().into_iter().for_each(|job| job.notify(NoticeKind::Queued, why.clone()));
+            }
+            News::Opened(connection, id) => {
+                self.remote().into_iter().for_each(|remote| remote.is_queued = false);
+                self.snapshot.send_modify(|snapshot| snapshot.guest = Some((connection, id)));
             }
             News::Unsent => {
                 let Some(job) = self.turns.prompted().map(|turn| &turn.job) else { return };

@@ -13,17 +13,13 @@ use crate::actors::{Batch, Turn};
 use crate::common::access::Rights;
 use crate::common::events::Image;
 use crate::common::turn::{Message, Part, Purpose, TurnRequest, TurnSettings};
-use crate::machines::wire::{Conversation, Occasion, Order, Report, Terms};
+use crate::machines::wire::{Conversation, Listing, Occasion, Order, Report, Terms};
 use crate::machines::{Channel, Closed, Receiver, Sender};
 use crate::protocols::Prompt;
 use crate::store::Record;
 
 impl FarEnd {
-    pub(super) async fn converse(
-        &self,
-        conversation: Conversation,
-        (sender, mut receiver): Channel,
-    ) -> Result<(), Closed> {
+    fn admit(&self, conversation: Conversation) -> (Arc<Guest>, mpsc::UnboundedReceiver<Outgoing>) {
         let Conversation { id, terms, cwd, copied, resume, allowed } = conversation;
         let (shared, route) = (&self.supervisor.shared, self.route(&terms.route));
         let workspace = cwd.unwrap_or_else(|| self.nowhere.clone());
@@ -43,6 +39,7 @@ impl FarEnd {
         };
         let (outgoing, queued) = mpsc::unbounded_channel();
         let guest = Arc::new(Guest {
+            request,
             route: route.into(),
             prompt: Default::default(),
             has_begun: false.into(),
@@ -51,8 +48,50 @@ impl FarEnd {
             relays: Default::default(),
             outgoing,
         });
-        shared.guests.0.lock().insert(id.clone(), Arc::clone(&guest));
-        let orders = Orders { far: self, guest: &guest, request, terms, occasion: Occasion::default(), turn: None };
+        shared.guests.0.lock().insert(id, Arc::clone(&guest));
+        (guest, queued)
+    }
+
+    fn settings(&self, guest: &Guest, terms: Terms) -> TurnSettings {
+        let relay = self.supervisor.shared.relay.borrow().clone();
+        TurnSettings { copied: guest.request.settings.copied.clone(), ..terms.settings(relay) }
+    }
+
+    pub(super) async fn list_commands(
+        &self,
+        guest: Option<String>,
+        parent: Option<String>,
+        terms: Terms,
+        mut sender: Sender,
+    ) -> Result<(), Closed> {
+        let (guests, id) = (&self.supervisor.shared.guests, uuid::Uuid::new_v4().to_string());
+        let passing = Conversation {
+            id: id.clone(),
+            terms: terms.clone(),
+            cwd: None,
+            copied: None,
+            resume: None,
+            allowed: Vec::new(),
+        };
+        let guest = guest.and_then(|open| guests.get(&open)).unwrap_or_else(|| self.admit(passing).0);
+        let request = TurnRequest { parent, settings: self.settings(&guest, terms), ..guest.request.clone() };
+        let listed = self.supervisor.commands_of(&guest.route(), request).await;
+        let sent = sender.send(&listed.map_or_else(|failure| Listing::Failed(failure.into()), Listing::Commands)).await;
+        if guest.request.session == id {
+            self.supervisor.close(&id).await;
+            guests.0.lock().remove(&id);
+        }
+        sent
+    }
+
+    pub(super) async fn converse(
+        &self,
+        conversation: Conversation,
+        (sender, mut receiver): Channel,
+    ) -> Result<(), Closed> {
+        let (id, terms) = (conversation.id.clone(), conversation.terms.clone());
+        let (guest, queued) = self.admit(conversation);
+        let orders = Orders { far: self, guest: &guest, terms, occasion: Occasion::default(), turn: None };
         let reports = Reports {
             far: self,
             guest: &guest,
@@ -68,7 +107,7 @@ impl FarEnd {
             guest.post(Outgoing::Closed);
         };
         let ((), sent) = tokio::join!(obey, reports.send_all());
-        shared.guests.0.lock().remove(&id);
+        self.supervisor.shared.guests.0.lock().remove(&id);
         sent
     }
 }
@@ -76,8 +115,6 @@ impl FarEnd {
 struct Orders<'a> {
     far: &'a FarEnd,
     guest: &'a Guest,
-    /// What all its turns have in common.
-    request: TurnRequest,
     terms: Terms,
     occasion: Occasion,
     turn: Option<Arc<Turn>>,
@@ -100,7 +137,7 @@ impl Orders<'_> {
                     );
                 }
                 Order::Answer { id, answer } => self.turn.iter().for_each(|turn| turn.answer(&id, answer.clone())),
-                Order::Cancel => self.far.supervisor.stop(&self.request.session),
+                Order::Cancel => self.far.supervisor.stop(&self.guest.request.session),
                 Order::Lends(lends) => {
                     self.guest.lends.store(lends, Ordering::Relaxed);
                     // The registry decides afresh after any message.
@@ -118,8 +155,7 @@ impl Orders<'_> {
     }
 
     fn settings(&self) -> TurnSettings {
-        let relay = self.far.supervisor.shared.relay.borrow().clone();
-        TurnSettings { copied: self.request.settings.copied.clone(), ..self.terms.clone().settings(relay) }
+        self.far.settings(self.guest, self.terms.clone())
     }
 
     fn set_terms(&mut self, terms: Terms, at_once: bool) {
@@ -127,7 +163,7 @@ impl Orders<'_> {
         if old.route != self.terms.route {
             *self.guest.route.lock() = self.far.route(&self.terms.route);
             // The change may be the cure for a route that is paused.
-            self.far.supervisor.shared.send(RegistryMessage::RouteWorks(self.request.route.as_str().into()));
+            self.far.supervisor.shared.send(RegistryMessage::RouteWorks(self.guest.request.route.as_str().into()));
             self.tell(AgentMessage::RoutesChanged);
         }
         if at_once {
@@ -144,7 +180,7 @@ impl Orders<'_> {
         self.guest.has_begun.store(false, Ordering::Relaxed);
         let (settings, root) = (self.settings(), Some(root));
         let request =
-            TurnRequest { parent, root, messages, settings, await_background, purpose, ..self.request.clone() };
+            TurnRequest { parent, root, messages, settings, await_background, purpose, ..self.guest.request.clone() };
         let turn = self.turn.insert(Arc::new(self.far.supervisor.prompt(request)));
         self.guest.post(Outgoing::Prompted(Arc::clone(turn)));
     }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::FarEnd;
 use crate::actors::check::{self, Verdict};
-use crate::actors::remote::blocking;
+use crate::actors::remote::{blocking, too_large};
 use crate::common::words::{Words, words};
 use crate::config::SentRoute;
 use crate::machines::wire::{Filling, MAX_PACK_BYTES};
-use crate::machines::{Channel, Closed, Receiver};
+use crate::machines::{Channel, Closed, Receiver, Sender};
 use crate::runtime::{unblock, within};
 use crate::worktrees::{CopyName, FarCopy, Shipment};
 
@@ -83,15 +83,16 @@ impl FarEnd {
         }
     }
 
+    pub(super) async fn locate(&self, name: CopyName, mut sender: Sender) -> Result<(), Closed> {
+        sender.send(&self.copy(name).await.map(|copy| copy.top())).await
+    }
+
     pub(super) async fn deliver(&self, name: CopyName, (mut sender, mut receiver): Channel) -> Result<(), Closed> {
         let found = async {
             let copy = self.copy(name).await?;
             let found = blocking(move || Ok(copy.delivery()?.map(|delivery| (copy, delivery)))).await?;
-            let limit = MAX_PACK_BYTES >> 20;
             match &found {
-                Some((_, (.., pack))) if pack.len() > MAX_PACK_BYTES => {
-                    Err(words!("it passes the limit of {limit} MiB", "它超过了 {limit} MiB 的上限"))
-                }
+                Some((_, (.., pack))) if pack.len() > MAX_PACK_BYTES => Err(too_large()),
                 _ => Ok(found),
             }
         };

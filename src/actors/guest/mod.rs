@@ -1,6 +1,7 @@
 //! The far end of a link. Each conversation from home is a *guest*: an ordinary agent of this supervisor, whose route
 //! and prompts come over the link, and whose record and history are kept at home.
 
+mod attachments;
 mod conversation;
 mod files;
 
@@ -17,6 +18,7 @@ use super::agent::PreparedLaunch;
 use super::remote::carry;
 use super::{Supervisor, Turn, doctor};
 use crate::common::failure::Failure;
+use crate::common::turn::TurnRequest;
 use crate::config::{HostEnv, Route, SentRoute};
 use crate::history::Handover;
 use crate::machines::wire::{Opening, Report};
@@ -47,6 +49,8 @@ impl Guests {
 
 /// What a guest's agent and its conversation's task share.
 pub struct Guest {
+    /// What all its turns have in common.
+    request: TurnRequest,
     route: Mutex<Arc<Route>>,
     /// The next prompt, and whether it was made for a session that the agent already has.
     prompt: Mutex<(Prompt, bool)>,
@@ -154,6 +158,9 @@ impl FarEnd {
                 self.fill(copy, *shipment, setup, &route, (sender, receiver)).await
             }
             Opening::Fetch(copy) => self.deliver(copy, (sender, receiver)).await,
+            Opening::Locate(copy) => self.locate(copy, sender).await,
+            Opening::Attach { digest, name } => self.attach(&digest, &name, (sender, receiver)).await,
+            Opening::Commands { guest, parent, terms } => self.list_commands(guest, parent, *terms, sender).await,
         }
     }
 

@@ -8,18 +8,18 @@ use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::copy::{HomeCopy, Trouble, unmerged_branch};
-use super::paths::Paths;
-use super::{Controls, News, Start, Stop, terms, tools};
+use super::copy::{HomeCopy, Sent, Trouble, unmerged_branch};
+use super::paths::{Paths, rewrite};
+use super::{Controls, News, Start, Stop, attachments, on_machine, terms, tools, with_hint};
 use crate::actors::agent::AgentMessage;
 use crate::actors::link::{Link, LinkEvent, Owner};
 use crate::actors::registry::Slot;
-use crate::common::events::{Event, NoticeKind, Request, ToolKind, ToolStatus};
+use crate::common::events::{Event, Finish, NoticeKind, Request, ToolKind, ToolStatus};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::{Words, words};
 use crate::machines::wire::{Conversation, Opening, Order, Report};
 use crate::machines::{Closed, Connection, Opener, Receiver, Sender};
-use crate::protocols::Signal;
+use crate::protocols::{Prompt, Signal};
 
 /// A checkpoint follows each tool that may have written, but not sooner than this after the last one.
 const SHORTEST_CHECKPOINT: Duration = Duration::from_secs(1);
@@ -64,7 +64,7 @@ impl Bridge {
     async fn carry(self: &Arc<Self>, orders: mpsc::UnboundedReceiver<Order>) {
         let Start { shared, prepared, agent, .. } = &self.start;
         let Some(machine) = prepared.route.machine() else { return };
-        let queued = |why| drop(agent.cast(AgentMessage::Remote(News::Queued(Some(why)), oneshot::channel().0)));
+        let queued = |why| drop(agent.cast(AgentMessage::Remote(News::Queued(why), oneshot::channel().0)));
         let opener = Opener { machine: Arc::clone(machine), spawner: Arc::clone(&shared.spawner) };
         let connection = match shared.links.get(&opener, &queued, self.stopped(Stop::Orderly)).await {
             Some(Ok(connection)) => connection,
@@ -94,8 +94,7 @@ impl Bridge {
                 "它迄今的更改未合并到你的文件夹，而是保存在分支 {branch} 上。"
             )
         });
-        let hints = failure.hint.as_deref().cloned().into_iter().chain(kept).collect::<Vec<_>>();
-        let failure = if hints.is_empty() { failure } else { failure.hint(Words::join(hints, " ", "")) };
+        let failure = kept.into_iter().fold(failure, with_hint);
         self.link.flush();
         self.owner()(LinkEvent::Exited(Err(failure)));
     }
@@ -109,7 +108,7 @@ impl Bridge {
             opened = self.open(connection) => opened?,
             () = self.stopped(Stop::Orderly) => return Ok(()),
         };
-        self.tell(News::Queued(None)).await;
+        self.tell(News::Opened(Arc::downgrade(connection), open.id.clone())).await;
         self.signal(Signal::Ready { takes_images: true }).await;
         let ordering = async {
             tokio::select! {
@@ -163,22 +162,41 @@ impl Bridge {
     ) -> Result<(), Trouble> {
         while let Some(mut order) = orders.recv().await {
             if let Order::Prompt(prompt) = &mut order {
-                if let Some(copy) = &open.copy {
-                    match copy.send().await {
-                        Ok(sent) => prompt.text.insert_str(0, &sent.news),
-                        Err(trouble) => {
-                            self.tell(News::Unsent).await;
-                            return Err(trouble);
-                        }
-                    }
+                if let Err(trouble) = self.prepare(open, prompt).await {
+                    self.tell(News::Unsent).await;
+                    return Err(trouble);
                 }
                 open.is_in_turn.store(true, Ordering::Relaxed);
-            }
-            if let Order::Prompt(prompt) | Order::Steer(prompt) = &mut order {
-                open.paths.point_there(prompt);
+            } else if let Order::Steer(prompt) = &mut order
+                && self.point_there(open, prompt).await.is_err()
+            {
+                // It then comes again as a prompt, whose failure is told.
+                self.tell(News::Steered(false)).await;
+                continue;
             }
             sender.send(&order).await?;
         }
+        Ok(())
+    }
+
+    /// Sends the files that a turn needs.
+    async fn prepare(&self, open: &Open, prompt: &mut Prompt) -> Result<(), Trouble> {
+        if let Some(copy) = &open.copy {
+            let Sent { news, warning, .. } = copy.send().await?;
+            prompt.text.insert_str(0, &news);
+            if let Some(warning) = warning {
+                self.notify(NoticeKind::Other, warning).await;
+            }
+        }
+        self.point_there(open, prompt).await
+    }
+
+    async fn point_there(&self, open: &Open, prompt: &mut Prompt) -> Result<(), Trouble> {
+        let prepared = &self.start.prepared;
+        if let Some(store) = prepared.route.attachment_store().filter(|_| !prepared.settings.throwaway) {
+            attachments::send_named(prompt, store, &open.connection).await?;
+        }
+        rewrite(prompt, |text| open.paths.there(text).into_owned());
         Ok(())
     }
 
@@ -222,13 +240,19 @@ impl Bridge {
                 if let Some(copy) = &open.copy {
                     copy.merge().await?;
                 }
-                Signal::Event(Event::Finish(finish))
+                Signal::Event(Event::Finish(match (finish, self.start.prepared.route.machine()) {
+                    (Finish::Failed { failure }, Some(machine)) => on_machine(*failure, machine).into(),
+                    (finish, _) => finish,
+                }))
             }
             Report::SessionGone => Signal::SessionGone,
             Report::Session(session) => Signal::Session(session),
             Report::Models(models) => Signal::Models(models),
             Report::Limits(limits) => Signal::Limits(limits),
-            Report::OwnTurn => Signal::OwnTurn,
+            Report::OwnTurn => {
+                open.is_in_turn.store(true, Ordering::Relaxed);
+                Signal::OwnTurn
+            }
             Report::Retrying(failure) => Signal::Retrying(*failure),
             Report::Forgot => Signal::Forgot,
             Report::Remind(text) => Signal::Remind(text),

@@ -22,6 +22,15 @@ pub enum Trouble {
     Failed(Box<Failure>),
 }
 
+impl Trouble {
+    pub(super) fn explained(self, explain: impl FnOnce(Failure) -> Failure) -> Self {
+        match self {
+            Self::Failed(failure) => explain(*failure).into(),
+            lost @ Self::Link(_) => lost,
+        }
+    }
+}
+
 impl From<Closed> for Trouble {
     fn from(closed: Closed) -> Self {
         Self::Link(closed)
@@ -49,10 +58,19 @@ pub struct Sent {
     pub cwd: PathBuf,
     /// Goes ahead of the prompt.
     pub news: String,
+    /// For the user.
+    pub warning: Option<Words>,
 }
 
 const SEND: fn() -> Words = || words!("the folder could not be sent", "无法发送文件夹");
 pub(super) const FETCH: fn() -> Words = || words!("its work could not be fetched", "无法取回其工作");
+
+const PREPARE: fn() -> Words = || words!("its copy could not be made ready", "无法准备其副本");
+
+pub fn too_large() -> Words {
+    let limit = MAX_PACK_BYTES >> 20;
+    words!("it passes the limit of {limit} MiB", "它超过了 {limit} MiB 的上限")
+}
 
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> worktrees::Result<T> + Send + 'static,
@@ -119,8 +137,45 @@ impl HomeCopy {
     /// Gives the copy what has changed here. Work that a lost link left there is fetched first.
     pub async fn send(&self) -> Result<Sent, Trouble> {
         let _turn = self.turn.lock().await;
-        self.fetch().await?;
-        self.fill().await
+        match self.fetch().await {
+            Err(Trouble::Failed(failure)) => self.leave_as_it_is(failure.message).await,
+            Err(lost) => Err(lost),
+            Ok(()) => self.fill().await,
+        }
+    }
+
+    /// Only the agent can put right what keeps its work from coming home, so its turn must still run.
+    async fn leave_as_it_is(&self, why: Words) -> Result<Sent, Trouble> {
+        let (_sender, mut receiver) =
+            self.connection.channel(&Opening::Locate(self.folder.copy_name(&self.owner))).await?;
+        let top = receiver.receive::<Result<PathBuf, Words>>().await?;
+        let top = top.map_err(|why| failed(PREPARE)(why).explained(|it| self.on_machine(it)))?;
+        let news = format!(
+            "None of your changes can reach the user, because {}. Put that right first, for example by adding what was \
+             generated to .gitignore.\n\n",
+            why.en
+        );
+        let warning = words!(
+            "The agent's copy lacks your latest changes, because {why}. It has been asked to put that right.",
+            "智能体的副本缺少你最新的更改，因为{why}。已要求它解决此问题。",
+            why
+        );
+        Ok(Sent { news, warning: Some(warning), ..self.sent_to(top) })
+    }
+
+    fn sent_to(&self, top: PathBuf) -> Sent {
+        let cwd = [top.to_string_lossy().as_ref(), &self.folder.far_subfolder()].join("/").trim_end_matches('/').into();
+        Sent { top, cwd, news: String::new(), warning: None }
+    }
+
+    fn on_machine(&self, failure: Failure) -> Failure {
+        self.bridge
+            .start
+            .prepared
+            .route
+            .machine()
+            .into_iter()
+            .fold(failure, |it, machine| super::on_machine(it, machine))
     }
 
     pub async fn checkpoint(&self) -> Result<(), Trouble> {
@@ -141,11 +196,7 @@ impl HomeCopy {
                     let (folder, shipment) = (self.folder.clone(), shipment.clone());
                     let pack = blocking(move || folder.pack(&shipment, &known)).await.map_err(failed(SEND))?;
                     if pack.len() > MAX_PACK_BYTES {
-                        let limit = MAX_PACK_BYTES >> 20;
-                        return Err(failed(SEND)(words!(
-                            "it passes the limit of {limit} MiB",
-                            "它超过了 {limit} MiB 的上限"
-                        )));
+                        return Err(failed(SEND)(too_large()));
                     }
                     tracing::info!(bytes = pack.len(), "sending code");
                     sender.send_bytes(&pack).await?;
@@ -156,7 +207,7 @@ impl HomeCopy {
                     self.bridge.notify(NoticeKind::Queued, text).await;
                 }
                 Filling::Done(top) => break top,
-                Filling::Failed(why) => return Err(failed(SEND)(why)),
+                Filling::Failed(why) => return Err(failed(PREPARE)(why).explained(|it| self.on_machine(it))),
             }
         };
         let news = match listed(&shipment.conflicts) {
@@ -166,8 +217,7 @@ impl HomeCopy {
                  markers or as NAME~caller and NAME~subagent. Resolve that first, or none of your changes can be merged.\n\n"
             ),
         };
-        let cwd = [top.to_string_lossy().as_ref(), &shipment.subfolder].join("/").trim_end_matches('/').into();
-        Ok(Sent { top, cwd, news })
+        Ok(Sent { news, ..self.sent_to(top) })
     }
 
     pub(super) async fn fetch(&self) -> Result<(), Trouble> {

@@ -4,19 +4,20 @@ use tokio::sync::oneshot;
 
 use super::Stop;
 use super::copy::{FETCH, HomeCopy, Trouble, blocking, failed};
-use crate::actors::subagent::named;
-use crate::common::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool, ToolKind, ToolStatus};
+use crate::actors::subagent::{merge_as_edit, named};
+use crate::common::events::{Answer, Event, NoticeKind, Refusal, Request, Subject, Tool, ToolStatus};
+use crate::common::failure::{Failure, Stage};
 use crate::common::words::{Words, words};
-use crate::config::GUARDED;
-use crate::permissions::{Level, Policy, may_edit};
+use crate::permissions::Level;
 use crate::protocols::Signal;
+use crate::work::guarded;
 use crate::worktrees::{Applied, Changes, Folder, Range, Work, Worktrees};
 
 impl HomeCopy {
     /// Work that cannot be merged stays on its branch. The user is told so.
     pub async fn merge(&self) -> Result<(), Trouble> {
         let mut refused = self.turn.lock().await;
-        self.fetch().await?;
+        self.fetch().await.map_err(|trouble| trouble.explained(|failure| self.left_there(failure)))?;
         let (folder, owner) = (self.folder.clone(), self.owner.clone());
         let work = blocking(move || folder.work_of(&owner)).await.map_err(failed(FETCH))?;
         let Some(work) = work else { return Ok(()) };
@@ -26,6 +27,14 @@ impl HomeCopy {
             Err(why) => self.tell_kept(&work, why).await,
         }
         Ok(())
+    }
+
+    fn left_there(&self, failure: Failure) -> Failure {
+        let machine = self.machine();
+        Failure { stage: Stage::Turn, had_effects: true, ..failure }.hint(words!(
+            "The work is still in its copy on {machine}. Send a message, and the agent is asked to put this right.",
+            "这些工作仍在 {machine} 上的副本中。发送一条消息，智能体就会被要求解决此问题。"
+        ))
     }
 
     async fn tell_kept(&self, Work { branch, .. }: &Work, why: Words) {
@@ -46,9 +55,9 @@ impl HomeCopy {
             let (level, free) = (*self.bridge.controls.level.lock(), approved.clone());
             let take = move || {
                 folder.take_unless(&taken, |changes| {
-                    let is_guarded =
-                        |path: &&String| !free.contains(*path) && !is_free(path, changes, level, &folder, &worktrees);
-                    changes.paths().filter(is_guarded).cloned().collect()
+                    let mut guarded = needs_approval(changes, level, &folder, &worktrees);
+                    guarded.retain(|path| !free.contains(path));
+                    guarded
                 })
             };
             let (guarded, range) = match blocking(take).await? {
@@ -76,18 +85,13 @@ impl HomeCopy {
 
     /// `None` if the turn was stopped first.
     async fn ask(&self, files: &[String], range: Range) -> Option<Answer> {
-        let (worktrees, shown) = (self.worktrees.clone(), files.to_vec());
-        let is_shown = move |path: &str| shown.iter().any(|it| it == path) && !Policy::holds_secrets(path);
         // The far end cannot guess this id, so it cannot put a request of its own in this one's place.
         let id = uuid::Uuid::new_v4().to_string();
         let tool = Box::new(Tool {
             id: id.clone(),
             name: "merge".into(),
-            kind: ToolKind::Edit,
             title: format!("Merge the changes from {} to {}", self.machine(), named(files).en),
-            paths: files.to_vec(),
-            diffs: blocking(move || worktrees.diffs(&range, is_shown)).await.unwrap_or_default(),
-            ..Tool::default()
+            ..merge_as_edit(self.worktrees.clone(), files, range).await
         });
         let (bridge, (reply, answer)) = (&self.bridge, oneshot::channel());
         *bridge.controls.asked.lock() = Some((id.clone(), reply));
@@ -116,16 +120,15 @@ impl HomeCopy {
     }
 }
 
-/// Whether a merge may change the file unasked at `level`.
-fn is_free(path: &str, changes: &Changes, level: Level, folder: &Folder, worktrees: &Worktrees) -> bool {
-    match level {
+/// The files that a merge may not change unasked at `level`.
+fn needs_approval(changes: &Changes, level: Level, folder: &Folder, worktrees: &Worktrees) -> Vec<String> {
+    let guarded = guarded(changes, folder.top(), folder.path());
+    let is_free = |path: &String| match level {
         Level::Full => true,
-        Level::Write => {
-            may_edit(&folder.top().join(path).to_string_lossy(), folder.path(), &GUARDED)
-                && !may_uncover(path, changes, worktrees)
-        }
+        Level::Write => !guarded.contains(path) && !may_uncover(path, changes, worktrees),
         Level::Plan | Level::ReadOnly | Level::Ask => false,
-    }
+    };
+    changes.paths().filter(|path| !is_free(path)).cloned().collect()
 }
 
 /// A `.gitignore` that loses a line or gains an exception could have a file such as `.env` sent with the next turn.

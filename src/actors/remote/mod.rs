@@ -3,29 +3,35 @@
 //! The agent's actor keeps the queue, the history, the resume record and the fallback, as for any agent. In place of a
 //! process it has a bridge to a guest at the far end, which launches, judges and confines the CLI.
 
+mod attachments;
 mod bridge;
+mod commands;
 mod copy;
 mod merge;
 mod paths;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use ractor::ActorRef;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use self::bridge::Bridge;
-pub(super) use self::copy::blocking;
+pub(super) use self::commands::list_commands;
+pub(super) use self::copy::{blocking, too_large};
 pub(super) use self::tools::carry;
 use super::agent::{AgentMessage, PreparedLaunch};
 use super::link::{Link, Started};
 use super::registry::Slot;
 use super::shared::{Key, Shared};
 use crate::common::events::Answer;
+use crate::common::failure::Failure;
 use crate::common::turn::Message;
-use crate::common::words::Words;
+use crate::common::words::{Words, words};
+use crate::config::Machine;
 use crate::history::Handover;
+use crate::machines::Connection;
 use crate::machines::wire::{Order, Terms};
 use crate::permissions::Level;
 use crate::process::ProcessTree;
@@ -33,8 +39,10 @@ use crate::protocols::{Output, Prompt, Protocol, Resume, Tuning};
 
 /// What a bridge tells its agent beside the signals of a protocol.
 pub enum News {
-    /// The link waits for this, or with `None` no longer does.
-    Queued(Option<Words>),
+    /// The link waits for this.
+    Queued(Words),
+    /// The conversation is open at the far end, under this id.
+    Opened(Weak<Connection>, String),
     Unsent,
     Steered(bool),
     Allowed(String),
@@ -102,6 +110,16 @@ impl Remote {
 
 fn terms(PreparedLaunch { route, settings, .. }: &PreparedLaunch) -> Terms {
     Terms::new(route.to_send(settings), settings.clone())
+}
+
+fn with_hint(failure: Failure, more: Words) -> Failure {
+    let hints = failure.hint.as_deref().cloned().into_iter().chain([more]).collect::<Vec<_>>();
+    failure.hint(Words::join(hints, " ", ""))
+}
+
+/// The far end words a failure as if it were here, with its own paths and with advice such as to log in.
+fn on_machine(failure: Failure, Machine { name, .. }: &Machine) -> Failure {
+    with_hint(failure, words!("This was on the machine {name}.", "这发生在机器 {name} 上。"))
 }
 
 impl Controls {

@@ -1,12 +1,26 @@
 //! A copy has another path than its folder, so each side is given the path that it can use.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::common::events::{Subject, Tool};
 use crate::common::isolation::Worktree;
 use crate::machines::wire::Report;
 use crate::protocols::Prompt;
+
+/// As it stands between the quotes of a JSON string.
+pub fn in_json(path: &Path) -> String {
+    let quoted = serde_json::Value::from(path.to_string_lossy()).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// Changes the text, and keeps track of where its command begins.
+pub fn rewrite(prompt: &mut Prompt, change: impl Fn(&str) -> String) {
+    let command_start = prompt.text.len().saturating_sub(prompt.command_bytes);
+    let (context, command) = prompt.text.split_at(prompt.text.floor_char_boundary(command_start));
+    let (context, command) = (change(context), change(command));
+    (prompt.command_bytes, prompt.text) = (command.len(), context + &command);
+}
 
 /// Without a copy it changes nothing.
 #[derive(Default)]
@@ -20,10 +34,7 @@ impl Paths {
 
     /// For texts that are JSON.
     pub fn in_json(&self) -> Self {
-        let escaped = |path: &PathBuf| {
-            let quoted = serde_json::Value::from(path.to_string_lossy()).to_string();
-            PathBuf::from(&quoted[1..quoted.len() - 1])
-        };
+        let escaped = |path: &PathBuf| PathBuf::from(in_json(path));
         self.0
             .as_ref()
             .map(|it| Self::new(it.origins.iter().map(escaped).collect(), escaped(&it.top)))
@@ -36,13 +47,6 @@ impl Paths {
 
     pub fn here<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.0.as_ref().map_or(text.into(), |copy| copy.outward(text))
-    }
-
-    pub fn point_there(&self, prompt: &mut Prompt) {
-        let command_start = prompt.text.len().saturating_sub(prompt.command_bytes);
-        let (context, command) = prompt.text.split_at(prompt.text.floor_char_boundary(command_start));
-        let (context, command) = (self.there(context), self.there(command));
-        (prompt.command_bytes, prompt.text) = (command.len(), context.into_owned() + &command);
     }
 
     /// `held` is the end of the reply while that could be the start of the copy's path. Gives the text that has to go

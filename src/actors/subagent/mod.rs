@@ -31,4 +31,4 @@ pub(super) use tree::SubagentTree;
 pub use tree::{SubagentState, SubagentStatus};
 pub(super) use tree_owner::{TreeMessage, TreeOwner};
 pub use workplace::{Place, Wanted};
-pub(super) use workplace::{Workplaces, named};
+pub(super) use workplace::{Workplaces, merge_as_edit, named};

@@ -19,7 +19,7 @@ use crate::delegation::{ChangeState, Changes, Refusal, Tool as DelegationTool};
 use crate::permissions::Policy;
 use crate::runtime::within;
 use crate::work::guarded;
-use crate::worktrees::{self, Applied, Error, Folder, Work};
+use crate::worktrees::{self, Applied, Error, Folder, Work, Worktrees};
 
 /// How long a lead that has nothing else to wait for is held for a pending merge.
 const LEAD_LIMIT: Duration = Duration::from_secs(10 * 60);
@@ -165,15 +165,10 @@ impl Merge {
     }
 
     async fn ask(&self, files: &[String], range: worktrees::Range) -> bool {
-        let (worktrees, shown) = (self.who.workplaces.worktrees.clone(), files.to_vec());
-        let is_shown = move |path: &str| shown.iter().any(|it| it == path) && !Policy::holds_secrets(path);
         let tool = Tool {
             name: DelegationTool::MergeSubagent.name().into(),
-            kind: ToolKind::Edit,
             title: format!("Merge its changes to {}", named(files).en),
-            paths: files.to_vec(),
-            diffs: step(move || worktrees.diffs(&range, is_shown)).await.unwrap_or_default(),
-            ..Tool::default()
+            ..merge_as_edit(self.who.workplaces.worktrees.clone(), files, range).await
         };
         let request = Request { id: self.work.commit.clone(), subject: Subject::Permission { tool: tool.into() } };
         let (refused, (reply, answer)) = (request.subject.refused().en, oneshot::channel());
@@ -210,6 +205,14 @@ impl Merge {
             }
         }
     }
+}
+
+/// What a person is shown of the `files` that a merge needs approval for.
+pub async fn merge_as_edit(worktrees: Worktrees, files: &[String], range: worktrees::Range) -> Tool {
+    let shown = files.to_vec();
+    let is_shown = move |path: &str| shown.iter().any(|it| it == path) && !Policy::holds_secrets(path);
+    let diffs = step(move || worktrees.diffs(&range, is_shown)).await.unwrap_or_default();
+    Tool { kind: ToolKind::Edit, paths: files.to_vec(), diffs, ..Tool::default() }
 }
 
 pub fn host_stopped() -> Words {

@@ -13,7 +13,7 @@ mod tests;
 mod tickets;
 mod unmerged;
 
-pub(in crate::actors) use merge::named;
+pub(in crate::actors) use merge::{merge_as_edit, named};
 
 use std::path::PathBuf;
 use std::sync::Arc;
