@@ -25,6 +25,7 @@ const PARTS = [
   "mcp",
   "worktrees",
   "machines",
+  "pods",
   "pages",
   "cards",
 ];
@@ -33,7 +34,8 @@ const { values: flags, positionals } = parseArgs({ options: { built: { type: "bo
 const unknown = positionals.find((name) => !PARTS.includes(name));
 if (unknown) fail(`There is no benchmark "${unknown}". The parts are: ${PARTS.join(", ")}.`, 2);
 if (process.platform !== "linux") fail("The benchmarks read /proc, so they need Linux.");
-const parts = positionals.length > 0 ? positionals : PARTS;
+// The cluster needs root.
+const parts = positionals.length > 0 ? positionals : PARTS.filter((part) => part !== "pods");
 
 install("runtime", hostTool(), "agents", "mcp-client", "peers");
 if (parts.includes("pages") || parts.includes("cards")) installChromium();
@@ -44,6 +46,7 @@ console.log(`${machine}, Node ${capture([node, "--version"]).trim()}. Figures ar
 for (const part of parts) {
   console.log(`\n## ${part} (load ${loadavg()[0].toFixed(1)})\n`);
   const began = performance.now();
-  run([node, "--expose-gc", join(import.meta.dirname, `${part}.mjs`)], { env: runtimeEnv() });
+  const cluster = part === "pods" ? [node, "scripts/cluster.mjs"] : [];
+  run([...cluster, node, "--expose-gc", join(import.meta.dirname, `${part}.mjs`)], { env: runtimeEnv() });
   console.error(`${part} took ${((performance.now() - began) / 1000).toFixed(0)} s`);
 }

@@ -38,8 +38,19 @@ fn evaluated(script: &str) -> Option<String> {
 }
 
 /// Where the command begins in a script that first loads Codex's snapshot of the user's shell.
-pub fn codex_start(script: &str) -> Option<usize> {
+fn codex_start(script: &str) -> Option<usize> {
     Some(script.find("\nexec '").filter(|_| script.starts_with("__CODEX_") || script.starts_with("if . '"))? + 1)
+}
+
+/// Codex's script, in which those of `names` that are set keep their values across the snapshot. The shell may be any `sh`.
+pub fn keeping_variables<'a>(script: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let (snapshot, command) = script.split_at(codex_start(script)?);
+    let lines = |name| {
+        let kept = format!("__kept_{name}");
+        (format!("{kept}=${{{name}-}}\n"), format!("[ -z \"${kept}\" ] || export {name}=\"${kept}\"\n"))
+    };
+    let (keep, restore): (String, String) = names.map(lines).unzip();
+    Some([&keep, snapshot, &restore, command].concat())
 }
 
 /// Mistral Vibe's script may begin with a line that loads the functions of the user's profile from a temporary file.
@@ -110,6 +121,19 @@ mod tests {
 
     fn quoted(text: &str) -> String {
         format!("'{}'", text.replace('\'', r#"'"'"'"#))
+    }
+
+    #[test]
+    fn variables_outlast_the_snapshot_of_codex_in_a_plain_sh() {
+        let script = "__CODEX_X=1; export A=users B=users\nexec 'printenv' A B";
+        let script = keeping_variables(script, ["A", "B"].into_iter()).unwrap();
+        let ran = std::process::Command::new("sh")
+            .args(["-c", &script])
+            .env("A", "it's $ours")
+            .env_remove("B")
+            .output()
+            .unwrap();
+        assert_eq!((&ran.stdout[..], &ran.stderr[..]), (&b"it's $ours\nusers\n"[..], &b""[..]));
     }
 
     fn claude(command: &str) -> String {

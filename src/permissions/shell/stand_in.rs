@@ -164,12 +164,8 @@ impl Call {
             Cli::Gemini => replace_last(&mut args, script::without_job_list(&text)),
             // Its snapshot brings back the user's own temporary folder and caches.
             Cli::Codex => {
-                if let Some((snapshot, command)) = script::codex_start(&text).map(|start| text.split_at(start)) {
-                    let names = sandbox::variables().collect::<Vec<_>>().join(" ");
-                    let keep = format!(
-                        "__kept=$(for n in {names}; do eval \"v=\\${{$n-}}\"; [ -z \"$v\" ] || printf 'export %s=%q\\n' $n \"$v\"; done)"
-                    );
-                    replace_last(&mut args, format!("{keep}\n{snapshot}eval \"$__kept\"\n{command}"));
+                if let Some(text) = script::keeping_variables(&text, sandbox::variables()) {
+                    replace_last(&mut args, text);
                 }
             }
             Cli::Qwen | Cli::Opencode | Cli::Copilot | Cli::Vibe => {}
