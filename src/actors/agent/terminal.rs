@@ -112,8 +112,9 @@ impl State {
                 "{route} 已不再拥有在本对话之外进行的各轮。"
             ),
             Outside::Terminal => words!(
-                "{route} is back from the terminal. It has any turns that you took there, but they are not shown here.",
-                "{route} 已从终端返回。它拥有你在那里进行的各轮，但这里不会显示。"
+                "{route} is back from the terminal. It has any turns that you took there, but they are not shown here. \
+                 If it is still open there, quit it: later turns there would not reach this conversation.",
+                "{route} 已从终端返回。它拥有你在那里进行的各轮，但这里不会显示。如果它仍在终端中打开，请退出：之后在那里进行的各轮不会进入本对话。"
             ),
             Outside::Imported => words!(
                 "{route} continues the session that was brought in. Its earlier turns are not shown here.",
