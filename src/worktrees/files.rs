@@ -8,6 +8,10 @@ use std::time::{Duration, SystemTime};
 
 use uuid::Uuid;
 
+/// More than the step of a file's times: up to 10 ms where they have fractions, and up to 2 s elsewhere.
+pub const FINE_TICK: Duration = Duration::from_millis(30);
+const COARSE_TICK: Duration = Duration::from_secs(3);
+
 pub fn to_path(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
@@ -107,11 +111,13 @@ pub fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// Differs once a file has been written, replaced or given another mode.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Hash)]
 pub struct Stamp {
     size: u64,
     inode: u64,
     changed: SystemTime,
+    /// Some file systems keep no time of change.
+    modified: Option<SystemTime>,
 }
 
 impl Stamp {
@@ -124,7 +130,15 @@ impl Stamp {
         };
         #[cfg(windows)]
         let (inode, changed) = (0, found.modified().ok().max(found.created().ok()).unwrap_or(SystemTime::UNIX_EPOCH));
-        Self { size: found.len(), inode, changed }
+        Self { size: found.len(), inode, changed, modified: found.modified().ok() }
+    }
+
+    /// Whether any write after `now` gives another stamp. One within the same tick of the file system's clock may not,
+    /// and on Windows a program can put a file's times back.
+    pub fn is_settled(&self, now: SystemTime) -> bool {
+        let has_fraction = self.changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() > 0);
+        let tick = if has_fraction { FINE_TICK } else { COARSE_TICK };
+        cfg!(unix) && now.duration_since(self.changed).is_ok_and(|age| age > tick)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::changes::{Changes, vacated};
+use super::changes::{Changes, Edit, vacated};
 use super::files::{Disk, key, real};
 use super::listing::Listing;
 use super::repository::Repository;
@@ -107,20 +107,26 @@ impl Folder {
     pub fn snapshot(&self) -> Result<Snapshot> {
         let head = self.home.head()?;
         let scan = self.scan(Purpose::Whole)?;
-        Ok(Snapshot { folder: self.clone(), tree: scan.tree, head: head()?, listings: scan.listings.into() })
+        Ok(Snapshot { folder: self.clone(), tree: scan.tree, head: head()?, listings: scan.listings })
     }
 
     /// What has changed in the folder, as by work in place.
     pub fn changes_since(&self, before: &Snapshot) -> Result<Changes> {
-        Ok(self.home.compare(&before.tree, &self.tree_since(&before.tree)?)?.0)
+        let (changes, edits) = self.home.compare(&before.tree, &self.scan(Purpose::Whole)?.tree)?;
+        self.with_hidden(&edits)?.map_or(Ok(changes), |tree| Ok(self.home.compare(&before.tree, &tree)?.0))
     }
 
     /// The files as they are. One of the tree `before` that has only become ignored is still among them.
     pub(super) fn tree_since(&self, before: &str) -> Result<String> {
         let tree = self.scan(Purpose::Whole)?.tree;
         let edits = if tree == before { Vec::new() } else { self.home.edits(before, &tree)? };
+        Ok(self.with_hidden(&edits)?.unwrap_or(tree))
+    }
+
+    /// The files as they are, if some that `edits` delete have only become ignored.
+    fn with_hidden(&self, edits: &[Edit]) -> Result<Option<String>> {
         let mut disk = Disk::new(&self.top);
-        let hidden: Vec<_> = vacated(&edits).filter(|path| disk.file(path).is_some()).map(<[u8]>::to_vec).collect();
-        if hidden.is_empty() { Ok(tree) } else { Ok(self.scan(Purpose::Including(&hidden))?.tree) }
+        let hidden: Vec<_> = vacated(edits).filter(|path| disk.file(path).is_some()).map(<[u8]>::to_vec).collect();
+        (!hidden.is_empty()).then(|| Ok(self.scan(Purpose::Including(&hidden))?.tree)).transpose()
     }
 }

@@ -7,6 +7,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use super::files::to_path;
+use super::memo::Sources;
 use super::{Error, Result};
 use crate::process::{Env, find, nonempty_variable, with_home};
 
@@ -52,6 +54,8 @@ pub struct Git {
     program: PathBuf,
     pub lfs: Option<PathBuf>,
     pub crypt: Option<PathBuf>,
+    /// Where it looks for the system's and the user's settings. Before 2.42 it does not tell.
+    pub settings_files: Sources,
     env: Env,
     /// A path beneath a file. Git LFS, which installs hooks whenever it runs, can make no folder there.
     no_hooks: String,
@@ -63,8 +67,16 @@ impl Git {
         let (lfs, crypt) = (find("git-lfs", env, cwd), find("git-crypt", env, cwd));
         let mut env = env.clone();
         env.retain(|name, _| !name.to_ascii_uppercase().starts_with("GIT_") || INHERITED.contains(&name.as_str()));
-        let git = Self { no_hooks: program.join("hooks").display().to_string(), program, lfs, crypt, env };
+        let no_hooks = program.join("hooks").display().to_string();
+        let mut git = Self { no_hooks, program, lfs, crypt, settings_files: None, env };
+        let variables = git.run(cwd, &["var", "-l"]).start()?;
         let version = git.run(cwd, &["version"]).line()?;
+        let variables = variables.bytes().unwrap_or_default();
+        let files = variables.split(|byte| *byte == b'\n').filter_map(|line| {
+            line.strip_prefix(b"GIT_CONFIG_SYSTEM=").or_else(|| line.strip_prefix(b"GIT_CONFIG_GLOBAL="))
+        });
+        git.settings_files =
+            Some(Vec::from_iter(files.map(|file| cwd.join(to_path(file))))).filter(|it| !it.is_empty());
         let mut numbers = version.trim_start_matches("git version ").split('.').map_while(|part| part.parse().ok());
         if numbers.next().zip(numbers.next()) >= Some(OLDEST) { Ok(git) } else { Err(Error::OldGit(version)) }
     }
@@ -73,6 +85,12 @@ impl Git {
     pub fn ignore_file(&self, named: Option<&str>) -> PathBuf {
         let usual = format!("{}/git/ignore", nonempty_variable(&self.env, "XDG_CONFIG_HOME").unwrap_or("~/.config"));
         with_home(named.unwrap_or(&usual), &self.env).into()
+    }
+
+    /// The file that a path in a setting means. `None` for the forms that only git can resolve.
+    pub fn resolve(&self, path: &str, base: &Path) -> Option<PathBuf> {
+        let path = with_home(path, &self.env);
+        (!path.starts_with(['~', '%', ':']) && !path.contains(char::REPLACEMENT_CHARACTER)).then(|| base.join(path))
     }
 
     pub fn run(&self, cwd: &Path, args: &[&str]) -> Run {

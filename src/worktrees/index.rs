@@ -1,5 +1,7 @@
-//! Reads the paths in an index of ours, which spares each scan a run of git. It takes versions 2 and 3 of git's format
+//! Reads an index of ours, which spares each scan some runs of git. It takes versions 2 and 3 of git's format
 //! (`gitformat-index`), which are all that our commands write.
+
+use super::git::split_at_byte;
 
 /// Before an entry's object: its times, device, inode, mode, owner and size.
 const STAT_BYTES: usize = 40;
@@ -19,8 +21,16 @@ pub struct Known<'a> {
     pub is_plain: bool,
 }
 
-/// The entries, sorted by path. `id_bytes` is the length of an object's id. `None` for a damaged index.
-pub fn parse(index: &[u8], id_bytes: usize) -> Option<Vec<Known<'_>>> {
+#[derive(Default)]
+pub struct Index<'a> {
+    /// Sorted by path.
+    pub known: Vec<Known<'a>>,
+    /// The tree that they make, if `write-tree` has run since the last of them changed.
+    pub tree: Option<String>,
+}
+
+/// `id_bytes` is the length of an object's id. `None` for a damaged index.
+pub fn parse(index: &[u8], id_bytes: usize) -> Option<Index<'_>> {
     let long = |at: usize| Some(u32::from_be_bytes(*index.get(at..)?.first_chunk()?));
     let short = |at: usize| Some(u16::from_be_bytes(*index.get(at..)?.first_chunk()?));
     if !index.starts_with(b"DIRC") || !matches!(long(4)?, 2 | 3) {
@@ -38,5 +48,13 @@ pub fn parse(index: &[u8], id_bytes: usize) -> Option<Vec<Known<'_>>> {
         let is_plain = mode != SUBMODULE && flags & (ASSUMED_UNCHANGED | STAGE) == 0 && more & SKIPS_WORKTREE == 0;
         Some(Known { path, is_plain })
     };
-    (0..long(8)?).map(entry).collect()
+    let known = (0..long(8)?).map(entry).collect::<Option<_>>()?;
+    // Each extension has a name and a length. That of the trees begins with the top: no path, two counts, and its id.
+    let mut extensions = std::iter::successors(Some(start), |at| Some(at + 8 + long(at + 4)? as usize));
+    let tree = extensions.find(|at| index.get(*at..at + 4) == Some(b"TREE")).and_then(|at| {
+        let (counts, rest) = split_at_byte(index.get(at + 9..)?, b'\n')?;
+        let id = rest.get(..id_bytes).filter(|_| !counts.starts_with(b"-"))?;
+        Some(id.iter().map(|byte| format!("{byte:02x}")).collect())
+    });
+    Some(Index { known, tree })
 }

@@ -15,8 +15,10 @@ pub mod ignored;
 mod index;
 mod listing;
 mod lock;
+mod memo;
 mod merge;
 mod mirror;
+mod parallel;
 mod recovery;
 mod repository;
 mod root;
@@ -24,6 +26,7 @@ mod save;
 mod scan;
 mod side_effects;
 mod slot;
+mod survey;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;

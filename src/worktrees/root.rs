@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -10,6 +11,9 @@ use tempfile::TempDir;
 use super::Result;
 use super::files::{about, key, real};
 use super::git::{Git, Run};
+use super::memo::Memo;
+use super::repository::{Location, Settings};
+use super::scan::LastScan;
 use crate::process::{Env, with_home};
 use crate::store::files::create_private_dir;
 
@@ -36,6 +40,12 @@ pub struct Root {
     pub user_home: Option<PathBuf>,
     /// When each folder was last found too large.
     pub too_large: Mutex<HashMap<PathBuf, Instant>>,
+    pub locations: Memo<Option<Location>>,
+    pub settings: Memo<Arc<Settings>>,
+    /// Whether a folder's repository ignores it.
+    pub ignored_folders: Memo<bool>,
+    /// The latest comes last.
+    pub last_scans: Mutex<Vec<LastScan>>,
 }
 
 impl Root {
@@ -50,7 +60,16 @@ impl Root {
             std::fs::write(&ignore, "*\n").map_err(about(&ignore))?;
         }
         let user_home = real(with_home("~", env).as_ref()).ok();
-        Ok(Self { git: Git::find(env, &path)?, path, user_home, too_large: Mutex::default() })
+        Ok(Self {
+            git: Git::find(env, &path)?,
+            path,
+            user_home,
+            too_large: Mutex::default(),
+            locations: Memo::default(),
+            settings: Memo::default(),
+            ignored_folders: Memo::default(),
+            last_scans: Mutex::default(),
+        })
     }
 
     pub fn join(&self, part: &str, name: impl AsRef<Path>) -> PathBuf {

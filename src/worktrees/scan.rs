@@ -5,15 +5,18 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::files::{Disk, copy_index, key, remove_all, to_path};
-use super::git::{LIMIT, Run, records, terminated, text};
+use super::git::{LIMIT, Run, Running, records, terminated, text};
 use super::ignored::Brought;
-use super::index::{self, Known};
-use super::listing::{Lister, Listing, Scope, start_within};
+use super::index::{self, Index, Known};
+use super::listing::{Entry, Lister, Listing, Scope, start_within};
+use super::memo::Mark;
 use super::root::INDEXES;
 use super::slot::Lease;
+use super::survey::Survey;
 use super::write::DRAFT;
 use super::{Error, Folder, Lock, Result};
 
@@ -26,10 +29,23 @@ const INDEX_BYTES_PER_SECOND: u64 = 1 << 20;
 /// A refusal that took this long is remembered, so that not every task waits for it.
 const SLOW_REFUSAL: Duration = Duration::from_secs(1);
 const REFUSAL_HOLDS: Duration = Duration::from_secs(300);
+/// For so many checkouts the last scan is remembered, at about 100 bytes for each file.
+const REMEMBERED: usize = 4;
+
+/// What lets the next scan of a checkout ask git only about what has changed.
+pub struct LastScan {
+    top: PathBuf,
+    /// The repository and the settings that the files were compared under.
+    home: Mark,
+    survey: Survey,
+    listings: Arc<[Listing]>,
+    /// The tree that it gave.
+    tree: Mark,
+}
 
 pub struct Scan {
     pub tree: String,
-    pub listings: Vec<Listing>,
+    pub listings: Arc<[Listing]>,
     /// What a merge that was killed left behind.
     pub drafts: Vec<PathBuf>,
 }
@@ -84,12 +100,18 @@ impl Folder {
         }
         let lease = self.lease()?;
         let began = Instant::now();
-        let mut scan = self.scan_once(purpose, lease.as_ref(), true);
+        let last = self.home.root.last_scans.lock().extract_if(.., |last| last.top == self.top).next();
+        let had_last = last.is_some();
+        let mut scan = self.scan_once(purpose, lease.as_ref(), true, last);
+        // A survey counts a file that was written a moment before the last scan as unread.
+        if had_last && matches!(scan, Err(Error::TooLarge(_))) {
+            scan = self.scan_once(purpose, lease.as_ref(), true, None);
+        }
         // A file may have changed while git read it. Or an index is damaged, or names objects that `git gc` has pruned.
         for may_copy in [true, false] {
             if matches!(scan, Err(Error::Git { .. })) {
                 remove_all(&self.index())?;
-                scan = self.scan_once(purpose, lease.as_ref(), may_copy);
+                scan = self.scan_once(purpose, lease.as_ref(), may_copy, None);
             }
         }
         if matches!(scan, Err(Error::TooLarge(_))) {
@@ -101,7 +123,13 @@ impl Folder {
         scan
     }
 
-    fn scan_once(&self, purpose: Purpose, lease: Option<&Lease>, may_copy: bool) -> Result<Scan> {
+    fn scan_once(
+        &self,
+        purpose: Purpose,
+        lease: Option<&Lease>,
+        may_copy: bool,
+        last: Option<LastScan>,
+    ) -> Result<Scan> {
         let (index, users) = (self.index(), self.home.at.git_dir.join("index"));
         let mut limit = LIMIT;
         if !index.exists() {
@@ -119,22 +147,37 @@ impl Folder {
                     + Duration::from_secs(users.metadata().map_or(0, |it| it.len()) / INDEX_BYTES_PER_SECOND);
             }
         }
-        let touched = self.git(&["diff-files", "-z", "--name-only", "--ignore-submodules"]).start()?;
-        let listings = match self.lister(lease).list(limit) {
-            Err(Error::Timeout { .. }) if limit < LIMIT => return Err(Error::TooLarge(self.top.clone())),
-            listings => listings?,
-        };
-        let (stored, touched) = (index.exists().then(|| std::fs::read(&index)).transpose()?, touched.bytes()?);
-        let known =
-            stored.as_ref().map_or(Some(Vec::new()), |stored| index::parse(stored, self.home.settings.id_bytes()));
-        let known = known
+        let stored = index.exists().then(|| std::fs::read(&index)).transpose()?;
+        let parse = |stored| index::parse(stored, self.home.settings.id_bytes());
+        let Index { known, tree } = (stored.as_deref().map_or(Some(Index::default()), parse))
             .ok_or_else(|| Error::Git { command: "update-index".into(), message: "its index is damaged".into() })?;
+        // Another host may have written our index since.
+        let (home, stored_tree) = (self.home.mark(), tree.as_deref().map(|tree| self.home.mark_of_object(tree)));
+        let last = last.filter(|last| last.home == home && Some(last.tree) == stored_tree);
+        // A worktree is seldom scanned twice between two resets, and on Windows no stamp ever settles.
+        let is_surveyed = cfg!(unix) && self.slot.is_none() && stored.is_some();
+        let survey = is_surveyed.then(|| self.survey(&known, last.as_ref().map(|last| &last.survey)));
+        let since = survey.as_ref().zip(last.as_ref());
+
+        let compare = || self.git(&["diff-files", "-z", "--name-only", "--ignore-submodules"]).start();
+        let compared = (since.is_none() && !known.is_empty()).then(compare).transpose()?;
+        let listings = match since {
+            Some((now, last)) if now.layout == last.survey.layout && last.listings[0].entries().all(is_surveyable) => {
+                last.listings.clone()
+            }
+            _ => match self.lister(lease).list(limit) {
+                Err(Error::Timeout { .. }) if limit < LIMIT => return Err(Error::TooLarge(self.top.clone())),
+                listings => listings?.into(),
+            },
+        };
+        let compared = compared.map_or(Ok(Vec::new()), Running::bytes)?;
+        let touched =
+            since.map_or_else(|| records(&compared).collect(), |(now, last)| now.touched(&known, &last.survey));
         let mut disk = Disk::new(&self.top);
         let (mut wanted, mut untracked) = self.sort(&listings);
         let drafts =
             untracked.extract_if(.., |path| path.ends_with(DRAFT.as_bytes())).map(|path| to_path(&path)).collect();
 
-        let touched: Vec<_> = records(&touched).collect();
         let is_current = |entry: &&Known| entry.is_plain && touched.binary_search(&entry.path).is_err();
         if self.slot.is_none() {
             let current = known.iter().filter(is_current).map(|entry| entry.path);
@@ -176,6 +219,7 @@ impl Folder {
         // git inserts into a sorted array, which in any other order takes quadratic time.
         added.sort_unstable();
         removed.reverse();
+        let tree = tree.filter(|_| since.is_some() && removed.is_empty() && added.is_empty());
         if !removed.is_empty() {
             self.git(&["update-index", "-z", "--force-remove", "--stdin"]).input(terminated(removed)).done()?;
         }
@@ -183,7 +227,16 @@ impl Folder {
             let update = self.git(&["update-index", "-z", "--add", "--remove", "--replace", "--stdin"]);
             update.input(terminated(added)).done()?;
         }
-        Ok(Scan { tree: self.git(&["write-tree"]).line()?, listings, drafts })
+        let tree = tree.map_or_else(|| self.git(&["write-tree"]).line(), Ok)?;
+        if let Some(survey) = survey {
+            let (top, listings, tree) = (self.top.clone(), listings.clone(), self.home.mark_of_object(&tree));
+            let mut scans = self.home.root.last_scans.lock();
+            if scans.len() >= REMEMBERED {
+                scans.remove(0);
+            }
+            scans.push(LastScan { top, home, survey, listings, tree });
+        }
+        Ok(Scan { tree, listings, drafts })
     }
 
     /// The files that this repository and its submodules track, and all others.
@@ -218,6 +271,12 @@ impl Folder {
         let is_readable = || File::open(self.top.join(to_path(path))).is_ok();
         disk.file(path).is_some_and(|found| self.slot.is_some() || found.is_symlink() || is_readable())
     }
+}
+
+/// A survey sees neither into a submodule's index, nor the rules that a sparse checkout has only in its own.
+fn is_surveyable(entry: Entry) -> bool {
+    let has_hidden_rules = entry.skips_worktree() && entry.path.ends_with(b".gitignore");
+    !entry.is_repository() && !has_hidden_rules
 }
 
 /// Only files that are not `current` in the index would have to be read.

@@ -12,8 +12,9 @@ use super::manifest::{Manifest, Record, digest, stamp};
 use super::outcome::{LeftOut, Reason};
 use super::relocation::Relocation;
 use super::scan::{Entry, Kind, Scan, outermost};
-use super::{Ignored, Start, kinds, parallel};
+use super::{Ignored, Start, kinds};
 use crate::worktrees::files::{about, make_writable, remove_all};
+use crate::worktrees::parallel;
 
 impl Ignored<'_> {
     /// Call it once the worktree has its path and its other files. Gives what did not come along.

@@ -9,7 +9,6 @@ mod include;
 mod kinds;
 mod manifest;
 mod outcome;
-mod parallel;
 mod relocation;
 mod scan;
 #[cfg(test)]

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::include::Include;
+use super::kinds;
 use super::manifest::stamp;
-use super::{kinds, parallel};
+use crate::worktrees::parallel;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

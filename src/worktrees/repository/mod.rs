@@ -3,15 +3,17 @@
 mod settings;
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::settings::Settings;
+pub use self::settings::Settings;
 use super::files::{is_real_file, key, real, to_path};
-use super::git::{Run, Running, text};
+use super::git::{Run, is_object_id, text};
 use super::ignored::CACHES;
+use super::memo::{Mark, Sources};
 use super::root::{REPOSITORIES, Root, SETTINGS};
 use super::{Error, Lock, Result};
 
@@ -29,6 +31,53 @@ pub struct Location {
 }
 
 impl Location {
+    /// Where git finds the repository of `folder`, if it has one.
+    fn find(root: &Root, folder: &Path) -> Result<(Option<Self>, Sources)> {
+        let asked = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
+        let found = root.git.run(folder, &asked).bytes();
+        let mut looked_at: Vec<_> = folder.ancestors().map(|above| above.join(".git")).collect();
+        let nearest = looked_at.iter().position(|dot_git| dot_git.exists());
+        let found = match found {
+            Err(Error::Git { message, .. }) if message.contains("not a git repository") => {
+                return Ok((None, nearest.is_none().then_some(looked_at)));
+            }
+            Err(Error::Git { message, .. }) => return Err(Error::Unusable(folder.to_owned(), message)),
+            found => found?,
+        };
+        let lines: Vec<_> = found.split(|byte| *byte == b'\n').map(to_path).collect();
+        let [top, git_dir, common_dir, _] = &lines[..] else {
+            return Err(Error::Unusable(folder.to_owned(), "its path has a line break".into()));
+        };
+        let at = Self { top: real(top)?, git_dir: real(git_dir)?, common_dir: real(common_dir)?, is_private: false };
+        looked_at.truncate(nearest.map_or(0, |nearest| nearest + 1));
+        // `core.worktree` could have a snapshot reach far beyond the folder.
+        if looked_at.last() != Some(&at.top.join(".git")) {
+            return Err(Error::Unusable(folder.to_owned(), "its repository names another folder as its own".into()));
+        }
+        looked_at.extend([at.git_dir.join("commondir"), at.git_dir.clone()]);
+        let sources = at.settings_files(root).map(|files| [files, looked_at].concat());
+        Ok((Some(at), sources))
+    }
+
+    fn settings_files(&self, root: &Root) -> Sources {
+        let own = [self.common_dir.join("config"), self.git_dir.join("config.worktree")];
+        Some([root.git.settings_files.as_deref()?, &own].concat())
+    }
+
+    /// The commit that is checked out, where the files tell it plainly. The inner `None` is for a branch that has none.
+    #[expect(clippy::option_option)]
+    fn plain_head(&self) -> Option<Option<String>> {
+        let file =
+            self.branch().map_or_else(|| self.git_dir.join("HEAD"), |it| self.common_dir.join("refs/heads").join(it));
+        match fs::read_to_string(file) {
+            Ok(id) => is_object_id(id.trim_end()).then(|| Some(id.trim_end().to_owned())),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                ["packed-refs", "reftable"].iter().all(|it| !self.common_dir.join(it).exists()).then_some(None)
+            }
+            Err(_) => None,
+        }
+    }
+
     /// The branch that is checked out. It is read from the file, which spares a run of git.
     pub fn branch(&self) -> Option<String> {
         let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
@@ -39,7 +88,7 @@ impl Location {
 pub struct Repository {
     pub root: Arc<Root>,
     pub at: Location,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     /// A folder of ours that stands in for `common_dir`, with harmless settings.
     stand_in: PathBuf,
 }
@@ -47,28 +96,16 @@ pub struct Repository {
 impl Repository {
     /// The user's repository that `folder` is part of. A folder that it ignores is no part of it.
     pub fn around(root: &Arc<Root>, folder: &Path) -> Result<Option<Self>> {
-        let settings = root.git.run(folder, &Settings::LIST).start()?;
-        let asked = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
-        let found = match root.git.run(folder, &asked).bytes() {
-            Err(Error::Git { message, .. }) if message.contains("not a git repository") => return Ok(None),
-            Err(Error::Git { message, .. }) => return Err(Error::Unusable(folder.to_owned(), message)),
-            found => found?,
+        let Some(at) = root.locations.recall(folder, || Location::find(root, folder))? else { return Ok(None) };
+        let home = Self::open(root, at)?;
+        let ask = || {
+            let (is_ignored, _) = root.git.run(folder, &["check-ignore", "-q", "."]).start()?.answer()?;
+            let within = folder.ancestors().take_while(|above| above.starts_with(&home.at.top));
+            let own = within.map(|above| above.join(".gitignore")).chain([home.at.git_dir.join("index")]);
+            Ok((is_ignored, home.ignore_sources(&home.at.top).map(|files| files.into_iter().chain(own).collect())))
         };
-        let lines: Vec<_> = found.split(|byte| *byte == b'\n').map(to_path).collect();
-        let [top, git_dir, common_dir, _] = &lines[..] else {
-            return Err(Error::Unusable(folder.to_owned(), "its path has a line break".into()));
-        };
-        let at =
-            Location { top: real(top)?, git_dir: real(git_dir)?, common_dir: real(common_dir)?, is_private: false };
-        let is_ignored = || Ok::<_, Error>(root.git.run(folder, &["check-ignore", "-q", "."]).start()?.answer()?.0);
-        // `core.worktree` could have a snapshot reach far beyond the folder.
-        if folder.ancestors().find(|above| above.join(".git").exists()) != Some(&at.top) {
-            return Err(Error::Unusable(folder.to_owned(), "its repository names another folder as its own".into()));
-        }
-        if folder != at.top && is_ignored()? {
-            return Ok(None);
-        }
-        Self::new(root, at, settings).map(Some)
+        let is_ignored = folder != home.at.top && root.ignored_folders.recall(folder, ask)?;
+        Ok((!is_ignored).then_some(home))
     }
 
     /// Makes the private repository of a plain folder, unless it exists.
@@ -96,12 +133,11 @@ impl Repository {
         if !at.git_dir.exists() {
             return Err(Error::Unusable(at.top, "its repository has been moved or deleted".into()));
         }
-        let settings = root.git_in(&at.git_dir, &Settings::LIST).start()?;
-        Self::new(root, at, settings)
-    }
-
-    fn new(root: &Arc<Root>, at: Location, settings: Running) -> Result<Self> {
-        let settings = Settings::parse(&settings.bytes()?);
+        let settings = root.settings.recall(&at.git_dir, || {
+            let settings = Settings::parse(&root.git_in(&at.git_dir, &Settings::LIST).bytes()?);
+            let sources = at.settings_files(root).and_then(|usual| settings.sources(&root.git, usual));
+            Ok((Arc::new(settings), sources))
+        })?;
         let (config, attributes) =
             (settings.for_our_commands(&root.git, &at.common_dir), at.common_dir.join("info/attributes"));
         let attributes = if is_real_file(&attributes) { fs::read(attributes)? } else { Vec::new() };
@@ -113,6 +149,27 @@ impl Repository {
             Ok(fs::write(draft.join("info/attributes"), attributes)?)
         })?;
         Ok(Self { root: root.clone(), at, settings, stand_in })
+    }
+
+    /// The files besides `.gitignore` that decide what git ignores in the checkout at `top`.
+    pub fn ignore_sources(&self, top: &Path) -> Sources {
+        let git = &self.root.git;
+        let mut files = self.settings.sources(git, self.at.settings_files(&self.root)?)?;
+        let excludes = git.ignore_file(self.settings.get("core.excludesfile"));
+        files.extend([git.resolve(excludes.to_str()?, top)?, self.at.common_dir.join("info/exclude")]);
+        Some(files)
+    }
+
+    /// Differs for another repository, and for other settings about files.
+    pub fn mark(&self) -> Mark {
+        Mark::of((&self.at.git_dir, &self.stand_in))
+    }
+
+    /// Differs once `git gc` may have pruned the object, which is either a file of its own or in a pack.
+    pub fn mark_of_object(&self, id: &str) -> Mark {
+        let objects = self.at.common_dir.join("objects");
+        let is_loose = id.split_at_checked(2).is_some_and(|(folder, name)| objects.join(folder).join(name).exists());
+        if is_loose { Mark::of(id) } else { Mark::of((id, Mark::of_files(&[objects.join("pack")]))) }
     }
 
     /// A command on refs and objects, or one that only lists files.
@@ -134,8 +191,13 @@ impl Repository {
 
     /// `None` before the first commit.
     pub fn head(&self) -> Result<impl FnOnce() -> Result<Option<String>> + use<>> {
-        let running = self.git(&["rev-parse", "-q", "--verify", "HEAD"]).start()?;
-        Ok(|| running.answer().map(|(exists, id)| exists.then(|| text(id.trim_ascii()))))
+        let plain = self.at.plain_head();
+        let running =
+            plain.is_none().then(|| self.git(&["rev-parse", "-q", "--verify", "HEAD"]).start()).transpose()?;
+        Ok(|| match running {
+            Some(running) => running.answer().map(|(exists, id)| exists.then(|| text(id.trim_ascii()))),
+            None => Ok(plain.flatten()),
+        })
     }
 
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<Commit> {

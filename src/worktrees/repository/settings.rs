@@ -4,9 +4,10 @@
 //! the sandbox. So those that read or write files never see the settings, but only a selection that names no program.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::worktrees::git::{Git, records, text};
+use crate::worktrees::memo::Sources;
 
 /// How files are compared and converted, and how objects are written.
 const ABOUT_FILES: [&str; 12] = [
@@ -52,6 +53,7 @@ const NOT_COPIED: [&str; 6] =
 struct Setting {
     /// It is the repository's own, and neither the user's nor the system's.
     is_local: bool,
+    file: PathBuf,
     key: String,
     value: String,
 }
@@ -59,19 +61,36 @@ struct Setting {
 pub struct Settings(Vec<Setting>);
 
 impl Settings {
-    pub const LIST: [&str; 4] = ["config", "--list", "--show-scope", "-z"];
+    pub const LIST: [&str; 5] = ["config", "--list", "--show-scope", "--show-origin", "-z"];
 
     pub fn parse(listed: &[u8]) -> Self {
         let mut fields = records(listed).map(text);
         let mut settings = Vec::new();
-        while let Some((scope, setting)) = fields.next().zip(fields.next()) {
+        while let Some(((scope, origin), setting)) = fields.next().zip(fields.next()).zip(fields.next()) {
             let (key, value) = setting.split_once('\n').unwrap_or((&setting, "true"));
             if scope != "command" {
                 let is_local = scope == "local" || scope == "worktree";
-                settings.push(Setting { is_local, key: key.to_owned(), value: value.to_owned() });
+                let file = origin.strip_prefix("file:").unwrap_or_default().into();
+                settings.push(Setting { is_local, file, key: key.to_owned(), value: value.to_owned() });
             }
         }
         Self(settings)
+    }
+
+    /// `usual` are the files that git reads first. This adds all others that it read, or would include if they were there.
+    pub fn sources(&self, git: &Git, mut usual: Vec<PathBuf>) -> Sources {
+        for Setting { file, key, value, .. } in &self.0 {
+            if !file.is_absolute() || key.starts_with("includeif.onbranch:") {
+                return None;
+            }
+            if key == "include.path" || (key.starts_with("includeif.") && key.rsplit('.').next() == Some("path")) {
+                usual.push(git.resolve(value, file.parent()?)?);
+            }
+            if !usual.contains(file) {
+                usual.push(file.clone());
+            }
+        }
+        Some(usual)
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

@@ -6,6 +6,7 @@ mod merges;
 mod parallel;
 mod repositories;
 mod side_effects;
+mod surveys;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -194,12 +194,14 @@ fn our_copy_of_any_index_is_read_as_git_reads_it() {
             "{form}"
         );
         let (stored, id_bytes) = (fs::read(folder.index()).unwrap(), folder.home.settings.id_bytes());
-        let paths = git::terminated(index::parse(&stored, id_bytes).unwrap().iter().map(|known| known.path));
+        let paths = git::terminated(index::parse(&stored, id_bytes).unwrap().known.iter().map(|known| known.path));
         assert_eq!(paths, folder.git(&["ls-files", "-z"]).bytes().unwrap(), "{form}");
-        let whole = index::parse(&stored, id_bytes);
+        let tree = index::parse(&stored, id_bytes).unwrap().tree;
+        assert_eq!(tree, folder.git(&["write-tree"]).line().ok(), "{form}");
+        let whole = index::parse(&stored, id_bytes).map(|index| index.known);
         assert!(
             (0..stored.len())
-                .map(|end| index::parse(&stored[..end], id_bytes))
+                .map(|end| index::parse(&stored[..end], id_bytes).map(|index| index.known))
                 .all(|cut| cut.is_none() || cut == whole)
         );
     }
