@@ -36,6 +36,8 @@ pub enum Opening {
     Fetch(CopyName),
     /// The top of the copy comes back, or why there is none. Its files stay as they are.
     Locate(CopyName),
+    /// Those of these files come back that the copy has and has not delivered.
+    Unknown { copy: CopyName, paths: Vec<String> },
     /// [`Attaching`]s come back, and the file goes there if one of them asks for it.
     Attach { digest: String, name: String },
     /// A [`Listing`] comes back: that of the guest if it is still open, or else of a CLI that is started for it.

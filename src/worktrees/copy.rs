@@ -10,8 +10,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{age, children, copy_index, key, real, remove_all};
-use super::git::{Run, records, text};
+use super::changes::vacated;
+use super::files::{age, children, copy_index, key, real, remove_all, to_path};
+use super::git::{Run, records, terminated, text};
 use super::mirror::{Mirror, Move};
 use super::repository::Commit;
 use super::root::{INDEXES, Root};
@@ -109,7 +110,8 @@ impl FarCopy {
 
     fn write(&self, record: &Record) -> Result<()> {
         let json = serde_json::to_vec(record).map_err(std::io::Error::other)?;
-        self.replace(EXCLUDE, [&*record.shipment.exclude, &record.setup.made].concat().as_bytes())?;
+        let withheld: String = record.shipment.withheld.iter().map(|path| pattern_of(path.as_bytes())).collect();
+        self.replace(EXCLUDE, [&*record.shipment.exclude, &withheld, &record.setup.made].concat().as_bytes())?;
         self.replace(RECORD, &json)
     }
 
@@ -167,7 +169,13 @@ impl FarCopy {
             let folder = match &old {
                 Some(old) => {
                     let folder = Folder::find(&self.root, &self.top())?;
-                    self.git(&folder, &["read-tree", "-m", "-u", &old.known.tree, &files.tree]).done()?;
+                    // One that the agent made has gone home and is not sent back, but it stays here too.
+                    if !shipment.withheld.is_empty() {
+                        let forget = folder.git(&["update-index", "-z", "--force-remove", "--stdin"]);
+                        forget.input(terminated(&shipment.withheld)).done()?;
+                    }
+                    let known = folder.home.without(&old.known.tree, &shipment.withheld)?;
+                    self.git(&folder, &["read-tree", "-m", "-u", &known, &files.tree]).done()?;
                     folder
                 }
                 None => self.create(shipment)?,
@@ -175,6 +183,11 @@ impl FarCopy {
             if old.as_ref().is_none_or(|old| old.shipment.head != *head) {
                 set_head(&folder, head)?;
             }
+        }
+        if old.as_ref().is_some_and(|old| old.shipment.branch != shipment.branch) {
+            let folder = Folder::find(&self.root, &self.top())?;
+            // The name is not worth a failed turn, as when the agent has left its branch.
+            _ = folder.home.git(&["branch", "-M", "--", shipment.branch()]).done();
         }
         fs::create_dir_all(self.top().join(&shipment.subfolder))?;
         let (name, setup) = (self.name.clone(), old.map(|old| old.setup).unwrap_or_default());
@@ -197,13 +210,15 @@ impl FarCopy {
             remove_all(&replaced)?;
             fs::rename(&git_dir, replaced)?;
         }
-        self.init(&top, shipment).args(["-b", shipment.branch.as_deref().unwrap_or("main")]).done()?;
+        self.init(&top, shipment).args(["-b", shipment.branch()]).done()?;
         ["info", "hooks"].iter().try_for_each(|folder| fs::create_dir_all(git_dir.join(folder)))?;
         fs::write(git_dir.join("info/attributes"), &shipment.attributes)?;
         // The settings of this machine's user would leave out or convert files that home's do not.
         let exclude = self.place().join(EXCLUDE).to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");
         let own = format!("[core]\n\texcludesFile = \"{exclude}\"\n\tattributesFile =\n\tautocrlf = false\n");
-        fs::write(git_dir.join("config"), fs::read_to_string(git_dir.join("config"))? + &own)?;
+        // A container has no identity to commit with, and only the changes of a commit go home.
+        let identity = "[user]\n\tname = agent\n\temail = agent@localhost\n[commit]\n\tgpgSign = false\n";
+        fs::write(git_dir.join("config"), fs::read_to_string(git_dir.join("config"))? + &own + identity)?;
         fs::write(self.alternates(), self.borrowed())?;
         Folder::find(&self.root, &top)
     }
@@ -257,6 +272,12 @@ impl FarCopy {
         if tree == known.tree {
             return Ok(None);
         }
+        // A scan leaves out what it cannot read, which home would take for a deletion.
+        let edits = folder.home.edits(&known.tree, &tree)?;
+        if let Some(file) = vacated(&edits).map(|path| self.top().join(to_path(path))).find(|file| is_unreadable(file))
+        {
+            return Err(Error::Unusable(file, "it cannot be read".into()));
+        }
         let id = folder.home.fixed_commit(&tree, Some(&base), "The work")?;
         let pack = folder.home.pack(&id, &[&base, &known.id])?;
         let has_moved = self.moves().iter().skip(moves).any(|it| it.is_reset || (it.is_checkout && it.from != it.to));
@@ -268,6 +289,16 @@ impl FarCopy {
         // In the agent's own repository, its `git gc` could remove them.
         unpack(|args| self.git_in_objects(args), pack, &[])?;
         self.record()?.map_or(Ok(()), |record| self.write(&Record { known, ..record }))
+    }
+
+    /// Those of the files at `paths`, from the top, that are here and that home does not know, since they are ignored.
+    pub fn unknown(&self, mut paths: Vec<String>) -> Result<Vec<String>> {
+        let _lock = self.lock()?;
+        let Some(Record { known, .. }) = self.record()? else { return Ok(Vec::new()) };
+        paths.retain(|path| !path.contains('\n') && self.top().join(path).is_file());
+        let asked: String = paths.iter().map(|path| format!("{}:{path}\n", known.tree)).collect();
+        let found = self.git_in_objects(&["cat-file", "--batch-check=%(objecttype)"]).input(asked).line()?;
+        Ok(paths.into_iter().zip(found.lines()).filter(|(_, kind)| *kind != "blob").map(|(path, _)| path).collect())
     }
 
     /// Removes the copies, of any project, that have long been unused. Each is moved away first, since the link may end at
@@ -307,6 +338,11 @@ impl FarCopy {
         remove_all(&self.root.join(INDEXES, key(self.top())))?;
         self.git_in_objects(&["update-ref", "-d", &format!("refs/copies/{}", self.name.id)]).done()
     }
+}
+
+fn is_unreadable(file: &Path) -> bool {
+    let opened = file.symlink_metadata().and_then(|found| found.is_file().then(|| fs::File::open(file)).transpose());
+    opened.is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
 }
 
 /// The line of an ignore file that matches this path alone.

@@ -8,13 +8,13 @@ use std::fs;
 use serde::{Deserialize, Serialize};
 
 use super::files::{is_real_file, key};
-use super::git::{Run, is_object_id, text};
+use super::git::{Run, is_object_id, records, terminated, text};
 use super::repository::{Commit, Repository};
 use super::undone::{Overlap, States};
 use super::work::UNDONE;
 use super::{Error, Folder, Owner, Result, Work};
 
-/// Files of credentials count as ignored unless they are committed, since a folder may have no rule for them.
+/// Files of credentials are not sent unless they are committed, since a folder may have no rule for them.
 const SECRETS: [&str; 2] = [".env", ".env.*"];
 const NO_SECRETS: [&str; 4] = [".env*.example", ".env*.sample", ".env*.template", ".env*.dist"];
 const MAX_KNOWN: usize = 256;
@@ -42,6 +42,9 @@ pub struct Shipment {
     pub(super) branch: Option<String>,
     /// What is ignored here, beside what the `.gitignore` files say.
     pub(super) exclude: String,
+    /// The files of credentials that were left out. The copy ignores those that it has under these names.
+    #[serde(default)]
+    pub(super) withheld: Vec<String>,
     /// The text of `info/attributes`.
     pub(super) attributes: String,
     pub(super) subfolder: String,
@@ -59,6 +62,12 @@ pub struct Delivery {
     pub(super) has_moved: bool,
 }
 
+impl Shipment {
+    pub(super) fn branch(&self) -> &str {
+        self.branch.as_deref().unwrap_or("main")
+    }
+}
+
 impl Work {
     /// Equal for work that leaves the same files.
     pub fn files(&self) -> &str {
@@ -72,29 +81,32 @@ impl Repository {
         ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].iter().fold(run, |run, name| run.env(name, "@946684800 +0000")).line()
     }
 
-    /// `tree` without the files of credentials that the commit `head` lacks.
-    fn without_secrets(&self, tree: String, head: Option<&str>) -> Result<String> {
+    /// `tree` without the files of credentials that the commit `head` lacks, and their paths.
+    fn without_secrets(&self, tree: String, head: Option<&str>) -> Result<(String, Vec<String>)> {
         let empty = || self.git(&["hash-object", "-t", "tree", "--stdin"]).line();
         let committed = head.map_or_else(empty, |head| Ok(head.to_owned()))?;
         let added = self.git(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &committed, &tree, "--"]);
         let added = added.args(SECRETS.map(|name| format!(":(glob)**/{name}")));
         let secrets = added.args(NO_SECRETS.map(|name| format!(":(glob,exclude)**/{name}"))).bytes()?;
-        if secrets.is_empty() {
-            return Ok(tree);
+        let paths: Vec<_> = records(&secrets).map(text).collect();
+        Ok((self.without(&tree, &paths)?, paths))
+    }
+
+    pub(super) fn without(&self, tree: &str, paths: &[String]) -> Result<String> {
+        if paths.is_empty() {
+            return Ok(tree.to_owned());
         }
         let scratch = self.root.scratch()?;
         let git = |args: &[&str]| self.git_on_files(args).index(&scratch.path().join("index"));
-        git(&["read-tree", &tree]).done()?;
-        git(&["update-index", "-z", "--force-remove", "--stdin"]).input(secrets).done()?;
+        git(&["read-tree", tree]).done()?;
+        git(&["update-index", "-z", "--force-remove", "--stdin"]).input(terminated(paths)).done()?;
         git(&["write-tree"]).line()
     }
 
-    /// The patterns that hold in all of the user's repositories, then this one's own, and then those for credentials.
+    /// The patterns that hold in all of the user's repositories, and then this one's own.
     fn ignore_rules(&self) -> String {
         let users = fs::read(self.root.git.ignore_file(self.settings.users("core.excludesfile"))).unwrap_or_default();
-        let secrets = SECRETS.map(String::from).into_iter().chain(NO_SECRETS.map(|name| format!("!{name}")));
-        let rules = [text(&users), self.info("exclude")].into_iter().chain(secrets);
-        rules.map(|rules| rules + "\n").collect()
+        format!("{}\n{}\n", text(&users), self.info("exclude"))
     }
 
     fn info(&self, name: &str) -> String {
@@ -132,7 +144,8 @@ impl Folder {
 
     pub fn shipment(&self, owner: &Owner) -> Result<Shipment> {
         let (home, mut snapshot) = (&self.home, self.snapshot()?);
-        snapshot.tree = home.without_secrets(snapshot.tree, snapshot.head.as_deref())?;
+        let withheld;
+        (snapshot.tree, withheld) = home.without_secrets(snapshot.tree, snapshot.head.as_deref())?;
         let committed = snapshot.head.as_ref().map_or_else(|| snapshot.tree.clone(), |head| format!("{head}^{{tree}}"));
         let head = home.fixed_commit(&committed, None, "The user's last commit, without its history")?;
         let base = home.fixed_commit(&snapshot.tree, Some(&head), "The caller's files")?;
@@ -152,6 +165,7 @@ impl Folder {
             files,
             branch: home.at.branch(),
             exclude,
+            withheld,
             attributes,
             subfolder: self.far_subfolder(),
             conflicts,

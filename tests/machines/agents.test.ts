@@ -7,6 +7,7 @@ import { clonedRepository, TRUST } from "../config/repository.ts";
 import { addSkill, HTTP_SECRET, startServers, STDIO_SECRET } from "../own-commands/support.ts";
 import { scratch, startMock, until, writeFile } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
+import { project } from "../worktrees/project.ts";
 import { farMachine, home } from "./support.ts";
 
 const mock = await startMock();
@@ -51,6 +52,13 @@ for (const preset of PRESETS) {
       const { stdout, stderr } = await here.start(folder, ["commands", preset]).done;
       assert.match(stdout, /^\/far-skill +Does far-skill/m, stderr);
       assert.deepEqual(globSync(join(far.home, ".local/share/dsh-supervisor/copies/*/*/files", basename(folder))), []);
+    });
+
+    test("edits an ignored file, and the user is told that it stays there", async () => {
+      const repo = project();
+      const turn = await here.run(repo.path, preset, `[[write node_modules/patch.js x]] [[write ${repo.path}/kept.js x]]`);
+      assert.equal(turn.notices, "Ignored files stay on box, so the changes to node_modules/patch.js are not in your folder.");
+      assert.equal(repo.read("kept.js"), "x\n");
     });
 
     test("is asked again for an answer that fits the schema", async () => {

@@ -51,6 +51,26 @@ describe("a copy", { concurrency: 2 }, () => {
     assert.ok(existsSync(join(plain, ".env")) && existsSync(join(plain, "made.txt")));
   });
 
+  test("sends home a file of credentials that the agent makes, keeps it, and never overwrites the user's", async () => {
+    const repo = project();
+    const ask = conversation(repo.path, "box", "--access", "danger-full-access");
+    await ask("echo agent > .env");
+    assert.equal(repo.read(".env"), "agent\n");
+    repo.write(".env", "hush");
+    assert.equal(await ask("cat .env; echo again > .env"), "agent");
+    assert.deepEqual([repo.read(".env"), repo.branches()], ["hush", []]);
+  });
+
+  test("follows the user to another branch, and its agent can commit without an identity there", async () => {
+    const repo = project();
+    const ask = conversation(repo.path);
+    await ask("true");
+    repo.git("checkout", "-qb", "main-2/feature");
+    const commit = "rm test.js; mkdir test.js; echo x > test.js/a; git add -A; git commit -qm Change";
+    assert.equal(await ask(`${commit} && git status -sb`), "## main-2/feature");
+    assert.equal(repo.read("test.js/a"), "x\n");
+  });
+
   test("ignores and converts files by the user's rules here, as they are now, and not by those there", async () => {
     const repo = project();
     const ask = conversation(repo.path);

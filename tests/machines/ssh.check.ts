@@ -125,6 +125,15 @@ test("a command machine works as an ordinary user, in a mount namespace that hid
   const boxed = home(mock, { shell: { ...SHELL, machine: "box" } }, { machines: { box: { command } } });
   const turn = await boxed.run(repo.path, "shell", `RUN: echo $(id -u) $(ls ${hidden} | wc -l); ${set(0, "new")}`);
   assert.deepEqual([turn.text.trim(), repo.changed(), repo.branches()], [`${NOBODY} 0`, ["one: new"], []], turn.all);
+
+  // Only such a user can be kept from reading a file, which must not come home as its deletion.
+  repo.write("docs/a.md", "text");
+  for (const path of ["list.txt", "docs"]) {
+    const locked = await boxed.run(repo.path, "--session", "s", "shell", `RUN: chmod 000 ${path}`);
+    assert.match(locked.all, new RegExp(`${path}.* cannot be read`));
+    const cured = await boxed.run(repo.path, "--session", "s", "shell", `RUN: chmod u+rwX ${path}`);
+    assert.deepEqual([cured.code, repo.changed(), repo.read("docs/a.md")], [0, ["one: new"], "text"], cured.all);
+  }
 });
 
 test("the agents of one host share one connection", async () => {

@@ -87,6 +87,19 @@ impl FarEnd {
         sender.send(&self.copy(name).await.map(|copy| copy.top())).await
     }
 
+    pub(super) async fn name_unknown(
+        &self,
+        name: CopyName,
+        paths: Vec<String>,
+        mut sender: Sender,
+    ) -> Result<(), Closed> {
+        let unknown = async {
+            let copy = self.copy(name).await?;
+            blocking(move || copy.unknown(paths)).await
+        };
+        sender.send(&unknown.await.unwrap_or_default()).await
+    }
+
     pub(super) async fn deliver(&self, name: CopyName, (mut sender, mut receiver): Channel) -> Result<(), Closed> {
         let found = async {
             let copy = self.copy(name).await?;

@@ -159,6 +159,7 @@ impl FarEnd {
             }
             Opening::Fetch(copy) => self.deliver(copy, (sender, receiver)).await,
             Opening::Locate(copy) => self.locate(copy, sender).await,
+            Opening::Unknown { copy, paths } => self.name_unknown(copy, paths, sender).await,
             Opening::Attach { digest, name } => self.attach(&digest, &name, (sender, receiver)).await,
             Opening::Commands { guest, parent, terms } => self.list_commands(guest, parent, *terms, sender).await,
         }

@@ -229,6 +229,9 @@ impl Bridge {
                 if tool.status != ToolStatus::Running && !only_reads {
                     open.has_written.notify_one();
                 }
+                if (tool.kind, tool.status) == (ToolKind::Edit, ToolStatus::Done) {
+                    open.copy.iter().for_each(|copy| copy.note_edits(&tool.paths));
+                }
                 Signal::Event(Event::Tool(tool))
             }
             Report::Request { id, subject } => Signal::Event(Event::Request(Box::new(Request { id, subject }))),
@@ -239,6 +242,7 @@ impl Bridge {
                 open.is_in_turn.store(false, Ordering::Relaxed);
                 if let Some(copy) = &open.copy {
                     copy.merge().await?;
+                    copy.tell_ignored_edits().await?;
                 }
                 Signal::Event(Event::Finish(match (finish, self.start.prepared.route.machine()) {
                     (Finish::Failed { failure }, Some(machine)) => on_machine(*failure, machine).into(),

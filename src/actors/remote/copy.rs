@@ -1,12 +1,15 @@
 //! Keeps a conversation's folder here and its copy at the far end in step. The folder and the branch of unmerged work
 //! are the truth: the copy is made from them, and all that changes in it is put on that branch.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Start;
 use super::bridge::Bridge;
-use crate::actors::subagent::Subagents;
+use crate::actors::subagent::{Subagents, named};
 use crate::common::events::NoticeKind;
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::isolation::Copied;
@@ -15,6 +18,8 @@ use crate::machines::wire::{Filling, MAX_PACK_BYTES, Opening};
 use crate::machines::{Closed, Connection};
 use crate::runtime::unblock;
 use crate::worktrees::{self, Delivery, Folder, Owner, Worktrees};
+
+const MAX_EDITED: usize = 1000;
 
 /// Why a bridge cannot go on.
 pub enum Trouble {
@@ -51,6 +56,8 @@ pub struct HomeCopy {
     pub(super) owner: Owner,
     /// One transfer or merge at a time. It holds the changes that a person last refused to have merged.
     pub(super) turn: tokio::sync::Mutex<Option<String>>,
+    /// From the top, the files that this turn's cards show as edited.
+    edited: Mutex<BTreeSet<String>>,
 }
 
 pub struct Sent {
@@ -108,7 +115,7 @@ impl HomeCopy {
     pub async fn new(bridge: &Arc<Bridge>, connection: &Arc<Connection>) -> Result<Self, Trouble> {
         let (worktrees, folder, owner) = locate(&bridge.start).await.map_err(failed(SEND))?;
         let (bridge, connection) = (Arc::clone(bridge), Arc::clone(connection));
-        Ok(Self { bridge, connection, worktrees, folder, owner, turn: tokio::sync::Mutex::default() })
+        Ok(Self { bridge, connection, worktrees, folder, owner, turn: Default::default(), edited: Default::default() })
     }
 
     pub(super) fn machine(&self) -> &str {
@@ -176,6 +183,36 @@ impl HomeCopy {
             .machine()
             .into_iter()
             .fold(failure, |it, machine| super::on_machine(it, machine))
+    }
+
+    /// `paths` are as a card names them here.
+    pub fn note_edits(&self, paths: &[String]) {
+        let (tops, mut edited) = (self.spellings(), self.edited.lock());
+        for path in paths.iter().take(MAX_EDITED.saturating_sub(edited.len())).map(|it| self.folder.path().join(it)) {
+            let within = tops.iter().find_map(|top| path.strip_prefix(top).ok());
+            let within = within.filter(|it| it.components().all(|part| matches!(part, Component::Normal(_))));
+            edited.extend(within.map(|it| it.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")));
+        }
+    }
+
+    /// A card shows an edit under the file's path here, so the user would take one of an ignored file as made here.
+    pub async fn tell_ignored_edits(&self) -> Result<(), Closed> {
+        let paths = Vec::from_iter(std::mem::take(&mut *self.edited.lock()));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let opening = Opening::Unknown { copy: self.folder.copy_name(&self.owner), paths };
+        let ignored: Vec<String> = self.connection.channel(&opening).await?.1.receive().await?;
+        if !ignored.is_empty() {
+            let (files, machine) = (named(&ignored), self.machine());
+            let text = words!(
+                "Ignored files stay on {machine}, so the changes to {files} are not in your folder.",
+                "被忽略的文件会留在 {machine} 上，因此对 {files} 的更改不在你的文件夹中。",
+                files
+            );
+            self.bridge.notify(NoticeKind::Other, text).await;
+        }
+        Ok(())
     }
 
     pub async fn checkpoint(&self) -> Result<(), Trouble> {

@@ -42,8 +42,8 @@ impl Who {
         let branches = listed(BTreeSet::from_iter(known.iter().chain(found.iter().map(|work| &work.branch))));
         (!branches.is_empty()).then(|| {
             words!(
-                "Work of its own subagents is not part of its changes. It is unmerged on {branches}.",
-                "它的改动不包含其下级子智能体的工作。那些工作尚未合并，位于 {branches}。"
+                "Work of its own subagents, or that was held back from another machine, is not part of its changes. It is unmerged on {branches}.",
+                "它的改动不包含其下级子智能体的工作，也不包含从其他机器带回但未获合并的工作。那些工作尚未合并，位于 {branches}。"
             )
         })
     }
