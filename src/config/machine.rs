@@ -1,6 +1,7 @@
 //! An entry of `machines`: how to reach a supervisor elsewhere.
 
-use std::path::PathBuf;
+use std::env::{join_paths, split_paths};
+use std::path::{PathBuf, absolute};
 
 use serde_json::Value;
 
@@ -55,7 +56,9 @@ impl Machine {
         let mut words_of = |key| fields.list(key).filter(|it| !it.is_empty()).map(|it| with_homes(&it, &host.env));
         let mut kinds = Vec::from_iter(words_of("ssh").map(Kind::Ssh));
         kinds.extend(words_of("command").map(Kind::Command));
-        match fields.get("kubernetes").map(|value| Cluster::parse(fields.path_of("kubernetes"), value)) {
+        // Left empty, it is told what it lacks.
+        let cluster = fields.get("kubernetes").or(value.get("kubernetes").filter(|_| kinds.is_empty()));
+        match cluster.map(|value| Cluster::parse(fields.path_of("kubernetes"), value)) {
             Some(Ok(cluster)) => kinds.push(Kind::Kubernetes(Box::new(cluster))),
             Some(Err(problems)) => fields.problems.extend(problems),
             None => {}
@@ -69,6 +72,9 @@ impl Machine {
         let problems = fields.finish();
         let Some(kind) = kinds.pop().filter(|_| problems.is_empty()) else { return Err(problems) };
         let mut env = host.env.clone();
+        if let Some(files) = env.get_mut("KUBECONFIG") {
+            *files = absolute_paths(files).unwrap_or_else(|| files.clone());
+        }
         if matches!(kind, Kind::Command(_)) {
             env.retain(|name, _| matches(&FOR_COMMANDS, name) || matches(&pass, name));
         }
@@ -82,5 +88,37 @@ impl Machine {
             Kind::Ssh(_) | Kind::Command(_) => None,
             Kind::Kubernetes(cluster) => Some(cluster.max_pods),
         }
+    }
+}
+
+/// The program that opens a link runs in another folder than the host.
+fn absolute_paths(list: &str) -> Option<String> {
+    join_paths(split_paths(list).filter_map(|path| absolute(path).ok())).ok()?.into_string().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn parse(value: &Value) -> Result<Machine, Vec<Problem>> {
+        let env = [("KUBECONFIG".to_owned(), "mine.yaml".to_owned())].into_iter().collect();
+        Machine::parse("m", value, &HostEnv { env, binary: PathBuf::new(), own_paths: Vec::new() })
+    }
+
+    #[test]
+    fn a_relative_kubeconfig_is_that_of_the_hosts_folder() {
+        let machine = parse(&json!({"kubernetes": {"image": "a"}})).unwrap();
+        assert_eq!(PathBuf::from(&machine.env["KUBECONFIG"]), std::env::current_dir().unwrap().join("mine.yaml"));
+    }
+
+    #[test]
+    fn an_empty_kubernetes_needs_an_image() {
+        let problems = parse(&json!({"kubernetes": null})).err().unwrap();
+        assert_eq!(
+            Vec::from_iter(problems.iter().map(Problem::to_string)),
+            ["machines.m.kubernetes.image: is required"]
+        );
     }
 }
