@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::agent::{Agent, AgentArgs, AgentMessage, Orders, Transit};
 use super::policy::admission::{Decision, Urgency, Use};
-use super::policy::pools::Pools;
+use super::policy::pools::{Pools, would_wait_for_ever};
 use super::policy::restart::Breaker;
 use super::root::UNNAMED;
 use super::shared::{Directory, Key, Shared};
@@ -220,10 +220,16 @@ impl State {
                 {
                     return self.tell(&key, AgentMessage::Paused(refusal));
                 }
-                if let Some(refusal) = machine.as_deref().and_then(|machine| self.held_by_ancestors(&key, machine)) {
+                let pods = machine.as_deref().filter(|it| it.max_pods().is_some() && urgency == Urgency::Turn);
+                if let Some(refusal) = pods.and_then(|machine| self.held_by_leads(&key, machine)) {
                     return self.tell(&key, AgentMessage::Paused(refusal));
                 }
                 let decisions = self.admission.want(&key, &root, urgency, machine.as_deref());
+                if pods.is_some() {
+                    // A pod that comes free lets a lead finish, before it goes to one more lead.
+                    let tree = self.shared.subagents.borrow();
+                    self.admission.of(pods).rank(&root, |key| tree.upwards(&key.session).count());
+                }
                 self.carry_out(decisions);
             }
             RegistryMessage::Withdraw(key) => self.admission.withdraw(&key),
@@ -250,16 +256,21 @@ impl State {
         }
     }
 
-    /// A pod cannot be lent, so a subagent whose ancestors hold them all would wait for ever.
-    fn held_by_ancestors(&mut self, key: &Key, machine: &Machine) -> Option<Failure> {
+    fn held_by_leads(&mut self, key: &Key, machine: &Machine) -> Option<Failure> {
         let (most, name, tree) = (machine.max_pods()?, &machine.name, self.shared.subagents.borrow());
-        let is_above = |holder: &Key| tree.beneath(&holder.session).iter().any(|(id, _)| **id == *key.session);
-        let above = self.admission.of(Some(machine)).holders().filter(|(holder, _)| is_above(holder)).count();
+        let is_above = |lead: &Key, other: &Key| {
+            lead.throwaway.is_none() && tree.upwards(&other.session).any(|node| *node.parent == *lead.session)
+        };
         let message = words!(
-            "the agents above it hold all {most} pods on {name}, which is its maxPods",
-            "其上级智能体已占用 {name} 上的全部 {most} 个 Pod（maxPods）"
+            "every pod on {name} is held by an agent that waits for subagents, and maxPods is {most}",
+            "{name} 上的每个 Pod 都被正在等待子智能体的智能体占用，而 maxPods 为 {most}"
         );
-        (above >= most).then(|| Failure::new(Stage::Spawn, Cause::Limit, message))
+        let hint = words!(
+            "Do this task without a subagent, or raise machines.{name}.kubernetes.maxPods.",
+            "请不借助子智能体完成此任务，或调高 machines.{name}.kubernetes.maxPods。"
+        );
+        would_wait_for_ever(self.admission.of(Some(machine)), key, is_above)
+            .then(|| Failure::new(Stage::Spawn, Cause::Limit, message).hint(hint))
     }
 
     fn deliver(&mut self, key: Key, message: AgentMessage) {

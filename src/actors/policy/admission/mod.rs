@@ -4,6 +4,7 @@
 //! person. A tree in which every agent lends keeps one slot
 //! for the next of its own waiters, so it never depends on a slot that it is itself holding up.
 
+use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 use std::hash::Hash;
 
@@ -143,6 +144,17 @@ impl<K: Clone + Eq + Hash> Admission<K> {
 
     pub fn holders(&self) -> impl Iterator<Item = (&K, Use)> {
         self.holders.iter().map(|(key, holder)| (key, holder.doing))
+    }
+
+    pub fn waiters(&self) -> impl Iterator<Item = &K> {
+        self.queues.values().flatten()
+    }
+
+    /// Puts those of `root`'s waiters first that rank highest. Equals keep their order.
+    pub fn rank(&mut self, root: &str, rank: impl Fn(&K) -> usize) {
+        if let Some(queue) = self.queues.get_mut(root) {
+            queue.make_contiguous().sort_by_cached_key(|key| Reverse(rank(key)));
+        }
     }
 
     /// What follows from the changes since the last call.
