@@ -162,8 +162,9 @@ impl Connection {
 
     /// If nobody else uses the link, returns only when nothing of it is left.
     pub async fn release(self: Arc<Self>) {
-        let ended = Arc::into_inner(self).map(|last| last.ended);
-        if let Some(ended) = ended {
+        // A pod's link has no other user, though a task of its conversation may still be ending.
+        let (ended, is_own) = (self.ended.clone(), self.machine.max_pods().is_some());
+        if Arc::into_inner(self).is_some() || is_own {
             wait(ended).await;
         }
     }

@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { describe, test } from "node:test";
+import { IMAGE } from "../../scripts/cluster/image.mjs";
 import { binary, createDsh, offlineAgents, startMock, until } from "../support/index.ts";
+import { callAs } from "../support/leads.ts";
 import { connectMcp } from "../support/mcp.ts";
 import { change, project } from "../worktrees/project.ts";
 import { command, namespace } from "./cluster.ts";
@@ -10,15 +12,27 @@ import { home, SHELL } from "./support.ts";
 
 const mock = await startMock();
 const agents = { "claude-code": { machine: "pods" }, codex: { machine: "pods" }, shell: { ...SHELL, machine: "pods" } };
+const roles = { coder: { provider: "codex" }, script: { provider: "shell" } };
 
 /** The command line at home, with a namespace of its own. */
-async function setUp(name: string, { address, roles, ...fields }: Record<string, any> = {}) {
+async function setUp(name: string, { address, ...fields }: Record<string, any> = {}) {
   const there = await namespace(mock, name);
   const here = home(mock, agents, { machines: { pods: there.machine(fields) }, roles });
   there.logIn(here, address);
   const sleeping = () => until(() => there.processes().some((it) => it.command === "sleep 600"));
-  return { there, here, sleeping, repo: project() };
+  const repo = project();
+  const serve = () => connectMcp([binary, "mcp", "--config", here.config], { env: here.env, cwd: repo.path });
+  return { there, here, sleeping, repo, serve };
 }
+
+/** Delegates, and waits for as long as the subagent runs. */
+async function delegate(server, input: object) {
+  let result = await server.call("subagent_role", input, { timeout: 280_000 });
+  while (result.status === "running")
+    [result] = (await server.call("wait_subagents", { subagent_ids: [result.subagent_id] }, { timeout: 280_000 })).subagents;
+  return result;
+}
+
 const deletePod = (there) => there.kubectl("delete", "pods", "--all", "--wait=false");
 
 describe("in pods", { concurrency: true }, () => {
@@ -64,15 +78,52 @@ describe("in pods", { concurrency: true }, () => {
     await there.emptied();
   });
 
-  test("a pod that is pending for longer than its lease still starts, and then outlives the lease", async () => {
-    const { there, here, repo } = await setUp("late", { spec: { nodeSelector: { late: "yes" } } });
+  test("a cancelled call gives up its pending pod, while the host lives on", async () => {
+    const { there, serve } = await setUp("given-up", { spec: { nodeSelector: { size: "huge" } } });
+    const [server, call] = [await serve(), new AbortController()];
+    const refused = assert.rejects(server.call("subagent_role", { role: "coder", prompt: "wait" }, { signal: call.signal }));
+    await until(async () => (await there.pods()).length > 0);
+    call.abort();
+    await refused;
+    await there.emptied();
+    await server.client.close();
+  });
+
+  test("leads that hold every pod do not wait for each other", async () => {
+    const { there, repo, serve } = await setUp("leads", { maxPods: 2 });
+    const server = await serve();
+    const handOn = (name) => callAs("codex", "subagent_role", { role: "script", prompt: `RUN: touch ${name}.txt` });
+    const leads = ["a", "b"].map((name) => delegate(server, { role: "coder", prompt: `rivals [[hold leads]] ${handOn(name)}` }));
+    await until(() => mock.requestsWith("rivals").length >= 2);
+    mock.release("leads");
+    const refused = (await Promise.all(leads)).filter(({ output }) => /every pod on pods is held.*maxPods is 2/.test(output));
+    assert.equal(refused.length, 1);
+    assert.match(repo.git("status", "--short"), /^\?\? [ab]\.txt\n$/);
+    await server.client.close();
+    await there.emptied();
+  });
+
+  test("a close waits for a pod whose sidecar ignores SIGTERM, and root's plain sh runs Codex's commands", async () => {
+    const initContainers = [{ name: "side", image: IMAGE, restartPolicy: "Always" }];
+    const { there, here, repo } = await setUp("side", { spec: { initContainers }, own: { securityContext: { runAsUser: 0 } } });
+    const turn = await here.run(repo.path, "codex", "[[shell id -u]]");
+    assert.match(turn.text, /Output:\s+0\s*$/, turn.all);
+    assert.deepEqual(await there.left(), []);
+  });
+
+  test("a pod that is pending for longer than its lease, and through an outage, starts and outlives the lease", async () => {
+    const address = "192.0.2.3";
+    await command("ip", "address", "add", address, "dev", "lo");
+    const { there, here, repo } = await setUp("late", { address, spec: { nodeSelector: { late: "yes" } } });
     const running = here.run(repo.path, "shell", "RUN: sleep 65; echo lived");
     await until(async () => (await there.pods()).length > 0);
     const [pod] = await there.pods();
-    await there.kubectl("wait", "--for=delete", pod, "--timeout=65s").then(
-      () => assert.fail("the pending pod was removed"),
-      (error) => assert.match(error.stderr, /timed out/),
-    );
+    const staysFor = (time) => assert.rejects(there.kubectl("wait", "--for=delete", pod, `--timeout=${time}`), /timed out/);
+    await staysFor("45s");
+    await command("ip", "address", "delete", `${address}/32`, "dev", "lo");
+    await staysFor("17s");
+    await command("ip", "address", "add", address, "dev", "lo");
+    await staysFor("3s");
     await there.kubectl("label", "node/node", "late=yes");
     const turn = await running;
     assert.deepEqual([turn.code, turn.text.trim()], [0, "lived"], turn.all);
@@ -124,6 +175,7 @@ describe("in pods", { concurrency: true }, () => {
     volume: [{}, /cannot start: FailedMount.*configmap \\"codex\\" not found/, ["delete", "configmap", "codex"]],
     template: [{ spec: { nodeselector: {} } }, /unknown field \\"spec\.template\.spec\.nodeselector/],
     shell: [{ own: { volumeMounts: [] } }, /cannot start: StartError.*\\"sh\\"/],
+    home: [{ own: { securityContext: { readOnlyRootFilesystem: true } } }, /cannot write to \/home\/agent.*emptyDir/],
     binary: [{ own: { env: [{ name: "PATH", value: "/usr/bin" }] } }, /dsh-supervisor: not found.*needs dsh-supervisor/],
   };
   test("what keeps a pod from starting is named, and nothing is left", { concurrency: 3 }, (t) =>
@@ -142,22 +194,17 @@ describe("in pods", { concurrency: true }, () => {
 });
 
 test("24 subagents through 8 pods all merge, while one pod is deleted in mid-turn", async () => {
-  const { there, here, repo } = await setUp("team", { maxPods: 8, roles: { coder: { provider: "codex" } } });
-  const server = await connectMcp([binary, "mcp", "--config", here.config], { env: here.env, cwd: repo.path });
+  const { there, repo, serve } = await setUp("team", { maxPods: 8 });
+  const server = await serve();
   const all = Array.from({ length: 24 }, (_, at) => at);
   const script = (at) => `[[shell echo ran >> ${at}.txt]] [[hold team]] [[say done]]`;
-  const calls = all.map((at) => server.call("subagent_role", { role: "coder", prompt: script(at) }, { timeout: 280_000 }));
+  const calls = all.map((at) => delegate(server, { role: "coder", prompt: script(at) }));
   await until(() => repo.branches().length >= 8);
   const pods = await there.pods();
   assert.equal(pods.length, 8);
   await there.kubectl("delete", pods[0]);
   mock.release("team");
-  for (const { subagent_id, ...first } of await Promise.all(calls)) {
-    let result = first;
-    while (result.status === "running")
-      [result] = (await server.call("wait_subagents", { subagent_ids: [subagent_id] }, { timeout: 280_000 })).subagents;
-    assert.equal(result.status, "done", JSON.stringify(result));
-  }
+  for (const result of await Promise.all(calls)) assert.equal(result.status, "done", JSON.stringify(result));
   await until(() => repo.branches().length === 0);
   // The mock follows its script again in the new pod, after the line that the lost pod's checkpoint has kept.
   const lines = all.map((at) => repo.read(`${at}.txt`).trim().split("\n").length);
@@ -183,7 +230,7 @@ test("in dsh a conversation keeps one pod, and goes on in a new one after a loss
   await until(() => mock.requestsWith("walrus").some((it) => JSON.stringify(it.messages).includes("Its pod was lost")));
   mock.release("page");
   await sent.turn();
-  assert.match(JSON.stringify(await session.events()), /goes on in a new pod on pods.*was lost \(Deleted\)/);
+  assert.match(JSON.stringify(await session.events()), /goes on in a new pod, because its pod on pods was lost \(Deleted\)/);
   assert.deepEqual(repo.changed(), ["one: new"]);
   await web.stop();
   await there.emptied();

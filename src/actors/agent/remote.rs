@@ -16,6 +16,9 @@ use crate::machines::wire::{Occasion, Order};
 const LOST_WORK: &str = "Its pod was lost, and you are in a new one. The files are as they were at the last checkpoint, so \
                          its last changes may be missing: make those again.";
 
+const LOST_FOLDER: &str = "Its pod was lost, and you are in a new one. Only files on a lasting volume have been kept, so \
+                           check which of its changes are there, and make the others again.";
+
 impl State {
     pub(super) fn remote(&mut self) -> Option<&mut Remote> {
         self.life.process_mut()?.remote.as_mut()
@@ -120,11 +123,11 @@ impl State {
     /// if it cannot.
     pub(super) fn go_on_in_new_pod(&mut self, failure: &Failure) -> bool {
         let Some(process) = self.life.usable_process() else { return false };
-        let machine = process.prepared().route.machine();
-        let Some(machine) = machine.filter(|it| it.max_pods().is_some() && failure.cause == Cause::Crashed) else {
+        let has_pod = process.prepared().route.machine().is_some_and(|machine| machine.max_pods().is_some());
+        if !has_pod || failure.cause != Cause::Crashed {
             return false;
-        };
-        let machine = machine.name.clone();
+        }
+        let has_copy = process.prepared().route.far_folder().is_none();
         if process.phase() == Phase::Starting {
             let Some(mut job) = self.queue.pop_if(Job::may_lose_pod) else { return false };
             job.lose_pod();
@@ -144,13 +147,20 @@ impl State {
         self.record.drop_session();
         job.outbox.change_agent(failure);
         job.request.takeover = job.outbox.with_log(|log| log.takeover(true));
-        job.request.takeover.iter_mut().for_each(|takeover| takeover.messages.push(Message::user(LOST_WORK)));
+        let lost = if has_copy { LOST_WORK } else { LOST_FOLDER };
+        job.request.takeover.iter_mut().for_each(|takeover| takeover.messages.push(Message::user(lost)));
         job.lose_pod();
         let why = &failure.message;
+        let files = if has_copy {
+            words!("Its files are those of the last checkpoint.", "其文件来自最近一个检查点。")
+        } else {
+            words!("Only files on a lasting volume have been kept.", "只有持久卷上的文件得以保留。")
+        };
         let text = words!(
-            "The agent goes on in a new pod on {machine}, from the last checkpoint of its files, because {why}.",
-            "智能体将在 {machine} 上的新 Pod 中从文件的最近一个检查点继续，因为{why}。",
-            why
+            "The agent goes on in a new pod, because {why}. {files}",
+            "智能体将在新的 Pod 中继续，因为{why}。{files}",
+            why,
+            files
         );
         job.notify(NoticeKind::Rebuilt, text);
         self.queue.put_back(job);

@@ -151,6 +151,10 @@ impl State {
                 self.life = Life::Parked;
                 self.registration.stop_asking();
             }
+            // Nobody wants the pod any more, which could stay pending for long.
+            Life::Live(process) if process.remote.as_ref().is_some_and(|remote| remote.is_queued) => {
+                self.stop_process()
+            }
             // The turn that it was started for has not begun, and the user may go on in the terminal.
             Life::Live(process) if self.record.is_away() && process.was_told_to_resume() => self.stop_process(),
             Life::Live(process) if self.key.throwaway.is_some() || !process.prepared().is_resident() => {

@@ -25,6 +25,8 @@ use crate::protocols::{Prompt, Signal};
 const SHORTEST_CHECKPOINT: Duration = Duration::from_secs(1);
 /// Some agents do not show their tools, and some tools run for long.
 const LONGEST_CHECKPOINT: Duration = Duration::from_secs(30);
+/// A pod counts against `maxPods` until it is gone, which takes longer than an agent's grace.
+const POD_REMOVAL: Duration = Duration::from_secs(10);
 /// A CLI starts one relay, or a few while it restarts them.
 const MAX_RELAYS: usize = 8;
 const MAX_DIGEST_BYTES: usize = 64;
@@ -51,11 +53,17 @@ impl Bridge {
         let (bridge, owner) = (Arc::clone(&self), self.owner());
         // A task of its own, so that the agent hears of the end even after a panic.
         let mut carrying = tokio::spawn(async move { bridge.carry(orders).await });
+        let given_up = async {
+            self.stopped(Stop::AtOnce).await;
+            if self.start.prepared.route.machine().is_some_and(|machine| machine.max_pods().is_some()) {
+                sleep(POD_REMOVAL).await;
+            }
+        };
         tokio::select! {
             ended = &mut carrying => if ended.is_err() {
                 owner(LinkEvent::Broken(Failure::new(Stage::Turn, Cause::Internal, "the supervisor panicked on its link")));
             },
-            () = self.stopped(Stop::AtOnce) => carrying.abort(),
+            () = given_up => carrying.abort(),
         }
         drop(slot);
         owner(LinkEvent::Gone);
@@ -71,7 +79,11 @@ impl Bridge {
             Some(Err(failure)) => return self.fail(failure).await,
             None => return,
         };
-        if let Err(trouble) = self.converse(&connection, orders).await {
+        let ended = tokio::select! {
+            ended = self.converse(&connection, orders) => ended,
+            () = self.stopped(Stop::AtOnce) => Ok(()),
+        };
+        if let Err(trouble) = ended {
             let failure = match trouble {
                 Trouble::Link(closed) => connection.failure(closed).await,
                 Trouble::Failed(failure) => *failure,

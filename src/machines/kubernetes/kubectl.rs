@@ -14,6 +14,8 @@ use crate::runtime::within;
 
 pub const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+/// kubectl adds this to any failure to reach the cluster.
+const WRONG_ADVICE: &str = "; if you choose to ignore these errors, turn validation off with --validate=false";
 
 pub struct Kubectl {
     pub opener: Opener,
@@ -72,13 +74,37 @@ impl Kubectl {
     }
 }
 
-/// Names the remedy if kubectl said that the user lacks a right.
-pub fn with_advice(failure: Failure) -> Failure {
-    if !failure.stderr.as_ref().is_some_and(|said| said.contains("is forbidden: User")) {
-        return failure;
+/// Whether kubectl failed for a reason that trying again does not mend.
+pub fn is_refusal(failure: &Failure) -> bool {
+    failure.stderr.as_deref().and_then(advice).is_some()
+}
+
+/// Names the remedy for what kubectl said, in place of one of its own that does not help.
+pub fn with_advice(mut failure: Failure) -> Failure {
+    failure.stderr = failure.stderr.map(|said| said.replace(WRONG_ADVICE, ""));
+    match failure.stderr.as_deref().and_then(advice) {
+        Some(advice) => failure.hint(advice),
+        None => failure,
     }
-    failure.hint(words!(
-        "Your account needs the role in the package's kubernetes/rbac.yaml, in that namespace.",
-        "你的账号需要在该命名空间中拥有软件包内 kubernetes/rbac.yaml 所定义的角色。"
-    ))
+}
+
+fn advice(said: &str) -> Option<Words> {
+    Some(if said.contains("is forbidden: User") {
+        words!(
+            "Your account needs the role in the package's kubernetes/rbac.yaml, in that namespace.",
+            "你的账号需要在该命名空间中拥有软件包内 kubernetes/rbac.yaml 所定义的角色。"
+        )
+    } else if said.contains("provide credentials") || said.contains("must be logged in") {
+        words!(
+            "The cluster does not accept the login in your kubeconfig. Log in to it again.",
+            "集群不接受你的 kubeconfig 中的登录信息。请重新登录。"
+        )
+    } else if said.contains("localhost:8080") {
+        words!(
+            "kubectl tries that address when it has no kubeconfig or no current context. Check `kubectl config current-context`.",
+            "kubectl 在没有 kubeconfig 或当前上下文时会尝试该地址。请检查 `kubectl config current-context`。"
+        )
+    } else {
+        return None;
+    })
 }

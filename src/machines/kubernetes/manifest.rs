@@ -12,6 +12,8 @@ pub const LEASE: Duration = Duration::from_secs(60);
 const TIME_TO_LIVE: Duration = Duration::from_secs(10);
 /// A pipe that the link holds open. Every container can write to this folder, even with a read-only root.
 const PIPE: &str = "/dev/shm/dsh-link";
+/// Comes before the name of a folder that every agent needs, on the link's stderr.
+pub const UNWRITABLE: &str = "cannot write: ";
 
 pub fn job(name: &str, cluster: &Cluster) -> Value {
     let mut template = cluster.template.clone();
@@ -45,5 +47,7 @@ fn first_process() -> String {
 
 /// The `exit` keeps the shell, which holds the pipe, from replacing itself with `serve`.
 pub fn link_process() -> String {
-    format!("mkfifo {PIPE} 2>/dev/null; exec 9>{PIPE}; dsh-supervisor serve 9>&-; exit")
+    let check = format!(r#"[ -w "$it" ] || {{ echo "{UNWRITABLE}$it" >&2; exit 1; }}"#);
+    let checks = format!(r#"for it in "$HOME" "${{TMPDIR:-/tmp}}"; do {check}; done"#);
+    format!("mkfifo {PIPE} 2>/dev/null; exec 9>{PIPE}; {checks}; dsh-supervisor serve 9>&-; exit")
 }

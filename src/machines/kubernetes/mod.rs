@@ -12,12 +12,12 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::time::{Instant, sleep};
 
-use self::kubectl::{Kubectl, MAX_OUTPUT_BYTES, with_advice};
-use self::manifest::LEASE;
+use self::kubectl::{Kubectl, MAX_OUTPUT_BYTES, is_refusal, with_advice};
+use self::manifest::{LEASE, UNWRITABLE};
 use self::status::{Event, List, Pod, State};
 use self::wait::{Step, Wait};
 use super::open::{Opener, Queued, Remains};
-use crate::common::failure::{Cause, Failure};
+use crate::common::failure::{Cause, Failure, Stage};
 use crate::config::Cluster;
 use crate::process::Spawned;
 use crate::runtime::within;
@@ -29,6 +29,12 @@ const PARTING_LIMIT: Duration = Duration::from_secs(10);
 /// A pending pod is watched for a period, and then its events are read. Periods grow with its age.
 const SHORTEST_PERIOD: Duration = Duration::from_secs(4);
 const LONGEST_PERIOD: Duration = Duration::from_secs(15);
+/// How long the cluster may be out of reach while a pod is pending. It fits into what is left of the lease.
+const OUTAGE_LIMIT: Duration = Duration::from_secs(25);
+const OUTAGE_PAUSE: Duration = Duration::from_secs(2);
+
+/// A pod's name and state.
+type Sighting = (String, State);
 
 pub struct Job {
     name: String,
@@ -83,14 +89,8 @@ impl Job {
         let (created, mut renewed) = (Instant::now(), Instant::now());
         let (mut wait, mut known) = (Wait::new(self.machine()), None);
         loop {
-            let seen =
-                self.watch(known.as_ref(), (created.elapsed() / 4).clamp(SHORTEST_PERIOD, LONGEST_PERIOD)).await?;
-            let state = match (&seen, &known) {
-                (Some((pod, State::Starting)), _) => self.state_by_events(pod).await?,
-                (Some((_, state)), _) => state.clone(),
-                (None, Some(_)) => self.state_now(REQUEST_LIMIT).await?,
-                (None, None) => self.state_by_events(&self.name).await?,
-            };
+            let period = (created.elapsed() / 4).clamp(SHORTEST_PERIOD, LONGEST_PERIOD);
+            let (seen, state) = persist(|| self.look(known.as_ref(), period)).await?;
             known = seen.or(known);
             match (wait.step(state, created.elapsed())?, &known) {
                 (Step::Connect, Some((pod, _))) => return Ok(pod.clone()),
@@ -104,12 +104,20 @@ impl Job {
         }
     }
 
-    /// The pod's name and state, as soon as that says something new, or else after `period`.
-    async fn watch(
-        &self,
-        known: Option<&(String, State)>,
-        period: Duration,
-    ) -> Result<Option<(String, State)>, Failure> {
+    /// What [`Self::watch`] has seen, and the state with any reason that only the events give.
+    async fn look(&self, known: Option<&Sighting>, period: Duration) -> Result<(Option<Sighting>, State), Failure> {
+        let seen = self.watch(known, period).await?;
+        let state = match (&seen, known) {
+            (Some((pod, State::Starting)), _) => self.state_by_events(pod).await?,
+            (Some((_, state)), _) => state.clone(),
+            (None, Some(_)) => self.state_now(REQUEST_LIMIT).await?,
+            (None, None) => self.state_by_events(&self.name).await?,
+        };
+        Ok((seen, state))
+    }
+
+    /// The pod, as soon as its state says something new, or else after `period`.
+    async fn watch(&self, known: Option<&Sighting>, period: Duration) -> Result<Option<Sighting>, Failure> {
         let args = ["get", "pods", &self.selector(), "--watch", r#"--output=jsonpath={@}{"\n"}"#];
         let ((_, stdout), remains) = Remains::of(self.kubectl.spawn(&args)?);
         let (mut lines, mut seen) = (BufReader::new(stdout.take(MAX_OUTPUT_BYTES)).lines(), None);
@@ -147,11 +155,25 @@ impl Job {
 
     async fn set_deadline(&self, age: Option<Duration>) -> Result<(), Failure> {
         let patch = format!("--patch={}", manifest::deadline(age));
-        self.kubectl.run(&["patch", "job", &self.name, "--type=merge", &patch], "", REQUEST_LIMIT).await.map(drop)
+        let args = ["patch", "job", &self.name, "--type=merge", &patch];
+        persist(|| async {
+            match self.kubectl.run(&args, "", REQUEST_LIMIT).await {
+                // The next look at the pod tells of its loss.
+                Err(failure) if failure.stderr.as_ref().is_some_and(|said| said.contains("(NotFound)")) => Ok(()),
+                outcome => outcome.map(drop),
+            }
+        })
+        .await
     }
 
     /// Puts the cluster's reason in place of `failure`, if the link failed because its pod was lost.
     pub async fn explain(&self, failure: Failure) -> Failure {
+        let mut said = failure.stderr.iter().flat_map(|said| said.lines());
+        if let Some(folder) =
+            said.find_map(|line| line.strip_prefix(UNWRITABLE)).filter(|_| failure.stage == Stage::Spawn)
+        {
+            return wait::unwritable(self.machine(), folder);
+        }
         match self.state_now(PARTING_LIMIT).await {
             Ok(State::Lost(why)) => {
                 let hint = failure.hint.filter(|_| failure.cause == Cause::Crashed);
@@ -171,5 +193,20 @@ impl Job {
         // A user's kuberc may turn on a question before each deletion.
         let args = ["delete", "job", &self.name, "--cascade=foreground", "--ignore-not-found", "--interactive=false"];
         self.kubectl.run(&args, "", PARTING_LIMIT).await.is_ok()
+    }
+}
+
+/// A wait of many minutes must not end at one request that fails.
+async fn persist<T, F: Future<Output = Result<T, Failure>>>(request: impl Fn() -> F) -> Result<T, Failure> {
+    let mut failing_since = None;
+    loop {
+        match request().await {
+            Err(failure)
+                if !is_refusal(&failure) && failing_since.get_or_insert_with(Instant::now).elapsed() < OUTAGE_LIMIT =>
+            {
+                sleep(OUTAGE_PAUSE).await;
+            }
+            outcome => return outcome,
+        }
     }
 }

@@ -125,6 +125,11 @@ impl Pod {
         let waits_for = |reasons: &[&str]| {
             containers().filter_map(|it| it.state.waiting.as_ref()).find(|it| reasons.contains(&&*it.reason))
         };
+        let failed = || {
+            let mut ends = containers().filter_map(|it| Some((&it.name, it.state.terminated.as_ref()?)));
+            let (name, end) = ends.find(|(_, end)| end.exit_code != 0)?;
+            Some(format!("container {name}: {}", end.text()))
+        };
         let own = main.iter().find(|it| it.name == agent).map(|it| &it.state);
         if let Some(disruption) = condition("DisruptionTarget", "True") {
             State::Lost(disruption.why.text())
@@ -141,15 +146,14 @@ impl Pod {
                 _ => State::Failed(end.text()),
             }
         } else if phase == "Failed" {
-            let mut ends = containers().filter_map(|it| Some((&it.name, it.state.terminated.as_ref()?)));
-            let failed = ends.find(|(_, end)| end.exit_code != 0);
-            State::Failed(failed.map_or_else(|| phase.clone(), |(name, end)| format!("{name}: {}", end.text())))
+            State::Failed(failed().unwrap_or_else(|| phase.clone()))
         } else if own.is_some_and(|it| it.running.is_some()) {
             State::Running
         } else if let Some(why) = waits_for(&HOPELESS) {
             State::Failed(why.text())
-        } else if let Some(why) = waits_for(&RETRIED) {
-            State::Retrying(why.text())
+        } else if let Some(why) = waits_for(&RETRIED).map(Why::text).or_else(failed) {
+            // A sidecar that keeps crashing shows as ended for most of the time.
+            State::Retrying(why)
         } else {
             condition("PodScheduled", "False").map_or(State::Starting, |it| State::Waiting(it.why.text()))
         }
@@ -162,7 +166,7 @@ pub fn state_by(events: &[Event]) -> State {
         return State::Starting;
     };
     match &*why.reason {
-        "FailedCreate" => State::Retrying(why.text()),
+        "FailedCreate" | "BackOff" => State::Retrying(why.text()),
         // A missing Secret or ConfigMap. Other volumes can take minutes.
         "FailedMount" if why.message.ends_with("not found") => State::Retrying(why.text()),
         "Scheduled" | "SuccessfulCreate" | "Pulled" | "Created" | "Started" => State::Starting,

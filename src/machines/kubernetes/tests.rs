@@ -3,9 +3,10 @@ use std::time::Duration;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::kubectl::{is_refusal, with_advice};
 use super::status::{Event, List, Pod, State, state_by};
 use super::wait::{PENDING_LIMIT, RETRY_LIMIT, Step, Wait};
-use crate::common::failure::Cause;
+use crate::common::failure::{Cause, Failure, Stage};
 
 fn state(status: &Value) -> State {
     serde_json::from_value::<Pod>(json!({"status": status})).unwrap().state("agent")
@@ -36,7 +37,11 @@ fn a_pod_is_judged_by_the_container_of_the_agent() {
         (json!({"phase": "Failed", "reason": "Evicted", "message": "m"}), State::Lost("Evicted: m".into())),
         (
             json!({"phase": "Failed", "initContainerStatuses": first}),
-            State::Failed("first: Error (exit code 2)".into()),
+            State::Failed("container first: Error (exit code 2)".into()),
+        ),
+        (
+            json!({"phase": "Pending", "initContainerStatuses": first}),
+            State::Retrying("container first: Error (exit code 2)".into()),
         ),
     ];
     for (status, wanted) in cases {
@@ -65,6 +70,23 @@ fn a_retry_that_passes_is_forgiven_and_one_that_lasts_fails_with_its_first_reaso
     assert!(wait.step(retrying("no such image"), RETRY_LIMIT * 2).is_ok());
     let failure = wait.step(retrying("backing off"), RETRY_LIMIT * 3).unwrap_err();
     assert_eq!(failure.message.en, "its pod on m cannot start: no such image");
+}
+
+#[test]
+fn what_kubectl_says_gets_its_remedy_and_only_an_outage_is_tried_again() {
+    let cases = [
+        ("the server has asked for the client to provide credentials", Some("Log in")),
+        ("Get \"http://localhost:8080/openapi/v2\": connection refused", Some("no kubeconfig")),
+        ("pods is forbidden: User \"me\" cannot list", Some("rbac.yaml")),
+        ("connect: network is unreachable", None),
+    ];
+    for (said, remedy) in cases {
+        let stderr =
+            Some(format!("{said}; if you choose to ignore these errors, turn validation off with --validate=false"));
+        let failure = with_advice(Failure { stderr, ..Failure::new(Stage::Spawn, Cause::Unavailable, "failed") });
+        assert_eq!((failure.stderr.as_deref(), is_refusal(&failure)), (Some(said), remedy.is_some()));
+        assert!(remedy.is_none_or(|remedy| failure.hint.unwrap().en.contains(remedy)), "{said}");
+    }
 }
 
 fn any_state() -> impl Strategy<Value = State> {

@@ -75,6 +75,14 @@ fn cannot_start(machine: &str, why: &str) -> Failure {
     Failure::new(Stage::Spawn, Cause::Unavailable, message).hint(hint)
 }
 
+pub fn unwritable(machine: &str, folder: &str) -> Failure {
+    let message = words!("its pod on {machine} cannot write to {folder}", "它在 {machine} 上的 Pod 无法写入 {folder}");
+    Failure::new(Stage::Spawn, Cause::Unavailable, message).hint(words!(
+        "An agent needs a home and a temporary folder. Mount an emptyDir there, or set HOME or TMPDIR, in machines.{machine}.kubernetes.podTemplate.",
+        "智能体需要主目录和临时目录。请在 machines.{machine}.kubernetes.podTemplate 中在该处挂载 emptyDir，或设置 HOME 或 TMPDIR。"
+    ))
+}
+
 pub fn lost(machine: &str, why: &str) -> Failure {
     let message = words!("its pod on {machine} was lost ({why})", "它在 {machine} 上的 Pod 已丢失（{why}）");
     Failure::new(Stage::Spawn, Cause::Crashed, message)
