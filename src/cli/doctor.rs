@@ -24,7 +24,8 @@ pub async fn examine_all(config: Option<&Path>) -> Result<Code, Failure> {
     // Exiting is enough: the keepers then end the CLIs that are being examined.
     signals::listen(|_| std::process::exit(Code::Interrupted as i32)).map_err(fault)?;
 
-    let turns = Arc::new(Semaphore::new(AT_ONCE.min(setup.limits.max_processes)));
+    let max_pods = setup.routes.all.values().filter_map(|route| route.machine()?.max_pods());
+    let turns = Arc::new(Semaphore::new(max_pods.fold(AT_ONCE.min(setup.limits.max_processes), usize::min)));
     let begin = |route: &Arc<Route>| {
         let (route, keeper, cwd, turns) = (route.clone(), setup.keeper.clone(), cwd.clone(), turns.clone());
         tokio::spawn(async move {

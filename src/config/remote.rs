@@ -116,6 +116,10 @@ impl Route {
         self.remote.as_ref().map(|remote| &remote.machine)
     }
 
+    pub fn runs_in_pods(&self) -> bool {
+        self.machine().is_some_and(|machine| machine.max_pods().is_some())
+    }
+
     /// `MACHINE:FOLDER`, if it works in a folder of its own on another machine.
     pub fn far_folder(&self) -> Option<String> {
         let remote = self.remote.as_ref()?;

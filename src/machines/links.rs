@@ -162,11 +162,17 @@ impl Connection {
 
     /// If nobody else uses the link, returns only when nothing of it is left.
     pub async fn release(self: Arc<Self>) {
-        // A pod's link has no other user, though a task of its conversation may still be ending.
-        let (ended, is_own) = (self.ended.clone(), self.machine.max_pods().is_some());
-        if Arc::into_inner(self).is_some() || is_own {
+        let ended = Arc::into_inner(self).map(|last| last.ended);
+        if let Some(ended) = ended {
             wait(ended).await;
         }
+    }
+
+    /// For the conversation that a pod belongs to. It also waits for tasks that still hold the link, and so for the pod's removal.
+    pub async fn release_own(self: Arc<Self>) {
+        let ended = self.ended.clone();
+        drop(self);
+        wait(ended).await;
     }
 }
 

@@ -56,6 +56,17 @@ describe("in pods", { concurrency: true }, () => {
     assert.deepEqual(await there.left(), []);
   });
 
+  test("doctor keeps within maxPods", async () => {
+    const { there, here, repo } = await setUp("doctor", { maxPods: 1 });
+    const doctor = here.start(repo.path, ["doctor"]);
+    let most = 0;
+    await until(async () => {
+      most = Math.max(most, (await there.pods()).length);
+      return doctor.child.exitCode !== null;
+    });
+    assert.deepEqual([doctor.child.exitCode, most], [0, 1], doctor.stdout);
+  });
+
   test("after SIGKILL of the host the cluster removes the pod, whose log holds nothing", async () => {
     const { there, here, sleeping, repo } = await setUp("killed");
     const host = here.start(repo.path, ["run", "shell", "RUN: setsid sleep 600"]);
@@ -223,6 +234,11 @@ test("in dsh a conversation keeps one pod, and goes on in a new one after a loss
   const session = await web.session({ provider: "claude-code" });
   assert.equal((await session.prompt("remember the walrus [[say one]]")).text, "one");
   const before = await there.pods();
+  const commands = await web.callPlugin("commands", {
+    session: session.id,
+    selection: { provider: "claude-code", model: "default" },
+  });
+  assert.notEqual(commands.length, 0);
   const sent = await session.send(`${change("one")} [[hold page]] [[say two]]`);
   await until(() => repo.branches().length > 0);
   assert.deepEqual([before.length, await there.pods()], [1, before]);
@@ -232,6 +248,12 @@ test("in dsh a conversation keeps one pod, and goes on in a new one after a loss
   await sent.turn();
   assert.match(JSON.stringify(await session.events()), /goes on in a new pod, because its pod on pods was lost \(Deleted\)/);
   assert.deepEqual(repo.changed(), ["one: new"]);
+
+  // Only the summary needs a pod, since the agent's session has gone with its own.
+  await deletePod(there);
+  await there.emptied();
+  assert.equal((await session.command("/compact")).kind, "success");
+  await there.emptied();
   await web.stop();
   await there.emptied();
 });

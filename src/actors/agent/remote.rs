@@ -40,7 +40,7 @@ impl State {
             await_background: job.request.await_background,
             continues: job.continues_session(),
         }));
-        if prepared.route.machine().is_some_and(|machine| machine.max_pods().is_some()) {
+        if prepared.route.runs_in_pods() {
             job.outbox.keep_log();
         }
     }
@@ -123,8 +123,7 @@ impl State {
     /// if it cannot.
     pub(super) fn go_on_in_new_pod(&mut self, failure: &Failure) -> bool {
         let Some(process) = self.life.usable_process() else { return false };
-        let has_pod = process.prepared().route.machine().is_some_and(|machine| machine.max_pods().is_some());
-        if !has_pod || failure.cause != Cause::Crashed {
+        if !process.prepared().route.runs_in_pods() || failure.cause != Cause::Crashed {
             return false;
         }
         let has_copy = process.prepared().route.far_folder().is_none();

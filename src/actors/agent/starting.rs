@@ -70,6 +70,10 @@ impl State {
         if !was_prompted {
             self.record.recover_from_log(&job.request.messages);
         }
+        if job.request.purpose == Purpose::Compact && prepared.route.runs_in_pods() && !was_prompted {
+            // The session has gone with its pod, so a new pod would find nothing to compact.
+            self.record.drop_session();
+        }
         let resume = self.resumable(job, &prepared);
         if self.life.process().is_some_and(|process| !process.serves(&prepared, resume.as_ref())) {
             return Ok(Next::Replace);

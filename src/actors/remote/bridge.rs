@@ -55,7 +55,7 @@ impl Bridge {
         let mut carrying = tokio::spawn(async move { bridge.carry(orders).await });
         let given_up = async {
             self.stopped(Stop::AtOnce).await;
-            if self.start.prepared.route.machine().is_some_and(|machine| machine.max_pods().is_some()) {
+            if self.start.prepared.route.runs_in_pods() {
                 sleep(POD_REMOVAL).await;
             }
         };
@@ -90,7 +90,7 @@ impl Bridge {
             };
             self.fail(failure).await;
         }
-        connection.release().await;
+        if prepared.route.runs_in_pods() { connection.release_own().await } else { connection.release().await }
     }
 
     fn has_copy(&self) -> bool {
