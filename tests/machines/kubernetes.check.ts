@@ -174,6 +174,19 @@ describe("in pods", { concurrency: true }, () => {
     assert.deepEqual([turn.code, await there.left()], [1, []]);
   });
 
+  test("a pod that is lost during its setup is replaced with a notice, twice", async () => {
+    const { there, here, repo } = await setUp("thrice", { setup: ["sleep", "600"] });
+    const host = here.start(repo.path, ["run", "shell", "RUN: true"]);
+    const times = (text) => host.stderr.split(text).length - 1;
+    for (const started of [1, 2, 3]) {
+      await until(() => times("Running `sleep 600`") === started);
+      await deletePod(there);
+    }
+    const { code, stderr } = await host.done;
+    assert.match(stderr, /shell failed .*its pod on pods was lost \(Deleted\)/);
+    assert.deepEqual([code, times("Waiting for a new pod, because"), await there.left()], [1, 2, []]);
+  });
+
   const faults: Record<string, [fields: object, message: RegExp, prepare?: string[]]> = {
     // The cluster's network reaches no registry.
     image: [

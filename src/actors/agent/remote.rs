@@ -130,6 +130,11 @@ impl State {
         if process.phase() == Phase::Starting {
             let Some(mut job) = self.queue.pop_if(Job::may_lose_pod) else { return false };
             job.lose_pod();
+            let why = &failure.message;
+            job.notify(
+                NoticeKind::Queued,
+                words!("Waiting for a new pod, because {why}.", "正在等待新的 Pod，因为{why}。", why),
+            );
             self.queue.put_back(job);
             self.stop_process();
             return true;
