@@ -26,6 +26,13 @@ pub struct Owner {
     pub label: String,
 }
 
+impl Owner {
+    /// Of the work in a conversation's copy on another machine.
+    pub fn of_copy(session: &str, route: &str) -> Self {
+        Self { subagent: format!("{session} on {route}"), label: route.to_owned() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export, export_to = "worktrees.ts")]
@@ -53,6 +60,10 @@ pub struct Work {
 }
 
 impl Work {
+    pub fn is_from_copy_of(&self, session: &str) -> bool {
+        !self.is_side && self.subagent == Owner::of_copy(session, &self.label).subagent
+    }
+
     pub(super) fn deletion(&self) -> String {
         format!("delete refs/heads/{} {}", self.branch, self.commit)
     }

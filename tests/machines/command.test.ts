@@ -163,6 +163,26 @@ describe("a command machine", { concurrency: 2 }, () => {
     await server.client.close();
   });
 
+  for (const isolation of ["none", "worktree"]) {
+    test(`a subagent's work that was held back is reported as kept, and can be merged, with isolation ${isolation}`, async () => {
+      const [repo, answers] = [editedProject(), ["decline", "accept"]];
+      const elicit = () => ({ action: answers.shift(), content: { decision: "Allow" } });
+      const server = await connectMcp([binary, "mcp", "--config", here.config], { env: here.env, cwd: repo.path, elicit });
+      const prompt = `RUN: echo x > .envrc; ${set(0, "new")}`;
+      const { subagent_id, changes } = await server.call("subagent_role", { role: "coder", isolation, prompt });
+      assert.deepEqual([changes.state, changes.files.length, [changes.branch]], ["kept", 2, repo.branches()]);
+      const merged = await server.call("merge_subagent", { subagent_id });
+      assert.deepEqual(
+        [repo.read(".envrc"), repo.values(), repo.branches()],
+        ["x\n", "new old old old old users", []],
+        merged.text,
+      );
+      const next = await server.call("send_message", { subagent_id, message: "RUN: cat .envrc" });
+      assert.deepEqual([next.output.trim(), next.changes.state], ["x", "unchanged"]);
+      await server.client.close();
+    });
+  }
+
   test("a lead there lends its machine's only slot, and shares its files with its subagent", async () => {
     const repo = editedProject();
     const call = callAs("claude-code", "subagent_role", { role: "helper", prompt: "RUN: cp lead.txt helper.txt" });

@@ -101,8 +101,7 @@ async fn locate(start: &Start) -> Result<(Worktrees, Folder, Owner), Words> {
     let worktrees = Subagents::new(&start.shared).workplaces().ok_or_else(none)?.worktrees.clone();
     let (finder, path) = (worktrees.clone(), start.prepared.launch.setup.cwd.clone());
     let folder = blocking(move || finder.folder(&path)).await?;
-    let owner =
-        Owner { subagent: format!("{} on {}", start.key.session, start.key.route), label: start.key.route.to_string() };
+    let owner = Owner::of_copy(&start.key.session, &start.key.route);
     Ok((worktrees, folder, owner))
 }
 

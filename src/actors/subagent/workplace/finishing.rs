@@ -36,6 +36,29 @@ impl Who {
         _ = reply.send(finished);
     }
 
+    /// Work that came from another machine and was not merged is what the caller has to decide on, so it takes the
+    /// place of `changes`.
+    async fn with_held_back(&self, site: &Site, changes: Changes) -> Changes {
+        let has_machines =
+            self.subagents.shared().is_ok_and(|it| it.routes().all.values().any(|it| it.machine().is_some()));
+        let Some((folder, id)) =
+            site.folder.as_ref().ok().filter(|_| has_machines).map(|it| (it.clone(), self.id.clone()))
+        else {
+            return changes;
+        };
+        let find = move || {
+            let work = folder.work()?.into_iter().find(|work| work.is_from_copy_of(&id));
+            work.map(|work| Ok((folder.changes(&work)?, work.branch))).transpose()
+        };
+        let Ok(Some((files, branch))) = step(find).await else { return changes };
+        let mut held = Changes { branch: Some(branch), notes: changes.notes, ..Changes::new(ChangeState::Kept, files) };
+        held.note(
+            (!changes.files.is_empty())
+                .then(|| words!("Its earlier changes are in your folder.", "它此前的改动已在调用方的文件夹中。")),
+        );
+        held.kept(words!("they were held back on their way from its machine", "它们从其机器带回后未获合并"))
+    }
+
     /// `found` is the work that git has for the subagent's own worktree, which includes that of earlier hosts.
     async fn note_on_beneath(&self, found: &[Work]) -> Option<Words> {
         let known = self.subagents.branches_beneath(&self.id).await;
@@ -56,6 +79,7 @@ impl Worker {
             Some(Seat::InPlace { site, ticket, before, note }) => {
                 let mut changes = changed_in_place(&site, *before, note.is_some()).await;
                 changes.note(note);
+                changes = self.who.with_held_back(&site, changes).await;
                 drop(ticket);
                 // Its result tells of the merges that were waiting for it.
                 within(MERGES_LIMIT, self.who.ticket(&site.top, Wish::Read).next()).await;
@@ -84,11 +108,13 @@ impl Worker {
         };
         let (files, work) = (saved.changes.clone(), saved.work.clone());
         let fate = fate.and_then(|it| if saved.side_effects.is_elsewhere { Err(elsewhere()) } else { Ok(it) });
-        let beneath = self.who.note_on_beneath(&saved.beneath).await;
+        let is_told_otherwise = |it: &Work| work.is_none() && it.is_from_copy_of(&self.who.id);
+        let beneath: Vec<_> = saved.beneath.iter().filter(|it| !is_told_otherwise(it)).cloned().collect();
+        let beneath = self.who.note_on_beneath(&beneath).await;
         let mut changes = described(saved);
         changes.note([beneath, note_on_missed(missed), site.note_on_paths(&changes), left_out].into_iter().flatten());
-        match (work.zip(site.folder.ok()), fate) {
-            (None, _) => changes.into(),
+        match (work.zip(site.folder.clone().ok()), fate) {
+            (None, _) => self.who.with_held_back(&site, changes).await.into(),
             (Some(_), Err(reason)) => changes.kept(reason).into(),
             (Some((work, folder)), Ok(approval)) => {
                 Merge::new(self.who.clone(), folder, site.workspace, work, approval).start(files, changes).await
@@ -111,7 +137,9 @@ impl Worker {
             // Saving may have failed at the end of its task.
             let saved = lease.as_mut().map(|lease| lease.checkout.save()).transpose();
             let found = saved.and_then(|_| {
-                let work = home.work()?.into_iter().find(|work| work.subagent == id && !work.is_side);
+                let all = home.work()?;
+                let own = all.iter().find(|work| work.subagent == id && !work.is_side);
+                let work = own.or_else(|| all.iter().find(|work| work.is_from_copy_of(&id))).cloned();
                 work.map(|work| Ok((home.changes(&work)?, work))).transpose()
             });
             Ok((found, lease))
