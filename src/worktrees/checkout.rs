@@ -10,7 +10,8 @@ use super::changes::paths;
 use super::files::{Disk, age, is_real_dir, parents, remove_all, side_by_side, to_path, to_paths};
 use super::git::{LIMIT, records, terminated, text};
 use super::ignored::{Ignored, LeftOut, Start};
-use super::listing::{Entry, LIST_INDEX, Lister, Listing, Scope, entries};
+use super::index::Known;
+use super::listing::{Entry, Lister, Listing, Scope};
 use super::mirror::Mirror;
 use super::repository::{Commit, Repository};
 use super::slot::{Given, Lease, Slot, spares};
@@ -190,7 +191,7 @@ impl Checkout {
 
         self.lease.is_ready = false;
         self.slot.record(&self.lease)?;
-        let (in_caller, ours) = side_by_side(
+        let (in_caller, stored) = side_by_side(
             || {
                 self.folder.home.update_refs(&[format!("update {} {}", self.slot.pin(), last.id)])?;
                 from.ignored()
@@ -200,10 +201,11 @@ impl Checkout {
                 if !is_checked || self.folder.git(&["read-tree", "-m", "-u", &last.tree]).done().is_err() {
                     self.reset(&last.tree)?;
                 }
-                self.folder.git(&LIST_INDEX).bytes()
+                Ok::<_, Error>(fs::read(self.folder.index())?)
             },
         );
-        let (in_caller, ours) = (in_caller?, ours?);
+        let (in_caller, stored) = (in_caller?, stored?);
+        let ours = self.folder.parse_index(&stored)?.known;
         let (left_out, nested) = side_by_side(
             || {
                 let ignored = Ignored { worktree: self.top(), state: &self.ignored_state() };
@@ -258,10 +260,10 @@ impl Checkout {
     }
 
     /// Where [`Self::tidy`] found files that the index lacks. A folder that `ours` no longer has stands for those in it.
-    fn extra_in_spare(&self, ours: &[u8]) -> Scope {
+    fn extra_in_spare(&self, ours: &[Known]) -> Scope {
         let listed = fs::read(self.slot.extra()).ok()?;
         let folders: HashSet<_> =
-            entries(ours).take_while(|_| !listed.is_empty()).flat_map(|it| parents(it.path)).collect();
+            ours.iter().take_while(|_| !listed.is_empty()).flat_map(|it| parents(it.path)).collect();
         let outermost = |path| parents(path).find(|folder| !folders.contains(folder)).unwrap_or(path).to_vec();
         Some(records(&listed).map(outermost).collect())
     }
@@ -273,9 +275,10 @@ impl Checkout {
     /// Removes from the tracked folders what git neither lists nor resets: repositories, sockets and unusual modes.
     /// It notes what else is there, which spares the next task a walk.
     fn tidy(&self) -> Result<()> {
-        let listed = self.folder.git(&["ls-files", "-z"]).bytes()?;
+        let stored = fs::read(self.folder.index())?;
         let (usual, mut disk) = (self.slot.state().metadata()?.permissions(), Disk::new(self.top()));
-        let folders: HashSet<_> = records(&listed).flat_map(parents).collect();
+        let folders: HashSet<_> =
+            self.folder.parse_index(&stored)?.known.iter().flat_map(|it| parents(it.path)).collect();
         let folders = folders.into_iter().filter(|folder| disk.is_dir(folder)).map(|it| self.top().join(to_path(it)));
         let mut has_gaps = false;
         for folder in folders.chain([self.top().to_owned()]) {
@@ -302,7 +305,7 @@ impl Checkout {
     }
 
     /// Gives the worktree the caller's repositories, and names the nested ones. `None` if it keeps those that it has.
-    fn reflect(&self, from: &Snapshot, base: &Commit, ours: &[u8], start: Start) -> Result<Option<Vec<String>>> {
+    fn reflect(&self, from: &Snapshot, base: &Commit, ours: &[Known], start: Start) -> Result<Option<Vec<String>>> {
         let (home, head) = (&self.folder.home, self.head(from, base));
         let has_unmerged_commits = self.lease.has_branch && !self.lease.carried.is_empty();
         if start == Start::Continued && (head == self.lease.head || has_unmerged_commits || self.has_made_repository())
@@ -316,7 +319,7 @@ impl Checkout {
         };
         let Some((top, inner)) = listings.split_first() else { return Ok(None) };
         self.mirror("").reflect(&self.folder, home, head.as_deref(), top, ours)?;
-        let folders: HashSet<_> = entries(ours).filter(|_| !inner.is_empty()).flat_map(|it| parents(it.path)).collect();
+        let folders: HashSet<_> = ours.iter().filter(|_| !inner.is_empty()).flat_map(|it| parents(it.path)).collect();
         let mut nested = Vec::new();
         for listing @ Listing { prefix, .. } in inner.iter().filter(|listing| listing.has_index) {
             let (folder, source) = (&prefix[..prefix.len() - 1], home.at.top.join(to_path(prefix)));

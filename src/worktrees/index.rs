@@ -19,6 +19,25 @@ pub struct Known<'a> {
     pub path: &'a [u8],
     /// It is a merged file, and git compares it with the disk.
     pub is_plain: bool,
+    mode: u32,
+    id: &'a [u8],
+}
+
+impl Known<'_> {
+    /// Whether `info`, which is a mode, an object and a stage as git lists them, says the same of a merged file.
+    pub fn matches(&self, info: &[u8]) -> bool {
+        let mode = (0..6).rev().map(|place| b'0' + (self.mode >> (3 * place) & 7) as u8);
+        mode.chain(*b" ").chain(hex(self.id)).chain(*b" 0").eq(info.iter().copied())
+    }
+
+    /// The record for `update-index --index-info` that takes it out.
+    pub fn removal(&self) -> Vec<u8> {
+        b"0 ".iter().copied().chain(hex(self.id)).chain(*b"\t").chain(self.path.iter().copied()).collect()
+    }
+}
+
+fn hex(id: &[u8]) -> impl Iterator<Item = u8> {
+    id.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| b"0123456789abcdef"[usize::from(digit)])
 }
 
 #[derive(Default)]
@@ -43,10 +62,11 @@ pub fn parse(index: &[u8], id_bytes: usize) -> Option<Index<'_>> {
         let (more, path_at) =
             if flags & HAS_MORE_FLAGS == 0 { (0, flags_at + 2) } else { (short(flags_at + 2)?, flags_at + 4) };
         let path = &index[path_at..path_at + memchr::memchr(0, index.get(path_at..)?)?];
+        let id = &index[start + STAT_BYTES..flags_at];
         // One to eight NULs fill an entry up to a multiple of eight bytes.
         start += (path_at - start + path.len() + 1).next_multiple_of(8);
         let is_plain = mode != SUBMODULE && flags & (ASSUMED_UNCHANGED | STAGE) == 0 && more & SKIPS_WORKTREE == 0;
-        Some(Known { path, is_plain })
+        Some(Known { path, is_plain, mode, id })
     };
     let known = (0..long(8)?).map(entry).collect::<Option<_>>()?;
     // Each extension has a name and a length. That of the trees begins with the top: no path, two counts, and its id.
@@ -54,7 +74,7 @@ pub fn parse(index: &[u8], id_bytes: usize) -> Option<Index<'_>> {
     let tree = extensions.find(|at| index.get(*at..at + 4) == Some(b"TREE")).and_then(|at| {
         let (counts, rest) = split_at_byte(index.get(at + 9..)?, b'\n')?;
         let id = rest.get(..id_bytes).filter(|_| !counts.starts_with(b"-"))?;
-        Some(id.iter().map(|byte| format!("{byte:02x}")).collect())
+        Some(hex(id).map(char::from).collect())
     });
     Some(Index { known, tree })
 }

@@ -10,7 +10,7 @@ use super::repository::Repository;
 use super::{Error, Result};
 
 /// Lists an index in the form that [`entries`] reads.
-pub const LIST_INDEX: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
+const LIST_INDEX: [&str; 4] = ["ls-files", "-z", "-v", "--stage"];
 
 /// From this size of the user's index, about 2,500 files, a walk of the checkout costs more than another run of git.
 const LARGE_INDEX_BYTES: u64 = if cfg!(test) { 1 } else { 256 << 10 };
@@ -62,7 +62,7 @@ impl Entry<'_> {
     }
 }
 
-pub fn entries(listed: &[u8]) -> impl Iterator<Item = Entry<'_>> {
+fn entries(listed: &[u8]) -> impl Iterator<Item = Entry<'_>> {
     records(listed).filter_map(|record| {
         let (tag, rest) = (*record.first()?, record.get(2..)?);
         let (info, path) = if tag == b'?' { (&rest[..0], rest) } else { split_at_byte(rest, b'\t')? };

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::files::{Disk, children, copy_index, is_real_dir, is_real_file, key, remove_all, to_path};
 use super::git::{is_object_id, terminated, text};
-use super::listing::{Entry, Listing, entries};
+use super::index::Known;
+use super::listing::{Entry, Listing};
 use super::repository::Repository;
 use super::{Folder, Result};
 
@@ -44,7 +45,7 @@ impl Mirror {
         }
     }
 
-    /// Makes the repository if it is missing, and gives it the refs and the index of `source`. `ours` lists our own
+    /// Makes the repository if it is missing, and gives it the refs and the index of `source`. `ours` is what is in our own
     /// index, for the top.
     pub fn reflect(
         &self,
@@ -52,7 +53,7 @@ impl Mirror {
         source: &Repository,
         head: Option<&str>,
         listing: &Listing,
-        ours: &[u8],
+        ours: &[Known],
     ) -> Result<()> {
         let refs = source.git(&["for-each-ref", "--format=%(objectname) %(refname)"]).start()?;
         let branch = source.git(&["symbolic-ref", "-q", "HEAD"]).start()?;
@@ -169,7 +170,7 @@ fn parse_packed(packed: &str) -> Refs {
 }
 
 /// The user's index. For the top it is made from ours, whose file times spare the agent's git from reading every file.
-fn write_index(worktree: &Folder, source: &Repository, listing: &Listing, ours: &[u8], index: &Path) -> Result<()> {
+fn write_index(worktree: &Folder, source: &Repository, listing: &Listing, ours: &[Known], index: &Path) -> Result<()> {
     let top = worktree.top.join(to_path(&listing.prefix));
     // The agent may have an older git, or a library, that checks the index's hash.
     let git = |args: &[&str]| source.git_on_files(args).work_tree(&top).index(index).set("index.skipHash", "false");
@@ -179,20 +180,19 @@ fn write_index(worktree: &Folder, source: &Repository, listing: &Listing, ours: 
     let mut updates = Vec::new();
     // A plain folder has no index, and its worktree starts with all files committed.
     if !source.at.is_private {
-        let record = |info: &[u8], path: &[u8]| [info, b"\t", path].concat();
-        let mut ours = entries(ours).peekable();
+        let mut ours = ours.iter().peekable();
         let mut removals = Vec::new();
-        let mut remove = |entry: Entry| removals.push(record(&[b"0", &entry.info[6..]].concat(), entry.path));
+        let mut remove = |known: &Known| removals.push(known.removal());
         // Both lists are sorted by path.
         for entry in listing.entries().filter(Entry::is_tracked) {
             while let Some(other) = ours.next_if(|other| other.path < entry.path) {
                 remove(other);
             }
             match ours.next_if(|other| other.path == entry.path) {
-                Some(other) if other.info == entry.info => continue,
+                Some(other) if other.matches(entry.info) => continue,
                 other => other.into_iter().for_each(&mut remove),
             }
-            updates.push(record(entry.info, entry.path));
+            updates.push([entry.info, b"\t", entry.path].concat());
         }
         ours.for_each(remove);
         updates.splice(..0, removals.into_iter().rev());

@@ -70,6 +70,11 @@ impl Folder {
         self.home.git_on_files(args).work_tree(&self.top).index(&self.index())
     }
 
+    pub(super) fn parse_index<'a>(&self, stored: &'a [u8]) -> Result<Index<'a>> {
+        index::parse(stored, self.home.settings.id_bytes())
+            .ok_or_else(|| Error::Git { command: "update-index".into(), message: "its index is damaged".into() })
+    }
+
     pub(super) fn lock_index(&self) -> Result<Lock> {
         let index = self.index();
         let lock = Lock::wait(|| Lock::try_file(&self.home.root.lock_file(&index)))?;
@@ -148,9 +153,7 @@ impl Folder {
             }
         }
         let stored = index.exists().then(|| std::fs::read(&index)).transpose()?;
-        let parse = |stored| index::parse(stored, self.home.settings.id_bytes());
-        let Index { known, tree } = (stored.as_deref().map_or(Some(Index::default()), parse))
-            .ok_or_else(|| Error::Git { command: "update-index".into(), message: "its index is damaged".into() })?;
+        let Index { known, tree } = stored.as_deref().map_or(Ok(Index::default()), |it| self.parse_index(it))?;
         // Another host may have written our index since.
         let (home, stored_tree) = (self.home.mark(), tree.as_deref().map(|tree| self.home.mark_of_object(tree)));
         let last = last.filter(|last| last.home == home && Some(last.tree) == stored_tree);

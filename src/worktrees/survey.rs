@@ -102,11 +102,11 @@ impl Folder {
     /// `known` is what our index has.
     pub(super) fn survey(&self, known: &[Known], last: Option<&Survey>) -> Survey {
         let now = SystemTime::now();
-        let rules = self.home.ignore_sources(&self.top).map_or_else(Mark::unknown, |files| Mark::of_files(&files));
+        let sources = self.home.ignore_sources(&self.top);
+        let (mut is_whole, rules) = (sources.is_some(), Mark::of_files(&sources.unwrap_or_default()));
         let mut layout = vec![Mark::of_files(&[self.home.at.git_dir.join("index")])];
         let (mut files, mut is_ignored) = (vec![None; known.len()], HashMap::new());
-        let (mut level, mut is_whole, mut count) =
-            (vec![Subfolder { prefix: Vec::new(), known, first: 0, rules }], true, 0);
+        let (mut level, mut count) = (vec![Subfolder { prefix: Vec::new(), known, first: 0, rules }], 0);
         while !level.is_empty() {
             let mut next = Vec::new();
             for contents in parallel::map(&level, |folder| folder.read(&self.top, now)) {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::Result;
 use super::changes::{Edit, Version};
+use super::files::side_by_side;
 use super::git::text;
 use super::repository::Repository;
 
@@ -44,11 +45,12 @@ impl Repository {
             return Ok(None);
         }
         let head = states.head.map_or_else(|| self.git(&["mktree"]).line(), |head| Ok(head.to_owned()))?;
-        let uncommitted = self.edits(&head, states.callers)?;
+        let (uncommitted, edits) =
+            side_by_side(|| self.edits(&head, states.callers), || self.edits(states.earlier, states.now));
+        let (uncommitted, edits) = (uncommitted?, edits?);
         if uncommitted.is_empty() {
             return Ok(None);
         }
-        let edits = self.edits(states.earlier, states.now)?;
         let now: HashMap<_, _> = edits.iter().map(|edit| (edit.path(), edit.new.as_ref())).collect();
         let written: HashSet<_> = edits.iter().filter_map(|edit| Some(&edit.new.as_ref()?.id)).collect();
         let is_new = |edit: &Edit| edit.old.is_none();
@@ -88,7 +90,8 @@ impl Repository {
             let files = self.compare(from, states.now)?.0.files.into_iter();
             Ok(files.filter_map(|file| Some((file.path, file.added? + file.removed?))).collect())
         };
-        let (from_head, from_callers) = (lines_from(head)?, lines_from(states.callers)?);
+        let (from_head, from_callers) = side_by_side(|| lines_from(head), || lines_from(states.callers));
+        let (from_head, from_callers) = (from_head?, from_callers?);
         let lines_lost = |version: &Version| {
             let path = text(&version.path);
             from_callers.get(&path)?.checked_sub(*from_head.get(&path)?).filter(|lost| *lost > 0)

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::settings::Settings;
-use super::files::{is_real_file, key, real, to_path};
+use super::files::{is_real_dir, is_real_file, key, real, to_path};
 use super::git::{Run, is_object_id, text};
 use super::ignored::CACHES;
 use super::memo::{Mark, Sources};
@@ -54,7 +54,9 @@ impl Location {
         if looked_at.last() != Some(&at.top.join(".git")) {
             return Err(Error::Unusable(folder.to_owned(), "its repository names another folder as its own".into()));
         }
-        looked_at.extend([at.git_dir.join("commondir"), at.git_dir.clone()]);
+        // A `.git` folder itself changes with every lock that git takes in it.
+        looked_at.pop_if(|dot_git| *dot_git == at.git_dir && is_real_dir(dot_git));
+        looked_at.extend(["commondir", "HEAD"].map(|name| at.git_dir.join(name)));
         let sources = at.settings_files(root).map(|files| [files, looked_at].concat());
         Ok((Some(at), sources))
     }

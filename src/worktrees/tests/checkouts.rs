@@ -273,5 +273,5 @@ fn a_reused_worktree_costs_few_runs_of_git_and_two_walks() {
     world.task("b", "put file 1 agent");
     let runs = world.sh(r#"cat "$HOME/runs""#);
     let walks = runs.lines().filter(|run| run.contains("--others") && !run.contains(" -- "));
-    assert!(walks.count() == 2 && runs.lines().count() <= 32, "{runs}");
+    assert!(walks.count() == 2 && runs.lines().count() <= 31, "{runs}");
 }

@@ -196,6 +196,12 @@ fn our_copy_of_any_index_is_read_as_git_reads_it() {
         let (stored, id_bytes) = (fs::read(folder.index()).unwrap(), folder.home.settings.id_bytes());
         let paths = git::terminated(index::parse(&stored, id_bytes).unwrap().known.iter().map(|known| known.path));
         assert_eq!(paths, folder.git(&["ls-files", "-z"]).bytes().unwrap(), "{form}");
+        let staged = folder.git(&["ls-files", "-z", "--stage"]).bytes().unwrap();
+        let infos: Vec<_> = git::records(&staged).map(|it| git::split_at_byte(it, b'\t').unwrap().0).collect();
+        let known = index::parse(&stored, id_bytes).unwrap().known;
+        for (known, own) in known.iter().zip(&infos) {
+            assert!(infos.iter().all(|info| known.matches(info) == (info == own)), "{form}");
+        }
         let tree = index::parse(&stored, id_bytes).unwrap().tree;
         assert_eq!(tree, folder.git(&["write-tree"]).line().ok(), "{form}");
         let whole = index::parse(&stored, id_bytes).map(|index| index.known);
