@@ -22,7 +22,7 @@ const DOTS: Record<AgentState, "done" | "warning" | "ongoing"> = {
 };
 
 export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange(): void; onLeave(): void }): ReactNode {
-  const { host, call, t } = usePage();
+  const { host, call, t, say } = usePage();
   const action = useAction();
   const [stderrOpen, setStderrOpen] = useState(false);
   const { session, kind, state, pid } = row;
@@ -97,6 +97,13 @@ export function LiveRow({ row, onChange, onLeave }: { row: OverviewRow; onChange
           </div>
         </td>
       </tr>
+      {row.reason && (
+        <tr>
+          <td colSpan={8} className="sv-reason sv-hint">
+            {say(row.reason)}
+          </td>
+        </tr>
+      )}
       {(stderr || action.error) && (
         <tr>
           <td colSpan={8} className="sv-stderr">

@@ -3,6 +3,7 @@ import type { Usage } from "./events.js";
 import type { Activity } from "./runs.js";
 import type { AgentState, Quota } from "./status.js";
 import type { RouteName } from "./subagent.js";
+import type { Words } from "./words.js";
 
 /**
  * A session that dsh has loaded.
@@ -35,7 +36,7 @@ export type Overview = {
  */
 rows: Array<OverviewRow>, processes: number, memoryBytes: number, quotas: Array<Quota>, };
 
-export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, machine: string | null, state: AgentState, stateMs: number | null, pid: number | null, processes: number, 
+export type OverviewRow = { kind: RowKind, depth: number, session: string, title: string | null, role: string | null, route: string | null, model: string | null, machine: string | null, state: AgentState, reason: Words | null, stateMs: number | null, pid: number | null, processes: number, 
 /**
  * How many commands dsh runs in the background for it.
  */

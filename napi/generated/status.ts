@@ -24,6 +24,10 @@ export type AgentStatus = { session: string, parent: string | null, route: strin
  */
 machine?: string, state: AgentState, 
 /**
+ * Why it is queued on another machine, such as the cluster's reason for a pending pod.
+ */
+reason?: Words, 
+/**
  * Time in this state.
  */
 stateMs: number, pid: number | null, 

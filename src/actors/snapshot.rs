@@ -13,6 +13,7 @@ use crate::common::commands::AgentCommand;
 use crate::common::events::Usage;
 use crate::common::secrets::Redacted;
 use crate::common::status::{AgentState, AgentStatus};
+use crate::common::words::Words;
 use crate::machines::Connection;
 use crate::process::{Member, ProcessTree, Spawner};
 
@@ -25,6 +26,7 @@ pub struct AgentSnapshot {
     /// The link on which its conversation was last opened, and its id at the far end.
     pub guest: Option<(Weak<Connection>, String)>,
     pub state: AgentState,
+    pub reason: Option<Words>,
     /// When it entered that state.
     pub since: Instant,
     pub usage: Usage,
@@ -46,6 +48,7 @@ impl Default for AgentSnapshot {
             machine: None,
             guest: None,
             state: AgentState::Parked,
+            reason: None,
             since: Instant::now(),
             usage: Usage::default(),
             seen: None,
@@ -108,6 +111,7 @@ impl Agents {
                 model: agent.model,
                 machine: agent.machine,
                 state: agent.state,
+                reason: agent.reason,
                 state_ms: agent.since.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
                 pid: agent.tree.and_then(|tree| tree.upgrade()?.pid()),
                 processes: members.len(),

@@ -41,6 +41,10 @@ pub struct AgentStatus {
     #[ts(optional)]
     pub machine: Option<String>,
     pub state: AgentState,
+    /// Why it is queued on another machine, such as the cluster's reason for a pending pod.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub reason: Option<Words>,
     /// Time in this state.
     pub state_ms: u64,
     pub pid: Option<u32>,

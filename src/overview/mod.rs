@@ -10,6 +10,7 @@ use ts_rs::TS;
 use crate::common::events::Usage;
 use crate::common::quota::Quota;
 use crate::common::status::{AgentState, AgentStatus};
+use crate::common::words::Words;
 
 /// How many of stderr's last lines the text shows.
 const STDERR_LINES: usize = 3;
@@ -70,6 +71,7 @@ pub struct OverviewRow {
     pub model: Option<String>,
     pub machine: Option<String>,
     pub state: AgentState,
+    pub reason: Option<Words>,
     pub state_ms: Option<u64>,
     pub pid: Option<u32>,
     pub processes: usize,
@@ -263,6 +265,7 @@ impl From<AgentStatus> for OverviewRow {
             model: agent.model,
             machine: agent.machine,
             state: agent.state,
+            reason: agent.reason,
             state_ms: Some(agent.state_ms),
             pid: agent.pid,
             processes: agent.processes,
@@ -294,6 +297,7 @@ impl OverviewRow {
             (self.commands > 0).then(|| format!("{}{}", say("background commands: ", "后台命令："), self.commands)),
             (self.tokens > 0).then(|| format!("{} {}", self.tokens, say("tokens", "token"))),
             self.cost_usd.map(|cost| format!("${cost:.4}")),
+            self.reason.as_ref().map(|Words { en, zh }| if chinese { zh } else { en }.clone()),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }

@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { describe, test } from "node:test";
 import { IMAGE } from "../../scripts/cluster/image.mjs";
-import { binary, createDsh, offlineAgents, startMock, until } from "../support/index.ts";
+import { binary, createDsh, launchBrowser, offlineAgents, startMock, until } from "../support/index.ts";
 import { callAs } from "../support/leads.ts";
 import { connectMcp } from "../support/mcp.ts";
+import { openLiveView, openPage } from "../web/page.ts";
 import { change, project } from "../worktrees/project.ts";
 import { command, namespace } from "./cluster.ts";
 import { home, SHELL } from "./support.ts";
@@ -87,6 +88,14 @@ describe("in pods", { concurrency: true }, () => {
       if (signal === "SIGINT") assert.deepEqual(await there.left(), []);
     }
     await there.emptied();
+  });
+
+  test("work that is too large to come home is put right before its pod goes", async () => {
+    const { here, repo } = await setUp("large");
+    mock.script("Then give your answer again.", "[[shell echo out >> .gitignore]] [[say mended]]");
+    const large = "mkdir out; dd of=out/big bs=1 seek=300000000 count=0; echo x > real.txt";
+    const turn = await here.run(repo.path, "codex", `[[shell ${large}]]`);
+    assert.deepEqual([turn.code, turn.events.at(-1).answer, repo.read("real.txt")], [0, "mended", "x\n"], turn.all);
   });
 
   test("a cancelled call gives up its pending pod, while the host lives on", async () => {
@@ -240,7 +249,10 @@ test("24 subagents through 8 pods all merge, while one pod is deleted in mid-tur
 test("in dsh a conversation keeps one pod, and goes on in a new one after a loss, with a notice", async () => {
   const [there, here] = [await namespace(mock, "page"), offlineAgents(mock, [])];
   there.logIn(here);
-  const config = { agents: { "claude-code": { machine: "pods" } }, machines: { pods: there.machine() } };
+  const config = {
+    agents: { "claude-code": { machine: "pods" }, codex: { machine: "nowhere" } },
+    machines: { pods: there.machine(), nowhere: there.machine({ spec: { nodeSelector: { size: "huge" } } }) },
+  };
   const dsh = await createDsh({ mock, agents: here, rows: [{ id: "dsh-host", config }] });
   const repo = project(dsh.workspace);
   const web = await dsh.web();
@@ -267,6 +279,14 @@ test("in dsh a conversation keeps one pod, and goes on in a new one after a loss
   await there.emptied();
   assert.equal((await session.command("/compact")).kind, "success");
   await there.emptied();
+
+  const pending = await web.session({ provider: "codex" });
+  await pending.send("[[say never]]");
+  const browser = await launchBrowser();
+  const page = await openPage(browser, web, { session: pending.id });
+  const queued = (await openLiveView(page)).locator("tbody[data-state=queued]");
+  await queued.getByText(/Unschedulable: .*node affinity/).waitFor();
+  await browser.close();
   await web.stop();
   await there.emptied();
 });

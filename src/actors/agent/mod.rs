@@ -43,6 +43,7 @@ use crate::common::events::Answer;
 use crate::common::failure::Failure;
 use crate::common::status::{AgentState, Released};
 use crate::common::turn::{Message, Purpose, TurnRequest};
+use crate::common::words::Words;
 use crate::machines::wire::{Order, Report};
 use crate::process::Member;
 
@@ -275,12 +276,17 @@ impl State {
         !self.turns.is_empty() || !self.queue.is_empty()
     }
 
+    /// What its link to another machine waits for.
+    fn queued_for(&self) -> Option<&Words> {
+        self.life.process().filter(|process| process.phase() == Phase::Starting)?.remote.as_ref()?.queued.as_ref()
+    }
+
     fn state(&self) -> AgentState {
         let Some(process) = self.life.process() else {
             return if self.has_work() { AgentState::Queued } else { AgentState::Parked };
         };
         match process.phase() {
-            Phase::Starting if process.remote.as_ref().is_some_and(|remote| remote.is_queued) => AgentState::Queued,
+            Phase::Starting if self.queued_for().is_some() => AgentState::Queued,
             Phase::Starting => AgentState::Starting,
             Phase::Stopping { .. } => AgentState::Stopping,
             Phase::Ready if self.turns.is_interrupted() => AgentState::Cancelling,
@@ -297,6 +303,9 @@ impl State {
             tracing::debug!(from = %before, to = %state, "state");
             self.snapshot
                 .send_modify(|snapshot| (snapshot.state, snapshot.since) = (state, tokio::time::Instant::now()));
+        }
+        if self.snapshot.borrow().reason.as_ref() != self.queued_for() {
+            self.snapshot.send_modify(|snapshot| snapshot.reason = self.queued_for().cloned());
         }
         self.guest
             .iter()

@@ -48,11 +48,11 @@ impl State {
     pub(super) fn hear(&mut self, news: News) {
         match news {
             News::Queued(why) => {
-                self.remote().into_iter().for_each(|remote| remote.is_queued = true);
+                self.remote().into_iter().for_each(|remote| remote.queued = Some(why.clone()));
                 self.queue.first().into_iter().for_each(|job| job.notify(NoticeKind::Queued, why.clone()));
             }
             News::Opened(connection, id) => {
-                self.remote().into_iter().for_each(|remote| remote.is_queued = false);
+                self.remote().into_iter().for_each(|remote| remote.queued = None);
                 self.snapshot.send_modify(|snapshot| snapshot.guest = Some((connection, id)));
             }
             News::Unsent => {

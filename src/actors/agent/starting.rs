@@ -156,7 +156,7 @@ impl State {
                 self.registration.stop_asking();
             }
             // Nobody wants the pod any more, which could stay pending for long.
-            Life::Live(process) if process.remote.as_ref().is_some_and(|remote| remote.is_queued) => {
+            Life::Live(process) if process.remote.as_ref().is_some_and(|remote| remote.queued.is_some()) => {
                 self.stop_process()
             }
             // The turn that it was started for has not begun, and the user may go on in the terminal.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -17,7 +18,7 @@ use crate::actors::registry::Slot;
 use crate::common::events::{Event, Finish, NoticeKind, Request, ToolKind, ToolStatus};
 use crate::common::failure::{Cause, Failure, Stage};
 use crate::common::words::{Words, words};
-use crate::machines::wire::{Conversation, Opening, Order, Report};
+use crate::machines::wire::{Conversation, Occasion, Opening, Order, Report};
 use crate::machines::{Closed, Connection, Opener, Receiver, Sender};
 use crate::protocols::{Prompt, Signal};
 
@@ -46,6 +47,10 @@ struct Open {
     paths: Paths,
     has_written: Notify,
     is_in_turn: AtomicBool,
+    /// That of the latest prompt.
+    occasion: Mutex<Occasion>,
+    /// The agent is making its work fit to be fetched.
+    is_mending: AtomicBool,
 }
 
 impl Bridge {
@@ -159,11 +164,8 @@ impl Bridge {
         let conversation = Conversation { id: id.clone(), terms, cwd, copied, resume, allowed };
         let (sender, receiver) = connection.channel(&Opening::Converse(Box::new(conversation))).await?;
         let connection = Arc::clone(connection);
-        Ok((
-            Open { id, connection, copy, paths, has_written: Notify::new(), is_in_turn: false.into() },
-            sender,
-            receiver,
-        ))
+        let (has_written, is_in_turn, occasion, is_mending) = Default::default();
+        Ok((Open { id, connection, copy, paths, has_written, is_in_turn, occasion, is_mending }, sender, receiver))
     }
 
     async fn pass_orders(
@@ -179,6 +181,8 @@ impl Bridge {
                     return Err(trouble);
                 }
                 open.is_in_turn.store(true, Ordering::Relaxed);
+            } else if let Order::Occasion(occasion) = &order {
+                open.occasion.lock().clone_from(occasion);
             } else if let Order::Steer(prompt) = &mut order
                 && self.point_there(open, prompt).await.is_err()
             {
@@ -253,7 +257,11 @@ impl Bridge {
             Report::Finish(finish) => {
                 open.is_in_turn.store(false, Ordering::Relaxed);
                 if let Some(copy) = &open.copy {
-                    copy.merge().await?;
+                    let may_mend = !open.is_mending.swap(false, Ordering::Relaxed) && finish == Finish::Done;
+                    match copy.merge().await {
+                        Err(Trouble::Failed(_)) if may_mend && self.ask_to_mend(open).await => return Ok(()),
+                        merged => merged?,
+                    }
                     copy.tell_ignored_edits().await?;
                 }
                 Signal::Event(Event::Finish(match (finish, self.start.prepared.route.machine()) {
@@ -291,6 +299,20 @@ impl Bridge {
         };
         self.signal(signal).await;
         Ok(())
+    }
+
+    /// Work that cannot be fetched would go with its pod, so the turn goes on with a prompt. Sending the files for
+    /// that prompt adds what is wrong. False where the work can wait for the next message, or the agent has no session.
+    async fn ask_to_mend(&self, open: &Open) -> bool {
+        let route = &self.start.prepared.route;
+        if !route.runs_in_pods() || !route.is_resident() {
+            return false;
+        }
+        open.is_mending.store(true, Ordering::Relaxed);
+        self.signal(Signal::Event(Event::Text { text: "\n\n".into() })).await;
+        self.controls.order(Order::Occasion(Occasion { continues: true, ..open.occasion.lock().clone() }));
+        self.controls.order(Order::Prompt(Prompt { text: "Then give your answer again.".into(), ..Prompt::default() }));
+        true
     }
 
     async fn pass_news(&self, news: News) -> Result<(), Trouble> {

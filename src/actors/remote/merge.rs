@@ -31,10 +31,18 @@ impl HomeCopy {
 
     fn left_there(&self, failure: Failure) -> Failure {
         let machine = self.machine();
-        Failure { stage: Stage::Turn, had_effects: true, ..failure }.hint(words!(
-            "The work is still in its copy on {machine}. Send a message, and the agent is asked to put this right.",
-            "这些工作仍在 {machine} 上的副本中。发送一条消息，智能体就会被要求解决此问题。"
-        ))
+        let hint = if self.bridge.start.prepared.route.runs_in_pods() {
+            words!(
+                "What followed its last checkpoint has gone with its pod.",
+                "最近一个检查点之后的工作已随其 Pod 一起消失。"
+            )
+        } else {
+            words!(
+                "The work is still in its copy on {machine}. Send a message, and the agent is asked to put this right.",
+                "这些工作仍在 {machine} 上的副本中。发送一条消息，智能体就会被要求解决此问题。"
+            )
+        };
+        Failure { stage: Stage::Turn, had_effects: true, ..failure }.hint(hint)
     }
 
     async fn tell_kept(&self, Work { branch, .. }: &Work, why: Words) {

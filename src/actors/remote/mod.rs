@@ -53,7 +53,8 @@ pub struct Remote {
     controls: Arc<Controls>,
     /// The launch whose terms the far end has.
     told: Arc<PreparedLaunch>,
-    pub is_queued: bool,
+    /// What its link waits for.
+    pub queued: Option<Words>,
     pub steering: Option<Steering>,
 }
 
@@ -91,7 +92,7 @@ impl Remote {
         let link = Link::new(&told.route, Box::new(Forward(Arc::clone(&controls))), None);
         let bridge = Bridge { start, link: Arc::clone(&link), controls: Arc::clone(&controls), stopping };
         tokio::spawn(Arc::new(bridge).run(ordered, slot));
-        (Self { controls, told, is_queued: false, steering: None }, Started { link, tree: Arc::new(Hangup(stop)) })
+        (Self { controls, told, queued: None, steering: None }, Started { link, tree: Arc::new(Hangup(stop)) })
     }
 
     pub fn order(&self, order: Order) {
