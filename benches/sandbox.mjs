@@ -3,17 +3,12 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { requirePrograms } from "../scripts/debian.mjs";
 import { scratch } from "../tests/support/cleanup.ts";
 import { binary } from "../tests/support/paths.ts";
 import { excess, figure, heading, interleave, row } from "./support/measure.mjs";
 
-const NEEDED = { bwrap: "bubblewrap", socat: "socat", rg: "ripgrep" };
-const missing = Object.keys(NEEDED).filter((program) => spawnSync(program, ["--version"]).error);
-if (missing.length > 0) {
-  const packages = missing.map((program) => NEEDED[program]);
-  assert.equal(process.getuid(), 0, `The peers need these packages: ${packages.join(", ")}.`);
-  for (const args of [["update"], ["install", "--yes", ...packages]]) execFileSync("apt-get", args, { stdio: ["ignore", 2, 2] });
-}
+requirePrograms({ bwrap: "bubblewrap", socat: "socat", rg: "ripgrep" });
 
 const [home, temp] = [scratch(), scratch()];
 const env = { PATH: process.env.PATH, HOME: home, TMPDIR: temp };

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
+import { installPackages, mayInstall } from "./debian.mjs";
 import { executable, fail } from "./run.mjs";
 import { node, toolPath } from "./tools.mjs";
 
@@ -19,13 +20,8 @@ export function findChromium() {
 }
 
 export function installChromium() {
-  const attempt = (program, ...args) =>
-    spawnSync(program, args, { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } });
-  if (!findChromium() && process.getuid?.() === 0) {
-    attempt("apt-get", "update", "-qq");
-    attempt("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-liberation", "fonts-noto-cjk");
-  }
-  if (!findChromium()) attempt(node, join(playwright, "cli.js"), "install", "--no-shell", "chromium");
+  if (!findChromium() && mayInstall()) installPackages("chromium", "fonts-liberation", "fonts-noto-cjk");
+  if (!findChromium()) spawnSync(node, [join(playwright, "cli.js"), "install", "--no-shell", "chromium"], { stdio: "inherit" });
   if (!findChromium())
     fail("The page tests need Chromium, and installing it failed. Install it, or set CHROMIUM to its executable.");
 }

@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { installChromium } from "./browser.mjs";
+import { requirePrograms } from "./debian.mjs";
 import { writeDeclarations } from "./declarations.mjs";
 import { HOSTS } from "./hosts.mjs";
 import { installedProfile } from "./profile.mjs";
@@ -57,6 +58,8 @@ function rustTests() {
 
 // The test of an upgrade starts from each older dsh.
 install("build", "runtime", ...Object.keys(HOSTS).map(hostTool), "agents", "mcp-client");
+// The dsh from the wheel has no other sandbox for its own models' commands. A recipe uses jq.
+if (process.platform === "linux") requirePrograms({ bwrap: "bubblewrap", jq: "jq" });
 const chosen = process.argv.slice(2);
 if (chosen[0] === "--slow") {
   nodeTests(testsIn(SLOW));

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { installPackages } from "../debian.mjs";
 import { run } from "../run.mjs";
 
 const KUBERNETES = "1.34.3";
@@ -22,8 +23,7 @@ export function installPrograms() {
   run([...micromamba, "--channel", "conda-forge", ...packages, "etcd"], {
     env: { ...process.env, CONDA_PKGS_DIRS: join(cwd, "downloads") },
   });
-  run(["apt-get", "update", "-qq"]);
-  run(["apt-get", "install", "--yes", "-qq", "--no-install-recommends", "iproute2", "libseccomp2"]);
+  installPackages("iproute2", "libseccomp2");
   run(["apt-get", "download", "-qq", "containerd", "runc"], { cwd });
   for (const name of readdirSync(cwd).filter((it) => it.endsWith(".deb"))) run(["dpkg", "--extract", name, debian], { cwd });
   mkdirSync(kept);
