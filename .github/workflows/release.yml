@@ -82,6 +82,9 @@ jobs:
         run: tar -xzf dsh-supervisor-*.tgz --strip-components=1 package/dist
       - name: Install it with npm, and run the command line and the addon
         run: node --test tests/install/npm.test.ts
+      - name: Install what the tests need
+        if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes bubblewrap jq
       - name: Install it in dsh, and run a real agent CLI
         if: runner.os != 'Windows'
         run: npm test -- tests/install/dsh.test.ts
