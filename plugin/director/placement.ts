@@ -7,6 +7,7 @@ import { unlessAborted } from "../host/context.ts";
 import type { Assembly } from "../host/loop.ts";
 import { type Agent, cwdOf } from "../host/session.ts";
 import { accessWithin, type Child } from "./child.ts";
+import { whenMerged } from "./results.ts";
 import type { Task } from "./runner.ts";
 import type { Director } from "./state.ts";
 
@@ -23,6 +24,8 @@ export async function place(director: Director, child: Child, task: Task, provid
     if (!canMove && task.placed.access !== access) actors.setAccess(agent.id, (task.placed.access = access));
     return;
   }
+  // A workflow starts its next child as soon as dsh has the answers of those before it.
+  if (child.parent) await whenMerged(director, child.parent, signal);
   const wanted: Wanted = { folder: folderOf(agent), access, canMove, isWaitedFor: delegated?.mode === "foreground" };
   child.worktree = (await unlessAborted(signal, actors.place(agent.id, wanted))) ?? undefined;
   signal.throwIfAborted();

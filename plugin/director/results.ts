@@ -23,7 +23,8 @@ export function expectMerge(parent: Agent): void {
   if (isHeadless(parent.ctx) && !isSubagent(parent.session)) awaitingMerges.add(parent);
 }
 
-function whenMerged({ runner }: Director, parent: Agent, signal: AbortSignal): Promise<unknown> | undefined {
+/** Settles once the changes of the children that have ended are merged, or set aside. */
+export function whenMerged({ runner }: Director, parent: Agent, signal: AbortSignal): Promise<unknown> | undefined {
   const children = ended.get(parent);
   return children && unlessAborted(signal, Promise.all([...children].map((child) => runner.actors.admits(child))));
 }

@@ -226,9 +226,11 @@ test("a merge asks the user about a guarded file while the parent waits, and a r
 
 test("dsh's own tools give a CLI a worktree, and a workflow's next child finds it merged", async () => {
   const { repo, session } = await open();
+  // Saving these takes longer than the next child needs to start.
+  const slowToSave = "[[shell mkdir many; cd many; for name in $(seq 1000); do echo $name > $name; done]]";
   const script = `
     const on = { provider: "${provider}", model: "default" };
-    await Promise.all(${JSON.stringify([change("one"), change("two")])}.map((prompt) => agent(prompt, on)));
+    await Promise.all(${JSON.stringify([change("one"), `${change("two")} ${slowToSave}`])}.map((prompt) => agent(prompt, on)));
     return agent("[[shell node test.js]]", on);`;
   const flow = await invoke(session, "workflow", { script, meta: { name: "edit", description: "Edits the list." } });
   assert.match(flow.text, /passed with one: new,two: new/);
