@@ -162,7 +162,9 @@ impl Call {
             _ => ToolStatus::Running,
         };
         tool.title = fields.title.unwrap_or_else(|| std::mem::take(&mut tool.title));
-        tool.input = fields.raw_input.or(tool.input.take());
+        // opencode's request for an MCP tool has no arguments, and may come after the update that has them.
+        let is_news = |input: &Value| tool.input.is_none() || input.as_object().is_none_or(|it| !it.is_empty());
+        tool.input = fields.raw_input.filter(is_news).or(tool.input.take());
         merge_content(tool, fields.content.unwrap_or_default());
         if tool.kind == ToolKind::Execute {
             merge_command(tool, &update["rawOutput"]);
@@ -304,6 +306,15 @@ fn is_form_of(path: &str, full: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+
+    #[test]
+    fn a_request_without_arguments_leaves_those_of_its_call() {
+        let mut call = super::Call::default();
+        for input in [json!({}), json!({ "prompt": "hello" }), json!({})] {
+            call.merge(&json!({ "toolCallId": "call_1", "rawInput": input }));
+        }
+        assert_eq!(call.tool.input, Some(json!({ "prompt": "hello" })));
+    }
 
     #[test]
     fn a_name_comes_from_an_id_only_if_the_cli_put_it_there() {
