@@ -48,19 +48,22 @@ test("the menu has the picked agent's commands beside dsh's, and a row runs its 
   await composer.press("Enter");
   await page.getByText("a path", { exact: true }).waitFor();
 
+  /** dsh 0.1.0 closes the picker before it has taken the pick, and a menu that is opened in between is the last agent's. */
+  const openMenuWithout = (gone: string, shown: string) =>
+    until(async () => {
+      await type("/");
+      await row(shown).or(row(gone)).first().waitFor();
+      return (await row(gone).count()) === 0;
+    }, `a menu without ${gone}`);
   await pickModel(page, "codex");
-  await type("/");
-  await row("sweep").waitFor();
-  assert.equal(await row("tidy").count(), 0);
+  await openMenuWithout("tidy", "sweep");
   await row("agent:shared").click();
   await composer.pressSequentially("now [[say shared]]");
   await composer.press("Enter");
   await until(() => /\$shared now.*Follow the shared steps/s.test(mock.lastBody("codex")));
 
   await pickModel(page, "scripted");
-  await type("/");
-  await row("compact").waitFor();
-  assert.equal(await row("sweep").count(), 0);
+  await openMenuWithout("sweep", "compact");
   assert.deepEqual(page.errors, []);
 });
 
