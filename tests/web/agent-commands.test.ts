@@ -49,21 +49,21 @@ test("the menu has the picked agent's commands beside dsh's, and a row runs its 
   await page.getByText("a path", { exact: true }).waitFor();
 
   /** dsh 0.1.0 closes the picker before it has taken the pick, and a menu that is opened in between is the last agent's. */
-  const openMenuWithout = (gone: string, shown: string) =>
+  const openMenu = ({ shown, gone }) =>
     until(async () => {
       await type("/");
       await row(shown).or(row(gone)).first().waitFor();
-      return (await row(gone).count()) === 0;
-    }, `a menu without ${gone}`);
+      return (await row(shown).isVisible()) && (await row(gone).count()) === 0;
+    }, `a menu with ${shown} and without ${gone}`);
   await pickModel(page, "codex");
-  await openMenuWithout("tidy", "sweep");
+  await openMenu({ shown: "sweep", gone: "tidy" });
   await row("agent:shared").click();
   await composer.pressSequentially("now [[say shared]]");
   await composer.press("Enter");
   await until(() => /\$shared now.*Follow the shared steps/s.test(mock.lastBody("codex")));
 
   await pickModel(page, "scripted");
-  await openMenuWithout("sweep", "compact");
+  await openMenu({ shown: "compact", gone: "sweep" });
   assert.deepEqual(page.errors, []);
 });
 
